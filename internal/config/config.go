@@ -1,0 +1,73 @@
+// Package config turns queues.yaml into the core's plain values.
+//
+// FromConfigMaps and FromFile find the text, and Load reads it in three steps:
+// it parses YAML within fixed limits, reads the nodes into drafts that remember
+// their lines, and checks the drafts against each other in one walk down the
+// tree. No step stops at a problem that it can read past, so one run reports
+// them all.
+package config
+
+import (
+	"bytes"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+// Limits on a configuration, besides queue.MaxDepth and queue.MaxPools.
+const (
+	// MaxSize is the most bytes of text, after gunzipping.
+	MaxSize = 8 << 20
+	// MaxValues is the most YAML keys and values once aliases are expanded.
+	// A long one counts once more for every 32 bytes.
+	MaxValues = 2_000_000
+	// MaxQueues is the most queues in a file.
+	MaxQueues = 50_000
+	// MaxResources is the most resources in one map of quantities.
+	MaxResources = 100
+	// MaxProperties is the most properties, inherited ones included, summed
+	// over the queues that set any.
+	MaxProperties = 1_000_000
+)
+
+// Builtin is the configuration that an empty text stands for: everyone may
+// submit, and each namespace gets a queue.
+const Builtin = `partitions:
+  - name: default
+    placementrules:
+      - name: tag
+        value: namespace
+        create: true
+    queues:
+      - name: root
+        submitacl: '*'
+`
+
+// Loaded is a configuration that was accepted.
+type Loaded struct {
+	Config   *queue.Config // of the partition default
+	Queues   int           // in Config, root included
+	Warnings []Problem     // in order of line
+}
+
+// Load reads and checks the text of a queues.yaml. Any error is an *Error.
+func Load(text []byte) (*Loaded, error) {
+	return Source{Text: text}.Load()
+}
+
+// Load is like the function Load, and counts lines as the source's file does.
+func (s Source) Load() (*Loaded, error) {
+	r := reader{findings: &findings{}}
+	var chosen *partition
+	if text, ok := r.plainText(s.Text); ok {
+		if len(bytes.TrimSpace(text)) == 0 {
+			text = []byte(Builtin)
+		}
+		if top := r.document(text, s.LinesBefore); top != nil {
+			chosen = r.partitions(top)
+		}
+	}
+	if err := r.refusal(); err != nil {
+		return nil, err
+	}
+	return &Loaded{Config: &chosen.config, Queues: chosen.queues, Warnings: r.warnings.sorted()}, nil
+}

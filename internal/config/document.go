@@ -1,0 +1,124 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// plainText returns the text without a byte order mark, Windows line ends or
+// trailing blanks, and with every line where it was.
+func (r reader) plainText(text []byte) ([]byte, bool) {
+	if len(text) > MaxSize {
+		r.errorf(0, "the text is larger than the limit of %d MiB", MaxSize>>20)
+		return nil, false
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		r.errorf(0, "the text cannot be decoded: %v", err)
+		return nil, false
+	}
+	plain, number := make([]byte, 0, len(text)+1), 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			r.errorf(number, "the text is not UTF-8; save it in that encoding")
+			return nil, false
+		}
+		plain = append(append(plain, bytes.TrimRight(line, " \t\r\n")...), '\n')
+	}
+	return plain, true
+}
+
+// document parses the first YAML document of a text. It returns nil unless
+// the nodes are safe to walk with aliases followed.
+func (r reader) document(text []byte, linesBefore int) *yaml.Node {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var first, second yaml.Node
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return &yaml.Node{Kind: yaml.MappingNode} // nothing but comments
+	} else if err != nil {
+		r.malformed(err, text, linesBefore)
+		return nil
+	}
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || !isNull(second.Content[0])) {
+		r.warnf(0, "only the first YAML document is read; what follows its end is ignored")
+	}
+	top := first.Content[0]
+	sizes := expansion{reader: r, linesBefore: linesBefore, anchors: map[*yaml.Node]int{}}
+	if !sizes.measure(top) {
+		return nil
+	}
+	return top
+}
+
+var (
+	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	// For these errors the library counts lines from 0, and gives the line at
+	// which the enclosing list or map starts.
+	structureError = regexp.MustCompile(`^did not find expected (key|node content|'[,-]'|<document start>)`)
+)
+
+// malformed reports a syntax error, with the cure for the commonest.
+func (r reader) malformed(err error, text []byte, linesBefore int) {
+	parts := syntaxError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // 0 when the parser gives none
+	message := parts[2]
+	if line > 0 {
+		line += linesBefore
+	}
+	switch {
+	case line > 0 && structureError.MatchString(message):
+		line++
+		message += "; check the brackets and the indentation from this line on"
+	case strings.Contains(message, "expected alphabetic or numeric"):
+		message += "; a * must be quoted: '*'"
+	case strings.Contains(message, "cannot start any token") && bytes.ContainsRune(text, '\t'):
+		message += "; indent with spaces, not tabs"
+	}
+	r.errorf(line, "malformed YAML: %s", message)
+}
+
+// expansion counts the values of a document as if its aliases were expanded,
+// without expanding them, and moves its lines to where they are in the file.
+type expansion struct {
+	reader
+	linesBefore int
+	anchors     map[*yaml.Node]int // the size of each that has ended
+	total       int
+}
+
+func (e *expansion) measure(n *yaml.Node) bool {
+	n.Line += e.linesBefore
+	before := e.total
+	if n.Kind == yaml.AliasNode {
+		size, ended := e.anchors[n.Alias]
+		if !ended {
+			e.errorf(n.Line, "the alias *%s is inside its own anchor", n.Value)
+			return false
+		}
+		e.total += size
+	} else {
+		e.total += 1 + len(n.Value)/32
+	}
+	if e.total > MaxValues {
+		e.errorf(n.Line, "with aliases expanded, the text has more than the limit of %d values", MaxValues)
+		return false
+	}
+	for _, child := range n.Content {
+		if !e.measure(child) {
+			return false
+		}
+	}
+	if n.Anchor != "" {
+		e.anchors[n] = e.total - before
+	}
+	return true
+}

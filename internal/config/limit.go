@@ -1,0 +1,134 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+var limitKeys = []string{"limit", "users", "groups", "maxresources", "maxapplications"}
+
+// holder is whom a limit is about: a user, a group, or the wildcard of either.
+type holder struct {
+	kind *subject
+	name string
+}
+
+func (h holder) String() string { return h.kind.word + " " + h.name }
+
+// limit is one entry of a queue's limits as written.
+type limit struct {
+	queue.Limit
+	line         int
+	holders      []holder
+	resources    []share
+	spelling     map[string]string // of maxresources
+	applications count
+}
+
+// limits are the entries of one queue.
+type limits struct {
+	list     []*limit
+	byHolder map[holder]*limit
+}
+
+// of returns the entry that governs a holder here, if any, and whom it names.
+func (ls limits) of(h holder) (*limit, holder) {
+	if ls.byHolder[h] == nil {
+		h.name = queue.Wildcard
+	}
+	return ls.byHolder[h], h
+}
+
+func (q *draft) setLimits(ls limits) {
+	q.limits = ls
+	for _, l := range ls.list {
+		q.spec.Limits = append(q.spec.Limits, l.Limit)
+	}
+}
+
+func (r reader) limits(f field) limits {
+	items := r.objects(f)
+	if len(items) == 0 {
+		return limits{}
+	}
+	ls := limits{byHolder: map[holder]*limit{}}
+	namedGroup := false
+	for _, item := range items {
+		keys := r.object(item, limitKeys)
+		l := &limit{line: item.line}
+		l.Description = r.text(keys.get("limit"))
+		before := r.errors.count
+		l.Users = r.holders(keys.get("users"), users, l, ls)
+		l.Groups = r.holders(keys.get("groups"), groups, l, ls)
+		if len(l.Users)+len(l.Groups) == 0 && r.errors.count == before {
+			r.errorf(l.line, "the limit names neither users nor groups")
+		}
+		if len(l.Groups) > 0 && l.Groups[0] == queue.Wildcard && !namedGroup {
+			r.errorf(keys.get("groups").line, "group * needs a named group before it on this queue; to cap everyone together, use the queue's own max")
+		}
+		namedGroup = namedGroup || len(l.Groups) > 0
+		r.allowance(keys, l)
+		ls.list = append(ls.list, l)
+	}
+	return ls
+}
+
+// holders reads the users or the groups of a limit, and enters them in the index.
+func (r reader) holders(f field, kind *subject, l *limit, ls limits) []string {
+	var names []string
+	for _, item := range r.texts(f) {
+		h := holder{kind, item.node.Value}
+		names = append(names, h.name)
+		if first := ls.byHolder[h]; first != nil {
+			r.errorf(item.line, "%s is listed twice in this queue's limits, first in the limit on line %d", h, first.line)
+			continue
+		}
+		if h.name != queue.Wildcard && !kind.pattern.MatchString(h.name) {
+			r.errorf(item.line, "the limit's %s %s is not valid: %s", kind.word, brief(h.name), kind.form)
+		} else if wildcard := ls.byHolder[holder{kind, queue.Wildcard}]; wildcard != nil {
+			r.errorf(item.line, "%s follows %s * (line %d); the wildcard must come last", h, kind.word, wildcard.line)
+		}
+		ls.byHolder[h] = l
+		l.holders = append(l.holders, h)
+	}
+	return names
+}
+
+// allowance reads what a limit allows.
+func (r reader) allowance(keys fields, l *limit) {
+	resources := keys.get("maxresources")
+	before := r.errors.count
+	l.resources, l.applications = r.quantities(resources), r.applications(keys.get("maxapplications"))
+	l.MaxResources, l.MaxApplications = listOf(l.resources), l.applications.value
+	switch {
+	case r.errors.count > before:
+		return
+	case len(l.resources) == 0 && l.MaxApplications == 0:
+		r.errorf(l.line, "the limit limits nothing: give it maxresources, or maxapplications above 0")
+	case len(l.resources) > 0 && allZero(l.resources):
+		r.errorf(resources.line, "maxresources needs at least one value above 0")
+	}
+	l.spelling = map[string]string{}
+	for _, entry := range r.entries(resources) {
+		l.spelling[entry.key] = entry.node.Value
+	}
+}
+
+// partitionLimits gives root the limits of the partition.
+func (r reader) partitionLimits(root *draft, f field) {
+	ls := r.limits(f)
+	switch {
+	case len(ls.list) == 0:
+	case len(root.limits.list) == 0:
+		root.setLimits(ls)
+	case !slices.EqualFunc(ls.list, root.limits.list, sameAsWritten):
+		r.errorf(root.limits.list[0].line, "the limits of root differ from those of the partition (line %d); keep one list, or write both alike", f.line)
+	}
+}
+
+func sameAsWritten(a, b *limit) bool {
+	return a.Description == b.Description && a.MaxApplications == b.MaxApplications &&
+		slices.Equal(a.Users, b.Users) && slices.Equal(a.Groups, b.Groups) && maps.Equal(a.spelling, b.spelling)
+}

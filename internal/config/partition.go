@@ -1,0 +1,113 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+const defaultPartition = "default"
+
+var (
+	topKeys        = []string{"partitions", "checksum"}
+	partitionKeys  = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "preemption", "usergroupresolver"}
+	nodeSortKeys   = []string{"type", "resourceweights"}
+	preemptionKeys = []string{"enabled", "quotapreemptionenabled"}
+	resolverKeys   = []string{"type"}
+
+	nodeSortTypes = []string{"fair", "binpacking"}
+	resolverTypes = []string{string(queue.OS), string(queue.LDAP)}
+)
+
+// partition is one partition as it is read.
+type partition struct {
+	config queue.Config
+	pools  poolSet
+	queues int
+}
+
+// partitions checks every partition and returns the one named default.
+func (r reader) partitions(top *yaml.Node) *partition {
+	keys := r.object(field{"the configuration", top.Line, top}, topKeys)
+	r.text(keys.get("checksum"))
+	list := keys.get("partitions")
+	var chosen *partition
+	lines := map[string]int{}
+	for _, item := range r.at("partitions").objects(list) {
+		r := r.at("partitions")
+		keys := r.object(item, partitionKeys)
+		name := cmp.Or(strings.ToLower(r.text(keys.get("name"))), defaultPartition)
+		if first, repeated := lines[name]; repeated {
+			r.errorf(item.line, "the partition %s is declared twice, first on line %d (case is ignored, and no name means default)", brief(name), first)
+		} else {
+			lines[name] = item.line
+		}
+		if !keys.get("queues").given() {
+			r.errorf(item.line, "the partition %s has no queues; write queues: [] for a bare root", brief(name))
+		}
+		if p := r.partition(keys, item.line); name == defaultPartition {
+			chosen = p
+		} else {
+			r.warnf(item.line, "the partition %s is unused: all nodes and pods belong to the partition default", brief(name))
+		}
+	}
+	if chosen == nil {
+		r.at("partitions").errorf(list.line, "there is no partition named default, so nothing could be scheduled")
+	}
+	return chosen
+}
+
+func (r reader) partition(keys fields, line int) *partition {
+	p := &partition{}
+	p.config.Pools, p.pools = r.at("nodepools").nodePools(keys.get("nodepools"))
+	r.at("nodesortpolicy").nodeSort(keys.get("nodesortpolicy"), &p.config)
+	p.config.Resolver = r.at("usergroupresolver").resolver(keys.get("usergroupresolver"))
+	switches := r.at("preemption").object(keys.get("preemption"), preemptionKeys)
+	for _, key := range preemptionKeys {
+		r.at("preemption").boolean(switches.get(key), false)
+	}
+
+	root := r.tree(p, keys.get("queues"), line)
+	if r.overLimit() {
+		return p
+	}
+	r.at(rootName).partitionLimits(root, keys.get("limits"))
+	r.check(root, nil)
+	if keys.get("queues").given() {
+		r.warnOfClosedQueues(root)
+	}
+	r.at("nodepools").warnOfUnusedPools(p.config.Pools, p.pools)
+	p.config.Root = root.spec
+	p.config.Rules = r.at("placementrules").rules(keys.get("placementrules"), root)
+	return p
+}
+
+func (r reader) nodeSort(f field, config *queue.Config) {
+	keys := r.object(f, nodeSortKeys)
+	kind := r.text(keys.get("type"))
+	if kind != "" && !slices.Contains(nodeSortTypes, kind) {
+		r.errorf(keys.get("type").line, "unknown type %s (case matters)%s", brief(kind), suggestOrList(kind, nodeSortTypes))
+	}
+	config.Binpacking = kind == "binpacking"
+	for _, entry := range r.resourceEntries(keys.get("resourceweights")) {
+		if config.NodeWeights == nil {
+			config.NodeWeights = map[string]float64{}
+		}
+		weight := field{"the weight of " + entry.key, entry.line, entry.node}
+		config.NodeWeights[entry.key], _ = r.number(weight, "a number, 0 or more")
+	}
+}
+
+func (r reader) resolver(f field) queue.Resolver {
+	kind := r.object(f, resolverKeys).get("type")
+	name := r.text(kind)
+	if name != "" && !slices.Contains(resolverTypes, name) {
+		r.warnf(kind.line, "unknown type %s, so each user gets one group, named like the user%s", brief(name), suggestOrList(name, resolverTypes))
+		return queue.OwnName
+	}
+	return queue.Resolver(name)
+}

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	policyGroupKey     = "service.policyGroup"
+	defaultPolicyGroup = "queues"
+	gzipSuffix         = ".gz"
+)
+
+// ConfigMapNames are the ConfigMaps that hold the configuration, in the order
+// in which they are overlaid.
+var ConfigMapNames = []string{"yunikorn-defaults", "yunikorn-configs", "allot"}
+
+// Source is the text of a configuration, and where it was found.
+type Source struct {
+	Text      []byte
+	ConfigMap string            // the name of the one that gave the text; empty if none did
+	Key       string            // of the text, such as queues.yaml
+	Settings  map[string]string // all other keys
+	// LinesBefore is how many lines of a manifest come before the text. It is
+	// 0 where the text's lines are not lines of a file, as when it is gzipped.
+	LinesBefore int
+}
+
+// FromConfigMaps overlays ConfigMaps key by key, the later winning, and picks
+// the key that service.policyGroup names. Nil entries are skipped. With an
+// error, the Source names the ConfigMap and key at fault.
+func FromConfigMaps(configMaps ...*corev1.ConfigMap) (Source, error) {
+	values, origins := map[string]string{}, map[string]string{}
+	for _, configMap := range configMaps {
+		if configMap == nil {
+			continue
+		}
+		for key, value := range configMap.Data {
+			values[key], origins[key] = value, configMap.Name
+		}
+		room := MaxSize
+		// In sorted order a gzipped key comes after its plain twin, and so wins.
+		for _, stored := range slices.Sorted(maps.Keys(configMap.BinaryData)) {
+			key, value, err := unpack(stored, configMap.BinaryData[stored], room)
+			if err != nil {
+				return Source{ConfigMap: configMap.Name, Key: stored}, fmt.Errorf("ConfigMap %s, key %s: %w", configMap.Name, stored, err)
+			}
+			room -= len(value)
+			values[key], origins[key] = string(value), configMap.Name
+		}
+	}
+	key := cmp.Or(values[policyGroupKey], defaultPolicyGroup) + ".yaml"
+	source := Source{Text: []byte(values[key]), ConfigMap: origins[key], Key: key, Settings: values}
+	delete(values, key)
+	return source, nil
+}
+
+// unpack gunzips a binaryData key that ends in .gz, to no more than room bytes.
+func unpack(key string, value []byte, room int) (string, []byte, error) {
+	end := len(key) - len(gzipSuffix)
+	if end < 0 || !strings.EqualFold(key[end:], gzipSuffix) {
+		return key, value, nil
+	}
+	unzipper, err := gzip.NewReader(bytes.NewReader(value))
+	if err == nil {
+		value, err = io.ReadAll(io.LimitReader(unzipper, int64(room)+1))
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("corrupt gzip: %w", err)
+	}
+	if len(value) > room {
+		return "", nil, fmt.Errorf("gunzipped, the data is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	return key[:end], value, nil
+}

@@ -1,0 +1,282 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+const (
+	maxWeight = 1_000_000
+	// allPools stands for the total over the pools, which resources.max caps.
+	allPools = ""
+	// everyResource stands for the resources of a percentage or weight that names none.
+	everyResource = ""
+)
+
+var (
+	resourcesKeys = []string{"guaranteed", "max", "maxpod"}
+	poolTermsKeys = []string{"guaranteed", "max"}
+
+	ratioPattern    = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*[%w]$`)
+	commonResources = []string{resource.VCoreName, resource.MemoryName, resource.PodsName}
+)
+
+// slot is one resource in one pool.
+type slot struct{ pool, resource string }
+
+// share is a guarantee or a max as written. Zeros are kept, because they are
+// compared even where the core takes them for unset.
+type share struct {
+	slot
+	queue.Share
+	line int
+}
+
+func (s share) zero() bool { return s.Amount == 0 && s.Ratio == 0 }
+
+// shares are in the order of the text, with an index for looking up.
+type shares struct {
+	list  []share
+	index map[slot]int
+}
+
+func (s *shares) add(added []share) {
+	for _, one := range added {
+		if s.index == nil {
+			s.index = map[slot]int{}
+		}
+		s.index[one.slot] = len(s.list)
+		s.list = append(s.list, one)
+	}
+}
+
+func (s *shares) get(at slot) (share, bool) {
+	if i, ok := s.index[at]; ok {
+		return s.list[i], true
+	}
+	return share{}, false
+}
+
+func (s *shares) absolute(at slot) (share, bool) {
+	found, ok := s.get(at)
+	return found, ok && found.Form == queue.Absolute
+}
+
+// terms are the capacities of a queue or template as written.
+type terms struct {
+	guaranteed, max shares
+	applications    count
+}
+
+// count is a maxapplications as written.
+type count struct {
+	value int64 // 0 means no limit
+	line  int
+	bad   bool // refused already, and so not compared
+}
+
+func (r reader) applications(f field) count {
+	value, ok := r.count(f)
+	return count{value, f.line, !ok}
+}
+
+// terms reads the keys that queues and templates have in common, but for
+// properties, and stores their values.
+func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms) terms {
+	t := terms{applications: r.applications(keys.get("maxapplications"))}
+	values.MaxApplications = t.applications.value
+	read := func(keys fields, guaranteedIn, maxIn string) queue.PoolTerms {
+		if root {
+			r.refuseCapacities(keys)
+			return queue.PoolTerms{}
+		}
+		guaranteed, most := r.shares(keys.get("guaranteed"), guaranteedIn), r.shares(keys.get("max"), maxIn)
+		t.guaranteed.add(guaranteed)
+		t.max.add(most)
+		return queue.PoolTerms{Guaranteed: capacityOf(guaranteed), Max: capacityOf(most)}
+	}
+
+	resources := r.object(keys.get("resources"), resourcesKeys)
+	general := read(resources, queue.DefaultPool, allPools)
+	values.Guaranteed, values.Max = general.Guaranteed, general.Max
+	values.MaxPod = listOf(r.quantities(resources.get("maxpod")))
+
+	for _, entry := range r.entries(keys.get("pools")) {
+		inPool := r.object(entry, poolTermsKeys)
+		here, there := inPool.get("guaranteed"), resources.get("guaranteed")
+		if entry.key == queue.DefaultPool && here.given() && there.given() {
+			r.errorf(here.line, "the guarantee in the default pool is given twice: here, and under resources on line %d", there.line)
+		} else if pools.use(r, entry) {
+			if values.Pools == nil {
+				values.Pools = map[string]queue.PoolTerms{}
+			}
+			values.Pools[entry.key] = read(inPool, entry.key, entry.key)
+		}
+	}
+	return t
+}
+
+func (r reader) refuseCapacities(keys fields) {
+	for _, key := range poolTermsKeys {
+		if f := keys.get(key); f.given() {
+			r.errorf(f.line, "root may not have %s, even an empty one: it always has the whole cluster", key)
+		}
+	}
+}
+
+// badValue refuses a value, unless it stands where it has no effect.
+func (r reader) badValue(line int, format string, args ...any) {
+	if r.unused {
+		r.warnf(line, format, args...)
+	} else {
+		r.errorf(line, format, args...)
+	}
+}
+
+// shares reads a guaranteed or a max: a map by resource, or one ratio for all.
+func (r reader) shares(f field, pool string) []share {
+	var entries fields
+	switch {
+	case !f.given():
+		return nil
+	case f.node.Kind == yaml.MappingNode:
+		entries = r.resourceEntries(f)
+	case f.node.Kind == yaml.ScalarNode && formOf(f.node.Value) != queue.Absolute:
+		entries = fields{{everyResource, f.line, f.node}}
+	default:
+		r.wrongType(f, "a map of resources, a percentage such as 25% or, as a guarantee, a weight such as 2w")
+		return nil
+	}
+	list := make([]share, 0, len(entries))
+	for _, entry := range entries {
+		if value, ok := r.share(f.key, entry); ok {
+			list = append(list, share{slot{pool, entry.key}, value, entry.line})
+		}
+	}
+	if f.key == "max" && len(list) > 0 && len(list) == len(entries) && allZero(list) {
+		r.warnf(f.line, "a max of nothing but zeros means no limit; to forbid a resource, list another above 0 beside it")
+	}
+	return list
+}
+
+func (r reader) share(key string, entry field) (queue.Share, bool) {
+	if !entry.given() || formOf(entry.node.Value) == queue.Absolute {
+		amount, ok := r.quantity(key, entry)
+		return queue.Share{Amount: amount}, ok
+	}
+	value, err := parseRatio(entry.node.Value)
+	if err == nil && value.Form == queue.Weight && key == "max" {
+		err = fmt.Errorf("the weight %s cannot be a max; use a percentage or an amount", brief(entry.node.Value))
+	}
+	if err != nil {
+		r.badValue(entry.line, "%s: %v", strings.TrimSpace(key+" "+entry.key), err)
+	}
+	return value, err == nil
+}
+
+func formOf(text string) queue.Form {
+	switch text = strings.TrimSpace(text); {
+	case strings.HasSuffix(text, "%"):
+		return queue.Percent
+	case strings.HasSuffix(text, "w"):
+		return queue.Weight
+	}
+	return queue.Absolute
+}
+
+func parseRatio(text string) (queue.Share, error) {
+	form, want, most := formOf(text), "a percentage from 0% to 100%", 100.0
+	if form == queue.Weight {
+		want, most = "a weight from 0w to "+strconv.Itoa(maxWeight)+"w", maxWeight
+	}
+	if parts := ratioPattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
+		if ratio, err := strconv.ParseFloat(parts[1], 64); err == nil && ratio <= most {
+			return queue.Share{Form: form, Ratio: ratio}, nil
+		}
+	}
+	return queue.Share{}, fmt.Errorf("%s is not %s", brief(text), want)
+}
+
+// quantities reads a map of absolute amounts, without those that it refuses.
+func (r reader) quantities(f field) []share {
+	var list []share
+	for _, entry := range r.resourceEntries(f) {
+		if amount, ok := r.quantity(f.key, entry); ok {
+			list = append(list, share{slot{allPools, entry.key}, queue.Share{Amount: amount}, entry.line})
+		}
+	}
+	return list
+}
+
+func (r reader) quantity(key string, entry field) (int64, bool) {
+	if entry.given() && !r.is(entry, yaml.ScalarNode, "a quantity") {
+		return 0, false
+	}
+	text := r.text(entry)
+	amount, err := resource.Parse(entry.key, text)
+	if err != nil {
+		r.badValue(entry.line, "%s %s: %v", key, entry.key, err)
+		return 0, false
+	}
+	if entry.key == resource.MemoryName && amount > 0 && amount < 1e6 && text == strconv.FormatInt(amount, 10) {
+		r.warnf(entry.line, "%s memory is %s bytes; did you mean %sMi?", key, text, text)
+	}
+	return amount, true
+}
+
+// resourceEntries reads a map whose keys are resources.
+func (r reader) resourceEntries(f field) fields {
+	entries := r.entries(f)
+	if len(entries) > MaxResources {
+		r.errorf(f.line, "%s lists %d resources, more than the limit of %d", f.key, len(entries), MaxResources)
+		return nil
+	}
+	return slices.DeleteFunc(entries, func(entry field) bool {
+		switch {
+		case entry.key == everyResource:
+			r.badValue(entry.line, "%s lists a resource with no name", f.key)
+			return true
+		case slices.Contains(commonResources, entry.key):
+		case strings.EqualFold(entry.key, "cpu"):
+			r.warnf(entry.line, "%s lists %s, which no pod uses: here CPU is called vcore", f.key, entry.key)
+		case nearest(entry.key, commonResources) != "":
+			r.warnf(entry.line, "%s lists %s, which no pod uses%s", f.key, brief(entry.key), suggest(entry.key, commonResources))
+		}
+		return false
+	})
+}
+
+func allZero(list []share) bool {
+	return !slices.ContainsFunc(list, func(s share) bool { return !s.zero() })
+}
+
+func capacityOf(list []share) queue.Capacity {
+	if allZero(list) {
+		return queue.Capacity{}
+	}
+	if list[0].resource == everyResource {
+		return queue.Capacity{Every: new(list[0].Share)}
+	}
+	byName := make(map[string]queue.Share, len(list))
+	for _, s := range list {
+		byName[s.resource] = s.Share
+	}
+	return queue.Capacity{ByName: byName}
+}
+
+func listOf(amounts []share) resource.List {
+	var list resource.List
+	for _, s := range amounts {
+		list = append(list, resource.Amount{Name: s.resource, Value: s.Amount})
+	}
+	list.Sort()
+	return list
+}

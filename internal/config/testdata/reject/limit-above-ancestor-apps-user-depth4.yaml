@@ -1,0 +1,18 @@
+# reject: maxapplications of user pilar is above the same user's on root, and the queues between do not limit them; at: root.valley.orchard.presses
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: '*'
+        limits:
+          - users: [pilar]
+            maxapplications: 26
+        queues:
+          - name: valley
+            queues:
+              - name: orchard
+                queues:
+                  - name: presses
+                    limits:
+                      - users: [pilar]
+                        maxapplications: 27

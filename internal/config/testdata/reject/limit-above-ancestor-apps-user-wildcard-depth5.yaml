@@ -1,0 +1,23 @@
+# reject: maxapplications of the user wildcard is above the user wildcard's on root.north, and the queues between do not limit them; at: root.north.rail.freight.sidings
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: '*'
+        queues:
+          - name: north
+            limits:
+              - users: ['*']
+                maxapplications: 43
+            queues:
+              - name: rail
+                queues:
+                  - name: freight
+                    limits:
+                      - users: [oskar]
+                        maxapplications: 3
+                    queues:
+                      - name: sidings
+                        limits:
+                          - users: ['*']
+                            maxapplications: 44

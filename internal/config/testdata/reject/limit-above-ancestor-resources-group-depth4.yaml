@@ -1,0 +1,18 @@
+# reject: maxresources of group riggers is above the same group's on root, and the queues between do not limit them; at: root.valley.orchard.presses
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: '*'
+        limits:
+          - groups: [riggers]
+            maxresources: {vcore: 26, memory: 78Gi}
+        queues:
+          - name: valley
+            queues:
+              - name: orchard
+                queues:
+                  - name: presses
+                    limits:
+                      - groups: [riggers]
+                        maxresources: {vcore: 27, memory: 78Gi}

@@ -1,0 +1,23 @@
+# reject: maxresources of group riggers is above the same group's on root.north, and the queues between do not limit them; at: root.north.rail.freight.sidings
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: '*'
+        queues:
+          - name: north
+            limits:
+              - groups: [riggers]
+                maxresources: {vcore: 43, memory: 129Gi}
+            queues:
+              - name: rail
+                queues:
+                  - name: freight
+                    limits:
+                      - groups: [drafters]
+                        maxresources: {vcore: 43, memory: 9Gi}
+                    queues:
+                      - name: sidings
+                        limits:
+                          - groups: [riggers]
+                            maxresources: {vcore: 43, memory: 132Gi}

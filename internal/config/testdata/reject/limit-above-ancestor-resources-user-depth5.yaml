@@ -1,0 +1,23 @@
+# reject: maxresources of user pilar is above the same user's on root.north, and the queues between do not limit them; at: root.north.rail.freight.sidings
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: '*'
+        queues:
+          - name: north
+            limits:
+              - users: [pilar]
+                maxresources: {vcore: 43, memory: 129Gi}
+            queues:
+              - name: rail
+                queues:
+                  - name: freight
+                    limits:
+                      - users: [oskar]
+                        maxresources: {vcore: 43, memory: 9Gi}
+                    queues:
+                      - name: sidings
+                        limits:
+                          - users: [pilar]
+                            maxresources: {vcore: 43, memory: 132Gi}

@@ -1,0 +1,18 @@
+# reject: maxresources of the user wildcard is above the user wildcard's on root, and the queues between do not limit them; at: root.valley.orchard.presses
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: '*'
+        limits:
+          - users: ['*']
+            maxresources: {vcore: 26, memory: 78Gi}
+        queues:
+          - name: valley
+            queues:
+              - name: orchard
+                queues:
+                  - name: presses
+                    limits:
+                      - users: ['*']
+                        maxresources: {vcore: 27, memory: 78Gi}

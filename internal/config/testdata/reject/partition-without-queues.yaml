@@ -1,0 +1,5 @@
+# reject: the partition has no queues key; at: partitions
+partitions:
+  - name: default
+    nodesortpolicy:
+      type: binpacking
