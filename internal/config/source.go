@@ -53,7 +53,7 @@ func FromConfigMaps(configMaps ...*corev1.ConfigMap) (Source, error) {
 			if err != nil {
 				return Source{ConfigMap: configMap.Name, Key: stored}, fmt.Errorf("ConfigMap %s, key %s: %w", configMap.Name, stored, err)
 			}
-			room -= len(value)
+			room = max(room-len(value), 0)
 			values[key], origins[key] = string(value), configMap.Name
 		}
 	}
@@ -65,8 +65,8 @@ func FromConfigMaps(configMaps ...*corev1.ConfigMap) (Source, error) {
 
 // unpack gunzips a binaryData key that ends in .gz, to no more than room bytes.
 func unpack(key string, value []byte, room int) (string, []byte, error) {
-	end := len(key) - len(gzipSuffix)
-	if end < 0 || !strings.EqualFold(key[end:], gzipSuffix) {
+	key, gzipped := cutGzipSuffix(key)
+	if !gzipped {
 		return key, value, nil
 	}
 	unzipper, err := gzip.NewReader(bytes.NewReader(value))
@@ -79,5 +79,12 @@ func unpack(key string, value []byte, room int) (string, []byte, error) {
 	if len(value) > room {
 		return "", nil, fmt.Errorf("gunzipped, the data is larger than the limit of %d MiB", MaxSize>>20)
 	}
-	return key[:end], value, nil
+	return key, value, nil
+}
+
+func cutGzipSuffix(key string) (string, bool) {
+	if end := len(key) - len(gzipSuffix); end >= 0 && strings.EqualFold(key[end:], gzipSuffix) {
+		return key[:end], true
+	}
+	return key, false
 }

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allot-scheduler/allot/internal/config"
+)
+
+func newConfig() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Work with queues.yaml",
+		// Without these, a misspelt verb would print the help and exit with 0.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newConfigCheck())
+	return cmd
+}
+
+// loadConfigFile loads a queues.yaml or a ConfigMap manifest, from standard
+// input if path is "-". It writes every error and warning to report, as
+// "file:line: severity: where: message"; the error of a refusal only counts them.
+func loadConfigFile(cmd *cobra.Command, path string, report io.Writer) (*config.Loaded, error) {
+	content, err := readConfigFile(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	var loaded *config.Loaded
+	source, err := config.FromFile(content)
+	if err == nil {
+		loaded, err = source.Load()
+	}
+	name := configFileName(path)
+	if source.Key != "" && source.LinesBefore == 0 {
+		name += "[" + source.Key + "]" // lines count from the start of this value
+	}
+	if refusal, ok := errors.AsType[*config.Error](err); ok {
+		writeConfigProblems(report, name, "error", refusal.Problems)
+		writeConfigProblems(report, name, "warning", refusal.Warnings)
+		return nil, fmt.Errorf("%s is refused: %s, %s", configFileName(path),
+			configCount(len(refusal.Problems), "error"), configCount(len(refusal.Warnings), "warning"))
+	} else if err != nil {
+		return nil, err
+	}
+	writeConfigProblems(report, name, "warning", loaded.Warnings)
+	return loaded, nil
+}
+
+// readConfigFile reads just enough for the loader to see that a file is too large.
+func readConfigFile(cmd *cobra.Command, path string) ([]byte, error) {
+	in := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	return io.ReadAll(io.LimitReader(in, config.MaxSize+1))
+}
+
+func configFileName(path string) string {
+	if path == "-" {
+		return "<stdin>"
+	}
+	return path
+}
+
+func writeConfigProblems(w io.Writer, name, severity string, problems []config.Problem) {
+	for _, problem := range problems {
+		position := name
+		if problem.Line > 0 {
+			position = fmt.Sprintf("%s:%d", name, problem.Line)
+		}
+		problem.Line = 0
+		fmt.Fprintf(w, "%s: %s: %s\n", position, severity, problem)
+	}
+}
+
+func configCount(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,152 @@
+package config
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// manifest is a ConfigMap in a file.
+type manifest struct {
+	configMap corev1.ConfigMap
+	// literal holds the line of the | of each value that is written as a
+	// literal block, the one style whose lines are lines of the file.
+	literal map[string]int
+}
+
+// FromFile finds the configuration in the content of a file: a queues.yaml, or
+// Kubernetes manifests with ConfigMaps among them. Those in ConfigMapNames are
+// overlaid as in a cluster; if there are none, all are, in the file's order.
+// Any error is an *Error.
+func FromFile(content []byte) (Source, error) {
+	r := reader{findings: &findings{}}
+	text, ok := r.plainText(content)
+	if !ok {
+		return Source{}, r.refusal()
+	}
+	manifests, found := r.manifests(text)
+	if !found {
+		return Source{Text: content}, nil
+	}
+	if err := r.refusal(); err != nil {
+		return Source{}, err
+	}
+	manifests = inOverlayOrder(manifests)
+	configMaps := make([]*corev1.ConfigMap, len(manifests))
+	for i, m := range manifests {
+		configMaps[i] = &m.configMap
+	}
+	source, err := FromConfigMaps(configMaps...)
+	if err != nil {
+		r.errorf(0, "%v", err)
+		return Source{}, r.refusal()
+	}
+	for _, m := range slices.Backward(manifests) {
+		if m.hasBinary(source.Key) {
+			return source, nil
+		}
+		if _, ok := m.configMap.Data[source.Key]; ok {
+			source.LinesBefore = m.literal[source.Key]
+			return source, nil
+		}
+	}
+	r.errorf(0, "the manifest holds no ConfigMap with the key %s", source.Key)
+	return Source{}, r.refusal()
+}
+
+func (m *manifest) hasBinary(key string) bool {
+	for stored := range m.configMap.BinaryData {
+		if name, _ := cutGzipSuffix(stored); name == key {
+			return true
+		}
+	}
+	return false
+}
+
+func inOverlayOrder(all []*manifest) []*manifest {
+	var known []*manifest
+	for _, name := range ConfigMapNames {
+		for _, m := range all {
+			if m.configMap.Name == name {
+				known = append(known, m)
+			}
+		}
+	}
+	if len(known) == 0 {
+		return all
+	}
+	return known
+}
+
+// manifests returns the ConfigMaps of a text, and whether it holds Kubernetes
+// objects at all, which its first document with any content decides.
+func (r reader) manifests(text []byte) (manifests []*manifest, found bool) {
+	if !bytes.Contains(text, []byte("kind")) {
+		return nil, false // spares a large queues.yaml a second parse
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	sizes := expansion{reader: r, anchors: map[*yaml.Node]int{}}
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return manifests, found
+		} else if err != nil {
+			r.malformed(err, text, 0)
+			return nil, found
+		}
+		top := document.Content[0]
+		if !sizes.measure(top) {
+			return nil, found
+		}
+		if isNull(top) {
+			continue
+		}
+		keys := r.entries(field{"a manifest", top.Line, top})
+		if found = found || keys.get("kind").given(); !found {
+			return nil, false
+		}
+		manifests = r.appendConfigMaps(manifests, keys)
+	}
+}
+
+func (r reader) appendConfigMaps(manifests []*manifest, keys fields) []*manifest {
+	switch r.text(keys.get("kind")) {
+	case "List", "ConfigMapList":
+		for _, item := range r.objects(keys.get("items")) {
+			manifests = r.appendConfigMaps(manifests, r.entries(item))
+		}
+	case "ConfigMap":
+		manifests = append(manifests, r.configMap(keys))
+	}
+	return manifests
+}
+
+func (r reader) configMap(keys fields) *manifest {
+	m := &manifest{literal: map[string]int{}}
+	m.configMap.Name = r.text(r.entries(keys.get("metadata")).get("name"))
+	m.configMap.Data, m.configMap.BinaryData = map[string]string{}, map[string][]byte{}
+	for _, entry := range r.entries(keys.get("data")) {
+		if r.is(entry, yaml.ScalarNode, "text (put | after the key)") {
+			m.configMap.Data[entry.key] = entry.node.Value
+		} else {
+			m.configMap.Data[entry.key] = ""
+		}
+		if entry.node.Style&yaml.LiteralStyle != 0 {
+			m.literal[entry.key] = entry.node.Line
+		}
+	}
+	for _, entry := range r.entries(keys.get("binaryData")) {
+		value, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(r.text(entry)), ""))
+		if err != nil {
+			r.errorf(entry.line, "%s is not base64: %v", entry.key, err)
+		}
+		m.configMap.BinaryData[entry.key] = value
+	}
+	return m
+}
