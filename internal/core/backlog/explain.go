@@ -1,0 +1,145 @@
+package backlog
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// explanation is one pass of Explain.
+type explanation struct {
+	*Backlog
+	tell   func(*ledger.Pod)
+	budget queue.Budget
+	wishes []wish
+}
+
+// wish is a batch that more nodes in a pool would help.
+type wish struct {
+	*batch
+	pool int
+	why  *reason.Reason
+}
+
+// Explain sets Told on each blocked pod whose reason is no longer the same, and
+// calls tell for it. The backlog must be settled.
+//
+// Pods that lack only nodes are told so in scheduling order, for as long as
+// their sum fits every absolute max and limit. The rest are told of the quota
+// that they would meet, so that no autoscaler buys nodes for them.
+func (b *Backlog) Explain(tell func(*ledger.Pod)) {
+	b.pass++
+	e := explanation{Backlog: b, tell: tell}
+	for _, at := range b.aside {
+		switch p := at.pod; {
+		case p.App == nil:
+			if p.Told == nil || p.Told.Kind != reason.InvalidPod || p.Told.Detail != p.Spec.Problem {
+				e.say(p, &reason.Reason{Kind: reason.InvalidPod, Detail: p.Spec.Problem})
+			}
+		case p.App.Hindrance != nil:
+			e.say(p, p.App.Hindrance)
+		case p.Setback != nil:
+			e.say(p, p.Setback.Reason)
+		}
+	}
+	e.walk(b.root)
+}
+
+func (e *explanation) say(p *ledger.Pod, why *reason.Reason) {
+	if !reason.Same(p.Told, why) {
+		p.Told = why
+		e.tell(p)
+	}
+}
+
+func (e *explanation) walk(br *branch) {
+	br.children.Each(e.walk)
+	e.wishes = e.wishes[:0]
+	br.lines.Each(func(l *Line) {
+		why, pool := e.diagnose(l)
+		if why == nil {
+			return
+		}
+		for _, t := range l.batches {
+			if why.Kind == reason.NoRoom {
+				e.wishes = append(e.wishes, wish{t, pool, why})
+			} else {
+				e.report(t, pool, 0, nil, why)
+			}
+		}
+	})
+	slices.SortFunc(e.wishes, func(a, b wish) int {
+		x, y := a.turn, b.turn
+		x.app.Recent, y.app.Recent = a.line.turn.app.Recent, b.line.turn.app.Recent
+		return x.compare(&y)
+	})
+	for _, w := range e.wishes {
+		ask := w.line.ask
+		ask.Starts = ask.Starts && w.group.counted != e.pass
+		marked, rest := e.budget.Take(w.line.seat, w.pool, &ask, len(w.pods))
+		if marked > 0 {
+			w.group.counted = e.pass
+		}
+		e.report(w.batch, w.pool, marked, w.why, rest)
+	}
+}
+
+// diagnose returns what blocks a line, and the pool that it would go to first.
+// There is no reason for a line that is about to be tried.
+func (e *explanation) diagnose(l *Line) (*reason.Reason, int) {
+	if l.mask == ready {
+		return nil, 0
+	}
+	seat, head, why := l.seat, l.Head()[0], &reason.Reason{}
+	verdict, usable := seat.Admit(&l.ask, why), seat.Pools(&l.ask)
+	if verdict.Pools&^l.verdict.Pools != 0 {
+		return nil, 0
+	}
+	suitable := e.placer.Suitable(head, &l.Memory)
+	pool := seat.FirstPool()
+	if open := suitable & verdict.Pools; open != 0 {
+		pool = seat.First(open)
+	} else if suitable&usable != 0 {
+		pool = seat.First(suitable & usable)
+	}
+	switch {
+	case l.Memory.Stop != nil:
+		return l.Memory.Stop, pool
+	case !verdict.ByPool:
+		return why, pool
+	case suitable == 0 || suitable&verdict.Pools != 0:
+		return e.placer.NoRoom(head, verdict.Pools, &l.Memory), pool
+	case suitable&usable == 0:
+		closed := e.ledger.Tree.Pools[bits.TrailingZeros64(suitable)]
+		return &reason.Reason{Kind: reason.PoolClosed, Queue: seat.Leaf.Path, Pool: closed}, pool
+	}
+	// A percentage max grows with the pool, so it does not hide a lack of nodes.
+	if seat.FullIn(pool, &l.ask, why); why.LimitFloats && !e.placer.HasRoom(head, 1<<pool, &l.Memory) {
+		return e.placer.NoRoom(head, verdict.Pools|1<<pool, &l.Memory), pool
+	}
+	return why, pool
+}
+
+// report gives the first pods of a batch one reason, and the rest another.
+func (e *explanation) report(t *batch, pool, marked int, first, rest *reason.Reason) {
+	if !t.untold && t.marked == marked && t.pool == pool && reason.Same(t.first, first) && reason.Same(t.rest, rest) {
+		return
+	}
+	t.untold, t.marked, t.pool, t.first, t.rest = false, marked, pool, first, rest
+	if 0 < marked && marked < len(t.pods) {
+		t.pods.Sort()
+	}
+	for i, p := range t.pods {
+		if p.Pool != pool {
+			e.ledger.Expect(p, pool)
+		}
+		if i < marked {
+			e.say(p, first)
+		} else {
+			e.say(p, rest)
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package backlog
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// shape is what makes pods alike to nodes and to quotas.
+type shape struct {
+	size           *ledger.Size
+	class          ledger.Class
+	driver, daemon bool
+}
+
+// turn is a place in a leaf's order: the application's, then the pod's. Every
+// batch and line keeps a copy, so that keys change one at a time.
+type turn struct {
+	app order.Key
+	pod *ledger.PodSpec
+}
+
+func (t *turn) compare(other *turn) int {
+	if c := t.app.Compare(&other.app); c != 0 {
+		return c
+	}
+	return t.pod.Compare(other.pod)
+}
+
+// group is the waiting pods of one application.
+type group struct {
+	app     *ledger.Application
+	batches order.Bag[*batch]
+	key     order.Key
+	seat    *queue.Seat
+	starts  bool
+	stale   bool
+	counted uint64 // the pass of Explain that counted its start
+}
+
+type batchKey struct {
+	app *ledger.Application
+	shape
+}
+
+func keyOf(p *ledger.Pod) batchKey {
+	return batchKey{p.App, shape{p.Size, p.Spec.Class, p.Spec.Driver, p.Spec.Daemon}}
+}
+
+// batch is the pods of one application in one line.
+type batch struct {
+	batchKey
+	group    *group
+	line     *Line
+	pods     order.Heap[*ledger.Pod]
+	turn     turn
+	position int
+	inGroup  int32
+	stale    bool
+
+	// What Explain last said: the first marked pods were told one thing, the rest another.
+	untold      bool
+	marked      int
+	first, rest *reason.Reason
+	pool        int
+}
+
+func (t *batch) Compare(other *batch) int { return t.turn.compare(&other.turn) }
+func (t *batch) Position() *int           { return &t.position }
+
+func placeInGroup(t *batch) *int32 { return &t.inGroup }
+
+type lineKey struct {
+	seat   *queue.Seat
+	starts bool
+	shape
+}
+
+// Line is waiting pods that one and the same thing blocks, whenever anything does.
+type Line struct {
+	// Memory is what failed plans have learnt of the line's shape.
+	Memory place.Memory
+	// Errors counts the tries in a row on which the constraints have failed.
+	Errors int
+	// Retry is the engine's timer for waking the line.
+	Retry *order.Timer
+
+	lineKey
+	ask     queue.Ask
+	branch  *branch
+	batches order.Heap[*batch]
+	turn    turn
+	entry   order.Entry[*Line]
+	stale   bool
+	parking
+}
+
+// Compare orders the lines of a leaf by their heads.
+func (l *Line) Compare(other *Line) int { return l.turn.compare(&other.turn) }
+
+// Head is the gang that goes first in the line. The slice is valid until the next change.
+func (l *Line) Head() []*ledger.Pod { return l.batches[0].pods[:1] }
+
+// Admit checks the head against its quotas and limits.
+func (l *Line) Admit() queue.Verdict { return l.seat.Admit(&l.ask, nil) }
+
+func (b *Backlog) join(p *ledger.Pod) {
+	key := keyOf(p)
+	t := b.batches[key]
+	if t == nil {
+		g, ok := p.App.Backlog.(*group)
+		if !ok {
+			g = &group{app: p.App}
+			p.App.Backlog = g
+		}
+		t = &batch{batchKey: key, group: g}
+		b.batches[key] = t
+		g.batches.Add(t, placeInGroup)
+		b.staleGroup(g)
+	}
+	t.pods.Add(p)
+	p.Backlog, t.untold = t, true
+	b.staleBatch(t)
+}
+
+func (b *Backlog) staleGroup(g *group) {
+	if !g.stale {
+		g.stale, b.stale.groups = true, append(b.stale.groups, g)
+	}
+}
+
+func (b *Backlog) staleBatch(t *batch) {
+	if !t.stale {
+		t.stale, b.stale.batches = true, append(b.stale.batches, t)
+	}
+}
+
+func (b *Backlog) staleLine(l *Line) {
+	if !l.stale {
+		l.stale, b.stale.lines = true, append(b.stale.lines, l)
+	}
+}
+
+func (b *Backlog) settleGroup(g *group) {
+	g.stale = false
+	a := g.app
+	if a.Seat == nil {
+		return // Its batches are empty, and about to go.
+	}
+	key := order.Key{
+		Rank:  a.Seat.Leaf.RankApplication(&a.Usage, a.Priorities.Highest(), a.Submitted),
+		Since: a.Submitted, Name: a.Name,
+	}
+	if key != g.key || a.Seat != g.seat || g.starts == a.Started {
+		g.key, g.seat, g.starts = key, a.Seat, !a.Started
+		for _, t := range g.batches {
+			b.staleBatch(t)
+		}
+	}
+}
+
+func (b *Backlog) settleBatch(t *batch) {
+	t.stale = false
+	g, l := t.group, t.line
+	if l != nil && (len(t.pods) == 0 || l.seat != g.seat || l.starts != g.starts) {
+		l.batches.Remove(t)
+		b.staleLine(l)
+		t.line = nil
+	}
+	if len(t.pods) == 0 {
+		delete(b.batches, t.batchKey)
+		if g.batches.Remove(t, placeInGroup); len(g.batches) == 0 {
+			g.app.Backlog = nil
+		}
+		return
+	}
+	t.turn = turn{g.key, t.pods[0].Spec}
+	if t.line == nil {
+		t.line = b.lineOf(lineKey{g.seat, g.starts, t.shape})
+		t.line.batches.Add(t)
+	} else {
+		t.line.batches.Fix(t)
+	}
+	b.staleLine(t.line)
+}
+
+func (b *Backlog) lineOf(key lineKey) *Line {
+	l := b.lines[key]
+	if l == nil {
+		l = &Line{
+			lineKey: key, branch: b.branchOf(key.seat.Leaf), parking: parking{mask: ready},
+			ask: queue.Ask{Request: key.size.Request, Starts: key.starts, Driver: key.driver, Daemon: key.daemon},
+		}
+		b.lines[key] = l
+	}
+	return l
+}
+
+func (b *Backlog) settleLine(l *Line) {
+	l.stale = false
+	b.staleBranch(l.branch)
+	if len(l.batches) > 0 {
+		l.turn = l.batches[0].turn
+		l.turn.app.Recent = b.recentOf(l)
+		l.branch.lines.Put(&l.entry, l, l.summary())
+		return
+	}
+	if l.entry.Linked() {
+		l.branch.lines.Remove(&l.entry)
+	}
+	b.unpark(l)
+	b.placer.Release(&l.Memory)
+	delete(b.lines, l.lineKey)
+}

@@ -1,0 +1,83 @@
+package backlog
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// bound is room or quota that has come free: lines parked with its bit are
+// worth a look if they need no more than its sketch, which is flipped.
+type bound struct {
+	bit  uint64
+	most resource.Sketch
+}
+
+// Next returns the first line in order that is ready or that what has come free
+// may let in, or nil. The backlog must be settled. The caller places the line's
+// head and wakes the line, or parks it.
+func (b *Backlog) Next() *Line {
+	b.bounds = b.bounds[:0]
+	if f := &b.fresh; f.spent < f.count && b.root.summary().Mask&needsRoom != 0 {
+		b.bounds = append(b.bounds, bound{needsRoom, f.room(b.ledger.Nodes).WithStart().Flip()})
+	}
+	line := b.search(b.root)
+	if line == nil || b.root.summary().Mask&needsRoom == 0 {
+		b.fresh.spent = b.fresh.count
+	}
+	return line
+}
+
+func (b *Backlog) search(br *branch) (found *Line) {
+	if br.eased {
+		b.bounds = append(b.bounds, bound{quotaBit(br.queue.Depth), br.queue.Headroom().Flip()})
+	}
+	br.children.Search(b.suits, func(child *branch) bool {
+		found = b.search(child)
+		return found != nil
+	})
+	br.lines.Search(b.suits, func(l *Line) bool {
+		if b.due(l) {
+			found = l
+		}
+		return found != nil
+	})
+	if br.eased {
+		b.bounds = b.bounds[:len(b.bounds)-1]
+		if found == nil {
+			br.eased = false
+			b.staleBranch(br)
+		}
+	}
+	return found
+}
+
+func (b *Backlog) suits(s *order.Summary) bool {
+	if s.Mask&ready != 0 {
+		return true
+	}
+	for i := range b.bounds {
+		if s.Mask&b.bounds[i].bit != 0 && s.Sketch.Covers(&b.bounds[i].most) {
+			return true
+		}
+	}
+	return false
+}
+
+// due checks exactly what the sketches only suggest.
+func (b *Backlog) due(l *Line) bool {
+	if l.mask == ready || l.verdict.Depths != 0 && l.Admit() != l.verdict {
+		return true
+	}
+	if l.mask&needsRoom == 0 {
+		return false
+	}
+	head := l.Head()[0]
+	if b.fresh.since(max(l.checked, b.fresh.spent), func(n *node.Node) bool {
+		return b.placer.Suits(head, l.verdict.Pools, &l.Memory, n)
+	}) {
+		return true
+	}
+	l.checked = b.fresh.count
+	return false
+}

@@ -1,0 +1,174 @@
+package backlog
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// The bits of a line's mask say what a search may find it for.
+const (
+	ready     = 1 << iota // it is not known to be blocked
+	needsRoom             // no node had room for it when it was last checked
+)
+
+// From this bit on there is one for the depth of each queue whose max blocks the line.
+const quotaShift = 2
+
+func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
+
+// parking is what a line waits for.
+type parking struct {
+	mask    uint64
+	verdict queue.Verdict
+	checked uint64 // gains of room that are known not to help
+	// A line may also be in one lot: that of its verdict's gate, or of its class.
+	inClass bool
+	inLot   int32
+}
+
+func (l *Line) summary() order.Summary {
+	if l.mask == ready || l.mask == 0 {
+		return order.Summary{Mask: l.mask}
+	}
+	need := l.size.Sketch
+	if l.starts {
+		need = need.WithStart()
+	}
+	return order.Summary{Mask: l.mask, Sketch: need.Flip()}
+}
+
+// Park sets a line aside after its head was refused by the verdict, or found no
+// node in the pools that the verdict left open.
+func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
+	b.unpark(l)
+	l.parking = parking{verdict: verdict, mask: verdict.Depths << quotaShift, checked: b.fresh.count}
+	for q := l.seat.Leaf; q != nil; q = q.Parent {
+		q.Gate.Watched = q.Gate.Watched || l.mask&quotaBit(q.Depth) != 0
+	}
+	switch {
+	case verdict.Pools == 0:
+		l.Memory.Forget()
+	case l.Memory.Stop == nil:
+		l.mask |= needsRoom
+	}
+	if verdict.Gate != nil {
+		verdict.Gate.Watched = true
+		b.gates.add(verdict.Gate, l)
+	} else if l.inClass = l.Memory.Constrained(); l.inClass {
+		b.classes.add(l.class, l)
+	}
+	b.staleLine(l)
+}
+
+// Wake makes a line ready, if it still has pods.
+func (b *Backlog) Wake(l *Line) {
+	if l.mask != ready && len(l.batches) > 0 {
+		b.unpark(l)
+		l.Memory.Forget()
+		b.staleLine(l)
+	}
+}
+
+// WakeClass wakes the lines that the constraints have refused.
+func (b *Backlog) WakeClass(class ledger.Class) {
+	b.classes.each(class, b.Wake)
+}
+
+func (b *Backlog) unpark(l *Line) {
+	if gate := l.verdict.Gate; gate != nil {
+		gate.Watched = b.gates.remove(gate, l)
+	} else if l.inClass {
+		b.classes.remove(l.class, l)
+	}
+	l.parking = parking{mask: ready}
+}
+
+// eased looks at what is parked on a gate that may have opened.
+func (b *Backlog) eased(gate *queue.Gate) {
+	if gate.Queue != nil {
+		br := b.branchOf(gate.Queue)
+		br.eased = true
+		b.staleBranch(br)
+		return
+	}
+	b.gates.each(gate, func(l *Line) {
+		if len(l.batches) > 0 && l.Admit() != l.verdict {
+			b.Wake(l)
+		}
+	})
+}
+
+// lots lists parked lines by what will wake them.
+type lots[K comparable] map[K]order.Bag[*Line]
+
+func placeInLot(l *Line) *int32 { return &l.inLot }
+
+func (s lots[K]) add(key K, l *Line) {
+	lot := s[key]
+	lot.Add(l, placeInLot)
+	s[key] = lot
+}
+
+// remove reports whether any line is left in the lot.
+func (s lots[K]) remove(key K, l *Line) bool {
+	lot := s[key]
+	if lot.Remove(l, placeInLot); len(lot) == 0 {
+		delete(s, key)
+		return false
+	}
+	s[key] = lot
+	return true
+}
+
+// each visits the lines of a lot. Visit may remove the one that it is given.
+func (s lots[K]) each(key K, visit func(*Line)) {
+	lot := s[key]
+	for i := len(lot) - 1; i >= 0; i-- {
+		visit(lot[i])
+	}
+}
+
+// fresh is the last few nodes to have gained room. A line that needs room fits
+// no node but those that gained some since it was checked.
+type fresh struct {
+	nodes [32]*node.Node
+	count uint64 // gains ever
+	spent uint64 // gains that are known to help no line
+}
+
+// Gained records that a node is new, has changed, or has more room than before.
+func (b *Backlog) Gained(n *node.Node) {
+	f := &b.fresh
+	f.nodes[f.count%uint64(len(f.nodes))] = n
+	f.count++
+}
+
+// since reports whether any node that gained room since a count passes a test.
+// If some have been forgotten, one of those might.
+func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
+	if f.count-count > uint64(len(f.nodes)) {
+		return true
+	}
+	for ; count < f.count; count++ {
+		if test(f.nodes[count%uint64(len(f.nodes))]) {
+			return true
+		}
+	}
+	return false
+}
+
+// room covers the free room of every node that may help a line.
+func (f *fresh) room(all *node.Index) resource.Sketch {
+	var room resource.Sketch
+	if f.since(f.spent, func(n *node.Node) bool {
+		free := n.Room()
+		room.Raise(&free)
+		return false
+	}) {
+		return all.Room()
+	}
+	return room
+}

@@ -1,0 +1,144 @@
+// Package core is the scheduler as a deterministic machine. Events and the time
+// go in; decisions and the next time to wake come out. It has no goroutine,
+// lock, clock or I/O, so the same engine runs a cluster and a test.
+//
+// The engine is the loop over the packages below it. The ledger holds the
+// records and the totals, the backlog says which waiting pod is next, its seat
+// in the queue tree admits it, and the placer finds its node.
+package core
+
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// A step ends after this much work. A try that asks the constraints costs more.
+const (
+	stepWork  = 4096
+	trialWork = 128
+)
+
+// Engine is the scheduler. It is not safe for concurrent use.
+type Engine struct {
+	constraints place.Constraints
+	ledger      *ledger.Ledger
+	placer      *place.Placer
+	backlog     *backlog.Backlog
+	admission
+
+	now       time.Time
+	timers    order.Timers
+	attempts  uint64
+	decisions []Decision
+}
+
+// New returns an engine with no nodes and no pods. Give it all that the
+// cluster has, in any order, before the first Step.
+func New(config *queue.Config, constraints place.Constraints) *Engine {
+	e := &Engine{constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission()}
+	e.fileAll()
+	return e
+}
+
+func (e *Engine) fileAll() {
+	e.placer = place.New(e.ledger, e.constraints)
+	e.backlog = backlog.New(e.ledger, e.placer)
+}
+
+// Apply takes in events, in order.
+func (e *Engine) Apply(now time.Time, events ...Event) {
+	e.advance(now)
+	for _, event := range events {
+		event.apply(e)
+		e.ledger.TakeChanges(e.backlog.Follow)
+	}
+}
+
+// Step starts gangs in scheduling order until their members fill the window,
+// nothing more can start, or it has done a bounded amount of work.
+//
+// The decisions are the caller's to keep. Step should be called again at the
+// time that it returns, if that is not zero, and after any event.
+func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
+	e.advance(now)
+	e.admitApplications()
+	for work := 0; window > 0; {
+		if work >= stepWork {
+			return e.takeDecisions(), now
+		}
+		e.settle()
+		line := e.backlog.Next()
+		if line == nil {
+			break
+		}
+		gang := line.Head()
+		work += workOf(gang)
+		verdict := line.Admit()
+		var plan []place.Placement
+		if verdict.Pools != 0 {
+			plan = e.placer.Place(gang, verdict.Pools, &line.Memory)
+		}
+		if plan == nil {
+			e.park(line, verdict)
+			continue
+		}
+		e.start(line, plan)
+		window -= len(plan)
+	}
+	return e.takeDecisions(), e.timers.Next()
+}
+
+// Wait is a pod's new reason.
+type Wait struct {
+	Pod    *ledger.PodSpec
+	Reason *reason.Reason
+}
+
+// Explain returns the blocked pods whose reason has changed since they were
+// last told. It looks at every line, so call it now and then, not on each step.
+func (e *Engine) Explain() []Wait {
+	e.settle()
+	var waits []Wait
+	e.backlog.Explain(func(p *ledger.Pod) { waits = append(waits, Wait{p.Spec, p.Told}) })
+	return waits
+}
+
+// Audit recomputes every total from the pods' records, and returns each difference.
+func (e *Engine) Audit() error { return e.ledger.Audit() }
+
+func (e *Engine) advance(now time.Time) {
+	if !now.After(e.now) {
+		return
+	}
+	e.now = now
+	e.ledger.Tree.SetTime(now)
+	e.timers.Run(now)
+	e.ledger.TakeChanges(e.backlog.Follow)
+}
+
+// settle brings the capacities and the order up to date with all that has changed.
+func (e *Engine) settle() {
+	e.ledger.Resolve()
+	e.ledger.TakeChanges(e.backlog.Follow)
+	e.constraints.TakeWoken(e.wakeClass)
+	e.backlog.Settle(e.now, e.ledger.Tree.Resize(e.ledger.Nodes.Pools))
+}
+
+func (e *Engine) takeDecisions() []Decision {
+	decisions := e.decisions
+	e.decisions = nil
+	return decisions
+}
+
+func workOf(gang []*ledger.Pod) int {
+	if gang[0].Spec.Class.Fast() {
+		return len(gang)
+	}
+	return len(gang) * trialWork
+}

@@ -1,0 +1,109 @@
+package core
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// Event is something that has happened. Events are facts: none is refused, and
+// one about something unknown or past changes nothing.
+type Event interface{ apply(*Engine) }
+
+// PodSet says that a pod is new or has changed.
+type PodSet struct{ Pod *ledger.PodSpec }
+
+// PodGone says that a pod has finished or was deleted.
+type PodGone struct{ UID string }
+
+// NodeSet says that a node is new or has changed.
+type NodeSet struct{ Node *node.Spec }
+
+// NodeGone says that a node was deleted. Its pods stay counted until they go.
+type NodeGone struct{ Name string }
+
+// NamespaceSet gives a namespace's annotations.
+type NamespaceSet struct{ Namespace *queue.Namespace }
+
+// NamespaceGone says that a namespace was deleted.
+type NamespaceGone struct{ Name string }
+
+// Configured replaces the configuration.
+type Configured struct{ Config *queue.Config }
+
+// Outcome is the answer to one member of a Start. While the answer is unclear,
+// none is given, and the pod keeps its room.
+type Outcome struct {
+	UID     string
+	Attempt uint64
+	Failure string // empty if the pod was bound
+}
+
+// GroupsFound is the answer to a Lookup.
+type GroupsFound struct {
+	Lookup
+	Groups  []string
+	Failure string // empty if the look-up worked
+}
+
+// Decision is something that the engine's caller must carry out: a Start, an
+// Evict or a Lookup.
+type Decision interface{ decision() }
+
+// Start binds the members of a gang. Each gets an Outcome.
+type Start struct {
+	Members []Member
+}
+
+// Member is one pod of a Start.
+type Member struct {
+	Pod     *ledger.PodSpec
+	Node    string
+	Attempt uint64
+	// Trial holds the pod's reserved volumes and devices. It is nil on the fast path.
+	Trial place.Trial
+}
+
+// Evict asks for a running pod to be removed. Its answer is PodGone.
+type Evict struct {
+	Pod *ledger.PodSpec
+	Why *reason.Reason
+}
+
+// Lookup asks for a user's groups. Its answer is GroupsFound.
+type Lookup struct {
+	Resolver queue.Resolver
+	User     string
+}
+
+func (*Start) decision() {}
+func (*Evict) decision() {}
+func (Lookup) decision() {}
+
+func (v PodSet) apply(e *Engine) { e.setPod(v.Pod) }
+
+func (v PodGone) apply(e *Engine) {
+	if p := e.ledger.Pod(v.UID); p != nil {
+		e.removePod(p)
+	}
+}
+
+func (v NodeSet) apply(e *Engine) { e.backlog.Gained(e.ledger.SetNode(v.Node)) }
+
+func (v NodeGone) apply(e *Engine) {
+	if n := e.ledger.Nodes.Lookup(v.Name); n != nil {
+		e.ledger.RemoveNode(n)
+	}
+}
+
+func (v NamespaceSet) apply(e *Engine) { e.setNamespace(v.Namespace) }
+
+func (v NamespaceGone) apply(e *Engine) { delete(e.namespaces, v.Name) }
+
+func (v Configured) apply(e *Engine) { e.reconfigure(v.Config) }
+
+func (v Outcome) apply(e *Engine) { e.concludeBind(v) }
+
+func (v GroupsFound) apply(e *Engine) { e.foundGroups(v) }

@@ -1,0 +1,300 @@
+// Package ledger holds the records of pods and applications, and is the only
+// code that changes a total.
+//
+// A pod's Standing says which totals count it. One function, move, gives a pod
+// a new standing: it takes the old one off the books and puts the new one on.
+// Every move is logged. Played backwards the log undoes a trial; read forwards
+// it tells the engine what has changed. Audit recomputes every total from the
+// records.
+package ledger
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Mirror follows which pods are on which nodes, trials included.
+type Mirror interface {
+	Placed(pod *PodSpec, node string)
+	Lifted(pod *PodSpec, node string)
+}
+
+// Change is one move. The pod's record has where it stands now.
+type Change struct {
+	Pod  *Pod
+	From Standing
+}
+
+// Ledger is the books.
+type Ledger struct {
+	Names        *resource.Names
+	Nodes        *node.Index
+	Tree         *queue.Tree
+	Pods         order.Bag[*Pod]
+	Applications order.Bag[*Application]
+	// Placed counts the pods that take room.
+	Placed int
+
+	mirror Mirror
+	byUID  map[string]*Pod
+	apps   map[appKey]*Application
+	onNode []order.Bag[*Pod] // by the node's slot
+	sizes  sizes
+	log    []Change
+}
+
+// New returns empty books.
+func New(config *queue.Config, mirror Mirror) *Ledger {
+	l := &Ledger{
+		Names: resource.NewNames(), mirror: mirror, byUID: map[string]*Pod{}, apps: map[appKey]*Application{},
+		sizes: sizes{byKey: map[string]*Size{}},
+	}
+	l.Tree = queue.NewTree(config, l.Names)
+	l.Nodes = node.NewIndex(l.Names, l.Tree.Layout())
+	return l
+}
+
+// Pod returns the record of a pod, or nil.
+func (l *Ledger) Pod(uid string) *Pod { return l.byUID[uid] }
+
+// On returns the pods on a node.
+func (l *Ledger) On(n *node.Node) []*Pod {
+	if n.Slot < len(l.onNode) {
+		return l.onNode[n.Slot]
+	}
+	return nil
+}
+
+// Record enters what the cluster says of a pod, whose record is nil if it is
+// new. A binding is a fact, and is never refused. A pod that allot has placed
+// stays placed while the cluster's word lags behind.
+func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
+	if p == nil {
+		p = &Pod{}
+	}
+	to := p.Standing
+	to.Spec, to.App, to.Seat = spec, app, nil
+	if app != nil {
+		to.Seat, app.Submitted = app.Seat, min(app.Submitted, spec.Created)
+	}
+	if p.Spec == nil || !slices.Equal(p.Spec.Request, spec.Request) {
+		to.Size = l.sizeOf(spec.Request)
+	}
+	if spec.Node != "" {
+		to.State, to.Node = max(to.State, Running), l.Nodes.Named(spec.Node)
+	}
+	if to.State = max(to.State, Waiting); to.State != Waiting || p.State == Gone || to.Seat != p.Seat {
+		to = to.inPool()
+	}
+	l.move(p, to)
+	return p
+}
+
+// Remove takes a pod off the books.
+func (l *Ledger) Remove(p *Pod) { l.move(p, Standing{Spec: p.Spec}) }
+
+// Bind gives a waiting pod room on a node.
+func (l *Ledger) Bind(p *Pod, n *node.Node) { l.step(p, Binding, n) }
+
+// Unbind gives back the room of a pod whose bind has failed.
+func (l *Ledger) Unbind(p *Pod) { l.step(p, Waiting, nil) }
+
+// Confirm records that a pod's bind has succeeded.
+func (l *Ledger) Confirm(p *Pod) { l.step(p, Running, p.Node) }
+
+// Dismiss records that a running pod has been told to go.
+func (l *Ledger) Dismiss(p *Pod) { l.step(p, Leaving, p.Node) }
+
+// Expect counts a waiting pod in another pool.
+func (l *Ledger) Expect(p *Pod, pool int) {
+	to := p.Standing
+	to.Pool = pool
+	l.move(p, to)
+}
+
+func (l *Ledger) step(p *Pod, state State, n *node.Node) {
+	to := p.Standing
+	to.State, to.Node = state, n
+	l.move(p, to.inPool())
+}
+
+// SetNode adds or changes a node. If its pool changes, its pods' usage moves too.
+func (l *Ledger) SetNode(spec *node.Spec) *node.Node {
+	n := l.Nodes.Set(spec)
+	l.followNode(n)
+	l.Resolve()
+	return n
+}
+
+// RemoveNode records that a node is gone. Its pods stay on the books.
+func (l *Ledger) RemoveNode(n *node.Node) {
+	l.Nodes.Remove(n)
+	l.followNode(n)
+}
+
+func (l *Ledger) followNode(n *node.Node) {
+	if pods := l.On(n); len(pods) > 0 && pods[0].Pool != n.Pool {
+		for _, p := range pods {
+			l.move(p, p.inPool())
+		}
+	}
+}
+
+// Reconfigure moves everything to a new tree, each application to the queue
+// that it had. The totals are built afresh, so no trace of the old tree is left.
+func (l *Ledger) Reconfigure(config *queue.Config) {
+	old := l.Tree
+	l.Tree = queue.NewTree(config, l.Names)
+	l.Tree.Succeed(old)
+	l.Nodes.Arrange(l.Tree.Layout())
+	for _, a := range l.Applications {
+		var seat *queue.Seat
+		if a.Seat != nil {
+			seat = l.Tree.Seat(l.Tree.Lookup(a.Seat.Leaf.Path), a.First.Claim.User, a.Groups)
+		}
+		l.Seat(a, seat)
+	}
+	for _, p := range l.Pods {
+		if p.App == nil {
+			l.move(p, p.inPool())
+		}
+	}
+	l.Resolve()
+}
+
+// Mark returns a point in the log to roll back to.
+func (l *Ledger) Mark() int { return len(l.log) }
+
+// Rollback undoes the moves since a mark, last first.
+func (l *Ledger) Rollback(mark int) {
+	for i := len(l.log) - 1; i >= mark; i-- {
+		l.move(l.log[i].Pod, l.log[i].From)
+	}
+	clear(l.log[mark:])
+	l.log = l.log[:mark]
+}
+
+// TakeChanges calls each for the moves since the last call, in order.
+func (l *Ledger) TakeChanges(each func(*Change)) {
+	for i := range l.log {
+		each(&l.log[i])
+	}
+	clear(l.log)
+	const keep = 1024
+	if l.log = l.log[:0]; cap(l.log) > keep {
+		l.log = nil
+	}
+}
+
+// inPool returns the standing with the pool that its node or its seat implies.
+func (s Standing) inPool() Standing {
+	switch {
+	case s.Node != nil:
+		s.Pool = s.Node.Pool
+	case s.Seat != nil:
+		s.Pool = s.Seat.FirstPool()
+	default:
+		s.Pool = 0
+	}
+	return s
+}
+
+// move is the one way in which a pod changes.
+func (l *Ledger) move(p *Pod, to Standing) {
+	from := p.Standing
+	l.log = append(l.log, Change{p, from})
+	p.Standing = to
+	l.relist(p, &from)
+	// The new standing goes on first, so that nothing shared is let go in between.
+	if from.Size != to.Size || from.Node != to.Node {
+		l.bookRoom(&to, 1)
+		l.bookRoom(&from, -1)
+	}
+	if !from.sameUsage(&to) {
+		to.bookUsage(1)
+		from.bookUsage(-1)
+	}
+	if from.Spec != to.Spec || from.Node != to.Node {
+		if from.Node != nil {
+			l.mirror.Lifted(from.Spec, from.Node.Name)
+		}
+		if to.Node != nil {
+			l.mirror.Placed(to.Spec, to.Node.Name)
+		}
+	}
+	if from.App != nil && from.App != to.App {
+		from.App.settle()
+	}
+	if to.App != nil {
+		to.App.Ran = to.App.Ran || to.State >= Running
+		to.App.settle()
+	}
+}
+
+// relist keeps the pod in the lists that its standing implies.
+func (l *Ledger) relist(p *Pod, from *Standing) {
+	if from.State == Gone && p.State != Gone {
+		l.byUID[p.Spec.UID] = p
+		l.Pods.Add(p, placeInAll)
+	} else if from.State != Gone && p.State == Gone {
+		delete(l.byUID, p.Spec.UID)
+		l.Pods.Remove(p, placeInAll)
+	}
+	if from.App != p.App {
+		if from.App != nil {
+			from.App.Pods.Remove(p, placeInApp)
+		}
+		if p.App != nil {
+			p.App.Pods.Add(p, placeInApp)
+		}
+	}
+	if from.Node != p.Node {
+		if from.Node != nil {
+			l.onNode[from.Node.Slot].Remove(p, placeInNode)
+		}
+		if p.Node != nil {
+			for len(l.onNode) <= p.Node.Slot {
+				l.onNode = append(l.onNode, nil)
+			}
+			l.onNode[p.Node.Slot].Add(p, placeInNode)
+		}
+	}
+}
+
+func (l *Ledger) bookRoom(s *Standing, sign int64) {
+	if s.Size != nil {
+		l.countSize(s.Size, sign)
+	}
+	if s.Node != nil {
+		l.Placed += int(sign)
+		l.Nodes.Book(s.Node, s.Size.Request, sign)
+	}
+}
+
+func (s *Standing) sameUsage(other *Standing) bool {
+	return s.App == other.App && s.Seat == other.Seat && s.Size == other.Size && s.Pool == other.Pool &&
+		s.State.Placed() == other.State.Placed() &&
+		(s.App == nil || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver)
+}
+
+func (s *Standing) bookUsage(sign int64) {
+	switch {
+	case s.App == nil:
+	case s.State.Placed():
+		s.App.Placed += int(sign)
+		s.App.Usage.Book(queue.Used, s.Pool, s.Size.Request, sign)
+		if s.Seat != nil {
+			s.Seat.Use(s.Pool, s.Size.Request, s.Spec.Driver, sign)
+		}
+	default:
+		s.App.Priorities.Add(s.Spec.Priority, sign)
+		s.App.Usage.Book(queue.Pending, s.Pool, s.Size.Request, sign)
+		if s.Seat != nil {
+			s.Seat.Wait(s.Pool, s.Size.Request, s.Spec.Priority, sign)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Size is a request, shared by all pods that make it.
+type Size struct {
+	List    resource.List
+	Request resource.Vector
+	Sketch  resource.Sketch
+	// Unknown is set if the list names a resource that neither a node nor the
+	// configuration has named. That resource is not in the vector.
+	Unknown bool
+
+	key  string
+	pods int
+}
+
+type sizes struct {
+	byKey map[string]*Size
+	key   []byte
+	known int // names when the sizes were last resolved
+}
+
+// sizeOf returns the shared record of a request. It lives while a pod has it.
+func (l *Ledger) sizeOf(list resource.List) *Size {
+	key := l.sizes.key[:0]
+	for _, amount := range list {
+		key = binary.AppendVarint(append(append(key, amount.Name...), 0), amount.Value)
+	}
+	l.sizes.key = key
+	size := l.sizes.byKey[string(key)]
+	if size != nil {
+		return size
+	}
+	size = &Size{List: list, key: string(key)}
+	for _, amount := range list {
+		if id, ok := l.Names.Lookup(amount.Name); ok && amount.Value > 0 {
+			size.Request.Set(id, min(amount.Value, resource.Largest))
+		} else if amount.Value > 0 {
+			size.Unknown = true
+		}
+	}
+	size.Sketch = size.Request.Sketch()
+	l.sizes.byKey[size.key] = size
+	return size
+}
+
+func (l *Ledger) countSize(size *Size, sign int64) {
+	if size.pods += int(sign); size.pods == 0 && l.sizes.byKey[size.key] == size {
+		delete(l.sizes.byKey, size.key)
+	}
+}
+
+// Resolve counts in the resources that have become known since the last call.
+func (l *Ledger) Resolve() {
+	if l.sizes.known == l.Names.Len() {
+		return
+	}
+	isNew := func(amount resource.Amount) bool {
+		id, ok := l.Names.Lookup(amount.Name)
+		return ok && int(id) >= l.sizes.known
+	}
+	outdated := map[*Size]bool{}
+	for key, size := range l.sizes.byKey {
+		if size.Unknown && slices.ContainsFunc(size.List, isNew) {
+			outdated[size] = true
+			delete(l.sizes.byKey, key)
+		}
+	}
+	l.sizes.known = l.Names.Len()
+	if len(outdated) == 0 {
+		return
+	}
+	for _, p := range l.Pods {
+		if outdated[p.Size] {
+			to := p.Standing
+			to.Size = l.sizeOf(p.Spec.Request)
+			l.move(p, to)
+		}
+	}
+}

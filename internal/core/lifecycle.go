@@ -1,0 +1,169 @@
+package core
+
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+const (
+	// completing is how long an application keeps its queue after its last pod.
+	completing = 30 * time.Second
+	// The history of finished applications is bounded in length and in age.
+	historyLength = 10_000
+	historyAge    = 3 * 24 * time.Hour
+)
+
+// setPod enters a pod in the ledger and in its application.
+func (e *Engine) setPod(spec *ledger.PodSpec) {
+	p := e.ledger.Pod(spec.UID)
+	if spec.Foreign && spec.Node == "" {
+		return
+	}
+	var old *ledger.Application
+	if p != nil {
+		old = p.App
+	}
+	app := e.applicationOf(p, spec)
+	p = e.ledger.Record(p, spec, app)
+	if app != nil {
+		e.joined(app, p)
+	}
+	if old != nil && old != app {
+		e.left(old, p)
+	}
+	if p.State >= ledger.Running {
+		e.bound(p)
+	}
+}
+
+func (e *Engine) removePod(p *ledger.Pod) {
+	app := p.App
+	e.clearSetback(p)
+	e.ledger.Remove(p)
+	if app != nil {
+		e.left(app, p)
+	}
+}
+
+// applicationOf returns the application that a pod counts in, opening it if need be.
+func (e *Engine) applicationOf(p *ledger.Pod, spec *ledger.PodSpec) *ledger.Application {
+	switch {
+	case spec.Foreign:
+		return nil
+	case p != nil && p.State.Placed() && p.App != nil:
+		return p.App // A new label does not carry a running pod out of its quota.
+	case spec.Problem != "" && spec.Node == "":
+		return nil
+	}
+	app := e.ledger.Application(spec.Namespace, spec.Claim.ID)
+	if app != nil && len(app.Pods) == 0 && (app.Life.Expired || !app.First.Claim.Same(&spec.Claim) && !app.Ran) {
+		e.finish(app) // The ID is being used for something new.
+		app = nil
+	}
+	if app == nil {
+		app = e.ledger.Open(spec)
+		e.unsettle(app)
+	}
+	return app
+}
+
+// joined follows up a pod that is new in an application, or has changed.
+func (e *Engine) joined(app *ledger.Application, p *ledger.Pod) {
+	e.timers.Cancel(app.Life.End)
+	first, spec := app.First, p.Spec
+	switch {
+	case app.Seat == nil && spec.CompareAge(first) < 0:
+		e.define(app, spec)
+	case !app.Started && spec.UID == first.UID && !spec.Claim.Same(&first.Claim):
+		e.define(app, spec)
+	case app.Seat == nil && p.State.Placed():
+		e.unsettle(app)
+	}
+}
+
+// left follows up a pod that is no longer in an application.
+func (e *Engine) left(app *ledger.Application, p *ledger.Pod) {
+	switch {
+	case len(app.Pods) == 0 && app.Seat == nil:
+		e.finish(app)
+	case len(app.Pods) == 0:
+		app.Life.End = e.timers.At(e.now.Add(completing), func() { e.finish(app) })
+	case app.Seat == nil && p.Spec.UID == app.First.UID:
+		app.Life.Headless = true
+		e.unsettle(app)
+	}
+}
+
+// define makes a pod the one whose claim holds, and has the application placed again.
+func (e *Engine) define(app *ledger.Application, first *ledger.PodSpec) {
+	if !first.Claim.Same(&app.First.Claim) {
+		e.ledger.Seat(app, nil)
+		app.Groups = nil
+		e.unsettle(app)
+	}
+	app.First = first
+}
+
+// finish ends an application that has no pods.
+func (e *Engine) finish(app *ledger.Application) {
+	record := e.describe(app)
+	switch record.Finished = e.now; record.Phase {
+	case ledger.PhaseFailing:
+		record.Phase = ledger.PhaseFailed
+	case ledger.PhaseRejected:
+	default:
+		record.Phase = ledger.PhaseCompleted
+	}
+	for len(e.history) >= historyLength || len(e.history) > 0 && e.now.Sub(e.history[0].Finished) > historyAge {
+		e.history = e.history[1:]
+	}
+	e.history = append(e.history, record)
+
+	life := &app.Life
+	e.timers.Cancel(life.End)
+	e.timers.Cancel(life.Deadline)
+	e.timers.Cancel(life.Retry)
+	life.Finished = true
+	e.ledger.Close(app)
+}
+
+// watchLifetime holds an application to the lifetime that its queue allows now.
+func (e *Engine) watchLifetime(app *ledger.Application) {
+	life, leaf := &app.Life, app.Seat.Leaf
+	e.timers.Cancel(life.Deadline)
+	lifetime := leaf.Settings().MaxLifetime
+	end := time.UnixMicro(app.Submitted).Add(lifetime)
+	if life.Expired && (lifetime == 0 || end.After(e.now)) {
+		life.Expired = false
+		e.hinder(app, nil)
+	}
+	if lifetime == 0 {
+		return
+	}
+	expire := func() {
+		life.Expired = true
+		e.hinder(app, &reason.Reason{Kind: reason.LifetimeExceeded, Queue: leaf.Path, Detail: lifetime.String()})
+		for _, p := range app.Pods {
+			if p.State == ledger.Running {
+				e.evict(p, app.Hindrance)
+			}
+		}
+	}
+	if end.After(e.now) {
+		life.Deadline = e.timers.At(end, expire)
+	} else {
+		expire()
+	}
+}
+
+// hinder keeps all of an application's pods waiting for a reason, or with none lets them go.
+func (e *Engine) hinder(app *ledger.Application, why *reason.Reason) {
+	changed := (app.Hindrance == nil) != (why == nil)
+	if app.Hindrance = why; changed {
+		for _, p := range app.Pods {
+			e.backlog.File(p)
+		}
+	}
+}

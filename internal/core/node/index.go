@@ -1,0 +1,241 @@
+package node
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Layout says how nodes are grouped and ordered.
+type Layout struct {
+	Pools      int // how many; pool 0 is the default pool
+	PoolOf     func(labels map[string]string) int
+	Binpacking bool
+	Weights    map[string]float64 // empty means vcore and memory alike
+}
+
+// Pool is the nodes of one pool.
+type Pool struct {
+	Nodes    int
+	Capacity resource.Vector
+
+	uncounted resource.Vector // nodes that leave each resource to the constraints
+	tree      order.Tree[*Node]
+}
+
+// Offers reports whether the pool has some of everything that a request asks for.
+func (p *Pool) Offers(request resource.Vector) bool {
+	for i, value := range request {
+		if id := resource.ID(i); value > 0 && p.Capacity.At(id) == 0 && p.uncounted.At(id) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+type weight struct {
+	id    resource.ID
+	value float64
+}
+
+// Index holds all nodes.
+type Index struct {
+	Pools []Pool
+	// Visited counts the nodes that searches have looked at.
+	Visited int64
+
+	names   *resource.Names
+	layout  Layout
+	weights []weight
+	byName  map[string]*Node
+	slots   []*Node
+	vacant  []int
+
+	sieves  order.Bag[*Sieve]
+	marked  [64]*Tier // the tier that each bit of a node's mask stands for
+	nextBit int
+}
+
+// NewIndex returns an index with no nodes.
+func NewIndex(names *resource.Names, layout Layout) *Index {
+	x := &Index{names: names, byName: map[string]*Node{}}
+	x.Arrange(layout)
+	return x
+}
+
+// Arrange files all nodes anew, and ends all sieves. The caller moves the
+// usage of nodes whose pool has changed.
+func (x *Index) Arrange(layout Layout) {
+	x.layout, x.Pools = layout, make([]Pool, layout.Pools)
+	x.sieves, x.marked = nil, [64]*Tier{}
+	x.weights = []weight{{resource.VCore, 1}, {resource.Memory, 1}}
+	if len(layout.Weights) > 0 {
+		x.weights = nil
+		for _, name := range slices.Sorted(maps.Keys(layout.Weights)) {
+			x.weights = append(x.weights, weight{x.names.Add(name), layout.Weights[name]})
+		}
+	}
+	for n := range x.All() {
+		n.entry, n.tiers, n.Pool = order.Entry[*Node]{}, 0, 0
+		if n.Spec != nil {
+			x.join(n)
+			x.file(n)
+		}
+	}
+}
+
+// All yields every node, those that the cluster does not have included.
+func (x *Index) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for _, n := range x.slots {
+			if n != nil && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// Len is the number of nodes that the cluster has.
+func (x *Index) Len() int {
+	total := 0
+	for i := range x.Pools {
+		total += x.Pools[i].Nodes
+	}
+	return total
+}
+
+// Lookup returns a node, or nil.
+func (x *Index) Lookup(name string) *Node { return x.byName[name] }
+
+// Named returns a node to book a pod on, whether or not the cluster has it.
+func (x *Index) Named(name string) *Node {
+	n := x.byName[name]
+	if n == nil {
+		n = &Node{Name: name, Slot: len(x.slots)}
+		if last := len(x.vacant) - 1; last >= 0 {
+			n.Slot, x.vacant = x.vacant[last], x.vacant[:last]
+		} else {
+			x.slots = append(x.slots, nil)
+		}
+		x.byName[name], x.slots[n.Slot] = n, n
+	}
+	return n
+}
+
+// Set adds a node or changes it. The caller moves its usage if its pool changes.
+func (x *Index) Set(spec *Spec) *Node {
+	n := x.Named(spec.Name)
+	pool := n.Pool
+	if n.Spec != nil {
+		x.leave(n)
+	}
+	n.Spec, n.uncounted = spec, n.uncounted[:0]
+	clear(n.Capacity)
+	for _, amount := range spec.Capacity {
+		if amount.Value > 0 {
+			n.Capacity.Set(x.names.Add(amount.Name), amount.Value)
+		}
+	}
+	for _, name := range spec.Uncounted {
+		n.uncounted = append(n.uncounted, x.names.Add(name))
+	}
+	x.join(n)
+	if n.Pool != pool && n.entry.Linked() {
+		x.Pools[pool].tree.Remove(&n.entry)
+	}
+	x.file(n)
+	return n
+}
+
+// Remove records that the cluster no longer has a node. Its pods stay booked on
+// it, in the default pool.
+func (x *Index) Remove(n *Node) {
+	if n.Spec == nil {
+		return
+	}
+	x.leave(n)
+	x.Pools[n.Pool].tree.Remove(&n.entry)
+	n.Spec, n.Capacity, n.uncounted, n.Pool = nil, nil, nil, 0
+	x.forgetIfUnused(n)
+}
+
+// Book adds a pod's request to a node if sign is 1, and takes it away if sign is -1.
+func (x *Index) Book(n *Node, request resource.Vector, sign int64) {
+	n.Used.Add(request, sign)
+	n.pods += int(sign)
+	if n.Spec != nil {
+		x.file(n)
+	} else {
+		x.forgetIfUnused(n)
+	}
+}
+
+// Room is the sketch of the greatest free room on any node.
+func (x *Index) Room() resource.Sketch {
+	var room resource.Sketch
+	for i := range x.Pools {
+		summary := x.Pools[i].tree.Summary()
+		room.Raise(&summary.Sketch)
+	}
+	return room
+}
+
+func (x *Index) forgetIfUnused(n *Node) {
+	if n.pods == 0 {
+		delete(x.byName, n.Name)
+		x.slots[n.Slot], x.vacant = nil, append(x.vacant, n.Slot)
+	}
+}
+
+func (x *Index) join(n *Node) {
+	n.Pool = x.layout.PoolOf(n.Spec.Labels)
+	x.count(n, 1)
+	for _, s := range x.sieves {
+		s.add(n)
+	}
+}
+
+func (x *Index) leave(n *Node) {
+	x.count(n, -1)
+	for _, s := range x.sieves {
+		s.tierOf(n).nodes[n.Pool]--
+	}
+	n.tiers = 0
+}
+
+func (x *Index) count(n *Node, sign int64) {
+	pool := &x.Pools[n.Pool]
+	pool.Nodes += int(sign)
+	pool.Capacity.Add(n.Capacity, sign)
+	for _, id := range n.uncounted {
+		pool.uncounted.Set(id, pool.uncounted.At(id)+sign)
+	}
+}
+
+// file puts a node where its usage says.
+func (x *Index) file(n *Node) {
+	n.free = append(n.free[:0], n.Capacity...)
+	n.free.Add(n.Used, -1)
+	for _, id := range n.uncounted {
+		n.free.Set(id, resource.Unlimited)
+	}
+	var usage, weights float64
+	for _, w := range x.weights {
+		if capacity := n.Capacity.At(w.id); capacity > 0 {
+			// The conversion forbids a fused multiply-add, which would round
+			// differently from one processor to another.
+			usage += float64(w.value * (float64(n.Used.At(w.id)) / float64(capacity)))
+			weights += w.value
+		}
+	}
+	if n.rank = 0; weights > 0 {
+		n.rank = usage / weights
+	}
+	if x.layout.Binpacking {
+		n.rank = -n.rank
+	}
+	x.Pools[n.Pool].tree.Put(&n.entry, n, order.Summary{Mask: n.tiers, Sketch: n.free.Sketch()})
+}

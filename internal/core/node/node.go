@@ -1,0 +1,76 @@
+// Package node keeps the free room of every node, and finds the best node with
+// room for a request without visiting the rest.
+//
+// Each pool has one tree of its nodes in the order of the node policy, whose
+// subtrees know their greatest free room. A Sieve adds what depends on the
+// node alone: which nodes a kind of pod may use, and which it prefers.
+package node
+
+import (
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Spec is a node as the cluster describes it. It is not changed once given.
+type Spec struct {
+	Name     string
+	Capacity resource.List
+	Labels   map[string]string
+	// Uncounted names resources that the constraints hand out on this node,
+	// such as devices behind an extended resource. They never lack room.
+	Uncounted []string
+	// Ref is the caller's own object, for its constraints.
+	Ref any
+}
+
+// Node is a node and the room that its pods take.
+type Node struct {
+	Name string
+	// Spec is nil for a node that pods are bound to and the cluster does not have.
+	Spec *Spec
+	// Slot is a small number that no other node has at the same time.
+	Slot int
+	Pool int
+
+	Capacity, Used resource.Vector
+
+	free      resource.Vector
+	uncounted []resource.ID
+	pods      int
+	rank      float64
+	tiers     uint64 // the bits of the tiers that it is in
+	entry     order.Entry[*Node]
+}
+
+// Compare is negative if n is tried before other.
+func (n *Node) Compare(other *Node) int {
+	switch {
+	case n.rank < other.rank:
+		return -1
+	case n.rank > other.rank:
+		return 1
+	}
+	return strings.Compare(n.Name, other.Name)
+}
+
+// Fits reports whether the node exists and has room for a request.
+func (n *Node) Fits(request resource.Vector) bool { return n.Spec != nil && request.FitsIn(n.free) }
+
+// Room is the sketch of the node's free room.
+func (n *Node) Room() resource.Sketch { return n.entry.Own().Sketch }
+
+// Set is a set of nodes, by slot.
+type Set []uint64
+
+// Add puts a node in.
+func (s *Set) Add(n *Node) {
+	for len(*s) <= n.Slot/64 {
+		*s = append(*s, 0)
+	}
+	(*s)[n.Slot/64] |= 1 << (n.Slot % 64)
+}
+
+// Has reports whether a node is in.
+func (s Set) Has(n *Node) bool { return n.Slot/64 < len(s) && s[n.Slot/64]&(1<<(n.Slot%64)) != 0 }

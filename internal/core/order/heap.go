@@ -1,0 +1,57 @@
+package order
+
+import (
+	"container/heap"
+	"slices"
+)
+
+// Member is what a Heap holds.
+type Member[T any] interface {
+	// Compare is negative if the member goes before the other.
+	Compare(T) int
+	// Position is where the heap keeps the member's place.
+	Position() *int
+}
+
+// Heap gives its first member at once, and removes any member in logarithmic time.
+type Heap[T Member[T]] []T
+
+// Add puts a member in.
+func (h *Heap[T]) Add(member T) { heap.Push((*heapOf[T])(h), member) }
+
+// Remove takes a member out.
+func (h *Heap[T]) Remove(member T) { heap.Remove((*heapOf[T])(h), *member.Position()) }
+
+// Fix restores the order after one member's key has changed.
+func (h *Heap[T]) Fix(member T) { heap.Fix((*heapOf[T])(h), *member.Position()) }
+
+// Sort puts all members in order, which leaves it a heap.
+func (h Heap[T]) Sort() {
+	slices.SortFunc(h, func(a, b T) int { return a.Compare(b) })
+	for i, member := range h {
+		*member.Position() = i
+	}
+}
+
+type heapOf[T Member[T]] []T
+
+func (h *heapOf[T]) Len() int           { return len(*h) }
+func (h *heapOf[T]) Less(i, j int) bool { return (*h)[i].Compare((*h)[j]) < 0 }
+
+func (h *heapOf[T]) Swap(i, j int) {
+	s := *h
+	s[i], s[j] = s[j], s[i]
+	*s[i].Position(), *s[j].Position() = i, j
+}
+
+func (h *heapOf[T]) Push(value any) {
+	member := value.(T)
+	*member.Position() = len(*h)
+	*h = append(*h, member)
+}
+
+func (h *heapOf[T]) Pop() any {
+	last := len(*h) - 1
+	*h = slices.Delete(*h, last, last+1)
+	return nil
+}

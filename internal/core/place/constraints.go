@@ -1,0 +1,63 @@
+package place
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// Constraints answers what the core cannot know: where a pod may run, apart
+// from room and quota. Pods of one class must get the same answers. All calls
+// come from the engine's goroutine.
+type Constraints interface {
+	ledger.Mirror
+
+	// Rate says what a pod makes of a node, whatever runs there. The answer is
+	// cached for the pod's Class.Nodes until the node is set again.
+	Rate(pod *ledger.PodSpec, n *node.Spec) node.Rating
+
+	// Begin starts a trial for a pod whose Class.Peers is set. If it gives a
+	// reason instead, no node will do until the class is woken.
+	Begin(pod *ledger.PodSpec) (Trial, *reason.Reason)
+
+	// TakeWoken calls each for the classes whose refusals may have been lifted
+	// since the last call.
+	TakeWoken(each func(ledger.Class))
+}
+
+// Trial is one pod's try against other pods, volumes and devices. It ends with
+// Reserve or with Refused.
+type Trial interface {
+	// Filter returns why the pod may not use a node, or nothing. An error
+	// means that it could not be told.
+	Filter(n *node.Spec) (string, error)
+	// Prefers reports whether Best can tell nodes apart.
+	Prefers() bool
+	// Best returns the index of the first of the best among nodes that passed Filter.
+	Best(nodes []*node.Spec) (int, error)
+	// Reserve takes the pod's volumes and devices on a node that passed Filter.
+	Reserve(n *node.Spec) error
+	// Undo gives back what Reserve took.
+	Undo()
+	// Refused says that no node was found. The class is woken when a refusal
+	// that Filter gave may have been lifted.
+	Refused()
+}
+
+// Anywhere is the Constraints under which every pod may run on every node.
+type Anywhere struct{}
+
+// Placed implements Constraints.
+func (Anywhere) Placed(*ledger.PodSpec, string) {}
+
+// Lifted implements Constraints.
+func (Anywhere) Lifted(*ledger.PodSpec, string) {}
+
+// Rate implements Constraints.
+func (Anywhere) Rate(*ledger.PodSpec, *node.Spec) node.Rating { return node.Rating{} }
+
+// Begin implements Constraints.
+func (Anywhere) Begin(*ledger.PodSpec) (Trial, *reason.Reason) { return nil, nil }
+
+// TakeWoken implements Constraints.
+func (Anywhere) TakeWoken(func(ledger.Class)) {}

@@ -1,0 +1,56 @@
+package place
+
+import (
+	"slices"
+	"unique"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+)
+
+// idleSieves is how many sieves are kept with no pod waiting for them, so that
+// pods that come one at a time do not each rate every node.
+const idleSieves = 64
+
+type sieve struct {
+	*node.Sieve
+	key   unique.Handle[string]
+	users int
+}
+
+// sieveOf returns the sieve for a pod that is not pinned.
+func (p *Placer) sieveOf(pod *ledger.PodSpec, m *Memory) *sieve {
+	if m.sieve != nil {
+		return m.sieve
+	}
+	s := p.sieves[pod.Class.Nodes]
+	switch {
+	case s == nil:
+		s = &sieve{key: pod.Class.Nodes}
+		s.Sieve = p.ledger.Nodes.NewSieve(func(n *node.Node) node.Rating { return p.constraints.Rate(pod, n.Spec) })
+		p.sieves[s.key] = s
+	case s.users == 0:
+		at := slices.Index(p.idle, s)
+		p.idle = slices.Delete(p.idle, at, at+1)
+	}
+	s.users++
+	m.sieve = s
+	return s
+}
+
+// Release ends a memory.
+func (p *Placer) Release(m *Memory) {
+	s := m.sieve
+	*m = Memory{}
+	if s == nil {
+		return
+	}
+	if s.users--; s.users > 0 {
+		return
+	}
+	if p.idle = append(p.idle, s); len(p.idle) > idleSieves {
+		delete(p.sieves, p.idle[0].key)
+		p.ledger.Nodes.Drop(p.idle[0].Sieve)
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+}

@@ -1,0 +1,292 @@
+package queue
+
+import (
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// capacities are what a queue's terms come to in the present cluster.
+type capacities struct {
+	// Guarantee and Max are the effective values over all pools.
+	Guarantee, Max resource.Vector
+	// InPool has the effective values in each pool.
+	InPool []PoolCapacity
+
+	cap             resource.Cap    // the absolute max, over all pools
+	yardstick       resource.Vector // the guarantee, or the max where there is none
+	guaranteedPools uint64          // where the queue's own terms give a guarantee
+}
+
+// PoolCapacity is a queue's effective guarantee and max in one pool.
+type PoolCapacity struct {
+	Guarantee, Max resource.Vector
+
+	guaranteed, max shares
+	// cap is the part of Max that is the queue's own quota. What only comes
+	// from above is checked there, and the size of the cluster is no quota.
+	cap resource.Cap
+	// ceiling is what Max would be in a cluster without end.
+	ceiling resource.Vector
+	// claim is the absolute guarantee before any shortage: the queue's own, or
+	// the sum of its children's if it has none.
+	claim resource.Vector
+}
+
+// shares is a Capacity with handles for names.
+type shares struct {
+	every *Share
+	byID  []*Share
+}
+
+func (s shares) at(id resource.ID) *Share {
+	if int(id) < len(s.byID) {
+		return s.byID[id]
+	}
+	return s.every
+}
+
+func (c Capacity) set() bool { return c.Every != nil || len(c.ByName) > 0 }
+
+func (c Capacity) equal(other Capacity) bool {
+	return c.Every == other.Every && maps.Equal(c.ByName, other.ByName)
+}
+
+func (t *Tree) shares(c Capacity) shares {
+	s := shares{every: c.Every}
+	for _, name := range slices.Sorted(maps.Keys(c.ByName)) {
+		id, share := t.names.Add(name), c.ByName[name]
+		for len(s.byID) <= int(id) {
+			s.byID = append(s.byID, nil)
+		}
+		s.byID[id] = &share
+	}
+	return s
+}
+
+// configure reads the terms of a queue that is new, or has new terms.
+func (q *Queue) configure() {
+	t, terms := q.tree, &q.Spec.Terms
+	t.stale = t.stale || q.guaranteedPools != 0
+	q.policies = newPolicies(&terms.Settings)
+	q.capacities = capacities{InPool: make([]PoolCapacity, len(t.Pools))}
+	everywhere := t.shares(terms.Max)
+	for id, share := range everywhere.byID {
+		if share != nil && share.Form == Absolute {
+			q.cap = append(q.cap, resource.Bound{ID: resource.ID(id), Value: share.Amount})
+			everywhere.byID[id] = nil
+		}
+	}
+	if q.Parent != nil {
+		q.namedPools = q.Parent.namedPools
+	}
+	for pool, name := range t.Pools {
+		own, named := terms.Pools[name]
+		if named {
+			q.namedPools |= 1 << pool
+		}
+		if pool == 0 && !own.Guaranteed.set() {
+			own.Guaranteed = terms.Guaranteed
+		}
+		if own.Guaranteed.set() {
+			q.guaranteedPools |= 1 << pool
+		}
+		in := &q.InPool[pool]
+		in.guaranteed, in.max = t.shares(own.Guaranteed), everywhere
+		if own.Max.set() {
+			in.max = t.shares(own.Max)
+		}
+	}
+	// Without a guarantee the queue takes nothing from its siblings.
+	if t.stale = t.stale || q.guaranteedPools != 0 || t.names.Len() != len(t.Root.Max); !t.stale {
+		for pool := range t.Pools {
+			q.limit(pool)
+		}
+		q.sumPools()
+		t.ease(&q.Gate)
+	}
+}
+
+// Resize works out all capacities again if the pools or the queues have
+// changed since the last call, and reports whether it did.
+func (t *Tree) Resize(pools []node.Pool) bool {
+	for i := range pools {
+		if !t.cluster[i].Equal(pools[i].Capacity) {
+			t.cluster[i], t.stale = append(t.cluster[i][:0], pools[i].Capacity...), true
+		}
+	}
+	if !t.stale && t.names.Len() == len(t.Root.Max) {
+		return false
+	}
+	t.stale = false
+	for pool := range t.Pools {
+		root := &t.Root.InPool[pool]
+		root.reset(t.names.Len())
+		copy(root.Guarantee, t.cluster[pool])
+		copy(root.Max, t.cluster[pool])
+		for id := range root.ceiling {
+			root.ceiling[id] = resource.Unlimited
+		}
+		t.Root.claim(pool)
+		t.Root.divide(pool)
+	}
+	for q := range t.All() {
+		q.sumPools()
+		q.rememberUsage()
+		q.rescaleUsers()
+		t.ease(&q.Gate)
+	}
+	return true
+}
+
+func (c *PoolCapacity) reset(resources int) {
+	for _, v := range [...]*resource.Vector{&c.Guarantee, &c.Max, &c.ceiling} {
+		v.Grow(resources)
+		clear(*v)
+	}
+	c.cap = c.cap[:0]
+}
+
+// claim sums the absolute guarantees of a subtree, from below.
+func (q *Queue) claim(pool int) {
+	in := &q.InPool[pool]
+	in.claim.Grow(q.tree.names.Len())
+	clear(in.claim)
+	for _, child := range q.Children {
+		child.claim(pool)
+		in.claim.Add(child.InPool[pool].claim, 1)
+	}
+	for id := range in.claim {
+		if share := in.guaranteed.at(resource.ID(id)); share != nil {
+			in.claim[id] = share.Amount
+		}
+	}
+}
+
+// limit works out a queue's max in one pool from its parent's.
+func (q *Queue) limit(pool int) {
+	in, above := &q.InPool[pool], &q.Parent.InPool[pool]
+	in.reset(len(above.Max))
+	for i := range above.Max {
+		id := resource.ID(i)
+		most, ceiling := above.Max[id], above.ceiling[id]
+		switch share := in.max.at(id); {
+		case share == nil:
+		case share.Form == Absolute:
+			most, ceiling = min(most, share.Amount), min(ceiling, share.Amount)
+			in.cap = append(in.cap, resource.Bound{ID: id, Value: share.Amount})
+		default:
+			if most = percent(most, share.Ratio); most < above.Max[id] || share.Ratio == 0 {
+				in.cap = append(in.cap, resource.Bound{ID: id, Value: most})
+			}
+			if ceiling != resource.Unlimited || share.Ratio == 0 {
+				ceiling = percent(ceiling, share.Ratio)
+			}
+		}
+		in.Max[id], in.ceiling[id] = min(most, q.cap.At(id)), min(ceiling, q.cap.At(id))
+	}
+}
+
+// divide works out the capacities below q in one pool.
+func (q *Queue) divide(pool int) {
+	if len(q.Children) == 0 {
+		return
+	}
+	for _, child := range q.Children {
+		child.limit(pool)
+	}
+	for id := range q.InPool[pool].Guarantee {
+		q.divideResource(pool, resource.ID(id))
+	}
+	for _, child := range q.Children {
+		child.divide(pool)
+	}
+}
+
+// divideResource shares out q's guarantee: absolute amounts first, then
+// percentages of the rest, then weights of what is still left.
+func (q *Queue) divideResource(pool int, id resource.ID) {
+	var claims int64
+	var ratios [Weight + 1]float64
+	for _, child := range q.Children {
+		in := &child.InPool[pool]
+		claims = resource.Sum(claims, in.claim[id])
+		if share := in.guaranteed.at(id); share != nil {
+			ratios[share.Form] += share.Ratio
+		}
+	}
+	left := q.InPool[pool].Guarantee[id]
+	for form := Absolute; form <= Weight && left > 0; form++ {
+		if form == Absolute && claims == 0 || form != Absolute && ratios[form] == 0 {
+			continue
+		}
+		whole := left
+		for _, child := range q.Children {
+			in := &child.InPool[pool]
+			var amount int64
+			switch share := in.guaranteed.at(id); {
+			case form == Absolute:
+				amount = shrink(in.claim[id], whole, claims)
+			case share == nil || share.Form != form:
+				continue
+			case form == Percent:
+				// Queues made from one template may add up to more than 100.
+				amount = percent(whole, share.Ratio*min(1, 100/ratios[form]))
+			default:
+				amount = toAmount(math.Round(float64(whole) * (share.Ratio / ratios[form])))
+			}
+			in.Guarantee[id] = min(amount, in.Max[id], left)
+			left -= in.Guarantee[id]
+		}
+	}
+}
+
+// shrink scales one of some claims down, if together they exceed the whole.
+func shrink(claim, whole, claims int64) int64 {
+	if claims <= whole {
+		return claim
+	}
+	high, low := bits.Mul64(uint64(claim), uint64(whole)) //nolint:gosec // Amounts are not negative.
+	scaled, _ := bits.Div64(high, low, uint64(claims))    //nolint:gosec // As above.
+	return int64(scaled)                                  //nolint:gosec // It is below claim.
+}
+
+// percent rounds down, but not for the error of a ratio such as 33.3 in binary.
+func percent(whole int64, ratio float64) int64 {
+	if ratio >= 100 {
+		return whole
+	}
+	const slack = 1 + 1e-15
+	return min(whole, toAmount(float64(whole)*ratio/100*slack))
+}
+
+func toAmount(value float64) int64 {
+	if value >= math.MaxInt64 {
+		return resource.Unlimited
+	}
+	return int64(value)
+}
+
+func (q *Queue) sumPools() {
+	clear(q.Guarantee)
+	clear(q.Max)
+	for pool := range q.InPool {
+		q.Guarantee.Add(q.InPool[pool].Guarantee, 1)
+		q.Max.Add(q.InPool[pool].Max, 1)
+	}
+	q.yardstick.Grow(len(q.Max))
+	for i := range q.Max {
+		id := resource.ID(i)
+		if q.Parent != nil {
+			q.Max[id] = min(q.Max[id], q.cap.At(id), q.Parent.Max[id])
+			q.Guarantee[id] = min(q.Guarantee[id], q.Max[id])
+		}
+		if q.yardstick[id] = q.Guarantee[id]; q.Guarantee[id] == 0 {
+			q.yardstick[id] = q.Max[id]
+		}
+	}
+}

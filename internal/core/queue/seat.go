@@ -1,0 +1,174 @@
+package queue
+
+import (
+	"math/bits"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Seat is a leaf, a user and a tracked group. Applications with the same seat
+// are under the same quotas and limits.
+type Seat struct {
+	Leaf  *Queue
+	User  *Account
+	Group string // empty if no limit names any of the user's groups
+	// Allowances are the limits on the leaf's path that bind the user or the group.
+	Allowances []*Allowance
+	// Preferred are the pools where the leaf or an ancestor has a guarantee,
+	// and Usable all that its pods may use. Each is a bit for every pool.
+	Preferred, Usable uint64
+
+	member       *member
+	maxPod       []podBound
+	stopped      *Queue
+	applications int
+}
+
+type seatKey struct{ user, group string }
+
+type podBound struct {
+	resource.Bound
+	queue *Queue
+}
+
+// Seat seats an application in a queue that Place gave, or that it had under
+// the last configuration. Leave undoes it.
+func (t *Tree) Seat(q *Queue, user string, groups []string) *Seat {
+	leaf := q.home()
+	key := seatKey{user, trackedGroup(leaf, groups)}
+	s := leaf.seats[key]
+	if s == nil {
+		s = t.newSeat(leaf, key)
+	}
+	s.applications++
+	return s
+}
+
+func (t *Tree) newSeat(leaf *Queue, key seatKey) *Seat {
+	user := t.Users[key.user]
+	if user == nil {
+		user = &Account{Name: key.user}
+		t.Users[key.user] = user
+	}
+	user.seats++
+	s := &Seat{
+		Leaf: leaf, User: user, Group: key.group, Allowances: join(leaf, key.user, key.group),
+		Usable: 1 | t.lending | leaf.namedPools, member: joinLeaf(leaf, key.user),
+	}
+	s.survey()
+	if leaf.seats == nil {
+		leaf.seats = map[seatKey]*Seat{}
+	}
+	leaf.seats[key] = s
+	return s
+}
+
+// survey reads the terms of the queues on the seat's path.
+func (s *Seat) survey() {
+	s.Preferred, s.maxPod = 0, nil
+	var bounded resource.Cap
+	for q := s.Leaf; q != nil; q = q.Parent {
+		s.Preferred |= q.guaranteedPools
+		if q.Settings().Stopped {
+			s.stopped = q
+		}
+		for _, bound := range s.tree().names.Cap(q.Spec.MaxPod) {
+			if bounded.At(bound.ID) == resource.Unlimited {
+				bounded, s.maxPod = append(bounded, bound), append(s.maxPod, podBound{bound, q})
+			}
+		}
+	}
+}
+
+// Leave ends an application's use of the seat, after all its usage is gone.
+func (s *Seat) Leave() {
+	if s.applications--; s.applications > 0 {
+		return
+	}
+	leaf, t := s.Leaf, s.Leaf.tree
+	delete(leaf.seats, seatKey{s.User.Name, s.Group})
+	if s.User.seats--; s.User.seats == 0 {
+		delete(t.Users, s.User.Name)
+	}
+	if s.member != nil {
+		if s.member.seats--; s.member.seats == 0 {
+			delete(leaf.sharing.members, s.User.Name)
+		}
+	}
+	for _, a := range s.Allowances {
+		a.leave()
+	}
+	t.prune(leaf)
+}
+
+// FirstPool is the pool that the seat's pods try first.
+func (s *Seat) FirstPool() int { return s.First(s.Usable) }
+
+// First returns the pool to try first among some, of which there is at least one.
+func (s *Seat) First(pools uint64) int {
+	if pools&s.Preferred != 0 {
+		pools &= s.Preferred
+	}
+	return bits.TrailingZeros64(pools)
+}
+
+// Wait books a waiting pod if sign is 1, and takes it away if sign is -1.
+func (s *Seat) Wait(pool int, request resource.Vector, priority int32, sign int64) {
+	for q := s.Leaf; q != nil; q = q.Parent {
+		q.Usage.Book(Pending, pool, request, sign)
+	}
+	s.User.Usage.Book(Pending, pool, request, sign)
+	s.Leaf.wait(priority, sign)
+	if m := s.member; m != nil {
+		if m.waiting += sign; m.active != (m.waiting > 0) {
+			s.Leaf.recount(s.User.Name, m)
+		}
+	}
+}
+
+// Use books a pod on a node if sign is 1, and takes it away if sign is -1.
+func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
+	t := s.Leaf.tree
+	for q := s.Leaf; q != nil; q = q.Parent {
+		q.Usage.Book(Used, pool, request, sign)
+		q.rememberUsage()
+	}
+	s.User.Usage.Book(Used, pool, request, sign)
+	for _, a := range s.Allowances {
+		a.Used.Add(request, sign)
+	}
+	if driver {
+		s.Leaf.sharing.drivers.Add(request, sign)
+		t.ease(&s.Leaf.sharing.gate)
+	}
+	if m := s.member; m != nil {
+		m.used.Add(request, sign)
+		s.Leaf.recount(s.User.Name, m)
+	}
+	if sign < 0 {
+		s.ease()
+	}
+}
+
+// Start counts an application as started if sign is 1, and no longer if sign is -1.
+func (s *Seat) Start(sign int64) {
+	for q := s.Leaf; q != nil; q = q.Parent {
+		q.Started += sign
+	}
+	for _, a := range s.Allowances {
+		a.Started += sign
+	}
+	if sign < 0 {
+		s.ease()
+	}
+}
+
+func (s *Seat) ease() {
+	t := s.Leaf.tree
+	for q := s.Leaf; q != nil; q = q.Parent {
+		t.ease(&q.Gate)
+	}
+	for _, a := range s.Allowances {
+		t.ease(&a.gate)
+	}
+}

@@ -1,0 +1,111 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Tally adds up the tree's totals afresh, for an audit.
+type Tally struct{ sums map[any]*sum }
+
+// sum is the total of a queue, a seat, an account, an allowance or a member.
+type sum struct {
+	usage                          Usage
+	drivers                        resource.Vector
+	priorities                     order.Priorities
+	waiting, started, applications int64
+}
+
+// NewTally returns an empty tally.
+func NewTally() *Tally { return &Tally{map[any]*sum{}} }
+
+func (t *Tally) of(owner any) *sum {
+	if t.sums[owner] == nil {
+		t.sums[owner] = &sum{}
+	}
+	return t.sums[owner]
+}
+
+func (t *Tally) each(s *Seat, add func(*sum)) {
+	for q := s.Leaf; q != nil; q = q.Parent {
+		add(t.of(q))
+	}
+	for _, a := range s.Allowances {
+		add(t.of(a))
+	}
+	add(t.of(s))
+	add(t.of(s.User))
+	add(t.of(s.member))
+}
+
+// Pod counts a pod.
+func (t *Tally) Pod(s *Seat, kind Kind, pool int, request resource.Vector, priority int32, driver bool) {
+	t.each(s, func(total *sum) {
+		total.usage.Book(kind, pool, request, 1)
+		if kind == Pending {
+			total.waiting++
+		}
+	})
+	if leaf := t.of(s.Leaf); kind == Pending {
+		leaf.priorities.Add(priority, 1)
+	} else if driver {
+		leaf.drivers.Add(request, 1)
+	}
+}
+
+// Application counts an application.
+func (t *Tally) Application(s *Seat, started bool) {
+	t.each(s, func(total *sum) {
+		if total.applications++; started {
+			total.started++
+		}
+	})
+}
+
+// Compare returns each way in which a tree differs from the tally.
+func (t *Tally) Compare(tree *Tree) []error {
+	var faults []error
+	expect := func(holds bool, owner any, what string, has, want any) {
+		if !holds {
+			faults = append(faults, fmt.Errorf("%v has %s %v, and its pods %v", owner, what, has, want))
+		}
+	}
+	for q := range tree.All() {
+		want := t.of(q)
+		for _, child := range q.Children {
+			if t.of(child).waiting > 0 {
+				want.priorities.Add(child.Priority(), 1)
+			}
+		}
+		expect(q.Usage.Equal(&want.usage), q.Path, "usage", q.Usage, want.usage)
+		expect(q.Started == want.started, q.Path, "started", q.Started, want.started)
+		expect(slices.Equal(q.Priorities, want.priorities), q.Path, "priorities", q.Priorities, want.priorities)
+		expect(q.sharing.drivers.Equal(want.drivers), q.Path, "drivers", q.sharing.drivers, want.drivers)
+		expect(q.Origin == Managed || want.applications > 0, q.Path, "applications", "some", 0)
+		for _, s := range q.seats {
+			expect(int64(s.applications) == t.of(s).applications, q.Path, "seated", s.applications, t.of(s).applications)
+		}
+		for _, a := range q.limits.allowances {
+			want := t.of(a)
+			expect(a.Used.Equal(want.usage.Total(Used)), a, "usage", a.Used, want.usage)
+			expect(a.Started == want.started && want.applications > 0, a, "started", a.Started, want.started)
+		}
+		var sums sharing
+		for user, m := range q.sharing.members {
+			want := t.of(m)
+			sums.count(m, 1)
+			expect(m.used.Equal(want.usage.Total(Used)) && m.waiting == want.waiting, q.Path+" "+user, "usage", m.used, want.usage)
+		}
+		has := [...]int64{q.sharing.consumed, q.sharing.activeUsage, q.sharing.activeWeight}
+		summed := [...]int64{sums.consumed, sums.activeUsage, sums.activeWeight}
+		expect(has == summed, q.Path, "user shares", has, summed)
+	}
+	for name, user := range tree.Users {
+		want := t.of(user)
+		expect(user.Usage.Equal(&want.usage) && want.applications > 0, name, "usage", user.Usage, want.usage)
+	}
+	return faults
+}

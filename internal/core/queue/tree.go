@@ -1,0 +1,235 @@
+// Package queue is the tree of queues: what each is guaranteed and may use as
+// the cluster changes, what it does use, who may enter it, and under what limits.
+//
+// An application reaches the tree through a Seat, which stands for its leaf,
+// its user and its group. All usage is booked through seats, and a seat says
+// whether one more request may start.
+package queue
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Origin says why a queue exists.
+type Origin uint8
+
+// The origins. All but Managed queues go when they are empty.
+const (
+	Managed  Origin = iota // the configuration lists it
+	Dynamic                // a placement rule made it
+	Draining               // it was removed, and still has applications
+	// Remnant is the leaf that holds a queue's own applications while it also
+	// has children, after a reload. It shares that queue's path.
+	Remnant
+)
+
+// RecoveryPath is the queue of running applications that no rule places.
+const RecoveryPath = "root.@recovery@"
+
+// Queue is a node of the tree.
+type Queue struct {
+	Path     string
+	Parent   *Queue
+	Children []*Queue
+	Depth    int // 0 for root
+	Origin   Origin
+	Spec     *Spec
+
+	Usage   Usage
+	Started int64 // applications that have started, in the subtree
+	// Priorities counts the waiting pods of a leaf, or the children of a
+	// parent that have any, by priority.
+	Priorities order.Priorities
+	// Gate is eased when there may be more headroom under the queue's max.
+	Gate Gate
+	// Backlog belongs to package backlog.
+	Backlog any
+
+	capacities
+	tree       *Tree
+	limits     limits
+	sharing    sharing
+	remnant    *Queue
+	dynamic    int // children that rules made
+	seats      map[seatKey]*Seat
+	policies   policies
+	namedPools uint64 // by the queue or an ancestor
+}
+
+// Tree is all queues under one configuration.
+type Tree struct {
+	Root   *Queue
+	Config *Config
+	Users  map[string]*Account
+	// Pools names the pools by their handle. Pool 0 is the default pool.
+	Pools []string
+
+	names   *resource.Names
+	byPath  map[string]*Queue
+	lending uint64
+	cluster []resource.Vector // capacity by pool
+	stale   bool              // capacities must be worked out again
+	eased   []*Gate
+	scratch resource.Vector
+	history
+}
+
+// NewTree builds the managed queues. They have no capacity until Resize.
+func NewTree(config *Config, names *resource.Names) *Tree {
+	t := &Tree{
+		Config: config, Users: map[string]*Account{}, Pools: []string{DefaultPool},
+		names: names, byPath: map[string]*Queue{}, stale: true,
+		history: history{decays: map[decayKey]*decay{}},
+	}
+	for _, pool := range config.Pools {
+		if pool.Lending {
+			t.lending |= 1 << len(t.Pools)
+		}
+		t.Pools = append(t.Pools, pool.Name)
+	}
+	t.cluster = make([]resource.Vector, len(t.Pools))
+	t.Root = t.add(nil, config.Root, Managed)
+	return t
+}
+
+// Layout says how the configuration groups and orders nodes.
+func (t *Tree) Layout() node.Layout {
+	return node.Layout{
+		Pools: len(t.Pools), Binpacking: t.Config.Binpacking, Weights: t.Config.NodeWeights,
+		PoolOf: func(labels map[string]string) int {
+			return 1 + slices.IndexFunc(t.Config.Pools, func(p PoolSpec) bool { return p.Selects(labels) })
+		},
+	}
+}
+
+// Selects reports whether a node with these labels matches the pool's selector.
+func (p PoolSpec) Selects(labels map[string]string) bool {
+	for key, want := range p.Selector {
+		if value, ok := labels[key]; !ok || value != want {
+			return false
+		}
+	}
+	return true
+}
+
+// Lookup returns the queue with a path, in any case, or nil.
+func (t *Tree) Lookup(path string) *Queue { return t.byPath[strings.ToLower(path)] }
+
+// All yields every queue, parents before their children.
+func (t *Tree) All() iter.Seq[*Queue] {
+	return func(yield func(*Queue) bool) { t.Root.walk(yield) }
+}
+
+func (q *Queue) walk(yield func(*Queue) bool) bool {
+	if !yield(q) {
+		return false
+	}
+	for _, child := range q.Children {
+		if !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Settings are the queue's typed properties.
+func (q *Queue) Settings() *Settings { return &q.Spec.Settings }
+
+func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
+	q := &Queue{Path: spec.Name, Parent: parent, Origin: origin, Spec: spec, tree: t}
+	q.Gate.Queue = q
+	if parent != nil {
+		q.Path, q.Depth = parent.Path+"."+spec.Name, parent.Depth+1
+		parent.Children = append(parent.Children, q)
+	}
+	switch origin {
+	case Remnant:
+		q.Path, parent.remnant = parent.Path, q
+	case Dynamic:
+		parent.dynamic++
+		fallthrough
+	default:
+		t.byPath[q.Path] = q
+	}
+	q.limits = newLimits(q)
+	q.configure()
+	if origin == Managed {
+		for _, child := range spec.Children {
+			t.add(q, child, Managed)
+		}
+	}
+	return q
+}
+
+// prune removes the queues from q upward that nothing keeps.
+func (t *Tree) prune(q *Queue) {
+	for ; q.Origin != Managed && len(q.seats) == 0 && len(q.Children) == 0; q = q.Parent {
+		parent := q.Parent
+		at := slices.Index(parent.Children, q)
+		parent.Children = slices.Delete(parent.Children, at, at+1)
+		t.stale = t.stale || q.guaranteedPools != 0
+		switch q.Origin {
+		case Remnant:
+			parent.remnant = nil
+		case Dynamic:
+			parent.dynamic--
+			fallthrough
+		default:
+			delete(t.byPath, q.Path)
+		}
+	}
+}
+
+// home returns the leaf that holds the applications of q.
+func (q *Queue) home() *Queue {
+	if !q.Spec.Parent && len(q.Children) == 0 {
+		return q
+	}
+	if q.remnant == nil {
+		settings := q.Spec.Settings
+		settings.PriorityFence, settings.PriorityOffset = false, 0
+		q.tree.add(q, &Spec{Name: q.Spec.Name, Terms: Terms{Settings: settings}}, Remnant)
+	}
+	return q.remnant
+}
+
+// Succeed prepares a new tree to take over from an old one. It recreates the
+// queues that still have applications and that the new configuration lacks:
+// dynamic ones as they were, and removed ones draining, with their max and
+// limits but no guarantee.
+func (t *Tree) Succeed(old *Tree) {
+	t.inherit(&old.history)
+	for q := range old.All() {
+		if len(q.seats) > 0 {
+			t.adopt(q)
+		}
+	}
+}
+
+func (t *Tree) adopt(old *Queue) *Queue {
+	if q := t.byPath[old.Path]; q != nil {
+		return q
+	}
+	if old.Origin == Remnant {
+		return t.adopt(old.Parent)
+	}
+	parent, spec := t.adopt(old.Parent), *old.Spec
+	spec.Children = nil
+	if old.Origin == Dynamic && parent.Origin != Draining && parent.Spec.Parent {
+		if spec.Parent {
+			spec.Template = parent.Spec.Template
+		}
+		return t.add(parent, &spec, Dynamic)
+	}
+	spec.Guaranteed, spec.Pools = Capacity{}, map[string]PoolTerms{}
+	for name, terms := range old.Spec.Pools {
+		spec.Pools[name] = PoolTerms{Max: terms.Max}
+	}
+	return t.add(parent, &spec, Draining)
+}

@@ -1,0 +1,134 @@
+package queue
+
+import (
+	"math"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Kind is a kind of usage.
+type Kind uint8
+
+// The kinds.
+const (
+	Used    Kind = iota // by pods on nodes
+	Pending             // by waiting pods, in the pool that each would go to first
+	kinds
+)
+
+// Usage is what a queue, a user or an application uses and waits for, by pool.
+// The vectors that it returns are its own, to be read only.
+type Usage struct {
+	total [kinds]resource.Vector
+	// pools stays empty while all is in the default pool, where most clusters
+	// have everything.
+	pools [][kinds]resource.Vector
+}
+
+// Book adds a request if sign is 1, and takes it away if sign is -1.
+func (u *Usage) Book(kind Kind, pool int, request resource.Vector, sign int64) {
+	if pool > 0 && len(u.pools) == 0 {
+		u.pools = make([][kinds]resource.Vector, 1, pool+1)
+		for k := range kinds {
+			u.pools[0][k].Add(u.total[k], 1)
+		}
+	}
+	if len(u.pools) > 0 {
+		for len(u.pools) <= pool {
+			u.pools = append(u.pools, [kinds]resource.Vector{})
+		}
+		u.pools[pool][kind].Add(request, sign)
+	}
+	u.total[kind].Add(request, sign)
+}
+
+// Total is the sum over all pools.
+func (u *Usage) Total(kind Kind) resource.Vector { return u.total[kind] }
+
+// In is the usage in one pool.
+func (u *Usage) In(kind Kind, pool int) resource.Vector {
+	switch {
+	case pool < len(u.pools):
+		return u.pools[pool][kind]
+	case pool == 0:
+		return u.total[kind]
+	}
+	return nil
+}
+
+// Equal reports whether two usages are the same in every kind and pool.
+func (u *Usage) Equal(other *Usage) bool {
+	for kind := range kinds {
+		for pool := range max(len(u.pools), len(other.pools)) {
+			if !u.In(kind, pool).Equal(other.In(kind, pool)) {
+				return false
+			}
+		}
+		if !u.total[kind].Equal(other.total[kind]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Account is what one user has in the whole tree.
+type Account struct {
+	Name  string
+	Usage Usage
+	seats int
+}
+
+// Gate is something that pods can be parked on until it eases.
+type Gate struct {
+	// Queue is set for the gate of a queue's max.
+	Queue *Queue
+	// Watched is set by whoever parks pods here. Other gates are not reported.
+	Watched bool
+	eased   bool
+}
+
+func (t *Tree) ease(g *Gate) {
+	if g.Watched && !g.eased {
+		g.eased, t.eased = true, append(t.eased, g)
+	}
+}
+
+// TakeEased calls each for the watched gates that may have opened since the last call.
+func (t *Tree) TakeEased(each func(*Gate)) {
+	for i, g := range t.eased {
+		g.eased, t.eased[i] = false, nil
+		each(g)
+	}
+	t.eased = t.eased[:0]
+}
+
+// Priority is what the queue's parent sees: the highest priority that waits in
+// it plus its offset, or behind a fence the offset alone.
+func (q *Queue) Priority() int32 {
+	settings := q.Settings()
+	switch {
+	case len(q.Priorities) == 0:
+		return order.NoPriority
+	case settings.PriorityFence:
+		return settings.PriorityOffset
+	}
+	sum := int64(q.Priorities.Highest()) + int64(settings.PriorityOffset)
+	return int32(max(math.MinInt32, min(sum, math.MaxInt32))) //nolint:gosec // It is clamped.
+}
+
+// wait counts a waiting pod in a leaf, and passes any change of priority up.
+func (q *Queue) wait(priority int32, delta int64) {
+	waited, before := len(q.Priorities) > 0, q.Priority()
+	q.Priorities.Add(priority, delta)
+	waits, after := len(q.Priorities) > 0, q.Priority()
+	if q.Parent == nil || waited == waits && before == after {
+		return
+	}
+	if waits {
+		q.Parent.wait(after, 1)
+	}
+	if waited {
+		q.Parent.wait(before, -1)
+	}
+}

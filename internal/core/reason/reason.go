@@ -1,0 +1,95 @@
+// Package reason says why a pod waits, in values. The decision that makes a pod
+// wait fills one in, and only the edges turn it into text.
+package reason
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Kind is the sort of thing that a pod waits for. Its value is the reason of
+// the pod's condition, so it never changes.
+type Kind string
+
+// The kinds.
+const (
+	// NoRoom means that more nodes would help. Autoscalers act on it.
+	NoRoom Kind = "Unschedulable"
+
+	QueueMax         Kind = "QueueMax"
+	MaxApplications  Kind = "MaxApplications"
+	UserLimit        Kind = "UserLimit"
+	GroupLimit       Kind = "GroupLimit"
+	UserShare        Kind = "UserShare"
+	DriverShare      Kind = "DriverShare"
+	PodTooLarge      Kind = "PodTooLarge"
+	PoolClosed       Kind = "PoolClosed"
+	QueueStopped     Kind = "QueueStopped"
+	LifetimeExceeded Kind = "LifetimeExceeded"
+
+	ApplicationRefused Kind = "ApplicationRefused"
+	GroupLookup        Kind = "GroupLookup"
+	InvalidPod         Kind = "InvalidPod"
+	ClaimNotReady      Kind = "ClaimNotReady"
+	BindFailed         Kind = "BindFailed"
+	ConstraintError    Kind = "ConstraintError"
+)
+
+// Applications stands where a resource's name does, when applications are counted.
+const Applications = "applications"
+
+// Reason is why a pod waits. It is not changed once it has been handed out.
+type Reason struct {
+	Kind    Kind
+	Queue   string // the queue whose setting is in the way
+	Subject string // the user or group that it is set for
+	Pool    string // where the setting holds in one pool only
+
+	// The arithmetic: Used, Ahead and Need together are more than Limit.
+	Resource    string
+	Need, Used  int64
+	Ahead       int64 // what earlier pods that wait for nodes will use
+	Limit       int64
+	LimitFloats bool // Limit follows the size of the cluster, or other users
+
+	Request resource.List
+	Nodes   int       // in the cluster
+	Refused []Refusal // nodes ruled out, by cause
+
+	Detail string
+}
+
+// Refusal counts the nodes that one cause rules out.
+type Refusal struct {
+	Cause string
+	Nodes int
+}
+
+// Same reports whether two reasons differ at most in figures that move all the
+// time. A pod is told again only when its reason is not the same.
+func Same(a, b *Reason) bool {
+	if a == b || a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
+		a.Resource == b.Resource && a.Need == b.Need && (a.LimitFloats || a.Limit == b.Limit) &&
+		a.Detail == b.Detail && slices.Equal(a.Request, b.Request) &&
+		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
+}
+
+// Count adds nodes to the refusals of a cause, which it keeps sorted.
+func Count(refused []Refusal, cause string, nodes int) []Refusal {
+	if nodes <= 0 {
+		return refused
+	}
+	i := 0
+	for i < len(refused) && refused[i].Cause < cause {
+		i++
+	}
+	if i == len(refused) || refused[i].Cause != cause {
+		refused = slices.Insert(refused, i, Refusal{Cause: cause})
+	}
+	refused[i].Nodes += nodes
+	return refused
+}

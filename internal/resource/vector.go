@@ -1,0 +1,194 @@
+package resource
+
+import "math"
+
+// ID is the handle of a resource's name, and its place in a Vector.
+type ID int
+
+// The handles that every Names starts with.
+const (
+	VCore ID = iota
+	Memory
+	Pods
+)
+
+// Unlimited is the amount that nothing exceeds. Sums saturate at it.
+const Unlimited = math.MaxInt64
+
+// Names gives handles to resource names. Only what the cluster's operator
+// controls should be added, so that no pod can make every vector longer.
+type Names struct {
+	names []string
+	ids   map[string]ID
+}
+
+// NewNames returns a table that knows vcore, memory and pods.
+func NewNames() *Names {
+	n := &Names{ids: map[string]ID{}}
+	for _, name := range []string{VCoreName, MemoryName, PodsName} {
+		n.Add(name)
+	}
+	return n
+}
+
+// Add returns the handle of a name, making one if need be.
+func (n *Names) Add(name string) ID {
+	id, ok := n.ids[name]
+	if !ok {
+		id = ID(len(n.names))
+		n.ids[name] = id
+		n.names = append(n.names, name)
+	}
+	return id
+}
+
+// Lookup returns the handle of a name, if it has one.
+func (n *Names) Lookup(name string) (ID, bool) {
+	id, ok := n.ids[name]
+	return id, ok
+}
+
+// Name returns the name behind a handle.
+func (n *Names) Name(id ID) string { return n.names[id] }
+
+// Len is the number of handles given out.
+func (n *Names) Len() int { return len(n.names) }
+
+// List names the amounts of a vector that are not zero.
+func (n *Names) List(v Vector) List {
+	var list List
+	for id, value := range v {
+		if value != 0 {
+			list = append(list, Amount{n.names[id], value})
+		}
+	}
+	list.Sort()
+	return list
+}
+
+// Cap turns a list into a cap, adding its names.
+func (n *Names) Cap(list List) Cap {
+	var c Cap
+	for _, amount := range list {
+		c = append(c, Bound{n.Add(amount.Name), amount.Value})
+	}
+	return c
+}
+
+// Vector holds an amount for each handle. Past its end, all amounts are zero.
+type Vector []int64
+
+// At returns the amount of one resource.
+func (v Vector) At(id ID) int64 {
+	if int(id) < len(v) {
+		return v[id]
+	}
+	return 0
+}
+
+// Grow makes room for n resources.
+func (v *Vector) Grow(n int) {
+	if len(*v) < n {
+		*v = append(*v, make(Vector, n-len(*v))...)
+	}
+}
+
+// Set sets the amount of one resource.
+func (v *Vector) Set(id ID, value int64) {
+	v.Grow(int(id) + 1)
+	(*v)[id] = value
+}
+
+// Add adds w if sign is 1, and takes it away if sign is -1.
+func (v *Vector) Add(w Vector, sign int64) {
+	v.Grow(len(w))
+	sum := (*v)[:len(w)]
+	for id, value := range w {
+		sum[id] = Sum(sum[id], sign*value)
+	}
+}
+
+// FitsIn reports whether room has all that v asks for. What v does not ask for
+// may be overdrawn.
+func (v Vector) FitsIn(room Vector) bool {
+	for id, value := range v {
+		if value > 0 && value > room.At(ID(id)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Equal reports whether two vectors hold the same amounts.
+func (v Vector) Equal(w Vector) bool {
+	for id := range ID(max(len(v), len(w))) {
+		if v.At(id) != w.At(id) {
+			return false
+		}
+	}
+	return true
+}
+
+// Share is the dominant share: the largest of v's amounts, each over that of
+// whole. Resources that whole lacks do not count.
+func (v Vector) Share(whole Vector) float64 {
+	share := 0.0
+	for id, value := range v[:min(len(v), len(whole))] {
+		if whole[id] > 0 {
+			if s := float64(value) / float64(whole[id]); s > share {
+				share = s
+			}
+		}
+	}
+	return share
+}
+
+// Dominant returns the resource that gives v its Share.
+func (v Vector) Dominant(whole Vector) ID {
+	share := v.Share(whole)
+	for id, value := range v[:min(len(v), len(whole))] {
+		if whole[id] > 0 && float64(value)/float64(whole[id]) == share {
+			return ID(id)
+		}
+	}
+	return VCore
+}
+
+// Sum adds two amounts, saturating.
+func Sum(a, b int64) int64 {
+	sum := a + b
+	if (sum^a)&(sum^b) < 0 {
+		return a>>63 ^ math.MaxInt64
+	}
+	return sum
+}
+
+// Bound is the most of one resource.
+type Bound struct {
+	ID    ID
+	Value int64
+}
+
+// Cap bounds some resources and leaves the others unlimited.
+type Cap []Bound
+
+// At returns the bound on one resource.
+func (c Cap) At(id ID) int64 {
+	for _, bound := range c {
+		if bound.ID == id {
+			return bound.Value
+		}
+	}
+	return Unlimited
+}
+
+// Exceeded returns the first bound that request would pass on top of used.
+// Only what request asks for is compared.
+func (c Cap) Exceeded(used, request Vector) (Bound, bool) {
+	for _, bound := range c {
+		if need := request.At(bound.ID); need > 0 && Sum(used.At(bound.ID), need) > bound.Value {
+			return bound, true
+		}
+	}
+	return Bound{}, false
+}
