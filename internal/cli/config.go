@@ -48,6 +48,9 @@ func loadConfigFile(cmd *cobra.Command, path string, report io.Writer) (*config.
 	} else if err != nil {
 		return nil, err
 	}
+	if loaded.Builtin { // as likely the work of a failed export as a choice
+		loaded.Warnings = append(loaded.Warnings, config.Problem{Message: "the text is empty, so everyone may submit and each namespace gets a queue"})
+	}
 	writeConfigProblems(report, name, "warning", loaded.Warnings)
 	return loaded, nil
 }
@@ -60,7 +63,7 @@ func readConfigFile(cmd *cobra.Command, path string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		in = file
 	}
 	return io.ReadAll(io.LimitReader(in, config.MaxSize+1))
@@ -80,7 +83,7 @@ func writeConfigProblems(w io.Writer, name, severity string, problems []config.P
 			position = fmt.Sprintf("%s:%d", name, problem.Line)
 		}
 		problem.Line = 0
-		fmt.Fprintf(w, "%s: %s: %s\n", position, severity, problem)
+		_, _ = fmt.Fprintf(w, "%s: %s: %s\n", position, severity, problem)
 	}
 }
 

@@ -30,6 +30,7 @@ func TestConfigCheck(t *testing.T) {
 			"q.yaml[queues.yaml]:6: " + misspelt + "q.yaml[queues.yaml]:5: " + warning, "refused",
 		},
 		{"other manifest", "-", "kind: Pod", "<stdin>: error: the manifest holds no ConfigMap with the key queues.yaml\n", "refused"},
+		{"empty and strict", "--strict -", "", "<stdin>: warning: the text is empty, so everyone may submit and each namespace gets a queue\n", "--strict"},
 		{"missing file", "none.yaml", "", "", "none.yaml"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

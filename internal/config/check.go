@@ -22,11 +22,15 @@ func (r reader) check(q *draft, above *ceiling) claims {
 	for _, l := range q.limits.list {
 		r.checkLimit(l, q, above)
 	}
-	ownGuarantee(q, &q.terms, r.errorf, "")
+	own := claimsOf(q, &q.terms)
+	own.checkOwnMax(&q.terms, r.errorf, "")
 	if q.template != nil {
-		ownGuarantee(q, q.template, r.warnf, "in childtemplate, ")
+		claimsOf(q, q.template).checkOwnMax(q.template, r.warnf, "in childtemplate, ")
 	}
 	r.checkRatios(q)
+	if len(q.children) == 0 {
+		return own
+	}
 
 	here, below := &ceiling{above: above, queue: q}, claims{}
 	for _, child := range q.children {
@@ -35,7 +39,7 @@ func (r reader) check(q *draft, above *ceiling) claims {
 		}
 	}
 	r.checkClaims(q, here, below)
-	maps.Copy(below, claimsOf(q, &q.terms))
+	maps.Copy(below, own)
 	return below
 }
 
@@ -99,7 +103,18 @@ func (r reader) checkLimit(l *limit, q *draft, above *ceiling) {
 type claim struct {
 	amount int64
 	count  int
-	parts  [3]bound // the first few, for messages
+	parts  []bound // the first few, for messages
+}
+
+func (c claim) plus(other claim) claim {
+	const shown = 3
+	if c.count == 0 {
+		return other
+	}
+	c.amount += min(other.amount, math.MaxInt64-c.amount)
+	c.count += other.count
+	c.parts = append(slices.Clip(c.parts), other.parts[:min(len(other.parts), shown-len(c.parts))]...)
+	return c
 }
 
 type claims map[slot]claim
@@ -108,21 +123,13 @@ func claimsOf(q *draft, t *terms) claims {
 	cs := claims{}
 	for _, s := range t.guaranteed.list {
 		if s.Form == queue.Absolute {
-			cs[s.slot] = claim{s.Amount, 1, [3]bound{{value: s.Amount, queue: q, line: s.line}}}
+			cs[s.slot] = claim{s.Amount, 1, []bound{{value: s.Amount, queue: q, line: s.line}}}
 		}
 	}
 	return cs
 }
 
-func (cs claims) add(at slot, c claim) {
-	sum := cs[at]
-	sum.amount += min(c.amount, math.MaxInt64-sum.amount)
-	if sum.count < len(sum.parts) {
-		copy(sum.parts[sum.count:], c.parts[:])
-	}
-	sum.count += c.count
-	cs[at] = sum
-}
+func (cs claims) add(at slot, c claim) { cs[at] = cs[at].plus(c) }
 
 // withTotals returns the claims in each pool and over all pools, and their order.
 func (cs claims) withTotals() (claims, []slot) {
@@ -143,16 +150,21 @@ func sortedSlots[T any](m map[slot]T) []slot {
 	})
 }
 
-// ownGuarantee reports the guarantees of a queue or template that are above its own max.
-func ownGuarantee(q *draft, t *terms, report func(int, string, ...any), prefix string) {
-	if len(t.max.list) == 0 || len(t.guaranteed.list) == 0 {
-		return
-	}
-	all, slots := claimsOf(q, t).withTotals()
-	for _, at := range slots {
-		if most, ok := t.max.absolute(at); ok && all[at].amount > most.Amount {
-			report(all[at].parts[0].line, "%sguaranteed %s%s is above its own max of %s (line %d)",
-				prefix, at.describe(all[at].amount), overPools(all[at]), resource.Format(at.resource, most.Amount), most.line)
+// checkOwnMax compares the guarantees of a queue or template with its own max.
+func (cs claims) checkOwnMax(t *terms, report func(int, string, ...any), prefix string) {
+	for _, most := range t.max.list {
+		if most.Form != queue.Absolute {
+			continue
+		}
+		c := cs[most.slot]
+		for _, s := range t.guaranteed.list {
+			if most.pool == allPools && s.resource == most.resource {
+				c = c.plus(cs[s.slot])
+			}
+		}
+		if c.amount > most.Amount {
+			report(c.parts[0].line, "%sguaranteed %s%s is above its own max of %s (line %d)",
+				prefix, most.describe(c.amount), overPools(c), resource.Format(most.resource, most.Amount), most.line)
 		}
 	}
 }
@@ -192,7 +204,7 @@ func (r reader) checkClaims(q *draft, here *ceiling, below claims) {
 
 func (c claim) describe(m measure) string {
 	var parts []string
-	for _, part := range c.parts[:min(c.count, len(c.parts))] {
+	for _, part := range c.parts {
 		parts = append(parts, fmt.Sprintf("%s has %s (line %d)", part.queue.path, m.amount(part.value), part.line))
 	}
 	return someOf(parts, c.count)

@@ -46,6 +46,7 @@ const Builtin = `partitions:
 type Loaded struct {
 	Config   *queue.Config // of the partition default
 	Queues   int           // in Config, root included
+	Builtin  bool          // the text was empty
 	Warnings []Problem     // in order of line
 }
 
@@ -58,8 +59,9 @@ func Load(text []byte) (*Loaded, error) {
 func (s Source) Load() (*Loaded, error) {
 	r := reader{findings: &findings{}}
 	var chosen *partition
+	builtin := false
 	if text, ok := r.plainText(s.Text); ok {
-		if len(bytes.TrimSpace(text)) == 0 {
+		if builtin = len(bytes.TrimSpace(text)) == 0; builtin {
 			text = []byte(Builtin)
 		}
 		if top := r.document(text, s.LinesBefore); top != nil {
@@ -69,5 +71,5 @@ func (s Source) Load() (*Loaded, error) {
 	if err := r.refusal(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Config: &chosen.config, Queues: chosen.queues, Warnings: r.warnings.sorted()}, nil
+	return &Loaded{Config: &chosen.config, Queues: chosen.queues, Builtin: builtin, Warnings: r.warnings.sorted()}, nil
 }

@@ -23,7 +23,7 @@ type limit struct {
 	line         int
 	holders      []holder
 	resources    []share
-	spelling     map[string]string // of maxresources
+	written      field // maxresources
 	applications count
 }
 
@@ -104,16 +104,21 @@ func (r reader) allowance(keys fields, l *limit) {
 	l.MaxResources, l.MaxApplications = listOf(l.resources), l.applications.value
 	switch {
 	case r.errors.count > before:
-		return
 	case len(l.resources) == 0 && l.MaxApplications == 0:
 		r.errorf(l.line, "the limit limits nothing: give it maxresources, or maxapplications above 0")
 	case len(l.resources) > 0 && allZero(l.resources):
 		r.errorf(resources.line, "maxresources needs at least one value above 0")
 	}
-	l.spelling = map[string]string{}
-	for _, entry := range r.entries(resources) {
-		l.spelling[entry.key] = entry.node.Value
+	l.written = resources
+}
+
+// spelling returns the text of each quantity.
+func (l *limit) spelling() map[string]string {
+	texts := map[string]string{}
+	for _, entry := range quietReader().entries(l.written) {
+		texts[entry.key] = entry.node.Value
 	}
+	return texts
 }
 
 // partitionLimits gives root the limits of the partition.
@@ -130,5 +135,5 @@ func (r reader) partitionLimits(root *draft, f field) {
 
 func sameAsWritten(a, b *limit) bool {
 	return a.Description == b.Description && a.MaxApplications == b.MaxApplications &&
-		slices.Equal(a.Users, b.Users) && slices.Equal(a.Groups, b.Groups) && maps.Equal(a.spelling, b.spelling)
+		slices.Equal(a.Users, b.Users) && slices.Equal(a.Groups, b.Groups) && maps.Equal(a.spelling(), b.spelling())
 }

@@ -87,7 +87,7 @@ func inOverlayOrder(all []*manifest) []*manifest {
 // manifests returns the ConfigMaps of a text, and whether it holds Kubernetes
 // objects at all, which its first document with any content decides.
 func (r reader) manifests(text []byte) (manifests []*manifest, found bool) {
-	if !bytes.Contains(text, []byte("kind")) {
+	if !bytes.Contains(text, []byte("kind:")) && !bytes.Contains(text, []byte(`"kind"`)) {
 		return nil, false // spares a large queues.yaml a second parse
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))

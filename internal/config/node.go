@@ -75,7 +75,17 @@ func (r reader) entries(f field) fields {
 	if !r.is(f, yaml.MappingNode, "a map") {
 		return nil
 	}
-	return r.merge(make(fields, 0, len(f.node.Content)/2), f.node, map[string]bool{})
+	entries := make(fields, 0, len(f.node.Content)/2)
+	// Nearly every map is small and plain, and needs no index of its keys.
+	const small = 12
+	for pair := range slices.Chunk(f.node.Content, 2) {
+		key := pair[0]
+		if len(entries) == small || key.Kind != yaml.ScalarNode || key.Value == "<<" || entries.get(key.Value).node != nil {
+			return r.merge(entries[:0], f.node, map[string]bool{})
+		}
+		entries = append(entries, field{key.Value, key.Line, resolve(pair[1])})
+	}
+	return entries
 }
 
 func (r reader) merge(into fields, mapping *yaml.Node, taken map[string]bool) fields {
@@ -92,7 +102,7 @@ func (r reader) merge(into fields, mapping *yaml.Node, taken map[string]bool) fi
 		case repeated:
 			r.errorf(f.line, "the key %s is given twice, first on line %d", brief(f.key), first)
 			continue
-		case key.ShortTag() == "!!merge":
+		case key.Value == "<<" && key.ShortTag() == "!!merge":
 			merged = f
 		case !taken[f.key]:
 			taken[f.key] = true

@@ -91,6 +91,9 @@ type reader struct {
 	unused bool
 }
 
+// quietReader is for a second look at what is reported elsewhere.
+func quietReader() reader { return reader{findings: &findings{}} }
+
 func (r reader) at(where string) reader {
 	r.where = where
 	return r

@@ -54,7 +54,7 @@ func (r reader) tree(p *partition, f field, line int) *draft {
 // nameOf finds a queue's name ahead of reading it, so that every problem in
 // it can be filed under its path.
 func nameOf(item field) string {
-	quiet := reader{findings: &findings{}}
+	quiet := quietReader()
 	return quiet.text(quiet.entries(item).get("name"))
 }
 
