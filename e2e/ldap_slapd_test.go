@@ -89,7 +89,7 @@ func slapdStart(t *testing.T, groupsOf map[string][]string) *slapdServer {
 	t.Cleanup(s.stop)
 
 	conn := slapdConnect(t, url, exited)
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	slapdFill(t, conn, groupsOf)
 	return s
 }
@@ -124,7 +124,7 @@ func slapdFreePorts(t *testing.T) (first, second string) {
 	for i := range ports {
 		listener, err := net.Listen("tcp", slapdHost+":0")
 		ldapMust(t, err)
-		defer listener.Close() // held until both are chosen, so that they differ
+		defer func() { _ = listener.Close() }() // held until both are chosen, so that they differ
 		_, ports[i], err = net.SplitHostPort(listener.Addr().String())
 		ldapMust(t, err)
 	}

@@ -28,7 +28,7 @@ func findInLDAP(dir, user string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer socket.Close()
+	defer func() { _ = socket.Close() }()
 	names, err := settings.query(socket, user)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", settings.address, err)
@@ -46,7 +46,7 @@ func (s *ldapSettings) query(socket net.Conn, user string) ([]string, error) {
 	}
 	conn := ldap.NewConn(socket, s.ssl)
 	conn.Start()
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	if s.startTLS {
 		if err := step(socket, "StartTLS", func() error { return conn.StartTLS(s.tls) }); err != nil {
 			return nil, err

@@ -72,7 +72,7 @@ func TestEachLDAPStepTimesOut(t *testing.T) {
 		}
 		synctest.Test(t, func(t *testing.T) {
 			client, server := net.Pipe()
-			defer client.Close()
+			defer func() { _ = client.Close() }()
 			go func() { _, _ = io.Copy(io.Discard, server) }()
 			start := time.Now()
 			_, err := s.query(client, "ann")
