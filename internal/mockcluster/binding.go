@@ -52,7 +52,7 @@ func (w write) bind(binding *v1.Binding) error {
 	}
 	extra := appendField(extraSpace[:0], objectMetadata, metadata)
 	extra = appendField(appendHeader(extra, podSpec, fieldSize(len(target.Name))), specNodeName, target.Name)
-	bound := withStatus(pod, extra, func(status *v1.PodStatus) {
+	bound := w.withStatus(pod, extra, func(status *v1.PodStatus) {
 		status.NominatedNodeName = ""
 		podutil.UpdatePodCondition(status, &v1.PodCondition{Type: v1.PodScheduled, Status: v1.ConditionTrue})
 	})

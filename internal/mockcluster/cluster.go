@@ -77,6 +77,7 @@ type Cluster struct {
 	programs  map[string]program
 
 	defaultPriorityClass string
+	scratch              v1.PodStatus // spares withStatus an allocation
 }
 
 // New returns a cluster that holds the namespaces default and kube-system and the system's priority classes.

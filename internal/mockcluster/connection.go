@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	errRefused = &net.OpError{Op: "dial", Net: "mock", Err: syscall.ECONNREFUSED}
-	errReset   = &net.OpError{Op: "read", Net: "mock", Err: syscall.ECONNRESET}
+	// errUnreachable is not "connection refused", after which an informer backs off without heeding its context.
+	errUnreachable = &net.OpError{Op: "dial", Net: "mock", Err: syscall.ENETUNREACH}
+	errReset       = &net.OpError{Op: "read", Net: "mock", Err: syscall.ECONNRESET}
 )
 
 // Fault says what goes wrong with a request. The zero value lets it through.
@@ -82,7 +83,7 @@ func (n *Connection) RoundTrip(raw *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if n.isCut() {
-		return nil, errRefused
+		return nil, errUnreachable
 	}
 	r := n.parse(raw, body)
 	n.cluster.count(r.Request)

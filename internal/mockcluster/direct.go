@@ -134,7 +134,7 @@ func (c *Cluster) setPhase(pod *record, phase v1.PodPhase) {
 	if pod.phase == phase {
 		return
 	}
-	c.commit(c.pods.table, pod, withStatus(pod, nil, func(status *v1.PodStatus) {
+	c.commit(c.pods.table, pod, c.withStatus(pod, nil, func(status *v1.PodStatus) {
 		status.Phase = phase
 		if status.StartTime == nil {
 			status.StartTime = ptr.To(now())

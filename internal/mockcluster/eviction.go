@@ -37,7 +37,7 @@ func (w write) evict(eviction *policyv1.Eviction) error {
 		return err
 	}
 	changed := false
-	marked := withStatus(before, nil, func(status *v1.PodStatus) {
+	marked := w.withStatus(before, nil, func(status *v1.PodStatus) {
 		changed = podutil.UpdatePodCondition(status, &v1.PodCondition{
 			Type: v1.DisruptionTarget, Status: v1.ConditionTrue, Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting",
 		})

@@ -199,8 +199,9 @@ func toInternal(pod *v1.Pod) *core.Pod {
 
 // withStatus returns the next version of a pod, with its status edited and extra fields merged into it.
 // Only the status is decoded.
-func withStatus(pod *record, extra []byte, edit func(*v1.PodStatus)) *record {
-	var status v1.PodStatus
+func (c *Cluster) withStatus(pod *record, extra []byte, edit func(*v1.PodStatus)) *record {
+	status := &c.scratch
+	*status = v1.PodStatus{Conditions: status.Conditions[:0]}
 	kept := len(pod.data)
 	for number, value := range messageFields(pod.data) {
 		if number == podStatus { // always the last field
@@ -208,7 +209,7 @@ func withStatus(pod *record, extra []byte, edit func(*v1.PodStatus)) *record {
 			kept -= fieldSize(len(value))
 		}
 	}
-	edit(&status)
+	edit(status)
 	size := status.Size()
 	data := make([]byte, 0, kept+len(extra)+fieldSize(size))
 	data = appendHeader(append(append(data, pod.data[:kept]...), extra...), podStatus, size)

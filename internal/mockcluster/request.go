@@ -14,6 +14,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
+// Responses share their headers, which clients only read.
+var (
+	replyHeaders = map[format]http.Header{
+		formatJSON:     {"Content-Type": {string(formatJSON)}},
+		formatProtobuf: {"Content-Type": {string(formatProtobuf)}},
+	}
+	watchHeaders = map[format]http.Header{
+		formatJSON:     replyHeaders[formatJSON],
+		formatProtobuf: {"Content-Type": {string(formatProtobuf) + ";stream=watch"}},
+	}
+)
+
 // Request is what a hook sees of a request. For discovery and health checks the resource is empty.
 type Request struct {
 	// Verb is get, list, watch, create, update, patch, delete or deletecollection.
@@ -107,7 +119,7 @@ func (r *request) flag(name string) bool {
 }
 
 func (r *request) respond(code int, body []byte) *http.Response {
-	response := newResponse(code, string(r.format), io.NopCloser(bytes.NewReader(body)))
+	response := newResponse(code, replyHeaders[r.format], io.NopCloser(bytes.NewReader(body)))
 	response.ContentLength = int64(len(body))
 	return response
 }
@@ -118,14 +130,15 @@ func (r *request) refuse(status metav1.Status) *http.Response {
 	}
 	response := r.respond(int(status.Code), r.format.appendObject(nil, statusKind, &status))
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
+		response.Header = response.Header.Clone()
 		response.Header.Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
 	}
 	return response
 }
 
-func newResponse(code int, contentType string, body io.ReadCloser) *http.Response {
+func newResponse(code int, header http.Header, body io.ReadCloser) *http.Response {
 	return &http.Response{
 		StatusCode: code, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: http.Header{"Content-Type": {contentType}}, Body: body, ContentLength: -1,
+		Header: header, Body: body, ContentLength: -1,
 	}
 }

@@ -101,11 +101,7 @@ func (c *Cluster) watch(r *request, s selector) (*http.Response, error) {
 	if seconds, _ := strconv.Atoi(r.query.Get("timeoutSeconds")); seconds > 0 {
 		w.timer = time.AfterFunc(time.Duration(seconds)*time.Second, w.timeOut)
 	}
-	contentType := string(r.format)
-	if r.format == formatProtobuf {
-		contentType += ";stream=watch"
-	}
-	return newResponse(http.StatusOK, contentType, w), nil
+	return newResponse(http.StatusOK, watchHeaders[r.format], w), nil
 }
 
 // BreakWatches closes every open watch, dropping the changes that it has not begun to send. Clients can resume.
