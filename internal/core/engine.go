@@ -8,6 +8,7 @@
 package core
 
 import (
+	"iter"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
@@ -107,6 +108,17 @@ func (e *Engine) Explain() []Wait {
 	var waits []Wait
 	e.backlog.Explain(func(p *ledger.Pod) { waits = append(waits, Wait{p.Spec, p.Told}) })
 	return waits
+}
+
+// Unbound yields the pods that the cluster is not known to have bound.
+func (e *Engine) Unbound() iter.Seq[*ledger.PodSpec] {
+	return func(yield func(*ledger.PodSpec) bool) {
+		for _, p := range e.ledger.Pods {
+			if p.State <= ledger.Binding && !yield(p.Spec) {
+				return
+			}
+		}
+	}
 }
 
 // Audit recomputes every total from the pods' records, and returns each difference.

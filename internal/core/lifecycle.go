@@ -58,7 +58,7 @@ func (e *Engine) applicationOf(p *ledger.Pod, spec *ledger.PodSpec) *ledger.Appl
 		return nil
 	}
 	app := e.ledger.Application(spec.Namespace, spec.Claim.ID)
-	if app != nil && len(app.Pods) == 0 && (app.Life.Expired || !app.First.Claim.Same(&spec.Claim) && !app.Ran) {
+	if app != nil && len(app.Pods) == 0 && app.First.Claim.Contradicts(&spec.Claim) {
 		e.finish(app) // The ID is being used for something new.
 		app = nil
 	}

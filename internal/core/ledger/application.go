@@ -89,6 +89,11 @@ func (c *Claim) Same(other *Claim) bool {
 	return c.ID == other.ID && c.Queue == other.Queue && c.User == other.User && slices.Equal(c.Groups, other.Groups)
 }
 
+// Contradicts reports whether a later claim names another user or another queue.
+func (c *Claim) Contradicts(later *Claim) bool {
+	return c.User != later.User || later.Queue != "" && c.Queue != later.Queue
+}
+
 type appKey struct{ namespace, id string }
 
 func placeOfApp(a *Application) *int32 { return &a.place }

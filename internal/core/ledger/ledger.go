@@ -19,8 +19,9 @@ import (
 
 // Mirror follows which pods are on which nodes, trials included.
 type Mirror interface {
-	Placed(pod *PodSpec, node string)
-	Lifted(pod *PodSpec, node string)
+	// Place says that a pod is on a node, or with no node that it is on none.
+	// It is called again when a placed pod's spec is replaced.
+	Place(pod *PodSpec, node string)
 }
 
 // Change is one move. The pod's record has where it stands now.
@@ -218,13 +219,10 @@ func (l *Ledger) move(p *Pod, to Standing) {
 		to.bookUsage(1)
 		from.bookUsage(-1)
 	}
-	if from.Spec != to.Spec || from.Node != to.Node {
-		if from.Node != nil {
-			l.mirror.Lifted(from.Spec, from.Node.Name)
-		}
-		if to.Node != nil {
-			l.mirror.Placed(to.Spec, to.Node.Name)
-		}
+	if to.Node != nil && (from.Spec != to.Spec || from.Node != to.Node) {
+		l.mirror.Place(to.Spec, to.Node.Name)
+	} else if to.Node == nil && from.Node != nil {
+		l.mirror.Place(from.Spec, "")
 	}
 	if from.App != nil && from.App != to.App {
 		from.App.settle()

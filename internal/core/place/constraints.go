@@ -47,11 +47,8 @@ type Trial interface {
 // Anywhere is the Constraints under which every pod may run on every node.
 type Anywhere struct{}
 
-// Placed implements Constraints.
-func (Anywhere) Placed(*ledger.PodSpec, string) {}
-
-// Lifted implements Constraints.
-func (Anywhere) Lifted(*ledger.PodSpec, string) {}
+// Place implements Constraints.
+func (Anywhere) Place(*ledger.PodSpec, string) {}
 
 // Rate implements Constraints.
 func (Anywhere) Rate(*ledger.PodSpec, *node.Spec) node.Rating { return node.Rating{} }

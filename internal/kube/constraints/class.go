@@ -1,0 +1,171 @@
+package constraints
+
+import (
+	"encoding/binary"
+	"slices"
+	"unique"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
+	baseversion "k8s.io/component-base/version"
+	"k8s.io/component-helpers/nodedeclaredfeatures"
+	schedulerutil "k8s.io/kubernetes/pkg/scheduler/util"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// SetPod takes in a pod, and fills in the class of one that is not bound. The
+// core must get it afterwards.
+func (c *Constraints) SetPod(spec *ledger.PodSpec) {
+	pod := translate.Object(spec)
+	c.terms.add(pod)
+	if spec.Node == "" {
+		spec.Class = ledger.Class{Nodes: c.nodeClass(pod), Pinned: translate.Pinned(pod), Peers: c.peerClass(pod, spec.Request)}
+	}
+}
+
+// RemovePod takes in the end of a pod.
+func (c *Constraints) RemovePod(uid types.UID) {
+	c.terms.remove(uid)
+	c.waiters.wakeFor(uid)
+}
+
+// Outdated says what has to be set again, in the constraints and the core,
+// before the next decision.
+type Outdated struct {
+	Nodes bool               // all, since DeviceResources has changed
+	Pods  func(*v1.Pod) bool // the unbound pods for which it is true; nil for none
+}
+
+// TakeOutdated returns what the changes since the last call have outdated.
+func (c *Constraints) TakeOutdated() Outdated {
+	var outdated Outdated
+	if added := c.terms.added; len(added) > 0 {
+		c.terms.added = termIndex{}
+		outdated.Pods = func(pod *v1.Pod) bool { return len(added.selecting(pod)) > 0 }
+	}
+	if c.devices.changed {
+		c.devices.changed = false
+		outdated = Outdated{Nodes: true, Pods: func(*v1.Pod) bool { return true }}
+	}
+	return outdated
+}
+
+// componentVersion is the one that the NodeDeclaredFeatures plugin goes by.
+var componentVersion = version.MustParse(baseversion.Get().String())
+
+// nodeClass stands for all that the node plugins read of a pod.
+func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
+	spec := v1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
+	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+		spec.Affinity = &v1.Affinity{NodeAffinity: affinity.NodeAffinity}
+	}
+	c.startKey(&spec)
+	features := nodedeclaredfeatures.DefaultFramework
+	required, err := features.InferForPodScheduling(&nodedeclaredfeatures.PodInfo{Spec: &pod.Spec}, componentVersion)
+	var names []string
+	if err == nil && !required.IsEmpty() {
+		names, err = features.Unmap(required)
+	}
+	if err != nil {
+		names = []string{string(pod.UID)} // The plugin will say what is wrong with this one.
+	}
+	c.addToKey(names...)
+	return unique.Make(string(c.key))
+}
+
+// peerClass stands for all that the other plugins read of a pod. It is zero if
+// none of them could refuse a node or prefer one.
+func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handle[string] {
+	selectedBy, ports, volumes := c.terms.all.selecting(pod), schedulerutil.GetHostPorts(pod), placedVolumes(pod)
+	devices := slices.ContainsFunc(request, func(a resource.Amount) bool { return slices.Contains(c.devices.names, a.Name) })
+	if len(selectedBy)+len(ports)+len(volumes)+len(pod.Spec.TopologySpreadConstraints)+len(pod.Spec.ResourceClaims) == 0 &&
+		!devices && !hasPodAffinity(pod) {
+		return unique.Handle[string]{}
+	}
+	spec := v1.PodSpec{Containers: []v1.Container{{Ports: ports}}, Volumes: volumes, TopologySpreadConstraints: pod.Spec.TopologySpreadConstraints}
+	if hasPodAffinity(pod) {
+		spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
+	}
+	c.startKey(&spec)
+	c.addToKey(pod.Namespace)
+	c.addToKey(labelsRead(pod)...)
+	for _, claim := range claimsOf(pod) {
+		c.addToKey(claim.name)
+	}
+	// A claim that is made for a pod, or reserved for it, knows the pod by its UID.
+	if len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(volumes, func(v v1.Volume) bool { return v.Ephemeral != nil }) {
+		c.addToKey(string(pod.UID))
+	}
+	for _, term := range selectedBy {
+		c.key = binary.AppendUvarint(c.key, term.number)
+	}
+	return unique.Make(string(c.key))
+}
+
+func (c *Constraints) startKey(spec *v1.PodSpec) {
+	size := spec.Size()
+	c.key = slices.Grow(c.key[:0], size)[:size]
+	_, _ = spec.MarshalToSizedBuffer(c.key) // It cannot fail, and it writes maps in order.
+}
+
+func (c *Constraints) addToKey(parts ...string) {
+	c.key = binary.AppendUvarint(c.key, uint64(len(parts)))
+	for _, part := range parts {
+		c.key = append(binary.AppendUvarint(c.key, uint64(len(part))), part...)
+	}
+}
+
+// placedVolumes returns the volumes that can tie a pod to a node, without their names.
+func placedVolumes(pod *v1.Pod) []v1.Volume {
+	var volumes []v1.Volume
+	for i := range pod.Spec.Volumes {
+		v := &pod.Spec.Volumes[i].VolumeSource
+		if v.EmptyDir == nil && v.HostPath == nil && v.Projected == nil && v.ConfigMap == nil && v.Secret == nil &&
+			v.DownwardAPI == nil && v.Image == nil && v.NFS == nil && v.CSI == nil {
+			volumes = append(volumes, v1.Volume{VolumeSource: *v})
+		}
+	}
+	return volumes
+}
+
+// selectorsOf returns the selectors with which a pod looks at others.
+func selectorsOf(pod *v1.Pod) []*metav1.LabelSelector {
+	var selectors []*metav1.LabelSelector
+	for _, term := range affinityTerms(pod) {
+		selectors = append(selectors, term.LabelSelector)
+	}
+	for _, spread := range pod.Spec.TopologySpreadConstraints {
+		selectors = append(selectors, spread.LabelSelector)
+	}
+	return slices.DeleteFunc(selectors, func(s *metav1.LabelSelector) bool { return s == nil })
+}
+
+// labelsRead returns those of a pod's labels that its own selectors read, as key=value.
+func labelsRead(pod *v1.Pod) []string {
+	var read []string
+	add := func(key string) {
+		if value, ok := pod.Labels[key]; ok {
+			read = append(read, key+"="+value)
+		}
+	}
+	for _, selector := range selectorsOf(pod) {
+		for key := range selector.MatchLabels {
+			add(key)
+		}
+		for _, expression := range selector.MatchExpressions {
+			add(expression.Key)
+		}
+	}
+	for _, spread := range pod.Spec.TopologySpreadConstraints {
+		for _, key := range spread.MatchLabelKeys {
+			add(key)
+		}
+	}
+	slices.Sort(read)
+	return read
+}

@@ -1,0 +1,149 @@
+// Package constraints answers the core's questions about where a pod may run,
+// with kube-scheduler's own plugins.
+//
+// The plugins are in two frameworks. Those whose answer depends on the node
+// alone rate each node once for a whole class of pods. Those that look at other
+// pods, volumes and devices run for each pod, but only for a class that they
+// could have an opinion on; every other pod takes the fast path and meets no
+// plugin at all.
+//
+// Unless it says otherwise, every method is for the engine's goroutine.
+package constraints
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"unique"
+
+	v1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/events"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+)
+
+// Constraints implements place.Constraints.
+type Constraints struct {
+	ctx          context.Context // of the whole run; the core's calls carry none
+	nodes, peers framework.Framework
+	stop         func()
+	background   sync.WaitGroup
+
+	volumeClaims corelisters.PersistentVolumeClaimLister
+	deviceClaims fwk.ResourceClaimTracker // nil if the cluster serves none
+
+	snapshot snapshot
+	terms    terms
+	devices  deviceClasses
+	waiters  waiters
+	rater    rater
+	key      []byte
+}
+
+// New builds the plugins and asks the watcher for what they read. Call it
+// before the watcher starts, and Close when the context has ended.
+func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) (*Constraints, error) {
+	c := &Constraints{ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), devices: deviceClasses{byClass: map[string][]string{}}}
+	if err := c.buildFrameworks(client, watcher, served, recorder); err != nil {
+		return nil, fmt.Errorf("set up kube-scheduler's plugins: %w", err)
+	}
+	return c, nil
+}
+
+// Close waits for the plugins' goroutines.
+func (c *Constraints) Close() {
+	c.background.Wait()
+	c.stop()
+}
+
+// SetNode takes in a node. The core must get it afterwards.
+func (c *Constraints) SetNode(object *v1.Node) {
+	c.snapshot.setNode(object)
+	c.waiters.wake(nodeChanged)
+}
+
+// RemoveNode takes in the end of a node.
+func (c *Constraints) RemoveNode(name string) {
+	c.snapshot.removeNode(name)
+	c.waiters.wake(nodeChanged)
+}
+
+// Observe takes in a change of anything but a pod or a node.
+func (c *Constraints) Observe(change watch.Change) {
+	object := change.New
+	if object == nil {
+		object = change.Old
+	}
+	switch object := object.(type) {
+	case *v1.Namespace:
+		if old, ok := change.Old.(*v1.Namespace); !ok || !maps.Equal(old.Labels, object.Labels) {
+			c.waiters.wake(podMoved)
+		}
+	case *resourceapi.DeviceClass:
+		c.devices.set(object, change.New != nil)
+		c.waiters.wake(devicesChanged)
+	default:
+		c.waiters.observe(object, change)
+	}
+}
+
+// rater holds the plugins' state for the class that was last rated.
+type rater struct {
+	class   unique.Handle[string]
+	state   *framework.CycleState
+	refusal string
+}
+
+// Rate implements place.Constraints. A node with fewer PreferNoSchedule taints
+// that the pod does not tolerate always scores higher; among equals, preferred
+// affinity decides. Unlike scores that are normalised over the nodes with room,
+// that order can be cached.
+func (c *Constraints) Rate(spec *ledger.PodSpec, n *node.Spec) node.Rating {
+	pod, r := translate.Object(spec), &c.rater
+	if r.state == nil || r.class != spec.Class.Nodes {
+		*r = rater{class: spec.Class.Nodes, state: framework.NewCycleState()}
+		_, status, _ := c.nodes.RunPreFilterPlugins(c.ctx, r.state, pod)
+		if status.IsSuccess() {
+			status = c.nodes.RunPreScorePlugins(c.ctx, r.state, pod, nil)
+		}
+		r.refusal = cause(status)
+	}
+	if r.refusal != "" {
+		return node.Rating{Refusal: r.refusal}
+	}
+	info := c.snapshot.nodes[n.Name].NodeInfo
+	if status := c.nodes.RunFilterPlugins(c.ctx, r.state, pod, info); !status.IsSuccess() {
+		return node.Rating{Refusal: cause(status)}
+	}
+	scores, status := c.nodes.RunRawScorePlugins(c.ctx, r.state, pod, info)
+	rating := node.Rating{Refusal: cause(status)}
+	for _, score := range scores {
+		if score.Name == names.TaintToleration {
+			score.Score *= -1 << 32
+		}
+		rating.Score += score.Score
+	}
+	return rating
+}
+
+// cause is a plugin's refusal in its own words, made to follow a count of nodes.
+func cause(status *fwk.Status) string {
+	if status.IsSuccess() {
+		return ""
+	}
+	if text := strings.TrimPrefix(status.Message(), "node(s) "); text != "" {
+		return text
+	}
+	return "refused by " + status.Plugin()
+}

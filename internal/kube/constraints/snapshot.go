@@ -1,0 +1,162 @@
+package constraints
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+)
+
+// snapshot is the cluster as the plugins see it: a mirror of the ledger's nodes
+// and placed pods. Pods enter the plugins' structures only when a trial is
+// about to read them, so a cluster of fast-path pods never pays for that.
+type snapshot struct {
+	// The listers of pod groups are for plugins that allot does not run.
+	fwk.SharedLister
+
+	nodes map[string]*nodeInfo // those with pods but no Node too
+	list  []fwk.NodeInfo
+	// placed has every pod on a node, and unseen those that are not yet in its nodeInfo.
+	placed map[types.UID]placement
+	unseen map[types.UID]struct{}
+	claims map[string]int // pods that use each volume claim
+
+	affinityStale          bool
+	withAffinity, withAnti []fwk.NodeInfo
+}
+
+type nodeInfo struct {
+	*framework.NodeInfo
+	position int // in the list
+}
+
+type placement struct {
+	pod  *v1.Pod
+	node string // empty for a pod that is on none
+}
+
+func newSnapshot() snapshot {
+	return snapshot{
+		nodes: map[string]*nodeInfo{}, placed: map[types.UID]placement{}, unseen: map[types.UID]struct{}{},
+		claims: map[string]int{},
+	}
+}
+
+func (s *snapshot) named(name string) *nodeInfo {
+	info := s.nodes[name]
+	if info == nil {
+		info = &nodeInfo{NodeInfo: framework.NewNodeInfo()}
+		s.nodes[name] = info
+	}
+	return info
+}
+
+func (s *snapshot) setNode(node *v1.Node) {
+	info := s.named(node.Name)
+	if info.Node() == nil {
+		info.position, s.list = len(s.list), append(s.list, info.NodeInfo)
+		s.affinityStale = true
+	}
+	info.SetNode(node)
+}
+
+func (s *snapshot) removeNode(name string) {
+	info := s.nodes[name]
+	if info == nil || info.Node() == nil {
+		return
+	}
+	last := len(s.list) - 1
+	s.list[info.position] = s.list[last]
+	s.nodes[s.list[last].Node().Name].position = info.position
+	s.list[last], s.list, s.affinityStale = nil, s.list[:last], true
+	info.RemoveNode()
+	s.forgetIfUnused(name, info)
+}
+
+func (s *snapshot) forgetIfUnused(name string, info *nodeInfo) {
+	if info.Node() == nil && len(info.Pods) == 0 {
+		delete(s.nodes, name)
+	}
+}
+
+// place records where a pod is now, and returns where it was.
+func (s *snapshot) place(now placement) placement {
+	uid := now.pod.UID
+	was := s.placed[uid]
+	if _, unseen := s.unseen[uid]; was.node != "" && !unseen {
+		info := s.nodes[was.node]
+		_ = info.RemovePod(klog.Background(), was.pod) // It fails only for a pod that is not there.
+		s.count(was.pod, -1)
+		s.forgetIfUnused(was.node, info)
+	}
+	if now.node == "" {
+		delete(s.placed, uid)
+		delete(s.unseen, uid)
+	} else {
+		s.placed[uid], s.unseen[uid] = now, struct{}{}
+	}
+	return was
+}
+
+// catchUp must come before the plugins read pods.
+func (s *snapshot) catchUp() {
+	if len(s.unseen) > 0 {
+		for uid := range s.unseen {
+			at := s.placed[uid]
+			info, _ := framework.NewPodInfo(at.pod) // As in kube-scheduler, terms that do not parse are left out.
+			s.named(at.node).AddPodInfo(info)
+			s.count(at.pod, 1)
+		}
+		s.unseen = map[types.UID]struct{}{} // A cleared map would keep its size, and be slow to walk.
+	}
+	if !s.affinityStale {
+		return
+	}
+	s.affinityStale, s.withAffinity, s.withAnti = false, nil, nil
+	for _, info := range s.list {
+		if len(info.GetPodsWithAffinity()) > 0 {
+			s.withAffinity = append(s.withAffinity, info)
+		}
+		if len(info.GetPodsWithRequiredAntiAffinity()) > 0 {
+			s.withAnti = append(s.withAnti, info)
+		}
+	}
+}
+
+func (s *snapshot) count(pod *v1.Pod, sign int) {
+	s.affinityStale = s.affinityStale || hasPodAffinity(pod)
+	for i := range pod.Spec.Volumes {
+		if claim := pod.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
+			key := framework.GetNamespacedName(pod.Namespace, claim.ClaimName)
+			if s.claims[key] += sign; s.claims[key] == 0 {
+				delete(s.claims, key)
+			}
+		}
+	}
+}
+
+func (s *snapshot) NodeInfos() fwk.NodeInfoLister       { return s }
+func (s *snapshot) StorageInfos() fwk.StorageInfoLister { return s }
+func (s *snapshot) IsPVCUsedByPods(key string) bool     { return s.claims[key] > 0 }
+func (s *snapshot) List() ([]fwk.NodeInfo, error)       { return s.list, nil }
+
+func (s *snapshot) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) { return s.withAffinity, nil }
+
+func (s *snapshot) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
+	return s.withAnti, nil
+}
+
+// HavePodsWithRequiredNonHostScopedAntiAffinityList may name more nodes than it must.
+func (s *snapshot) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeInfo, error) {
+	return s.withAnti, nil
+}
+
+func (s *snapshot) Get(name string) (fwk.NodeInfo, error) {
+	if info := s.nodes[name]; info != nil && info.Node() != nil {
+		return info.NodeInfo, nil
+	}
+	return nil, fmt.Errorf("node %s is not in the cluster", name)
+}

@@ -1,0 +1,177 @@
+package constraints
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+)
+
+// Trial is one pod's way through the plugins. The engine has it until it is
+// reserved, and the binder after that.
+type Trial struct {
+	c     *Constraints
+	spec  *ledger.PodSpec
+	pod   *v1.Pod // from Reserve on, a copy with its node
+	state *framework.CycleState
+
+	only     *fwk.PreFilterResult
+	refusers []string
+	prefers  bool
+	prepares bool
+}
+
+// Begin implements place.Constraints.
+func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) {
+	c.snapshot.catchUp()
+	t := &Trial{c: c, spec: spec, pod: translate.Object(spec), state: framework.NewCycleState()}
+	if len(t.pod.Spec.ResourceClaims) > 0 && c.deviceClaims == nil {
+		return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "allot needs the API resource.k8s.io/v1 for resource claims, and the cluster does not serve it"}
+	}
+	var status *fwk.Status
+	t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod)
+	if status.IsSuccess() {
+		t.prefers = c.mayPrefer(t.pod)
+		return t, nil
+	}
+	why := &reason.Reason{Kind: reason.ClaimNotReady, Detail: strings.TrimSuffix(status.Message(), ".")}
+	switch plugin := status.Plugin(); {
+	case !status.IsRejected() || plugin == names.InterPodAffinity:
+		why.Kind = reason.ConstraintError
+	case plugin == names.VolumeBinding || plugin == names.VolumeRestrictions:
+		c.waiters.add(spec, []trigger{classChanged}) // The trouble is with a claim of its own.
+	default:
+		c.waiters.add(spec, triggersOf[plugin])
+	}
+	return nil, why
+}
+
+// mayPrefer reports whether any of the plugins could score one node above another.
+func (c *Constraints) mayPrefer(pod *v1.Pod) bool {
+	if a := pod.Spec.Affinity; a != nil && (a.PodAffinity != nil && len(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
+		a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0) {
+		return true
+	}
+	return c.terms.attracts(pod) || c.choosesClaims(pod) ||
+		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(s v1.TopologySpreadConstraint) bool {
+			return s.WhenUnsatisfiable == v1.ScheduleAnyway
+		})
+}
+
+// choosesClaims reports whether a claim of the pod is yet to get its volume, or
+// its devices from a list of choices. A node may suit that better or worse.
+func (c *Constraints) choosesClaims(pod *v1.Pod) bool {
+	return slices.ContainsFunc(claimsOf(pod), func(name claim) bool {
+		if !name.devices {
+			volume, err := c.volumeClaims.PersistentVolumeClaims(name.namespace).Get(name.name)
+			return err == nil && volume.Spec.VolumeName == ""
+		}
+		devices, err := c.deviceClaims.Get(name.namespace, name.name)
+		return err == nil && devices.Status.Allocation == nil &&
+			slices.ContainsFunc(devices.Spec.Devices.Requests, func(r resourceapi.DeviceRequest) bool { return len(r.FirstAvailable) > 1 })
+	})
+}
+
+// Filter implements place.Trial.
+func (t *Trial) Filter(n *node.Spec) (string, error) {
+	if !t.only.AllNodes() && !t.only.NodeNames.Has(n.Name) {
+		return "not where the pod's claims are", nil
+	}
+	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, t.c.snapshot.nodes[n.Name].NodeInfo)
+	switch {
+	case status.IsSuccess():
+		return "", nil
+	case !status.IsRejected():
+		return "", status.AsError()
+	case !slices.Contains(t.refusers, status.Plugin()):
+		t.refusers = append(t.refusers, status.Plugin())
+	}
+	return cause(status), nil
+}
+
+// Prefers implements place.Trial.
+func (t *Trial) Prefers() bool { return t.prefers }
+
+// Best implements place.Trial.
+func (t *Trial) Best(nodes []*node.Spec) (int, error) {
+	infos := make([]fwk.NodeInfo, len(nodes))
+	for i, n := range nodes {
+		infos[i] = t.c.snapshot.nodes[n.Name].NodeInfo
+	}
+	if status := t.c.peers.RunPreScorePlugins(t.c.ctx, t.state, t.pod, infos); !status.IsSuccess() {
+		return 0, status.AsError()
+	}
+	scores, status := t.c.peers.RunScorePlugins(t.c.ctx, t.state, t.pod, infos)
+	best := 0
+	for i := range scores {
+		if scores[i].TotalScore > scores[best].TotalScore {
+			best = i
+		}
+	}
+	return best, status.AsError()
+}
+
+// Reserve implements place.Trial.
+func (t *Trial) Reserve(n *node.Spec) error {
+	placed := *t.pod
+	placed.Spec.NodeName, t.pod = n.Name, &placed
+	status := t.c.peers.RunReservePluginsReserve(t.c.ctx, t.state, t.pod, n.Name)
+	if status.IsSuccess() {
+		status = t.c.peers.RunPreBindPreFlights(t.c.ctx, t.state, t.pod, n.Name)
+	}
+	if t.prepares = status.IsSuccess(); t.prepares || status.IsSkip() {
+		return nil
+	}
+	t.Undo()
+	return status.AsError()
+}
+
+// Undo implements place.Trial. Nothing has been written for the pod yet, so it
+// runs under a context that has ended: the plugins then restore their caches,
+// and any call that they make to the API server fails before it is sent.
+func (t *Trial) Undo() {
+	ctx, cancel := context.WithCancel(t.c.ctx)
+	cancel()
+	t.Unreserve(ctx)
+}
+
+// Refused implements place.Trial.
+func (t *Trial) Refused() {
+	triggers := []trigger{nodeChanged}
+	for _, plugin := range t.refusers {
+		triggers = append(triggers, triggersOf[plugin]...)
+	}
+	t.c.waiters.add(t.spec, triggers)
+	if slices.Contains(t.refusers, names.DynamicResources) {
+		// This frees a claim that was allocated on a node that the pod cannot use.
+		t.c.background.Go(func() {
+			t.c.peers.RunPostFilterPlugins(t.c.ctx, t.state, t.pod, framework.NewDefaultNodeToStatus())
+		})
+	}
+}
+
+// Prepares reports whether PreBind has anything to do.
+func (t *Trial) Prepares() bool { return t.prepares }
+
+// PreBind binds the pod's volumes and allocates its devices, which can take
+// minutes. It is for the binder's goroutines.
+func (t *Trial) PreBind(ctx context.Context) error {
+	return t.c.peers.RunPreBindPlugins(ctx, t.state, t.pod, t.pod.Spec.NodeName).AsError()
+}
+
+// Unreserve gives back the pod's volumes and devices after a failed bind. It is
+// for the binder's goroutines; Constraints.Unreserved must follow.
+func (t *Trial) Unreserve(ctx context.Context) {
+	t.c.peers.RunReservePluginsUnreserve(ctx, t.state, t.pod, t.pod.Spec.NodeName)
+}

@@ -1,0 +1,96 @@
+package translate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+// The annotations that allot reads from namespaces.
+const (
+	quotaKey       = yunikorn + "namespace.quota"
+	guaranteedKey  = yunikorn + "namespace.guaranteed"
+	maxAppsKey     = yunikorn + "namespace.maxApps"
+	oldMaxPrefix   = yunikorn + "namespace.max."
+	parentQueueKey = yunikorn + "parentqueue"
+)
+
+// Namespace reads a namespace's annotations. One that cannot be read has no
+// effect, and is named in the error.
+func Namespace(object *v1.Namespace) (*queue.Namespace, error) {
+	annotations := object.Annotations
+	ns := &queue.Namespace{Name: object.Name, ParentQueue: strings.TrimSpace(annotations[parentQueueKey])}
+	var problems []error
+	note := func(key string, err error) {
+		if err != nil {
+			problems = append(problems, fmt.Errorf("annotation %s has no effect: %w", key, err))
+		}
+	}
+	var err error
+	ns.Guaranteed, err = capacityFromJSON(annotations[guaranteedKey])
+	note(guaranteedKey, err)
+	if text := annotations[quotaKey]; text != "" {
+		ns.Max, err = capacityFromJSON(text)
+		note(quotaKey, err)
+	} else {
+		old := map[string]string{"cpu": annotations[oldMaxPrefix+"cpu"], "memory": annotations[oldMaxPrefix+"memory"]}
+		maps.DeleteFunc(old, func(_, text string) bool { return text == "" })
+		ns.Max, err = capacity(old)
+		note(oldMaxPrefix+"*", err)
+	}
+	if text := strings.TrimSpace(annotations[maxAppsKey]); text != "" {
+		if most, err := strconv.ParseInt(text, 10, 64); err == nil && most >= 0 {
+			ns.MaxApplications = most
+		} else {
+			note(maxAppsKey, fmt.Errorf("%.40q is not a whole number above 0", text))
+		}
+	}
+	return ns, errors.Join(problems...)
+}
+
+func capacityFromJSON(text string) (queue.Capacity, error) {
+	if strings.TrimSpace(text) == "" {
+		return queue.Capacity{}, nil
+	}
+	var quantities map[string]string
+	if err := json.Unmarshal([]byte(text), &quantities); err != nil {
+		return queue.Capacity{}, fmt.Errorf(`it is not a JSON map of strings like {"cpu":"4"}: %w`, err)
+	}
+	return capacity(quantities)
+}
+
+// hugeExponent would cost ParseQuantity time and memory out of all proportion.
+var hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
+
+func capacity(quantities map[string]string) (queue.Capacity, error) {
+	if len(quantities) > maxResources {
+		return queue.Capacity{}, fmt.Errorf("it names more than %d resources", maxResources)
+	}
+	shares, positive := map[string]queue.Share{}, false
+	for _, name := range slices.Sorted(maps.Keys(quantities)) {
+		text := strings.TrimSpace(quantities[name])
+		if len(text) > 64 || hugeExponent.MatchString(text) {
+			return queue.Capacity{}, fmt.Errorf("%.100s is out of range", name)
+		}
+		quantity, err := apiresource.ParseQuantity(text)
+		if err != nil || quantity.Sign() < 0 {
+			return queue.Capacity{}, fmt.Errorf("%.100s is %q, which is not a quantity of 0 or more", name, text)
+		}
+		amount := amountOf(v1.ResourceName(name), &quantity)
+		shares[amount.Name], positive = queue.Share{Amount: amount.Value}, positive || amount.Value > 0
+	}
+	if !positive {
+		return queue.Capacity{}, nil
+	}
+	return queue.Capacity{ByName: shares}, nil
+}

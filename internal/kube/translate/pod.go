@@ -1,0 +1,171 @@
+// Package translate turns Kubernetes objects into the core's plain values.
+package translate
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+// The labels and annotations that allot reads from pods.
+const (
+	yunikorn = "yunikorn.apache.org/"
+
+	appIDKey    = yunikorn + "app-id"
+	queueKey    = yunikorn + "queue"
+	userInfoKey = yunikorn + "user.info"
+	userNameKey = yunikorn + "username"
+	driverKey   = "allot.dev/driver"
+)
+
+// Limits on what a pod may claim.
+const (
+	maxNameLength = 1024
+	maxGroups     = 4096
+)
+
+const nobody = "nobody"
+
+// Grouping says which pods form one application when they name none.
+type Grouping string
+
+// The groupings.
+const (
+	ByController Grouping = "controller" // and a bare pod is its own
+	ByNamespace  Grouping = "namespace"
+	ByPod        Grouping = "pod"
+)
+
+// Translator translates pods.
+type Translator struct {
+	// SchedulerNames are the names that allot answers to.
+	SchedulerNames []string
+	Grouping       Grouping
+}
+
+// Pod returns what the core needs of a pod, without its Class. It returns nil
+// for a pod that neither takes room nor is allot's to place.
+func (t Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
+	ours, bound := slices.Contains(t.SchedulerNames, pod.Spec.SchedulerName), pod.Spec.NodeName != ""
+	if pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed ||
+		!bound && (!ours || len(pod.Spec.SchedulingGates) > 0 || pod.DeletionTimestamp != nil) {
+		return nil
+	}
+	spec := &ledger.PodSpec{
+		UID: string(pod.UID), Namespace: pod.Namespace, Name: pod.Name, Created: pod.CreationTimestamp.UnixMicro(),
+		Node: pod.Spec.NodeName, Foreign: !ours, Ref: pod,
+	}
+	var sizeErr, claimErr, driverErr error
+	spec.Request, sizeErr = request(pod)
+	if ours {
+		if pod.Spec.Priority != nil {
+			spec.Priority = *pod.Spec.Priority
+		}
+		owner := metav1.GetControllerOfNoCopy(pod)
+		spec.Daemon = owner != nil && owner.Kind == "DaemonSet" && Pinned(pod) != ""
+		spec.Claim, claimErr = t.claim(pod, owner)
+		spec.Driver, driverErr = isDriver(pod)
+	}
+	if err := cmp.Or(sizeErr, claimErr, driverErr); err != nil {
+		spec.Problem = err.Error()
+	}
+	return spec
+}
+
+// Object returns the pod behind a spec.
+func Object(spec *ledger.PodSpec) *v1.Pod { return spec.Ref.(*v1.Pod) }
+
+// Pinned returns the one node that a pod's affinity allows by name, as a DaemonSet writes it.
+func Pinned(pod *v1.Pod) string {
+	affinity := pod.Spec.Affinity
+	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return ""
+	}
+	pinned := ""
+	for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		at := slices.IndexFunc(term.MatchFields, func(r v1.NodeSelectorRequirement) bool {
+			return r.Key == metav1.ObjectNameField && r.Operator == v1.NodeSelectorOpIn && len(r.Values) == 1
+		})
+		if at < 0 || pinned != "" && pinned != term.MatchFields[at].Values[0] {
+			return ""
+		}
+		pinned = term.MatchFields[at].Values[0]
+	}
+	return pinned
+}
+
+// claim gives a usable claim even with an error, for a pod that already runs.
+func (t Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Claim, error) {
+	labels, annotations := pod.Labels, pod.Annotations
+	claim := ledger.Claim{
+		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
+		Queue: cmp.Or(labels[queueKey], annotations[queueKey], labels["queue"]),
+		User:  cmp.Or(labels[userNameKey], nobody),
+	}
+	var err error
+	if len(claim.ID) > maxNameLength || len(claim.Queue) > 4*maxNameLength {
+		claim.ID, claim.Queue = "", ""
+		err = fmt.Errorf("annotation %s is longer than %d characters, or %s than %d", appIDKey, maxNameLength, queueKey, 4*maxNameLength)
+	}
+	if stem, ok := strings.CutSuffix(claim.ID, "-uniqueautogen"); ok {
+		claim.ID = stem + "-" + string(pod.UID)
+	} else if claim.ID == "" {
+		claim.ID = t.generatedID(pod, owner)
+	}
+	if text := annotations[userInfoKey]; text != "" {
+		err = cmp.Or(err, readUser(text, &claim))
+	}
+	return claim, err
+}
+
+func readUser(text string, claim *ledger.Claim) error {
+	var info struct {
+		User   string   `json:"user"`
+		Groups []string `json:"groups"`
+	}
+	if err := json.Unmarshal([]byte(text), &info); err != nil {
+		return fmt.Errorf(`annotation %s is not JSON like {"user":"u","groups":["g"]}: %w`, userInfoKey, err)
+	}
+	if len(info.User) > maxNameLength || len(info.Groups) > maxGroups {
+		return fmt.Errorf("annotation %s has a user of more than %d characters, or more than %d groups", userInfoKey, maxNameLength, maxGroups)
+	}
+	claim.User, claim.Groups = cmp.Or(info.User, nobody), info.Groups
+	return nil
+}
+
+// generatedID ends in part of a UID, so that a Job made again under its old
+// name is a new application.
+func (t Translator) generatedID(pod *v1.Pod, owner *metav1.OwnerReference) string {
+	kind, name, uid := "pod", pod.Name, pod.UID
+	switch {
+	case t.Grouping == ByNamespace:
+		return "yunikorn-" + pod.Namespace + "-autogen"
+	case t.Grouping != ByPod && owner != nil:
+		kind, name, uid = strings.ToLower(owner.Kind), owner.Name, owner.UID
+	}
+	const uidLength = 8
+	return kind + "-" + name + "-" + string(uid[max(0, len(uid)-uidLength):])
+}
+
+// isDriver reports whether a pod steers others: Spark's driver, Ray's head,
+// Flink's job manager, MPI's launcher, or whatever says so itself.
+func isDriver(pod *v1.Pod) (bool, error) {
+	if text, ok := pod.Annotations[driverKey]; ok {
+		driver, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(text)))
+		if err != nil {
+			return false, fmt.Errorf("annotation %s is %.40q, and must be true or false", driverKey, text)
+		}
+		return driver, nil
+	}
+	labels := pod.Labels
+	return labels["spark-role"] == "driver" || labels["ray.io/node-type"] == "head" ||
+		labels["component"] == "jobmanager" || labels["training.kubeflow.org/job-role"] == "launcher", nil
+}

@@ -1,0 +1,58 @@
+package translate
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// maxResources is the most resources that one pod may ask for.
+const maxResources = 100
+
+// request is a pod's size as the kubelet counts it, resizes under way
+// included. With an error it is still the size to count a running pod at.
+func request(pod *v1.Pod) (resource.List, error) {
+	reported := len(pod.Status.ContainerStatuses) > 0 || len(pod.Status.InitContainerStatuses) > 0 || pod.Status.Resources != nil
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{
+		UseStatusResources: reported, InPlacePodLevelResourcesVerticalScalingEnabled: true,
+	})
+	delete(requests, v1.ResourcePods)
+	list := append(amounts(requests, 1), resource.Amount{Name: resource.PodsName, Value: 1})
+	list.Sort()
+	if len(list) > maxResources {
+		return list, fmt.Errorf("it asks for %d kinds of resource, and the most is %d", len(list), maxResources)
+	}
+	for _, amount := range list {
+		if amount.Value > resource.Largest {
+			return list, fmt.Errorf("it asks for more %s than any machine has (the most is %s)", amount.Name, resource.Format(amount.Name, resource.Largest))
+		}
+	}
+	return list, nil
+}
+
+// amounts converts the positive quantities of a list, in no order, with room for some more.
+func amounts(quantities v1.ResourceList, spare int) resource.List {
+	list := make(resource.List, 0, len(quantities)+spare)
+	for name, quantity := range quantities {
+		if amount := amountOf(name, &quantity); amount.Value > 0 {
+			list = append(list, amount)
+		}
+	}
+	return list
+}
+
+// amountOf saturates where Quantity's own conversion would wrap around.
+func amountOf(name v1.ResourceName, quantity *apiresource.Quantity) resource.Amount {
+	amount, scale, safe := resource.Amount{Name: string(name), Value: resource.Unlimited}, apiresource.Scale(0), 9e18
+	if name == v1.ResourceCPU {
+		amount.Name, scale, safe = resource.VCoreName, apiresource.Milli, 9e15
+	}
+	if quantity.AsApproximateFloat64() < safe {
+		amount.Value = quantity.ScaledValue(scale)
+	}
+	return amount
+}

@@ -1,0 +1,98 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/events"
+	recordutil "k8s.io/client-go/tools/record/util"
+	"k8s.io/client-go/tools/reference"
+	"k8s.io/klog/v2"
+)
+
+// The backlogs of events. Those about pods have their own, so that a flood of
+// them cannot crowd out a refused configuration.
+const (
+	podEventBacklog   = 2000
+	otherEventBacklog = 100
+)
+
+// Events writes Kubernetes events, one at a time and behind binds. client-go's
+// broadcaster would send them all at once. It is safe for concurrent use.
+type Events struct {
+	// Dropped counts the events that the backlog had no room for, or the server did not take.
+	Dropped atomic.Int64
+
+	client       kubernetes.Interface
+	window       *Window
+	instance     string
+	pods, others chan *eventsv1.Event
+}
+
+// NewEvents returns a recorder, which must be Run.
+func NewEvents(client kubernetes.Interface, window *Window, instance string) *Events {
+	return &Events{
+		client: client, window: window, instance: instance,
+		pods: make(chan *eventsv1.Event, podEventBacklog), others: make(chan *eventsv1.Event, otherEventBacklog),
+	}
+}
+
+// WithLogger is for kube-scheduler's plugins.
+func (e *Events) WithLogger(klog.Logger) events.EventRecorderLogger { return e }
+
+// Eventf queues an event about an object.
+func (e *Events) Eventf(object, _ runtime.Object, kind, reason, action, format string, args ...any) {
+	regarding, err := reference.GetReference(scheme.Scheme, object)
+	if err != nil {
+		e.Dropped.Add(1)
+		return
+	}
+	now := time.Now()
+	event := &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: regarding.Namespace, Name: recordutil.GenerateEventName(regarding.Name, now.UnixNano())},
+		EventTime:  metav1.NewMicroTime(now), ReportingController: Component, ReportingInstance: e.instance,
+		Regarding: *regarding, Type: kind, Reason: reason, Action: action, Note: clip(fmt.Sprintf(format, args...)),
+	}
+	if event.Namespace == "" {
+		event.Namespace = metav1.NamespaceDefault
+	}
+	backlog := e.others
+	if _, ok := object.(*v1.Pod); ok {
+		backlog = e.pods
+	}
+	select {
+	case backlog <- event:
+	default:
+		e.Dropped.Add(1)
+	}
+}
+
+// Run writes until the context ends.
+func (e *Events) Run(ctx context.Context, log *slog.Logger) {
+	for {
+		var event *eventsv1.Event
+		select {
+		case <-ctx.Done():
+			return
+		case event = <-e.pods:
+		case event = <-e.others:
+		}
+		e.window.yield(ctx)
+		call, cancel := context.WithTimeout(ctx, callTimeout)
+		_, err := e.client.EventsV1().Events(event.Namespace).Create(call, event, metav1.CreateOptions{FieldManager: Component})
+		cancel()
+		if err != nil && ctx.Err() == nil {
+			e.Dropped.Add(1)
+			log.Debug("An event was not written", "regarding", event.Regarding.Name, "error", err)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+// Package write carries out decisions at the API server: it binds and evicts
+// pods, and tells them why they wait. Nothing here blocks its caller.
+//
+// Binds come first. They pass through a Window that adapts to the server, and
+// conditions and events go out only as the window leaves room for them.
+package write
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// Component is the name under which allot writes.
+const Component = "allot"
+
+// callTimeout bounds one request. The server is told of it too.
+const callTimeout = 30 * time.Second
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return false
+	case <-timer.C:
+		return true
+	}
+}
+
+// clip cuts a message to what the API server takes in an event.
+func clip(text string) string {
+	const most, more = 1024, "..."
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len(more)], "") + more
+}
+
+// isAboutOnePod tells a refusal of one request from trouble with the whole
+// server. An eviction's 429 stands for a spent budget, not for overload.
+func isAboutOnePod(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && (status.ErrStatus.Code < http.StatusTooManyRequests || apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause))
+}

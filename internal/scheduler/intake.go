@@ -1,0 +1,230 @@
+package scheduler
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/kube/write"
+)
+
+// cluster is what the loop remembers of the cluster, beside the engine.
+type cluster struct {
+	now        time.Time
+	nodes      map[string]*v1.Node
+	namespaces map[string]bool
+	// early has the unbound pods that were seen before their namespace, whose
+	// annotations may hold their quota.
+	early map[string]map[types.UID]*v1.Pod
+}
+
+func newCluster() cluster {
+	return cluster{nodes: map[string]*v1.Node{}, namespaces: map[string]bool{}, early: map[string]map[types.UID]*v1.Pod{}}
+}
+
+// load makes the engine, from all that the informers found at the start.
+func (l *loop) load() error {
+	var rest []any
+	for _, item := range l.inbox.take() {
+		if change, ok := item.(watch.Change); !ok || !l.queues.observe(change) {
+			rest = append(rest, item)
+		}
+	}
+	config, err := l.loadQueues()
+	if err != nil {
+		return err
+	}
+	l.engine = core.New(config, l.constraints)
+	// With pods last, few of them have to be looked at twice.
+	isPod := func(item any) bool {
+		change, _ := item.(watch.Change)
+		_, ok := latest(change).(*v1.Pod)
+		return ok
+	}
+	l.takeIn(time.Now(), slices.DeleteFunc(slices.Clone(rest), isPod))
+	l.takeIn(time.Now(), slices.DeleteFunc(rest, func(item any) bool { return !isPod(item) }))
+	l.explainAt = time.Now().Add(explainDelay)
+	counts := l.engine.Counts()
+	l.log.Info("Loaded the cluster", "nodes", counts.Nodes, "placed", counts.Placed, "waiting", counts.Waiting)
+	return nil
+}
+
+// takeIn gives the engine and the constraints what the inbox held.
+func (l *loop) takeIn(now time.Time, items []any) {
+	l.cluster.now = now
+	for i, item := range items {
+		items[i] = nil // An outdated pod need not live until the batch ends.
+		switch item := item.(type) {
+		case watch.Change:
+			l.observe(item)
+		case write.Result:
+			l.concludeBind(item)
+		case core.Event:
+			l.apply(item)
+		case inspection:
+			item(l.engine)
+		}
+	}
+	if l.queues.changed {
+		l.reloadQueues()
+	}
+	l.refreshOutdated()
+}
+
+func (l *loop) apply(event core.Event) { l.engine.Apply(l.cluster.now, event) }
+
+func latest(change watch.Change) any {
+	if change.New != nil {
+		return change.New
+	}
+	return change.Old
+}
+
+func (l *loop) observe(change watch.Change) {
+	gone := change.New == nil
+	switch object := latest(change).(type) {
+	case *v1.Pod:
+		// After a missed delete, an update may be to another pod of the same name.
+		if old, ok := change.Old.(*v1.Pod); ok && (gone || old.UID != object.UID) {
+			l.removePod(old)
+		}
+		if !gone {
+			l.setPod(object)
+		}
+	case *v1.Node:
+		if old := l.cluster.nodes[object.Name]; gone {
+			l.removeNode(object.Name)
+		} else if old == nil || !translate.SameNode(old, object) {
+			l.setNode(object)
+		}
+	case *v1.Namespace:
+		l.constraints.Observe(change)
+		l.setNamespace(object, gone)
+	case *v1.ConfigMap:
+		l.queues.observe(change)
+	default:
+		l.constraints.Observe(change)
+	}
+}
+
+func (l *loop) setPod(pod *v1.Pod) {
+	spec := l.options.Pod(pod)
+	switch {
+	case spec == nil:
+		l.removePod(pod)
+	case spec.Node == "" && !l.cluster.namespaces[pod.Namespace]:
+		if l.cluster.early[pod.Namespace] == nil {
+			l.cluster.early[pod.Namespace] = map[types.UID]*v1.Pod{}
+		}
+		l.cluster.early[pod.Namespace][pod.UID] = pod
+	default:
+		l.cluster.forgetEarly(pod)
+		l.constraints.SetPod(spec)
+		l.apply(core.PodSet{Pod: spec})
+	}
+}
+
+func (l *loop) removePod(pod *v1.Pod) {
+	l.cluster.forgetEarly(pod)
+	l.apply(core.PodGone{UID: string(pod.UID)})
+	l.constraints.RemovePod(pod.UID)
+	l.marker.Drop(string(pod.UID))
+	l.evictor.Drop(string(pod.UID))
+}
+
+func (c *cluster) forgetEarly(pod *v1.Pod) {
+	if early := c.early[pod.Namespace]; early != nil {
+		if delete(early, pod.UID); len(early) == 0 {
+			delete(c.early, pod.Namespace)
+		}
+	}
+}
+
+func (l *loop) setNode(object *v1.Node) {
+	l.cluster.nodes[object.Name] = object
+	l.constraints.SetNode(object)
+	l.apply(core.NodeSet{Node: translate.Node(object, l.constraints.DeviceResources())})
+	l.warnOfOverlap(object)
+}
+
+func (l *loop) removeNode(name string) {
+	delete(l.cluster.nodes, name)
+	l.apply(core.NodeGone{Name: name})
+	l.constraints.RemoveNode(name)
+}
+
+// warnOfOverlap says so when two pools select a node.
+func (l *loop) warnOfOverlap(object *v1.Node) {
+	pools := l.queues.config.Pools
+	selects := func(pool queue.PoolSpec) bool { return pool.Selects(object.Labels) }
+	first := slices.IndexFunc(pools, selects)
+	if second := slices.IndexFunc(pools[first+1:], selects); second >= 0 {
+		taken, other := pools[first].Name, pools[first+1+second].Name
+		l.log.Warn("Two pools select a node, and it goes to the first", "node", object.Name, "pool", taken, "other", other)
+		l.events.Eventf(object, nil, v1.EventTypeWarning, "PoolsOverlap", "Configuring",
+			"Pools %s and %s both select the node. It is in %s, which is listed first.", taken, other, taken)
+	}
+}
+
+func (l *loop) setNamespace(object *v1.Namespace, gone bool) {
+	if gone {
+		delete(l.cluster.namespaces, object.Name)
+		l.apply(core.NamespaceGone{Name: object.Name})
+		return
+	}
+	namespace, err := translate.Namespace(object)
+	if err != nil {
+		l.log.Warn("A namespace has a bad annotation", "namespace", object.Name, "error", err)
+		l.events.Eventf(object, nil, v1.EventTypeWarning, "InvalidAnnotation", "Configuring", "%v", err)
+	}
+	l.cluster.namespaces[object.Name] = true
+	l.apply(core.NamespaceSet{Namespace: namespace})
+	for _, uid := range slices.Sorted(maps.Keys(l.cluster.early[object.Name])) {
+		l.setPod(l.cluster.early[object.Name][uid])
+	}
+}
+
+// refreshOutdated sets again the nodes and pods that a change of others has affected.
+func (l *loop) refreshOutdated() {
+	outdated := l.constraints.TakeOutdated()
+	if outdated.Nodes {
+		for _, name := range slices.Sorted(maps.Keys(l.cluster.nodes)) {
+			l.setNode(l.cluster.nodes[name])
+		}
+	}
+	if outdated.Pods == nil {
+		return
+	}
+	var pods []*v1.Pod
+	for spec := range l.engine.Unbound() {
+		if pod := translate.Object(spec); outdated.Pods(pod) {
+			pods = append(pods, pod)
+		}
+	}
+	for _, pod := range pods {
+		l.setPod(pod)
+	}
+}
+
+func (l *loop) concludeBind(result write.Result) {
+	outcome := core.Outcome{UID: result.Pod.UID, Attempt: result.Attempt}
+	l.metrics.bindSeconds.Observe(result.Took.Seconds())
+	if result.Err == nil {
+		l.metrics.bound.Inc()
+	} else {
+		outcome.Failure = result.Err.Error()
+		l.metrics.failed.Inc()
+		l.log.Warn("A bind failed", "namespace", result.Pod.Namespace, "pod", result.Pod.Name, "node", result.Node, "error", result.Err)
+		if result.Trial != nil {
+			l.constraints.Unreserved(result.Pod)
+		}
+	}
+	l.apply(outcome)
+}

@@ -1,0 +1,182 @@
+package scheduler
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/groups"
+	"github.com/allot-scheduler/allot/internal/kube/constraints"
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/kube/write"
+)
+
+const (
+	// Reasons are worked out this long after a change, and take at most a
+	// twentieth of the loop's time.
+	explainDelay = 500 * time.Millisecond
+	explainShare = 20
+	// stopGrace is how long binds that are under way may take after a clean stop.
+	stopGrace = 5 * time.Second
+)
+
+// loop is one term of scheduling. It belongs to the engine's goroutine.
+type loop struct {
+	*Scheduler
+	log         *slog.Logger
+	engine      *core.Engine
+	constraints *constraints.Constraints
+	cluster     cluster
+	queues      queues
+
+	window     *write.Window
+	binder     *write.Binder
+	marker     *write.Marker
+	evictor    *write.Evictor
+	events     *write.Events
+	directory  *groups.Directory
+	background sync.WaitGroup
+
+	explainAt    time.Time // zero while nothing has changed
+	explainPause time.Duration
+}
+
+// serve loads the cluster and schedules it. When ctx ends it stops cleanly;
+// when term ends it stops writing at once.
+func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error {
+	term, end := context.WithCancel(term)
+	deciding, stop := context.WithCancel(term)
+	defer context.AfterFunc(ctx, stop)()
+	l := &loop{Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir)}
+	watcher := watch.New(s.client, s.options.Namespace, config.ConfigMapNames, func(change watch.Change) { s.inbox.put(change) })
+	defer func() {
+		end()
+		l.background.Wait()
+		watcher.Wait()
+	}()
+	l.startWriters(term, watcher)
+
+	var err error
+	if l.constraints, err = constraints.New(term, s.client, watcher, served, l.events); err != nil {
+		return err
+	}
+	defer func() {
+		end()
+		l.binder.Wait()
+		l.constraints.Close()
+	}()
+	if err := watcher.Start(deciding); err != nil {
+		return err
+	}
+	if err := l.load(); err != nil {
+		return err
+	}
+	s.ready.Store(true)
+	s.metrics.leader.Set(1)
+	defer s.metrics.leader.Set(0)
+
+	l.run(deciding, term)
+	defer time.AfterFunc(stopGrace, end).Stop()
+	l.binder.Wait()
+	return nil
+}
+
+func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
+	l.window = write.NewWindow(l.inbox.ring)
+	l.events = write.NewEvents(l.client, l.window, l.identity)
+	l.marker = write.NewMarker(l.client, watcher.Factory.Core().V1().Pods().Lister(), l.window, l.events)
+	l.evictor = write.NewEvictor(l.client, l.events)
+	l.binder = &write.Binder{Client: l.client, Window: l.window, Done: func(result write.Result) { l.inbox.put(result) }}
+	l.metrics.countDroppedEvents(l.events.Dropped.Load)
+	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run} {
+		l.background.Go(func() { run(ctx, l.log) })
+	}
+}
+
+// run decides until deciding ends. Its decisions are carried out under writing.
+func (l *loop) run(deciding, writing context.Context) {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var wake time.Time
+	for deciding.Err() == nil {
+		now, items := time.Now(), l.inbox.take()
+		changed := len(items) > 0 || !wake.IsZero() && !wake.After(now)
+		l.takeIn(now, items)
+
+		var decisions []core.Decision
+		decisions, wake = l.engine.Step(now, l.window.Room())
+		for _, decision := range decisions {
+			l.carryOut(writing, decision)
+		}
+		l.explain(now, changed)
+		l.measure()
+
+		timer.Stop()
+		if next := earlier(wake, l.explainAt); !next.IsZero() {
+			timer.Reset(time.Until(next))
+		}
+		select {
+		case <-deciding.Done():
+		case <-l.inbox.bell:
+		case <-timer.C:
+		}
+	}
+}
+
+func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
+	switch decision := decision.(type) {
+	case *core.Start:
+		for _, member := range decision.Members {
+			l.marker.Drop(member.Pod.UID)
+		}
+		l.binder.Start(ctx, decision.Members)
+	case *core.Evict:
+		l.log.Info("Evicting a pod", "namespace", decision.Pod.Namespace, "pod", decision.Pod.Name, "reason", decision.Why.String())
+		l.metrics.evictions.Inc()
+		l.evictor.Evict(decision)
+	case core.Lookup:
+		l.background.Go(func() {
+			found := core.GroupsFound{Lookup: decision}
+			var err error
+			if found.Groups, err = l.directory.Lookup(ctx, decision.Resolver, decision.User); err != nil {
+				l.log.Warn("A user's groups could not be looked up", "user", decision.User, "error", err)
+				found.Failure = err.Error()
+			}
+			l.inbox.put(found)
+		})
+	}
+}
+
+// explain has the waiting pods told their reasons, a moment after any change.
+func (l *loop) explain(now time.Time, changed bool) {
+	switch {
+	case l.explainAt.IsZero() && changed:
+		l.explainAt = now.Add(max(explainDelay, l.explainPause))
+	case !l.explainAt.IsZero() && !l.explainAt.After(now):
+		began := time.Now()
+		for _, wait := range l.engine.Explain() {
+			l.marker.Mark(wait)
+		}
+		l.explainAt, l.explainPause = time.Time{}, explainShare*time.Since(began)
+	}
+}
+
+func (l *loop) measure() {
+	counts, m := l.engine.Counts(), l.metrics
+	m.nodes.Set(float64(counts.Nodes))
+	m.applications.Set(float64(counts.Applications))
+	m.waiting.Set(float64(counts.Waiting))
+	m.placed.Set(float64(counts.Placed))
+	m.window.Set(float64(l.window.Size()))
+}
+
+// earlier returns the earlier of two times, of which zero means never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,51 @@
+package scheduler
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+type metrics struct {
+	registry *prometheus.Registry
+
+	bound, failed       prometheus.Counter
+	bindSeconds         prometheus.Histogram
+	evictions           prometheus.Counter
+	leader, configOK    prometheus.Gauge
+	waiting, placed     prometheus.Gauge
+	nodes, applications prometheus.Gauge
+	window              prometheus.Gauge
+}
+
+func newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	gauge := func(name, help string) prometheus.Gauge {
+		return with.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
+	binds := with.NewCounterVec(prometheus.CounterOpts{Name: "allot_binds_total", Help: "Binds, by how they ended."}, []string{"result"})
+	pods := with.NewGaugeVec(prometheus.GaugeOpts{Name: "allot_pods", Help: "Pods that wait, and pods of any scheduler that take room."}, []string{"state"})
+	return &metrics{
+		registry: registry,
+		bound:    binds.WithLabelValues("bound"), failed: binds.WithLabelValues("failed"),
+		waiting: pods.WithLabelValues("waiting"), placed: pods.WithLabelValues("placed"),
+		bindSeconds: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "allot_bind_duration_seconds", Help: "Time from a decision to its outcome, volumes and devices included.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
+		}),
+		evictions:    with.NewCounter(prometheus.CounterOpts{Name: "allot_evictions_total", Help: "Pods that allot has decided to evict."}),
+		leader:       gauge("allot_leader", "1 while this replica schedules."),
+		configOK:     gauge("allot_config_accepted", "1 if the latest configuration is in force, 0 if it was refused."),
+		nodes:        gauge("allot_nodes", "Nodes in the cluster."),
+		applications: gauge("allot_applications", "Applications that have not ended."),
+		window:       gauge("allot_bind_window", "Binds that may be under way at once."),
+	}
+}
+
+func (m *metrics) countDroppedEvents(dropped func() int64) {
+	promauto.With(m.registry).NewCounterFunc(
+		prometheus.CounterOpts{Name: "allot_events_dropped_total", Help: "Kubernetes events that were not written."},
+		func() float64 { return float64(dropped()) })
+}

@@ -1,0 +1,50 @@
+package scheduler_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/scenario"
+	"github.com/allot-scheduler/allot/internal/scheduler"
+)
+
+func options(t *testing.T, cluster *rest.Config) scheduler.Options {
+	t.Helper()
+	return scheduler.Options{
+		Cluster: cluster, Namespace: "yunikorn", Translator: translate.Translator{SchedulerNames: []string{"yunikorn"}},
+		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+}
+
+func audit(ctx context.Context, s *scheduler.Scheduler) error {
+	var faults error
+	err := s.Inspect(ctx, func(engine *core.Engine) { faults = engine.Audit() })
+	return errors.Join(err, faults)
+}
+
+func TestScenarios(t *testing.T) {
+	scenario.Each(t, "../../scenarios", func(t *testing.T, s *scenario.Scenario) {
+		var current atomic.Pointer[scheduler.Scheduler]
+		s.TestOnMock(t, func(ctx context.Context, cluster *rest.Config) error {
+			running, err := scheduler.New(options(t, cluster))
+			if err != nil {
+				return err
+			}
+			current.Store(running)
+			defer current.Store(nil)
+			return running.Run(ctx)
+		}, func() error {
+			if running := current.Load(); running != nil {
+				return audit(context.Background(), running)
+			}
+			return nil
+		})
+	})
+}

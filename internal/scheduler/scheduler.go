@@ -1,0 +1,117 @@
+// Package scheduler wires the core to a Kubernetes cluster, real or mock, and
+// owns the one goroutine that the engine runs on.
+//
+// Informers, binds and look-ups run on goroutines of their own and leave what
+// they learn in an inbox. The loop empties the inbox into the engine, steps it,
+// and hands its decisions to the writers. It never waits for the API server.
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync/atomic"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+)
+
+// Options say which cluster to schedule, and how.
+type Options struct {
+	Cluster *rest.Config
+	// Namespace holds the ConfigMaps and the Lease.
+	Namespace string
+	translate.Translator
+	LeaderElect bool
+	// LDAPDir has the settings of the LDAP resolver.
+	LDAPDir string
+	Log     *slog.Logger
+}
+
+// Scheduler schedules one cluster. Its methods are safe for concurrent use.
+type Scheduler struct {
+	options  Options
+	client   kubernetes.Interface
+	identity string
+	inbox    *inbox
+	metrics  *metrics
+	ready    atomic.Bool
+	stopped  chan struct{}
+}
+
+// New returns a scheduler that has not yet touched the cluster.
+func New(options Options) (*Scheduler, error) {
+	config := rest.CopyConfig(options.Cluster)
+	config.QPS = -1 // The bind window is the only limit.
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("make a client for %s: %w", config.Host, err)
+	}
+	host, _ := os.Hostname() // The random part is what makes the identity unique.
+	return &Scheduler{
+		options: options, client: client, identity: fmt.Sprintf("%.100s_%s", host, rand.String(8)),
+		inbox: newInbox(), metrics: newMetrics(), stopped: make(chan struct{}),
+	}, nil
+}
+
+// ErrUnreachable is in the error of a Run that found no API server.
+var ErrUnreachable = errors.New("cannot reach the API server")
+
+// Run schedules until the context ends, and then returns nil once its binds
+// have had a moment to finish. It may be called once.
+func (s *Scheduler) Run(ctx context.Context) error {
+	defer close(s.stopped)
+	defer s.ready.Store(false)
+	ctx = klog.NewContext(ctx, logr.FromSlogHandler(s.options.Log.Handler()))
+	served, err := watch.Discover(ctx, s.client)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%w at %s: %w", ErrUnreachable, s.options.Cluster.Host, err)
+	case s.options.LeaderElect:
+		err = s.lead(ctx, func(term context.Context) error { return s.serve(ctx, term, served) })
+	default:
+		err = s.serve(ctx, context.WithoutCancel(ctx), served)
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// Ready reports whether the scheduler has loaded the cluster, or stands by for the lease.
+func (s *Scheduler) Ready() bool { return s.ready.Load() }
+
+// Metrics returns the scheduler's metrics.
+func (s *Scheduler) Metrics() prometheus.Gatherer { return s.metrics.registry }
+
+// Inspect calls look on the engine's goroutine between two steps, and waits for it.
+func (s *Scheduler) Inspect(ctx context.Context, look func(*core.Engine)) error {
+	done := make(chan struct{})
+	s.inbox.put(inspection(func(engine *core.Engine) {
+		defer close(done)
+		look(engine)
+	}))
+	select {
+	case <-done:
+		return nil
+	case <-s.stopped:
+		return errors.New("the scheduler has stopped")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type inspection func(*core.Engine)
