@@ -1,0 +1,8 @@
+// Package e2e tests allot against real servers on loopback: go test -tags e2e ./e2e.
+//
+// [StartCluster] takes etcd and kube-apiserver from the folder in KUBEBUILDER_ASSETS, or else builds them from Go
+// modules into the user's cache. That takes about six minutes, once, so give the first run -timeout 30m.
+// E2E_PARALLEL sets how many scenarios are played at a time; each needs about 500 MiB.
+//
+// Without the tag only the mock's half of the conformance test runs.
+package e2e
