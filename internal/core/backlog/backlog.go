@@ -105,12 +105,11 @@ func (b *Backlog) File(p *ledger.Pod) {
 	switch at := p.Backlog.(type) {
 	case *batch:
 		b.staleBatch(at)
-		if inLine && at.batchKey == keyOf(p) {
+		if at.untold = true; inLine && at.batchKey == keyOf(p) {
 			at.pods.Fix(p)
 			return
 		}
 		at.pods.Remove(p)
-		at.untold = true
 	case *aside:
 		if waits && !inLine {
 			return

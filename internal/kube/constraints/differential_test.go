@@ -1,0 +1,384 @@
+package constraints
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/events"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
+	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
+	"k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+	"pgregory.net/rapid"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m, 300) }
+
+// TestShortcutsAgreeWithThePlugins runs the engine with every shortcut (classes,
+// sieves, the fast path, remembered refusals, wake-ups) beside kube-scheduler's
+// default profile on its own snapshot, built afresh for every question. Each pod
+// must go to a node that the profile accepts and that no other beats, and no pod
+// may wait that the profile would place.
+func TestShortcutsAgreeWithThePlugins(t *testing.T) {
+	ctx := t.Context()
+	client, watcher := newClient(t)
+	c, err := New(ctx, client, watcher, watch.Served{}, &events.FakeRecorder{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	judge := newJudge(t, client, watcher.Factory)
+	if err := watcher.Start(ctx); err != nil {
+		t.Fatal(err)
+	}
+	var fast, slow, waited int
+	rapid.Check(t, func(t *rapid.T) {
+		c.snapshot, c.terms, c.waiters, c.rater = newSnapshot(), newTerms(), newWaiters(), rater{}
+		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
+		w := &world{
+			c: c, judge: judge, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
+			engine: core.New(&queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}}, c),
+		}
+		for range 4 {
+			w.setNode(t)
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"set a node": w.setNode, "remove a node": w.removeNode, "add pods": w.addPods, "add more pods": w.addPods,
+			"end a pod": w.endPod, "change a pod": w.changePod,
+			"": func(t *rapid.T) {
+				f, s := w.schedule(t)
+				fast, slow, waited = fast+f, slow+s, waited+w.checkWaiting(t)
+			},
+		})
+	})
+	if min(fast, slow, waited) < 100 && !t.Failed() {
+		t.Errorf("%d pods took the fast path, %d met the plugins and %d waited; too few to tell", fast, slow, waited)
+	}
+}
+
+// newClient gives a cluster with two namespaces, and in each two bound claims: one for a zone, one for a single pod.
+func newClient(t *testing.T) (kubernetes.Interface, *watch.Watcher) {
+	t.Helper()
+	cluster := mockcluster.New(mockcluster.Options{})
+	for _, namespace := range []string{"x", "y"} {
+		objects := []mockcluster.Object{&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: map[string]string{"team": namespace}}}}
+		for name, mode := range map[string]v1.PersistentVolumeAccessMode{"east": v1.ReadWriteMany, "single": v1.ReadWriteOncePod} {
+			volume := &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: namespace + name}}
+			if name == "east" {
+				volume.Spec.NodeAffinity = &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{inZone(name)}}}
+			}
+			objects = append(objects, volume, &v1.PersistentVolumeClaim{
+				ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{"pv.kubernetes.io/bind-completed": "yes"}},
+				Spec:       v1.PersistentVolumeClaimSpec{VolumeName: volume.Name, AccessModes: []v1.PersistentVolumeAccessMode{mode}},
+			})
+		}
+		if err := cluster.Add(objects...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	way := cluster.Config()
+	way.QPS = -1
+	client := kubernetes.NewForConfigOrDie(way)
+	return client, watch.New(client, "x", nil, func(watch.Change) {})
+}
+
+// judge is kube-scheduler's default profile, without the plugins that weigh free room.
+type judge struct {
+	ctx context.Context
+	framework.Framework
+	snapshot *currentSnapshot
+}
+
+type currentSnapshot struct{ *cache.Snapshot }
+
+func newJudge(t *testing.T, client kubernetes.Interface, factory informers.SharedInformerFactory) *judge {
+	t.Helper()
+	defaults, err := latest.Default()
+	if err != nil {
+		t.Fatal(err)
+	}
+	profile, j := &defaults.Profiles[0], &judge{ctx: t.Context(), snapshot: &currentSnapshot{}}
+	tune(profile)
+	profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(p config.Plugin) bool {
+		return slices.Contains([]string{names.DefaultPreemption, names.DynamicResources, names.NodeResourcesBalancedAllocation, names.ImageLocality}, p.Name)
+	})
+	profile.Plugins.Score.Disabled = []config.Plugin{{Name: names.NodeResourcesFit}}
+	j.Framework, err = runtime.NewFramework(j.ctx, plugins.NewInTreeRegistry(), profile,
+		runtime.WithClientSet(client), runtime.WithInformerFactory(factory), runtime.WithSnapshotSharedLister(j.snapshot), runtime.WithParallelism(1),
+		runtime.WithSharedCSIManager(nodevolumelimits.NewCSIManager(factory.Storage().V1().CSINodes().Lister())))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j
+}
+
+// best returns the nodes that pass all filters and that none beats: first in
+// taints, then in node affinity, then in the other scores together.
+func (j *judge) best(t *rapid.T, pod *v1.Pod) []string {
+	state := framework.NewCycleState()
+	if _, status, _ := j.RunPreFilterPlugins(j.ctx, state, pod); !status.IsSuccess() {
+		return nil
+	}
+	all, _ := j.snapshot.List()
+	nodes := slices.DeleteFunc(slices.Clone(all), func(n fwk.NodeInfo) bool { return !j.RunFilterPlugins(j.ctx, state, pod, n).IsSuccess() })
+	for _, plugin := range []string{names.TaintToleration, names.NodeAffinity, ""} {
+		if len(nodes) == 0 {
+			return nil
+		}
+		if status := j.RunPreScorePlugins(j.ctx, state, pod, nodes); !status.IsSuccess() {
+			t.Fatal(status)
+		}
+		results, status := j.RunScorePlugins(j.ctx, state, pod, nodes)
+		if !status.IsSuccess() {
+			t.Fatal(status)
+		}
+		scores := map[string]int64{}
+		for _, result := range results {
+			scores[result.Name] = 0
+			for _, score := range result.Scores {
+				if plugin == "" || score.Name == plugin {
+					scores[result.Name] += score.Score
+				}
+			}
+		}
+		top := slices.Max(slices.Collect(maps.Values(scores)))
+		nodes = slices.DeleteFunc(nodes, func(n fwk.NodeInfo) bool { return scores[n.Node().Name] < top })
+	}
+	var best []string
+	for _, n := range nodes {
+		best = append(best, n.Node().Name)
+	}
+	return best
+}
+
+type world struct {
+	c      *Constraints
+	judge  *judge
+	engine *core.Engine
+	nodes  map[string]*v1.Node
+	pods   map[string]*v1.Pod
+	made   int
+}
+
+var now = time.Unix(1e9, 0)
+
+func (w *world) takeSnapshot() {
+	bound := slices.DeleteFunc(slices.Collect(maps.Values(w.pods)), func(pod *v1.Pod) bool { return w.nodes[pod.Spec.NodeName] == nil })
+	w.judge.snapshot.Snapshot = cache.NewSnapshot(bound, slices.Collect(maps.Values(w.nodes)))
+}
+
+func (w *world) setPod(pod *v1.Pod) {
+	w.pods[pod.Name] = pod
+	spec := translate.Translator{SchedulerNames: []string{""}}.Pod(pod)
+	w.c.SetPod(spec)
+	w.engine.Apply(now, core.PodSet{Pod: spec})
+}
+
+func (w *world) schedule(t *rapid.T) (fast, slow int) {
+	if outdated := w.c.TakeOutdated().Pods; outdated != nil {
+		for _, spec := range slices.Collect(w.engine.Unbound()) {
+			if pod := translate.Object(spec); outdated(pod) {
+				w.setPod(pod)
+			}
+		}
+	}
+	for {
+		decisions, wake := w.engine.Step(now, 1)
+		if len(decisions) == 0 && !wake.Equal(now) {
+			return fast, slow
+		}
+		for _, decision := range decisions {
+			member := decision.(*core.Start).Members[0]
+			pod := translate.Object(member.Pod).DeepCopy()
+			w.takeSnapshot()
+			if best := w.judge.best(t, pod); !slices.Contains(best, member.Node) {
+				t.Fatalf("%s went to %s, and the plugins choose among %v", pod.Name, member.Node, best)
+			}
+			if member.Trial == nil {
+				fast++
+			} else {
+				slow++
+			}
+			pod.Spec.NodeName = member.Node
+			w.setPod(pod)
+		}
+	}
+}
+
+func (w *world) checkWaiting(t *rapid.T) (waiting int) {
+	w.takeSnapshot()
+	for spec := range w.engine.Unbound() {
+		if best := w.judge.best(t, translate.Object(spec)); len(best) > 0 {
+			t.Fatalf("%s waits, and the plugins would put it on %v", spec.Name, best)
+		}
+		waiting++
+	}
+	return waiting
+}
+
+func pick[T any](t *rapid.T, label string, choices ...T) T {
+	return rapid.SampledFrom(choices).Draw(t, label)
+}
+
+func cores(n int64) v1.ResourceList {
+	return v1.ResourceList{v1.ResourceCPU: *apiresource.NewQuantity(n, apiresource.DecimalSI)}
+}
+
+var nodeNames = []string{"n0", "n1", "n2", "n3", "n4", "n5"}
+
+func (w *world) setNode(t *rapid.T) {
+	name := pick(t, "node", nodeNames...)
+	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}}}
+	if zone := pick(t, "zone", "east", "west", "north", "south", ""); zone != "" {
+		node.Labels["zone"] = zone
+	}
+	node.Status.Allocatable = cores(pick[int64](t, "cores", 8, 3))
+	node.Status.Allocatable[v1.ResourcePods] = apiresource.MustParse("9")
+	switch rapid.IntRange(0, 8).Draw(t, "oddity") {
+	case 1, 2:
+		node.Spec.Taints = []v1.Taint{{Key: "special", Effect: pick(t, "effect", v1.TaintEffectNoSchedule, v1.TaintEffectPreferNoSchedule)}}
+	case 3:
+		node.Spec.Unschedulable = true
+	case 4:
+		node.Status.DeclaredFeatures = []string{"RestartAllContainersOnContainerExits"}
+	}
+	w.nodes[name] = node
+	w.c.SetNode(node)
+	w.engine.Apply(now, core.NodeSet{Node: translate.Node(node, nil)})
+}
+
+// removeNode takes the node's pods with it, since the judge cannot count pods without a node.
+func (w *world) removeNode(t *rapid.T) {
+	name := pick(t, "node", nodeNames...)
+	delete(w.nodes, name)
+	w.engine.Apply(now, core.NodeGone{Name: name})
+	w.c.RemoveNode(name)
+	for _, podName := range slices.Sorted(maps.Keys(w.pods)) {
+		if w.pods[podName].Spec.NodeName == name {
+			w.removePod(w.pods[podName])
+		}
+	}
+}
+
+func (w *world) somePod(t *rapid.T) *v1.Pod {
+	if len(w.pods) == 0 {
+		t.Skip("no pod")
+	}
+	return w.pods[pick(t, "pod", slices.Sorted(maps.Keys(w.pods))...)]
+}
+
+func (w *world) endPod(t *rapid.T) { w.removePod(w.somePod(t)) }
+
+func (w *world) removePod(pod *v1.Pod) {
+	delete(w.pods, pod.Name)
+	w.engine.Apply(now, core.PodGone{UID: string(pod.UID)})
+	w.c.RemovePod(pod.UID)
+}
+
+func (w *world) changePod(t *rapid.T) {
+	pod := w.somePod(t).DeepCopy()
+	if pod.Spec.NodeName != "" && rapid.Bool().Draw(t, "terminate") {
+		pod.DeletionTimestamp = &metav1.Time{Time: now}
+	} else {
+		pod.Labels["app"] = pick(t, "app", "a", "b", "c")
+	}
+	w.setPod(pod)
+}
+
+// addPods adds like pods that differ in their labels, so that a class which is too coarse shows.
+func (w *world) addPods(t *rapid.T) {
+	spec := v1.PodSpec{Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: cores(pick[int64](t, "cores", 1, 2))}}}, Affinity: &v1.Affinity{}}
+	for range pick(t, "constraints", 1, 0, 0, 2) {
+		constrain(t, &spec)
+	}
+	for range rapid.IntRange(1, 4).Draw(t, "count") {
+		w.made++
+		name := fmt.Sprint("pod", w.made)
+		w.setPod(&v1.Pod{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+			Name: name, UID: types.UID(name), Namespace: pick(t, "namespace", "x", "x", "y"),
+			Labels: map[string]string{"app": pick(t, "app", "a", "b", "c"), "tier": pick(t, "tier", "1", "2"), "index": name},
+		}})
+	}
+}
+
+func inZone(zone string) v1.NodeSelectorTerm {
+	return v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{{Key: "zone", Operator: v1.NodeSelectorOpIn, Values: []string{zone}}}}
+}
+
+func drawSelector(t *rapid.T) *metav1.LabelSelector {
+	return pick(t, "selector",
+		&metav1.LabelSelector{MatchLabels: map[string]string{"app": "a"}},
+		&metav1.LabelSelector{MatchLabels: map[string]string{"app": "b", "tier": "1"}},
+		&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: metav1.LabelSelectorOpIn, Values: []string{"a", "c"}}}},
+		&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"c"}}}},
+		&metav1.LabelSelector{}, nil)
+}
+
+func drawTerm(t *rapid.T) v1.PodAffinityTerm {
+	return v1.PodAffinityTerm{
+		LabelSelector: drawSelector(t), TopologyKey: pick(t, "topology", v1.LabelHostname, "zone"),
+		Namespaces:        pick(t, "namespaces", nil, nil, []string{"y"}),
+		NamespaceSelector: pick(t, "namespace selector", nil, nil, &metav1.LabelSelector{}, &metav1.LabelSelector{MatchLabels: map[string]string{"team": "x"}}),
+	}
+}
+
+func constrain(t *rapid.T, spec *v1.PodSpec) {
+	switch rapid.IntRange(0, 13).Draw(t, "constraint") {
+	case 0:
+		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{drawTerm(t)}}
+	case 1:
+		spec.Affinity.PodAffinity = &v1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{drawTerm(t)}}
+	case 2:
+		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 5, PodAffinityTerm: drawTerm(t)}}}
+	case 3:
+		spec.Affinity.PodAffinity = &v1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 9, PodAffinityTerm: drawTerm(t)}}}
+	case 4, 5:
+		spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
+			MaxSkew: 1, TopologyKey: pick(t, "topology", "zone", v1.LabelHostname), LabelSelector: drawSelector(t),
+			WhenUnsatisfiable: pick(t, "when", v1.DoNotSchedule, v1.ScheduleAnyway), MatchLabelKeys: pick(t, "keys", nil, []string{"tier"}),
+		}}
+	case 6:
+		spec.NodeSelector = map[string]string{"zone": pick(t, "zone", "east", "west")}
+	case 7:
+		spec.Tolerations = []v1.Toleration{{Key: pick(t, "key", "special", ""), Operator: v1.TolerationOpExists}}
+	case 8:
+		spec.Affinity.NodeAffinity = &v1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.PreferredSchedulingTerm{
+			{Weight: 10, Preference: inZone("west")}, {Weight: pick[int32](t, "weight", 5, 20), Preference: inZone("north")},
+		}}
+	case 9:
+		term := v1.NodeSelectorTerm{MatchFields: []v1.NodeSelectorRequirement{{Key: "metadata.name", Operator: v1.NodeSelectorOpIn, Values: []string{pick(t, "node", nodeNames...)}}}}
+		terms := []v1.NodeSelectorTerm{term, inZone("south")}[:pick(t, "terms", 1, 2)]
+		spec.Affinity.NodeAffinity = &v1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &v1.NodeSelector{NodeSelectorTerms: terms}}
+	case 10:
+		spec.Containers[0].Ports = []v1.ContainerPort{{HostPort: pick[int32](t, "port", 80, 81)}}
+	case 11:
+		claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: pick(t, "claim", "east", "single", "missing")}
+		spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: claim}}}
+	case 12:
+		spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: pick(t, "volume",
+			v1.VolumeSource{ISCSI: &v1.ISCSIVolumeSource{IQN: "disk"}}, v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{}}, v1.VolumeSource{CSI: &v1.CSIVolumeSource{Driver: "inline"}})}}
+	case 13:
+		spec.Containers[0].RestartPolicyRules = []v1.ContainerRestartRule{{Action: v1.ContainerRestartRuleActionRestartAllContainers}}
+	}
+}
