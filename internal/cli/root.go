@@ -27,6 +27,6 @@ func newRoot() *cobra.Command {
 		Short:        "A multi-tenant batch scheduler for Kubernetes",
 		SilenceUsage: true,
 	}
-	root.AddCommand(newRun(), newConfig())
+	root.AddCommand(newRun(), newDemo(), newConfig())
 	return root
 }

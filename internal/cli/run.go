@@ -18,7 +18,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
-const defaultListen = "127.0.0.1:9080"
+const listenUsage = "address of /healthz, /readyz and /metrics; port 0 picks one"
 
 func newRun() *cobra.Command {
 	var (
@@ -63,7 +63,7 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", []string{"allot"}, "spec.schedulerName of the pods to schedule; may be repeated")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "schedule only while holding the Lease named allot")
-	flags.StringVar(&listen, "listen", defaultListen, "address of /healthz, /readyz and /metrics; port 0 picks one")
+	flags.StringVar(&listen, "listen", "127.0.0.1:9080", listenUsage)
 	flags.StringVar(&grouping, "group-pods-by", string(translate.ByController), "what makes one application of pods that name none: controller, namespace or pod")
 	flags.StringVar(&options.LDAPDir, "ldap-dir", "/run/secrets/ldap", "folder with the settings of the LDAP resolver")
 	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")

@@ -45,6 +45,7 @@ const Builtin = `partitions:
 // Loaded is a configuration that was accepted.
 type Loaded struct {
 	Config   *queue.Config // of the partition default
+	Text     []byte        // that it was read from
 	Queues   int           // in Config, root included
 	Builtin  bool          // the text was empty
 	Warnings []Problem     // in order of line
@@ -71,5 +72,5 @@ func (s Source) Load() (*Loaded, error) {
 	if err := r.refusal(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Config: &chosen.config, Queues: chosen.queues, Builtin: builtin, Warnings: r.warnings.sorted()}, nil
+	return &Loaded{Config: &chosen.config, Text: s.Text, Queues: chosen.queues, Builtin: builtin, Warnings: r.warnings.sorted()}, nil
 }

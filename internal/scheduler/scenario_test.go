@@ -24,9 +24,7 @@ func options(t *testing.T, cluster *rest.Config) scheduler.Options {
 }
 
 func audit(ctx context.Context, s *scheduler.Scheduler) error {
-	var faults error
-	err := s.Inspect(ctx, func(engine *core.Engine) { faults = engine.Audit() })
-	return errors.Join(err, faults)
+	return errors.Join(scheduler.Inspect(ctx, s, (*core.Engine).Audit))
 }
 
 func TestScenarios(t *testing.T) {

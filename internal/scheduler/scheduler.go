@@ -97,20 +97,19 @@ func (s *Scheduler) Ready() bool { return s.ready.Load() }
 // Metrics returns the scheduler's metrics.
 func (s *Scheduler) Metrics() prometheus.Gatherer { return s.metrics.registry }
 
-// Inspect calls look on the engine's goroutine between two steps, and waits for it.
-func (s *Scheduler) Inspect(ctx context.Context, look func(*core.Engine)) error {
-	done := make(chan struct{})
-	s.inbox.put(inspection(func(engine *core.Engine) {
-		defer close(done)
-		look(engine)
-	}))
+// Inspect calls look on the engine's goroutine between two steps, and returns
+// its result. It waits while the scheduler loads, or stands by.
+func Inspect[T any](ctx context.Context, s *Scheduler, look func(*core.Engine) T) (T, error) {
+	result := make(chan T, 1)
+	s.inbox.put(inspection(func(engine *core.Engine) { result <- look(engine) }))
+	var none T
 	select {
-	case <-done:
-		return nil
+	case seen := <-result:
+		return seen, nil
 	case <-s.stopped:
-		return errors.New("the scheduler has stopped")
+		return none, errors.New("the scheduler has stopped")
 	case <-ctx.Done():
-		return ctx.Err()
+		return none, ctx.Err()
 	}
 }
 

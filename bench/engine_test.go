@@ -1,0 +1,191 @@
+package bench
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+const (
+	drainNodes, drainPods, drainApplications = 5000, 100_000, 1000
+	// window is how many binds the engine may have under way.
+	window = 128
+)
+
+var now = epoch.Add(time.Hour)
+
+func nodeEvents(count int) []core.Event {
+	events := make([]core.Event, count)
+	for i := range events {
+		events[i] = core.NodeSet{Node: translate.Node(newNode(i), nil)}
+	}
+	return events
+}
+
+// podEvents translates pods, and lets go of the objects: the core never reads them.
+func podEvents(pods, applications int, edit func(i int, spec *ledger.PodSpec)) []core.Event {
+	w, events := newWorkload(applications), make([]core.Event, pods)
+	for i := range events {
+		spec := translator.Pod(w.pod(i))
+		if spec.Ref = nil; edit != nil {
+			edit(i, spec)
+		}
+		events[i] = core.PodSet{Pod: spec}
+	}
+	return events
+}
+
+// drain steps the engine until it is idle, confirms every bind, and returns how many there were.
+func drain(engine *core.Engine) int {
+	bound := 0
+	for {
+		decisions, wake := engine.Step(now, window)
+		if len(decisions) == 0 && !wake.Equal(now) {
+			return bound
+		}
+		for _, decision := range decisions {
+			for _, member := range decision.(*core.Start).Members {
+				engine.Apply(now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt})
+				bound++
+			}
+		}
+	}
+}
+
+func check(b *testing.B, engine *core.Engine, placed, waiting int) {
+	b.Helper()
+	if counts := engine.Counts(); counts.Placed != placed || counts.Waiting != waiting {
+		b.Fatalf("%d pods are placed and %d wait, want %d and %d", counts.Placed, counts.Waiting, placed, waiting)
+	}
+	if err := engine.Audit(); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func limitsAt(vcore, applications int) string {
+	return fmt.Sprintf(`limits: [{limit: g, groups: [group0, group1], maxresources: {vcore: %d}},
+		{limit: u, users: ["*"], maxresources: {vcore: %d}, maxapplications: %d}]`, vcore*100, vcore, applications)
+}
+
+func drainCases() (names []string, trees map[string]tree) {
+	binpacking, limits := plainTree, plainTree
+	binpacking.partition = "nodesortpolicy: {type: binpacking}"
+	limits.root = limitsAt(2000, 30)
+	limits.department += ", " + limitsAt(1000, 20)
+	limits.team += ", " + limitsAt(500, 10)
+	weights := "resources: {guaranteed: 1w, max: 90%}, pools: {z1: {guaranteed: 2w}, z2: {guaranteed: 3w}, z3: {guaranteed: 1w}}"
+	pools := tree{
+		partition: `nodepools: [{name: z1, selector: {topology.kubernetes.io/zone: zone-1}},
+			{name: z2, selector: {topology.kubernetes.io/zone: zone-2}}, {name: z3, selector: {topology.kubernetes.io/zone: zone-3}}]`,
+		root: "properties: {application.sort.policy: fair}", department: weights, team: weights, leaf: weights,
+	}
+	return []string{"fair", "binpacking", "limits", "pools"},
+		map[string]tree{"fair": plainTree, "binpacking": binpacking, "limits": limits, "pools": pools}
+}
+
+// BenchmarkEngineDrain times the core alone: it takes in the nodes and a backlog, and places all of it.
+func BenchmarkEngineDrain(b *testing.B) {
+	events := append(nodeEvents(drainNodes), podEvents(drainPods, drainApplications, nil)...)
+	names, trees := drainCases()
+	for _, name := range names {
+		b.Run(name, func(b *testing.B) { timeDrain(b, loadQueues(b, trees[name].text()), events, drainPods) })
+	}
+}
+
+func timeDrain(b *testing.B, queues *queue.Config, events []core.Event, pods int) {
+	b.Helper()
+	defer watchMemory(b)()
+	for b.Loop() {
+		engine := core.New(queues, place.Anywhere{})
+		engine.Apply(now, events...)
+		drain(engine)
+		b.StopTimer()
+		check(b, engine, pods, 0)
+		runtime.GC()
+		b.StartTimer()
+	}
+	reportRate(b, pods, "pods/s")
+}
+
+// BenchmarkEngineBlocked times node updates that let nothing in, as a user's
+// limit blocks 100 applications. Each update changes the node's capacity, and
+// is followed by a step.
+func BenchmarkEngineBlocked(b *testing.B) {
+	const applications, updates = 100, 10_000
+	queues := `partitions: [{queues: [{name: root, submitacl: "*", queues:
+		[{name: default, limits: [{limit: one, users: [ann], maxresources: {vcore: 1}}]}]}]}]`
+	amounts := func(types int, scale int64) resource.List {
+		list := resource.List{{Name: resource.MemoryName, Value: scale << 30}, {Name: resource.PodsName, Value: scale}, {Name: resource.VCoreName, Value: scale * 1000}}
+		for i := 2; i < types; i++ {
+			list = append(list, resource.Amount{Name: fmt.Sprint("example.com/type", i), Value: 10 * scale})
+		}
+		list.Sort()
+		return list
+	}
+	for _, types := range []int{2, 5} {
+		b.Run(fmt.Sprintf("types=%d", types), func(b *testing.B) {
+			defer watchMemory(b)()
+			var nodes []core.Event
+			for i := range int64(4) {
+				nodes = append(nodes, core.NodeSet{Node: &node.Spec{Name: fmt.Sprint("node-", i%2), Capacity: amounts(types, 100+i)}})
+			}
+			engine := core.New(loadQueues(b, queues), place.Anywhere{})
+			engine.Apply(now, nodes...)
+			engine.Apply(now, podEvents(applications+1, applications+1, func(_ int, spec *ledger.PodSpec) {
+				spec.Request, spec.Claim.User, spec.Claim.Queue = amounts(types, 1), "ann", "root.default"
+			})...)
+			drain(engine)
+			for b.Loop() {
+				for i := range updates {
+					engine.Apply(now, nodes[i%len(nodes)])
+					engine.Step(now, window)
+				}
+			}
+			reportRate(b, updates, "events/s")
+			check(b, engine, 1, applications)
+		})
+	}
+}
+
+// BenchmarkEngineReload times a change of configuration in a tree of 10,000
+// queues under 100,000 running pods, up to the end of the next step.
+func BenchmarkEngineReload(b *testing.B) {
+	const fanOut = 100
+	text := func(most int) string {
+		var parents []string
+		for p := range fanOut {
+			var children []string
+			for c := range fanOut - 1 {
+				children = append(children, fmt.Sprintf("{name: q%d, resources: {guaranteed: {vcore: 10}, max: {vcore: %d}}}", c, most))
+			}
+			parents = append(parents, fmt.Sprintf("{name: p%d, %s, queues: [%s]}", p, limitsAt(most, 10), strings.Join(children, ", ")))
+		}
+		return fmt.Sprintf(`partitions: [{queues: [{name: root, submitacl: "*", queues: [%s]}]}]`, strings.Join(parents, ", "))
+	}
+	texts := []string{text(500), text(600)}
+	defer watchMemory(b)()
+	engine := core.New(loadQueues(b, texts[1]), place.Anywhere{})
+	engine.Apply(now, nodeEvents(drainNodes)...)
+	engine.Apply(now, podEvents(drainPods, fanOut*(fanOut-1), func(i int, spec *ledger.PodSpec) {
+		spec.Claim.Queue = fmt.Sprintf("root.p%d.q%d", i%fanOut, i/fanOut%(fanOut-1))
+	})...)
+	drain(engine)
+	for b.Loop() {
+		engine.Apply(now, core.Configured{Config: loadQueues(b, texts[0])})
+		engine.Step(now, window)
+		slices.Reverse(texts)
+	}
+	reportRate(b, 1, "reloads/s")
+	check(b, engine, drainPods, 0)
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/term"
+	"k8s.io/klog/v2"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/demo"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/scheduler"
+)
+
+func newDemo() *cobra.Command {
+	var (
+		file, listen string
+		duration     time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch the scheduler share a cluster in memory among three teams",
+		Long: `Run the real scheduler on a mock cluster, with three teams submitting jobs.
+It needs no Kubernetes. Piped, it prints a plain line for each queue every second.`,
+		Example: `  allot demo
+  allot demo --config queues.yaml --duration 30s`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if duration < 0 {
+				return fmt.Errorf("--duration is %v, and cannot be negative", duration)
+			}
+			play, err := prepareDemo(cmd, file)
+			if err != nil {
+				return err
+			}
+			ctx, stop := context.WithCancel(cmd.Context())
+			defer stop()
+			if duration > 0 {
+				defer time.AfterFunc(duration, stop).Stop()
+			}
+			return runDemo(ctx, cmd, play, listen)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&file, "config", "", "queues.yaml, or a ConfigMap manifest, to use in place of the demo's own")
+	flags.DurationVar(&duration, "duration", time.Minute, "how long to run; 0 runs until interrupted")
+	flags.StringVar(&listen, "listen", "127.0.0.1:0", listenUsage)
+	return cmd
+}
+
+func prepareDemo(cmd *cobra.Command, file string) (*demo.Demo, error) {
+	if file != "" {
+		loaded, err := loadConfigFile(cmd, file, cmd.ErrOrStderr())
+		if err != nil {
+			return nil, err
+		}
+		return demo.New(loaded.Text, loaded.Config)
+	}
+	loaded, err := config.Load(demo.Queues)
+	if err != nil {
+		return nil, err
+	}
+	return demo.New(demo.Queues, loaded.Config)
+}
+
+func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, listen string) error {
+	options := scheduler.Options{
+		Cluster: play.Cluster(), Namespace: demo.Namespace,
+		Translator: translate.Translator{SchedulerNames: []string{demo.SchedulerName}},
+		Log:        slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})),
+	}
+	klog.SetSlogLogger(options.Log)
+	return schedule(ctx, options, listen, func(ctx context.Context, s *scheduler.Scheduler, address net.Addr) error {
+		out, isFile := cmd.OutOrStdout().(*os.File)
+		display := demo.Display{
+			Out: cmd.OutOrStdout(), Terminal: isFile && term.IsTerminal(int(out.Fd())), Address: address.String(),
+			Queues: func(ctx context.Context) (*core.QueueView, error) {
+				return scheduler.Inspect(ctx, s, (*core.Engine).Queues)
+			},
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return play.Submit(ctx) })
+		group.Go(func() error { return play.Show(ctx, display) })
+		return group.Wait()
+	})
+}

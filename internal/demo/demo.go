@@ -1,0 +1,127 @@
+// Package demo is a small cluster in memory with teams that keep submitting
+// jobs, and a display of the queues that a scheduler fills from them.
+package demo
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+)
+
+// Queues is the demo's own configuration.
+//
+//go:embed queues.yaml
+var Queues []byte
+
+// Where the demo's scheduler finds its pods and its configuration.
+const (
+	SchedulerName = "allot"
+	Namespace     = metav1.NamespaceDefault
+)
+
+const (
+	plainNodes, gpuNodes = 10, 2
+	gpuName              = "nvidia.com/gpu"
+	runTimeKey           = "demo.allot.dev/run-time"
+)
+
+// Demo is the cluster and its teams.
+type Demo struct {
+	cluster *mockcluster.Cluster
+	teams   []*team
+	random  *rand.Rand
+}
+
+// New builds the cluster for a configuration, given as text and as loaded.
+func New(text []byte, config *queue.Config) (*Demo, error) {
+	d := &Demo{
+		cluster: mockcluster.New(mockcluster.Options{}), teams: teamsFor(config),
+		random: rand.New(rand.NewPCG(1, 1)), //nolint:gosec // The demo is meant to repeat.
+	}
+	objects := []mockcluster.Object{&v1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: "allot"}, Data: map[string]string{"queues.yaml": string(text)},
+	}}
+	for i := range plainNodes + gpuNodes {
+		node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("node-%02d", i), Labels: map[string]string{}}}
+		node.Labels[v1.LabelHostname], node.Status.Allocatable = node.Name, size(32, 128, 0)
+		if gpuNode := i - plainNodes; gpuNode >= 0 {
+			node.Status.Allocatable = size(32, 256, 8)
+			if gpuNode < len(config.Pools) {
+				maps.Copy(node.Labels, config.Pools[gpuNode].Selector)
+			} else if len(config.Pools) > 0 {
+				maps.Copy(node.Labels, config.Pools[0].Selector)
+			}
+		}
+		node.Status.Allocatable[v1.ResourcePods] = apiresource.MustParse("110")
+		objects = append(objects, node)
+	}
+	for _, team := range d.teams {
+		objects = append(objects, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: team.name}})
+	}
+	return d, d.cluster.Add(objects...)
+}
+
+// Cluster is the way to the demo's API server.
+func (d *Demo) Cluster() *rest.Config { return d.cluster.Config() }
+
+// Submit has the teams submit jobs, and the kubelets run them, until the context ends.
+func (d *Demo) Submit(ctx context.Context) error {
+	d.cluster.StartKubelet(ctx, mockcluster.Kubelet{StopDelay: time.Second, RunTime: func(pod *v1.Pod) time.Duration {
+		runTime, _ := time.ParseDuration(pod.Annotations[runTimeKey]) // The demo wrote it.
+		return runTime
+	}})
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for second := 0; ; second++ {
+		if err := d.submitDue(second); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+	}
+}
+
+func (d *Demo) submitDue(second int) error {
+	const longestBacklog = 150
+	var errs []error
+	for _, team := range d.teams {
+		backlog := 0
+		for _, pod := range mockcluster.List[v1.Pod](d.cluster, team.name) {
+			if pod.Status.Phase == v1.PodSucceeded {
+				errs = append(errs, mockcluster.Delete[v1.Pod](d.cluster, pod.Namespace, pod.Name))
+			} else if pod.Spec.NodeName == "" {
+				backlog++
+			}
+		}
+		if team.submits(second) && backlog < longestBacklog {
+			errs = append(errs, d.cluster.Add(team.job(d.random)...))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func size(cores, gibibytes, gpus int64) v1.ResourceList {
+	list := v1.ResourceList{
+		v1.ResourceCPU:    *apiresource.NewQuantity(cores, apiresource.DecimalSI),
+		v1.ResourceMemory: *apiresource.NewQuantity(gibibytes<<30, apiresource.BinarySI),
+	}
+	if gpus > 0 {
+		list[gpuName] = *apiresource.NewQuantity(gpus, apiresource.DecimalSI)
+	}
+	return list
+}

@@ -1,0 +1,153 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Display shows the queues as they fill.
+type Display struct {
+	Out io.Writer
+	// Terminal redraws one picture. Otherwise there is a plain line for each queue every second.
+	Terminal bool
+	Address  string
+	Queues   func(context.Context) (*core.QueueView, error)
+}
+
+// Show keeps the display current until the context ends.
+func (d *Demo) Show(ctx context.Context, display Display) error {
+	title := fmt.Sprintf("allot demo: %d teams share %d nodes. Metrics are at http://%s/metrics", len(d.teams), plainNodes+gpuNodes, display.Address)
+	period, next := time.Second, title+"\n"
+	if display.Terminal {
+		period, next = time.Second/4, "\x1b[2J"
+	}
+	began, ticker := time.Now(), time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		if _, err := io.WriteString(display.Out, next); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		root, err := display.Queues(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if elapsed := time.Since(began).Truncate(time.Second); display.Terminal {
+			picture := fmt.Sprintf("%s\n\n%s\n%s\n%v. Ctrl-C stops it.\n", title, table(root), d.reasons(), elapsed)
+			next = "\x1b[H\x1b[?7l" + strings.ReplaceAll(picture, "\n", "\x1b[K\n") + "\x1b[J\x1b[?7h"
+		} else {
+			next = lines(root, elapsed)
+		}
+	}
+}
+
+// shown returns the leaves in use or with a guarantee, up to a screenful, and then root.
+func shown(root *core.QueueView) []*core.QueueView {
+	const most = 12
+	var busy, idle []*core.QueueView
+	var walk func(q *core.QueueView)
+	walk = func(q *core.QueueView) {
+		for _, child := range q.Children {
+			switch {
+			case len(child.Children) > 0:
+				walk(child)
+			case len(child.Used)+len(child.Pending) > 0:
+				busy = append(busy, child)
+			case len(child.Guarantee) > 0:
+				idle = append(idle, child)
+			}
+		}
+	}
+	walk(root)
+	leaves := append(busy, idle...)[:min(most, len(busy)+len(idle))]
+	slices.SortFunc(leaves, func(a, b *core.QueueView) int { return cmp.Compare(a.Path, b.Path) })
+	return append(leaves, root)
+}
+
+func amount(list resource.List, name string) int64 {
+	value, _ := list.Get(name)
+	return value
+}
+
+func cores(list resource.List) int64 { return amount(list, resource.VCoreName) / 1000 }
+
+func lines(root *core.QueueView, elapsed time.Duration) string {
+	var text strings.Builder
+	for _, q := range shown(root) {
+		fmt.Fprintf(&text, "seconds=%.0f queue=%s cores=%d guarantee=%d max=%d gpus=%d running=%d waiting=%d\n", elapsed.Seconds(), q.Path,
+			cores(q.Used), cores(q.Guarantee), cores(q.Max), amount(q.Used, gpuName), amount(q.Used, resource.PodsName), amount(q.Pending, resource.PodsName))
+	}
+	return text.String()
+}
+
+func table(root *core.QueueView) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) { _, _ = io.WriteString(w, strings.Join(cells, "\t")+"\n") } // A Builder never fails.
+	row("QUEUE", "CORES", "USED/OWN/MAX", "GPUS", "PODS", "WAIT")
+	for _, q := range shown(root) {
+		row(q.Path, bar(q, cores(root.Max)), fmt.Sprintf("%3d/%3d/%3d", cores(q.Used), cores(q.Guarantee), cores(q.Max)),
+			fmt.Sprint(amount(q.Used, gpuName)), fmt.Sprint(amount(q.Used, resource.PodsName)), fmt.Sprint(amount(q.Pending, resource.PodsName)))
+	}
+	_ = w.Flush()
+	return text.String() + "\n█ used of its own guarantee   ▒ borrowed   ░ guaranteed and idle   · up to its max\n"
+}
+
+func bar(q *core.QueueView, cluster int64) string {
+	const width = 28
+	var cells strings.Builder
+	for i := range int64(width) {
+		at := (2*i + 1) * cluster / (2 * width)
+		switch used, own := at < cores(q.Used), at < cores(q.Guarantee); {
+		case used && own:
+			cells.WriteString("█")
+		case used:
+			cells.WriteString("▒")
+		case own:
+			cells.WriteString("░")
+		case at < cores(q.Max):
+			cells.WriteString("·")
+		default:
+			cells.WriteString(" ")
+		}
+	}
+	return cells.String()
+}
+
+// reasons counts the waiting pods by the reason in their condition, with one message for each.
+func (d *Demo) reasons() string {
+	counts, examples := map[string]int{}, map[string]string{}
+	for _, pod := range mockcluster.List[v1.Pod](d.cluster, "") {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == v1.PodScheduled && condition.Status == v1.ConditionFalse {
+				counts[condition.Reason]++
+				examples[condition.Reason] = condition.Message
+			}
+		}
+	}
+	var text strings.Builder
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		fmt.Fprintf(&text, "%d pods wait as %s, such as:\n  %s\n", counts[reason], reason, examples[reason])
+	}
+	return text.String()
+}

@@ -1,0 +1,13 @@
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: "*"
+        queues:
+          - name: analytics
+            resources: {guaranteed: {vcore: 50%, memory: 50%}, max: 80%}
+          - name: research
+            resources: {guaranteed: {vcore: 30%, memory: 30%, nvidia.com/gpu: 100%}}
+            properties: {application.sort.policy: fair}
+          - name: reports
+            resources: {guaranteed: {vcore: 20%, memory: 20%}, max: {vcore: 120}}

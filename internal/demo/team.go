@@ -1,0 +1,104 @@
+package demo
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+)
+
+// jobKind is a sort of job, with the most pods and the longest run that it has.
+type jobKind struct {
+	name    string
+	size    v1.ResourceList
+	pods    int
+	runTime time.Duration
+}
+
+// team submits jobs for part of every cycle, so that there is room to borrow and to take back.
+type team struct {
+	name, queue string
+	identity    identity
+	kinds       []jobKind
+	from, until int // seconds into the cycle
+	every       int // seconds between jobs
+	jobs        int
+}
+
+type identity struct {
+	User   string   `json:"user"`
+	Groups []string `json:"groups,omitempty"`
+}
+
+const cycleSeconds = 60
+
+// teamsFor gives each of three teams a leaf of the configuration, and a user whom its ACLs admit.
+func teamsFor(config *queue.Config) []*team {
+	teams := []*team{
+		{name: "analytics", from: 0, until: 40, every: 1, kinds: []jobKind{
+			{"etl", size(4, 16, 0), 16, 12 * time.Second}, {"query", size(2, 8, 0), 8, 6 * time.Second},
+		}},
+		{name: "research", from: 6, until: 55, every: 2, kinds: []jobKind{
+			{"train", size(4, 32, 1), 8, 14 * time.Second}, {"sweep", size(2, 4, 0), 40, 10 * time.Second},
+		}},
+		{name: "reports", from: 14, until: 48, every: 1, kinds: []jobKind{{"render", size(1, 4, 0), 30, 9 * time.Second}}},
+	}
+	var leaves []team
+	var walk func(spec *queue.Spec, path string, who identity)
+	walk = func(spec *queue.Spec, path string, who identity) {
+		if users := slices.Concat(spec.Submit.Users, spec.Admin.Users); len(users) > 0 {
+			who.User = users[0]
+		}
+		who.Groups = slices.Concat(spec.Submit.Groups, spec.Admin.Groups, who.Groups)
+		if !spec.Parent {
+			leaves = append(leaves, team{queue: path, identity: who})
+		}
+		for _, child := range spec.Children {
+			walk(child, path+"."+child.Name, who)
+		}
+	}
+	walk(config.Root, config.Root.Name, identity{})
+	for i, t := range teams {
+		if t.queue = "root." + t.name; len(leaves) > 0 {
+			leaf := leaves[i*len(leaves)/len(teams)]
+			t.queue, t.identity = leaf.queue, leaf.identity
+		}
+		if t.identity.User == "" {
+			t.identity.User = t.name
+		}
+	}
+	return teams
+}
+
+func (t *team) submits(second int) bool {
+	second %= cycleSeconds
+	return t.from <= second && second < t.until && second%t.every == 0
+}
+
+func (t *team) job(random *rand.Rand) []mockcluster.Object {
+	t.jobs++
+	kind := t.kinds[t.jobs%len(t.kinds)]
+	id := fmt.Sprint(kind.name, "-", t.jobs)
+	who, _ := json.Marshal(t.identity) // Strings always marshal.
+	pods := make([]mockcluster.Object, kind.pods/2+random.IntN(kind.pods/2+1))
+	for i := range pods {
+		runTime := kind.runTime/2 + time.Duration(random.Int64N(int64(kind.runTime/2)))
+		pods[i] = &v1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: t.name, Name: fmt.Sprint(id, "-", i), Annotations: map[string]string{
+				"yunikorn.apache.org/app-id": id, "yunikorn.apache.org/queue": t.queue,
+				"yunikorn.apache.org/user.info": string(who), runTimeKey: runTime.String(),
+			}},
+			Spec: v1.PodSpec{SchedulerName: SchedulerName, Containers: []v1.Container{{
+				Name: kind.name, Image: "none", Resources: v1.ResourceRequirements{Requests: kind.size},
+			}}},
+		}
+	}
+	return pods
+}
