@@ -173,9 +173,13 @@ func (p *probe) initialEvents() {
 	if !p.since(34) {
 		return
 	}
-	w := p.watchPods(metav1.ListOptions{
+	options := metav1.ListOptions{
 		SendInitialEvents: ptr.To(true), AllowWatchBookmarks: true, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
-	})
+	}
+	if status, ok := (<-p.watchPods(options).ResultChan()).Object.(*metav1.Status); ok && strings.Contains(status.Message, "RequestWatchProgress") {
+		p.Skip("this etcd is too old for streamed initial events")
+	}
+	w := p.watchPods(options)
 	p.next(w, watch.Added, "old")
 	p.equal("bookmark", p.next(w, watch.Bookmark, "").GetAnnotations()[metav1.InitialEventsAnnotationKey], "true")
 	p.addPod("new", "")
