@@ -12,7 +12,8 @@ import (
 
 // capacities are what a queue's terms come to in the present cluster.
 type capacities struct {
-	// Guarantee and Max are the effective values over all pools.
+	// Guarantee and Max are the effective values over all pools that the
+	// queue, or one below it, may use.
 	Guarantee, Max resource.Vector
 	// InPool has the effective values in each pool.
 	InPool []PoolCapacity
@@ -20,6 +21,7 @@ type capacities struct {
 	cap             resource.Cap    // the absolute max, over all pools
 	yardstick       resource.Vector // the guarantee, or the max where there is none
 	guaranteedPools uint64          // where the queue's own terms give a guarantee
+	reach           uint64          // the pools that count in Max
 }
 
 // PoolCapacity is a queue's effective guarantee and max in one pool.
@@ -101,6 +103,8 @@ func (q *Queue) configure() {
 			in.max = t.shares(own.Max)
 		}
 	}
+	q.reach = q.ownReach()
+	t.stale = t.stale || q.Parent != nil && q.reach&^q.Parent.reach != 0
 	// Without a guarantee the queue takes nothing from its siblings.
 	if t.stale = t.stale || q.guaranteedPools != 0 || t.names.Len() != len(t.Root.Max); !t.stale {
 		for pool := range t.Pools {
@@ -124,6 +128,9 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 	}
 	t.stale = false
 	for pool := range t.Pools {
+		t.Root.claim(pool)
+	}
+	for pool := range t.Pools {
 		root := &t.Root.InPool[pool]
 		root.reset(t.names.Len())
 		copy(root.Guarantee, t.cluster[pool])
@@ -131,9 +138,9 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 		for id := range root.ceiling {
 			root.ceiling[id] = resource.Unlimited
 		}
-		t.Root.claim(pool)
 		t.Root.divide(pool)
 	}
+	t.Root.findReach()
 	for q := range t.All() {
 		q.sumPools()
 		q.rememberUsage()
@@ -239,10 +246,28 @@ func (q *Queue) divideResource(pool int, id resource.ID) {
 			default:
 				amount = toAmount(math.Round(float64(whole) * (share.Ratio / ratios[form])))
 			}
-			in.Guarantee[id] = min(amount, in.Max[id], left)
+			in.Guarantee[id] = min(amount, in.Max[id], left, child.unpromised(pool, id, form))
 			left -= in.Guarantee[id]
 		}
 	}
+}
+
+// unpromised returns what the absolute max, which is over all pools, leaves for
+// a guarantee in one. Pools are divided in order, and a percentage or weight
+// makes way for the amounts that later ones claim.
+func (q *Queue) unpromised(pool int, id resource.ID, form Form) int64 {
+	room := q.cap.At(id)
+	if room == resource.Unlimited {
+		return room
+	}
+	for other := range q.InPool {
+		if in := &q.InPool[other]; other < pool {
+			room -= min(room, in.Guarantee[id])
+		} else if other > pool && form != Absolute {
+			room -= min(room, in.claim[id])
+		}
+	}
+	return room
 }
 
 // shrink scales one of some claims down, if together they exceed the whole.
@@ -271,19 +296,44 @@ func toAmount(value float64) int64 {
 	return int64(value)
 }
 
+// ownReach returns the pools that the queue, or a leaf from its template, may use.
+func (q *Queue) ownReach() uint64 {
+	reach := 1 | q.tree.lending | q.namedPools
+	if template := q.Spec.Template; template != nil {
+		for pool, name := range q.tree.Pools {
+			if _, named := template.Pools[name]; named {
+				reach |= 1 << pool
+			}
+		}
+	}
+	return reach
+}
+
+// findReach works out the reach of a subtree, from below.
+func (q *Queue) findReach() uint64 {
+	q.reach = q.ownReach()
+	for _, child := range q.Children {
+		q.reach |= child.findReach()
+	}
+	return q.reach
+}
+
+// sumPools leaves out the pools that are closed to the queue, or their size
+// would shrink its share and lift its cap on drivers. Root has them all.
 func (q *Queue) sumPools() {
 	clear(q.Guarantee)
 	clear(q.Max)
 	for pool := range q.InPool {
-		q.Guarantee.Add(q.InPool[pool].Guarantee, 1)
-		q.Max.Add(q.InPool[pool].Max, 1)
+		if q.Parent == nil || q.reach&(1<<pool) != 0 {
+			q.Guarantee.Add(q.InPool[pool].Guarantee, 1)
+			q.Max.Add(q.InPool[pool].Max, 1)
+		}
 	}
 	q.yardstick.Grow(len(q.Max))
 	for i := range q.Max {
 		id := resource.ID(i)
 		if q.Parent != nil {
 			q.Max[id] = min(q.Max[id], q.cap.At(id), q.Parent.Max[id])
-			q.Guarantee[id] = min(q.Guarantee[id], q.Max[id])
 		}
 		if q.yardstick[id] = q.Guarantee[id]; q.Guarantee[id] == 0 {
 			q.yardstick[id] = q.Max[id]
