@@ -66,3 +66,9 @@ func (r reader) aclNames(f field, list string, of *subject) []string {
 func grants(acl queue.ACL) bool {
 	return acl.Everyone || len(acl.Users) > 0 || len(acl.Groups) > 0
 }
+
+// ValidUser reports whether ACLs, filters and limits take a name for a user's.
+func ValidUser(name string) bool { return users.pattern.MatchString(name) }
+
+// ValidGroup is like ValidUser, for a group.
+func ValidGroup(name string) bool { return groups.pattern.MatchString(name) }

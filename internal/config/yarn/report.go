@@ -1,0 +1,93 @@
+package yarn
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/config"
+)
+
+// report collects what the user is told: notes on a conversion that goes on,
+// and faults that end it.
+type report struct {
+	notes, faults []config.Problem
+	seen          map[config.Problem]bool // many queues may read one setting
+	entries       int
+}
+
+func (r *report) note(s *setting, format string, args ...any) {
+	r.add(&r.notes, s.line, s.name(), format, args...)
+}
+
+func (r *report) noteLine(line int, format string, args ...any) {
+	r.add(&r.notes, line, "", format, args...)
+}
+
+func (r *report) refuse(s *setting, format string, args ...any) {
+	r.add(&r.faults, s.line, s.name(), format, args...)
+}
+
+func (r *report) refuseLine(line int, format string, args ...any) {
+	r.add(&r.faults, line, "", format, args...)
+}
+
+func (r *report) add(list *[]config.Problem, line int, where, format string, args ...any) {
+	p := config.Problem{Line: line, Where: printable(where), Message: printable(fmt.Sprintf(format, args...))}
+	if r.seen[p] || !r.spend(1) {
+		return
+	}
+	if r.seen == nil {
+		r.seen = map[config.Problem]bool{}
+	}
+	r.seen[p] = true
+	*list = append(*list, p)
+}
+
+// spend counts entries of the result, and reports whether they are within MaxEntries.
+func (r *report) spend(entries int) bool {
+	r.entries += entries
+	return !r.exhausted()
+}
+
+func (r *report) exhausted() bool { return r.entries > MaxEntries }
+
+func (r *report) failed() bool { return len(r.faults) > 0 || r.exhausted() }
+
+func (r *report) refusal() error {
+	if r.exhausted() {
+		message := fmt.Sprintf("the result would have more than the limit of %d notes, rules, pools on queues and inherited properties", MaxEntries)
+		return &config.Error{Problems: []config.Problem{{Message: message}}}
+	}
+	return &config.Error{Problems: byLine(r.faults), Warnings: byLine(r.notes)}
+}
+
+func byLine(problems []config.Problem) []config.Problem {
+	slices.SortStableFunc(problems, func(a, b config.Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return problems
+}
+
+// printable escapes whatever could end a comment or steer a terminal.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// brief quotes the user's text for a message, without the end of a long one.
+func brief(text string) string { return strconv.Quote(clip(text, 80)) }
+
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "..."
+}
