@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// capacityTable is the queues' capacities in one pool, or over all pools.
+type capacityTable struct {
+	title     string
+	pool      string // empty for the total
+	open      bool   // every queue may use the pool
+	resources []string
+}
+
+// writeCapacities writes a table for each pool, and their total if there are
+// several. A queue has a row for each notable resource that the pool has, and
+// for each that its own terms name.
+func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, notable func(string) bool) error {
+	tables := []capacityTable{{pool: queue.DefaultPool, open: true}}
+	for _, pool := range config.Pools {
+		title := "Pool " + pool.Name + " (exclusive)"
+		if pool.Lending {
+			title = "Pool " + pool.Name + " (lending)"
+		}
+		tables = append(tables, capacityTable{title: title, pool: pool.Name, open: pool.Lending})
+	}
+	if len(tables) > 1 {
+		tables[0].title = "Pool " + queue.DefaultPool
+		tables = append(tables, capacityTable{title: "All pools", open: true})
+	}
+	var text bytes.Buffer
+	for i, t := range tables {
+		if i > 0 {
+			text.WriteString("\n")
+		}
+		if t.title != "" {
+			text.WriteString(t.title + "\n")
+		}
+		for _, amount := range t.effective(root).Max {
+			if notable(amount.Name) {
+				t.resources = append(t.resources, amount.Name)
+			}
+		}
+		if len(t.resources) == 0 {
+			t.resources = []string{resource.MemoryName, resource.VCoreName}
+		}
+		w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		_, _ = fmt.Fprintln(w, "QUEUE\tRESOURCE\tGUARANTEED\tEFFECTIVE\tMAX\tEFFECTIVE")
+		t.write(w, root, 0, t.open)
+		_ = w.Flush() // a buffer takes everything
+	}
+	_, err := text.WriteTo(out)
+	return err
+}
+
+// write leaves out the queues that may not use the pool, unless one below them may.
+func (t *capacityTable) write(w io.Writer, q *core.QueueView, depth int, open bool) {
+	if !open && depth > 0 && !namesPool(&q.Spec, t.pool) {
+		return
+	}
+	guaranteed, most := t.configured(&q.Spec.Terms)
+	effective := t.effective(q)
+	names := slices.Concat(t.resources, slices.Collect(maps.Keys(guaranteed.ByName)), slices.Collect(maps.Keys(most.ByName)))
+	slices.Sort(names)
+	label := strings.Repeat("  ", depth) + q.Spec.Name
+	for _, name := range slices.Compact(names) {
+		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", label, name,
+			configuredText(guaranteed, name), effectiveText(effective.Guarantee, name),
+			configuredText(most, name), effectiveText(effective.Max, name))
+		label = ""
+	}
+	_, named := q.Spec.Pools[t.pool]
+	for _, child := range q.Children {
+		t.write(w, child, depth+1, open || named)
+	}
+}
+
+// namesPool reports whether a queue, or a queue or template below it, names a pool.
+func namesPool(spec *queue.Spec, pool string) bool {
+	_, named := spec.Pools[pool]
+	if spec.Template != nil && !named {
+		_, named = spec.Template.Pools[pool]
+	}
+	return named || slices.ContainsFunc(spec.Children, func(child *queue.Spec) bool { return namesPool(child, pool) })
+}
+
+func (t *capacityTable) effective(q *core.QueueView) core.CapacityView {
+	if t.pool == "" {
+		return q.CapacityView
+	}
+	return q.Pools[t.pool]
+}
+
+// configured returns the settings that bear on the table's pool.
+func (t *capacityTable) configured(terms *queue.Terms) (guaranteed, most queue.Capacity) {
+	set := func(c queue.Capacity) bool { return c.Every != nil || len(c.ByName) > 0 }
+	if t.pool == "" {
+		most.ByName = maps.Clone(terms.Max.ByName)
+		maps.DeleteFunc(most.ByName, func(_ string, s queue.Share) bool { return s.Form != queue.Absolute })
+		return guaranteed, most
+	}
+	guaranteed, most = terms.Pools[t.pool].Guaranteed, terms.Pools[t.pool].Max
+	if t.pool == queue.DefaultPool && !set(guaranteed) {
+		guaranteed = terms.Guaranteed
+	}
+	if !set(most) {
+		most = terms.Max
+	}
+	return guaranteed, most
+}
+
+func configuredText(c queue.Capacity, name string) string {
+	share, ok := c.ByName[name]
+	if c.Every != nil {
+		share, ok = *c.Every, true
+	}
+	unit := map[queue.Form]string{queue.Percent: "%", queue.Weight: "w"}[share.Form]
+	switch {
+	case !ok:
+		return "-"
+	case unit == "":
+		return resource.Format(name, share.Amount)
+	}
+	return strconv.FormatFloat(share.Ratio, 'f', -1, 64) + unit
+}
+
+func effectiveText(list resource.List, name string) string {
+	amount, _ := list.Get(name)
+	return resource.Round(name, amount)
+}
