@@ -58,6 +58,12 @@ func load(t testing.TB, text []byte) outcome {
 	if (loaded == nil) == (refusal == nil) {
 		t.Fatalf("Load returned %v and %v", loaded, err)
 	}
+	if loaded != nil {
+		if !bytes.Equal(loaded.Text, text) {
+			t.Errorf("Load kept the text %q, not %q", loaded.Text, text)
+		}
+		loaded.Text = nil // texts that mean the same have one outcome
+	}
 	return outcome{loaded, refusal}
 }
 
