@@ -34,8 +34,8 @@ func nodeEvents(count int) []core.Event {
 }
 
 // podEvents translates pods, and lets go of the objects: the core never reads them.
-func podEvents(pods, applications int, edit func(i int, spec *ledger.PodSpec)) []core.Event {
-	w, events := newWorkload(applications), make([]core.Event, pods)
+func (w workload) podEvents(pods int, edit func(i int, spec *ledger.PodSpec)) []core.Event {
+	events := make([]core.Event, pods)
 	for i := range events {
 		spec := translator.Pod(w.pod(i))
 		if spec.Ref = nil; edit != nil {
@@ -75,15 +75,15 @@ func check(b *testing.B, engine *core.Engine, placed, waiting int) {
 
 func limitsAt(vcore, applications int) string {
 	return fmt.Sprintf(`limits: [{limit: g, groups: [group0, group1], maxresources: {vcore: %d}},
-		{limit: u, users: ["*"], maxresources: {vcore: %d}, maxapplications: %d}]`, vcore*100, vcore, applications)
+		{limit: u, users: ["*"], maxresources: {vcore: %d}, maxapplications: %d}]`, vcore*40, vcore, applications)
 }
 
 func drainCases() (names []string, trees map[string]tree) {
 	binpacking, limits := plainTree, plainTree
 	binpacking.partition = "nodesortpolicy: {type: binpacking}"
-	limits.root = limitsAt(2000, 30)
-	limits.department += ", " + limitsAt(1000, 20)
-	limits.team += ", " + limitsAt(500, 10)
+	limits.root = limitsAt(3000, 30)
+	limits.department += ", " + limitsAt(2000, 20)
+	limits.team += ", " + limitsAt(1000, 10)
 	weights := "resources: {guaranteed: 1w, max: 90%}, pools: {z1: {guaranteed: 2w}, z2: {guaranteed: 3w}, z3: {guaranteed: 1w}}"
 	pools := tree{
 		partition: `nodepools: [{name: z1, selector: {topology.kubernetes.io/zone: zone-1}},
@@ -96,9 +96,21 @@ func drainCases() (names []string, trees map[string]tree) {
 
 // BenchmarkEngineDrain times the core alone: it takes in the nodes and a backlog, and places all of it.
 func BenchmarkEngineDrain(b *testing.B) {
-	events := append(nodeEvents(drainNodes), podEvents(drainPods, drainApplications, nil)...)
+	events := append(nodeEvents(drainNodes), newWorkload(drainApplications).podEvents(drainPods, nil)...)
 	names, trees := drainCases()
 	for _, name := range names {
+		b.Run(name, func(b *testing.B) { timeDrain(b, loadQueues(b, trees[name].text()), events, drainPods) })
+	}
+}
+
+// BenchmarkEngineMixed is the drain with a dozen sizes in every application,
+// which is what fair order pays most for.
+func BenchmarkEngineMixed(b *testing.B) {
+	w := newWorkload(drainApplications)
+	w.mixed = true
+	events := append(nodeEvents(drainNodes), w.podEvents(drainPods, nil)...)
+	_, trees := drainCases()
+	for _, name := range []string{"fair", "pools"} {
 		b.Run(name, func(b *testing.B) { timeDrain(b, loadQueues(b, trees[name].text()), events, drainPods) })
 	}
 }
@@ -142,7 +154,7 @@ func BenchmarkEngineBlocked(b *testing.B) {
 			}
 			engine := core.New(loadQueues(b, queues), place.Anywhere{})
 			engine.Apply(now, nodes...)
-			engine.Apply(now, podEvents(applications+1, applications+1, func(_ int, spec *ledger.PodSpec) {
+			engine.Apply(now, newWorkload(applications+1).podEvents(applications+1, func(_ int, spec *ledger.PodSpec) {
 				spec.Request, spec.Claim.User, spec.Claim.Queue = amounts(types, 1), "ann", "root.default"
 			})...)
 			drain(engine)
@@ -177,7 +189,7 @@ func BenchmarkEngineReload(b *testing.B) {
 	defer watchMemory(b)()
 	engine := core.New(loadQueues(b, texts[1]), place.Anywhere{})
 	engine.Apply(now, nodeEvents(drainNodes)...)
-	engine.Apply(now, podEvents(drainPods, fanOut*(fanOut-1), func(i int, spec *ledger.PodSpec) {
+	engine.Apply(now, newWorkload(fanOut*(fanOut-1)).podEvents(drainPods, func(i int, spec *ledger.PodSpec) {
 		spec.Claim.Queue = fmt.Sprintf("root.p%d.q%d", i%fanOut, i/fanOut%(fanOut-1))
 	})...)
 	drain(engine)

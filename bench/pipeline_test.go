@@ -37,7 +37,7 @@ func BenchmarkPipeline(b *testing.B) {
 		runtime.GC()
 		b.StartTimer()
 
-		s, err := scheduler.New(scheduler.Options{Cluster: cluster.Config(), Namespace: "default", Translator: translator, Log: quiet})
+		s, err := scheduler.New(scheduler.Options{Cluster: cluster.Config(), Namespace: "default", SchedulerNames: []string{"allot"}, Log: quiet})
 		if err != nil {
 			b.Fatal(err)
 		}

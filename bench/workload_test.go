@@ -20,7 +20,7 @@ import (
 
 var (
 	epoch      = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	translator = translate.Translator{SchedulerNames: []string{"allot"}}
+	translator = translate.New([]string{"allot"}, translate.ByController)
 	quiet      = slog.New(slog.DiscardHandler)
 )
 
@@ -89,25 +89,30 @@ func newNode(i int) *v1.Node {
 }
 
 // workload makes pods as a Job's controller would: each with an index label and
-// a token volume of its own name. Every application has its own user, and pods of every size.
+// a token volume of its own name. Every application has its own user, a first
+// pod of one size and the others of a second, all created within two seconds.
 type workload struct {
 	applications int
+	mixed        bool // draw each pod's size on its own
 	random       *rand.Rand
 }
 
 func newWorkload(applications int) workload {
-	return workload{applications, rand.New(rand.NewPCG(1, 2))}
+	return workload{applications: applications, random: rand.New(rand.NewPCG(1, 2))}
 }
 
 func (w workload) pod(i int) *v1.Pod {
 	app, index := i%w.applications, i/w.applications
 	token := fmt.Sprintf("kube-api-access-%05x", w.random.IntN(1<<20))
-	size := podSizes[w.random.IntN(len(podSizes))]
+	size := podSizes[(app+app/leaves+min(index, 1)*5)%len(podSizes)]
+	if w.mixed {
+		size = podSizes[w.random.IntN(len(podSizes))]
+	}
 	return &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: "default", Name: fmt.Sprintf("job-%d-%d-%05x", app, index, w.random.IntN(1<<20)),
 			UID:               types.UID(fmt.Sprintf("%016x-%019d", w.random.Uint64(), i)),
-			CreationTimestamp: metav1.NewTime(epoch.Add(time.Duration(i/500) * time.Second)),
+			CreationTimestamp: metav1.NewTime(epoch.Add(time.Duration(app+index%2) * time.Second)),
 			Labels: map[string]string{
 				"applicationId": fmt.Sprint("job-", app), "queue": leafPath(app),
 				"batch.kubernetes.io/job-completion-index": fmt.Sprint(index),

@@ -33,7 +33,6 @@ func (f *clusterFlags) connect() (*rest.Config, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("read the kubeconfig: %w", err)
 	}
-	config.UserAgent = "allot"
 	if namespace := cmp.Or(f.namespace, os.Getenv("NAMESPACE")); namespace != "" {
 		return config, namespace, nil
 	}

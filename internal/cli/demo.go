@@ -16,7 +16,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/demo"
-	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
@@ -74,8 +73,8 @@ func prepareDemo(cmd *cobra.Command, file string) (*demo.Demo, error) {
 func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, listen string) error {
 	options := scheduler.Options{
 		Cluster: play.Cluster(), Namespace: demo.Namespace,
-		Translator: translate.Translator{SchedulerNames: []string{demo.SchedulerName}},
-		Log:        slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})),
+		SchedulerNames: []string{demo.SchedulerName},
+		Log:            slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 	klog.SetSlogLogger(options.Log)
 	return schedule(ctx, options, listen, func(ctx context.Context, s *scheduler.Scheduler, address net.Addr) error {

@@ -28,7 +28,7 @@ func (e *Engine) start(line *backlog.Line, plan []place.Placement) {
 	for i, placement := range plan {
 		p := placement.Pod
 		e.attempts++
-		p.Attempt, p.Told = e.attempts, nil
+		p.Attempt, p.Told, e.binding[e.attempts] = e.attempts, nil, p
 		members[i] = Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial}
 	}
 	e.decisions = append(e.decisions, &Start{members})
@@ -61,8 +61,11 @@ func (e *Engine) wakeClass(class ledger.Class) { e.backlog.WakeClass(class) }
 
 // concludeBind acts on the outcome of the pod's current attempt, and on no other.
 func (e *Engine) concludeBind(outcome Outcome) {
-	p := e.ledger.Pod(outcome.UID)
-	if p == nil || p.State != ledger.Binding || p.Attempt != outcome.Attempt {
+	p := e.binding[outcome.Attempt]
+	if p == nil || p.Spec.UID != outcome.UID {
+		return
+	}
+	if delete(e.binding, outcome.Attempt); p.State != ledger.Binding || p.Attempt != outcome.Attempt {
 		return
 	}
 	if outcome.Failure == "" {

@@ -36,13 +36,14 @@ type Engine struct {
 	now       time.Time
 	timers    order.Timers
 	attempts  uint64
+	binding   map[uint64]*ledger.Pod // by the attempts that have had no outcome
 	decisions []Decision
 }
 
 // New returns an engine with no nodes and no pods. Give it all that the
 // cluster has, in any order, before the first Step.
 func New(config *queue.Config, constraints place.Constraints) *Engine {
-	e := &Engine{constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission()}
+	e := &Engine{constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), binding: map[uint64]*ledger.Pod{}}
 	e.fileAll()
 	return e
 }

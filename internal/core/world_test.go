@@ -34,7 +34,11 @@ func newZones() *zones {
 	return &zones{placed: map[string]zonePlacement{}, waiting: map[ledger.Class]bool{}}
 }
 
-func (z *zones) Place(pod *ledger.PodSpec, name string) {
+func (z *zones) Place(p *ledger.Pod) {
+	pod, name := p.Spec, ""
+	if p.Node != nil {
+		name = p.Node.Name
+	}
 	if was := z.placed[pod.UID]; was.node != "" && was.node != name {
 		z.wake(func(class ledger.Class) bool { return class.Peers == was.peers })
 	}

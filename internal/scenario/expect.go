@@ -171,6 +171,11 @@ func (s snapshot) checkRoom(nodes []v1.Node) error {
 				continue
 			}
 			requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+			if byDevices := pod.Status.ExtendedResourceClaimStatus; byDevices != nil {
+				for _, mapping := range byDevices.RequestMappings {
+					delete(requests, v1.ResourceName(mapping.ResourceName))
+				}
+			}
 			requests[v1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
 			for name, amount := range requests {
 				amount = amount.DeepCopy()

@@ -58,7 +58,7 @@ func (s *Scenario) Play(ctx context.Context, stage Stage) error {
 	if err != nil {
 		return err
 	}
-	if err := p.checkServed(s.Needs); err != nil {
+	if err := p.checkServed(ctx, s.Needs); err != nil {
 		return err
 	}
 	ctx, p.fail = context.WithCancelCause(ctx)
@@ -94,10 +94,11 @@ func newPlayer(stage Stage) (*player, error) {
 	return &player{Stage: stage, client: client, dynamic: anyKind, view: newView()}, nil
 }
 
-func (p *player) checkServed(groupVersions []string) error {
-	for _, groupVersion := range groupVersions {
-		if _, err := p.client.Discovery().ServerResourcesForGroupVersion(groupVersion); apierrors.IsNotFound(err) {
-			return fmt.Errorf("%w: %s", ErrNotServed, groupVersion)
+func (p *player) checkServed(ctx context.Context, paths []string) error {
+	for _, path := range paths {
+		err := p.client.Discovery().RESTClient().Get().AbsPath("/apis", path).Do(ctx).Error()
+		if apierrors.IsNotFound(err) {
+			return fmt.Errorf("%w: %s", ErrNotServed, path)
 		} else if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ const (
 type Scenario struct {
 	Name   string `json:"-"` // the file's name, without its extension
 	About  string
-	Needs  []string // API group versions
+	Needs  []string // API group versions, each with an optional resource after it
 	Queues string
 	Steps  []Step
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
@@ -52,6 +53,7 @@ func (s *Scenario) TestOnMock(t *testing.T, run func(context.Context, *rest.Conf
 				return audit()
 			}
 		}
+		defer time.Sleep(2 * time.Minute) // An informer that is backing off stops only when its pause is over.
 		s.Test(t, stage)
 	})
 }

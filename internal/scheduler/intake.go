@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -29,27 +30,33 @@ func newCluster() cluster {
 	return cluster{nodes: map[string]*v1.Node{}, namespaces: map[string]bool{}, early: map[string]map[types.UID]*v1.Pod{}}
 }
 
-// load makes the engine, from all that the informers found at the start.
-func (l *loop) load() error {
-	var rest []any
-	for _, item := range l.inbox.take() {
-		if change, ok := item.(watch.Change); !ok || !l.queues.observe(change) {
-			rest = append(rest, item)
-		}
+// load makes the engine, and gives it the cluster as the informers list it.
+func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
+	if err := watcher.AwaitConfigMaps(ctx); err != nil {
+		return err
 	}
+	items := slices.DeleteFunc(l.inbox.take(), func(item any) bool {
+		change, ok := item.(watch.Change)
+		return ok && l.queues.observe(change)
+	})
 	config, err := l.loadQueues()
 	if err != nil {
 		return err
 	}
 	l.engine = core.New(config, l.constraints)
-	// With pods last, few of them have to be looked at twice.
-	isPod := func(item any) bool {
-		change, _ := item.(watch.Change)
-		_, ok := latest(change).(*v1.Pod)
-		return ok
+	listed := make(chan error, 1)
+	l.background.Go(func() { listed <- watcher.AwaitAll(ctx) })
+	for loaded := false; !loaded; items = l.inbox.take() {
+		l.takeIn(time.Now(), items)
+		select {
+		case <-l.inbox.bell:
+		case err := <-listed:
+			if loaded = true; err != nil {
+				return err
+			}
+		}
 	}
-	l.takeIn(time.Now(), slices.DeleteFunc(slices.Clone(rest), isPod))
-	l.takeIn(time.Now(), slices.DeleteFunc(rest, func(item any) bool { return !isPod(item) }))
+	l.takeIn(time.Now(), items)
 	l.explainAt = time.Now().Add(explainDelay)
 	counts := l.engine.Counts()
 	l.log.Info("Loaded the cluster", "nodes", counts.Nodes, "placed", counts.Placed, "waiting", counts.Waiting)
@@ -75,7 +82,6 @@ func (l *loop) takeIn(now time.Time, items []any) {
 	if l.queues.changed {
 		l.reloadQueues()
 	}
-	l.refreshOutdated()
 }
 
 func (l *loop) apply(event core.Event) { l.engine.Apply(l.cluster.now, event) }
@@ -115,7 +121,7 @@ func (l *loop) observe(change watch.Change) {
 }
 
 func (l *loop) setPod(pod *v1.Pod) {
-	spec := l.options.Pod(pod)
+	spec := l.translator.Pod(pod)
 	switch {
 	case spec == nil:
 		l.removePod(pod)

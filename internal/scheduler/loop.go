@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/groups"
 	"github.com/allot-scheduler/allot/internal/kube/constraints"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 	"github.com/allot-scheduler/allot/internal/kube/write"
 )
@@ -29,6 +30,7 @@ type loop struct {
 	log         *slog.Logger
 	engine      *core.Engine
 	constraints *constraints.Constraints
+	translator  *translate.Translator
 	cluster     cluster
 	queues      queues
 
@@ -50,12 +52,14 @@ func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error 
 	term, end := context.WithCancel(term)
 	deciding, stop := context.WithCancel(term)
 	defer context.AfterFunc(ctx, stop)()
-	l := &loop{Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir)}
+	l := &loop{
+		Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir),
+		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
+	}
 	watcher := watch.New(s.client, s.options.Namespace, config.ConfigMapNames, func(change watch.Change) { s.inbox.put(change) })
 	defer func() {
 		end()
 		l.background.Wait()
-		watcher.Wait()
 	}()
 	l.startWriters(term, watcher)
 
@@ -68,10 +72,10 @@ func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error 
 		l.binder.Wait()
 		l.constraints.Close()
 	}()
-	if err := watcher.Start(deciding); err != nil {
+	if err := watcher.Start(term); err != nil {
 		return err
 	}
-	if err := l.load(); err != nil {
+	if err := l.load(deciding, watcher); err != nil {
 		return err
 	}
 	s.ready.Store(true)
@@ -89,7 +93,7 @@ func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
 	l.events = write.NewEvents(l.client, l.window, l.identity)
 	l.marker = write.NewMarker(l.client, watcher.Factory.Core().V1().Pods().Lister(), l.window, l.events)
 	l.evictor = write.NewEvictor(l.client, l.events)
-	l.binder = &write.Binder{Client: l.client, Window: l.window, Done: func(result write.Result) { l.inbox.put(result) }}
+	l.binder = write.NewBinder(l.client, l.window, func(result write.Result) { l.inbox.put(result) })
 	l.metrics.countDroppedEvents(l.events.Dropped.Load)
 	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run} {
 		l.background.Go(func() { run(ctx, l.log) })
@@ -105,6 +109,7 @@ func (l *loop) run(deciding, writing context.Context) {
 		now, items := time.Now(), l.inbox.take()
 		changed := len(items) > 0 || !wake.IsZero() && !wake.After(now)
 		l.takeIn(now, items)
+		l.refreshOutdated()
 
 		var decisions []core.Decision
 		decisions, wake = l.engine.Step(now, l.window.Room())

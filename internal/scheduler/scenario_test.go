@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/scenario"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
@@ -18,7 +17,7 @@ import (
 func options(t *testing.T, cluster *rest.Config) scheduler.Options {
 	t.Helper()
 	return scheduler.Options{
-		Cluster: cluster, Namespace: "yunikorn", Translator: translate.Translator{SchedulerNames: []string{"yunikorn"}},
+		Cluster: cluster, Namespace: "yunikorn", SchedulerNames: []string{"yunikorn"},
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 }

@@ -16,13 +16,12 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/kube"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
@@ -32,8 +31,10 @@ type Options struct {
 	Cluster *rest.Config
 	// Namespace holds the ConfigMaps and the Lease.
 	Namespace string
-	translate.Translator
-	LeaderElect bool
+	// SchedulerNames are the names that allot answers to.
+	SchedulerNames []string
+	Grouping       translate.Grouping
+	LeaderElect    bool
 	// LDAPDir has the settings of the LDAP resolver.
 	LDAPDir string
 	Log     *slog.Logger
@@ -42,7 +43,7 @@ type Options struct {
 // Scheduler schedules one cluster. Its methods are safe for concurrent use.
 type Scheduler struct {
 	options  Options
-	client   kubernetes.Interface
+	client   *kube.Client
 	identity string
 	inbox    *inbox
 	metrics  *metrics
@@ -52,13 +53,9 @@ type Scheduler struct {
 
 // New returns a scheduler that has not yet touched the cluster.
 func New(options Options) (*Scheduler, error) {
-	config := rest.CopyConfig(options.Cluster)
-	config.QPS = -1 // The bind window is the only limit.
-	config.ContentType = runtime.ContentTypeProtobuf
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	client, err := kubernetes.NewForConfig(config)
+	client, err := kube.NewClient(options.Cluster)
 	if err != nil {
-		return nil, fmt.Errorf("make a client for %s: %w", config.Host, err)
+		return nil, err
 	}
 	host, _ := os.Hostname() // The random part is what makes the identity unique.
 	return &Scheduler{

@@ -104,12 +104,12 @@ func (b *Backlog) File(p *ledger.Pod) {
 	inLine := waits && p.Seat != nil && p.App.Hindrance == nil && (p.Setback == nil || !p.Setback.Retry.Pending())
 	switch at := p.Backlog.(type) {
 	case *batch:
-		b.staleBatch(at)
-		if at.untold = true; inLine && at.batchKey == keyOf(p) {
-			at.pods.Fix(p)
+		if inLine && at.batchKey == keyOf(p) {
 			return
 		}
-		at.pods.Remove(p)
+		at.pods.remove(p)
+		at.untold = true
+		b.staleBatch(at)
 	case *aside:
 		if waits && !inLine {
 			return
@@ -119,7 +119,7 @@ func (b *Backlog) File(p *ledger.Pod) {
 	switch p.Backlog = nil; {
 	case inLine:
 		b.join(p)
-	case waits:
+	case waits && (p.App == nil || p.Seat != nil || p.App.Hindrance != nil): // Else it is about to get a seat.
 		at := &aside{pod: p}
 		p.Backlog = at
 		b.aside.Add(at, placeOfAside)

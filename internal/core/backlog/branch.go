@@ -68,7 +68,7 @@ func (b *Backlog) settleBranch(br *branch) {
 	b.staleBranch(br.parent)
 	switch {
 	case !br.lines.Empty():
-		br.key.Since = br.lines.First().turn.pod.Created
+		br.key.Since = br.lines.First().turn.head.created
 	case !br.children.Empty():
 		br.key.Since = br.children.First().key.Since
 	default:

@@ -79,7 +79,7 @@ func (e *explanation) walk(br *branch) {
 	for _, w := range e.wishes {
 		ask := w.line.ask
 		ask.Starts = ask.Starts && w.group.counted != e.pass
-		marked, rest := e.budget.Take(w.line.seat, w.pool, &ask, len(w.pods))
+		marked, rest := e.budget.Take(w.line.seat, w.pool, &ask, w.pods.count)
 		if marked > 0 {
 			w.group.counted = e.pass
 		}
@@ -129,14 +129,15 @@ func (e *explanation) report(t *batch, pool, marked int, first, rest *reason.Rea
 		return
 	}
 	t.untold, t.marked, t.pool, t.first, t.rest = false, marked, pool, first, rest
-	if 0 < marked && marked < len(t.pods) {
-		t.pods.Sort()
-	}
-	for i, p := range t.pods {
+	for _, at := range t.pods.pods[t.pods.first:] {
+		if at.left() {
+			continue
+		}
+		p := at.pod[0]
 		if p.Pool != pool {
 			e.ledger.Expect(p, pool)
 		}
-		if i < marked {
+		if marked--; marked >= 0 {
 			e.say(p, first)
 		} else {
 			e.say(p, rest)

@@ -1,9 +1,12 @@
 package backlog
 
 import (
+	"cmp"
+
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -18,15 +21,19 @@ type shape struct {
 // turn is a place in a leaf's order: the application's, then the pod's. Every
 // batch and line keeps a copy, so that keys change one at a time.
 type turn struct {
-	app order.Key
-	pod *ledger.PodSpec
+	app      order.Key
+	priority int32
+	head     entry
 }
 
 func (t *turn) compare(other *turn) int {
 	if c := t.app.Compare(&other.app); c != 0 {
 		return c
 	}
-	return t.pod.Compare(other.pod)
+	if t.priority != other.priority {
+		return cmp.Compare(other.priority, t.priority)
+	}
+	return byAge(t.head, other.head)
 }
 
 // group is the waiting pods of one application.
@@ -41,20 +48,21 @@ type group struct {
 }
 
 type batchKey struct {
-	app *ledger.Application
+	app      *ledger.Application
+	priority int32
 	shape
 }
 
 func keyOf(p *ledger.Pod) batchKey {
-	return batchKey{p.App, shape{p.Size, p.Spec.Class, p.Spec.Driver, p.Spec.Daemon}}
+	return batchKey{p.App, p.Spec.Priority, shape{p.Size, p.Spec.Class, p.Spec.Driver, p.Spec.Daemon}}
 }
 
-// batch is the pods of one application in one line.
+// batch is the pods of one application and priority in one line.
 type batch struct {
 	batchKey
 	group    *group
 	line     *Line
-	pods     order.Heap[*ledger.Pod]
+	pods     roll
 	turn     turn
 	position int
 	inGroup  int32
@@ -80,31 +88,54 @@ type lineKey struct {
 
 // Line is waiting pods that one and the same thing blocks, whenever anything does.
 type Line struct {
+	entry order.Entry[*Line]
+	turn  turn
+	// The head's batch, group and application, so that all can be fetched at once.
+	first *batch
+	group *group
+	app   *ledger.Application
+
+	branch  *branch
+	batches order.Heap[*batch]
+	stale   bool
+	parking
+	ask queue.Ask
+	lineKey
+
 	// Memory is what failed plans have learnt of the line's shape.
 	Memory place.Memory
 	// Errors counts the tries in a row on which the constraints have failed.
 	Errors int
 	// Retry is the engine's timer for waking the line.
 	Retry *order.Timer
-
-	lineKey
-	ask     queue.Ask
-	branch  *branch
-	batches order.Heap[*batch]
-	turn    turn
-	entry   order.Entry[*Line]
-	stale   bool
-	parking
 }
 
 // Compare orders the lines of a leaf by their heads.
 func (l *Line) Compare(other *Line) int { return l.turn.compare(&other.turn) }
 
 // Head is the gang that goes first in the line. The slice is valid until the next change.
-func (l *Line) Head() []*ledger.Pod { return l.batches[0].pods[:1] }
+func (l *Line) Head() []*ledger.Pod { return l.turn.head.pod[:] }
 
 // Admit checks the head against its quotas and limits.
 func (l *Line) Admit() queue.Verdict { return l.seat.Admit(&l.ask, nil) }
+
+// prefetch asks for what a try of the head will read, in two waves.
+func (l *Line) prefetch() {
+	head := l.turn.head.pod[0]
+	prefetch.Of(head)
+	prefetch.Of(l.seat)
+	prefetch.Of(l.first)
+	prefetch.Of(l.app)
+	prefetch.Of(l.group)
+	prefetch.All(l.batches)
+
+	prefetch.Of(head.Spec)
+	l.seat.Prefetch()
+	l.app.Usage.Prefetch()
+	prefetch.All(l.app.Priorities)
+	prefetch.Of(&l.first.pods.pods[l.first.pods.first])
+	prefetch.All(l.group.batches)
+}
 
 func (b *Backlog) join(p *ledger.Pod) {
 	key := keyOf(p)
@@ -120,7 +151,7 @@ func (b *Backlog) join(p *ledger.Pod) {
 		g.batches.Add(t, placeInGroup)
 		b.staleGroup(g)
 	}
-	t.pods.Add(p)
+	t.pods.add(p)
 	p.Backlog, t.untold = t, true
 	b.staleBatch(t)
 }
@@ -164,19 +195,20 @@ func (b *Backlog) settleGroup(g *group) {
 func (b *Backlog) settleBatch(t *batch) {
 	t.stale = false
 	g, l := t.group, t.line
-	if l != nil && (len(t.pods) == 0 || l.seat != g.seat || l.starts != g.starts) {
+	if l != nil && (t.pods.count == 0 || l.seat != g.seat || l.starts != g.starts) {
 		l.batches.Remove(t)
 		b.staleLine(l)
 		t.line = nil
 	}
-	if len(t.pods) == 0 {
+	if t.pods.count == 0 {
 		delete(b.batches, t.batchKey)
 		if g.batches.Remove(t, placeInGroup); len(g.batches) == 0 {
 			g.app.Backlog = nil
 		}
 		return
 	}
-	t.turn = turn{g.key, t.pods[0].Spec}
+	t.pods.settle()
+	t.turn = turn{g.key, t.priority, t.pods.head()}
 	if t.line == nil {
 		t.line = b.lineOf(lineKey{g.seat, g.starts, t.shape})
 		t.line.batches.Add(t)
@@ -202,7 +234,8 @@ func (b *Backlog) settleLine(l *Line) {
 	l.stale = false
 	b.staleBranch(l.branch)
 	if len(l.batches) > 0 {
-		l.turn = l.batches[0].turn
+		l.first = l.batches[0]
+		l.turn, l.group, l.app = l.first.turn, l.first.group, l.first.app
 		l.turn.app.Recent = b.recentOf(l)
 		l.branch.lines.Put(&l.entry, l, l.summary())
 		return

@@ -3,6 +3,7 @@ package backlog
 import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -22,6 +23,9 @@ func (b *Backlog) Next() *Line {
 		b.bounds = append(b.bounds, bound{needsRoom, f.room(b.ledger.Nodes).WithStart().Flip()})
 	}
 	line := b.search(b.root)
+	if line != nil {
+		line.prefetch()
+	}
 	if line == nil || b.root.summary().Mask&needsRoom == 0 {
 		b.fresh.spent = b.fresh.count
 	}
@@ -29,6 +33,8 @@ func (b *Backlog) Next() *Line {
 }
 
 func (b *Backlog) search(br *branch) (found *Line) {
+	prefetch.Of(br)
+	prefetch.Of(br.queue)
 	if br.eased {
 		b.bounds = append(b.bounds, bound{quotaBit(br.queue.Depth), br.queue.Headroom().Flip()})
 	}
@@ -37,7 +43,7 @@ func (b *Backlog) search(br *branch) (found *Line) {
 		return found != nil
 	})
 	br.lines.Search(b.suits, func(l *Line) bool {
-		if b.due(l) {
+		if prefetch.Of(l); b.due(l) {
 			found = l
 		}
 		return found != nil

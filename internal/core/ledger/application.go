@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -125,7 +126,8 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	a.countStart(-1)
 	a.Seat = seat
 	a.countStart(1)
-	for _, p := range a.Pods {
+	for i, p := range a.Pods {
+		lookAhead(a.Pods, i)
 		to := p.Standing
 		to.Seat = seat
 		l.move(p, to.inPool())
@@ -133,6 +135,13 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	if old != nil {
 		old.Leave()
 	}
+}
+
+// lookAhead prefetches what a walk over pods will read a few steps on.
+func lookAhead(pods []*Pod, at int) {
+	const steps = 3
+	prefetch.Of(pods[min(at+2*steps, len(pods)-1)])
+	prefetch.Of(pods[min(at+steps, len(pods)-1)].Spec)
 }
 
 func (a *Application) countStart(sign int64) {

@@ -32,13 +32,13 @@ func (u *audit) expect(holds bool, format string, args ...any) {
 }
 
 func (u *audit) records(l *Ledger) {
-	u.expect(len(l.byUID) == len(l.Pods), "%d pods by UID, %d listed", len(l.byUID), len(l.Pods))
+	u.expect(l.byUID.len() == len(l.Pods), "%d pods by UID, %d listed", l.byUID.len(), len(l.Pods))
 	u.expect(len(l.apps) == len(l.Applications), "%d applications by name, %d listed", len(l.apps), len(l.Applications))
 	sizes := map[*Size]int{}
 	for _, p := range l.Pods {
 		name := p.Spec.Name
 		sizes[p.Size]++
-		u.expect(l.byUID[p.Spec.UID] == p && p.State != Gone, "pod %s is listed but gone", name)
+		u.expect(l.Pod(p.Spec.UID) == p && p.State != Gone, "pod %s is listed but gone", name)
 		u.expect(p.State.Placed() == (p.Node != nil), "pod %s is in state %d on node %v", name, p.State, p.Node)
 		u.expect(p.Spec.Node == "" || p.Node != nil && p.Node.Name == p.Spec.Node, "pod %s is not booked where it is bound", name)
 		u.expect(p.Node == nil || p.Pool == p.Node.Pool && l.Nodes.Lookup(p.Node.Name) == p.Node, "pod %s is booked on a stale node or pool", name)

@@ -19,9 +19,8 @@ import (
 
 // Mirror follows which pods are on which nodes, trials included.
 type Mirror interface {
-	// Place says that a pod is on a node, or with no node that it is on none.
-	// It is called again when a placed pod's spec is replaced.
-	Place(pod *PodSpec, node string)
+	// Place says that a pod's Node has changed, or the Spec of a pod on a node.
+	Place(*Pod)
 }
 
 // Change is one move. The pod's record has where it stands now.
@@ -41,7 +40,7 @@ type Ledger struct {
 	Placed int
 
 	mirror Mirror
-	byUID  map[string]*Pod
+	byUID  directory
 	apps   map[appKey]*Application
 	onNode []order.Bag[*Pod] // by the node's slot
 	sizes  sizes
@@ -51,7 +50,7 @@ type Ledger struct {
 // New returns empty books.
 func New(config *queue.Config, mirror Mirror) *Ledger {
 	l := &Ledger{
-		Names: resource.NewNames(), mirror: mirror, byUID: map[string]*Pod{}, apps: map[appKey]*Application{},
+		Names: resource.NewNames(), mirror: mirror, byUID: newDirectory(), apps: map[appKey]*Application{},
 		sizes: sizes{byKey: map[string]*Size{}},
 	}
 	l.Tree = queue.NewTree(config, l.Names)
@@ -60,7 +59,7 @@ func New(config *queue.Config, mirror Mirror) *Ledger {
 }
 
 // Pod returns the record of a pod, or nil.
-func (l *Ledger) Pod(uid string) *Pod { return l.byUID[uid] }
+func (l *Ledger) Pod(uid string) *Pod { return l.byUID.get(uid) }
 
 // On returns the pods on a node.
 func (l *Ledger) On(n *node.Node) []*Pod {
@@ -219,10 +218,8 @@ func (l *Ledger) move(p *Pod, to Standing) {
 		to.bookUsage(1)
 		from.bookUsage(-1)
 	}
-	if to.Node != nil && (from.Spec != to.Spec || from.Node != to.Node) {
-		l.mirror.Place(to.Spec, to.Node.Name)
-	} else if to.Node == nil && from.Node != nil {
-		l.mirror.Place(from.Spec, "")
+	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
+		l.mirror.Place(p)
 	}
 	if from.App != nil && from.App != to.App {
 		from.App.settle()
@@ -236,10 +233,10 @@ func (l *Ledger) move(p *Pod, to Standing) {
 // relist keeps the pod in the lists that its standing implies.
 func (l *Ledger) relist(p *Pod, from *Standing) {
 	if from.State == Gone && p.State != Gone {
-		l.byUID[p.Spec.UID] = p
+		l.byUID.add(p)
 		l.Pods.Add(p, placeInAll)
 	} else if from.State != Gone && p.State == Gone {
-		delete(l.byUID, p.Spec.UID)
+		l.byUID.remove(p)
 		l.Pods.Remove(p, placeInAll)
 	}
 	if from.App != p.App {

@@ -14,18 +14,18 @@ import (
 
 // PodSpec is a pod as the cluster describes it. It is not changed once given.
 type PodSpec struct {
-	UID, Namespace, Name string
-	Created              int64 // microseconds since 1970
-	Request              resource.List
-	Priority             int32
-	Node                 string // where it is bound, if it is
+	// What every decision reads comes first, to share a cache line.
+	Priority int32
+	Driver   bool
+	Daemon   bool
+	Foreign  bool  // another scheduler's: it takes room and no quota
+	Created  int64 // microseconds since 1970; it never changes
+	Class    Class
 
-	// Foreign pods belong to another scheduler. They take room and no quota.
-	Foreign bool
-	Claim   Claim
-	Class   Class
-	Driver  bool
-	Daemon  bool
+	Name, UID, Namespace string
+	Request              resource.List
+	Node                 string // where it is bound, if it is
+	Claim                Claim
 	// Problem says why the pod cannot be scheduled as it is.
 	Problem string
 	// Ref is the caller's own object, for its constraints and its writers.
@@ -90,10 +90,12 @@ type Pod struct {
 	Setback *Setback
 	// Told is the last reason that was reported for the pod.
 	Told *reason.Reason
-	// Backlog belongs to package backlog.
-	Backlog any
+	// Backlog and Position belong to package backlog.
+	Backlog  any
+	Position int
+	// Mirror belongs to the ledger's Mirror.
+	Mirror any
 
-	position             int
 	inAll, inApp, inNode int32
 }
 
@@ -103,17 +105,6 @@ type Setback struct {
 	Node     string // to be tried last
 	Reason   *reason.Reason
 	Retry    *order.Timer // the pod is passed over until this has run
-}
-
-// Compare orders the pods of one application.
-func (p *Pod) Compare(other *Pod) int { return p.Spec.Compare(other.Spec) }
-
-// Compare is negative if s goes before other: by priority, then age, then name.
-func (s *PodSpec) Compare(other *PodSpec) int {
-	if s.Priority != other.Priority {
-		return cmp.Compare(other.Priority, s.Priority)
-	}
-	return s.CompareAge(other)
 }
 
 // CompareAge is negative if s is older than other. The order is total.
@@ -126,9 +117,6 @@ func (s *PodSpec) CompareAge(other *PodSpec) int {
 	}
 	return cmp.Or(strings.Compare(s.Namespace, other.Namespace), strings.Compare(s.UID, other.UID))
 }
-
-// Position is for the heap in which the pod waits.
-func (p *Pod) Position() *int { return &p.position }
 
 func placeInAll(p *Pod) *int32  { return &p.inAll }
 func placeInApp(p *Pod) *int32  { return &p.inApp }

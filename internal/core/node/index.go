@@ -114,11 +114,11 @@ func (x *Index) Lookup(name string) *Node { return x.byName[name] }
 func (x *Index) Named(name string) *Node {
 	n := x.byName[name]
 	if n == nil {
-		n = &Node{Name: name, Slot: len(x.slots)}
+		n = newNode(name)
 		if last := len(x.vacant) - 1; last >= 0 {
 			n.Slot, x.vacant = x.vacant[last], x.vacant[:last]
 		} else {
-			x.slots = append(x.slots, nil)
+			n.Slot, x.slots = len(x.slots), append(x.slots, nil)
 		}
 		x.byName[name], x.slots[n.Slot] = n, n
 	}

@@ -7,6 +7,8 @@
 package node
 
 import (
+	"cmp"
+	"encoding/binary"
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -27,6 +29,11 @@ type Spec struct {
 
 // Node is a node and the room that its pods take.
 type Node struct {
+	// What a walk down the tree reads comes first, to share a cache line.
+	rank    float64
+	initial [2]uint64 // the first bytes of the name
+	entry   order.Entry[*Node]
+
 	Name string
 	// Spec is nil for a node that pods are bound to and the cluster does not have.
 	Spec *Spec
@@ -39,9 +46,16 @@ type Node struct {
 	free      resource.Vector
 	uncounted []resource.ID
 	pods      int
-	rank      float64
-	tiers     uint64 // the bits of the tiers that it is in
-	entry     order.Entry[*Node]
+	tiers     uint64      // the bits of the tiers that it is in
+	storage   [3][4]int64 // of the vectors, while they are short
+}
+
+func newNode(name string) *Node {
+	var initial [16]byte
+	copy(initial[:], name)
+	n := &Node{Name: name, initial: [2]uint64{binary.BigEndian.Uint64(initial[:]), binary.BigEndian.Uint64(initial[8:])}}
+	n.Capacity, n.Used, n.free = n.storage[0][:0], n.storage[1][:0], n.storage[2][:0]
+	return n
 }
 
 // Compare is negative if n is tried before other.
@@ -51,6 +65,10 @@ func (n *Node) Compare(other *Node) int {
 		return -1
 	case n.rank > other.rank:
 		return 1
+	case n.initial[0] != other.initial[0]:
+		return cmp.Compare(n.initial[0], other.initial[0])
+	case n.initial[1] != other.initial[1]:
+		return cmp.Compare(n.initial[1], other.initial[1])
 	}
 	return strings.Compare(n.Name, other.Name)
 }

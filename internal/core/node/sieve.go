@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -105,6 +106,7 @@ func (x *Index) Search(t *Tier, pool int, request resource.Vector, sketch *resou
 		func(s *order.Summary) bool { return s.Mask&t.bit == t.bit && s.Sketch.Covers(sketch) },
 		func(n *Node) bool {
 			x.Visited++
+			prefetch.Of(n)
 			if t.sieve.numbers[n.Slot] != t.number {
 				t.passed++
 				return false

@@ -2,7 +2,6 @@ package order
 
 import (
 	"container/heap"
-	"slices"
 )
 
 // Member is what a Heap holds.
@@ -25,14 +24,6 @@ func (h *Heap[T]) Remove(member T) { heap.Remove((*heapOf[T])(h), *member.Positi
 // Fix restores the order after one member's key has changed.
 func (h *Heap[T]) Fix(member T) { heap.Fix((*heapOf[T])(h), *member.Position()) }
 
-// Sort puts all members in order, which leaves it a heap.
-func (h Heap[T]) Sort() {
-	slices.SortFunc(h, func(a, b T) int { return a.Compare(b) })
-	for i, member := range h {
-		*member.Position() = i
-	}
-}
-
 type heapOf[T Member[T]] []T
 
 func (h *heapOf[T]) Len() int           { return len(*h) }
@@ -52,6 +43,7 @@ func (h *heapOf[T]) Push(value any) {
 
 func (h *heapOf[T]) Pop() any {
 	last := len(*h) - 1
-	*h = slices.Delete(*h, last, last+1)
+	clear((*h)[last:])
+	*h = (*h)[:last]
 	return nil
 }

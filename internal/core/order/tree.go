@@ -1,6 +1,9 @@
 package order
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Summary tells a search whether an entry, or a whole subtree, can hold what it seeks.
 type Summary struct {
@@ -11,10 +14,10 @@ type Summary struct {
 // Entry is the place of an item in a Tree. Items embed theirs, so the tree
 // allocates nothing.
 type Entry[T any] struct {
-	left, right, parent *Entry[T]
-	weight              uint64 // the treap's priority; 0 outside a tree
-	all, own            Summary
 	item                T
+	left, right, parent *Entry[T]
+	all, own            Summary
+	weight              uint64 // the treap's priority; 0 outside a tree
 }
 
 // Linked reports whether the entry is in a tree.
@@ -66,6 +69,8 @@ func (t *Tree[T]) Put(e *Entry[T], item T, own Summary) {
 	*e = Entry[T]{item: item, own: own, all: own, weight: weight ^ weight>>29 | 1}
 	link := &t.root
 	for at := *link; at != nil; at = *link {
+		prefetch.Of(at.left)
+		prefetch.Of(at.right)
 		at.all.include(&own)
 		e.parent, link = at, &at.right
 		if item.Compare(at.item) < 0 {

@@ -48,7 +48,7 @@ type Trial interface {
 type Anywhere struct{}
 
 // Place implements Constraints.
-func (Anywhere) Place(*ledger.PodSpec, string) {}
+func (Anywhere) Place(*ledger.Pod) {}
 
 // Rate implements Constraints.
 func (Anywhere) Rate(*ledger.PodSpec, *node.Spec) node.Rating { return node.Rating{} }

@@ -51,7 +51,7 @@ func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
 		return Verdict{Gate: &s.Leaf.sharing.gate}
 	}
 	for q := s.Leaf; q != nil; q = q.Parent {
-		if (len(q.cap) > 0 || ask.Starts) && s.tree().exceeds(q.quota(), ask, why) {
+		if (len(q.cap) > 0 || ask.Starts && q.Spec.MaxApplications > 0) && s.tree().exceeds(q.quota(), ask, why) {
 			return Verdict{Depths: 1 << q.Depth}
 		}
 	}
@@ -71,7 +71,7 @@ func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
 // nil. If there is one, and why is not nil, it fills why in.
 func (s *Seat) FullIn(pool int, ask *Ask, why *reason.Reason) *Queue {
 	for q := s.Leaf; q != nil; q = q.Parent {
-		if len(q.InPool[pool].cap) > 0 && s.tree().exceeds(q.quotaIn(pool), ask, why) {
+		if q.cappedPools&(1<<pool) != 0 && s.tree().exceeds(q.quotaIn(pool), ask, why) {
 			return q
 		}
 	}

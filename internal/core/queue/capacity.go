@@ -22,6 +22,14 @@ type capacities struct {
 	yardstick       resource.Vector // the guarantee, or the max where there is none
 	guaranteedPools uint64          // where the queue's own terms give a guarantee
 	reach           uint64          // the pools that count in Max
+	cappedPools     uint64          // where InPool has a cap
+	weight          float64         // the guarantee as a share of the cluster
+
+	// storage holds what each decision reads, while it is short.
+	storage struct {
+		guarantee, yardstick [4]int64
+		cap                  [2]resource.Bound
+	}
 }
 
 // PoolCapacity is a queue's effective guarantee and max in one pool.
@@ -74,8 +82,9 @@ func (t *Tree) shares(c Capacity) shares {
 func (q *Queue) configure() {
 	t, terms := q.tree, &q.Spec.Terms
 	t.stale = t.stale || q.guaranteedPools != 0
-	q.policies = newPolicies(&terms.Settings)
+	q.settings, q.policies = terms.Settings, newPolicies(&terms.Settings)
 	q.capacities = capacities{InPool: make([]PoolCapacity, len(t.Pools))}
+	q.Guarantee, q.yardstick, q.cap = q.storage.guarantee[:0], q.storage.yardstick[:0], q.storage.cap[:0]
 	everywhere := t.shares(terms.Max)
 	for id, share := range everywhere.byID {
 		if share != nil && share.Form == Absolute {
@@ -323,7 +332,11 @@ func (q *Queue) findReach() uint64 {
 func (q *Queue) sumPools() {
 	clear(q.Guarantee)
 	clear(q.Max)
+	q.cappedPools = 0
 	for pool := range q.InPool {
+		if len(q.InPool[pool].cap) > 0 {
+			q.cappedPools |= 1 << pool
+		}
 		if q.Parent == nil || q.reach&(1<<pool) != 0 {
 			q.Guarantee.Add(q.InPool[pool].Guarantee, 1)
 			q.Max.Add(q.InPool[pool].Max, 1)
@@ -339,4 +352,5 @@ func (q *Queue) sumPools() {
 			q.yardstick[id] = q.Max[id]
 		}
 	}
+	q.weight = q.Guarantee.Share(q.tree.Root.Max)
 }

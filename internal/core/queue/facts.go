@@ -15,7 +15,7 @@ func (q *Queue) Rank() order.Rank {
 		Priority: q.Priority(), PriorityFirst: !settings.IgnorePriority,
 		Share:       used.Share(q.yardstick),
 		Utilization: used.Share(q.Guarantee),
-		Guarantee:   q.Guarantee.Share(q.tree.Root.Max),
+		Guarantee:   q.weight,
 	})
 }
 

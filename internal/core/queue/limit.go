@@ -31,9 +31,10 @@ type Allowance struct {
 
 	subject
 	*limit
-	queue *Queue
-	gate  Gate
-	seats int
+	queue   *Queue
+	gate    Gate
+	seats   int
+	storage [4]int64 // of Used, while it is short
 }
 
 func newLimits(q *Queue) limits {
@@ -82,7 +83,7 @@ func join(leaf *Queue, user, group string) []*Allowance {
 		a := q.limits.allowances[who]
 		if a == nil {
 			a = &Allowance{subject: who, limit: entry, queue: q}
-			q.limits.allowances[who] = a
+			a.Used, q.limits.allowances[who] = a.storage[:0], a
 		}
 		a.seats++
 		allowances = append(allowances, a)

@@ -3,6 +3,7 @@ package queue
 import (
 	"math/bits"
 
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -99,6 +100,16 @@ func (s *Seat) Leave() {
 		a.leave()
 	}
 	t.prune(leaf)
+}
+
+// Prefetch says that the seat is about to admit and book a pod.
+func (s *Seat) Prefetch() {
+	prefetch.Of(s.User)
+	prefetch.All(s.Leaf.Priorities)
+	s.Leaf.Usage.Prefetch()
+	for _, a := range s.Allowances {
+		prefetch.Of(a)
+	}
 }
 
 // FirstPool is the pool that the seat's pods try first.

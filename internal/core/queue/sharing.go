@@ -124,7 +124,7 @@ func (q *Queue) overShare(m *member, request resource.Vector) (float64, bool) {
 		activeWeight: max(float64(s.activeWeight), 1) / fine, step: max(request.Share(q.yardstick), 1.0/fine),
 		minPercent: settings.MinUserPercent,
 	}
-	if q.Guarantee.Share(q.Max) > 0 {
+	if q.weight > 0 {
 		u.factor = settings.UserLimitFactor // Without a guarantee the ceiling is the max.
 	}
 	limit := u.of(m.weight)

@@ -52,6 +52,7 @@ type Queue struct {
 	Backlog any
 
 	capacities
+	settings   Settings // those of Spec, nearer to hand
 	tree       *Tree
 	limits     limits
 	sharing    sharing
@@ -139,7 +140,7 @@ func (q *Queue) walk(yield func(*Queue) bool) bool {
 }
 
 // Settings are the queue's typed properties.
-func (q *Queue) Settings() *Settings { return &q.Spec.Settings }
+func (q *Queue) Settings() *Settings { return &q.settings }
 
 func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
 	q := &Queue{Path: spec.Name, Parent: parent, Origin: origin, Spec: spec, tree: t}

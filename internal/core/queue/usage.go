@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -20,42 +21,59 @@ const (
 // Usage is what a queue, a user or an application uses and waits for, by pool.
 // The vectors that it returns are its own, to be read only.
 type Usage struct {
-	total [kinds]resource.Vector
+	total amounts
 	// pools stays empty while all is in the default pool, where most clusters
 	// have everything.
-	pools [][kinds]resource.Vector
+	pools []amounts
+}
+
+// amounts is a vector of each kind, with storage for them while they are
+// short, to save a read of memory. It must not be copied once it is in use.
+type amounts struct {
+	of      [kinds]resource.Vector
+	storage [kinds][4]int64
+}
+
+func (a *amounts) add(kind Kind, request resource.Vector, sign int64) {
+	if a.of[kind] == nil {
+		a.of[kind] = a.storage[kind][:0]
+	}
+	a.of[kind].Add(request, sign)
 }
 
 // Book adds a request if sign is 1, and takes it away if sign is -1.
 func (u *Usage) Book(kind Kind, pool int, request resource.Vector, sign int64) {
-	if pool > 0 && len(u.pools) == 0 {
-		u.pools = make([][kinds]resource.Vector, 1, pool+1)
-		for k := range kinds {
-			u.pools[0][k].Add(u.total[k], 1)
+	if pool > 0 && pool >= len(u.pools) {
+		pools := make([]amounts, pool+1)
+		for i := range pools {
+			for k := range kinds {
+				pools[i].add(k, u.In(k, i), 1)
+			}
 		}
+		u.pools = pools
 	}
 	if len(u.pools) > 0 {
-		for len(u.pools) <= pool {
-			u.pools = append(u.pools, [kinds]resource.Vector{})
-		}
-		u.pools[pool][kind].Add(request, sign)
+		u.pools[pool].add(kind, request, sign)
 	}
-	u.total[kind].Add(request, sign)
+	u.total.add(kind, request, sign)
 }
 
 // Total is the sum over all pools.
-func (u *Usage) Total(kind Kind) resource.Vector { return u.total[kind] }
+func (u *Usage) Total(kind Kind) resource.Vector { return u.total.of[kind] }
 
 // In is the usage in one pool.
 func (u *Usage) In(kind Kind, pool int) resource.Vector {
 	switch {
 	case pool < len(u.pools):
-		return u.pools[pool][kind]
+		return u.pools[pool].of[kind]
 	case pool == 0:
-		return u.total[kind]
+		return u.total.of[kind]
 	}
 	return nil
 }
+
+// Prefetch says that the usage is about to be booked.
+func (u *Usage) Prefetch() { prefetch.All(u.pools) }
 
 // Equal reports whether two usages are the same in every kind and pool.
 func (u *Usage) Equal(other *Usage) bool {
@@ -65,7 +83,7 @@ func (u *Usage) Equal(other *Usage) bool {
 				return false
 			}
 		}
-		if !u.total[kind].Equal(other.total[kind]) {
+		if !u.Total(kind).Equal(other.Total(kind)) {
 			return false
 		}
 	}

@@ -73,7 +73,7 @@ func Same(a, b *Reason) bool {
 		return a == b
 	}
 	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
-		a.Resource == b.Resource && a.Need == b.Need && (a.LimitFloats || a.Limit == b.Limit) &&
+		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitFloats || a.Limit == b.Limit) &&
 		a.Detail == b.Detail && slices.Equal(a.Request, b.Request) &&
 		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
 }

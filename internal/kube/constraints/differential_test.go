@@ -2,6 +2,7 @@ package constraints
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/kube"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
@@ -49,7 +51,7 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		t.Fatal(err)
 	}
 	judge := newJudge(t, client, watcher.Factory)
-	if err := watcher.Start(ctx); err != nil {
+	if err := errors.Join(watcher.Start(ctx), watcher.AwaitAll(ctx)); err != nil {
 		t.Fatal(err)
 	}
 	var fast, slow, waited int
@@ -97,9 +99,10 @@ func newClient(t *testing.T) (kubernetes.Interface, *watch.Watcher) {
 			t.Fatal(err)
 		}
 	}
-	way := cluster.Config()
-	way.QPS = -1
-	client := kubernetes.NewForConfigOrDie(way)
+	client, err := kube.NewClient(cluster.Config())
+	if err != nil {
+		t.Fatal(err)
+	}
 	return client, watch.New(client, "x", nil, func(watch.Change) {})
 }
 
@@ -190,7 +193,7 @@ func (w *world) takeSnapshot() {
 
 func (w *world) setPod(pod *v1.Pod) {
 	w.pods[pod.Name] = pod
-	spec := translate.Translator{SchedulerNames: []string{""}}.Pod(pod)
+	spec := translate.New([]string{""}, translate.ByPod).Pod(pod)
 	w.c.SetPod(spec)
 	w.engine.Apply(now, core.PodSet{Pod: spec})
 }

@@ -4,10 +4,11 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
 )
 
 // snapshot is the cluster as the plugins see it: a mirror of the ledger's nodes
@@ -17,12 +18,10 @@ type snapshot struct {
 	// The listers of pod groups are for plugins that allot does not run.
 	fwk.SharedLister
 
-	nodes map[string]*nodeInfo // those with pods but no Node too
-	list  []fwk.NodeInfo
-	// placed has every pod on a node, and unseen those that are not yet in its nodeInfo.
-	placed map[types.UID]placement
-	unseen map[types.UID]struct{}
-	claims map[string]int // pods that use each volume claim
+	nodes  map[string]*nodeInfo // those with pods but no Node too
+	list   []fwk.NodeInfo
+	unseen order.Bag[*mirrored] // placed pods that are not yet in their nodeInfo
+	claims map[string]int       // pods that use each volume claim
 
 	affinityStale          bool
 	withAffinity, withAnti []fwk.NodeInfo
@@ -38,11 +37,17 @@ type placement struct {
 	node string // empty for a pod that is on none
 }
 
+// mirrored is where a pod is. It hangs on the pod's record in the ledger.
+type mirrored struct {
+	placement
+	seen  bool
+	place int32
+}
+
+func placeInUnseen(m *mirrored) *int32 { return &m.place }
+
 func newSnapshot() snapshot {
-	return snapshot{
-		nodes: map[string]*nodeInfo{}, placed: map[types.UID]placement{}, unseen: map[types.UID]struct{}{},
-		claims: map[string]int{},
-	}
+	return snapshot{nodes: map[string]*nodeInfo{}, claims: map[string]int{}}
 }
 
 func (s *snapshot) named(name string) *nodeInfo {
@@ -82,36 +87,32 @@ func (s *snapshot) forgetIfUnused(name string, info *nodeInfo) {
 	}
 }
 
-// place records where a pod is now, and returns where it was.
-func (s *snapshot) place(now placement) placement {
-	uid := now.pod.UID
-	was := s.placed[uid]
-	if _, unseen := s.unseen[uid]; was.node != "" && !unseen {
-		info := s.nodes[was.node]
-		_ = info.RemovePod(klog.Background(), was.pod) // It fails only for a pod that is not there.
-		s.count(was.pod, -1)
-		s.forgetIfUnused(was.node, info)
+// place records where a pod is now.
+func (s *snapshot) place(m *mirrored, now placement) {
+	listed := m.node != "" && !m.seen
+	if m.seen {
+		info := s.nodes[m.node]
+		_ = info.RemovePod(klog.Background(), m.pod) // It fails only for a pod that is not there.
+		s.count(m.pod, -1)
+		s.forgetIfUnused(m.node, info)
 	}
-	if now.node == "" {
-		delete(s.placed, uid)
-		delete(s.unseen, uid)
-	} else {
-		s.placed[uid], s.unseen[uid] = now, struct{}{}
+	m.placement, m.seen = now, false
+	if now.node != "" && !listed {
+		s.unseen.Add(m, placeInUnseen)
+	} else if now.node == "" && listed {
+		s.unseen.Remove(m, placeInUnseen)
 	}
-	return was
 }
 
 // catchUp must come before the plugins read pods.
 func (s *snapshot) catchUp() {
-	if len(s.unseen) > 0 {
-		for uid := range s.unseen {
-			at := s.placed[uid]
-			info, _ := framework.NewPodInfo(at.pod) // As in kube-scheduler, terms that do not parse are left out.
-			s.named(at.node).AddPodInfo(info)
-			s.count(at.pod, 1)
-		}
-		s.unseen = map[types.UID]struct{}{} // A cleared map would keep its size, and be slow to walk.
+	for _, m := range s.unseen {
+		info, _ := framework.NewPodInfo(m.pod) // As in kube-scheduler, terms that do not parse are left out.
+		s.named(m.node).AddPodInfo(info)
+		s.count(m.pod, 1)
+		m.seen = true
 	}
+	s.unseen = nil
 	if !s.affinityStale {
 		return
 	}

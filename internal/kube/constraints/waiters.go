@@ -76,7 +76,7 @@ type waiters struct {
 	on map[any]map[*waiter]struct{}
 	// moved has where pods were before their moves since the last TakeWoken.
 	// Judging only the sum of them means that a trial which was undone wakes nobody.
-	moved map[types.UID]placement
+	moved map[*mirrored]placement
 	woken []ledger.Class
 }
 
@@ -87,7 +87,7 @@ type waiter struct {
 }
 
 func newWaiters() waiters {
-	return waiters{byClass: map[ledger.Class]*waiter{}, on: map[any]map[*waiter]struct{}{}, moved: map[types.UID]placement{}}
+	return waiters{byClass: map[ledger.Class]*waiter{}, on: map[any]map[*waiter]struct{}{}, moved: map[*mirrored]placement{}}
 }
 
 // add has a pod's class woken by some more triggers, and by any change of its claims.
@@ -165,15 +165,22 @@ func (w *waiters) observe(object any, change watch.Change) {
 }
 
 // Place implements ledger.Mirror.
-func (c *Constraints) Place(spec *ledger.PodSpec, node string) {
-	pod, w := translate.Object(spec), &c.waiters
-	was := c.snapshot.place(placement{pod, node})
-	if len(w.byClass) == 0 {
-		return
+func (c *Constraints) Place(p *ledger.Pod) {
+	m, ok := p.Mirror.(*mirrored)
+	if !ok {
+		m = &mirrored{}
+		p.Mirror = m
 	}
-	if _, ok := w.moved[pod.UID]; !ok {
-		w.moved[pod.UID] = was
+	if w := &c.waiters; len(w.byClass) > 0 {
+		if _, ok := w.moved[m]; !ok {
+			w.moved[m] = m.placement
+		}
 	}
+	var now placement
+	if p.Node != nil {
+		now = placement{translate.Object(p.Spec), p.Node.Name}
+	}
+	c.snapshot.place(m, now)
 }
 
 // Unreserved says that a pod's volumes and devices have been given back, which no watch shows.
@@ -190,10 +197,10 @@ func (c *Constraints) Unreserved(spec *ledger.PodSpec) {
 func (c *Constraints) TakeWoken(each func(ledger.Class)) {
 	w := &c.waiters
 	if len(w.moved) > 0 {
-		for uid, was := range w.moved {
-			w.judge(was, c.snapshot.placed[uid])
+		for m, was := range w.moved {
+			w.judge(was, m.placement)
 		}
-		w.moved = map[types.UID]placement{}
+		w.moved = map[*mirrored]placement{}
 	}
 	for _, class := range w.woken {
 		each(class)

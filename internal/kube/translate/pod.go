@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // The labels and annotations that allot reads from pods.
@@ -44,17 +45,45 @@ const (
 	ByPod        Grouping = "pod"
 )
 
-// Translator translates pods.
+// Translator translates pods, which must not be changed afterwards. It
+// remembers what like pods have in common, and is not safe for concurrent use.
 type Translator struct {
-	// SchedulerNames are the names that allot answers to.
-	SchedulerNames []string
-	Grouping       Grouping
+	names    []string
+	grouping Grouping
+	sizes    memo[containers, resource.List]
+	users    memo[string, userInfo]
+}
+
+// New returns a translator for a scheduler that answers to some names.
+func New(schedulerNames []string, grouping Grouping) *Translator {
+	return &Translator{names: schedulerNames, grouping: grouping}
+}
+
+// memo remembers the results of a function, and starts afresh when it is full.
+type memo[K comparable, V any] map[K]result[V]
+
+type result[V any] struct {
+	value V
+	err   error
+}
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	const most = 4096
+	r, ok := (*m)[key]
+	if !ok {
+		if *m == nil || len(*m) >= most {
+			*m = memo[K, V]{}
+		}
+		r.value, r.err = compute()
+		(*m)[key] = r
+	}
+	return r.value, r.err
 }
 
 // Pod returns what the core needs of a pod, without its Class. It returns nil
 // for a pod that neither takes room nor is allot's to place.
-func (t Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
-	ours, bound := slices.Contains(t.SchedulerNames, pod.Spec.SchedulerName), pod.Spec.NodeName != ""
+func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
+	ours, bound := slices.Contains(t.names, pod.Spec.SchedulerName), pod.Spec.NodeName != ""
 	if pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed ||
 		!bound && (!ours || len(pod.Spec.SchedulingGates) > 0 || pod.DeletionTimestamp != nil) {
 		return nil
@@ -64,7 +93,7 @@ func (t Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		Node: pod.Spec.NodeName, Foreign: !ours, Ref: pod,
 	}
 	var sizeErr, claimErr, driverErr error
-	spec.Request, sizeErr = request(pod)
+	spec.Request, sizeErr = t.request(pod)
 	if ours {
 		if pod.Spec.Priority != nil {
 			spec.Priority = *pod.Spec.Priority
@@ -103,7 +132,7 @@ func Pinned(pod *v1.Pod) string {
 }
 
 // claim gives a usable claim even with an error, for a pod that already runs.
-func (t Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Claim, error) {
+func (t *Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Claim, error) {
 	labels, annotations := pod.Labels, pod.Annotations
 	claim := ledger.Claim{
 		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
@@ -121,34 +150,36 @@ func (t Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Cla
 		claim.ID = t.generatedID(pod, owner)
 	}
 	if text := annotations[userInfoKey]; text != "" {
-		err = cmp.Or(err, readUser(text, &claim))
+		info, infoErr := t.users.get(text, func() (userInfo, error) { return readUser(text) })
+		claim.User, claim.Groups, err = cmp.Or(info.User, nobody), info.Groups, cmp.Or(err, infoErr)
 	}
 	return claim, err
 }
 
-func readUser(text string, claim *ledger.Claim) error {
-	var info struct {
-		User   string   `json:"user"`
-		Groups []string `json:"groups"`
-	}
+type userInfo struct {
+	User   string   `json:"user"`
+	Groups []string `json:"groups"`
+}
+
+func readUser(text string) (userInfo, error) {
+	var info userInfo
 	if err := json.Unmarshal([]byte(text), &info); err != nil {
-		return fmt.Errorf(`annotation %s is not JSON like {"user":"u","groups":["g"]}: %w`, userInfoKey, err)
+		return userInfo{}, fmt.Errorf(`annotation %s is not JSON like {"user":"u","groups":["g"]}: %w`, userInfoKey, err)
 	}
 	if len(info.User) > maxNameLength || len(info.Groups) > maxGroups {
-		return fmt.Errorf("annotation %s has a user of more than %d characters, or more than %d groups", userInfoKey, maxNameLength, maxGroups)
+		return userInfo{}, fmt.Errorf("annotation %s has a user of more than %d characters, or more than %d groups", userInfoKey, maxNameLength, maxGroups)
 	}
-	claim.User, claim.Groups = cmp.Or(info.User, nobody), info.Groups
-	return nil
+	return info, nil
 }
 
 // generatedID ends in part of a UID, so that a Job made again under its old
 // name is a new application.
-func (t Translator) generatedID(pod *v1.Pod, owner *metav1.OwnerReference) string {
+func (t *Translator) generatedID(pod *v1.Pod, owner *metav1.OwnerReference) string {
 	kind, name, uid := "pod", pod.Name, pod.UID
 	switch {
-	case t.Grouping == ByNamespace:
+	case t.grouping == ByNamespace:
 		return "yunikorn-" + pod.Namespace + "-autogen"
-	case t.Grouping != ByPod && owner != nil:
+	case t.grouping != ByPod && owner != nil:
 		kind, name, uid = strings.ToLower(owner.Kind), owner.Name, owner.UID
 	}
 	const uidLength = 8

@@ -15,8 +15,24 @@ const maxResources = 100
 
 // request is a pod's size as the kubelet counts it, resizes under way
 // included. With an error it is still the size to count a running pod at.
-func request(pod *v1.Pod) (resource.List, error) {
-	reported := len(pod.Status.ContainerStatuses) > 0 || len(pod.Status.InitContainerStatuses) > 0 || pod.Status.Resources != nil
+func (t *Translator) request(pod *v1.Pod) (resource.List, error) {
+	spec, status := &pod.Spec, &pod.Status
+	reported := len(status.ContainerStatuses) > 0 || len(status.InitContainerStatuses) > 0 || status.Resources != nil
+	if reported || spec.Resources != nil || spec.Overhead != nil || len(spec.Containers) == 0 {
+		return sumRequests(pod, reported)
+	}
+	key := containers{first: &spec.Containers[0]}
+	if len(spec.InitContainers) > 0 {
+		key.firstInit = &spec.InitContainers[0]
+	}
+	return t.sizes.get(key, func() (resource.List, error) { return sumRequests(pod, false) })
+}
+
+// containers stands for a pod's containers by where they are in memory, which
+// the watch makes the same for like pods.
+type containers struct{ first, firstInit *v1.Container }
+
+func sumRequests(pod *v1.Pod, reported bool) (resource.List, error) {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{
 		UseStatusResources: reported, InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	})

@@ -4,6 +4,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/allot-scheduler/allot/internal/kube"
 )
 
 // Change is an object that was added, changed or deleted. Old is nil for a new
@@ -28,22 +31,14 @@ type Watcher struct {
 
 	configMaps []informers.SharedInformerFactory
 	sink       func(Change)
-	synced     []cache.DoneChecker
+	synced     []cache.DoneChecker // those of the ConfigMaps first
 	err        error
 }
 
 // New prepares to follow pods, nodes, namespaces and some ConfigMaps. The sink
 // is called on the informers' goroutines, and must not block.
-func New(client kubernetes.Interface, namespace string, configMaps []string, sink func(Change)) *Watcher {
+func New(client *kube.Client, namespace string, configMaps []string, sink func(Change)) *Watcher {
 	w := &Watcher{Factory: informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim)), sink: sink}
-	// This comes first, so that whoever asks the factory for pods gets it.
-	w.Follow(w.Factory.InformerFor(&v1.Pod{}, func(client kubernetes.Interface, resync time.Duration) cache.SharedIndexInformer {
-		return coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, resync, cache.Indexers{}, func(options *metav1.ListOptions) {
-			options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
-		})
-	}))
-	w.Follow(w.Factory.Core().V1().Nodes().Informer())
-	w.Follow(w.Factory.Core().V1().Namespaces().Informer())
 	for _, name := range configMaps {
 		factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(namespace),
 			informers.WithTweakListOptions(func(options *metav1.ListOptions) {
@@ -52,6 +47,16 @@ func New(client kubernetes.Interface, namespace string, configMaps []string, sin
 		w.configMaps = append(w.configMaps, factory)
 		w.Follow(factory.Core().V1().ConfigMaps().Informer())
 	}
+	pods, err := podClient(client)
+	w.err = errors.Join(w.err, err)
+	// Whoever asks the factory for pods from now on gets this informer.
+	w.Follow(w.Factory.InformerFor(&v1.Pod{}, func(_ kubernetes.Interface, resync time.Duration) cache.SharedIndexInformer {
+		return coreinformers.NewFilteredPodInformer(pods, metav1.NamespaceAll, resync, cache.Indexers{}, func(options *metav1.ListOptions) {
+			options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
+		})
+	}))
+	w.Follow(w.Factory.Core().V1().Nodes().Informer())
+	w.Follow(w.Factory.Core().V1().Namespaces().Informer())
 	return w
 }
 
@@ -79,28 +84,35 @@ func (w *Watcher) Follow(source Source) {
 	w.synced = append(w.synced, registration.HasSyncedChecker())
 }
 
-// Start runs the informers until the context ends. It returns once the sink
-// has had every object that the cluster held at the start.
+// Start runs the informers until the context ends. Nobody should wait for them
+// to stop: one that is backing off does not notice for up to a minute.
 func (w *Watcher) Start(ctx context.Context) error {
 	if w.err != nil {
 		return w.err
 	}
-	for _, factory := range w.factories() {
+	w.Factory.StartWithContext(ctx)
+	for _, factory := range w.configMaps {
 		factory.StartWithContext(ctx)
 	}
-	if !cache.WaitFor(ctx, "", w.synced...) {
-		return context.Cause(ctx)
+	return nil
+}
+
+// AwaitConfigMaps returns once the sink has had the ConfigMaps that were there at the start.
+func (w *Watcher) AwaitConfigMaps(ctx context.Context) error {
+	return await(ctx, w.synced[:len(w.configMaps)])
+}
+
+// AwaitAll returns once the sink has had every object that was there at the start.
+func (w *Watcher) AwaitAll(ctx context.Context) error {
+	if err := await(ctx, w.synced); err != nil {
+		return err
 	}
 	return w.Factory.WaitForCacheSyncWithContext(ctx).AsError()
 }
 
-// Wait returns when the informers have stopped, after their context has ended.
-func (w *Watcher) Wait() {
-	for _, factory := range w.factories() {
-		factory.Shutdown()
+func await(ctx context.Context, checkers []cache.DoneChecker) error {
+	if !cache.WaitFor(ctx, "", checkers...) {
+		return context.Cause(ctx)
 	}
-}
-
-func (w *Watcher) factories() []informers.SharedInformerFactory {
-	return append([]informers.SharedInformerFactory{w.Factory}, w.configMaps...)
+	return nil
 }

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/kube"
 )
 
 // Preparer is a member's trial, where that has volumes or devices to see to.
@@ -34,13 +34,20 @@ type Result struct {
 
 // Binder binds gangs.
 type Binder struct {
-	Client kubernetes.Interface
-	Window *Window
-	// Done gets one result for each member, on any goroutine, once it is known
-	// for certain. It gets none after the context has ended.
-	Done func(Result)
-
+	client  *kube.Client
+	poster  *poster
+	window  *Window
+	done    func(Result)
 	running sync.WaitGroup
+	// idle hands a bind to a goroutine that has finished one, and has the stack for it.
+	idle    chan *binding
+	resting atomic.Int32
+}
+
+// NewBinder returns a binder. Done gets one result for each member, on any
+// goroutine, once it is known for certain. It gets none after the context has ended.
+func NewBinder(client *kube.Client, window *Window, done func(Result)) *Binder {
+	return &Binder{client: client, poster: newPoster(client), window: window, done: done, idle: make(chan *binding)}
 }
 
 // Start binds a gang. All its members finish pre-bind, outside the window,
@@ -76,14 +83,34 @@ func (b *Binder) Start(ctx context.Context, members []core.Member) {
 func (b *Binder) Wait() { b.running.Wait() }
 
 func (b *Binder) bindAll(ctx context.Context, members []core.Member, began time.Time) {
-	b.Window.enter(len(members))
+	b.window.enter(len(members))
+	b.running.Add(len(members))
 	for i := range members {
-		b.running.Go(func() {
-			attempt := binding{Binder: b, Member: &members[i], inWindow: true}
-			err := attempt.run(ctx)
-			b.finish(ctx, members[i], err, began)
-			attempt.leaveWindow()
-		})
+		attempt := &binding{Binder: b, Member: &members[i], began: began, inWindow: true}
+		select {
+		case b.idle <- attempt:
+		default:
+			go b.work(ctx, attempt)
+		}
+	}
+}
+
+// work does one bind, and then others as they come. All must be under the same context.
+func (b *Binder) work(ctx context.Context, attempt *binding) {
+	for {
+		b.finish(ctx, *attempt.Member, attempt.run(ctx), attempt.began)
+		attempt.leaveWindow()
+		b.running.Done()
+		if b.resting.Add(1) > largestWindow {
+			b.resting.Add(-1)
+			return
+		}
+		select {
+		case attempt = <-b.idle:
+			b.resting.Add(-1)
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 
@@ -96,7 +123,7 @@ func (b *Binder) finish(ctx context.Context, m core.Member, err error, began tim
 		defer cancel()
 		p.Unreserve(unreserving)
 	}
-	b.Done(Result{m, err, time.Since(began)})
+	b.done(Result{m, err, time.Since(began)})
 }
 
 const (
@@ -112,6 +139,7 @@ const (
 type binding struct {
 	*Binder
 	*core.Member
+	began    time.Time
 	inWindow bool
 	pause    time.Duration
 	// doubt is the time until which a Binding that was sent may still take effect.
@@ -121,7 +149,7 @@ type binding struct {
 func (b *binding) leaveWindow() {
 	if b.inWindow {
 		b.inWindow = false
-		b.Window.leave()
+		b.window.leave()
 	}
 }
 
@@ -131,19 +159,19 @@ func (b *binding) leaveWindow() {
 func (b *binding) run(ctx context.Context) error {
 	for answers := 0; ; {
 		sent := time.Now()
-		err := b.send(ctx)
+		err := b.poster.post(ctx, b.Pod, b.Node)
 		if err == nil {
-			b.Window.succeeded(time.Since(sent))
+			b.window.succeeded(time.Since(sent))
 			return nil
 		}
 		status, answered := errors.AsType[*apierrors.StatusError](err)
 		switch {
 		case !answered:
 			b.doubtUntil(sent.Add(callTimeout + lateWrite))
-			b.Window.overloaded(sent)
+			b.window.overloaded(sent)
 		case status.ErrStatus.Code == http.StatusTooManyRequests:
 			answers++
-			b.Window.overloaded(sent)
+			b.window.overloaded(sent)
 		case status.ErrStatus.Code >= http.StatusInternalServerError:
 			answers++
 			b.doubtUntil(time.Now().Add(lateWrite))
@@ -165,17 +193,6 @@ func (b *binding) doubtUntil(at time.Time) {
 	if at.After(b.doubt) {
 		b.doubt = at
 	}
-}
-
-func (b *binding) send(ctx context.Context) error {
-	pod := b.Pod
-	// client-go's own retries would hide the server's overload from the window.
-	return b.Client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-		SubResource("binding").MaxRetries(0).Timeout(callTimeout).
-		Body(&v1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: types.UID(pod.UID)},
-			Target:     v1.ObjectReference{Kind: "Node", Name: b.Node},
-		}).Do(ctx).Error()
 }
 
 // settle finds out what a refusal means. A conflict may be with our own earlier
@@ -209,7 +226,7 @@ func (b *binding) settle(ctx context.Context, refusal error) error {
 func (b *binding) read(ctx context.Context) (*v1.Pod, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return b.Client.CoreV1().Pods(b.Pod.Namespace).Get(ctx, b.Pod.Name, metav1.GetOptions{})
+	return b.client.CoreV1().Pods(b.Pod.Namespace).Get(ctx, b.Pod.Name, metav1.GetOptions{})
 }
 
 // wait pauses twice as long as the last time, or as long as the server asks.

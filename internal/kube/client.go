@@ -1,0 +1,37 @@
+// Package kube is the way to an API server. The packages below it are the
+// Kubernetes side of the scheduler: watch, translate, constraints and write.
+package kube
+
+import (
+	"fmt"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+// Client is a clientset, with what it is made of for the two paths that carry
+// every pod: the pod watch and the Binding.
+type Client struct {
+	kubernetes.Interface
+	Config *rest.Config
+	HTTP   *http.Client
+}
+
+// NewClient returns a client that speaks protobuf and has no rate limit. It sends nothing.
+func NewClient(cluster *rest.Config) (*Client, error) {
+	c := &Client{Config: rest.CopyConfig(cluster)}
+	c.Config.QPS = -1
+	c.Config.ContentType = runtime.ContentTypeProtobuf
+	c.Config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	c.Config.UserAgent = "allot"
+	var err error
+	if c.HTTP, err = rest.HTTPClientFor(c.Config); err == nil {
+		c.Interface, err = kubernetes.NewForConfigAndClient(c.Config, c.HTTP)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("make a client for %s: %w", cluster.Host, err)
+	}
+	return c, nil
+}
