@@ -57,8 +57,6 @@ func (e *Engine) park(line *backlog.Line, verdict queue.Verdict) {
 	})
 }
 
-func (e *Engine) wakeClass(class ledger.Class) { e.backlog.WakeClass(class) }
-
 // concludeBind acts on the outcome of the pod's current attempt, and on no other.
 func (e *Engine) concludeBind(outcome Outcome) {
 	p := e.binding[outcome.Attempt]

@@ -139,7 +139,9 @@ func (e *Engine) advance(now time.Time) {
 func (e *Engine) settle() {
 	e.ledger.Resolve()
 	e.ledger.TakeChanges(e.backlog.Follow)
-	e.constraints.TakeWoken(e.wakeClass)
+	for _, class := range e.constraints.TakeWoken() {
+		e.backlog.WakeClass(class)
+	}
 	e.backlog.Settle(e.now, e.ledger.Tree.Resize(e.ledger.Nodes.Pools))
 }
 

@@ -73,11 +73,10 @@ func (z *zones) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
 	return zoneTrial{z, pod}, nil
 }
 
-func (z *zones) TakeWoken(each func(ledger.Class)) {
-	for _, class := range z.woken {
-		each(class)
-	}
+func (z *zones) TakeWoken() []ledger.Class {
+	woken := z.woken
 	z.woken = nil
+	return woken
 }
 
 type zoneTrial struct {

@@ -25,6 +25,7 @@ func NewClient(cluster *rest.Config) (*Client, error) {
 	c.Config.QPS = -1
 	c.Config.ContentType = runtime.ContentTypeProtobuf
 	c.Config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	c.Config.DisableCompression = true // Within a cluster it costs the API server more than it saves.
 	c.Config.UserAgent = "allot"
 	var err error
 	if c.HTTP, err = rest.HTTPClientFor(c.Config); err == nil {

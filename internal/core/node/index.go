@@ -53,6 +53,7 @@ type Index struct {
 	byName  map[string]*Node
 	slots   []*Node
 	vacant  []int
+	lastIDs []resource.ID
 
 	sieves  order.Bag[*Sieve]
 	marked  [64]*Tier // the tier that each bit of a node's mask stands for
@@ -134,9 +135,9 @@ func (x *Index) Set(spec *Spec) *Node {
 	}
 	n.Spec, n.uncounted = spec, n.uncounted[:0]
 	clear(n.Capacity)
-	for _, amount := range spec.Capacity {
+	for i, amount := range spec.Capacity {
 		if amount.Value > 0 {
-			n.Capacity.Set(x.names.Add(amount.Name), amount.Value)
+			n.Capacity.Set(x.idOf(i, amount.Name), amount.Value)
 		}
 	}
 	for _, name := range spec.Uncounted {
@@ -181,6 +182,18 @@ func (x *Index) Room() resource.Sketch {
 		room.Raise(&summary.Sketch)
 	}
 	return room
+}
+
+// idOf returns the handle of the name at a place in a node's capacity. Most
+// nodes list the same names as the one before.
+func (x *Index) idOf(place int, name string) resource.ID {
+	for len(x.lastIDs) <= place {
+		x.lastIDs = append(x.lastIDs, resource.VCore)
+	}
+	if x.names.Name(x.lastIDs[place]) != name {
+		x.lastIDs[place] = x.names.Add(name)
+	}
+	return x.lastIDs[place]
 }
 
 func (x *Index) forgetIfUnused(n *Node) {

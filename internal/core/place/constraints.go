@@ -20,9 +20,9 @@ type Constraints interface {
 	// reason instead, no node will do until the class is woken.
 	Begin(pod *ledger.PodSpec) (Trial, *reason.Reason)
 
-	// TakeWoken calls each for the classes whose refusals may have been lifted
-	// since the last call.
-	TakeWoken(each func(ledger.Class))
+	// TakeWoken returns the classes whose refusals may have been lifted since
+	// the last call, in any order.
+	TakeWoken() []ledger.Class
 }
 
 // Trial is one pod's try against other pods, volumes and devices. It ends with
@@ -57,4 +57,4 @@ func (Anywhere) Rate(*ledger.PodSpec, *node.Spec) node.Rating { return node.Rati
 func (Anywhere) Begin(*ledger.PodSpec) (Trial, *reason.Reason) { return nil, nil }
 
 // TakeWoken implements Constraints.
-func (Anywhere) TakeWoken(func(ledger.Class)) {}
+func (Anywhere) TakeWoken() []ledger.Class { return nil }

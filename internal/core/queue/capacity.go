@@ -212,10 +212,12 @@ func (q *Queue) divide(pool int) {
 	if len(q.Children) == 0 {
 		return
 	}
+	claimed := false
 	for _, child := range q.Children {
 		child.limit(pool)
+		claimed = claimed || child.guaranteedPools&(1<<pool) != 0 || len(child.Children) > 0
 	}
-	for id := range q.InPool[pool].Guarantee {
+	for id := 0; claimed && id < len(q.InPool[pool].Guarantee); id++ {
 		q.divideResource(pool, resource.ID(id))
 	}
 	for _, child := range q.Children {

@@ -104,7 +104,12 @@ func (t *Tree) Layout() node.Layout {
 	return node.Layout{
 		Pools: len(t.Pools), Binpacking: t.Config.Binpacking, Weights: t.Config.NodeWeights,
 		PoolOf: func(labels map[string]string) int {
-			return 1 + slices.IndexFunc(t.Config.Pools, func(p PoolSpec) bool { return p.Selects(labels) })
+			for i := range t.Config.Pools {
+				if t.Config.Pools[i].Selects(labels) {
+					return 1 + i
+				}
+			}
+			return 0
 		},
 	}
 }

@@ -194,7 +194,7 @@ func (c *Constraints) Unreserved(spec *ledger.PodSpec) {
 }
 
 // TakeWoken implements place.Constraints.
-func (c *Constraints) TakeWoken(each func(ledger.Class)) {
+func (c *Constraints) TakeWoken() []ledger.Class {
 	w := &c.waiters
 	if len(w.moved) > 0 {
 		for m, was := range w.moved {
@@ -202,10 +202,9 @@ func (c *Constraints) TakeWoken(each func(ledger.Class)) {
 		}
 		w.moved = map[*mirrored]placement{}
 	}
-	for _, class := range w.woken {
-		each(class)
-	}
+	woken := w.woken
 	w.woken = nil
+	return woken
 }
 
 // judge wakes the classes that one pod's move may help.
