@@ -69,7 +69,7 @@ func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error 
 	}
 	defer func() {
 		end()
-		l.binder.Wait()
+		l.binder.Close()
 		l.constraints.Close()
 	}()
 	if err := watcher.Start(term); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
@@ -30,7 +31,9 @@ func podClient(client *kube.Client) (kubernetes.Interface, error) {
 	types := slices.Clone(usual.SupportedMediaTypes())
 	for i := range types {
 		if types[i].MediaType == runtime.ContentTypeProtobuf {
-			types[i].Serializer = &podDecoder{Serializer: types[i].Serializer}
+			stream := *types[i].StreamSerializer
+			stream.Serializer = eventDecoder{stream.Serializer}
+			types[i].Serializer, types[i].StreamSerializer = &podDecoder{Serializer: types[i].Serializer}, &stream
 		}
 	}
 	config.NegotiatedSerializer = serializers{usual, types}
@@ -44,6 +47,22 @@ type serializers struct {
 }
 
 func (s serializers) SupportedMediaTypes() []runtime.SerializerInfo { return s.types }
+
+// eventDecoder lets a watch event point into its frame, where the usual one
+// copies the object out. client-go decodes the object before it reads on.
+type eventDecoder struct{ runtime.Serializer }
+
+var eventKind = v1.SchemeGroupVersion.WithKind(metav1.WatchEventKind)
+
+func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	const typeField, objectField, rawField = 1, 2, 1
+	event, ok := into.(*metav1.WatchEvent)
+	if !ok {
+		return d.Serializer.Decode(data, defaults, into)
+	}
+	event.Type, event.Object.Raw = string(field(data, typeField)), field(field(data, objectField), rawField)
+	return event, &eventKind, nil
+}
 
 // templateBytes bounds the encoded size of the shared parts that are kept for reuse.
 const templateBytes = 4 << 20

@@ -82,6 +82,12 @@ func (b *Binder) Start(ctx context.Context, members []core.Member) {
 // Wait returns when no bind is under way.
 func (b *Binder) Wait() { b.running.Wait() }
 
+// Close waits, and ends the binder's goroutines. Nothing may be started after it.
+func (b *Binder) Close() {
+	b.Wait()
+	close(b.idle)
+}
+
 func (b *Binder) bindAll(ctx context.Context, members []core.Member, began time.Time) {
 	b.window.enter(len(members))
 	b.running.Add(len(members))
@@ -97,20 +103,14 @@ func (b *Binder) bindAll(ctx context.Context, members []core.Member, began time.
 
 // work does one bind, and then others as they come. All must be under the same context.
 func (b *Binder) work(ctx context.Context, attempt *binding) {
-	for {
+	for attempt != nil {
 		b.finish(ctx, *attempt.Member, attempt.run(ctx), attempt.began)
 		attempt.leaveWindow()
 		b.running.Done()
-		if b.resting.Add(1) > largestWindow {
-			b.resting.Add(-1)
-			return
+		if attempt = nil; b.resting.Add(1) <= largestWindow {
+			attempt = <-b.idle
 		}
-		select {
-		case attempt = <-b.idle:
-			b.resting.Add(-1)
-		case <-ctx.Done():
-			return
-		}
+		b.resting.Add(-1)
 	}
 }
 

@@ -1,0 +1,141 @@
+package scheduler_test
+
+import (
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+)
+
+func TestAPromptlyPlacedPodCostsOneWrite(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 1000)
+		r.start(false)
+		r.addPods("job", 500, 0)
+		r.expectBound(time.Minute, "job", 500)
+		for request, count := range r.Requests() {
+			if verb, _, _ := strings.Cut(request, " "); verb != "watch" && verb != "list" && (request != "create pods/binding" || count != 500) {
+				t.Errorf("%d of %s", count, request)
+			}
+		}
+	})
+}
+
+func TestAnUrgentPodOvertakesAFlood(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 5000)
+		r.addPods("flood", 3000, 0)
+		r.onBinding(func(mockcluster.Request) mockcluster.Fault { return mockcluster.Fault{Delay: 100 * time.Millisecond} })
+		r.start(false)
+		time.Sleep(time.Second)
+		r.addPods("urgent", 1, 100)
+		r.expectBound(250*time.Millisecond, "urgent", 1)
+		if flood := r.bound(0, "flood"); flood > 2000 {
+			t.Errorf("the flood is too nearly over to tell, at %d", flood)
+		}
+	})
+}
+
+func TestTheWindowShrinksOnOverloadAndGrowsAgain(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 5000)
+		r.addPods("job", 3000, 0)
+		r.onBinding(func(mockcluster.Request) mockcluster.Fault {
+			return mockcluster.Fault{Err: apierrors.NewTooManyRequests("busy", 1)}
+		})
+		s := r.start(false)
+		time.Sleep(10 * time.Second)
+		before := r.Requests()["create pods/binding"]
+		time.Sleep(time.Minute)
+		if sent := r.Requests()["create pods/binding"] - before; sent == 0 || sent > 60*8 {
+			t.Errorf("%d Bindings went to an overloaded server in a minute", sent)
+		}
+		r.onBinding(func(mockcluster.Request) mockcluster.Fault { return mockcluster.Fault{Delay: 50 * time.Millisecond} })
+		if bound := r.bound(10*time.Second, "job"); bound < 2900 {
+			t.Errorf("%d pods were bound in 10 s; the smallest window does 800", bound)
+		}
+		r.expectBound(time.Minute, "job", 3000)
+		r.must(audit(r.t.Context(), s.Scheduler))
+	})
+}
+
+// In each case the first Binding of the first pod does land, and the node has room for one pod.
+func TestAnUnclearOutcomeKeepsItsRoom(t *testing.T) {
+	refused := apierrors.NewForbidden(v1.Resource("pods"), "first-0", errors.New("no"))
+	for name, faults := range map[string][2]mockcluster.Fault{
+		"a lost reply, then a conflict": {{LoseReply: true}, {}},
+		"a lost reply, then a refusal":  {{LoseReply: true}, {Err: refused}},
+		"a late write, then a refusal":  {{Delay: 33 * time.Second}, {Err: refused}},
+		"a late write, then an outage":  {{Delay: 45 * time.Second}, {Err: errors.New("down")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onMock(t, mockcluster.Options{}, func(r rig) {
+				r.addNode("node", 1)
+				r.addPods("first", 1, 9)
+				r.addPods("second", 1, 0)
+				var sent atomic.Int32
+				r.onBinding(func(request mockcluster.Request) mockcluster.Fault {
+					if request.Name != "first-0" {
+						return mockcluster.Fault{}
+					}
+					return faults[min(sent.Add(1)-1, 1)]
+				})
+				s := r.start(false)
+				r.StallWatches() // so that only the binder can find out
+				r.expectBound(3*time.Minute, "first", 1)
+				r.expectBound(0, "second", 0)
+				r.must(audit(r.t.Context(), s.Scheduler))
+			})
+		})
+	}
+}
+
+func TestAPodThatCannotBeBoundGivesWayAndTriesAnotherNode(t *testing.T) {
+	for name, err := range map[string]error{
+		"refused":        apierrors.NewForbidden(v1.Resource("pods"), "job-0", errors.New("no")),
+		"broken webhook": apierrors.NewInternalError(errors.New("no answer")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			onMock(t, mockcluster.Options{}, func(r rig) {
+				r.addNode("a-bad", 8)
+				r.addNode("b-good", 8)
+				r.addPods("job", 1, 0)
+				r.onBinding(func(request mockcluster.Request) mockcluster.Fault {
+					if request.Node == "a-bad" {
+						return mockcluster.Fault{Err: err}
+					}
+					return mockcluster.Fault{}
+				})
+				s := r.start(false)
+				r.expectBound(20*time.Second, "job", 1)
+				r.must(audit(r.t.Context(), s.Scheduler))
+			})
+		})
+	}
+}
+
+func TestALateConditionNeverLandsOnABoundPod(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.Intercept(func(request mockcluster.Request) mockcluster.Fault {
+			if request.Subresource == "status" {
+				return mockcluster.Fault{Delay: 5 * time.Second}
+			}
+			return mockcluster.Fault{}
+		})
+		r.addPods("job", 1, 0)
+		r.start(false)
+		time.Sleep(3 * time.Second)
+		r.addNode("node", 1)
+		r.expectBound(time.Minute, "job", 1)
+		conditions := mockcluster.List[v1.Pod](r.Cluster, "default")[0].Status.Conditions
+		if r.Requests()["patch pods/status"] != 1 || len(conditions) != 1 || conditions[0].Status != v1.ConditionTrue {
+			t.Errorf("after %v the pod has %v", r.Requests(), conditions)
+		}
+	})
+}
