@@ -102,7 +102,7 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: internal/core/
-      - linters: [gosec]
+      - linters: [gosec, misspell] # Tests misspell keys on purpose.
         path: (_test\.go|^e2e/)
 formatters:
   enable: [gofmt, goimports]

@@ -103,7 +103,7 @@ func readLDAPSettings(dir string) (*ldapSettings, error) {
 }
 
 func (f *settingFiles) tlsConfig(host string) *tls.Config {
-	config := &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12, InsecureSkipVerify: f.flag("Insecure")}
+	config := &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12, InsecureSkipVerify: f.flag("Insecure")} //nolint:gosec // The operator asks for it by the setting Insecure.
 	if pem := f.text("CACert", ""); pem != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(pem)) {

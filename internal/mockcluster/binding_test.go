@@ -104,7 +104,7 @@ func BenchmarkBind(b *testing.B) {
 	goruntime.GC()
 	b.ResetTimer()
 	for _, r := range binds {
-		reply, err := config.Transport.RoundTrip(r)
+		reply, err := config.Transport.RoundTrip(r) //nolint:bodyclose // The answer is in memory.
 		if err != nil || reply.StatusCode != http.StatusCreated {
 			b.Fatal(reply, err)
 		}

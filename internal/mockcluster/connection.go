@@ -126,7 +126,7 @@ func (n *Connection) delay(r *request, fault Fault) error {
 		return errReset
 	case <-r.ctx.Done():
 		if fault.Err == nil && r.writes() {
-			time.AfterFunc(time.Until(due), func() { _, _ = n.cluster.serveWrite(r) })
+			time.AfterFunc(time.Until(due), func() { _, _ = n.cluster.serveWrite(r) }) //nolint:bodyclose // Nobody reads the answer, which is in memory.
 		}
 		return r.ctx.Err()
 	}

@@ -126,7 +126,7 @@ func (f format) appendEvent(b []byte, what watch.EventType, object []byte) []byt
 	if f == formatJSON {
 		return fmt.Appendf(b, "{\"type\":%q,\"object\":%s}\n", what, object)
 	}
-	b = binary.BigEndian.AppendUint32(b, uint32(fieldSize(len(what))+fieldSize(fieldSize(len(object)))))
+	b = binary.BigEndian.AppendUint32(b, uint32(fieldSize(len(what))+fieldSize(fieldSize(len(object))))) //nolint:gosec // No object is that large.
 	b = appendField(b, eventType, string(what))
 	b = appendHeader(b, eventObject, fieldSize(len(object)))
 	return appendField(b, extensionRaw, object)
@@ -162,7 +162,7 @@ func appendField[T string | []byte](b []byte, number protowire.Number, value T) 
 }
 
 func appendHeader(b []byte, number protowire.Number, size int) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(b, number, protowire.BytesType), uint64(size))
+	return protowire.AppendVarint(protowire.AppendTag(b, number, protowire.BytesType), uint64(size)) //nolint:gosec // A length is not negative.
 }
 
 // fieldSize holds for field numbers below 16, whose tag is one byte.
