@@ -17,11 +17,16 @@ type admission struct {
 	namespaces map[string]*queue.Namespace
 	unsettled  []*ledger.Application
 	lookups    map[Lookup][]*ledger.Application
-	history    []ApplicationView
+	// heldUp are refused until a queue goes, and pruned is how many had gone when they were last tried.
+	heldUp  map[*ledger.Application]struct{}
+	pruned  uint64
+	history []ApplicationView
 }
 
 func newAdmission() admission {
-	return admission{namespaces: map[string]*queue.Namespace{}, lookups: map[Lookup][]*ledger.Application{}}
+	return admission{
+		namespaces: map[string]*queue.Namespace{}, lookups: map[Lookup][]*ledger.Application{}, heldUp: map[*ledger.Application]struct{}{},
+	}
 }
 
 // unsettle lists an application for the next Step. Waiting until then lets its
@@ -34,6 +39,12 @@ func (e *Engine) unsettle(app *ledger.Application) {
 
 // admitApplications finds queues for the listed applications, oldest first.
 func (e *Engine) admitApplications() {
+	if pruned := e.ledger.Tree.Pruned; pruned != e.pruned {
+		e.pruned = pruned
+		for app := range e.heldUp {
+			e.unsettle(app)
+		}
+	}
 	slices.SortFunc(e.unsettled, func(a, b *ledger.Application) int { return a.First.CompareAge(b.First) })
 	for i, app := range e.unsettled {
 		e.unsettled[i], app.Life.Unsettled = nil, false
@@ -46,6 +57,7 @@ func (e *Engine) admitApplications() {
 }
 
 func (e *Engine) admit(app *ledger.Application) {
+	delete(e.heldUp, app)
 	if app.Life.Headless {
 		oldest := slices.MinFunc(app.Pods, func(a, b *ledger.Pod) int { return a.Spec.CompareAge(b.Spec) }).Spec
 		if app.Life.Headless = false; !oldest.Claim.Same(&app.First.Claim) {
@@ -62,22 +74,30 @@ func (e *Engine) admit(app *ledger.Application) {
 	if namespace == nil {
 		namespace = &queue.Namespace{Name: app.Namespace}
 	}
-	q, err := tree.Place(&queue.Applicant{
+	q, refusal := tree.Place(&queue.Applicant{
 		ID: app.ID, Queue: claim.Queue, User: claim.User, Groups: app.Groups, Namespace: namespace, Trusted: !known,
 	})
-	if err != nil && app.Placed == 0 {
-		e.hinder(app, &reason.Reason{Kind: reason.ApplicationRefused, Detail: err.Error()})
+	var refused *reason.Reason
+	if refusal != nil && (app.Placed == 0 || refusal.Denied) {
+		refused = &reason.Reason{Kind: reason.ApplicationRefused, Detail: refusal.Cause}
+	}
+	if refusal != nil && app.Placed == 0 {
+		e.hinder(app, refused)
 		if e.ledger.Seat(app, nil); len(app.Pods) == 0 {
 			e.finish(app)
+		} else if refusal.Passing {
+			e.heldUp[app] = struct{}{}
 		}
 		return
 	}
-	if err != nil {
+	// Running pods must be counted somewhere. If their queue has only gone, the
+	// application goes on; if it is denied one, no more of its pods start.
+	if refusal != nil {
 		q = tree.Recovery()
 	}
 	e.ledger.Seat(app, tree.Seat(q, claim.User, app.Groups))
 	if app.Life.Expired = false; known {
-		e.hinder(app, nil)
+		e.hinder(app, refused)
 		e.watchLifetime(app)
 	}
 }

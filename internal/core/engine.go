@@ -19,11 +19,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// A step ends after this much work. A try that asks the constraints costs more.
-const (
-	stepWork  = 4096
-	trialWork = 128
-)
+// stepWork ends a step. A plain decision is one unit.
+const stepWork = 4096
 
 // Engine is the scheduler. It is not safe for concurrent use.
 type Engine struct {
@@ -80,13 +77,12 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 			break
 		}
 		gang := line.Head()
-		work += workOf(gang)
 		verdict := line.Admit()
 		var plan []place.Placement
 		if verdict.Pools != 0 {
 			plan = e.placer.Place(gang, verdict.Pools, &line.Memory)
 		}
-		if plan == nil {
+		if work += 1 + e.placer.TakeWork(); plan == nil {
 			e.park(line, verdict)
 			continue
 		}
@@ -149,11 +145,4 @@ func (e *Engine) takeDecisions() []Decision {
 	decisions := e.decisions
 	e.decisions = nil
 	return decisions
-}
-
-func workOf(gang []*ledger.Pod) int {
-	if gang[0].Spec.Class.Fast() {
-		return len(gang)
-	}
-	return len(gang) * trialWork
 }

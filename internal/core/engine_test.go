@@ -1,11 +1,13 @@
 package core_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unique"
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
@@ -13,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -320,4 +323,40 @@ func TestTheIndexVisitsFewNodes(t *testing.T) {
 			t.Errorf("%s: %d pods started after %d visits", policy, started, visited)
 		}
 	}
+}
+
+// failing are constraints whose plugins fail while broken is set.
+type failing struct {
+	place.Anywhere
+	place.Trial
+	broken bool
+	tries  int
+}
+
+func (f *failing) Begin(*ledger.PodSpec) (place.Trial, *reason.Reason) {
+	if f.tries++; f.broken {
+		return f, nil
+	}
+	return nil, nil
+}
+
+func (f *failing) Filter(*node.Spec) (string, error) { return "", errors.New("timed out") }
+
+func TestAPluginsErrorEndsTheStepAndBacksOffThatShapeAlone(t *testing.T) {
+	plugins := &failing{broken: true}
+	r := &rig{Engine: core.New(load(t, open("{name: a}")), plugins), t: t, now: time.Unix(1e9, 0)}
+	r.node("n", 9)
+	r.submit(in("odd", "root.a"), 2, func(s *ledger.PodSpec) { s.Class.Peers = unique.Make("claims") })
+	r.submit(in("plain", "root.a"), 1)
+	r.expect("")
+	r.expect("plain-0")
+	for range 60 {
+		r.now = r.now.Add(time.Second)
+		r.step()
+	}
+	if waits := r.Explain(); plugins.tries != 6 || len(waits) != 2 || waits[0].Reason.Kind != reason.ConstraintError {
+		t.Fatalf("after %d tries in a minute the pods are told %v", plugins.tries, waits)
+	}
+	plugins.broken, r.now = false, r.now.Add(30*time.Second)
+	r.expect("odd-0 odd-1")
 }

@@ -126,6 +126,7 @@ func (e *Engine) finish(app *ledger.Application) {
 	e.timers.Cancel(life.Deadline)
 	e.timers.Cancel(life.Retry)
 	life.Finished = true
+	delete(e.heldUp, app)
 	e.ledger.Close(app)
 }
 
@@ -161,7 +162,7 @@ func (e *Engine) watchLifetime(app *ledger.Application) {
 // hinder keeps all of an application's pods waiting for a reason, or with none lets them go.
 func (e *Engine) hinder(app *ledger.Application, why *reason.Reason) {
 	changed := (app.Hindrance == nil) != (why == nil)
-	if app.Hindrance = why; changed {
+	if app.Hinder(why); changed {
 		for _, p := range app.Pods {
 			e.backlog.File(p)
 		}

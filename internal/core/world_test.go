@@ -93,7 +93,7 @@ func (t zoneTrial) Filter(n *node.Spec) (string, error) {
 	return "", nil
 }
 
-func (zoneTrial) Prefers() bool                  { return false }
+func (zoneTrial) Choices() int                   { return 1 }
 func (zoneTrial) Best([]*node.Spec) (int, error) { return 0, nil }
 func (zoneTrial) Reserve(*node.Spec) error       { return nil }
 func (zoneTrial) Undo()                          {}

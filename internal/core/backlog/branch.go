@@ -77,7 +77,7 @@ func (b *Backlog) settleBranch(br *branch) {
 		}
 		return
 	}
-	br.key.Rank, br.key.Recent, br.key.Name = q.Rank(), q.Recent(), q.Path
+	br.key.Rank, br.key.Recent, br.key.Name = q.Rank(q.Usage.Total(queue.Used)), q.Recent(), q.Path
 	br.parent.children.Put(&br.entry, br, summary)
 }
 

@@ -2,7 +2,6 @@ package backlog
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -14,14 +13,6 @@ type explanation struct {
 	*Backlog
 	tell   func(*ledger.Pod)
 	budget queue.Budget
-	wishes []wish
-}
-
-// wish is a batch that more nodes in a pool would help.
-type wish struct {
-	*batch
-	pool int
-	why  *reason.Reason
 }
 
 // Explain sets Told on each blocked pod whose reason is no longer the same, and
@@ -45,45 +36,13 @@ func (b *Backlog) Explain(tell func(*ledger.Pod)) {
 			e.say(p, p.Setback.Reason)
 		}
 	}
-	e.walk(b.root)
+	e.grant(e.gather(b.root))
 }
 
 func (e *explanation) say(p *ledger.Pod, why *reason.Reason) {
 	if !reason.Same(p.Told, why) {
 		p.Told = why
 		e.tell(p)
-	}
-}
-
-func (e *explanation) walk(br *branch) {
-	br.children.Each(e.walk)
-	e.wishes = e.wishes[:0]
-	br.lines.Each(func(l *Line) {
-		why, pool := e.diagnose(l)
-		if why == nil {
-			return
-		}
-		for _, t := range l.batches {
-			if why.Kind == reason.NoRoom {
-				e.wishes = append(e.wishes, wish{t, pool, why})
-			} else {
-				e.report(t, pool, 0, nil, why)
-			}
-		}
-	})
-	slices.SortFunc(e.wishes, func(a, b wish) int {
-		x, y := a.turn, b.turn
-		x.app.Recent, y.app.Recent = a.line.turn.app.Recent, b.line.turn.app.Recent
-		return x.compare(&y)
-	})
-	for _, w := range e.wishes {
-		ask := w.line.ask
-		ask.Starts = ask.Starts && w.group.counted != e.pass
-		marked, rest := e.budget.Take(w.line.seat, w.pool, &ask, w.pods.count)
-		if marked > 0 {
-			w.group.counted = e.pass
-		}
-		e.report(w.batch, w.pool, marked, w.why, rest)
 	}
 }
 
@@ -99,6 +58,9 @@ func (e *explanation) diagnose(l *Line) (*reason.Reason, int) {
 		return nil, 0
 	}
 	suitable := e.placer.Suitable(head, &l.Memory)
+	if named := e.ledger.Tree.PoolOf(head.Spec.Selector); suitable == 0 && named > 0 {
+		suitable = 1 << named // Its first node may be yet to come.
+	}
 	pool := seat.FirstPool()
 	if open := suitable & verdict.Pools; open != 0 {
 		pool = seat.First(open)
@@ -109,16 +71,19 @@ func (e *explanation) diagnose(l *Line) (*reason.Reason, int) {
 	case l.Memory.Stop != nil:
 		return l.Memory.Stop, pool
 	case !verdict.ByPool:
-		return why, pool
+		usable &= suitable
 	case suitable == 0 || suitable&verdict.Pools != 0:
 		return e.placer.NoRoom(head, verdict.Pools, &l.Memory), pool
 	case suitable&usable == 0:
 		closed := e.ledger.Tree.Pools[bits.TrailingZeros64(suitable)]
 		return &reason.Reason{Kind: reason.PoolClosed, Queue: seat.Leaf.Path, Pool: closed}, pool
+	default:
+		usable = 1 << pool
+		seat.FullIn(pool, &l.ask, why)
 	}
-	// A percentage max grows with the pool, so it does not hide a lack of nodes.
-	if seat.FullIn(pool, &l.ask, why); why.LimitFloats && !e.placer.HasRoom(head, 1<<pool, &l.Memory) {
-		return e.placer.NoRoom(head, verdict.Pools|1<<pool, &l.Memory), pool
+	// A limit that grows with the cluster does not hide a lack of nodes.
+	if why.LimitGrows && !e.placer.HasRoom(head, usable, &l.Memory) {
+		return e.placer.NoRoom(head, verdict.Pools|usable, &l.Memory), pool
 	}
 	return why, pool
 }

@@ -20,7 +20,7 @@ type Application struct {
 
 	// Seat is nil until the application has a queue. Ledger.Seat changes it.
 	Seat *queue.Seat
-	// Hindrance keeps all its pods waiting while it is set.
+	// Hindrance keeps all its pods waiting while it is set. Hinder changes it.
 	Hindrance *reason.Reason
 
 	Pods       order.Bag[*Pod]
@@ -36,6 +36,7 @@ type Application struct {
 	Backlog any
 	Life    Life
 
+	wants bool // it has waiting pods, and no hindrance
 	place int32
 }
 
@@ -148,6 +149,19 @@ func (a *Application) countStart(sign int64) {
 	if a.Started && a.Seat != nil {
 		a.Seat.Start(sign)
 	}
+	a.countWant(sign)
+}
+
+func (a *Application) countWant(sign int64) {
+	if a.wants && a.Seat != nil {
+		a.Seat.Want(a.Started, sign)
+	}
+}
+
+// Hinder keeps all the application's pods waiting for a reason, or with none lets them go.
+func (a *Application) Hinder(why *reason.Reason) {
+	a.Hindrance = why
+	a.settle()
 }
 
 // settle keeps Started true to the application's pods. A first bind that fails
@@ -157,5 +171,10 @@ func (a *Application) settle() {
 		a.countStart(-1)
 		a.Started = started
 		a.countStart(1)
+	}
+	if wants := a.Placed < len(a.Pods) && a.Hindrance == nil; wants != a.wants {
+		a.countWant(-1)
+		a.wants = wants
+		a.countWant(1)
 	}
 }

@@ -75,7 +75,7 @@ func (u *audit) application(a *Application, tally *queue.Tally) {
 	u.expect(slices.Equal(priorities, a.Priorities), "application %s has priorities %v, and its pods %v", a.Name, a.Priorities, priorities)
 	u.expect(placed == a.Placed && started == a.Started, "application %s miscounts its placed pods", a.Name)
 	if a.Seat != nil {
-		tally.Application(a.Seat, started)
+		tally.Application(a.Seat, started, placed < len(a.Pods) && a.Hindrance == nil)
 	}
 }
 

@@ -26,6 +26,9 @@ type PodSpec struct {
 	Request              resource.List
 	Node                 string // where it is bound, if it is
 	Claim                Claim
+	// Selector has labels that the pod's node must have. It tells which pool the
+	// pod is meant for while no node suits it; the constraints enforce it.
+	Selector map[string]string
 	// Problem says why the pod cannot be scheduled as it is.
 	Problem string
 	// Ref is the caller's own object, for its constraints and its writers.

@@ -26,13 +26,14 @@ type Constraints interface {
 }
 
 // Trial is one pod's try against other pods, volumes and devices. It ends with
-// Reserve or with Refused.
+// Reserve, with Refused, or with an error.
 type Trial interface {
 	// Filter returns why the pod may not use a node, or nothing. An error
 	// means that it could not be told.
 	Filter(n *node.Spec) (string, error)
-	// Prefers reports whether Best can tell nodes apart.
-	Prefers() bool
+	// Choices is how many nodes that pass Filter are worth giving to Best. It
+	// is 1 if Best cannot tell them apart.
+	Choices() int
 	// Best returns the index of the first of the best among nodes that passed Filter.
 	Best(nodes []*node.Spec) (int, error)
 	// Reserve takes the pod's volumes and devices on a node that passed Filter.

@@ -20,6 +20,21 @@ type Placer struct {
 	idle        []*sieve
 	plan        []Placement
 	search      search
+	work        int
+}
+
+// The work of plans, in units of one plain decision.
+const (
+	trialWork    = 128
+	nodesPerUnit = 4       // rated or filtered
+	errorWork    = 1 << 20 // it may have been a time-out
+)
+
+// TakeWork returns the work that plans have done since the last call, beyond that of plain decisions.
+func (p *Placer) TakeWork() int {
+	work := p.work
+	p.work = 0
+	return work
 }
 
 // New returns a placer.

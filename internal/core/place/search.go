@@ -15,6 +15,7 @@ type search struct {
 	memory      *Memory
 	trial       Trial
 	begun       bool
+	filtered    int
 
 	found   []*node.Node // more than one only if the trial has preferences
 	specs   []*node.Spec
@@ -33,7 +34,14 @@ func (p *Placer) find(pod *ledger.Pod, pools uint64, m *Memory) (*node.Node, Tri
 		p.candidates(pod, pools, m, s.consider, func() bool { return len(s.found) > 0 })
 	}
 	n := s.choose()
-	if n == nil && s.trial != nil {
+	if s.trial != nil {
+		p.work += trialWork + s.filtered/nodesPerUnit
+	}
+	switch {
+	case n != nil:
+	case s.trial != nil && m.Stop != nil:
+		p.work += errorWork
+	case s.trial != nil:
 		s.trial.Refused()
 	}
 	return n, s.trial
@@ -88,6 +96,7 @@ func (s *search) consider(n *node.Node) bool {
 		return true
 	}
 	if s.trial != nil {
+		s.filtered++
 		cause, err := s.trial.Filter(n.Spec)
 		if s.failed(err) {
 			return true
@@ -103,7 +112,7 @@ func (s *search) consider(n *node.Node) bool {
 		return false
 	}
 	s.found = append(s.found, n)
-	return s.trial == nil || !s.trial.Prefers()
+	return s.trial == nil || len(s.found) >= s.trial.Choices()
 }
 
 // choose reserves the best of the nodes found.

@@ -29,6 +29,7 @@ func (p *Placer) sieveOf(pod *ledger.PodSpec, m *Memory) *sieve {
 		s = &sieve{key: pod.Class.Nodes}
 		s.Sieve = p.ledger.Nodes.NewSieve(func(n *node.Node) node.Rating { return p.constraints.Rate(pod, n.Spec) })
 		p.sieves[s.key] = s
+		p.work += p.ledger.Nodes.Len() / nodesPerUnit
 	case s.users == 0:
 		at := slices.Index(p.idle, s)
 		p.idle = slices.Delete(p.idle, at, at+1)

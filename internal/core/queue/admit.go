@@ -105,16 +105,16 @@ func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
 // crowds reports that the ask would take more than its user's, or the drivers', share of the leaf.
 func (s *Seat) crowds(ask *Ask, why *reason.Reason) bool {
 	leaf := s.Leaf
-	explain := func(kind reason.Kind, who string, used resource.Vector, bound resource.Bound) {
+	explain := func(kind reason.Kind, who string, used resource.Vector, bound resource.Bound, grows bool) {
 		*why = reason.Reason{
 			Kind: kind, Queue: leaf.Path, Subject: who, Resource: s.tree().names.Name(bound.ID),
-			Need: ask.Request.At(bound.ID), Used: used.At(bound.ID), Limit: bound.Value, LimitFloats: true,
+			Need: ask.Request.At(bound.ID), Used: used.At(bound.ID), Limit: bound.Value, LimitGrows: grows,
 		}
 	}
 	if ask.Driver {
 		if bound, over := leaf.overDrivers(ask.Request); over {
 			if why != nil {
-				explain(reason.DriverShare, "", leaf.sharing.drivers, bound)
+				explain(reason.DriverShare, "", leaf.sharing.drivers, bound, leaf.maxGrows(bound.ID))
 			}
 			return true
 		}
@@ -125,7 +125,9 @@ func (s *Seat) crowds(ask *Ask, why *reason.Reason) bool {
 	limit, over := leaf.overShare(s.member, ask.Request)
 	if over && why != nil {
 		id := s.member.used.Dominant(leaf.yardstick)
-		explain(reason.UserShare, s.User.Name, s.member.used, resource.Bound{ID: id, Value: toAmount(limit*float64(leaf.yardstick[id]) + 0.5)})
+		bound, factor := resource.Bound{ID: id, Value: toAmount(limit*float64(leaf.yardstick[id]) + 0.5)}, leaf.Settings().UserLimitFactor
+		capped := factor > 0 && limit >= factor*s.member.weight && leaf.guaranteeIsFixed(id)
+		explain(reason.UserShare, s.User.Name, s.member.used, bound, !capped && leaf.maxGrows(id))
 	}
 	return over
 }
@@ -192,7 +194,7 @@ func (c *quota) tooMuch(bound resource.Bound, request resource.Vector) reason.Re
 		why.Kind = reason.QueueMax
 	}
 	if c.pool != allPools {
-		why.LimitFloats = bound.Value < c.queue.InPool[c.pool].ceiling[bound.ID]
+		why.LimitGrows = bound.Value < c.queue.InPool[c.pool].ceiling[bound.ID]
 		if len(t.Pools) > 1 {
 			why.Pool = t.Pools[c.pool]
 		}

@@ -23,7 +23,9 @@ type capacities struct {
 	guaranteedPools uint64          // where the queue's own terms give a guarantee
 	reach           uint64          // the pools that count in Max
 	cappedPools     uint64          // where InPool has a cap
-	weight          float64         // the guarantee as a share of the cluster
+	// emptied are the resources in which a guarantee is set, and has come to nothing.
+	emptied []resource.ID
+	weight  float64 // the guarantee as a share of the cluster
 
 	// storage holds what each decision reads, while it is short.
 	storage struct {
@@ -334,7 +336,7 @@ func (q *Queue) findReach() uint64 {
 func (q *Queue) sumPools() {
 	clear(q.Guarantee)
 	clear(q.Max)
-	q.cappedPools = 0
+	q.cappedPools, q.emptied = 0, q.emptied[:0]
 	for pool := range q.InPool {
 		if len(q.InPool[pool].cap) > 0 {
 			q.cappedPools |= 1 << pool
@@ -351,8 +353,21 @@ func (q *Queue) sumPools() {
 			q.Max[id] = min(q.Max[id], q.cap.At(id), q.Parent.Max[id])
 		}
 		if q.yardstick[id] = q.Guarantee[id]; q.Guarantee[id] == 0 {
-			q.yardstick[id] = q.Max[id]
+			if q.yardstick[id] = q.Max[id]; q.guaranteedPools != 0 && q.Max[id] > 0 && q.claims(id) {
+				q.emptied = append(q.emptied, id)
+			}
 		}
 	}
 	q.weight = q.Guarantee.Share(q.tree.Root.Max)
+}
+
+// claims reports whether the queue's terms ask for some of a resource that its parent has to divide.
+func (q *Queue) claims(id resource.ID) bool {
+	for pool := range q.InPool {
+		share := q.InPool[pool].guaranteed.at(id)
+		if share != nil && (share.Amount > 0 || share.Ratio > 0) && q.Parent.InPool[pool].Guarantee[id] > 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -8,15 +8,21 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Rank is the queue's rank among its siblings, by its parent's policy.
-func (q *Queue) Rank() order.Rank {
-	settings, used := q.Parent.Settings(), q.Usage.Total(Used)
-	return q.Parent.policies.queues.Rank(order.Facts{
-		Priority: q.Priority(), PriorityFirst: !settings.IgnorePriority,
-		Share:       used.Share(q.yardstick),
-		Utilization: used.Share(q.Guarantee),
-		Guarantee:   q.weight,
-	})
+// Rank is the queue's rank among its siblings by its parent's policy, at some usage.
+func (q *Queue) Rank(used resource.Vector) order.Rank {
+	facts := order.Facts{
+		Priority: q.Priority(), PriorityFirst: !q.Parent.Settings().IgnorePriority,
+		Share: used.Share(q.yardstick), Utilization: used.Share(q.Guarantee), Guarantee: q.weight,
+	}
+	// A guarantee of nothing is as good as reached before the first pod. It must
+	// not be measured against the max, as no guarantee at all is.
+	const reached = 1 - 1e-9
+	for _, id := range q.emptied {
+		if used.At(id) > 0 || q.Usage.Total(Pending).At(id) > 0 {
+			facts.Share = max(facts.Share, reached+float64(used.At(id))/float64(q.Max[id]))
+		}
+	}
+	return q.Parent.policies.queues.Rank(facts)
 }
 
 // Steady reports that usage does not move an application in the leaf's order.

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,47 +30,54 @@ const (
 	ParentQueueTag = "namespace.parentqueue"
 )
 
-const fallbackPath = "root.default"
+// fallback comes after all rules, if its queue exists.
+var fallback = Rule{Kind: Fixed, Value: "root.default"}
 
-// passedOver is the error of a rule that yields nothing usable, so that the next is tried.
-type passedOver string
+// Refusal is why an application got no queue.
+type Refusal struct {
+	Cause string
+	// Denied is set if an ACL or a rule that rejects had a part in it.
+	Denied bool
+	// Passing is set if it may end when a draining or dynamic queue goes.
+	Passing bool
 
-func (p passedOver) Error() string { return string(p) }
+	final bool // no later rule is tried
+}
 
 // Place finds an application's queue by the placement rules, creating it if a
-// rule says so. The caller seats the application there at once. The error says
-// why each rule failed.
-func (t *Tree) Place(a *Applicant) (*Queue, error) {
-	var causes []string
-	for i := range t.Config.Rules {
-		path, err := t.apply(&t.Config.Rules[i], a)
-		if err == nil && path != "" {
+// rule says so. The caller seats the application there at once. The refusal
+// says why each rule failed.
+func (t *Tree) Place(a *Applicant) (*Queue, *Refusal) {
+	var all Refusal
+	rules := t.Config.Rules
+	if t.byPath[fallback.Value] != nil {
+		rules = append(slices.Clip(rules), fallback)
+	}
+	for i := range rules {
+		path, refusal := t.apply(&rules[i], a)
+		if path != "" {
 			var q *Queue
-			if q, err = t.enter(path, a); err == nil {
+			if q, refusal = t.enter(path, a); q != nil {
 				return q, nil
 			}
 		}
-		if _, ok := errors.AsType[passedOver](err); err != nil && !ok {
-			return nil, err
+		if refusal == nil || strings.Contains(all.Cause, refusal.Cause) {
+			continue
 		}
-		if err != nil && !slices.Contains(causes, err.Error()) {
-			causes = append(causes, err.Error())
+		all.Cause = strings.TrimPrefix(all.Cause+"; "+refusal.Cause, "; ")
+		all.Denied, all.Passing = all.Denied || refusal.Denied, all.Passing || refusal.Passing
+		if refusal.final {
+			break
 		}
 	}
-	if t.byPath[fallbackPath] != nil {
-		q, err := t.enter(fallbackPath, a)
-		if err == nil {
-			return q, nil
-		}
-		causes = append(causes, err.Error())
+	switch {
+	case all.Cause != "":
+	case a.Queue == "":
+		all.Cause = "the pod names no queue, and no placement rule gives one"
+	default:
+		all.Cause, all.Denied = "no placement rule applies to user "+a.User, true
 	}
-	if len(causes) == 0 && a.Queue == "" {
-		return nil, errors.New("the pod names no queue, and no placement rule gives one")
-	}
-	if len(causes) == 0 {
-		return nil, fmt.Errorf("no placement rule applies to user %s", a.User)
-	}
-	return nil, errors.New(strings.Join(causes, "; "))
+	return nil, &all
 }
 
 // Recovery returns the queue of running applications that no rule places. The
@@ -84,12 +90,12 @@ func (t *Tree) Recovery() *Queue {
 }
 
 // apply returns the path that a rule gives, or nothing if it does not apply.
-func (t *Tree) apply(rule *Rule, a *Applicant) (string, error) {
+func (t *Tree) apply(rule *Rule, a *Applicant) (string, *Refusal) {
 	if !rule.Filter.passes(a) {
 		return "", nil
 	}
 	if rule.Kind == Reject {
-		return "", fmt.Errorf("a placement rule rejects application %s of user %s", a.ID, a.User)
+		return "", &Refusal{Cause: "a placement rule rejects application " + a.ID + " of user " + a.User, Denied: true, final: true}
 	}
 	names, whole := rule.names(a)
 	if len(names) == 0 || names[0] == "" {
@@ -97,9 +103,9 @@ func (t *Tree) apply(rule *Rule, a *Applicant) (string, error) {
 	}
 	prefix := ""
 	if !whole {
-		parent, err := t.parentPath(rule, a)
+		parent, refusal := t.parentPath(rule, a)
 		if parent == "" {
-			return "", err
+			return "", refusal
 		}
 		prefix = parent + "."
 	}
@@ -113,21 +119,24 @@ func (t *Tree) apply(rule *Rule, a *Applicant) (string, error) {
 			return path, nil
 		}
 	}
+	if refusal := checkPath(path); refusal != nil && rule.Kind != SecondaryGroup {
+		return "", refusal
+	}
 	if !rule.Create || rule.Kind == SecondaryGroup {
-		return "", passedOver("queue " + clip(path) + " does not exist")
+		return "", &Refusal{Cause: "queue " + clip(path) + " does not exist"}
 	}
 	return path, nil
 }
 
-func (t *Tree) parentPath(rule *Rule, a *Applicant) (string, error) {
+func (t *Tree) parentPath(rule *Rule, a *Applicant) (string, *Refusal) {
 	if rule.Parent == nil {
 		return t.Root.Path, nil
 	}
-	path, err := t.apply(rule.Parent, a)
+	path, refusal := t.apply(rule.Parent, a)
 	if q := t.byPath[path]; q != nil && !q.Spec.Parent {
-		return "", fmt.Errorf("queue %s is a leaf, and a rule uses it as a parent", path)
+		return "", &Refusal{Cause: "queue " + path + " is a leaf, and a rule uses it as a parent", Passing: q.Origin != Managed, final: true}
 	}
-	return path, err
+	return path, refusal
 }
 
 // names returns what a rule would call the queue, best first, and whether that is a whole path.
@@ -154,27 +163,27 @@ func (rule *Rule) names(a *Applicant) (names []string, whole bool) {
 }
 
 // enter checks that an application may use the leaf at a path, and creates what is missing of it.
-func (t *Tree) enter(path string, a *Applicant) (*Queue, error) {
+func (t *Tree) enter(path string, a *Applicant) (*Queue, *Refusal) {
 	if path == RecoveryPath || strings.HasPrefix(path, RecoveryPath+".") {
-		return nil, passedOver("queue " + RecoveryPath + " takes no new applications")
+		return nil, &Refusal{Cause: "queue " + RecoveryPath + " takes no new applications"}
 	}
-	q, missing, err := t.deepest(path)
+	q, missing := t.deepest(path)
+	passing := q.Origin != Managed
 	switch {
-	case err != nil:
-		return nil, err
 	case !a.Trusted && !q.admits(a):
-		return nil, passedOver("user " + a.User + " may not submit to " + path)
+		return nil, &Refusal{Cause: "user " + a.User + " may not submit to " + path, Denied: true}
 	case len(missing) == 0 && q.Spec.Parent:
-		return nil, passedOver("queue " + path + " is a parent, and only leaves take applications")
+		return nil, &Refusal{Cause: "queue " + path + " is a parent, and only leaves take applications", Passing: passing}
 	case len(missing) == 0 && q.Origin == Draining:
-		return nil, passedOver("queue " + path + " is draining")
+		return nil, &Refusal{Cause: "queue " + path + " is draining", Passing: true}
 	case len(missing) == 0:
 	case !q.Spec.Parent:
-		return nil, fmt.Errorf("queue %s cannot be created below the leaf %s", path, q.Path)
+		return nil, &Refusal{Cause: "queue " + path + " cannot be created below the leaf " + q.Path, Passing: passing, final: true}
 	case q.Origin == Draining:
-		return nil, fmt.Errorf("queue %s cannot be created below %s, which is draining", path, q.Path)
+		return nil, &Refusal{Cause: "queue " + path + " cannot be created below " + q.Path + ", which is draining", Passing: true, final: true}
 	case q.dynamic >= MaxDynamicChildren:
-		return nil, fmt.Errorf("queue %s already has %d dynamic queues, which is the most", q.Path, MaxDynamicChildren)
+		cause := fmt.Sprintf("queue %s already has %d dynamic queues, which is the most", q.Path, MaxDynamicChildren)
+		return nil, &Refusal{Cause: cause, Passing: true, final: true}
 	}
 	for i, name := range missing {
 		spec := &Spec{Name: name, Parent: i < len(missing)-1, Template: q.Spec.Template}
@@ -189,25 +198,29 @@ func (t *Tree) enter(path string, a *Applicant) (*Queue, error) {
 	return q, nil
 }
 
-// deepest returns the last queue of a path that exists, and the names below it.
-func (t *Tree) deepest(path string) (*Queue, []string, error) {
-	if q := t.byPath[path]; q != nil {
-		return q, nil, nil
-	}
+// checkPath refuses a path that no queue could have.
+func checkPath(path string) *Refusal {
 	names := strings.SplitN(path, ".", MaxDepth+1)
 	if len(names) > MaxDepth {
-		return nil, nil, fmt.Errorf("queue %s has more than %d levels", clip(path), MaxDepth)
+		return &Refusal{Cause: fmt.Sprintf("queue %s has more than %d levels", clip(path), MaxDepth), final: true}
 	}
-	q, found := t.Root, 1
-	for i, name := range names[1:] {
+	for _, name := range names {
 		if !ValidName.MatchString(name) {
-			return nil, nil, fmt.Errorf("%q is not a valid name for a queue: use 1 to 64 letters, digits or _:#/@-", clip(name))
-		}
-		if child := t.byPath[q.Path+"."+name]; child != nil && found == i+1 {
-			q, found = child, found+1
+			return &Refusal{Cause: fmt.Sprintf("%q is not a valid name for a queue: use 1 to 64 letters, digits or _:#/@-", clip(name)), final: true}
 		}
 	}
-	return q, names[found:], nil
+	return nil
+}
+
+// deepest returns the last queue of a path that exists, and the names below it.
+func (t *Tree) deepest(path string) (*Queue, []string) {
+	var missing []string
+	for t.byPath[path] == nil {
+		dot := strings.LastIndexByte(path, '.')
+		path, missing = path[:dot], append(missing, path[dot+1:])
+	}
+	slices.Reverse(missing)
+	return t.byPath[path], missing
 }
 
 // annotate writes a namespace's quota to a dynamic leaf.

@@ -23,6 +23,7 @@ type Seat struct {
 	maxPod       []podBound
 	stopped      *Queue
 	applications int
+	wanting      struct{ started, unstarted int64 } // applications with pods that could be tried
 }
 
 type seatKey struct{ user, group string }
@@ -130,10 +131,17 @@ func (s *Seat) Wait(pool int, request resource.Vector, priority int32, sign int6
 	}
 	s.User.Usage.Book(Pending, pool, request, sign)
 	s.Leaf.wait(priority, sign)
-	if m := s.member; m != nil {
-		if m.waiting += sign; m.active != (m.waiting > 0) {
-			s.Leaf.recount(s.User.Name, m)
-		}
+}
+
+// Want counts an application that has pods to try if sign is 1, and no longer if sign is -1.
+func (s *Seat) Want(started bool, sign int64) {
+	if started {
+		s.wanting.started += sign
+	} else {
+		s.wanting.unstarted += sign
+	}
+	if s.member != nil {
+		s.Leaf.unsettleShares()
 	}
 }
 
@@ -154,7 +162,8 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 	}
 	if m := s.member; m != nil {
 		m.used.Add(request, sign)
-		s.Leaf.recount(s.User.Name, m)
+		s.Leaf.rememberUser(s.User.Name, m)
+		s.Leaf.unsettleShares()
 	}
 	if sign < 0 {
 		s.ease()
@@ -168,6 +177,12 @@ func (s *Seat) Start(sign int64) {
 	}
 	for _, a := range s.Allowances {
 		a.Started += sign
+	}
+	if t := s.tree(); len(t.sharers) > 0 {
+		t.starts++
+		for leaf := range t.sharers {
+			t.ease(&leaf.sharing.gate)
+		}
 	}
 	if sign < 0 {
 		s.ease()

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"math"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -12,8 +13,10 @@ import (
 // above the other.
 type sharing struct {
 	members map[string]*member
-	// Sums over members. They are in units of 1/fine, and so do not drift.
+	// Sums over members, in units of 1/fine so that the order of adding does not
+	// matter. They hold while summed equals the tree's count of changes.
 	consumed, activeUsage, activeWeight int64
+	summed                              uint64
 
 	drivers resource.Vector
 	gate    Gate
@@ -21,15 +24,12 @@ type sharing struct {
 
 const fine = 1 << 32
 
-// member is a user in a leaf. It is active while it has waiting pods.
+// member is a user in a leaf.
 type member struct {
-	used    resource.Vector
-	waiting int64
-	weight  float64
-	seats   int
-
-	share  int64 // as counted in the sums
-	active bool
+	used   resource.Vector
+	weight float64
+	seats  int
+	active bool // while the sums are made
 }
 
 func (s *Settings) limitsUsers() bool { return s.MinUserPercent > 0 || s.UserLimitFactor > 0 }
@@ -55,33 +55,59 @@ func joinLeaf(leaf *Queue, user string) *member {
 	return m
 }
 
-// recount brings a member's part in the leaf's sums up to date.
-func (q *Queue) recount(user string, m *member) {
-	s, share := &q.sharing, m.used.Share(q.yardstick)
-	s.count(m, -1)
-	m.share, m.active = int64(min(share, 1<<16)*fine), m.waiting > 0
-	s.count(m, 1)
-	q.tree.ease(&s.gate)
+// rememberUser records a member's share, after its usage or the leaf's capacity has changed.
+func (q *Queue) rememberUser(user string, m *member) {
 	if halfLife := q.Settings().HalfLife; halfLife > 0 {
-		q.tree.remember(decayKey{q.Path, user}, halfLife, share/max(m.weight, 1.0/fine))
+		q.tree.remember(decayKey{q.Path, user}, halfLife, m.used.Share(q.yardstick)/max(m.weight, 1.0/fine))
 	}
 }
 
-func (s *sharing) count(m *member, sign int64) {
-	s.consumed += sign * m.share
-	if m.active {
-		s.activeUsage += sign * m.share
-		s.activeWeight += sign * int64(min(m.weight, 1<<16)*fine)
-	}
+// unsettleShares says that the users' shares of the leaf may have changed.
+func (q *Queue) unsettleShares() {
+	q.sharing.summed = 0
+	q.tree.ease(&q.sharing.gate)
 }
 
 func (q *Queue) rescaleUsers() {
 	if len(q.sharing.members) > 0 {
 		for user, m := range q.sharing.members {
-			q.recount(user, m)
+			q.rememberUser(user, m)
 		}
 	}
-	q.tree.ease(&q.sharing.gate)
+	q.unsettleShares()
+}
+
+// sumUsers brings the sums up to date. A user is active with an application
+// that waits, unless that could not start whatever the shares were.
+func (q *Queue) sumUsers() {
+	s := &q.sharing
+	if s.summed == q.tree.starts {
+		return
+	}
+	s.summed, s.consumed, s.activeUsage, s.activeWeight = q.tree.starts, 0, 0, 0
+	for _, seat := range q.seats {
+		seat.member.active = seat.member.active || seat.contends()
+	}
+	fixed := func(x float64) int64 { return int64(min(x, 1<<16) * fine) }
+	for _, m := range s.members {
+		share := fixed(m.used.Share(q.yardstick))
+		if s.consumed += share; m.active {
+			s.activeUsage, s.activeWeight, m.active = s.activeUsage+share, s.activeWeight+fixed(m.weight), false
+		}
+	}
+}
+
+func (s *Seat) contends() bool {
+	if s.wanting.started > 0 || s.wanting.unstarted == 0 || s.stopped != nil {
+		return s.wanting.started > 0
+	}
+	start := &Ask{Starts: true}
+	for q := s.Leaf; q != nil; q = q.Parent {
+		if s.tree().exceeds(q.quota(), start, nil) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(s.Allowances, func(a *Allowance) bool { return s.tree().exceeds(a.quota(), start, nil) })
 }
 
 // userLimit is YARN's formula. All amounts are shares of the guarantee.
@@ -116,9 +142,10 @@ func (u userLimit) of(weight float64) float64 {
 // the limit, so that no size of pod is shut out.
 func (q *Queue) overShare(m *member, request resource.Vector) (float64, bool) {
 	settings, s := q.Settings(), &q.sharing
-	if !settings.limitsUsers() || m.share == 0 {
+	if !settings.limitsUsers() || m.used.Share(q.yardstick) == 0 {
 		return 0, false
 	}
+	q.sumUsers()
 	u := userLimit{
 		consumed: float64(s.consumed) / fine, activeUsage: float64(s.activeUsage) / fine,
 		activeWeight: max(float64(s.activeWeight), 1) / fine, step: max(request.Share(q.yardstick), 1.0/fine),
@@ -145,4 +172,23 @@ func (q *Queue) overDrivers(request resource.Vector) (resource.Bound, bool) {
 		}
 	}
 	return resource.Bound{}, false
+}
+
+// maxGrows reports whether more nodes could raise the queue's max.
+func (q *Queue) maxGrows(id resource.ID) bool {
+	for pool := range q.InPool {
+		if in := &q.InPool[pool]; q.reach&(1<<pool) != 0 && in.Max.At(id) < in.ceiling.At(id) {
+			return q.Max.At(id) < q.cap.At(id)
+		}
+	}
+	return false
+}
+
+// guaranteeIsFixed reports whether the queue has all of an absolute guarantee, and no other.
+func (q *Queue) guaranteeIsFixed(id resource.ID) bool {
+	var claims int64
+	for pool := range q.InPool {
+		claims = resource.Sum(claims, q.InPool[pool].claim.At(id))
+	}
+	return claims > 0 && q.Guarantee.At(id) == claims
 }

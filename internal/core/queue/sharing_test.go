@@ -55,7 +55,7 @@ func podsAndCores(pods, vcores int64) resource.Vector {
 
 // startUntilRefused starts pods for a seat that has more waiting, up to a number.
 func startUntilRefused(s *Seat, ask *Ask, most int) (started int, why reason.Reason) {
-	s.Wait(0, ask.Request, 0, 1)
+	s.Want(true, 1)
 	for ; started < most && s.Admit(ask, &why).Pools != 0; started++ {
 		s.Use(0, ask.Request, ask.Driver, 1)
 	}
@@ -89,7 +89,7 @@ func TestSharesOfALeaf(t *testing.T) {
 			tree, leaf := sharedLeaf(c.settings)
 			ask := &Ask{Request: podsAndCores(1, c.vcores), Driver: c.driver}
 			if c.rival {
-				tree.Seat(leaf, "bob", nil).Wait(0, ask.Request, 0, 1)
+				tree.Seat(leaf, "bob", nil).Want(true, 1)
 			}
 			if started, why := startUntilRefused(tree.Seat(leaf, "ann", nil), ask, 20); started != c.want || why.Kind != c.why {
 				t.Errorf("%d pods started, then %q; want %d, then %q", started, why.Kind, c.want, c.why)

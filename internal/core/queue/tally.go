@@ -13,10 +13,10 @@ type Tally struct{ sums map[any]*sum }
 
 // sum is the total of a queue, a seat, an account, an allowance or a member.
 type sum struct {
-	usage                          Usage
-	drivers                        resource.Vector
-	priorities                     order.Priorities
-	waiting, started, applications int64
+	usage                                   Usage
+	drivers                                 resource.Vector
+	priorities                              order.Priorities
+	waiting, started, wanting, applications int64
 }
 
 // NewTally returns an empty tally.
@@ -57,7 +57,10 @@ func (t *Tally) Pod(s *Seat, kind Kind, pool int, request resource.Vector, prior
 }
 
 // Application counts an application.
-func (t *Tally) Application(s *Seat, started bool) {
+func (t *Tally) Application(s *Seat, started, wants bool) {
+	if wants {
+		t.of(s).wanting++
+	}
 	t.each(s, func(total *sum) {
 		if total.applications++; started {
 			total.started++
@@ -87,21 +90,17 @@ func (t *Tally) Compare(tree *Tree) []error {
 		expect(q.Origin == Managed || want.applications > 0, q.Path, "applications", "some", 0)
 		for _, s := range q.seats {
 			expect(int64(s.applications) == t.of(s).applications, q.Path, "seated", s.applications, t.of(s).applications)
+			expect(s.wanting.started+s.wanting.unstarted == t.of(s).wanting, q.Path, "wanting", s.wanting, t.of(s).wanting)
 		}
 		for _, a := range q.limits.allowances {
 			want := t.of(a)
 			expect(a.Used.Equal(want.usage.Total(Used)), a, "usage", a.Used, want.usage)
 			expect(a.Started == want.started && want.applications > 0, a, "started", a.Started, want.started)
 		}
-		var sums sharing
 		for user, m := range q.sharing.members {
 			want := t.of(m)
-			sums.count(m, 1)
-			expect(m.used.Equal(want.usage.Total(Used)) && m.waiting == want.waiting, q.Path+" "+user, "usage", m.used, want.usage)
+			expect(m.used.Equal(want.usage.Total(Used)), q.Path+" "+user, "usage", m.used, want.usage)
 		}
-		has := [...]int64{q.sharing.consumed, q.sharing.activeUsage, q.sharing.activeWeight}
-		summed := [...]int64{sums.consumed, sums.activeUsage, sums.activeWeight}
-		expect(has == summed, q.Path, "user shares", has, summed)
 	}
 	for name, user := range tree.Users {
 		want := t.of(user)

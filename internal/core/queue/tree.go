@@ -79,13 +79,20 @@ type Tree struct {
 	eased   []*Gate
 	scratch resource.Vector
 	history
+
+	// An application that starts or ends anywhere may change who is active in
+	// the leaves that limit their users.
+	starts  uint64
+	sharers map[*Queue]struct{}
+	// Pruned counts the queues that have been removed.
+	Pruned uint64
 }
 
 // NewTree builds the managed queues. They have no capacity until Resize.
 func NewTree(config *Config, names *resource.Names) *Tree {
 	t := &Tree{
 		Config: config, Users: map[string]*Account{}, Pools: []string{DefaultPool},
-		names: names, byPath: map[string]*Queue{}, stale: true,
+		names: names, byPath: map[string]*Queue{}, stale: true, starts: 1, sharers: map[*Queue]struct{}{},
 		history: history{decays: map[decayKey]*decay{}},
 	}
 	for _, pool := range config.Pools {
@@ -103,15 +110,18 @@ func NewTree(config *Config, names *resource.Names) *Tree {
 func (t *Tree) Layout() node.Layout {
 	return node.Layout{
 		Pools: len(t.Pools), Binpacking: t.Config.Binpacking, Weights: t.Config.NodeWeights,
-		PoolOf: func(labels map[string]string) int {
-			for i := range t.Config.Pools {
-				if t.Config.Pools[i].Selects(labels) {
-					return 1 + i
-				}
-			}
-			return 0
-		},
+		PoolOf: t.PoolOf,
 	}
+}
+
+// PoolOf returns the pool of a node with some labels.
+func (t *Tree) PoolOf(labels map[string]string) int {
+	for i := range t.Config.Pools {
+		if t.Config.Pools[i].Selects(labels) {
+			return 1 + i
+		}
+	}
+	return 0
 }
 
 // Selects reports whether a node with these labels matches the pool's selector.
@@ -165,6 +175,9 @@ func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
 	}
 	q.limits = newLimits(q)
 	q.configure()
+	if q.settings.limitsUsers() && !spec.Parent {
+		t.sharers[q] = struct{}{}
+	}
 	if origin == Managed {
 		for _, child := range spec.Children {
 			t.add(q, child, Managed)
@@ -176,6 +189,8 @@ func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
 // prune removes the queues from q upward that nothing keeps.
 func (t *Tree) prune(q *Queue) {
 	for ; q.Origin != Managed && len(q.seats) == 0 && len(q.Children) == 0; q = q.Parent {
+		t.Pruned++
+		delete(t.sharers, q)
 		parent := q.Parent
 		at := slices.Index(parent.Children, q)
 		parent.Children = slices.Delete(parent.Children, at, at+1)

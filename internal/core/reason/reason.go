@@ -47,11 +47,11 @@ type Reason struct {
 	Pool    string // where the setting holds in one pool only
 
 	// The arithmetic: Used, Ahead and Need together are more than Limit.
-	Resource    string
-	Need, Used  int64
-	Ahead       int64 // what earlier pods that wait for nodes will use
-	Limit       int64
-	LimitFloats bool // Limit follows the size of the cluster, or other users
+	Resource   string
+	Need, Used int64
+	Ahead      int64 // what earlier pods that wait for nodes will use
+	Limit      int64
+	LimitGrows bool // more nodes would raise Limit
 
 	Request resource.List
 	Nodes   int       // in the cluster
@@ -73,7 +73,7 @@ func Same(a, b *Reason) bool {
 		return a == b
 	}
 	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
-		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitFloats || a.Limit == b.Limit) &&
+		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitGrows || a.Limit == b.Limit) &&
 		a.Detail == b.Detail && slices.Equal(a.Request, b.Request) &&
 		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
 }

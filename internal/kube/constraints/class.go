@@ -82,9 +82,8 @@ func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
 // none of them could refuse a node or prefer one.
 func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handle[string] {
 	selectedBy, ports, volumes := c.terms.all.selecting(pod), schedulerutil.GetHostPorts(pod), placedVolumes(pod)
-	devices := slices.ContainsFunc(request, func(a resource.Amount) bool { return slices.Contains(c.devices.names, a.Name) })
 	if len(selectedBy)+len(ports)+len(volumes)+len(pod.Spec.TopologySpreadConstraints)+len(pod.Spec.ResourceClaims) == 0 &&
-		!devices && !hasPodAffinity(pod) {
+		!c.devices.supply(request) && !hasPodAffinity(pod) {
 		return unique.Handle[string]{}
 	}
 	spec := v1.PodSpec{Containers: []v1.Container{{Ports: ports}}, Volumes: volumes, TopologySpreadConstraints: pod.Spec.TopologySpreadConstraints}

@@ -16,6 +16,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"time"
 	"unique"
 
 	v1 "k8s.io/api/core/v1"
@@ -26,6 +27,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodeaffinity"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -54,7 +56,10 @@ type Constraints struct {
 // New builds the plugins and asks the watcher for what they read. Call it
 // before the watcher starts, and Close when the context has ended.
 func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) (*Constraints, error) {
-	c := &Constraints{ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), devices: deviceClasses{byClass: map[string][]string{}}}
+	c := &Constraints{
+		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(),
+		devices: deviceClasses{byClass: map[string][]string{}, restUntil: map[string]time.Time{}},
+	}
 	if err := c.buildFrameworks(client, watcher, served, recorder); err != nil {
 		return nil, fmt.Errorf("set up kube-scheduler's plugins: %w", err)
 	}
@@ -110,6 +115,12 @@ type rater struct {
 // affinity decides. Unlike scores that are normalised over the nodes with room,
 // that order can be cached.
 func (c *Constraints) Rate(spec *ledger.PodSpec, n *node.Spec) node.Rating {
+	// Pods that each select one node by its label would else cost a plugin's call for every node.
+	for key, value := range spec.Selector {
+		if has, ok := n.Labels[key]; !ok || has != value {
+			return node.Rating{Refusal: strings.TrimPrefix(nodeaffinity.ErrReasonPod, nodesPrefix)}
+		}
+	}
 	pod, r := translate.Object(spec), &c.rater
 	if r.state == nil || r.class != spec.Class.Nodes {
 		*r = rater{class: spec.Class.Nodes, state: framework.NewCycleState()}
@@ -137,12 +148,14 @@ func (c *Constraints) Rate(spec *ledger.PodSpec, n *node.Spec) node.Rating {
 	return rating
 }
 
+const nodesPrefix = "node(s) "
+
 // cause is a plugin's refusal in its own words, made to follow a count of nodes.
 func cause(status *fwk.Status) string {
 	if status.IsSuccess() {
 		return ""
 	}
-	if text := strings.TrimPrefix(status.Message(), "node(s) "); text != "" {
+	if text := strings.TrimPrefix(status.Message(), nodesPrefix); text != "" {
 		return text
 	}
 	return "refused by " + status.Plugin()

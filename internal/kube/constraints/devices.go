@@ -1,16 +1,46 @@
 package constraints
 
 import (
+	"maps"
 	"slices"
+	"time"
 
+	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Every other pod waits for a search for devices, and a claim can make it very
+// long. So it is bounded on one node and over all, and a namespace whose search
+// was long gets no other for many times as long.
+const (
+	deviceSearch = time.Second
+	longestTrial = 10 * time.Second
+	restFactor   = 30
 )
 
 // deviceClasses are the extended resources that devices stand behind.
 type deviceClasses struct {
-	byClass map[string][]string
-	names   []string // sorted
-	changed bool
+	byClass   map[string][]string
+	names     []string // sorted
+	changed   bool
+	restUntil map[string]time.Time // by namespace
+}
+
+func (d *deviceClasses) supply(request resource.List) bool {
+	return slices.ContainsFunc(request, func(a resource.Amount) bool { return slices.Contains(d.names, a.Name) })
+}
+
+func (d *deviceClasses) rest(namespace string, searched time.Duration) {
+	maps.DeleteFunc(d.restUntil, func(_ string, until time.Time) bool { return time.Now().After(until) })
+	d.restUntil[namespace] = time.Now().Add(restFactor * searched)
+}
+
+// resting reports whether a pod needs a search that its namespace may not have now.
+func (d *deviceClasses) resting(pod *v1.Pod, request resource.List) bool {
+	until, ok := d.restUntil[pod.Namespace]
+	return ok && time.Now().Before(until) && (len(pod.Spec.ResourceClaims) > 0 || d.supply(request))
 }
 
 func (d *deviceClasses) set(class *resourceapi.DeviceClass, exists bool) {

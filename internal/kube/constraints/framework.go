@@ -3,7 +3,6 @@ package constraints
 import (
 	"errors"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
@@ -38,9 +37,6 @@ var (
 	// A framework cannot be built without these. They are never run.
 	requiredPlugins = []string{names.PrioritySort, names.DefaultBinder}
 )
-
-// deviceSearch bounds the search for devices on one node, which every other pod waits for.
-const deviceSearch = time.Second
 
 func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) error {
 	metrics.Register()

@@ -24,12 +24,12 @@ type terms struct {
 }
 
 type term struct {
-	key        string
-	number     uint64
-	selector   labels.Selector
-	namespaces []string // nil stands for any
-	pods       int
-	scores     bool // some pod has used it for more than required anti-affinity
+	key          string
+	number       uint64
+	selector     labels.Selector
+	namespaces   []string // nil stands for any
+	pods, placed int
+	scores       bool // some pod has used it for more than required anti-affinity
 }
 
 // termIndex files terms under one label that a pod must have to be selected.
@@ -117,9 +117,18 @@ func (t *terms) remove(uid types.UID) {
 	delete(t.byPod, uid)
 }
 
-// attracts reports whether other pods' affinity may change a pod's scores.
-func (t *terms) attracts(pod *v1.Pod) bool {
-	return slices.ContainsFunc(t.all.selecting(pod), func(entry *term) bool { return entry.scores })
+// place counts a pod's terms as in force if sign is 1, and no longer if sign is -1.
+func (t *terms) place(pod *v1.Pod, sign int) {
+	if hasPodAffinity(pod) {
+		for _, entry := range t.byPod[pod.UID] {
+			entry.placed += sign
+		}
+	}
+}
+
+// scores reports whether the affinity of placed pods may change a pod's scores.
+func (t *terms) scores(pod *v1.Pod) bool {
+	return slices.ContainsFunc(t.all.selecting(pod), func(entry *term) bool { return entry.scores && entry.placed > 0 })
 }
 
 func (t *term) anchors() []label {

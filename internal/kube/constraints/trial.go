@@ -1,9 +1,13 @@
 package constraints
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
@@ -25,24 +29,28 @@ type Trial struct {
 	spec  *ledger.PodSpec
 	pod   *v1.Pod // from Reserve on, a copy with its node
 	state *framework.CycleState
+	began time.Time
 
 	only     *fwk.PreFilterResult
 	refusers []string
-	prefers  bool
+	choices  int
 	prepares bool
 }
 
 // Begin implements place.Constraints.
 func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) {
 	c.snapshot.catchUp()
-	t := &Trial{c: c, spec: spec, pod: translate.Object(spec), state: framework.NewCycleState()}
+	t := &Trial{c: c, spec: spec, pod: translate.Object(spec), state: framework.NewCycleState(), began: time.Now()}
 	if len(t.pod.Spec.ResourceClaims) > 0 && c.deviceClaims == nil {
 		return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "allot needs the API resource.k8s.io/v1 for resource claims, and the cluster does not serve it"}
+	}
+	if c.devices.resting(t.pod, spec.Request) {
+		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: "a search for devices in this namespace took too long"}
 	}
 	var status *fwk.Status
 	t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod)
 	if status.IsSuccess() {
-		t.prefers = c.mayPrefer(t.pod)
+		t.choices = c.choices(t.pod)
 		return t, nil
 	}
 	why := &reason.Reason{Kind: reason.ClaimNotReady, Detail: strings.TrimSuffix(status.Message(), ".")}
@@ -57,16 +65,24 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 	return nil, why
 }
 
-// mayPrefer reports whether any of the plugins could score one node above another.
-func (c *Constraints) mayPrefer(pod *v1.Pod) bool {
-	if a := pod.Spec.Affinity; a != nil && (a.PodAffinity != nil && len(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
-		a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0) {
-		return true
+// sample is how many nodes are scored for a pod that only wants to keep away from
+// something, or to fit well. One that is drawn to other pods must see them all.
+const sample = 100
+
+// choices is 1 if none of the plugins could score one node above another.
+func (c *Constraints) choices(pod *v1.Pod) int {
+	a := cmp.Or(pod.Spec.Affinity, &v1.Affinity{})
+	soft := func(s v1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable == v1.ScheduleAnyway }
+	switch {
+	case a.PodAffinity != nil && len(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0:
+		return math.MaxInt
+	case slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, soft):
+		return max(sample, len(c.snapshot.list)/4) // so that an empty zone is among them
+	case a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0,
+		c.terms.scores(pod), c.choosesClaims(pod):
+		return sample
 	}
-	return c.terms.attracts(pod) || c.choosesClaims(pod) ||
-		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(s v1.TopologySpreadConstraint) bool {
-			return s.WhenUnsatisfiable == v1.ScheduleAnyway
-		})
+	return 1
 }
 
 // choosesClaims reports whether a claim of the pod is yet to get its volume, or
@@ -89,6 +105,12 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 		return "not where the pod's claims are", nil
 	}
 	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, t.c.snapshot.nodes[n.Name].NodeInfo)
+	if status != nil && status.Plugin() == names.DynamicResources && time.Since(t.began) >= deviceSearch {
+		// Many searches that each stay within the time-out are as bad as one that does not.
+		if t.c.devices.rest(t.pod.Namespace, time.Since(t.began)); time.Since(t.began) >= longestTrial {
+			return "", errors.New("the search for devices took too long")
+		}
+	}
 	switch {
 	case status.IsSuccess():
 		return "", nil
@@ -100,8 +122,8 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 	return cause(status), nil
 }
 
-// Prefers implements place.Trial.
-func (t *Trial) Prefers() bool { return t.prefers }
+// Choices implements place.Trial.
+func (t *Trial) Choices() int { return t.choices }
 
 // Best implements place.Trial.
 func (t *Trial) Best(nodes []*node.Spec) (int, error) {

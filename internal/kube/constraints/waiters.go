@@ -180,6 +180,11 @@ func (c *Constraints) Place(p *ledger.Pod) {
 	if p.Node != nil {
 		now = placement{translate.Object(p.Spec), p.Node.Name}
 	}
+	if m.node == "" {
+		c.terms.place(now.pod, 1)
+	} else if now.node == "" {
+		c.terms.place(m.pod, -1)
+	}
 	c.snapshot.place(m, now)
 }
 

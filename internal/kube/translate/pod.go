@@ -99,7 +99,8 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 			spec.Priority = *pod.Spec.Priority
 		}
 		owner := metav1.GetControllerOfNoCopy(pod)
-		spec.Daemon = owner != nil && owner.Kind == "DaemonSet" && Pinned(pod) != ""
+		spec.Selector = selector(pod)
+		spec.Daemon = Pinned(pod) != "" && slices.ContainsFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "DaemonSet" })
 		spec.Claim, claimErr = t.claim(pod, owner)
 		spec.Driver, driverErr = isDriver(pod)
 	}
@@ -111,25 +112,6 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 
 // Object returns the pod behind a spec.
 func Object(spec *ledger.PodSpec) *v1.Pod { return spec.Ref.(*v1.Pod) }
-
-// Pinned returns the one node that a pod's affinity allows by name, as a DaemonSet writes it.
-func Pinned(pod *v1.Pod) string {
-	affinity := pod.Spec.Affinity
-	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return ""
-	}
-	pinned := ""
-	for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		at := slices.IndexFunc(term.MatchFields, func(r v1.NodeSelectorRequirement) bool {
-			return r.Key == metav1.ObjectNameField && r.Operator == v1.NodeSelectorOpIn && len(r.Values) == 1
-		})
-		if at < 0 || pinned != "" && pinned != term.MatchFields[at].Values[0] {
-			return ""
-		}
-		pinned = term.MatchFields[at].Values[0]
-	}
-	return pinned
-}
 
 // claim gives a usable claim even with an error, for a pod that already runs.
 func (t *Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Claim, error) {
