@@ -18,43 +18,67 @@ import (
 
 const pipelinePods = 50_000
 
-// BenchmarkPipeline times the whole scheduler on the mock cluster, from its
-// start, with the backlog in the API server, to the last Binding. The mock runs
-// in the same process, so its time and memory are in the figures.
+// BenchmarkPipeline times the whole scheduler on the mock cluster, from 50,000
+// pod objects in the API server to their last Binding. The scheduler runs and
+// knows the nodes, and the pods reach it through its watch. The mock is in the
+// same process, so its time and memory are in the figures.
 func BenchmarkPipeline(b *testing.B) {
+	timePipeline(b, func(p *pipeline) {
+		p.start()
+		p.await("the start", p.scheduler.Ready)
+		release := p.cluster.StallWatches()
+		p.addPods()
+		b.StartTimer()
+		release()
+	})
+}
+
+// BenchmarkRestart is BenchmarkPipeline with the scheduler's start in the time:
+// it lists the nodes and all the pods before it binds the first.
+func BenchmarkRestart(b *testing.B) {
+	timePipeline(b, func(p *pipeline) {
+		p.addPods()
+		b.StartTimer()
+		p.start()
+	})
+}
+
+type pipeline struct {
+	b         *testing.B
+	ctx       context.Context
+	cluster   *mockcluster.Cluster
+	scheduler *scheduler.Scheduler
+	stopped   chan error
+}
+
+// timePipeline calls begin with the timer stopped, and stops it again at the last Binding.
+func timePipeline(b *testing.B, begin func(*pipeline)) {
+	b.Helper()
 	defer watchMemory(b)()
 	for b.Loop() {
 		b.StopTimer()
-		cluster := filledCluster(b)
+		ctx, stop := context.WithTimeout(b.Context(), 2*time.Minute)
+		p := &pipeline{b: b, ctx: ctx, cluster: mockcluster.New(mockcluster.Options{}), stopped: make(chan error, 1)}
+		p.must(p.cluster.Add(&v1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "allot"}, Data: map[string]string{"queues.yaml": plainTree.text()},
+		}))
+		for i := range drainNodes {
+			p.must(p.cluster.Add(newNode(i)))
+		}
 		var bound atomic.Int64
-		drained, stopped := make(chan struct{}), make(chan error, 1)
-		cluster.Observe(func(change mockcluster.PodChange) {
-			if change.Milestone == mockcluster.Bound && bound.Add(1) == pipelinePods {
-				close(drained)
+		p.cluster.Observe(func(change mockcluster.PodChange) {
+			if change.Milestone == mockcluster.Bound {
+				bound.Add(1)
 			}
 		})
-		ctx, stop := context.WithTimeout(b.Context(), 5*time.Minute)
-		runtime.GC()
-		b.StartTimer()
-
-		s, err := scheduler.New(scheduler.Options{Cluster: cluster.Config(), Namespace: "default", SchedulerNames: []string{"allot"}, Log: quiet})
-		if err != nil {
-			b.Fatal(err)
-		}
-		go func() { stopped <- s.Run(ctx) }()
-		select {
-		case <-drained:
-		case err := <-stopped:
-			b.Fatalf("the scheduler stopped after %d binds: %v", bound.Load(), err)
-		}
-
+		begin(p)
+		p.await("the last Binding", func() bool { return bound.Load() == pipelinePods })
 		b.StopTimer()
-		faults, err := scheduler.Inspect(ctx, s, (*core.Engine).Audit)
+
+		faults, err := scheduler.Inspect(ctx, p.scheduler, (*core.Engine).Audit)
 		stop()
-		if err := errors.Join(err, faults, <-stopped); err != nil {
-			b.Fatal(err)
-		}
-		if writes := cluster.Requests()["create pods/binding"]; writes != pipelinePods {
+		p.must(errors.Join(err, faults, <-p.stopped))
+		if writes := p.cluster.Requests()["create pods/binding"]; writes != pipelinePods {
 			b.Fatalf("%d Bindings were sent for %d pods", writes, pipelinePods)
 		}
 		b.StartTimer()
@@ -62,20 +86,33 @@ func BenchmarkPipeline(b *testing.B) {
 	reportRate(b, pipelinePods, "pods/s")
 }
 
-func filledCluster(b *testing.B) *mockcluster.Cluster {
-	b.Helper()
-	cluster, w := mockcluster.New(mockcluster.Options{}), newWorkload(drainApplications)
-	err := cluster.Add(&v1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "allot"}, Data: map[string]string{"queues.yaml": plainTree.text()},
-	})
-	for i := 0; i < drainNodes && err == nil; i++ {
-		err = cluster.Add(newNode(i))
-	}
-	for i := 0; i < pipelinePods && err == nil; i++ {
-		err = cluster.Add(w.pod(i))
-	}
+func (p *pipeline) must(err error) {
 	if err != nil {
-		b.Fatal(err)
+		p.b.Fatal(err)
 	}
-	return cluster
+}
+
+func (p *pipeline) addPods() {
+	w := newWorkload(drainApplications)
+	for i := range pipelinePods {
+		p.must(p.cluster.Add(w.pod(i)))
+	}
+	runtime.GC()
+}
+
+func (p *pipeline) start() {
+	var err error
+	p.scheduler, err = scheduler.New(scheduler.Options{Cluster: p.cluster.Config(), Namespace: "default", SchedulerNames: []string{"allot"}, Log: quiet})
+	p.must(err)
+	go func() { p.stopped <- p.scheduler.Run(p.ctx) }()
+}
+
+func (p *pipeline) await(what string, done func() bool) {
+	for !done() {
+		select {
+		case err := <-p.stopped:
+			p.b.Fatalf("the scheduler stopped before %s: %v", what, err)
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -43,9 +44,10 @@ type countKey struct{ verb, resource, subresource string }
 
 // Connection is one client's way to the cluster.
 type Connection struct {
-	cluster *Cluster
-	cut     chan struct{}
-	once    sync.Once
+	lastQuery atomic.Pointer[parsedQuery]
+	cluster   *Cluster
+	cut       chan struct{}
+	once      sync.Once
 }
 
 // Connect returns a connection that can be cut without harm to the others.

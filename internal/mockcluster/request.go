@@ -52,11 +52,22 @@ type request struct {
 	malformed   error
 }
 
+// parsedQuery is kept from one request to the next, since a flood of them has the same.
+type parsedQuery struct {
+	text   string
+	values url.Values
+}
+
 func (n *Connection) parse(raw *http.Request, body []byte) *request {
 	r := &request{ctx: raw.Context(), path: raw.URL.Path, contentType: raw.Header.Get("Content-Type"), body: body}
 	r.Connection = n
 	if raw.URL.RawQuery != "" {
-		r.query = raw.URL.Query()
+		last := n.lastQuery.Load()
+		if last == nil || last.text != raw.URL.RawQuery {
+			last = &parsedQuery{raw.URL.RawQuery, raw.URL.Query()}
+			n.lastQuery.Store(last)
+		}
+		r.query = last.values
 	}
 	version := r.parsePath()
 	r.Verb = r.verb(raw.Method)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
@@ -67,6 +68,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 func (l *loop) takeIn(now time.Time, items []any) {
 	l.cluster.now = now
 	for i, item := range items {
+		lookAhead(items[i:])
 		items[i] = nil // An outdated pod need not live until the batch ends.
 		switch item := item.(type) {
 		case watch.Change:
@@ -81,6 +83,16 @@ func (l *loop) takeIn(now time.Time, items []any) {
 	}
 	if l.queues.changed {
 		l.reloadQueues()
+	}
+}
+
+// lookAhead prefetches a pod that is a few items off. Another core has decoded it.
+func lookAhead(items []any) {
+	const steps = 2
+	if len(items) > steps {
+		change, _ := items[steps].(watch.Change)
+		pod, _ := change.New.(*v1.Pod)
+		prefetch.Of(pod)
 	}
 }
 

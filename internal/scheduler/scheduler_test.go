@@ -113,3 +113,20 @@ func TestAStandbyTakesOver(t *testing.T) {
 		})
 	}
 }
+
+func TestAMissedDeletionFreesItsRoom(t *testing.T) {
+	for _, listed := range []bool{false, true} {
+		onMock(t, mockcluster.Options{NoWatchList: listed}, func(r rig) {
+			r.addNode("node", 1)
+			r.addPods("first", 1, 9)
+			r.addPods("second", 1, 0)
+			r.start(false)
+			r.expectBound(time.Second, "second", 0)
+			resume := r.StallWatches()
+			r.must(mockcluster.Delete[v1.Pod](r.Cluster, "default", "first-0"))
+			r.ExpireWatches()
+			resume()
+			r.expectBound(time.Minute, "second", 1)
+		})
+	}
+}

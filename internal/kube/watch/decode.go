@@ -3,6 +3,7 @@ package watch
 import (
 	"bytes"
 	"errors"
+	"hash/maphash"
 	"slices"
 	"sync"
 
@@ -11,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
@@ -23,8 +23,8 @@ import (
 // is dropped, and what like pods have in common is decoded once and shared. As
 // with any object from an informer, nobody may change the result.
 
-// podClient returns a clientset whose core group decodes pods that way.
-func podClient(client *kube.Client) (kubernetes.Interface, error) {
+// podClient returns a client of the core group that decodes pods that way.
+func podClient(client *kube.Client) (rest.Interface, error) {
 	config := rest.CopyConfig(client.Config)
 	config.APIPath, config.GroupVersion = "/api", &v1.SchemeGroupVersion
 	usual := scheme.Codecs.WithoutConversion()
@@ -37,8 +37,7 @@ func podClient(client *kube.Client) (kubernetes.Interface, error) {
 		}
 	}
 	config.NegotiatedSerializer = serializers{usual, types}
-	core, err := rest.RESTClientForConfigAndClient(config, client.HTTP)
-	return kubernetes.New(core), err
+	return rest.RESTClientForConfigAndClient(config, client.HTTP)
 }
 
 type serializers struct {
@@ -52,7 +51,11 @@ func (s serializers) SupportedMediaTypes() []runtime.SerializerInfo { return s.t
 // copies the object out. client-go decodes the object before it reads on.
 type eventDecoder struct{ runtime.Serializer }
 
-var eventKind = v1.SchemeGroupVersion.WithKind(metav1.WatchEventKind)
+var (
+	eventKind = v1.SchemeGroupVersion.WithKind(metav1.WatchEventKind)
+	podKind   = v1.SchemeGroupVersion.WithKind("Pod")
+	listKind  = v1.SchemeGroupVersion.WithKind("PodList")
+)
 
 func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	const typeField, objectField, rawField = 1, 2, 1
@@ -74,6 +77,8 @@ type podDecoder struct {
 	templates   map[string]*v1.Pod
 	size        int
 	shared, own []byte
+	labels      [][]byte
+	texts       [1024]string // recent keys and values of labels, by hash
 }
 
 var errMalformed = errors.New("malformed protobuf in a pod")
@@ -84,12 +89,14 @@ func (d *podDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into
 	const typeField, kindField, rawField = 1, 2, 2
 	envelope, _ := bytes.CutPrefix(data, []byte("k8s\x00"))
 	kind, message := field(field(envelope, typeField), kindField), field(envelope, rawField)
-	switch list, intoList := into.(*v1.PodList); {
-	case string(kind) == "Pod" && into == nil:
+	switch {
+	case into != nil:
+	case string(kind) == "Pod":
 		pod := &v1.Pod{}
-		return pod, new(v1.SchemeGroupVersion.WithKind("Pod")), d.decodePod(message, pod)
-	case string(kind) == "PodList" && intoList:
-		return list, new(v1.SchemeGroupVersion.WithKind("PodList")), d.decodeList(message, list)
+		return pod, &podKind, d.decodePod(message, pod)
+	case string(kind) == "PodList":
+		list := &v1.PodList{}
+		return list, &listKind, d.decodeList(message, list)
 	}
 	return d.Serializer.Decode(data, defaults, into)
 }
@@ -119,7 +126,7 @@ func (d *podDecoder) decodeList(message []byte, list *v1.PodList) error {
 func (d *podDecoder) decodePod(message []byte, pod *v1.Pod) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.shared, d.own = d.shared[:0], d.own[:0]
+	d.shared, d.own, d.labels = d.shared[:0], d.own[:0], d.labels[:0]
 	if !d.split(message, podPlan) {
 		return errMalformed
 	}
@@ -135,7 +142,24 @@ func (d *podDecoder) decodePod(message []byte, pod *v1.Pod) error {
 		d.templates[string(d.shared)] = template
 	}
 	*pod = *template
+	if len(d.labels) > 0 {
+		pod.Labels = make(map[string]string, len(d.labels))
+		for _, entry := range d.labels {
+			pod.Labels[d.text(field(entry, 1))] = d.text(field(entry, 2))
+		}
+	}
 	return pod.Unmarshal(d.own) // It adds to what is there, and no own field is.
+}
+
+var textSeed = maphash.MakeSeed()
+
+// text returns a string that other pods' labels have, if there is one at hand.
+func (d *podDecoder) text(raw []byte) string {
+	known := &d.texts[maphash.Bytes(textSeed, raw)%uint64(len(d.texts))]
+	if *known != string(raw) {
+		*known = string(raw)
+	}
+	return *known
 }
 
 // split appends the fields of a message to the shared and the own bytes, by a plan.
@@ -160,6 +184,8 @@ func (d *podDecoder) split(message []byte, p plan) bool {
 			if d.shared = wrap(d.shared, shared, number); len(d.own) > own {
 				d.own = wrap(d.own, own, number)
 			}
+		case r.label:
+			d.labels = append(d.labels, value)
 		case r.own:
 			d.own = append(d.own, whole...)
 		default:

@@ -40,8 +40,9 @@ var podPlan = func() plan {
 	kind, status := number[v1.PodCondition]("Type"), number[v1.PodCondition]("Status")
 	return planOf[v1.Pod](map[string]rule{
 		"ObjectMeta": {within: planOf[metav1.ObjectMeta](map[string]rule{
-			"Name UID ResourceVersion CreationTimestamp DeletionTimestamp Labels": own,
-			"GenerateName ManagedFields Finalizers":                               dropped,
+			"Name UID ResourceVersion CreationTimestamp DeletionTimestamp": own,
+			"Labels":                                {label: true},
+			"GenerateName ManagedFields Finalizers": dropped,
 			"Annotations": {keep: func(entry []byte) bool {
 				key := field(entry, 1)
 				return bytes.HasPrefix(key, []byte("allot.dev/")) || bytes.Contains(key, []byte("yunikorn.apache.org/")) ||
@@ -73,6 +74,7 @@ type plan []rule
 
 type rule struct {
 	own    bool              // it differs from pod to pod
+	label  bool              // it is one of the pod's labels
 	keep   func([]byte) bool // nil keeps it always
 	within plan              // for a message that is trimmed in turn
 }

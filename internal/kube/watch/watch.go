@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/informers"
-	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
@@ -50,11 +49,9 @@ func New(client *kube.Client, namespace string, configMaps []string, sink func(C
 	pods, err := podClient(client)
 	w.err = errors.Join(w.err, err)
 	// Whoever asks the factory for pods from now on gets this informer.
-	w.Follow(w.Factory.InformerFor(&v1.Pod{}, func(_ kubernetes.Interface, resync time.Duration) cache.SharedIndexInformer {
-		return coreinformers.NewFilteredPodInformer(pods, metav1.NamespaceAll, resync, cache.Indexers{}, func(options *metav1.ListOptions) {
-			options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
-		})
-	}))
+	w.Factory.InformerFor(&v1.Pod{}, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
+		return newPodInformer(pods, sink)
+	})
 	w.Follow(w.Factory.Core().V1().Nodes().Informer())
 	w.Follow(w.Factory.Core().V1().Namespaces().Informer())
 	return w

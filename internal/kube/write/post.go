@@ -8,12 +8,11 @@ import (
 	"net/url"
 	"strconv"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -25,15 +24,13 @@ import (
 // and its silent retries would hide the server's overload from the window.
 type poster struct {
 	transport http.RoundTripper
-	root      url.URL // of the core group
-	header    http.Header
-	encoder   runtime.Encoder
+	root      url.URL     // of the core group
+	header    http.Header // shared, since a transport may not change a request
 }
 
 func newPoster(client *kube.Client) *poster {
 	return &poster{
 		transport: client.HTTP.Transport, root: *client.CoreV1().RESTClient().Get().Timeout(callTimeout).URL(),
-		encoder: protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),
 		header: http.Header{
 			"Content-Type": {runtime.ContentTypeProtobuf}, "Accept": {client.Config.AcceptContentTypes}, "User-Agent": {client.Config.UserAgent},
 		},
@@ -42,23 +39,15 @@ func newPoster(client *kube.Client) *poster {
 
 // post sends one Binding. An answer that is no success is an *apierrors.StatusError.
 func (p *poster) post(ctx context.Context, pod *ledger.PodSpec, node string) error {
-	var body bytes.Buffer
-	err := p.encoder.Encode(&v1.Binding{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Binding"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: types.UID(pod.UID)},
-		Target:     v1.ObjectReference{Kind: "Node", Name: node},
-	}, &body)
-	if err != nil {
-		return err
-	}
+	body := encodeBinding(pod, node)
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	target := p.root
 	target.Path += "/namespaces/" + pod.Namespace + "/pods/" + pod.Name + "/binding"
 	request := (&http.Request{
-		Method: http.MethodPost, URL: &target, Header: p.header.Clone(), ContentLength: int64(body.Len()),
+		Method: http.MethodPost, URL: &target, Header: p.header, ContentLength: int64(len(body)),
 		// The transport asks for the body again if a connection goes away before it is sent.
-		GetBody: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body.Bytes())), nil },
+		GetBody: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil },
 	}).WithContext(ctx)
 	request.Body, _ = request.GetBody()
 	response, err := p.transport.RoundTrip(request)
@@ -71,6 +60,22 @@ func (p *poster) post(ctx context.Context, pod *ledger.PodSpec, node string) err
 		return nil
 	}
 	return refusal(response, pod.Name)
+}
+
+// encodeBinding writes a v1.Binding as Kubernetes' protobuf serializer would,
+// without its empty fields. The pod's UID keeps it from a successor of the same name.
+func encodeBinding(pod *ledger.PodSpec, node string) []byte {
+	text := func(to []byte, number protowire.Number, value string) []byte {
+		return protowire.AppendString(protowire.AppendTag(to, number, protowire.BytesType), value)
+	}
+	message := func(to []byte, number protowire.Number, value []byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(to, number, protowire.BytesType), value)
+	}
+	var part, whole [256]byte
+	binding := message(whole[:0], 1, text(text(text(part[:0], 1, pod.Name), 3, pod.Namespace), 5, pod.UID)) // metadata
+	binding = message(binding, 2, text(text(part[:0], 1, "Node"), 3, node))                                 // target
+	envelope := append(make([]byte, 0, len(binding)+32), "k8s\x00"...)
+	return message(message(envelope, 1, text(text(part[:0], 1, "v1"), 2, "Binding")), 2, binding)
 }
 
 func refusal(response *http.Response, pod string) error {
