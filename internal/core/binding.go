@@ -24,14 +24,15 @@ func backoff(failures int) time.Duration {
 
 // start keeps a plan.
 func (e *Engine) start(line *backlog.Line, plan []place.Placement) {
-	members := make([]Member, len(plan))
-	for i, placement := range plan {
+	start := &Start{}
+	start.Members = start.lone[:0]
+	for _, placement := range plan {
 		p := placement.Pod
 		e.attempts++
 		p.Attempt, p.Told, e.binding[e.attempts] = e.attempts, nil, p
-		members[i] = Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial}
+		start.Members = append(start.Members, Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial})
 	}
-	e.decisions = append(e.decisions, &Start{members})
+	e.decisions = append(e.decisions, start)
 	e.timers.Cancel(line.Retry)
 	line.Errors = 0
 	e.backlog.Wake(line)

@@ -55,6 +55,7 @@ type Decision interface{ decision() }
 // Start binds the members of a gang. Each gets an Outcome.
 type Start struct {
 	Members []Member
+	lone    [1]Member // saves an allocation
 }
 
 // Member is one pod of a Start.

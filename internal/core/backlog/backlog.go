@@ -71,6 +71,9 @@ func New(l *ledger.Ledger, placer *place.Placer) *Backlog {
 // Follow takes note of one move in the ledger.
 func (b *Backlog) Follow(change *ledger.Change) {
 	p, from := change.Pod, &change.From
+	if from.Node == p.Node && p.Node != nil && from.SameUsage(&p.Standing) {
+		return // A bind was confirmed, or the like.
+	}
 	b.File(p)
 	if from.Node != nil && (from.Node != p.Node || from.Size != p.Size) {
 		b.Gained(from.Node)

@@ -129,23 +129,25 @@ func (l *Line) prefetch() {
 	prefetch.Of(l.group)
 	prefetch.All(l.batches)
 
-	prefetch.Of(head.Spec)
 	l.seat.Prefetch()
 	l.app.Usage.Prefetch()
 	prefetch.All(l.app.Priorities)
 	prefetch.Of(&l.first.pods.pods[l.first.pods.first])
 	prefetch.All(l.group.batches)
+	prefetch.Of(head.Spec)
 }
 
 func (b *Backlog) join(p *ledger.Pod) {
 	key := keyOf(p)
-	t := b.batches[key]
-	if t == nil {
-		g, ok := p.App.Backlog.(*group)
-		if !ok {
-			g = &group{app: p.App}
-			p.App.Backlog = g
-		}
+	g, ok := p.App.Backlog.(*group)
+	if !ok {
+		g = &group{app: p.App}
+		p.App.Backlog = g
+	}
+	var t *batch
+	if last := len(g.batches) - 1; last >= 0 && g.batches[last].batchKey == key {
+		t = g.batches[last]
+	} else if t = b.batches[key]; t == nil {
 		t = &batch{batchKey: key, group: g}
 		b.batches[key] = t
 		g.batches.Add(t, placeInGroup)
@@ -236,6 +238,7 @@ func (b *Backlog) settleLine(l *Line) {
 	if len(l.batches) > 0 {
 		l.first = l.batches[0]
 		l.turn, l.group, l.app = l.first.turn, l.first.group, l.first.app
+		prefetch.Of(l.turn.head.pod[0])
 		l.turn.app.Recent = b.recentOf(l)
 		l.branch.lines.Put(&l.entry, l, l.summary())
 		return

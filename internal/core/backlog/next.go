@@ -33,8 +33,9 @@ func (b *Backlog) Next() *Line {
 }
 
 func (b *Backlog) search(br *branch) (found *Line) {
-	prefetch.Of(br)
-	prefetch.Of(br.queue)
+	if br.children.Empty() {
+		prefetch.Of(br.queue) // The queues above it are at hand.
+	}
 	if br.eased {
 		b.bounds = append(b.bounds, bound{quotaBit(br.queue.Depth), br.queue.Headroom().Flip()})
 	}

@@ -88,7 +88,7 @@ func warm(entries []entry) {
 		prefetch.Of(e.pod[0])
 	}
 	for _, e := range entries {
-		prefetch.Of(&e.pod[0].Spec.Name)
+		prefetch.Of(e.pod[0].Spec)
 	}
 	for _, e := range entries {
 		prefetch.Text(e.pod[0].Spec.Name)

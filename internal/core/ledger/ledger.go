@@ -13,6 +13,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -208,16 +209,19 @@ func (l *Ledger) move(p *Pod, to Standing) {
 	from := p.Standing
 	l.log = append(l.log, Change{p, from})
 	p.Standing = to
-	l.relist(p, &from)
+	if to.Node != nil && to.Node.Slot < len(l.onNode) {
+		prefetch.Of(&l.onNode[to.Node.Slot])
+	}
 	// The new standing goes on first, so that nothing shared is let go in between.
 	if from.Size != to.Size || from.Node != to.Node {
 		l.bookRoom(&to, 1)
 		l.bookRoom(&from, -1)
 	}
-	if !from.sameUsage(&to) {
+	if !from.SameUsage(&to) {
 		to.bookUsage(1)
 		from.bookUsage(-1)
 	}
+	l.relist(p, &from)
 	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
 		l.mirror.Place(p)
 	}
@@ -270,10 +274,11 @@ func (l *Ledger) bookRoom(s *Standing, sign int64) {
 	}
 }
 
-func (s *Standing) sameUsage(other *Standing) bool {
+// SameUsage reports whether two standings count the same in applications and queues.
+func (s *Standing) SameUsage(other *Standing) bool {
 	return s.App == other.App && s.Seat == other.Seat && s.Size == other.Size && s.Pool == other.Pool &&
 		s.State.Placed() == other.State.Placed() &&
-		(s.App == nil || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver)
+		(s.App == nil || s.Spec == other.Spec || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver)
 }
 
 func (s *Standing) bookUsage(sign int64) {

@@ -209,6 +209,7 @@ func (e *Entry[T]) refresh() bool {
 }
 
 func (s *Summary) include(other *Summary) {
-	s.Mask |= other.Mask
-	s.Sketch.Raise(&other.Sketch)
+	if s.Mask |= other.Mask; other.Sketch[0] != 0 || other.Sketch[1]|other.Sketch[2] != 0 {
+		s.Sketch.Raise(&other.Sketch)
+	}
 }

@@ -70,6 +70,7 @@ func (m *Memory) Forget() { *m = Memory{sieve: m.sieve} }
 // the plan, which is valid until the next call. If any member finds no node it
 // books none and returns nil. The members have one shape, whose memory is m.
 func (p *Placer) Place(members []*ledger.Pod, pools uint64, m *Memory) []Placement {
+	members[0].Seat.User.Usage.Prefetch()
 	mark := p.ledger.Mark()
 	clear(p.plan)
 	p.plan = p.plan[:0]

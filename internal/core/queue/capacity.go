@@ -36,12 +36,14 @@ type capacities struct {
 
 // PoolCapacity is a queue's effective guarantee and max in one pool.
 type PoolCapacity struct {
+	// cap is the part of Max that is the queue's own quota. What only comes
+	// from above is checked there, and the size of the cluster is no quota.
+	cap     resource.Cap
+	storage [4]resource.Bound // of cap, while it is short
+
 	Guarantee, Max resource.Vector
 
 	guaranteed, max shares
-	// cap is the part of Max that is the queue's own quota. What only comes
-	// from above is checked there, and the size of the cluster is no quota.
-	cap resource.Cap
 	// ceiling is what Max would be in a cluster without end.
 	ceiling resource.Vector
 	// claim is the absolute guarantee before any shortage: the queue's own, or
@@ -109,6 +111,7 @@ func (q *Queue) configure() {
 			q.guaranteedPools |= 1 << pool
 		}
 		in := &q.InPool[pool]
+		in.cap = in.storage[:0]
 		in.guaranteed, in.max = t.shares(own.Guaranteed), everywhere
 		if own.Max.set() {
 			in.max = t.shares(own.Max)

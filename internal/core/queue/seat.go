@@ -108,6 +108,9 @@ func (s *Seat) Prefetch() {
 	prefetch.Of(s.User)
 	prefetch.All(s.Leaf.Priorities)
 	s.Leaf.Usage.Prefetch()
+	for pools := s.Leaf.cappedPools; pools != 0; pools &= pools - 1 {
+		prefetch.All(s.Leaf.InPool[bits.TrailingZeros64(pools)].storage[:])
+	}
 	for _, a := range s.Allowances {
 		prefetch.Of(a)
 	}
