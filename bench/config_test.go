@@ -41,8 +41,7 @@ func benchmarkConfigCheck(b *testing.B, teamFormat string) {
 			fmt.Fprintf(&text, teamFormat, team)
 		}
 	}
-	b.SetBytes(int64(text.Len()))
-	b.ReportAllocs()
+	defer watchMemory(b)()
 	for b.Loop() {
 		loaded, err := config.Load(text.Bytes())
 		if err != nil {
@@ -52,4 +51,5 @@ func benchmarkConfigCheck(b *testing.B, teamFormat string) {
 			b.Fatalf("%d queues, warnings %v", loaded.Queues, loaded.Warnings)
 		}
 	}
+	reportRate(b, 1, "checks/s")
 }

@@ -6,7 +6,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 )
@@ -22,8 +21,13 @@ type podInformer struct {
 }
 
 func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
-	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
-	source := cache.NewListWatchFromClient(client, "pods", metav1.NamespaceAll, unfinished)
+	source := cache.NewFilteredListWatchFromClient(client, "pods", metav1.NamespaceAll, func(options *metav1.ListOptions) {
+		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
+		// Version 0 would let a lagging API server hide the last leader's binds.
+		if !options.Watch && options.ResourceVersion == "0" {
+			options.ResourceVersion = ""
+		}
+	})
 	idle := cache.NewSharedIndexInformer(source, &v1.Pod{}, 0, cache.Indexers{})
 	return &podInformer{idle, source, podStore{Indexer: idle.GetIndexer(), sink: sink, listed: make(chan struct{})}}
 }
