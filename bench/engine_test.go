@@ -33,11 +33,22 @@ func nodeEvents(count int) []core.Event {
 	return events
 }
 
-// podEvents translates pods, and lets go of the objects: the core never reads them.
+// share returns the first value that was given under a key.
+func share[T any](values map[string]T, key string, value T) T {
+	if _, ok := values[key]; !ok {
+		values[key] = value
+	}
+	return values[key]
+}
+
+// podEvents translates pods, and lets go of the objects: the core never reads
+// them. Like pods share their request and their claim, as they do from the watch.
 func (w workload) podEvents(pods int, edit func(i int, spec *ledger.PodSpec)) []core.Event {
 	events := make([]core.Event, pods)
+	requests, claims := map[string]resource.List{}, map[string]ledger.Claim{}
 	for i := range events {
 		spec := translator.Pod(w.pod(i))
+		spec.Request, spec.Claim = share(requests, spec.Request.String(), spec.Request), share(claims, spec.Claim.ID, spec.Claim)
 		if spec.Ref = nil; edit != nil {
 			edit(i, spec)
 		}

@@ -71,7 +71,13 @@ func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
 // nil. If there is one, and why is not nil, it fills why in.
 func (s *Seat) FullIn(pool int, ask *Ask, why *reason.Reason) *Queue {
 	for q := s.Leaf; q != nil; q = q.Parent {
-		if q.cappedPools&(1<<pool) != 0 && s.tree().exceeds(q.quotaIn(pool), ask, why) {
+		if q.cappedPools&(1<<pool) == 0 {
+			continue
+		}
+		if bound, over := q.InPool[pool].cap.Exceeded(q.Usage.In(Used, pool), ask.Request); over {
+			if why != nil {
+				*why = q.quotaIn(pool).tooMuch(bound, ask.Request)
+			}
 			return q
 		}
 	}
