@@ -67,12 +67,12 @@ func (b *Budget) collect(s *Seat, pool int) {
 	for _, a := range s.Allowances {
 		b.quotas = append(b.quotas, a.quota())
 	}
-	for q := s.Leaf; q.Parent != nil || q.Spec.MaxApplications > 0; q = q.Parent {
+	for q := s.Leaf; q != nil; q = q.Parent {
 		if len(q.cap) > 0 || q.Spec.MaxApplications > 0 {
 			b.quotas = append(b.quotas, q.quota())
 		}
 		if q.Parent == nil {
-			break
+			break // Root has no ceiling.
 		}
 		var ceilings resource.Cap
 		for i, ceiling := range q.InPool[pool].ceiling {
