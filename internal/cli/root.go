@@ -21,12 +21,17 @@ func Main() int {
 	return 0
 }
 
+// verbs are the commands. A verb's file may add it.
+var verbs = []func() *cobra.Command{newRun, newDemo, newConfig}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:          "allot",
 		Short:        "A multi-tenant batch scheduler for Kubernetes",
 		SilenceUsage: true,
 	}
-	root.AddCommand(newRun(), newDemo(), newConfig())
+	for _, verb := range verbs {
+		root.AddCommand(verb())
+	}
 	return root
 }

@@ -50,7 +50,7 @@ func (e *Engine) admitApplications() {
 		e.unsettled[i], app.Life.Unsettled = nil, false
 		if !app.Life.Finished {
 			e.admit(app)
-			e.ledger.TakeChanges(e.backlog.Follow)
+			e.followChanges()
 		}
 	}
 	e.unsettled = e.unsettled[:0]

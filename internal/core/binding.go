@@ -99,5 +99,5 @@ func (e *Engine) clearSetback(p *ledger.Pod) {
 
 func (e *Engine) evict(p *ledger.Pod, why *reason.Reason) {
 	e.ledger.Dismiss(p)
-	e.decisions = append(e.decisions, &Evict{p.Spec, why})
+	e.decisions = append(e.decisions, &Evict{Victims: []Victim{{Pod: p.Spec, Queue: p.Seat.Leaf.Path}}, Why: why})
 }

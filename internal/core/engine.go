@@ -15,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -28,6 +29,8 @@ type Engine struct {
 	ledger      *ledger.Ledger
 	placer      *place.Placer
 	backlog     *backlog.Backlog
+	budgets     preempt.Budgets
+	observer    Observer
 	admission
 
 	now       time.Time
@@ -40,7 +43,7 @@ type Engine struct {
 // New returns an engine with no nodes and no pods. Give it all that the
 // cluster has, in any order, before the first Step.
 func New(config *queue.Config, constraints place.Constraints) *Engine {
-	e := &Engine{constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), binding: map[uint64]*ledger.Pod{}}
+	e := &Engine{constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), budgets: preempt.Budgets{}, binding: map[uint64]*ledger.Pod{}}
 	e.fileAll()
 	return e
 }
@@ -55,7 +58,10 @@ func (e *Engine) Apply(now time.Time, events ...Event) {
 	e.advance(now)
 	for _, event := range events {
 		event.apply(e)
-		e.ledger.TakeChanges(e.backlog.Follow)
+		e.followChanges()
+		if e.observer != nil {
+			e.observer.Applied(e.now, event)
+		}
 	}
 }
 
@@ -128,13 +134,13 @@ func (e *Engine) advance(now time.Time) {
 	e.now = now
 	e.ledger.Tree.SetTime(now)
 	e.timers.Run(now)
-	e.ledger.TakeChanges(e.backlog.Follow)
+	e.followChanges()
 }
 
 // settle brings the capacities and the order up to date with all that has changed.
 func (e *Engine) settle() {
 	e.ledger.Resolve()
-	e.ledger.TakeChanges(e.backlog.Follow)
+	e.followChanges()
 	for _, class := range e.constraints.TakeWoken() {
 		e.backlog.WakeClass(class)
 	}
@@ -143,6 +149,11 @@ func (e *Engine) settle() {
 
 func (e *Engine) takeDecisions() []Decision {
 	decisions := e.decisions
+	if e.observer != nil {
+		for _, decision := range decisions {
+			e.observer.Decided(e.now, decision)
+		}
+	}
 	e.decisions = nil
 	return decisions
 }

@@ -3,9 +3,8 @@ package core
 import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
 // Event is something that has happened. Events are facts: none is refused, and
@@ -48,40 +47,20 @@ type GroupsFound struct {
 	Failure string // empty if the look-up worked
 }
 
-// Decision is something that the engine's caller must carry out: a Start, an
-// Evict or a Lookup.
-type Decision interface{ decision() }
+// BudgetSet says that a disruption budget is new or has changed.
+type BudgetSet struct{ Budget *preempt.Budget }
 
-// Start binds the members of a gang. Each gets an Outcome.
-type Start struct {
-	Members []Member
-	lone    [1]Member // saves an allocation
+// BudgetGone says that a disruption budget was deleted.
+type BudgetGone struct{ Namespace, Name string }
+
+// Spared says that a victim of an Evict for a preemption stays.
+type Spared struct {
+	UID string
+	// Refusal is why the cluster would not let it go. It is empty if the pod
+	// stays only because another victim does.
+	Refusal string
+	Budget  bool // the refusal is a disruption budget's
 }
-
-// Member is one pod of a Start.
-type Member struct {
-	Pod     *ledger.PodSpec
-	Node    string
-	Attempt uint64
-	// Trial holds the pod's reserved volumes and devices. It is nil on the fast path.
-	Trial place.Trial
-}
-
-// Evict asks for a running pod to be removed. Its answer is PodGone.
-type Evict struct {
-	Pod *ledger.PodSpec
-	Why *reason.Reason
-}
-
-// Lookup asks for a user's groups. Its answer is GroupsFound.
-type Lookup struct {
-	Resolver queue.Resolver
-	User     string
-}
-
-func (*Start) decision() {}
-func (*Evict) decision() {}
-func (Lookup) decision() {}
 
 func (v PodSet) apply(e *Engine) { e.setPod(v.Pod) }
 
@@ -108,3 +87,9 @@ func (v Configured) apply(e *Engine) { e.reconfigure(v.Config) }
 func (v Outcome) apply(e *Engine) { e.concludeBind(v) }
 
 func (v GroupsFound) apply(e *Engine) { e.foundGroups(v) }
+
+func (v BudgetSet) apply(e *Engine) { e.budgets.Set(v.Budget) }
+
+func (v BudgetGone) apply(e *Engine) { e.budgets.Remove(v.Namespace, v.Name) }
+
+func (v Spared) apply(*Engine) {}

@@ -121,6 +121,10 @@ func (e *Engine) finish(app *ledger.Application) {
 	}
 	e.history = append(e.history, record)
 
+	if e.observer != nil {
+		e.observer.Finished(e.now, app)
+	}
+
 	life := &app.Life
 	e.timers.Cancel(life.End)
 	e.timers.Cancel(life.Deadline)

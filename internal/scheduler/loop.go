@@ -139,7 +139,7 @@ func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
 		}
 		l.binder.Start(ctx, decision.Members)
 	case *core.Evict:
-		l.log.Info("Evicting a pod", "namespace", decision.Pod.Namespace, "pod", decision.Pod.Name, "reason", decision.Why.String())
+		l.log.Info("Evicting a pod", "namespace", decision.Victims[0].Pod.Namespace, "pod", decision.Victims[0].Pod.Name, "reason", decision.Why.String())
 		l.metrics.evictions.Inc()
 		l.evictor.Evict(decision)
 	case core.Lookup:

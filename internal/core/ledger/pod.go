@@ -1,60 +1,11 @@
 package ledger
 
 import (
-	"cmp"
-	"strings"
-	"unique"
-
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
-
-// PodSpec is a pod as the cluster describes it. It is not changed once given.
-type PodSpec struct {
-	// What every decision reads comes first, to share a cache line.
-	Priority int32
-	Driver   bool
-	Daemon   bool
-	Foreign  bool  // another scheduler's: it takes room and no quota
-	Created  int64 // microseconds since 1970; it never changes
-	Class    Class
-
-	Name, UID, Namespace string
-	Request              resource.List
-	Node                 string // where it is bound, if it is
-	Claim                Claim
-	// Selector has labels that the pod's node must have. It tells which pool the
-	// pod is meant for while no node suits it; the constraints enforce it.
-	Selector map[string]string
-	// Problem says why the pod cannot be scheduled as it is.
-	Problem string
-	// Ref is the caller's own object, for its constraints and its writers.
-	Ref any
-}
-
-// Claim is what a pod says of its application. The oldest pod's claim holds.
-type Claim struct {
-	ID, Queue, User string
-	Groups          []string // none means that they are to be resolved
-}
-
-// Class is what makes pods alike to the constraints. With its Size it is a
-// pod's shape. The zero Class may run anywhere.
-type Class struct {
-	// Nodes stands for the constraints and preferences that depend on the node alone.
-	Nodes unique.Handle[string]
-	// Pinned names the only node that the pod may use, if there is one.
-	Pinned string
-	// Peers stands for those that depend on other pods, volumes or devices.
-	// While it is zero, the pod takes the fast path.
-	Peers unique.Handle[string]
-}
-
-// Fast reports whether the class takes the fast path.
-func (c *Class) Fast() bool { return c.Peers == unique.Handle[string]{} }
 
 // State is where a pod is on its way.
 type State uint8
@@ -108,17 +59,6 @@ type Setback struct {
 	Node     string // to be tried last
 	Reason   *reason.Reason
 	Retry    *order.Timer // the pod is passed over until this has run
-}
-
-// CompareAge is negative if s is older than other. The order is total.
-func (s *PodSpec) CompareAge(other *PodSpec) int {
-	if s.Created != other.Created {
-		return cmp.Compare(s.Created, other.Created)
-	}
-	if c := strings.Compare(s.Name, other.Name); c != 0 {
-		return c
-	}
-	return cmp.Or(strings.Compare(s.Namespace, other.Namespace), strings.Compare(s.UID, other.UID))
 }
 
 func placeInAll(p *Pod) *int32  { return &p.inAll }

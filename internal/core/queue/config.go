@@ -32,8 +32,53 @@ type Config struct {
 	Binpacking  bool               // try the most used node first, not the least
 	NodeWeights map[string]float64 // of each resource in a node's usage; empty means vcore and memory alike
 
-	Resolver Resolver
+	Resolver    Resolver
+	Reservation Reservation
+	Preemption  Preemption
 }
+
+// Reservation says how room is promised to a gang that waits. The zero value is the default of each.
+type Reservation struct {
+	Disabled bool
+	// Where no end is known for the pods in the way, a reservation lasts for
+	// Timeout and withholds at most MaxPercent of a pool in any resource.
+	Timeout    time.Duration // 0 means DefaultReservationTimeout
+	MaxPercent float64       // 0 means DefaultReservationPercent
+}
+
+// Preemption has the switches that hold for all queues. The zero value is the default of each.
+type Preemption struct {
+	Disabled bool // but for DaemonSet pods
+	// Quota evicts from a queue that stays above its max for its QuotaDelay.
+	Quota         bool
+	StrictBudgets bool // never break a disruption budget
+	ObserveOnly   bool // report, and evict nobody
+	// Balancing lets a queue take beyond its guarantee, up to its ideal share.
+	Balancing bool
+	// DeadZonePercent is how far above its guarantee a leaf must be to give anything.
+	DeadZonePercent float64
+	// RoundPercent caps what is evicted in each Round, as a share of the cluster; 0 is off.
+	RoundPercent float64
+	Round        time.Duration // 0 means DefaultRound
+}
+
+// Defaults.
+const (
+	DefaultReservationTimeout = 10 * time.Minute
+	DefaultReservationPercent = 50.0
+	DefaultPreemptionDelay    = 30 * time.Second
+	DefaultRound              = 3 * time.Second
+)
+
+// Intraqueue says who may preempt whom within one leaf.
+type Intraqueue string
+
+// The values.
+const (
+	NoIntraqueue Intraqueue = ""
+	ByPriority   Intraqueue = "priority"
+	ByUserLimit  Intraqueue = "userlimit"
+)
 
 // Resolver says where the groups of a user come from when the pod names none.
 type Resolver string
@@ -127,6 +172,12 @@ type Settings struct {
 	MaxDriverPercent float64            // 0 is off
 	Stopped          bool               // no application starts here or below
 	MaxLifetime      time.Duration      // of an application; 0 is off
+
+	PreemptionDelay time.Duration // 0 means DefaultPreemptionDelay
+	PreemptionFence bool          // work here or below finds no victim outside
+	Protected       bool          // preemption.policy is disabled: its pods are no victims
+	Intraqueue      Intraqueue
+	QuotaDelay      time.Duration // 0 is off
 }
 
 // ACL says who may use a queue.

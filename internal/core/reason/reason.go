@@ -4,6 +4,7 @@ package reason
 
 import (
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -34,6 +35,22 @@ const (
 	ClaimNotReady      Kind = "ClaimNotReady"
 	BindFailed         Kind = "BindFailed"
 	ConstraintError    Kind = "ConstraintError"
+
+	InvalidGang    Kind = "InvalidGang"
+	GangIncomplete Kind = "GangIncomplete"
+	RoomReserved   Kind = "RoomReserved"
+	Preempting     Kind = "Preempting"
+)
+
+// The kinds that say why a pod is evicted, failed or warned.
+const (
+	Preempted       Kind = "Preempted"
+	QuotaLowered    Kind = "QuotaLowered"
+	Overran         Kind = "MaxRuntimeExceeded"
+	GangHalfStarted Kind = "GangHalfStarted"
+	// GangTimedOut has YuniKorn's name.
+	GangTimedOut   Kind = "ResourceReservationTimeout"
+	MemberMismatch Kind = "GangMemberMismatch"
 )
 
 // Applications stands where a resource's name does, when applications are counted.
@@ -56,6 +73,10 @@ type Reason struct {
 	Request resource.List
 	Nodes   int       // in the cluster
 	Refused []Refusal // nodes ruled out, by cause
+
+	Members int       // of the gang, if it has more than one
+	Missing int       // members that do not exist yet; or victims that are yet to go
+	Start   time.Time // that a reservation promises; zero if none is known
 
 	Detail string
 }

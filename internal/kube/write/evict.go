@@ -30,13 +30,13 @@ func NewEvictor(client kubernetes.Interface, events *Events) *Evictor {
 }
 
 // Evict asks for a pod to go.
-func (e *Evictor) Evict(evict *core.Evict) { e.add(evict.Pod.UID, evict, 0) }
+func (e *Evictor) Evict(evict *core.Evict) { e.add(evict.Victims[0].Pod.UID, evict, 0) }
 
 // Run evicts until the context ends.
 func (e *Evictor) Run(ctx context.Context, log *slog.Logger) { e.run(ctx, log, evictWorkers, e.write) }
 
 func (e *Evictor) write(ctx context.Context, evict *core.Evict) error {
-	pod := translate.Object(evict.Pod)
+	pod := translate.Object(evict.Victims[0].Pod)
 	if pod.DeletionTimestamp != nil {
 		return nil
 	}
