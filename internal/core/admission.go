@@ -162,6 +162,7 @@ func (e *Engine) setNamespace(namespace *queue.Namespace) {
 
 // reconfigure keeps every application in its queue, and tries again those that have none.
 func (e *Engine) reconfigure(config *queue.Config) {
+	e.promise(nil)
 	e.ledger.Reconfigure(config)
 	e.ledger.TakeChanges(func(*ledger.Change) {})
 	e.fileAll()

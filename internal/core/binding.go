@@ -22,32 +22,49 @@ func backoff(failures int) time.Duration {
 	return min(firstBackoff<<min(failures-1, 10), longestBackoff)
 }
 
-// start keeps a plan.
+// start keeps the plan for the head of a line.
 func (e *Engine) start(line *backlog.Line, plan []place.Placement) {
-	start := &Start{}
-	start.Members = start.lone[:0]
-	for _, placement := range plan {
-		p := placement.Pod
-		e.attempts++
-		p.Attempt, p.Told, e.binding[e.attempts] = e.attempts, nil, p
-		start.Members = append(start.Members, Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial})
+	gang := line.Request()
+	if e.redeem(gang); gang.Roster != nil {
+		e.begin(gang.Roster.Gang, plan)
 	}
-	e.decisions = append(e.decisions, start)
+	e.bind(plan)
 	e.timers.Cancel(line.Retry)
 	line.Errors = 0
 	e.backlog.Wake(line)
+}
+
+// bind asks for the real pods of a plan to be bound.
+func (e *Engine) bind(plan []place.Placement) {
+	start := &Start{}
+	if start.Members = start.lone[:0]; len(plan) > 1 {
+		start.Members = make([]Member, 0, len(plan))
+	}
+	for _, placement := range plan {
+		p := placement.Pod
+		if p.Told = nil; p.Spec.StandIn {
+			continue
+		}
+		e.attempts++
+		p.Attempt, p.Lent, e.binding[e.attempts] = e.attempts, placement.Lent, p
+		start.Members = append(start.Members, Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial})
+	}
+	if len(start.Members) > 0 {
+		e.decisions = append(e.decisions, start)
+	}
 }
 
 // park sets aside a line whose head could not start.
 func (e *Engine) park(line *backlog.Line, verdict queue.Verdict) {
 	e.backlog.Park(line, verdict)
 	wait := recheck
-	switch stop := line.Memory.Stop; {
+	failed := line.Request().Failed
+	switch stop := failed.Stop; {
 	case stop != nil && stop.Kind == reason.ConstraintError:
 		line.Errors++
 		wait = backoff(line.Errors)
 		e.timers.Cancel(line.Retry)
-	case !line.Memory.Constrained() || line.Retry.Pending():
+	case !failed.Constrained() || line.Retry.Pending():
 		return
 	}
 	waiting := e.backlog // A reload replaces it, and all its lines.
@@ -76,8 +93,15 @@ func (e *Engine) concludeBind(outcome Outcome) {
 	if p.Setback != nil {
 		setback.Failures += p.Setback.Failures
 	}
-	setback.Retry = e.timers.At(e.now.Add(backoff(setback.Failures)), func() { e.backlog.File(p) })
-	p.Setback = setback
+	setback.Retry = e.timers.At(e.now.Add(backoff(setback.Failures)), func() {
+		if e.backlog.File(p); p.Part != nil {
+			lifeOf(p.Part.Gang).reopened = true
+			e.unsettleGang(p.Part.Gang)
+		}
+	})
+	if p.Setback = setback; p.Part != nil {
+		e.leftBehind(p)
+	}
 	e.ledger.Unbind(p)
 	e.setPod(p.Spec) // What was let pass while it had room, such as a Problem, counts again.
 }
@@ -86,7 +110,7 @@ func (e *Engine) concludeBind(outcome Outcome) {
 func (e *Engine) bound(p *ledger.Pod) {
 	e.clearSetback(p)
 	if p.App != nil && p.App.Life.Expired && p.State == ledger.Running {
-		e.evict(p, p.App.Hindrance)
+		e.evict(p.App.Hindrance, p)
 	}
 }
 
@@ -97,7 +121,21 @@ func (e *Engine) clearSetback(p *ledger.Pod) {
 	}
 }
 
-func (e *Engine) evict(p *ledger.Pod, why *reason.Reason) {
-	e.ledger.Dismiss(p)
-	e.decisions = append(e.decisions, &Evict{Victims: []Victim{{Pod: p.Spec, Queue: p.Seat.Leaf.Path}}, Why: why})
+// evict has running pods go, however long their disruption budgets put that off.
+func (e *Engine) evict(why *reason.Reason, pods ...*ledger.Pod) {
+	evict := &Evict{Why: why}
+	for _, p := range pods {
+		e.ledger.Dismiss(p)
+		evict.Victims = append(evict.Victims, Victim{Pod: p.Spec, Queue: queueOf(p)})
+	}
+	if len(pods) > 0 {
+		e.decisions = append(e.decisions, evict)
+	}
+}
+
+func queueOf(p *ledger.Pod) string {
+	if p.Seat == nil {
+		return ""
+	}
+	return p.Seat.Leaf.Path
 }

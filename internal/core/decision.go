@@ -84,6 +84,3 @@ type Demand struct {
 	// demand pods. Else none is to be created, and up to Missing that exist are kept.
 	Why *reason.Reason
 }
-
-// Demands returns all demand as of the last Explain.
-func (e *Engine) Demands() []Demand { return nil }

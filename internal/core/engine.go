@@ -32,6 +32,9 @@ type Engine struct {
 	budgets     preempt.Budgets
 	observer    Observer
 	admission
+	reserving  reserving
+	staleGangs []*ledger.Gang
+	resources  int // names that were known when the gangs were last measured
 
 	now       time.Time
 	timers    order.Timers
@@ -78,15 +81,22 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 			return e.takeDecisions(), now
 		}
 		e.settle()
+		if len(e.staleGangs) > 0 {
+			e.reviewGangs()
+			continue
+		}
 		line := e.backlog.Next()
+		if e.reserve(line) {
+			work += 1 + e.placer.TakeWork()
+			continue
+		}
 		if line == nil {
 			break
 		}
-		gang := line.Head()
-		verdict := line.Admit()
+		gang, verdict := line.Request(), line.Admit()
 		var plan []place.Placement
 		if verdict.Pools != 0 {
-			plan = e.placer.Place(gang, verdict.Pools, &line.Memory)
+			plan = e.placer.Place(gang, &verdict)
 		}
 		if work += 1 + e.placer.TakeWork(); plan == nil {
 			e.park(line, verdict)
@@ -109,7 +119,11 @@ type Wait struct {
 func (e *Engine) Explain() []Wait {
 	e.settle()
 	var waits []Wait
-	e.backlog.Explain(func(p *ledger.Pod) { waits = append(waits, Wait{p.Spec, p.Told}) })
+	e.backlog.Explain(func(p *ledger.Pod) {
+		if !p.Spec.StandIn {
+			waits = append(waits, Wait{p.Spec, p.Told})
+		}
+	})
 	return waits
 }
 
@@ -117,7 +131,7 @@ func (e *Engine) Explain() []Wait {
 func (e *Engine) Unbound() iter.Seq[*ledger.PodSpec] {
 	return func(yield func(*ledger.PodSpec) bool) {
 		for _, p := range e.ledger.Pods {
-			if p.State <= ledger.Binding && !yield(p.Spec) {
+			if p.State <= ledger.Binding && !p.Spec.StandIn && !yield(p.Spec) {
 				return
 			}
 		}
@@ -131,7 +145,7 @@ func (e *Engine) advance(now time.Time) {
 	if !now.After(e.now) {
 		return
 	}
-	e.now = now
+	e.now, e.ledger.Now = now, now.UnixMicro()
 	e.ledger.Tree.SetTime(now)
 	e.timers.Run(now)
 	e.followChanges()
@@ -141,10 +155,32 @@ func (e *Engine) advance(now time.Time) {
 func (e *Engine) settle() {
 	e.ledger.Resolve()
 	e.followChanges()
+	if known := e.ledger.Names.Len(); known != e.resources {
+		e.resources = known
+		for _, g := range e.ledger.Gangs {
+			e.unsettleGang(g)
+		}
+	}
 	for _, class := range e.constraints.TakeWoken() {
 		e.backlog.WakeClass(class)
 	}
 	e.backlog.Settle(e.now, e.ledger.Tree.Resize(e.ledger.Nodes.Pools))
+}
+
+// followChanges passes on the moves in the ledger since its last call.
+func (e *Engine) followChanges() {
+	e.ledger.TakeChanges(func(change *ledger.Change) {
+		p, from := change.Pod, &change.From
+		if p.Part != nil {
+			e.followMember(change)
+		}
+		if from.Node != nil && (from.Node != p.Node || from.End != p.End || from.Size != p.Size) {
+			e.reserving.changes++
+		}
+		if e.backlog.Follow(change); e.observer != nil {
+			e.observer.Moved(e.now, change)
+		}
+	})
 }
 
 func (e *Engine) takeDecisions() []Decision {

@@ -65,16 +65,19 @@ type Spared struct {
 func (v PodSet) apply(e *Engine) { e.setPod(v.Pod) }
 
 func (v PodGone) apply(e *Engine) {
-	if p := e.ledger.Pod(v.UID); p != nil {
+	if p := e.ledger.Pod(v.UID); p != nil && !p.Spec.StandIn {
 		e.removePod(p)
 	}
 }
 
-func (v NodeSet) apply(e *Engine) { e.backlog.Gained(e.ledger.SetNode(v.Node)) }
+func (v NodeSet) apply(e *Engine) {
+	e.backlog.Gained(e.ledger.SetNode(v.Node))
+	e.reserving.changes++
+}
 
 func (v NodeGone) apply(e *Engine) {
 	if n := e.ledger.Nodes.Lookup(v.Name); n != nil {
-		e.ledger.RemoveNode(n)
+		e.removeNode(n)
 	}
 }
 

@@ -1,9 +1,11 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
@@ -22,11 +24,15 @@ func (e *Engine) setPod(spec *ledger.PodSpec) {
 		return
 	}
 	var old *ledger.Application
+	var before *ledger.PodSpec
 	if p != nil {
-		old = p.App
+		old, before = p.App, p.Spec
 	}
 	app := e.applicationOf(p, spec)
 	p = e.ledger.Record(p, spec, app)
+	if spec.Member != nil || p.Part != nil {
+		e.enrol(p, before)
+	}
 	if app != nil {
 		e.joined(app, p)
 	}
@@ -40,11 +46,23 @@ func (e *Engine) setPod(spec *ledger.PodSpec) {
 
 func (e *Engine) removePod(p *ledger.Pod) {
 	app := p.App
-	e.clearSetback(p)
+	if e.clearSetback(p); p.Part != nil {
+		e.withdraw(p)
+	}
 	e.ledger.Remove(p)
 	if app != nil {
 		e.left(app, p)
 	}
+}
+
+// removeNode has the holds on a node that is gone look for another.
+func (e *Engine) removeNode(n *node.Node) {
+	for _, p := range slices.Clone(e.ledger.On(n)) {
+		if p.Spec.StandIn {
+			e.ledger.Unbind(p)
+		}
+	}
+	e.ledger.RemoveNode(n)
 }
 
 // applicationOf returns the application that a pod counts in, opening it if need be.
@@ -131,6 +149,7 @@ func (e *Engine) finish(app *ledger.Application) {
 	e.timers.Cancel(life.Retry)
 	life.Finished = true
 	delete(e.heldUp, app)
+	e.closeGangs(app)
 	e.ledger.Close(app)
 }
 
@@ -152,7 +171,7 @@ func (e *Engine) watchLifetime(app *ledger.Application) {
 		e.hinder(app, &reason.Reason{Kind: reason.LifetimeExceeded, Queue: leaf.Path, Detail: lifetime.String()})
 		for _, p := range app.Pods {
 			if p.State == ledger.Running {
-				e.evict(p, app.Hindrance)
+				e.evict(app.Hindrance, p)
 			}
 		}
 	}

@@ -22,13 +22,3 @@ type Observer interface {
 
 // Observe sets the engine's one observer.
 func (e *Engine) Observe(observer Observer) { e.observer = observer }
-
-// followChanges passes on the moves since its last call.
-func (e *Engine) followChanges() {
-	e.ledger.TakeChanges(func(change *ledger.Change) {
-		e.backlog.Follow(change)
-		if e.observer != nil {
-			e.observer.Moved(e.now, change)
-		}
-	})
-}

@@ -259,8 +259,9 @@ func drawCapacity(t *rapid.T, weights, absolute bool) queue.Capacity {
 func drawConfig(t *rapid.T) *queue.Config {
 	config := &queue.Config{
 		Root: drawQueue(t, "root", 0), Binpacking: rapid.Bool().Draw(t, "binpacking"),
-		Rules:    []queue.Rule{{Kind: queue.Provided, Create: rapid.Bool().Draw(t, "create")}, {Kind: queue.Tag, Value: queue.NamespaceTag, Create: true}}[:pick(t, "rules", 2, 1)],
-		Resolver: pick(t, "resolver", queue.OwnName, queue.OwnName, queue.OwnName, queue.LDAP),
+		Rules:       []queue.Rule{{Kind: queue.Provided, Create: rapid.Bool().Draw(t, "create")}, {Kind: queue.Tag, Value: queue.NamespaceTag, Create: true}}[:pick(t, "rules", 2, 1)],
+		Reservation: queue.Reservation{Disabled: true},
+		Resolver:    pick(t, "resolver", queue.OwnName, queue.OwnName, queue.OwnName, queue.LDAP),
 	}
 	if rapid.Bool().Draw(t, "pools") {
 		config.Pools = []queue.PoolSpec{{Name: "fast", Selector: map[string]string{"pool": "fast"}, Lending: rapid.Bool().Draw(t, "lending")}}

@@ -119,6 +119,46 @@ func (v Vector) FitsIn(room Vector) bool {
 	return true
 }
 
+// AddTimes adds w a number of times, which may be negative.
+func (v *Vector) AddTimes(w Vector, times int) {
+	v.Grow(len(w))
+	for id, value := range w {
+		product := value * int64(times)
+		if times > 0 && value > Unlimited/int64(times) {
+			product = Unlimited
+		}
+		(*v)[id] = Sum((*v)[id], product)
+	}
+}
+
+// Raise lifts each amount to that of w.
+func (v *Vector) Raise(w Vector) {
+	v.Grow(len(w))
+	for id, value := range w {
+		(*v)[id] = max((*v)[id], value)
+	}
+}
+
+// Lower brings each amount down to that of w.
+func (v Vector) Lower(w Vector) {
+	for id := range v {
+		v[id] = min(v[id], w.At(ID(id)))
+	}
+}
+
+// Times is how often v fits in room, up to a most.
+func (v Vector) Times(room Vector, most int) int {
+	times := int64(most)
+	for id, value := range v {
+		if free := room.At(ID(id)); value > 0 && free < value {
+			return 0
+		} else if value > 0 {
+			times = min(times, free/value)
+		}
+	}
+	return int(times)
+}
+
 // Equal reports whether two vectors hold the same amounts.
 func (v Vector) Equal(w Vector) bool {
 	for id := range ID(max(len(v), len(w))) {

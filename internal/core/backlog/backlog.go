@@ -38,6 +38,11 @@ type Backlog struct {
 	classes lots[ledger.Class]
 	fresh   fresh
 	bounds  []bound
+	only    uint64 // bits that the lines which a search finds must have
+
+	contender *Line
+	passed    order.Bag[*Line]
+	deferred  lots[*queue.Queue]
 
 	stale struct {
 		groups   []*group
@@ -55,7 +60,7 @@ type Backlog struct {
 func New(l *ledger.Ledger, placer *place.Placer) *Backlog {
 	b := &Backlog{
 		ledger: l, placer: placer, lines: map[lineKey]*Line{}, batches: map[batchKey]*batch{},
-		gates: lots[*queue.Gate]{}, classes: lots[ledger.Class]{},
+		gates: lots[*queue.Gate]{}, classes: lots[ledger.Class]{}, deferred: lots[*queue.Queue]{},
 	}
 	b.root = b.branchOf(l.Tree.Root)
 	for _, a := range l.Applications {
@@ -71,13 +76,14 @@ func New(l *ledger.Ledger, placer *place.Placer) *Backlog {
 // Follow takes note of one move in the ledger.
 func (b *Backlog) Follow(change *ledger.Change) {
 	p, from := change.Pod, &change.From
+	// What ends in time on a reserved node leaves more of it spare.
+	if from.Node != nil && (from.Node != p.Node || from.Size != p.Size || from.End != p.End && p.Node.Reserved()) {
+		b.Gained(from.Node)
+	}
 	if from.Node == p.Node && p.Node != nil && from.SameUsage(&p.Standing) {
 		return // A bind was confirmed, or the like.
 	}
 	b.File(p)
-	if from.Node != nil && (from.Node != p.Node || from.Size != p.Size) {
-		b.Gained(from.Node)
-	}
 	b.touch(from)
 	if from.App != p.App || from.Seat != p.Seat {
 		b.touch(&p.Standing)
@@ -101,10 +107,10 @@ func (b *Backlog) touch(s *ledger.Standing) {
 }
 
 // File puts a pod where its record says that it belongs. Moves in the ledger
-// need no call; a change of Hindrance or Setback does.
+// need no call; a change of Hindrance, Setback or Part does.
 func (b *Backlog) File(p *ledger.Pod) {
 	waits := p.State == ledger.Waiting
-	inLine := waits && p.Seat != nil && p.App.Hindrance == nil && (p.Setback == nil || !p.Setback.Retry.Pending())
+	inLine := waits && p.Seat != nil && p.App.Hindrance == nil && !p.BackingOff() && p.Part.Hindrance() == nil
 	switch at := p.Backlog.(type) {
 	case *batch:
 		if inLine && at.batchKey == keyOf(p) {

@@ -12,6 +12,7 @@ type branch struct {
 	parent   *branch
 	children order.Tree[*branch]
 	lines    order.Tree[*Line]
+	short    order.Tree[*shortLine]
 	key      order.Key
 	entry    order.Entry[*branch]
 	stale    bool

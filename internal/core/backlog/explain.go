@@ -6,6 +6,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // explanation is one pass of Explain.
@@ -23,6 +24,7 @@ type explanation struct {
 // that they would meet, so that no autoscaler buys nodes for them.
 func (b *Backlog) Explain(tell func(*ledger.Pod)) {
 	b.pass++
+	b.contender = b.findContender()
 	e := explanation{Backlog: b, tell: tell}
 	for _, at := range b.aside {
 		switch p := at.pod; {
@@ -32,8 +34,10 @@ func (b *Backlog) Explain(tell func(*ledger.Pod)) {
 			}
 		case p.App.Hindrance != nil:
 			e.say(p, p.App.Hindrance)
-		case p.Setback != nil:
+		case p.BackingOff():
 			e.say(p, p.Setback.Reason)
+		case p.Part.Hindrance() != nil:
+			e.say(p, p.Part.Hindrance())
 		}
 	}
 	e.grant(e.gather(b.root))
@@ -52,13 +56,14 @@ func (e *explanation) diagnose(l *Line) (*reason.Reason, int) {
 	if l.mask == ready {
 		return nil, 0
 	}
-	seat, head, why := l.seat, l.Head()[0], &reason.Reason{}
-	verdict, usable := seat.Admit(&l.ask, why), seat.Pools(&l.ask)
+	e.position(l)
+	seat, r, why := l.seat, l.Request(), &reason.Reason{}
+	verdict, usable := seat.Admit(&r.Ask, why), seat.Pools(&r.Ask)
 	if verdict.Pools&^l.verdict.Pools != 0 {
 		return nil, 0
 	}
-	suitable := e.placer.Suitable(head, &l.Memory)
-	if named := e.ledger.Tree.PoolOf(head.Spec.Selector); suitable == 0 && named > 0 {
+	suitable := e.placer.Suitable(r.Failed)
+	if named := e.ledger.Tree.PoolOf(r.Failed.Spec.Selector); suitable == 0 && named > 0 {
 		suitable = 1 << named // Its first node may be yet to come.
 	}
 	pool := seat.FirstPool()
@@ -68,22 +73,30 @@ func (e *explanation) diagnose(l *Line) (*reason.Reason, int) {
 		pool = seat.First(suitable & usable)
 	}
 	switch {
-	case l.Memory.Stop != nil:
-		return l.Memory.Stop, pool
+	case r.Failed.Stop != nil:
+		return r.Failed.Stop, pool
 	case !verdict.ByPool:
 		usable &= suitable
-	case suitable == 0 || suitable&verdict.Pools != 0:
-		return e.placer.NoRoom(head, verdict.Pools, &l.Memory), pool
+	case suitable == 0 || suitable&verdict.Pools&^verdict.Partly != 0:
+		return e.placer.NoRoom(r, verdict.Pools), pool
 	case suitable&usable == 0:
 		closed := e.ledger.Tree.Pools[bits.TrailingZeros64(suitable)]
 		return &reason.Reason{Kind: reason.PoolClosed, Queue: seat.Leaf.Path, Pool: closed}, pool
 	default:
 		usable = 1 << pool
-		seat.FullIn(pool, &l.ask, why)
+		// The max of a pool is about the members that need that pool.
+		var part resource.Vector
+		part.AddTimes(r.Failed.Size.Request, r.Failed.Count())
+		if seat.FullIn(pool, &queue.Ask{Request: part}, why) == nil && verdict.Pools&usable != 0 {
+			return e.placer.NoRoom(r, verdict.Pools), pool
+		}
+	}
+	if r.Members > 1 {
+		why.Members = r.Members
 	}
 	// A limit that grows with the cluster does not hide a lack of nodes.
-	if why.LimitGrows && !e.placer.HasRoom(head, usable, &l.Memory) {
-		return e.placer.NoRoom(head, verdict.Pools|usable, &l.Memory), pool
+	if why.LimitGrows && !e.placer.HasRoom(r, usable) {
+		return e.placer.NoRoom(r, verdict.Pools|usable), pool
 	}
 	return why, pool
 }

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -13,9 +14,14 @@ import (
 
 // shape is what makes pods alike to nodes and to quotas.
 type shape struct {
-	size           *ledger.Size
-	class          ledger.Class
-	driver, daemon bool
+	size  *ledger.Size
+	class ledger.Class
+	bound time.Duration
+	// roster is set for all that wait with a gang, and then nothing else is but the priority.
+	roster                       *ledger.Roster
+	domain                       *ledger.Domain
+	priority                     int32
+	driver, daemon, meek, urgent bool
 }
 
 // turn is a place in a leaf's order: the application's, then the pod's. Every
@@ -48,13 +54,23 @@ type group struct {
 }
 
 type batchKey struct {
-	app      *ledger.Application
-	priority int32
+	app *ledger.Application
 	shape
 }
 
 func keyOf(p *ledger.Pod) batchKey {
-	return batchKey{p.App, p.Spec.Priority, shape{p.Size, p.Spec.Class, p.Spec.Driver, p.Spec.Daemon}}
+	spec := p.Spec
+	key := batchKey{p.App, shape{
+		size: p.Size, class: spec.Class, bound: spec.Bound, priority: spec.Priority, driver: spec.Driver, daemon: spec.Daemon, meek: spec.Meek,
+	}}
+	if part := p.Part; part != nil {
+		if roster := part.Gang.Roster; roster != nil {
+			key.shape = shape{roster: roster, priority: roster.Priority, bound: roster.Bound}
+		} else {
+			key.domain, key.urgent = part.Gang.Domain, part.Urgent
+		}
+	}
+	return key
 }
 
 // batch is the pods of one application and priority in one line.
@@ -99,25 +115,31 @@ type Line struct {
 	batches order.Heap[*batch]
 	stale   bool
 	parking
-	ask queue.Ask
+	standing
 	lineKey
+	request place.Request
+	// short is the line's place among those of its leaf that have a bound.
+	short *shortLine
 
-	// Memory is what failed plans have learnt of the line's shape.
-	Memory place.Memory
 	// Errors counts the tries in a row on which the constraints have failed.
 	Errors int
 	// Retry is the engine's timer for waking the line.
 	Retry *order.Timer
+	// Claim belongs to the engine.
+	Claim any
 }
 
 // Compare orders the lines of a leaf by their heads.
 func (l *Line) Compare(other *Line) int { return l.turn.compare(&other.turn) }
 
-// Head is the gang that goes first in the line. The slice is valid until the next change.
-func (l *Line) Head() []*ledger.Pod { return l.turn.head.pod[:] }
+// Request is the gang that goes first in the line. It is valid until the next change.
+func (l *Line) Request() *place.Request {
+	l.request.Lead(l.turn.head.pod[:])
+	return &l.request
+}
 
 // Admit checks the head against its quotas and limits.
-func (l *Line) Admit() queue.Verdict { return l.seat.Admit(&l.ask, nil) }
+func (l *Line) Admit() queue.Verdict { return l.seat.Admit(&l.request.Ask, nil) }
 
 // prefetch asks for what a try of the head will read, in two waves.
 func (l *Line) prefetch() {
@@ -212,7 +234,7 @@ func (b *Backlog) settleBatch(t *batch) {
 	t.pods.settle()
 	t.turn = turn{g.key, t.priority, t.pods.head()}
 	if t.line == nil {
-		t.line = b.lineOf(lineKey{g.seat, g.starts, t.shape})
+		t.line = b.lineOf(lineKey{g.seat, g.starts, t.shape}, t.turn.head.pod[0])
 		t.line.batches.Add(t)
 	} else {
 		t.line.batches.Fix(t)
@@ -220,13 +242,11 @@ func (b *Backlog) settleBatch(t *batch) {
 	b.staleLine(t.line)
 }
 
-func (b *Backlog) lineOf(key lineKey) *Line {
+func (b *Backlog) lineOf(key lineKey, pod *ledger.Pod) *Line {
 	l := b.lines[key]
 	if l == nil {
-		l = &Line{
-			lineKey: key, branch: b.branchOf(key.seat.Leaf), parking: parking{mask: ready},
-			ask: queue.Ask{Request: key.size.Request, Starts: key.starts, Driver: key.driver, Daemon: key.daemon},
-		}
+		l = &Line{lineKey: key, branch: b.branchOf(key.seat.Leaf), parking: parking{mask: ready}}
+		b.placer.Init(&l.request, pod, key.roster)
 		b.lines[key] = l
 	}
 	return l
@@ -240,13 +260,22 @@ func (b *Backlog) settleLine(l *Line) {
 		l.turn, l.group, l.app = l.first.turn, l.first.group, l.first.app
 		prefetch.Of(l.turn.head.pod[0])
 		l.turn.app.Recent = b.recentOf(l)
-		l.branch.lines.Put(&l.entry, l, l.summary())
+		summary := l.summary()
+		if l.branch.lines.Put(&l.entry, l, summary); l.bound > 0 {
+			l.branch.putShort(l, summary)
+		}
 		return
 	}
 	if l.entry.Linked() {
 		l.branch.lines.Remove(&l.entry)
 	}
+	if l.short != nil {
+		l.branch.short.Remove(&l.short.entry)
+	}
 	b.unpark(l)
-	b.placer.Release(&l.Memory)
+	if b.Resume(l); l.passed {
+		b.passed.Remove(l, placeInPassed)
+	}
+	b.placer.Release(&l.request)
 	delete(b.lines, l.lineKey)
 }

@@ -95,8 +95,12 @@ func (e *explanation) grantFirst(c *claimant) (resource.Vector, int) {
 
 func (e *explanation) grantWish(leaf *claimant) (resource.Vector, int) {
 	w := &leaf.wishes[0]
-	ask := w.line.ask
+	ask := w.line.request.Ask
 	ask.Starts = ask.Starts && w.group.counted != e.pass
+	if w.roster != nil {
+		leaf.wishes = leaf.wishes[1:]
+		return ask.Request, e.grantGang(w, &ask)
+	}
 	// Turns grow longer as they go on, which keeps a large batch cheap and its
 	// share right to a few parts in a hundred.
 	turn := min(w.pods.count-w.granted, 1+w.granted/16)
@@ -109,4 +113,16 @@ func (e *explanation) grantWish(leaf *claimant) (resource.Vector, int) {
 		leaf.wishes = leaf.wishes[1:]
 	}
 	return ask.Request, pods
+}
+
+// grantGang marks all members of a gang, or none.
+func (e *explanation) grantGang(w *wish, ask *queue.Ask) int {
+	granted, why := e.budget.Take(w.line.seat, w.pool, ask, 1)
+	if granted > 0 {
+		w.group.counted, why = e.pass, w.why
+	} else {
+		why.Members = w.why.Members
+	}
+	e.report(w.batch, w.pool, 0, nil, why)
+	return granted
 }

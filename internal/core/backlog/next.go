@@ -15,14 +15,23 @@ type bound struct {
 }
 
 // Next returns the first line in order that is ready or that what has come free
-// may let in, or nil. The backlog must be settled. The caller places the line's
+// may let in, or nil. Urgent lines come before all others.
+// The backlog must be settled. The caller places the line's
 // head and wakes the line, or parks it.
 func (b *Backlog) Next() *Line {
 	b.bounds = b.bounds[:0]
 	if f := &b.fresh; f.spent < f.count && b.root.summary().Mask&needsRoom != 0 {
 		b.bounds = append(b.bounds, bound{needsRoom, f.room(b.ledger.Nodes).WithStart().Flip()})
 	}
-	line := b.search(b.root)
+	b.contender = b.findContender()
+	var line *Line
+	if b.root.summary().Mask&urgent != 0 {
+		b.only = urgent
+		line = b.search(b.root)
+	}
+	if b.only = 0; line == nil {
+		line = b.search(b.root)
+	}
 	if line != nil {
 		line.prefetch()
 	}
@@ -49,9 +58,12 @@ func (b *Backlog) search(br *branch) (found *Line) {
 		}
 		return found != nil
 	})
+	if found != nil && found.branch == br && found.request.Ask.Behind && b.contender.branch == br {
+		found = b.shortest(found)
+	}
 	if br.eased {
 		b.bounds = b.bounds[:len(b.bounds)-1]
-		if found == nil {
+		if found == nil && b.only == 0 {
 			br.eased = false
 			b.staleBranch(br)
 		}
@@ -60,6 +72,9 @@ func (b *Backlog) search(br *branch) (found *Line) {
 }
 
 func (b *Backlog) suits(s *order.Summary) bool {
+	if s.Mask&b.only != b.only {
+		return false
+	}
 	if s.Mask&ready != 0 {
 		return true
 	}
@@ -73,15 +88,15 @@ func (b *Backlog) suits(s *order.Summary) bool {
 
 // due checks exactly what the sketches only suggest.
 func (b *Backlog) due(l *Line) bool {
-	if l.mask == ready || l.verdict.Depths != 0 && l.Admit() != l.verdict {
+	if b.position(l); l.mask == ready || l.verdict.Depths != 0 && l.Admit() != l.verdict {
 		return true
 	}
 	if l.mask&needsRoom == 0 {
 		return false
 	}
-	head := l.Head()[0]
+	request := l.Request()
 	if b.fresh.since(max(l.checked, b.fresh.spent), func(n *node.Node) bool {
-		return b.placer.Suits(head, l.verdict.Pools, &l.Memory, n)
+		return b.placer.Suits(request, l.verdict.Pools, n)
 	}) {
 		return true
 	}

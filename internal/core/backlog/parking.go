@@ -12,10 +12,12 @@ import (
 const (
 	ready     = 1 << iota // it is not known to be blocked
 	needsRoom             // no node had room for it when it was last checked
+	contends              // it lacks only room, or what is promised, and may have the reservation
+	urgent                // a gang that has started waits for it
 )
 
 // From this bit on there is one for the depth of each queue whose max blocks the line.
-const quotaShift = 2
+const quotaShift = 4
 
 func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
 
@@ -26,18 +28,27 @@ type parking struct {
 	checked uint64 // gains of room that are known not to help
 	// A line may also be in one lot: that of its verdict's gate, or of its class.
 	inClass bool
+	lot     ledger.Class
 	inLot   int32
 }
 
 func (l *Line) summary() order.Summary {
-	if l.mask == ready || l.mask == 0 {
-		return order.Summary{Mask: l.mask}
+	summary := order.Summary{Mask: l.mask}
+	if l.urgent {
+		summary.Mask |= urgent
 	}
-	need := l.size.Sketch
+	if l.mask == ready || l.mask == 0 && !l.verdict.Promised {
+		return summary
+	}
+	if l.contends() {
+		summary.Mask |= contends
+	}
+	need := l.request.Smallest()
 	if l.starts {
 		need = need.WithStart()
 	}
-	return order.Summary{Mask: l.mask, Sketch: need.Flip()}
+	summary.Sketch = need.Flip()
+	return summary
 }
 
 // Park sets a line aside after its head was refused by the verdict, or found no
@@ -50,15 +61,16 @@ func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
 	}
 	switch {
 	case verdict.Pools == 0:
-		l.Memory.Forget()
-	case l.Memory.Stop == nil:
+		l.request.Forget()
+	case l.request.Failed.Stop == nil:
 		l.mask |= needsRoom
 	}
 	if verdict.Gate != nil {
 		verdict.Gate.Watched = true
-		b.gates.add(verdict.Gate, l)
-	} else if l.inClass = l.Memory.Constrained(); l.inClass {
-		b.classes.add(l.class, l)
+		b.gates.add(verdict.Gate, l, placeInLot)
+	} else if l.inClass = l.request.Failed.Constrained(); l.inClass {
+		l.lot = l.request.Failed.Spec.Class
+		b.classes.add(l.lot, l, placeInLot)
 	}
 	b.staleLine(l)
 }
@@ -67,7 +79,7 @@ func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
 func (b *Backlog) Wake(l *Line) {
 	if l.mask != ready && len(l.batches) > 0 {
 		b.unpark(l)
-		l.Memory.Forget()
+		l.request.Forget()
 		b.staleLine(l)
 	}
 }
@@ -79,9 +91,9 @@ func (b *Backlog) WakeClass(class ledger.Class) {
 
 func (b *Backlog) unpark(l *Line) {
 	if gate := l.verdict.Gate; gate != nil {
-		gate.Watched = b.gates.remove(gate, l)
+		gate.Watched = b.gates.remove(gate, l, placeInLot)
 	} else if l.inClass {
-		b.classes.remove(l.class, l)
+		b.classes.remove(l.lot, l, placeInLot)
 	}
 	l.parking = parking{mask: ready}
 }
@@ -106,16 +118,16 @@ type lots[K comparable] map[K]order.Bag[*Line]
 
 func placeInLot(l *Line) *int32 { return &l.inLot }
 
-func (s lots[K]) add(key K, l *Line) {
+func (s lots[K]) add(key K, l *Line, place func(*Line) *int32) {
 	lot := s[key]
-	lot.Add(l, placeInLot)
+	lot.Add(l, place)
 	s[key] = lot
 }
 
 // remove reports whether any line is left in the lot.
-func (s lots[K]) remove(key K, l *Line) bool {
+func (s lots[K]) remove(key K, l *Line, place func(*Line) *int32) bool {
 	lot := s[key]
-	if lot.Remove(l, placeInLot); len(lot) == 0 {
+	if lot.Remove(l, place); len(lot) == 0 {
 		delete(s, key)
 		return false
 	}

@@ -23,7 +23,10 @@ type Application struct {
 	// Hindrance keeps all its pods waiting while it is set. Hinder changes it.
 	Hindrance *reason.Reason
 
-	Pods       order.Bag[*Pod]
+	// Gangs are those of its gangs that are declared or named, by name.
+	Gangs map[string]*Gang
+
+	Pods       order.Bag[*Pod] // stand-ins too
 	Usage      queue.Usage
 	Priorities order.Priorities
 	Placed     int
@@ -36,8 +39,8 @@ type Application struct {
 	Backlog any
 	Life    Life
 
-	wants bool // it has waiting pods, and no hindrance
-	place int32
+	wants         bool // it has waiting pods, and no hindrance
+	place, inLeaf int32
 }
 
 // Life is what the engine keeps of an application's course.
@@ -127,6 +130,7 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	a.countStart(-1)
 	a.Seat = seat
 	a.countStart(1)
+	l.reseat(a, old)
 	for i, p := range a.Pods {
 		lookAhead(a.Pods, i)
 		to := p.Standing
@@ -135,6 +139,25 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	}
 	if old != nil {
 		old.Leave()
+	}
+}
+
+// In returns the applications of a leaf.
+func (l *Ledger) In(leaf *queue.Queue) []*Application { return l.inLeaf[leaf] }
+
+func (l *Ledger) reseat(a *Application, old *queue.Seat) {
+	place := func(a *Application) *int32 { return &a.inLeaf }
+	if old != nil {
+		apps := l.inLeaf[old.Leaf]
+		apps.Remove(a, place)
+		if l.inLeaf[old.Leaf] = apps; len(apps) == 0 {
+			delete(l.inLeaf, old.Leaf)
+		}
+	}
+	if a.Seat != nil {
+		apps := l.inLeaf[a.Seat.Leaf]
+		apps.Add(a, place)
+		l.inLeaf[a.Seat.Leaf] = apps
 	}
 }
 

@@ -35,10 +35,14 @@ func (u *audit) records(l *Ledger) {
 	u.expect(l.byUID.len() == len(l.Pods), "%d pods by UID, %d listed", l.byUID.len(), len(l.Pods))
 	u.expect(len(l.apps) == len(l.Applications), "%d applications by name, %d listed", len(l.apps), len(l.Applications))
 	sizes := map[*Size]int{}
+	var placed, held, leaving, standIns, ends int
+	l.Ends.Each(func(*Pod) { ends-- })
 	for _, p := range l.Pods {
 		name := p.Spec.Name
 		sizes[p.Size]++
-		u.expect(l.Pod(p.Spec.UID) == p && p.State != Gone, "pod %s is listed but gone", name)
+		placed, held, leaving = placed+count(p.State.Placed()), held+count(p.State == Held), leaving+count(p.State == Leaving)
+		standIns, ends = standIns+count(p.Spec.StandIn), ends+count(p.End != 0)
+		u.expect(l.Pod(p.Spec.UID) == p && p.State >= Waiting, "pod %s is listed but gone", name)
 		u.expect(p.State.Placed() == (p.Node != nil), "pod %s is in state %d on node %v", name, p.State, p.Node)
 		u.expect(p.Spec.Node == "" || p.Node != nil && p.Node.Name == p.Spec.Node, "pod %s is not booked where it is bound", name)
 		u.expect(p.Node == nil || p.Pool == p.Node.Pool && l.Nodes.Lookup(p.Node.Name) == p.Node, "pod %s is booked on a stale node or pool", name)
@@ -49,6 +53,7 @@ func (u *audit) records(l *Ledger) {
 			u.expect(!known || p.Size.Request.At(id) == max(0, min(amount.Value, resource.Largest)), "pod %s is not counted in %s", name, amount.Name)
 		}
 	}
+	u.expect(placed == l.Placed && held == l.Held && leaving == len(l.Leaving) && standIns == l.StandIns && ends == 0, "the pods are miscounted by state")
 	u.expect(len(sizes) == len(l.sizes.byKey), "%d sizes in use, %d kept", len(sizes), len(l.sizes.byKey))
 }
 
@@ -65,10 +70,16 @@ func (u *audit) application(a *Application, tally *queue.Tally) {
 		} else {
 			priorities.Add(p.Spec.Priority, 1)
 		}
-		usage.Book(kind, p.Pool, p.Size.Request, 1)
-		if a.Seat != nil {
-			tally.Pod(a.Seat, kind, p.Pool, p.Size.Request, p.Spec.Priority, p.Spec.Driver)
+		book := func(kind queue.Kind) {
+			if usage.Book(kind, p.Pool, p.Size.Request, 1); a.Seat != nil {
+				tally.Pod(a.Seat, kind, p.Pool, p.Size.Request, p.Spec.Priority, p.Spec.Driver)
+			}
 		}
+		book(kind)
+		if kind, noted := p.State.note(); noted {
+			book(kind)
+		}
+		u.expect(!p.Spec.StandIn || p.Part != nil && p.Part.Gang.Phase.Holds(), "stand-in %s outlives its gang's start", p.Spec.Name)
 	}
 	started := placed > 0 || a.Ran && len(a.Pods) > 0
 	u.expect(usage.Equal(&a.Usage), "application %s has usage %v, and its pods %v", a.Name, a.Usage, usage)
@@ -80,23 +91,40 @@ func (u *audit) application(a *Application, tally *queue.Tally) {
 }
 
 func (u *audit) nodes(l *Ledger) {
-	used, pods := map[*node.Node]resource.Vector{}, map[*node.Node]int{}
+	type sums struct {
+		used, fixed, leaving resource.Vector
+		pods                 int
+	}
+	on := map[*node.Node]sums{}
 	for _, p := range l.Pods {
 		if p.Node != nil {
-			sum := used[p.Node]
-			sum.Add(p.Size.Request, 1)
-			used[p.Node] = sum
-			pods[p.Node]++
+			sum := on[p.Node]
+			sum.used.Add(p.Size.Request, 1)
+			sum.fixed.AddTimes(p.Size.Request, count(p.stay().Fixed))
+			sum.leaving.AddTimes(p.Size.Request, count(p.stay().Leaving))
+			sum.pods++
+			on[p.Node] = sum
 		}
 	}
-	pools := make([]resource.Vector, len(l.Nodes.Pools))
+	capacity, free := make([]resource.Vector, len(l.Nodes.Pools)), make([]resource.Vector, len(l.Nodes.Pools))
 	for n := range l.Nodes.All() {
-		pools[n.Pool].Add(n.Capacity, 1)
-		u.expect(used[n].Equal(n.Used), "node %s has %v in use, and its pods %v", n.Name, n.Used, used[n])
-		u.expect(pods[n] == len(l.On(n)), "node %s lists %d pods, and has %d", n.Name, len(l.On(n)), pods[n])
-		u.expect(n.Spec != nil || pods[n] > 0, "node %s is kept for nothing", n.Name)
+		sum := on[n]
+		capacity[n.Pool].Add(n.Capacity, 1)
+		for i, amount := range n.Capacity {
+			id := resource.ID(i)
+			free[n.Pool].Set(id, free[n.Pool].At(id)+max(0, amount-sum.used.At(id)))
+		}
+		u.expect(sum.used.Equal(n.Used), "node %s has %v in use, and its pods %v", n.Name, n.Used, sum.used)
+		u.expect(sum.fixed.Equal(n.Fixed) && sum.leaving.Equal(n.Leaving), "node %s miscounts what stays or leaves", n.Name)
+		u.expect(sum.pods == len(l.On(n)), "node %s lists %d pods, and has %d", n.Name, len(l.On(n)), sum.pods)
+		u.expect(n.Spec != nil || sum.pods > 0, "node %s is kept for nothing", n.Name)
 	}
-	for i, capacity := range pools {
-		u.expect(capacity.Equal(l.Nodes.Pools[i].Capacity), "pool %d has capacity %v, and its nodes %v", i, l.Nodes.Pools[i].Capacity, capacity)
+	for i := range capacity {
+		pool := &l.Nodes.Pools[i]
+		u.expect(capacity[i].Equal(pool.Capacity), "pool %d has capacity %v, and its nodes %v", i, pool.Capacity, capacity[i])
+		for id, amount := range free[i] {
+			has := pool.Free(resource.ID(id))
+			u.expect(has == amount || has == resource.Unlimited, "pool %d has %d free, and its nodes %d", i, has, amount)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -56,4 +57,37 @@ type Role struct {
 	// Template has the Request, Class, Selector and Ref of a member that does not
 	// exist yet. It is nil in a gang that is declared by size.
 	Template *PodSpec
+}
+
+// Differs names what two declarations disagree on, or returns nothing.
+func (d *Declaration) Differs(other *Declaration) string {
+	sameRole := func(a, b Role) bool {
+		return a.Name == b.Name && a.Min == b.Min && (a.Template == nil) == (b.Template == nil) &&
+			(a.Template == nil || slices.Equal(a.Template.Request, b.Template.Request))
+	}
+	switch {
+	case d == other:
+	case d.Source != other.Source:
+		return "whether " + d.Source + " or " + other.Source + " declares it"
+	case !slices.EqualFunc(d.Roles, other.Roles, sameRole) || !slices.Equal(d.Total, other.Total):
+		return d.Source
+	case d.Require != other.Require:
+		return "allot.dev/require-topology"
+	case !slices.Equal(d.Prefer, other.Prefer):
+		return "allot.dev/prefer-topology"
+	case d.Indivisible != other.Indivisible:
+		return "allot.dev/gang-eviction"
+	case d.Timeout != other.Timeout || d.Hard != other.Hard:
+		return "its time-out or style (schedulingPolicyParameters, allot.dev/gang-timeout)"
+	}
+	return ""
+}
+
+// Minimum is the number of members that the gang starts with.
+func (d *Declaration) Minimum() int {
+	sum := 0
+	for _, role := range d.Roles {
+		sum += role.Min
+	}
+	return sum
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -37,22 +36,31 @@ type Ledger struct {
 	Tree         *queue.Tree
 	Pods         order.Bag[*Pod]
 	Applications order.Bag[*Application]
-	// Placed counts the pods that take room.
-	Placed int
+	Gangs        order.Bag[*Gang]
+	// Leaving has the pods in that state, and Ends all that have an End, by it.
+	Leaving order.Bag[*Pod]
+	Ends    order.Tree[*Pod]
+	// Placed counts the records that take room, and Held those in that state.
+	Placed, Held, StandIns int
+	// Now is the time in microseconds. The engine sets it.
+	Now int64
 
 	mirror Mirror
 	byUID  directory
 	apps   map[appKey]*Application
+	inLeaf map[*queue.Queue]order.Bag[*Application]
 	onNode []order.Bag[*Pod] // by the node's slot
 	sizes  sizes
 	log    []Change
+
+	standIns uint64 // made so far
 }
 
 // New returns empty books.
 func New(config *queue.Config, mirror Mirror) *Ledger {
 	l := &Ledger{
 		Names: resource.NewNames(), mirror: mirror, byUID: newDirectory(), apps: map[appKey]*Application{},
-		sizes: sizes{byKey: map[string]*Size{}},
+		inLeaf: map[*queue.Queue]order.Bag[*Application]{}, sizes: sizes{byKey: map[string]*Size{}},
 	}
 	l.Tree = queue.NewTree(config, l.Names)
 	l.Nodes = node.NewIndex(l.Names, l.Tree.Layout())
@@ -75,21 +83,25 @@ func (l *Ledger) On(n *node.Node) []*Pod {
 // stays placed while the cluster's word lags behind.
 func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 	if p == nil {
-		p = &Pod{}
+		p = &Pod{Standing: Standing{Spec: spec}}
 	}
 	to := p.Standing
 	to.Spec, to.App, to.Seat = spec, app, nil
 	if app != nil {
 		to.Seat, app.Submitted = app.Seat, min(app.Submitted, spec.Created)
 	}
-	if p.Spec == nil || !slices.Equal(p.Spec.Request, spec.Request) {
+	if p.Size == nil || !slices.Equal(p.Spec.Request, spec.Request) {
 		to.Size = l.sizeOf(spec.Request)
 	}
 	if spec.Node != "" {
 		to.State, to.Node = max(to.State, Running), l.Nodes.Named(spec.Node)
+		if spec.Deleted != 0 {
+			to.State = Leaving
+		}
 	}
 	if to.State = max(to.State, Waiting); to.State != Waiting || p.State == Gone || to.Seat != p.Seat {
 		to = to.inPool()
+		l.time(p, &to)
 	}
 	l.move(p, to)
 	return p
@@ -101,10 +113,26 @@ func (l *Ledger) Remove(p *Pod) { l.move(p, Standing{Spec: p.Spec}) }
 // Bind gives a waiting pod room on a node.
 func (l *Ledger) Bind(p *Pod, n *node.Node) { l.step(p, Binding, n) }
 
-// Unbind gives back the room of a pod whose bind has failed.
+// Hold keeps room on a node for a waiting pod.
+func (l *Ledger) Hold(p *Pod, n *node.Node) { l.step(p, Held, n) }
+
+// Lift takes a pod off a node that the cluster has, for a trial.
+func (l *Ledger) Lift(p *Pod) { l.step(p, Away, nil) }
+
+// Restore puts a lifted pod back as it stood, without undoing what came after.
+func (l *Ledger) Restore(p *Pod, stood Standing) { l.move(p, stood) }
+
+// Overstay records that a pod's End has passed, and that no other is known.
+func (l *Ledger) Overstay(p *Pod) {
+	to := p.Standing
+	to.End = 0
+	l.move(p, to)
+}
+
+// Unbind gives back the room of a pod that is not bound.
 func (l *Ledger) Unbind(p *Pod) { l.step(p, Waiting, nil) }
 
-// Confirm records that a pod's bind has succeeded.
+// Confirm records that a pod's bind has succeeded, or that it is not leaving after all.
 func (l *Ledger) Confirm(p *Pod) { l.step(p, Running, p.Node) }
 
 // Dismiss records that a running pod has been told to go.
@@ -120,6 +148,7 @@ func (l *Ledger) Expect(p *Pod, pool int) {
 func (l *Ledger) step(p *Pod, state State, n *node.Node) {
 	to := p.Standing
 	to.State, to.Node = state, n
+	l.time(p, &to)
 	l.move(p, to.inPool())
 }
 
@@ -188,113 +217,5 @@ func (l *Ledger) TakeChanges(each func(*Change)) {
 	const keep = 1024
 	if l.log = l.log[:0]; cap(l.log) > keep {
 		l.log = nil
-	}
-}
-
-// inPool returns the standing with the pool that its node or its seat implies.
-func (s Standing) inPool() Standing {
-	switch {
-	case s.Node != nil:
-		s.Pool = s.Node.Pool
-	case s.Seat != nil:
-		s.Pool = s.Seat.FirstPool()
-	default:
-		s.Pool = 0
-	}
-	return s
-}
-
-// move is the one way in which a pod changes.
-func (l *Ledger) move(p *Pod, to Standing) {
-	from := p.Standing
-	l.log = append(l.log, Change{p, from})
-	p.Standing = to
-	if to.Node != nil && to.Node.Slot < len(l.onNode) {
-		prefetch.Of(&l.onNode[to.Node.Slot])
-	}
-	// The new standing goes on first, so that nothing shared is let go in between.
-	if from.Size != to.Size || from.Node != to.Node {
-		l.bookRoom(&to, 1)
-		l.bookRoom(&from, -1)
-	}
-	if !from.SameUsage(&to) {
-		to.bookUsage(1)
-		from.bookUsage(-1)
-	}
-	l.relist(p, &from)
-	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
-		l.mirror.Place(p)
-	}
-	if from.App != nil && from.App != to.App {
-		from.App.settle()
-	}
-	if to.App != nil {
-		to.App.Ran = to.App.Ran || to.State >= Running
-		to.App.settle()
-	}
-}
-
-// relist keeps the pod in the lists that its standing implies.
-func (l *Ledger) relist(p *Pod, from *Standing) {
-	if from.State == Gone && p.State != Gone {
-		l.byUID.add(p)
-		l.Pods.Add(p, placeInAll)
-	} else if from.State != Gone && p.State == Gone {
-		l.byUID.remove(p)
-		l.Pods.Remove(p, placeInAll)
-	}
-	if from.App != p.App {
-		if from.App != nil {
-			from.App.Pods.Remove(p, placeInApp)
-		}
-		if p.App != nil {
-			p.App.Pods.Add(p, placeInApp)
-		}
-	}
-	if from.Node != p.Node {
-		if from.Node != nil {
-			l.onNode[from.Node.Slot].Remove(p, placeInNode)
-		}
-		if p.Node != nil {
-			for len(l.onNode) <= p.Node.Slot {
-				l.onNode = append(l.onNode, nil)
-			}
-			l.onNode[p.Node.Slot].Add(p, placeInNode)
-		}
-	}
-}
-
-func (l *Ledger) bookRoom(s *Standing, sign int64) {
-	if s.Size != nil {
-		l.countSize(s.Size, sign)
-	}
-	if s.Node != nil {
-		l.Placed += int(sign)
-		l.Nodes.Book(s.Node, s.Size.Request, sign)
-	}
-}
-
-// SameUsage reports whether two standings count the same in applications and queues.
-func (s *Standing) SameUsage(other *Standing) bool {
-	return s.App == other.App && s.Seat == other.Seat && s.Size == other.Size && s.Pool == other.Pool &&
-		s.State.Placed() == other.State.Placed() &&
-		(s.App == nil || s.Spec == other.Spec || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver)
-}
-
-func (s *Standing) bookUsage(sign int64) {
-	switch {
-	case s.App == nil:
-	case s.State.Placed():
-		s.App.Placed += int(sign)
-		s.App.Usage.Book(queue.Used, s.Pool, s.Size.Request, sign)
-		if s.Seat != nil {
-			s.Seat.Use(s.Pool, s.Size.Request, s.Spec.Driver, sign)
-		}
-	default:
-		s.App.Priorities.Add(s.Spec.Priority, sign)
-		s.App.Usage.Book(queue.Pending, s.Pool, s.Size.Request, sign)
-		if s.Seat != nil {
-			s.Seat.Wait(s.Pool, s.Size.Request, s.Spec.Priority, sign)
-		}
 	}
 }

@@ -34,10 +34,17 @@ func (l *Ledger) sizeOf(list resource.List) *Size {
 	}
 	l.sizes.key = key
 	size := l.sizes.byKey[string(key)]
-	if size != nil {
-		return size
+	if size == nil {
+		size = l.Measure(list)
+		size.key = string(key)
+		l.sizes.byKey[size.key] = size
 	}
-	size = &Size{List: list, key: string(key)}
+	return size
+}
+
+// Measure returns a size that no pod shares. It holds until another resource becomes known.
+func (l *Ledger) Measure(list resource.List) *Size {
+	size := &Size{List: list}
 	for _, amount := range list {
 		if id, ok := l.Names.Lookup(amount.Name); ok && amount.Value > 0 {
 			size.Request.Set(id, min(amount.Value, resource.Largest))
@@ -46,7 +53,6 @@ func (l *Ledger) sizeOf(list resource.List) *Size {
 		}
 	}
 	size.Sketch = size.Request.Sketch()
-	l.sizes.byKey[size.key] = size
 	return size
 }
 

@@ -75,6 +75,9 @@ type Class struct {
 	Peers unique.Handle[string]
 }
 
+// AnyNode is the Class of a stand-in of which nothing is known but its size. The constraints are not asked about it.
+var AnyNode = Class{Nodes: unique.Make("any node")}
+
 // Fast reports whether the class takes the fast path.
 func (c *Class) Fast() bool { return c.Peers == unique.Handle[string]{} }
 

@@ -22,8 +22,29 @@ type Pool struct {
 	Nodes    int
 	Capacity resource.Vector
 
+	free      resource.Vector // an overdrawn node counts as having none
 	uncounted resource.Vector // nodes that leave each resource to the constraints
+	largest   resource.Vector // no node has ever had more
 	tree      order.Tree[*Node]
+	reserved  order.Tree[*Node] // the nodes that withhold room, by all that is free
+}
+
+// CouldHold is false if no node of the pool is large enough for a request.
+func (p *Pool) CouldHold(request resource.Vector) bool {
+	for i, value := range request {
+		if id := resource.ID(i); value > p.largest.At(id) && p.uncounted.At(id) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Free is at least the free room of the pool's nodes together, in one resource.
+func (p *Pool) Free(id resource.ID) int64 {
+	if p.uncounted.At(id) > 0 {
+		return resource.Unlimited
+	}
+	return p.free.At(id)
 }
 
 // Offers reports whether the pool has some of everything that a request asks for.
@@ -46,6 +67,11 @@ type Index struct {
 	Pools []Pool
 	// Visited counts the nodes that searches have looked at.
 	Visited int64
+	// Version changes when a node is set or removed, or loses a fixed pod.
+	Version uint64
+
+	reservation
+	domains map[domainKey][]*Domain
 
 	names   *resource.Names
 	layout  Layout
@@ -70,6 +96,8 @@ func NewIndex(names *resource.Names, layout Layout) *Index {
 // Arrange files all nodes anew, and ends all sieves. The caller moves the
 // usage of nodes whose pool has changed.
 func (x *Index) Arrange(layout Layout) {
+	x.Release()
+	x.changed()
 	x.layout, x.Pools = layout, make([]Pool, layout.Pools)
 	x.sieves, x.marked = nil, [64]*Tier{}
 	x.weights = []weight{{resource.VCore, 1}, {resource.Memory, 1}}
@@ -80,7 +108,7 @@ func (x *Index) Arrange(layout Layout) {
 		}
 	}
 	for n := range x.All() {
-		n.entry, n.tiers, n.Pool = order.Entry[*Node]{}, 0, 0
+		n.entry, n.tiers, n.Pool, n.free = order.Entry[*Node]{}, 0, 0, n.free[:0]
 		if n.Spec != nil {
 			x.join(n)
 			x.file(n)
@@ -130,7 +158,7 @@ func (x *Index) Named(name string) *Node {
 func (x *Index) Set(spec *Spec) *Node {
 	n := x.Named(spec.Name)
 	pool := n.Pool
-	if n.Spec != nil {
+	if x.changed(); n.Spec != nil {
 		x.leave(n)
 	}
 	n.Spec, n.uncounted = spec, n.uncounted[:0]
@@ -157,6 +185,7 @@ func (x *Index) Remove(n *Node) {
 	if n.Spec == nil {
 		return
 	}
+	x.changed()
 	x.leave(n)
 	x.Pools[n.Pool].tree.Remove(&n.entry)
 	n.Spec, n.Capacity, n.uncounted, n.Pool = nil, nil, nil, 0
@@ -164,9 +193,12 @@ func (x *Index) Remove(n *Node) {
 }
 
 // Book adds a pod's request to a node if sign is 1, and takes it away if sign is -1.
-func (x *Index) Book(n *Node, request resource.Vector, sign int64) {
+func (x *Index) Book(n *Node, request resource.Vector, stay Stay, sign int64) {
 	n.Used.Add(request, sign)
 	n.pods += int(sign)
+	if stay != (Stay{}) {
+		x.bookStay(n, request, stay, sign)
+	}
 	if n.Spec != nil {
 		x.file(n)
 	} else {
@@ -174,12 +206,37 @@ func (x *Index) Book(n *Node, request resource.Vector, sign int64) {
 	}
 }
 
+func (x *Index) bookStay(n *Node, request resource.Vector, stay Stay, sign int64) {
+	if stay.Fixed {
+		if n.Fixed.Add(request, sign); sign < 0 {
+			x.Version++
+		}
+	}
+	if stay.Leaving {
+		n.Leaving.Add(request, sign)
+	}
+	if n.withheld != nil && stay.End != 0 && stay.End <= x.until {
+		n.withheld.ending.Add(request, sign)
+	}
+}
+
+func (x *Index) changed() {
+	x.Version++
+	x.domains = nil
+}
+
+// Emptiest visits the nodes of a pool from the least used on, until visit returns true.
+func (x *Index) Emptiest(pool int, visit func(*Node) bool) bool {
+	return x.Pools[pool].tree.Walk(x.layout.Binpacking, visit)
+}
+
 // Room is the sketch of the greatest free room on any node.
 func (x *Index) Room() resource.Sketch {
 	var room resource.Sketch
 	for i := range x.Pools {
-		summary := x.Pools[i].tree.Summary()
-		room.Raise(&summary.Sketch)
+		spare, reserved := x.Pools[i].tree.Summary(), x.Pools[i].reserved.Summary()
+		room.Raise(&spare.Sketch)
+		room.Raise(&reserved.Sketch)
 	}
 	return room
 }
@@ -213,6 +270,12 @@ func (x *Index) join(n *Node) {
 
 func (x *Index) leave(n *Node) {
 	x.count(n, -1)
+	x.countFree(n, -1)
+	if n.withheld != nil {
+		x.unreserve(n)
+		x.lost = true
+	}
+	n.free = n.free[:0]
 	for _, s := range x.sieves {
 		s.tierOf(n).nodes[n.Pool]--
 	}
@@ -223,13 +286,25 @@ func (x *Index) count(n *Node, sign int64) {
 	pool := &x.Pools[n.Pool]
 	pool.Nodes += int(sign)
 	pool.Capacity.Add(n.Capacity, sign)
+	pool.largest.Raise(n.Capacity)
 	for _, id := range n.uncounted {
 		pool.uncounted.Set(id, pool.uncounted.At(id)+sign)
 	}
 }
 
+func (x *Index) countFree(n *Node, sign int64) {
+	free, sum := n.Free(), &x.Pools[n.Pool].free
+	sum.Grow(len(free))
+	for id, amount := range free {
+		if amount > 0 && amount != resource.Unlimited {
+			(*sum)[id] += sign * amount
+		}
+	}
+}
+
 // file puts a node where its usage says.
 func (x *Index) file(n *Node) {
+	x.countFree(n, -1)
 	n.free = append(n.free[:0], n.Capacity...)
 	n.free.Add(n.Used, -1)
 	for _, id := range n.uncounted {
@@ -250,5 +325,9 @@ func (x *Index) file(n *Node) {
 	if x.layout.Binpacking {
 		n.rank = -n.rank
 	}
+	if n.withheld != nil {
+		x.withhold(n)
+	}
+	x.countFree(n, 1)
 	x.Pools[n.Pool].tree.Put(&n.entry, n, order.Summary{Mask: n.tiers, Sketch: n.free.Sketch()})
 }

@@ -43,11 +43,15 @@ type Node struct {
 
 	Capacity, Used resource.Vector
 
-	free      resource.Vector
+	free      resource.Vector // less what is withheld
+	withheld  *withheld
 	uncounted []resource.ID
 	pods      int
 	tiers     uint64      // the bits of the tiers that it is in
 	storage   [3][4]int64 // of the vectors, while they are short
+
+	// Fixed is the part of Used that no wait will free, and Leaving the part that is on its way out.
+	Fixed, Leaving resource.Vector
 }
 
 func newNode(name string) *Node {
@@ -73,11 +77,40 @@ func (n *Node) Compare(other *Node) int {
 	return strings.Compare(n.Name, other.Name)
 }
 
-// Fits reports whether the node exists and has room for a request.
-func (n *Node) Fits(request resource.Vector) bool { return n.Spec != nil && request.FitsIn(n.free) }
+// Free is the node's free room, withheld or not. It is the node's own, to be read only.
+func (n *Node) Free() resource.Vector {
+	if n.withheld != nil {
+		return n.withheld.free
+	}
+	return n.free
+}
 
-// Room is the sketch of the node's free room.
-func (n *Node) Room() resource.Sketch { return n.entry.Own().Sketch }
+// Spare is the free room that no reservation withholds.
+func (n *Node) Spare() resource.Vector { return n.free }
+
+// Room is the sketch of Free.
+func (n *Node) Room() resource.Sketch {
+	if n.withheld != nil {
+		return n.withheld.entry.Own().Sketch
+	}
+	return n.entry.Own().Sketch
+}
+
+// Potential appends to a vector the room that the node would have with only its fixed pods.
+func (n *Node) Potential(to resource.Vector) resource.Vector {
+	for i, free := range n.Free() {
+		id := resource.ID(i)
+		to = append(to, resource.Sum(free, n.Used.At(id)-n.Fixed.At(id)))
+	}
+	return to
+}
+
+// Stay is what is known of how long a pod stays on its node.
+type Stay struct {
+	End     int64 // the time by which it has gone, in microseconds; 0 if not known
+	Fixed   bool
+	Leaving bool
+}
 
 // Set is a set of nodes, by slot.
 type Set []uint64

@@ -70,6 +70,9 @@ func sievePlace(s *Sieve) *int32 { return &s.place }
 // Admits reports whether a node that the cluster has may be used.
 func (s *Sieve) Admits(n *Node) bool { return s.tierOf(n).Refusal == "" }
 
+// Score is how much a node that the cluster has is preferred.
+func (s *Sieve) Score(n *Node) int64 { return s.tierOf(n).Score }
+
 func (s *Sieve) tierOf(n *Node) *Tier { return s.byNumber[s.numbers[n.Slot]] }
 
 func (s *Sieve) add(n *Node) {
@@ -92,7 +95,7 @@ func (s *Sieve) add(n *Node) {
 	n.tiers |= t.bit
 }
 
-// Search visits the nodes of one tier and pool that have room for a request,
+// Search visits the nodes of one tier and pool that have spare room for a request,
 // in the order of the node policy, until visit returns true. Sketch is that of
 // the request. Visit must book nothing.
 func (x *Index) Search(t *Tier, pool int, request resource.Vector, sketch *resource.Sketch, visit func(*Node) bool) bool {
@@ -130,6 +133,6 @@ func (x *Index) mark(t *Tier) {
 		if n.tiers &^= t.bit; t.sieve.tierOf(n) == t {
 			n.tiers |= t.bit
 		}
-		x.Pools[n.Pool].tree.Summarize(&n.entry, order.Summary{Mask: n.tiers, Sketch: n.Room()})
+		x.Pools[n.Pool].tree.Summarize(&n.entry, order.Summary{Mask: n.tiers, Sketch: n.entry.Own().Sketch})
 	}
 }

@@ -25,6 +25,9 @@ func (t *Timer) Compare(other *Timer) int {
 	return cmp.Or(t.at.Compare(other.at), cmp.Compare(t.serial, other.serial))
 }
 
+// At is when the timer runs.
+func (t *Timer) At() time.Time { return t.at }
+
 // Position is for the heap.
 func (t *Timer) Position() *int { return &t.position }
 

@@ -118,7 +118,24 @@ func (t *Tree[T]) Search(suits func(*Summary) bool, visit func(T) bool) bool {
 
 // Each visits all items in order.
 func (t *Tree[T]) Each(visit func(T)) {
-	t.Search(func(*Summary) bool { return true }, func(item T) bool { visit(item); return false })
+	t.Walk(false, func(item T) bool { visit(item); return false })
+}
+
+// Walk visits the items, from the first or from the last, until visit returns true.
+func (t *Tree[T]) Walk(backward bool, visit func(T) bool) bool { return t.root.walk(backward, visit) }
+
+func (e *Entry[T]) walk(backward bool, visit func(T) bool) bool {
+	for e != nil {
+		near, far := e.left, e.right
+		if backward {
+			near, far = far, near
+		}
+		if near.walk(backward, visit) || visit(e.item) {
+			return true
+		}
+		e = far
+	}
+	return false
 }
 
 func (e *Entry[T]) search(suits func(*Summary) bool, visit func(T) bool) bool {

@@ -1,25 +1,31 @@
-// Package place puts a gang onto nodes, or finds out why it cannot be.
+// Package place puts a gang onto nodes, or finds out why it cannot be, and when it could.
 //
 // A plan is a trial: each member is booked in the ledger and reserved in the
 // constraints before the next is tried, and if one finds no node, all is undone.
 package place
 
 import (
+	"math/bits"
+	"slices"
 	"unique"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
 // Placer makes plans. It lasts as long as one configuration does.
 type Placer struct {
+	// Reservation is the one in force, or nil.
+	Reservation *Reservation
+
 	ledger      *ledger.Ledger
 	constraints Constraints
 	sieves      map[unique.Handle[string]]*sieve
 	idle        []*sieve
 	plan        []Placement
 	search      search
+	sites       siteStore
 	work        int
 }
 
@@ -45,44 +51,139 @@ func New(l *ledger.Ledger, constraints Constraints) *Placer {
 // Placement is one member's part in a plan.
 type Placement struct {
 	Pod   *ledger.Pod
-	Trial Trial // nil on the fast path
+	Trial Trial          // nil on the fast path, and for a stand-in
+	Role  *ledger.Places // of a stand-in
+	Lent  bool           // it has reserved room, since it ends in time
 }
 
-// Memory is what failed plans have learnt about one shape, so that the next
-// does not ask again.
-type Memory struct {
-	// Stop is set if no node will do whatever room there is.
-	Stop *reason.Reason
-
-	sieve   *sieve
-	cleared bool     // the constraints have given no Stop since they last woke the class
-	refused node.Set // by Trial.Filter
-	causes  []reason.Refusal
+// Place books every member of a gang on a node of the pools that a verdict
+// leaves open, and returns the plan, which is valid until the next call. If any
+// member finds no node it books none and returns nil.
+func (p *Placer) Place(r *Request, verdict *queue.Verdict) []Placement {
+	r.Seat.User.Usage.Prefetch()
+	t := try{Placer: p, Request: r, pools: verdict.Pools, partly: verdict.Partly, reach: p.reachOf(r)}
+	var placed bool
+	if r.Members == 1 && r.Require() == "" {
+		placed = t.book(nil)
+	} else {
+		placed = t.cleared() && t.enough() && t.arrange()
+	}
+	if placed {
+		return p.keep()
+	}
+	// Only now, or undoing the members before it would wake the class.
+	if t.refusal != nil {
+		t.refusal.Refused()
+	}
+	return nil
 }
 
-// Constrained reports whether the class must be woken for the memory to change.
-func (m *Memory) Constrained() bool { return m.Stop != nil || m.cleared }
+// try is one call of Place.
+type try struct {
+	*Placer
+	*Request
+	pools, partly uint64
+	reach         reach
+	first         int   // the cohort to begin with
+	refusal       Trial // the last that found no node
+}
 
-// Forget drops what the constraints have said.
-func (m *Memory) Forget() { *m = Memory{sieve: m.sieve} }
-
-// Place books every member of a gang on a node of the given pools and returns
-// the plan, which is valid until the next call. If any member finds no node it
-// books none and returns nil. The members have one shape, whose memory is m.
-func (p *Placer) Place(members []*ledger.Pod, pools uint64, m *Memory) []Placement {
-	members[0].Seat.User.Usage.Prefetch()
-	mark := p.ledger.Mark()
-	clear(p.plan)
-	p.plan = p.plan[:0]
-	for _, pod := range members {
-		n, trial := p.find(pod, pools, m)
-		if n == nil {
-			p.undo(mark)
-			return nil
+// arrange tries the ways of placing a gang that has room, the best first.
+func (t *try) arrange() bool {
+	declared := t.Roster.Gang.Declaration
+	for _, label := range declared.Prefer {
+		if t.inTightest(label, declared.Require) {
+			return true
 		}
-		m.Forget()
-		p.ledger.Bind(pod, n)
-		p.plan = append(p.plan, Placement{pod, trial})
+	}
+	switch {
+	case declared.Require != "":
+		if t.inTightest(declared.Require, "") {
+			return true
+		}
+	case t.inAnyOrder(nil):
+		return true
+	case len(t.Cohorts) > 1 && t.Failed.Stop == nil && t.inAnyOrder(t.tightestNodes):
+		return true
+	}
+	// Where it was promised room it fits for certain, which the ways above may miss.
+	return t.Failed.Stop == nil && t.Reservation.For(t.Request) && t.book(t.promisedSites())
+}
+
+// inAnyOrder books the gang. A cohort that finds its nodes taken by others goes first the next time.
+func (t *try) inAnyOrder(sites func() []*site) bool {
+	const orders = 3
+	defer func() { t.first = 0 }()
+	for tried := []int{0}; ; tried = append(tried, t.first) {
+		var among []*site
+		if sites != nil {
+			among = sites()
+		}
+		if t.book(among) {
+			return true
+		}
+		t.first = 0
+		for &t.Cohorts[t.first] != t.Failed {
+			t.first++
+		}
+		if t.Failed.Stop != nil || len(tried) == orders || slices.Contains(tried, t.first) {
+			return false
+		}
+	}
+}
+
+// book places all members or none: among some sites, or with nil on any nodes.
+func (t *try) book(sites []*site) bool {
+	mark := t.ledger.Mark()
+	clear(t.plan)
+	t.plan = t.plan[:0]
+	for i := range t.Cohorts {
+		if !t.bookCohort(&t.Cohorts[(t.first+i)%len(t.Cohorts)], sites) {
+			t.undo(mark)
+			return false
+		}
+	}
+	return true
+}
+
+func (t *try) bookCohort(c *Cohort, sites []*site) bool {
+	among := rota{sites: sites}
+	if t.Members > 1 {
+		c.forgetNodes() // They may have been refused for another member's sake.
+	}
+	for i := range c.Count() {
+		pod := t.Member(t.Request, c, i)
+		n, trial := t.find(c, pod, &among)
+		if n == nil {
+			t.Failed, t.fitted = c, i
+			return false
+		}
+		placement := Placement{Pod: pod, Trial: trial, Lent: t.reach == withheldFirst && n.Reserved()}
+		if c.forgetNodes(); pod.Spec.StandIn {
+			placement.Role = c.Role
+		}
+		among.take(n, c.Size.Request)
+		t.put(placement, n)
+	}
+	t.work += c.Count() - 1
+	return true
+}
+
+func (p *Placer) put(placement Placement, n *node.Node) {
+	if p.plan = append(p.plan, placement); placement.Pod.Spec.StandIn {
+		p.ledger.Hold(placement.Pod, n)
+	} else {
+		p.ledger.Bind(placement.Pod, n)
+	}
+}
+
+// keep returns the plan. A hold is of room alone.
+func (p *Placer) keep() []Placement {
+	for i := range p.plan {
+		if placement := &p.plan[i]; placement.Trial != nil && placement.Pod.Spec.StandIn {
+			placement.Trial.Undo()
+			placement.Trial = nil
+		}
 	}
 	return p.plan
 }
@@ -94,16 +195,33 @@ func (p *Placer) undo(mark int) {
 			trial.Undo()
 		}
 	}
+	p.plan = p.plan[:0]
 }
 
-// Suits reports whether a node is worth a plan for a pod: it has room, and
-// nothing known of the shape rules it out.
-func (p *Placer) Suits(pod *ledger.Pod, pools uint64, m *Memory, n *node.Node) bool {
-	if pod.Size.Unknown || pools&(1<<n.Pool) == 0 || !n.Fits(pod.Size.Request) || m.refused.Has(n) {
-		return false
+// open returns the pools whose max has room for one more member of a cohort.
+func (t *try) open(c *Cohort) uint64 {
+	pools := t.pools
+	for rest := t.partly; rest != 0; rest &= rest - 1 {
+		if pool := bits.TrailingZeros64(rest); t.Seat.FullIn(pool, &queue.Ask{Request: c.Size.Request}, nil) != nil {
+			pools &^= 1 << pool
+		}
 	}
-	if pinned := pod.Spec.Class.Pinned; pinned != "" {
-		return n.Name == pinned && p.constraints.Rate(pod.Spec, n.Spec).Refusal == ""
+	return pools
+}
+
+// cleared reports that no member waits for something of its own, such as a claim.
+func (t *try) cleared() bool {
+	for i := range t.Cohorts {
+		c := &t.Cohorts[i]
+		if c.Stop = nil; c.Memory.cleared || c.Spec.Class.Fast() || len(c.Pods) == 0 {
+			continue
+		}
+		t.work += trialWork
+		_, c.Stop = t.constraints.Begin(c.Spec)
+		if c.Memory.cleared = c.Stop == nil; c.Stop != nil {
+			t.Failed = c
+			return false
+		}
 	}
-	return p.sieveOf(pod.Spec, m).Admits(n)
+	return true
 }

@@ -1,8 +1,6 @@
 package place
 
 import (
-	"math/bits"
-
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -22,58 +20,35 @@ type search struct {
 	avoided *node.Node // would do, but refused the pod's last bind
 }
 
-// find returns the best node for a pod, with its volumes and devices reserved.
-func (p *Placer) find(pod *ledger.Pod, pools uint64, m *Memory) (*node.Node, Trial) {
-	s := &p.search
-	*s = search{constraints: p.constraints, pod: pod, memory: m, found: s.found[:0], specs: s.specs[:0]}
+// find returns the best node for a member, with its volumes and devices reserved.
+func (t *try) find(c *Cohort, pod *ledger.Pod, among *rota) (*node.Node, Trial) {
+	s, m := &t.search, &c.Memory
+	*s = search{constraints: t.constraints, pod: pod, memory: m, found: s.found[:0], specs: s.specs[:0]}
 	s.begun = pod.Spec.Class.Fast()
 	m.Stop = nil
 	// A pod whose claim is missing must say so even when no node has room. Once
 	// that is ruled out, the trial can wait until there is a node to ask about.
-	if m.cleared || s.begin() {
-		p.candidates(pod, pools, m, s.consider, func() bool { return len(s.found) > 0 })
+	switch pools := t.open(c); {
+	case !m.cleared && !s.begin():
+	case among.sites == nil:
+		t.candidates(c, pools, s.consider, func() bool { return len(s.found) > 0 })
+	default:
+		among.each(c.Size.Request, func(n *node.Node) bool {
+			return pools&(1<<n.Pool) != 0 && !t.shuns(c, n) && t.Admits(t.Request, c, n) && s.consider(n)
+		})
 	}
 	n := s.choose()
 	if s.trial != nil {
-		p.work += trialWork + s.filtered/nodesPerUnit
+		t.work += trialWork + s.filtered/nodesPerUnit
 	}
 	switch {
 	case n != nil:
 	case s.trial != nil && m.Stop != nil:
-		p.work += errorWork
+		t.work += errorWork
 	case s.trial != nil:
-		s.trial.Refused()
+		t.refusal = s.trial
 	}
 	return n, s.trial
-}
-
-// candidates visits the nodes that have room for a pod and that its sieve
-// admits: guaranteed pools before others, then by preference, then by the node
-// policy. It stops when visit returns true, or after a tier when enough does.
-func (p *Placer) candidates(pod *ledger.Pod, pools uint64, m *Memory, visit func(*node.Node) bool, enough func() bool) {
-	nodes, size := p.ledger.Nodes, pod.Size
-	if size.Unknown {
-		return
-	}
-	if pinned := pod.Spec.Class.Pinned; pinned != "" {
-		if n := nodes.Lookup(pinned); n != nil && p.Suits(pod, pools, m, n) {
-			visit(n)
-		}
-		return
-	}
-	tiers := p.sieveOf(pod.Spec, m).Tiers
-	for _, group := range [...]uint64{pools & pod.Seat.Preferred, pools &^ pod.Seat.Preferred} {
-		for _, tier := range tiers {
-			for rest := group; rest != 0 && tier.Refusal == ""; rest &= rest - 1 {
-				if nodes.Search(tier, bits.TrailingZeros64(rest), size.Request, &size.Sketch, visit) {
-					return
-				}
-			}
-			if enough() {
-				return
-			}
-		}
-	}
 }
 
 // begin starts the trial if there is to be one, and reports whether to go on.

@@ -19,7 +19,8 @@ type sieve struct {
 }
 
 // sieveOf returns the sieve for a pod that is not pinned.
-func (p *Placer) sieveOf(pod *ledger.PodSpec, m *Memory) *sieve {
+func (p *Placer) sieveOf(c *Cohort) *sieve {
+	pod, m := c.Spec, &c.Memory
 	if m.sieve != nil {
 		return m.sieve
 	}
@@ -27,7 +28,7 @@ func (p *Placer) sieveOf(pod *ledger.PodSpec, m *Memory) *sieve {
 	switch {
 	case s == nil:
 		s = &sieve{key: pod.Class.Nodes}
-		s.Sieve = p.ledger.Nodes.NewSieve(func(n *node.Node) node.Rating { return p.constraints.Rate(pod, n.Spec) })
+		s.Sieve = p.ledger.Nodes.NewSieve(func(n *node.Node) node.Rating { return p.rate(pod, n) })
 		p.sieves[s.key] = s
 		p.work += p.ledger.Nodes.Len() / nodesPerUnit
 	case s.users == 0:
@@ -39,8 +40,21 @@ func (p *Placer) sieveOf(pod *ledger.PodSpec, m *Memory) *sieve {
 	return s
 }
 
-// Release ends a memory.
-func (p *Placer) Release(m *Memory) {
+func (p *Placer) rate(pod *ledger.PodSpec, n *node.Node) node.Rating {
+	if pod.Class == ledger.AnyNode {
+		return node.Rating{}
+	}
+	return p.constraints.Rate(pod, n.Spec)
+}
+
+// Release ends a request.
+func (p *Placer) Release(r *Request) {
+	for i := range r.Cohorts {
+		p.release(&r.Cohorts[i].Memory)
+	}
+}
+
+func (p *Placer) release(m *Memory) {
 	s := m.sieve
 	*m = Memory{}
 	if s == nil {

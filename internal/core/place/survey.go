@@ -2,8 +2,8 @@ package place
 
 import (
 	"slices"
+	"time"
 
-	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -15,41 +15,59 @@ const (
 	causeOtherNode = "not the node that the pod names"
 )
 
-// Suitable returns the pools that have a node which the pod may use, and some
+// Suitable returns the pools that have a node which a cohort may use, and some
 // of each resource that it asks for, however full they are.
-func (p *Placer) Suitable(pod *ledger.Pod, m *Memory) uint64 {
-	if pod.Size.Unknown {
+func (p *Placer) Suitable(c *Cohort) uint64 {
+	if c.Size.Unknown {
 		return 0
 	}
 	var pools uint64
-	p.eachRating(pod, m, func(pool int, rating node.Rating, nodes int) {
-		if nodes > 0 && rating.Refusal == "" && p.ledger.Nodes.Pools[pool].Offers(pod.Size.Request) {
+	p.eachRating(c, func(pool int, rating node.Rating, nodes int) {
+		if nodes > 0 && rating.Refusal == "" && p.ledger.Nodes.Pools[pool].Offers(c.Size.Request) {
 			pools |= 1 << pool
 		}
 	})
 	return pools
 }
 
-// HasRoom reports whether a node of some pools has room for a pod, and is not
-// known to refuse it.
-func (p *Placer) HasRoom(pod *ledger.Pod, pools uint64, m *Memory) bool {
-	found := false
-	p.candidates(pod, pools, m, func(n *node.Node) bool {
-		found = !m.refused.Has(n)
-		return found
-	}, func() bool { return false })
-	return found
+// HasRoom reports whether the nodes of some pools have room for a gang, withheld
+// or not, as far as can be told without a plan.
+func (p *Placer) HasRoom(r *Request, pools uint64) bool { return p.hasRoom(r, pools, spareFirst) }
+
+func (p *Placer) hasRoom(r *Request, pools uint64, reach reach) bool {
+	failed, fitted := r.Failed, r.fitted
+	t := try{Placer: p, Request: r, pools: pools, reach: reach}
+	enough := t.enough()
+	r.Failed, r.fitted = failed, fitted
+	return enough
 }
 
-// NoRoom is the reason of a pod that found no node in some pools. The counts
+// NoRoom is the reason of a gang that found no nodes in some pools. The counts
 // come from the sieve and from the plans that failed.
-func (p *Placer) NoRoom(pod *ledger.Pod, pools uint64, m *Memory) *reason.Reason {
-	why := &reason.Reason{Kind: reason.NoRoom, Request: pod.Size.List, Nodes: p.ledger.Nodes.Len(), Refused: slices.Clone(m.causes)}
+func (p *Placer) NoRoom(r *Request, pools uint64) *reason.Reason {
+	c, m := r.Failed, &r.Failed.Memory
+	why := &reason.Reason{Kind: reason.NoRoom, Request: c.Size.List, Nodes: p.ledger.Nodes.Len(), Subject: r.Require()}
+	if r.Members > 1 {
+		why.Members, why.Need, why.Used = r.Members, int64(c.Count()), int64(r.fitted)
+	}
+	if r.Domain != nil {
+		why.Subject, why.Detail = r.Domain.Label, r.Domain.Value
+	}
+	if v := p.Reservation; v != nil {
+		withheld := p.reachOf(r) == spareOnly && p.HasRoom(r, pools) && !p.hasRoom(r, pools, spareOnly)
+		if v.Start != 0 && (withheld || v.For(r)) {
+			why.Start = time.UnixMicro(v.Start)
+		}
+		if withheld {
+			return &reason.Reason{Kind: reason.RoomReserved, Request: c.Size.List, Members: why.Members, Queue: v.seat.Leaf.Path, Start: why.Start}
+		}
+	}
+	why.Refused = slices.Clone(m.causes)
 	rated, full := 0, 0
 	for _, refusal := range m.causes {
 		full -= refusal.Nodes
 	}
-	p.eachRating(pod, m, func(pool int, rating node.Rating, nodes int) {
+	p.eachRating(c, func(pool int, rating node.Rating, nodes int) {
 		rated += nodes
 		switch {
 		case rating.Refusal != "":
@@ -65,14 +83,14 @@ func (p *Placer) NoRoom(pod *ledger.Pod, pools uint64, m *Memory) *reason.Reason
 	return why
 }
 
-func (p *Placer) eachRating(pod *ledger.Pod, m *Memory, each func(pool int, rating node.Rating, nodes int)) {
-	if pinned := pod.Spec.Class.Pinned; pinned != "" {
+func (p *Placer) eachRating(c *Cohort, each func(pool int, rating node.Rating, nodes int)) {
+	if pinned := c.Spec.Class.Pinned; pinned != "" {
 		if n := p.ledger.Nodes.Lookup(pinned); n != nil && n.Spec != nil {
-			each(n.Pool, p.constraints.Rate(pod.Spec, n.Spec), 1)
+			each(n.Pool, p.constraints.Rate(c.Spec, n.Spec), 1)
 		}
 		return
 	}
-	for _, tier := range p.sieveOf(pod.Spec, m).Tiers {
+	for _, tier := range p.sieveOf(c).Tiers {
 		for pool := range p.ledger.Nodes.Pools {
 			each(pool, tier.Rating, tier.Nodes(pool))
 		}

@@ -13,12 +13,43 @@ type Ask struct {
 	Starts  bool // its application has not started
 	Driver  bool
 	Daemon  bool // it may use every pool
+	// Urgent is set for what completes a gang that has started. Shares do not stop it.
+	Urgent bool
+	// Behind is set while it must leave the quota that has been promised.
+	Behind bool
+	// Parts is nil for one pod.
+	Parts *Parts
+}
+
+// Parts says how the request of several pods divides.
+type Parts struct {
+	Largest, Smallest resource.Vector // of any member, in each resource
+	Drivers           resource.Vector
+}
+
+// Largest is the most that one pod asks for in each resource.
+func (a *Ask) Largest() resource.Vector {
+	if a.Parts != nil {
+		return a.Parts.Largest
+	}
+	return a.Request
+}
+
+func (a *Ask) drivers() resource.Vector {
+	if a.Parts != nil {
+		return a.Parts.Drivers
+	}
+	return a.Request
 }
 
 // Verdict is a seat's answer to an Ask. Equal verdicts call for the same parking.
 type Verdict struct {
 	// Pools has a bit for each pool in which the gang may start now.
 	Pools uint64
+	// Partly has those of Pools whose max has room for only some of its members.
+	// Level changes whenever that room does.
+	Partly uint64
+	Level  int64
 	// Depths has a bit for the depth of each queue whose max closes a pool.
 	Depths uint64
 	// Gate is the limit or share that closes all pools, if one does. With no
@@ -26,6 +57,8 @@ type Verdict struct {
 	Gate *Gate
 	// ByPool is set if nothing closes all pools at once, so that each was checked.
 	ByPool bool
+	// Promised is set if only promised quota closes a pool.
+	Promised bool
 }
 
 // Pools returns the pools that an ask may ever use.
@@ -47,7 +80,7 @@ func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
 			return Verdict{Gate: &a.gate}
 		}
 	}
-	if s.crowds(ask, why) {
+	if !ask.Urgent && s.crowds(ask, why) {
 		return Verdict{Gate: &s.Leaf.sharing.gate}
 	}
 	for q := s.Leaf; q != nil; q = q.Parent {
@@ -58,13 +91,31 @@ func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
 	verdict := Verdict{ByPool: true}
 	for pools := s.Pools(ask); pools != 0; pools &= pools - 1 {
 		pool := bits.TrailingZeros64(pools)
-		if q := s.FullIn(pool, ask, why); q != nil {
-			verdict.Depths |= 1 << q.Depth
-		} else {
+		q := s.FullIn(pool, ask, why)
+		if q == nil {
 			verdict.Pools |= 1 << pool
+			continue
+		}
+		verdict.Depths |= 1 << q.Depth
+		if ask.Parts != nil && s.Usable != 1<<pool && s.FullIn(pool, &Ask{Request: ask.Parts.Smallest}, nil) == nil {
+			verdict.Pools, verdict.Partly = verdict.Pools|1<<pool, verdict.Partly|1<<pool
+			verdict.Level += s.level(pool)
 		}
 	}
+	if ask.Behind && verdict.Pools != 0 && s.tree().promise.seat != nil {
+		s.keepPromise(ask, &verdict, why)
+	}
 	return verdict
+}
+
+// level is a checksum of what the queues on the seat's path have left in a pool.
+func (s *Seat) level(pool int) (level int64) {
+	for q := s.Leaf; q != nil; q = q.Parent {
+		for _, bound := range q.InPool[pool].cap {
+			level = 31*level + bound.Value - q.Usage.In(Used, pool).At(bound.ID)
+		}
+	}
+	return level
 }
 
 // FullIn returns the lowest queue whose max in one pool the ask would pass, or
@@ -89,7 +140,7 @@ func (s *Seat) tree() *Tree { return s.Leaf.tree }
 // barred reports what no change of usage can lift.
 func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
 	for _, bound := range s.maxPod {
-		if need := ask.Request.At(bound.ID); need > bound.Value {
+		if need := ask.Largest().At(bound.ID); need > bound.Value {
 			if why != nil {
 				*why = reason.Reason{
 					Kind: reason.PodTooLarge, Queue: bound.queue.Path,
@@ -118,7 +169,7 @@ func (s *Seat) crowds(ask *Ask, why *reason.Reason) bool {
 		}
 	}
 	if ask.Driver {
-		if bound, over := leaf.overDrivers(ask.Request); over {
+		if bound, over := leaf.overDrivers(ask.drivers()); over {
 			if why != nil {
 				explain(reason.DriverShare, "", leaf.sharing.drivers, bound, leaf.maxGrows(bound.ID))
 			}

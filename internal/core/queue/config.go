@@ -35,6 +35,8 @@ type Config struct {
 	Resolver    Resolver
 	Reservation Reservation
 	Preemption  Preemption
+	// NoDemandPods keeps the members that do not exist yet from autoscalers.
+	NoDemandPods bool
 }
 
 // Reservation says how room is promised to a gang that waits. The zero value is the default of each.

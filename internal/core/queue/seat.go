@@ -173,6 +173,14 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 	}
 }
 
+// Note books that a pod which Use has booked is Held or Leaving.
+func (s *Seat) Note(kind Kind, pool int, request resource.Vector, sign int64) {
+	for q := s.Leaf; q != nil; q = q.Parent {
+		q.Usage.Book(kind, pool, request, sign)
+	}
+	s.User.Usage.Book(kind, pool, request, sign)
+}
+
 // Start counts an application as started if sign is 1, and no longer if sign is -1.
 func (s *Seat) Start(sign int64) {
 	for q := s.Leaf; q != nil; q = q.Parent {

@@ -37,7 +37,7 @@ func (s *Settings) limitsUsers() bool { return s.MinUserPercent > 0 || s.UserLim
 // joinLeaf returns a user's member, or nil if the leaf has no use for one.
 func joinLeaf(leaf *Queue, user string) *member {
 	settings, s := leaf.Settings(), &leaf.sharing
-	if !settings.limitsUsers() && settings.HalfLife == 0 {
+	if !settings.limitsUsers() && settings.HalfLife == 0 && settings.Intraqueue != ByUserLimit {
 		return nil
 	}
 	m := s.members[user]

@@ -51,7 +51,7 @@ func (t *Tally) Pod(s *Seat, kind Kind, pool int, request resource.Vector, prior
 	})
 	if leaf := t.of(s.Leaf); kind == Pending {
 		leaf.priorities.Add(priority, 1)
-	} else if driver {
+	} else if driver && kind == Used {
 		leaf.drivers.Add(request, 1)
 	}
 }

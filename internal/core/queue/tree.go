@@ -48,8 +48,8 @@ type Queue struct {
 	Priorities order.Priorities
 	// Gate is eased when there may be more headroom under the queue's max.
 	Gate Gate
-	// Backlog belongs to package backlog.
-	Backlog any
+	// Backlog and Preempt belong to the packages of those names.
+	Backlog, Preempt any
 
 	capacities
 	settings   Settings // those of Spec, nearer to hand
@@ -78,6 +78,7 @@ type Tree struct {
 	stale   bool              // capacities must be worked out again
 	eased   []*Gate
 	scratch resource.Vector
+	promise promise
 	history
 
 	// An application that starts or ends anywhere may change who is active in

@@ -15,7 +15,11 @@ type Kind uint8
 const (
 	Used    Kind = iota // by pods on nodes
 	Pending             // by waiting pods, in the pool that each would go to first
+	Held                // the part of Used that is kept for pods that are not on their node yet
+	Leaving             // the part of Used whose pods have been told to go
 	kinds
+
+	commonKinds = Held
 )
 
 // Usage is what a queue, a user or an application uses and waits for, by pool.
@@ -25,13 +29,15 @@ type Usage struct {
 	// pools stays empty while all is in the default pool, where most clusters
 	// have everything.
 	pools []amounts
+	// rare has Held and Leaving, in the places of the first two kinds.
+	rare *Usage
 }
 
 // amounts is a vector of each kind, with storage for them while they are
 // short, to save a read of memory. It must not be copied once it is in use.
 type amounts struct {
-	of      [kinds]resource.Vector
-	storage [kinds][4]int64
+	of      [commonKinds]resource.Vector
+	storage [commonKinds][4]int64
 }
 
 func (a *amounts) add(kind Kind, request resource.Vector, sign int64) {
@@ -43,10 +49,16 @@ func (a *amounts) add(kind Kind, request resource.Vector, sign int64) {
 
 // Book adds a request if sign is 1, and takes it away if sign is -1.
 func (u *Usage) Book(kind Kind, pool int, request resource.Vector, sign int64) {
+	if kind >= commonKinds {
+		if u.rare == nil {
+			u.rare = &Usage{}
+		}
+		u, kind = u.rare, kind-commonKinds
+	}
 	if pool > 0 && pool >= len(u.pools) {
 		pools := make([]amounts, pool+1)
 		for i := range pools {
-			for k := range kinds {
+			for k := range commonKinds {
 				pools[i].add(k, u.In(k, i), 1)
 			}
 		}
@@ -59,11 +71,22 @@ func (u *Usage) Book(kind Kind, pool int, request resource.Vector, sign int64) {
 }
 
 // Total is the sum over all pools.
-func (u *Usage) Total(kind Kind) resource.Vector { return u.total.of[kind] }
+func (u *Usage) Total(kind Kind) resource.Vector {
+	switch {
+	case kind < commonKinds:
+		return u.total.of[kind]
+	case u.rare == nil:
+		return nil
+	}
+	return u.rare.total.of[kind-commonKinds]
+}
 
 // In is the usage in one pool.
 func (u *Usage) In(kind Kind, pool int) resource.Vector {
 	switch {
+	case kind >= commonKinds && u.rare == nil:
+	case kind >= commonKinds:
+		return u.rare.In(kind-commonKinds, pool)
 	case pool < len(u.pools):
 		return u.pools[pool].of[kind]
 	case pool == 0:

@@ -95,7 +95,8 @@ func Same(a, b *Reason) bool {
 	}
 	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
 		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitGrows || a.Limit == b.Limit) &&
-		a.Detail == b.Detail && slices.Equal(a.Request, b.Request) &&
+		a.Detail == b.Detail && a.Members == b.Members && (a.Missing > 0) == (b.Missing > 0) && a.Start.Sub(b.Start).Abs() < time.Minute &&
+		slices.Equal(a.Request, b.Request) &&
 		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
 }
 

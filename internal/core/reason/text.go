@@ -3,6 +3,7 @@ package reason
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -45,17 +46,61 @@ func (r *Reason) String() string {
 		return "Binding failed, and will be tried again: " + r.Detail + "."
 	case ConstraintError:
 		return "The pod's constraints could not be checked, and will be again: " + r.Detail + "."
+	case RoomReserved:
+		return r.reserved()
+	case InvalidGang:
+		return "The gang cannot start as it is declared: " + r.Detail + "."
+	case GangIncomplete:
+		return fmt.Sprintf("The gang starts with %d members, and %d of them do not exist yet.", r.Members, r.Missing)
+	case Preempting:
+		return "Has been given room, and starts when the pods that were evicted for it have gone."
+	}
+	return r.notice()
+}
+
+// notice is the text of what is done to a pod, rather than of why it waits.
+func (r *Reason) notice() string {
+	switch r.Kind {
+	case Preempted:
+		return fmt.Sprintf("Evicted for work in queue %s, %s.", r.Queue, r.Detail)
+	case QuotaLowered:
+		return fmt.Sprintf("Evicted because queue %s has been above its max in %s for %s.", r.Queue, r.Resource, r.Detail)
+	case Overran:
+		return fmt.Sprintf("Evicted from room that was reserved in queue %s, and lent for the pod's max runtime of %s.", r.Queue, r.Detail)
+	case GangHalfStarted:
+		return "Evicted because the rest of the gang could not be started in time."
+	case GangTimedOut:
+		return fmt.Sprintf("The gang's time-out of %s has passed while this pod waits, and its style is hard.", r.Detail)
+	case MemberMismatch:
+		return "The pod does not match its gang's declaration: " + r.Detail + "."
 	}
 	return string(r.Kind)
+}
+
+func (r *Reason) start() string { return r.Start.UTC().Format(time.RFC3339) }
+
+func (r *Reason) reserved() string {
+	text := fmt.Sprintf("Needs %s. The free room is reserved for earlier work in queue %s", r.Request, r.Queue)
+	if r.Start.IsZero() {
+		return text + "."
+	}
+	return fmt.Sprintf("%s, and is lent only to work that ends by %s.", text, r.start())
 }
 
 func (r *Reason) amount(value int64) string { return resource.Round(r.Resource, value) }
 
 func (r *Reason) arithmetic(who, limit string) string {
 	var text strings.Builder
-	if r.Resource == Applications {
+	switch {
+	case r.Members > 1 && r.Need > r.Limit && r.Resource != Applications:
+		fmt.Fprintf(&text, "The gang of %d needs %s %s, and is too large to start. %s has %s of %s",
+			r.Members, r.amount(r.Need), r.Resource, who, limit, r.amount(r.Limit))
+	case r.Resource == Applications:
 		fmt.Fprintf(&text, "%s runs %d applications, of at most %d", who, r.Used, r.Limit)
-	} else {
+	default:
+		if r.Members > 1 {
+			fmt.Fprintf(&text, "Is in a gang of %d. ", r.Members)
+		}
 		fmt.Fprintf(&text, "Needs %s %s. %s is at %s of %s of %s",
 			r.amount(r.Need), r.Resource, who, r.amount(r.Used), limit, r.amount(r.Limit))
 	}
@@ -76,5 +121,25 @@ func (r *Reason) nodes() string {
 	for i, refusal := range r.Refused {
 		causes[i] = fmt.Sprintf("%d %s", refusal.Nodes, refusal.Cause)
 	}
-	return fmt.Sprintf("Needs %s. 0/%d nodes will do: %s.", r.Request, r.Nodes, strings.Join(causes, ", "))
+	var text strings.Builder
+	if r.Members > 1 {
+		fmt.Fprintf(&text, "The gang of %d needs %s for each of %d members, and there is room for %d", r.Members, r.Request, r.Need, r.Used)
+	} else {
+		fmt.Fprintf(&text, "Needs %s", r.Request)
+	}
+	switch {
+	case r.Detail != "":
+		fmt.Fprintf(&text, " with its gang, where %s is %s", r.Subject, r.Detail)
+	case r.Subject != "":
+		fmt.Fprintf(&text, " in one %s", r.Subject)
+	}
+	if r.Members > 1 {
+		fmt.Fprintf(&text, ". Of %d nodes: %s.", r.Nodes, strings.Join(causes, ", "))
+	} else {
+		fmt.Fprintf(&text, ". 0/%d nodes will do: %s.", r.Nodes, strings.Join(causes, ", "))
+	}
+	if !r.Start.IsZero() {
+		fmt.Fprintf(&text, " Room is reserved, and it is promised a start by %s.", r.start())
+	}
+	return text.String()
 }

@@ -1,0 +1,163 @@
+package backlog
+
+import (
+	"cmp"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+// standing is what a line keeps from one parking to the next.
+type standing struct {
+	// passed is set while the line is known to have no use for the reservation.
+	passed bool
+	// A deferred line has failed to preempt, and waits for a change in a queue.
+	deferred           bool
+	awaits             *queue.Queue
+	inPassed, inAwaits int32
+}
+
+func placeInPassed(l *Line) *int32 { return &l.inPassed }
+func placeInAwaits(l *Line) *int32 { return &l.inAwaits }
+
+func (l *Line) contends() bool {
+	return !l.passed && (l.mask&needsRoom != 0 || l.verdict.Promised) && l.mask != ready
+}
+
+// Verdict is the one with which the line was parked.
+func (l *Line) Verdict() queue.Verdict { return l.verdict }
+
+// Contender returns the first line in order that lacks only room, as of the last Next, or nil.
+func (b *Backlog) Contender() *Line { return b.contender }
+
+func (b *Backlog) findContender() *Line {
+	if b.ledger.Tree.Config.Reservation.Disabled {
+		return nil
+	}
+	for _, mask := range [...]uint64{contends | urgent, contends} {
+		if b.root.summary().Mask&mask == mask {
+			if l := b.root.firstWith(mask); l != nil {
+				l.request.Ask.Behind = false
+				return l
+			}
+		}
+	}
+	return nil
+}
+
+func (br *branch) firstWith(mask uint64) (found *Line) {
+	has := func(s *order.Summary) bool { return s.Mask&mask == mask }
+	br.children.Search(has, func(child *branch) bool {
+		found = child.firstWith(mask)
+		return found != nil
+	})
+	br.lines.Search(has, func(l *Line) bool {
+		found = l
+		return true
+	})
+	return found
+}
+
+// position tells a line whether it comes after the contender.
+func (b *Backlog) position(l *Line) {
+	l.request.Ask.Behind = b.contender != nil && l != b.contender && b.contender.before(l)
+}
+
+func (l *Line) before(other *Line) bool {
+	if l.urgent != other.urgent {
+		return l.urgent
+	}
+	x, y := l.branch, other.branch
+	if x == y {
+		return l.Compare(other) < 0
+	}
+	for x.parent != y.parent {
+		if x.queue.Depth > y.queue.Depth {
+			x = x.parent
+		} else {
+			y = y.parent
+		}
+	}
+	return x.Compare(y) < 0
+}
+
+// Pass has a line that can use no reservation leave it to others, until Reconsider.
+func (b *Backlog) Pass(l *Line) {
+	l.passed = true
+	b.passed.Add(l, placeInPassed)
+	b.staleLine(l)
+}
+
+// AnyPassed reports whether there is a line to reconsider.
+func (b *Backlog) AnyPassed() bool { return len(b.passed) > 0 }
+
+// Reconsider lets the lines that have passed contend again.
+func (b *Backlog) Reconsider() {
+	for _, l := range b.passed {
+		l.passed = false
+		b.staleLine(l)
+	}
+	b.passed = nil
+}
+
+// Defer lists a line as waiting for a change in a queue, or with nil anywhere.
+func (b *Backlog) Defer(l *Line, q *queue.Queue) {
+	b.Resume(l)
+	l.deferred, l.awaits = true, q
+	b.deferred.add(q, l, placeInAwaits)
+}
+
+// Deferred reports whether the line is listed by Defer.
+func (l *Line) Deferred() bool { return l.deferred }
+
+// Resume undoes Defer.
+func (b *Backlog) Resume(l *Line) {
+	if l.deferred {
+		b.deferred.remove(l.awaits, l, placeInAwaits)
+		l.deferred, l.awaits = false, nil
+	}
+}
+
+// Awaited reports whether any line is deferred on a queue.
+func (b *Backlog) Awaited(q *queue.Queue) bool { return len(b.deferred[q]) > 0 }
+
+// AnyDeferred reports whether any line is deferred.
+func (b *Backlog) AnyDeferred() bool { return len(b.deferred) > 0 }
+
+// EachDeferred visits the lines that are deferred on a queue. Visit may resume the one that it is given.
+func (b *Backlog) EachDeferred(q *queue.Queue, visit func(*Line)) { b.deferred.each(q, visit) }
+
+// shortLine orders the lines of a leaf for backfill: shortest first within each priority.
+type shortLine struct {
+	*Line
+	entry order.Entry[*shortLine]
+}
+
+func (s *shortLine) Compare(other *shortLine) int {
+	if c := cmp.Or(cmp.Compare(other.priority, s.priority), cmp.Compare(s.bound, other.bound)); c != 0 {
+		return c
+	}
+	return s.Line.Compare(other.Line)
+}
+
+func (br *branch) putShort(l *Line, summary order.Summary) {
+	if l.short == nil {
+		l.short = &shortLine{Line: l}
+	}
+	br.short.Put(&l.short.entry, l.short, summary)
+}
+
+// shortest returns what to try in place of the first line that is due behind the contender in its leaf.
+func (b *Backlog) shortest(first *Line) *Line {
+	found := first
+	first.branch.short.Search(b.suits, func(s *shortLine) bool {
+		if s.priority < first.priority || s.Line == first {
+			return true
+		}
+		if b.due(s.Line) {
+			found = s.Line
+		}
+		return found != first
+	})
+	return found
+}

@@ -1,0 +1,181 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// A promise is worked out again after each change that may bring it forward,
+// unless that has cost more than the changes pay for. Then it waits for a second.
+const (
+	freeForesight = 512
+	paidPerChange = 64
+	foresightWait = time.Second
+)
+
+// reserving is the engine's part in the reservation.
+type reserving struct {
+	changes, cost int  // since, and of, the last look ahead
+	due           bool // it is to be worked out again whatever that costs
+	review        *order.Timer
+
+	// expiry ends a run of reservations with no known start in which no gang has
+	// started. Then there is none such until rested.
+	expiry *order.Timer
+	rested time.Time
+
+	version    uint64 // of the nodes, when the lines that have passed were last reconsidered
+	reconsider *order.Timer
+}
+
+// reserve gives the contender its reservation before later work, which may be
+// none, is tried. It reports whether that may have changed what is to be tried next.
+func (e *Engine) reserve(next *backlog.Line) bool {
+	if next != nil && !next.Request().Ask.Behind {
+		return false
+	}
+	s, first, current := &e.reserving, e.backlog.Contender(), e.placer.Reservation
+	e.watchPassed()
+	switch {
+	case first == nil:
+		e.timers.Cancel(s.expiry)
+		return e.promise(nil)
+	case first.Admit() != first.Verdict():
+		e.backlog.Wake(first)
+		return true
+	case current == nil:
+	case !current.For(first.Request()):
+		return e.promise(nil)
+	case s.due || e.ledger.Nodes.Breached():
+	case s.changes == 0:
+		return false
+	case s.cost > freeForesight+paidPerChange*s.changes:
+		e.reviewPromise(e.now.Add(foresightWait))
+		return false
+	}
+	return e.foresee(first)
+}
+
+func (e *Engine) foresee(first *backlog.Line) bool {
+	s, current := &e.reserving, e.placer.Reservation
+	v, cost := e.placer.Foresee(first.Request(), first.Verdict().Pools, !s.rested.After(e.now))
+	e.followChanges()
+	s.changes, s.cost, s.due = 0, cost, false
+	// A promise that still holds is never put off.
+	if current != nil && current.Start > e.ledger.Now && !e.ledger.Nodes.Breached() && (v == nil || v.Start == 0 || v.Start > current.Start) {
+		v = current
+	}
+	if v == nil {
+		if !e.backlog.AnyPassed() {
+			s.version = e.ledger.Nodes.Version
+		}
+		e.backlog.Pass(first)
+		e.promise(nil)
+		return true
+	}
+	changed := (current == nil || !current.Same(v) || e.ledger.Nodes.Breached()) && e.promise(v)
+	e.timers.Cancel(s.review)
+	switch {
+	case v.Start == 0:
+		e.boundInTime()
+	case v.Start > e.ledger.Now:
+		e.timers.Cancel(s.expiry)
+		e.reviewPromise(time.UnixMicro(v.Start))
+	default:
+		e.evictOverrunners(v)
+		e.reviewPromise(e.now.Add(place.Patience))
+	}
+	return changed
+}
+
+// promise replaces the reservation, and reports whether there is or was one.
+func (e *Engine) promise(v *place.Reservation) bool {
+	last := e.placer.Reservation
+	if last == nil && v == nil {
+		return false
+	}
+	e.timers.Cancel(e.reserving.review)
+	e.placer.Reserve(v)
+	if last != nil {
+		for _, share := range last.Shares {
+			e.backlog.Gained(share.Node)
+		}
+	}
+	return true
+}
+
+// redeem ends the reservation of a gang that has been given room.
+func (e *Engine) redeem(r *place.Request) {
+	if e.placer.Reservation.For(r) {
+		e.timers.Cancel(e.reserving.expiry)
+		e.promise(nil)
+	}
+}
+
+// reviewPromise has the reservation worked out again no later than a time.
+func (e *Engine) reviewPromise(at time.Time) {
+	if s := &e.reserving; !s.review.Pending() || at.Before(s.review.At()) {
+		e.timers.Cancel(s.review)
+		s.review = e.timers.At(at, func() { s.due = true })
+	}
+}
+
+func (e *Engine) boundInTime() {
+	s := &e.reserving
+	if s.expiry.Pending() {
+		return
+	}
+	timeout := cmp.Or(e.ledger.Tree.Config.Reservation.Timeout, queue.DefaultReservationTimeout)
+	s.expiry = e.timers.At(e.now.Add(timeout), func() {
+		s.due, s.rested = true, e.now.Add(timeout)
+		e.timers.At(s.rested, func() { e.backlog.Reconsider() })
+	})
+}
+
+// watchPassed lets the gangs that could never fit try again, a moment after the nodes have changed.
+func (e *Engine) watchPassed() {
+	s := &e.reserving
+	if s.version != e.ledger.Nodes.Version && e.backlog.AnyPassed() && !s.reconsider.Pending() {
+		s.reconsider = e.timers.At(e.now.Add(foresightWait), func() { e.backlog.Reconsider() })
+	}
+}
+
+// evictOverrunners takes back the lent room that a gang whose time has come still lacks.
+func (e *Engine) evictOverrunners(v *place.Reservation) {
+	for _, share := range v.Shares {
+		room := slices.Clone(share.Node.Free())
+		var overrunners []*ledger.Pod
+		for _, p := range e.ledger.On(share.Node) {
+			switch {
+			case p.End == 0 || p.End > e.ledger.Now && p.State != ledger.Leaving:
+			case p.State == ledger.Leaving || p.Spec.Enforced:
+				room.Add(p.Size.Request, 1)
+			case p.Lent && p.State == ledger.Running:
+				overrunners = append(overrunners, p)
+			}
+		}
+		slices.SortFunc(overrunners, (*ledger.Pod).Compare)
+		for _, p := range overrunners {
+			if p.State == ledger.Running && !share.Need.FitsIn(room) {
+				e.evict(&reason.Reason{Kind: reason.Overran, Queue: v.Head.Seat.Leaf.Path, Detail: p.Spec.Bound.String()}, withItsGang(p)...)
+			}
+			room.Add(p.Size.Request, 1)
+		}
+	}
+}
+
+// withItsGang returns a running pod and those that cannot go on without it.
+func withItsGang(p *ledger.Pod) []*ledger.Pod {
+	if p.Part == nil || !p.Part.Counts || !p.Part.Gang.Declaration.Indivisible {
+		return []*ledger.Pod{p}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Part.Gang.Members), func(m *ledger.Pod) bool { return m.State != ledger.Running })
+}
