@@ -32,8 +32,9 @@ func newConfigShow() *cobra.Command {
 		Use:   "show FILE",
 		Short: "Print what each queue is guaranteed and may use",
 		Long: `Show prints the tree with each queue's guarantee and max in each pool, as
-configured and as the scheduler works them out. FILE is a queues.yaml, a
-ConfigMap manifest that holds one, or - for standard input.
+configured and as the scheduler works them out, and then the settings of
+preemption and reservation. FILE is a queues.yaml, a ConfigMap manifest that
+holds one, or - for standard input.
 
 The cluster is the one that --cluster describes, or else the live one, whose
 nodes are listed.`,

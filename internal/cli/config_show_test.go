@@ -18,6 +18,7 @@ const (
 - nodepools:
   - {name: gpu, selector: {gpu: 'yes'}}
   - {name: spot, selector: {spot: 'yes'}, exclusive: false}
+  preemption: {roundcap: 5%}
   queues:
   - name: a
     submitacl: '*'
@@ -26,6 +27,7 @@ const (
   - name: b
     submitacl: '*'
     resources: {guaranteed: 2w}
+    properties: {preemption.policy: disabled, preemption.intraqueue: priority}
 `
 	shownTables = `Pool default
 QUEUE  RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE
@@ -49,6 +51,14 @@ QUEUE  RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE
 root   vcore     -           118        -    118
   a    vcore     -           29         40   40
   b    vcore     -           75         -    102
+
+preemption:  enabled true, quotapreemptionenabled false, strictbudgets false, observeonly false,
+             balancing false, deadzone 0%, roundcap 5%, round 3s
+reservation: enabled true, timeout 10m0s, maxshare 50%
+demandpods:  true
+
+QUEUE   PREEMPTION  DELAY  INTRAQUEUE  QUOTA DELAY
+root.b  disabled    30s    priority    -
 `
 )
 

@@ -25,7 +25,7 @@ type capacityTable struct {
 
 // writeCapacities writes a table for each pool, and their total if there are
 // several. A queue has a row for each notable resource that the pool has, and
-// for each that its own terms name.
+// for each that its own terms name. The other settings follow.
 func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, notable func(string) bool) error {
 	tables := []capacityTable{{pool: queue.DefaultPool, open: true}}
 	for _, pool := range config.Pools {
@@ -60,6 +60,7 @@ func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, 
 		t.write(w, root, 0, t.open)
 		_ = w.Flush() // a buffer takes everything
 	}
+	writeSettings(&text, config)
 	_, err := text.WriteTo(out)
 	return err
 }

@@ -120,12 +120,13 @@ func TestPropertyInheritance(t *testing.T) {
 	want := queue.Settings{
 		ApplicationOrder: "fair", QueueOrder: "utilization", IgnorePriority: true, PriorityFence: true, PriorityOffset: -5,
 		Stopped: true, HalfLife: time.Hour, MaxLifetime: 2 * time.Hour, MinUserPercent: 25, UserLimitFactor: 1.5,
-		MaxDriverPercent: 10, UserWeights: map[string]float64{"ann@example.com": 2},
+		PreemptionFence: true, MaxDriverPercent: 10, UserWeights: map[string]float64{"ann@example.com": 2},
 	}
 	same(t, "a", a.Settings, want)
-	want.PriorityFence, want.PriorityOffset, want.Stopped = false, 0, false
+	want.PriorityFence, want.PriorityOffset, want.Stopped, want.PreemptionFence = false, 0, false, false
 	same(t, "plain", plain.Settings, want)
 	want.ApplicationOrder, want.QueueOrder, want.MaxLifetime, want.UserWeights["bob"] = "fifo", "fair", 0, 3
+	want.Protected = true
 	same(t, "own", own.Settings, want)
 	same(t, "below", own.Children[0].Settings, want)
 

@@ -13,11 +13,10 @@ import (
 const defaultPartition = "default"
 
 var (
-	topKeys        = []string{"partitions", "checksum"}
-	partitionKeys  = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "preemption", "usergroupresolver"}
-	nodeSortKeys   = []string{"type", "resourceweights"}
-	preemptionKeys = []string{"enabled", "quotapreemptionenabled"}
-	resolverKeys   = []string{"type"}
+	topKeys       = []string{"partitions", "checksum"}
+	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "preemption", "reservation", "demandpods", "usergroupresolver"}
+	nodeSortKeys  = []string{"type", "resourceweights"}
+	resolverKeys  = []string{"type"}
 
 	nodeSortTypes = []string{"fair", "binpacking"}
 	resolverTypes = []string{string(queue.OS), string(queue.LDAP)}
@@ -66,10 +65,9 @@ func (r reader) partition(keys fields, line int) *partition {
 	p.config.Pools, p.pools = r.at("nodepools").nodePools(keys.get("nodepools"))
 	r.at("nodesortpolicy").nodeSort(keys.get("nodesortpolicy"), &p.config)
 	p.config.Resolver = r.at("usergroupresolver").resolver(keys.get("usergroupresolver"))
-	switches := r.at("preemption").object(keys.get("preemption"), preemptionKeys)
-	for _, key := range preemptionKeys {
-		r.at("preemption").boolean(switches.get(key), false)
-	}
+	p.config.Preemption = r.at("preemption").preemption(keys.get("preemption"))
+	p.config.Reservation = r.at("reservation").reservation(keys.get("reservation"))
+	p.config.NoDemandPods = !r.boolean(keys.get("demandpods"), true)
 
 	root := r.tree(p, keys.get("queues"), line)
 	if r.overLimit() {

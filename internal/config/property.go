@@ -14,6 +14,7 @@ import (
 
 const (
 	stateKey         = "queue.state"
+	quotaDelayKey    = "quota.preemption.delay"
 	userWeightPrefix = "user.weight."
 	maxFactor        = 1_000_000
 )
@@ -50,10 +51,16 @@ var properties = map[string]property{
 	"driver.max.percent":       percentage(func(s *queue.Settings, v float64) { s.MaxDriverPercent = v }),
 	"user.limit.factor":        decimal("0", 0, maxFactor, func(s *queue.Settings, v float64) { s.UserLimitFactor = v }),
 
+	"preemption.policy": choice("default", []string{"default", "fence", "disabled"}, func(s *queue.Settings, v string) {
+		s.PreemptionFence, s.Protected = v == "fence", v == "disabled"
+	}).anyCase().inheritedOnly("disabled"),
+	"preemption.intraqueue": choice("disabled", []string{"disabled", string(queue.ByPriority), string(queue.ByUserLimit)}, func(s *queue.Settings, v string) {
+		s.Intraqueue = queue.Intraqueue(strings.TrimPrefix(v, "disabled"))
+	}).anyCase(),
+	"preemption.delay": duration(queue.DefaultPreemptionDelay.String(), func(s *queue.Settings, v time.Duration) { s.PreemptionDelay = v }),
+	quotaDelayKey:      duration("0", func(s *queue.Settings, v time.Duration) { s.QuotaDelay = v }),
+
 	// These are checked and kept as text.
-	"preemption.policy":                     choice("default", []string{"default", "fence", "disabled"}, ignore).anyCase().inheritedOnly("disabled"),
-	"preemption.delay":                      duration("30s", ignore),
-	"quota.preemption.delay":                duration("0", ignore),
 	"application.unschedasks.backoff":       whole(0, math.MaxInt64, ignore),
 	"application.unschedasks.backoff.delay": duration("30s", ignore),
 }

@@ -152,6 +152,11 @@ func (r reader) template(f field, pools poolSet, parent bool) (*terms, *queue.Te
 	written := r.terms(keys, pools, false, values)
 	own := r.inherit(inheritance{}, keys.get("properties"))
 	values.Properties, values.Settings = own.properties, own.settings
+	if values.Settings.QuotaDelay > 0 {
+		values.Settings.QuotaDelay = 0
+		line := quietReader().entries(keys.get("properties")).get(quotaDelayKey).line
+		r.warnf(line, "%s has no effect in a childtemplate: only configured queues have it", quotaDelayKey)
+	}
 	if len(written.guaranteed.list)+len(written.max.list)+len(values.Pools)+len(values.MaxPod)+len(values.Properties) == 0 && values.MaxApplications == 0 {
 		return nil, nil
 	}

@@ -27,7 +27,7 @@ func TestSchemaHasTheKeysOfTheLoader(t *testing.T) {
 	schema.Defs["top"] = schema.object
 	want := map[string][]string{
 		"top": topKeys, "partition": partitionKeys, "nodePool": nodePoolKeys, "nodeSort": nodeSortKeys,
-		"preemption": preemptionKeys, "resolver": resolverKeys, "queue": queueKeys, "template": templateKeys,
+		"preemption": preemptionKeys, "reservation": reservationKeys, "resolver": resolverKeys, "queue": queueKeys, "template": templateKeys,
 		"resources": resourcesKeys, "poolTerms": poolTermsKeys, "properties": propertyKeys, "limit": limitKeys,
 		"rule": ruleKeys, "filter": filterKeys,
 	}

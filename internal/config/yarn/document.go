@@ -14,10 +14,11 @@ const heading = "Converted from YARN's Capacity Scheduler by allot config conver
 
 // document writes the queues.yaml, with each note as a comment above the
 // queue that it is about, or else at the top.
-func (c *converter) document(rules, root *yaml.Node) ([]byte, error) {
+func (c *converter) document(preemption, rules, root *yaml.Node) ([]byte, error) {
 	partition, top := mapping(), mapping()
 	put(partition, "name", plain("default"))
 	put(partition, "nodepools", c.nodePools())
+	put(partition, "preemption", preemption)
 	put(partition, "placementrules", rules)
 	put(partition, "queues", sequence(root))
 	put(top, "partitions", sequence(partition))

@@ -12,7 +12,15 @@ var reasons = []struct {
 	keys *regexp.Regexp
 	why  string
 }{
-	{regexp.MustCompile(`preemption|^yarn\.resourcemanager\.scheduler\.monitor\.`), "allot does not preempt"},
+	{regexp.MustCompile(`^yarn\.resourcemanager\.scheduler\.monitor\.policies$`), "allot has one policy of preemption"},
+	{regexp.MustCompile(`preemption\.monitoring_interval$`), "allot has rounds only with total_preemption_per_round, and otherwise preempts as soon as it may"},
+	{regexp.MustCompile(`preemption\.natural_termination_factor$`), "allot evicts all that a placement needs at once"},
+	{regexp.MustCompile(`after-satisfied\.max-wait-before-kill$`), "a queue has one preemption.delay, for balancing too"},
+	{regexp.MustCompile(`intra-queue-preemption\.(minimum-threshold|max-allowable-limit)$`), "preemption within a leaf has no threshold or budget"},
+	{regexp.MustCompile(`intra-queue-preemption\.(disable_preemption|preemption-order-policy)$`), "it counts only with intra-queue-preemption.enabled, as in YARN"},
+	{regexp.MustCompile(`underutilized-preemption\.`), "no queue loses pods below its guarantee, whatever its priority"},
+	{regexp.MustCompile(`(conservative-drf|select_based_on_reserved_containers|lazy-preemption-enabled)$`), "allot always evicts for a placement that it has found, and no more"},
+	{regexp.MustCompile(`preemption|^yarn\.resourcemanager\.scheduler\.monitor\.`), "allot's preemption has no such setting"},
 	{regexp.MustCompile(`parent-template\.`), "a created parent has no settings"},
 	{regexp.MustCompile(`template\.acl_`), "a created queue has only the ACLs of the queues above it"},
 	{regexp.MustCompile(`(max-queues|maximum-queue-depth)$`), "allot has fixed limits on created queues"},

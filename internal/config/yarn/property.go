@@ -31,7 +31,7 @@ func (c *converter) properties(q *draft, h *heritage, barred bool) *yaml.Node {
 	if q == c.root {
 		own = c.userShares(global)
 	}
-	own = slices.Concat(own, c.lifetime(q), c.userWeights(q), c.preemption(q))
+	own = slices.Concat(own, c.lifetime(q), c.userWeights(q), c.preemption(q, &h.shields))
 	switch {
 	case q.template && c.spend(len(h.passed)):
 		if own = slices.Concat(h.passed, own); q.parent.creates == createsAll && has(own, userLimitFactor) {

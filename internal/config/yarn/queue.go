@@ -14,6 +14,7 @@ type heritage struct {
 	applications          int64          // the tightest maxapplications; 0 for none
 	byPriority            bool           // the parent's order reads its children's priorities
 	everyoneBy            *draft         // the highest queue whose ACL lets everyone in
+	shields               shields
 	// passed are the properties that a leaf here inherits, the later winning.
 	// A template must repeat them, since a dynamic queue inherits none.
 	passed []property

@@ -58,13 +58,13 @@ func Convert(text []byte) (*Result, error) {
 		return nil, c.refusal()
 	}
 	c.findLabels()
-	root, rules := c.queue(c.root, heritage{}), c.placement()
+	root, rules, preemption := c.queue(c.root, heritage{}), c.placement(), c.preemptionSwitches()
 	c.noteDifferences()
 	c.noteUnused()
 	if c.failed() {
 		return nil, c.refusal()
 	}
-	out, err := c.document(rules, root)
+	out, err := c.document(preemption, rules, root)
 	if err != nil {
 		c.refuseLine(0, "the result cannot be written: %v", err)
 		return nil, c.refusal()

@@ -9,6 +9,8 @@
 #   the application
 # a pod cannot create a queue by asking for it: create: true on the provided rule would allow that
 #   below every parent
+# preemption is on, where YARN's is off unless yarn-site.xml turns it on: to keep it off, add
+#   preemption: {enabled: false} to the partition
 # YARN's defaults for user-limit-factor (1), maximum-am-resource-percent (0.1) and
 #   maximum-applications are not carried over: where the file sets no limit, a lone user may borrow
 #   idle room up to the max, and drivers have no cap
