@@ -15,6 +15,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -81,6 +82,7 @@ var builtinKinds = []struct {
 	{&resourcev1.ResourceClaimTemplate{}, "resourceclaimtemplates", namespaced},
 	{&resourcev1.ResourceSlice{}, "resourceslices", generations},
 	{&schedulingv1.PriorityClass{}, "priorityclasses", generations},
+	{&schedulingv1beta1.PodGroup{}, "podgroups", namespaced | hasStatus | generations},
 	{&storagev1.CSIDriver{}, "csidrivers", conditional},
 	{&storagev1.CSINode{}, "csinodes", conditional},
 	{&storagev1.CSIStorageCapacity{}, "csistoragecapacities", namespaced | conditional},

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core"
@@ -127,6 +130,18 @@ func (l *loop) observe(change watch.Change) {
 		l.setNamespace(object, gone)
 	case *v1.ConfigMap:
 		l.queues.observe(change)
+	case *unstructured.Unstructured:
+		l.setPodGroup(object, gone)
+	case *schedulingv1.PriorityClass:
+		if l.translator.SetPriorityClass(object, gone) {
+			l.setPodsOfClass(object.Name)
+		}
+	case *policyv1.PodDisruptionBudget:
+		if gone {
+			l.apply(core.BudgetGone{Namespace: object.Namespace, Name: object.Name})
+		} else {
+			l.apply(core.BudgetSet{Budget: translate.Budget(object)})
+		}
 	default:
 		l.constraints.Observe(change)
 	}
@@ -135,6 +150,8 @@ func (l *loop) observe(change watch.Change) {
 func (l *loop) setPod(pod *v1.Pod) {
 	spec := l.translator.Pod(pod)
 	switch {
+	case spec == nil && translate.IsDemand(pod) && slices.Contains(l.options.SchedulerNames, pod.Spec.SchedulerName):
+		l.demander.Saw(pod)
 	case spec == nil:
 		l.removePod(pod)
 	case spec.Node == "" && !l.cluster.namespaces[pod.Namespace]:
@@ -144,6 +161,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 		l.cluster.early[pod.Namespace][pod.UID] = pod
 	default:
 		l.cluster.forgetEarly(pod)
+		l.podGroups.note(spec)
 		l.constraints.SetPod(spec)
 		l.apply(core.PodSet{Pod: spec})
 	}
@@ -155,6 +173,33 @@ func (l *loop) removePod(pod *v1.Pod) {
 	l.constraints.RemovePod(pod.UID)
 	l.marker.Drop(string(pod.UID))
 	l.evictor.Drop(string(pod.UID))
+	l.patcher.Drop(string(pod.UID))
+	l.podGroups.forget(pod.UID)
+	if translate.IsDemand(pod) {
+		l.demander.Lost(pod)
+	}
+}
+
+// setPodsOfClass sets again the pods of a PriorityClass.
+func (l *loop) setPodsOfClass(name string) {
+	pods := map[types.UID]*v1.Pod{}
+	for pod := range l.constraints.Placed() {
+		pods[pod.UID] = pod
+	}
+	for spec := range l.engine.Unbound() {
+		if !spec.StandIn {
+			pods[types.UID(spec.UID)] = translate.Object(spec)
+		}
+	}
+	maps.DeleteFunc(pods, func(_ types.UID, pod *v1.Pod) bool { return pod.Spec.PriorityClassName != name })
+	l.setPods(pods)
+}
+
+// setPods sets pods again, in an order that is the same each time.
+func (l *loop) setPods(pods map[types.UID]*v1.Pod) {
+	for _, uid := range slices.Sorted(maps.Keys(pods)) {
+		l.setPod(pods[uid])
+	}
 }
 
 func (c *cluster) forgetEarly(pod *v1.Pod) {
@@ -204,9 +249,7 @@ func (l *loop) setNamespace(object *v1.Namespace, gone bool) {
 	}
 	l.cluster.namespaces[object.Name] = true
 	l.apply(core.NamespaceSet{Namespace: namespace})
-	for _, uid := range slices.Sorted(maps.Keys(l.cluster.early[object.Name])) {
-		l.setPod(l.cluster.early[object.Name][uid])
-	}
+	l.setPods(l.cluster.early[object.Name])
 }
 
 // refreshOutdated sets again the nodes and pods that a change of others has affected.
@@ -220,9 +263,9 @@ func (l *loop) refreshOutdated() {
 	if outdated.Pods == nil {
 		return
 	}
-	var pods []*v1.Pod
+	pods := outdated.Declaring
 	for spec := range l.engine.Unbound() {
-		if pod := translate.Object(spec); outdated.Pods(pod) {
+		if pod := translate.Object(spec); !spec.StandIn && outdated.Pods(pod) {
 			pods = append(pods, pod)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/groups"
@@ -33,11 +35,14 @@ type loop struct {
 	translator  *translate.Translator
 	cluster     cluster
 	queues      queues
+	podGroups   podGroups
 
 	window     *write.Window
 	binder     *write.Binder
 	marker     *write.Marker
 	evictor    *write.Evictor
+	patcher    *write.Patcher
+	demander   *write.Demander
 	events     *write.Events
 	directory  *groups.Directory
 	background sync.WaitGroup
@@ -61,6 +66,7 @@ func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error 
 		end()
 		l.background.Wait()
 	}()
+	l.podGroups = followPodGroups(watcher)
 	l.startWriters(term, watcher)
 
 	var err error
@@ -92,10 +98,12 @@ func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
 	l.window = write.NewWindow(l.inbox.ring)
 	l.events = write.NewEvents(l.client, l.window, l.identity)
 	l.marker = write.NewMarker(l.client, watcher.Factory.Core().V1().Pods().Lister(), l.window, l.events)
-	l.evictor = write.NewEvictor(l.client, l.events)
+	l.evictor = write.NewEvictor(l.client, l.events, l.log, func(spared core.Spared) { l.inbox.put(spared) })
+	l.patcher = write.NewPatcher(l.client, l.window, l.events)
+	l.demander = write.NewDemander(l.client, l.window, l.events)
 	l.binder = write.NewBinder(l.client, l.window, func(result write.Result) { l.inbox.put(result) })
 	l.metrics.countDroppedEvents(l.events.Dropped.Load)
-	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run} {
+	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run, l.patcher.Run, l.demander.Run} {
 		l.background.Go(func() { run(ctx, l.log) })
 	}
 }
@@ -139,9 +147,15 @@ func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
 		}
 		l.binder.Start(ctx, decision.Members)
 	case *core.Evict:
-		l.log.Info("Evicting a pod", "namespace", decision.Victims[0].Pod.Namespace, "pod", decision.Victims[0].Pod.Name, "reason", decision.Why.String())
-		l.metrics.evictions.Inc()
-		l.evictor.Evict(decision)
+		l.evict(decision)
+	case core.Fail:
+		l.log.Info("Failing a pod", "namespace", decision.Pod.Namespace, "pod", decision.Pod.Name, "reason", decision.Why.String())
+		l.marker.Drop(decision.Pod.UID)
+		l.patcher.Fail(decision)
+	case core.Warn:
+		l.events.Warn(decision.Pod, decision.Why, "Scheduling")
+	case core.Witness:
+		l.patcher.Witness(decision)
 	case core.Lookup:
 		l.background.Go(func() {
 			found := core.GroupsFound{Lookup: decision}
@@ -155,7 +169,31 @@ func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
 	}
 }
 
-// explain has the waiting pods told their reasons, a moment after any change.
+// evict names the victims in the log alone: they may be another tenant's.
+func (l *loop) evict(evict *core.Evict) {
+	const mostNamed = 20
+	var named []string
+	for _, victim := range evict.Victims[:min(len(evict.Victims), mostNamed)] {
+		named = append(named, victim.Pod.Namespace+"/"+victim.Pod.Name)
+	}
+	log := l.log.With("count", len(evict.Victims), "pods", named, "reason", evict.Why.String())
+	if evict.For != nil {
+		log = log.With("for", evict.For.Namespace+"/"+evict.For.Name)
+	}
+	if !evict.Observed {
+		log.Info("Evicting pods")
+		l.metrics.evictions.Add(float64(len(evict.Victims)))
+		l.evictor.Evict(evict)
+		return
+	}
+	log.Info("Preemption only observes, and would evict pods")
+	if evict.For != nil {
+		l.events.Eventf(translate.Object(evict.For), nil, v1.EventTypeNormal, "PreemptionObserved", "Preempting",
+			"Preemption only observes. To make room for this pod it would evict others: %d.", len(evict.Victims))
+	}
+}
+
+// explain has the waiting pods told their reasons, and autoscalers the demand, a moment after any change.
 func (l *loop) explain(now time.Time, changed bool) {
 	switch {
 	case l.explainAt.IsZero() && changed:
@@ -165,6 +203,7 @@ func (l *loop) explain(now time.Time, changed bool) {
 		for _, wait := range l.engine.Explain() {
 			l.marker.Mark(wait)
 		}
+		l.demander.Want(l.engine.Demands())
 		l.explainAt, l.explainPause = time.Time{}, explainShare*time.Since(began)
 	}
 }

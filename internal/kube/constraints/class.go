@@ -18,19 +18,27 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// SetPod takes in a pod, and fills in the class of one that is not bound. The
-// core must get it afterwards.
+// SetPod takes in a pod, and fills in its class and those of its gang's
+// templates. A bound pod has a class only in a gang, where it may be the model
+// of a stand-in. The core must get the pod afterwards.
 func (c *Constraints) SetPod(spec *ledger.PodSpec) {
 	pod := translate.Object(spec)
 	c.terms.add(pod)
-	if spec.Node == "" {
-		spec.Class = ledger.Class{Nodes: c.nodeClass(pod), Pinned: translate.Pinned(pod), Peers: c.peerClass(pod, spec.Request)}
+	c.declare(spec)
+	if spec.Node == "" || spec.Member != nil {
+		spec.Class = c.classOf(spec)
 	}
+}
+
+func (c *Constraints) classOf(spec *ledger.PodSpec) ledger.Class {
+	pod := translate.Object(spec)
+	return ledger.Class{Nodes: c.nodeClass(pod), Pinned: translate.Pinned(pod), Peers: c.peerClass(pod, spec.Request)}
 }
 
 // RemovePod takes in the end of a pod.
 func (c *Constraints) RemovePod(uid types.UID) {
 	c.terms.remove(uid)
+	c.undeclare(uid)
 	c.waiters.wakeFor(uid)
 }
 
@@ -39,6 +47,8 @@ func (c *Constraints) RemovePod(uid types.UID) {
 type Outdated struct {
 	Nodes bool               // all, since DeviceResources has changed
 	Pods  func(*v1.Pod) bool // the unbound pods for which it is true; nil for none
+	// Declaring are pods, bound or not, that declare a template whose class may have changed.
+	Declaring []*v1.Pod
 }
 
 // TakeOutdated returns what the changes since the last call have outdated.
@@ -51,6 +61,9 @@ func (c *Constraints) TakeOutdated() Outdated {
 	if c.devices.changed {
 		c.devices.changed = false
 		outdated = Outdated{Nodes: true, Pods: func(*v1.Pod) bool { return true }}
+	}
+	if outdated.Pods != nil {
+		outdated.Declaring = c.declarations.outdate(outdated.Pods)
 	}
 	return outdated
 }

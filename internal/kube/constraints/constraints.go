@@ -45,19 +45,22 @@ type Constraints struct {
 	volumeClaims corelisters.PersistentVolumeClaimLister
 	deviceClaims fwk.ResourceClaimTracker // nil if the cluster serves none
 
-	snapshot snapshot
-	terms    terms
-	devices  deviceClasses
-	waiters  waiters
-	rater    rater
-	key      []byte
+	snapshot     snapshot
+	terms        terms
+	devices      deviceClasses
+	waiters      waiters
+	rater        rater
+	declarations declarations
+	shares       shares
+	key          []byte
 }
 
 // New builds the plugins and asks the watcher for what they read. Call it
 // before the watcher starts, and Close when the context has ended.
 func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) (*Constraints, error) {
 	c := &Constraints{
-		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(),
+		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), declarations: newDeclarations(),
+		shares:  shares{byClaim: map[claim]*share{}},
 		devices: deviceClasses{byClass: map[string][]string{}, restUntil: map[string]time.Time{}},
 	}
 	if err := c.buildFrameworks(client, watcher, served, recorder); err != nil {

@@ -129,7 +129,7 @@ func (c *Constraints) followDevices(client kubernetes.Interface, watcher *watch.
 		classes.AddEventHandler(handler)
 		return api.DeviceClasses().Informer().AddEventHandler(classes)
 	}))
-	return manager, nil
+	return lendingManager{manager, lendingTracker{c.deviceClaims, &c.shares}}, nil
 }
 
 type source func(cache.ResourceEventHandler) (cache.ResourceEventHandlerRegistration, error)

@@ -2,6 +2,7 @@ package constraints
 
 import (
 	"fmt"
+	"iter"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
@@ -40,7 +41,10 @@ type placement struct {
 // mirrored is where a pod is. It hangs on the pod's record in the ledger.
 type mirrored struct {
 	placement
+	// terms are the pod's own, from its placement until a TakeWoken finds it on no node.
+	terms []*term
 	seen  bool
+	moved bool // since the last TakeWoken
 	place int32
 }
 
@@ -123,6 +127,24 @@ func (s *snapshot) catchUp() {
 		}
 		if len(info.GetPodsWithRequiredAntiAffinity()) > 0 {
 			s.withAnti = append(s.withAnti, info)
+		}
+	}
+}
+
+// Placed yields the pods that are on nodes, or on their way to one.
+func (c *Constraints) Placed() iter.Seq[*v1.Pod] {
+	return func(yield func(*v1.Pod) bool) {
+		for _, m := range c.snapshot.unseen {
+			if !isStandIn(m.pod) && !yield(m.pod) {
+				return
+			}
+		}
+		for _, info := range c.snapshot.nodes {
+			for _, seen := range info.Pods {
+				if pod := seen.GetPod(); !isStandIn(pod) && !yield(pod) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -76,9 +76,14 @@ func affinityTerms(pod *v1.Pod) []affinityTerm {
 
 // add takes in a pod's terms, which never change.
 func (t *terms) add(pod *v1.Pod) {
-	if !hasPodAffinity(pod) || t.byPod[pod.UID] != nil {
-		return
+	if hasPodAffinity(pod) && t.byPod[pod.UID] == nil {
+		t.byPod[pod.UID] = t.acquire(pod)
 	}
+}
+
+// acquire returns a pod's terms, which are known until they are released.
+func (t *terms) acquire(pod *v1.Pod) []*term {
+	var entries []*term
 	for _, spec := range affinityTerms(pod) {
 		selector, err := metav1.LabelSelectorAsSelector(spec.LabelSelector)
 		if err != nil || spec.LabelSelector == nil {
@@ -101,27 +106,23 @@ func (t *terms) add(pod *v1.Pod) {
 		}
 		entry.pods++
 		entry.scores = entry.scores || spec.scores
-		t.byPod[pod.UID] = append(t.byPod[pod.UID], entry)
+		entries = append(entries, entry)
 	}
+	return entries
 }
 
-// remove lets go of a pod's terms. The pods that they selected keep their
-// class, which is only finer than it need be.
 func (t *terms) remove(uid types.UID) {
-	for _, entry := range t.byPod[uid] {
-		if entry.pods--; entry.pods == 0 {
-			delete(t.byKey, entry.key)
-			t.all.remove(entry)
-		}
-	}
+	t.release(t.byPod[uid])
 	delete(t.byPod, uid)
 }
 
-// place counts a pod's terms as in force if sign is 1, and no longer if sign is -1.
-func (t *terms) place(pod *v1.Pod, sign int) {
-	if hasPodAffinity(pod) {
-		for _, entry := range t.byPod[pod.UID] {
-			entry.placed += sign
+// release lets go of terms. The pods that they selected keep their class, which
+// is only finer than it need be.
+func (t *terms) release(entries []*term) {
+	for _, entry := range entries {
+		if entry.pods--; entry.pods == 0 {
+			delete(t.byKey, entry.key)
+			t.all.remove(entry)
 		}
 	}
 }

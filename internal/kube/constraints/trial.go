@@ -19,7 +19,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/reason"
-	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 // Trial is one pod's way through the plugins. The engine has it until it is
@@ -35,12 +34,13 @@ type Trial struct {
 	refusers []string
 	choices  int
 	prepares bool
+	sharing  sharing
 }
 
 // Begin implements place.Constraints.
 func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) {
 	c.snapshot.catchUp()
-	t := &Trial{c: c, spec: spec, pod: translate.Object(spec), state: framework.NewCycleState(), began: time.Now()}
+	t := &Trial{c: c, spec: spec, pod: objectOf(spec), state: framework.NewCycleState(), began: time.Now()}
 	if len(t.pod.Spec.ResourceClaims) > 0 && c.deviceClaims == nil {
 		return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "allot needs the API resource.k8s.io/v1 for resource claims, and the cluster does not serve it"}
 	}
@@ -48,7 +48,7 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: "a search for devices in this namespace took too long"}
 	}
 	var status *fwk.Status
-	t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod)
+	t.borrowing(func() { t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod) })
 	if status.IsSuccess() {
 		t.choices = c.choices(t.pod)
 		return t, nil
@@ -104,6 +104,7 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 	if !t.only.AllNodes() && !t.only.NodeNames.Has(n.Name) {
 		return "not where the pod's claims are", nil
 	}
+	t.c.snapshot.catchUp()
 	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, t.c.snapshot.nodes[n.Name].NodeInfo)
 	if status != nil && status.Plugin() == names.DynamicResources && time.Since(t.began) >= deviceSearch {
 		// Many searches that each stay within the time-out are as bad as one that does not.
@@ -149,10 +150,12 @@ func (t *Trial) Reserve(n *node.Spec) error {
 	placed := *t.pod
 	placed.Spec.NodeName, t.pod = n.Name, &placed
 	status := t.c.peers.RunReservePluginsReserve(t.c.ctx, t.state, t.pod, n.Name)
-	if status.IsSuccess() {
+	if t.joinShares(); status.IsSuccess() {
 		status = t.c.peers.RunPreBindPreFlights(t.c.ctx, t.state, t.pod, n.Name)
 	}
-	if t.prepares = status.IsSuccess(); t.prepares || status.IsSkip() {
+	// Only PreBind, Undo and Unreserve take a trial out of the shares.
+	if status.IsSuccess() || status.IsSkip() {
+		t.prepares = status.IsSuccess() || t.sharing.joined != nil
 		return nil
 	}
 	t.Undo()
@@ -175,7 +178,7 @@ func (t *Trial) Refused() {
 		triggers = append(triggers, triggersOf[plugin]...)
 	}
 	t.c.waiters.add(t.spec, triggers)
-	if slices.Contains(t.refusers, names.DynamicResources) {
+	if slices.Contains(t.refusers, names.DynamicResources) && len(t.sharing.loans) == 0 {
 		// This frees a claim that was allocated on a node that the pod cannot use.
 		t.c.background.Go(func() {
 			t.c.peers.RunPostFilterPlugins(t.c.ctx, t.state, t.pod, framework.NewDefaultNodeToStatus())
@@ -189,11 +192,14 @@ func (t *Trial) Prepares() bool { return t.prepares }
 // PreBind binds the pod's volumes and allocates its devices, which can take
 // minutes. It is for the binder's goroutines.
 func (t *Trial) PreBind(ctx context.Context) error {
-	return t.c.peers.RunPreBindPlugins(ctx, t.state, t.pod, t.pod.Spec.NodeName).AsError()
+	return t.inTurn(ctx, func() error {
+		return t.c.peers.RunPreBindPlugins(ctx, t.state, t.pod, t.pod.Spec.NodeName).AsError()
+	})
 }
 
 // Unreserve gives back the pod's volumes and devices after a failed bind. It is
 // for the binder's goroutines; Constraints.Unreserved must follow.
 func (t *Trial) Unreserve(ctx context.Context) {
 	t.c.peers.RunReservePluginsUnreserve(ctx, t.state, t.pod, t.pod.Spec.NodeName)
+	t.leaveShares()
 }

@@ -76,8 +76,13 @@ type waiters struct {
 	on map[any]map[*waiter]struct{}
 	// moved has where pods were before their moves since the last TakeWoken.
 	// Judging only the sum of them means that a trial which was undone wakes nobody.
-	moved map[*mirrored]placement
+	moved []move
 	woken []ledger.Class
+}
+
+type move struct {
+	*mirrored
+	was placement
 }
 
 type waiter struct {
@@ -87,7 +92,7 @@ type waiter struct {
 }
 
 func newWaiters() waiters {
-	return waiters{byClass: map[ledger.Class]*waiter{}, on: map[any]map[*waiter]struct{}{}, moved: map[*mirrored]placement{}}
+	return waiters{byClass: map[ledger.Class]*waiter{}, on: map[any]map[*waiter]struct{}{}}
 }
 
 // add has a pod's class woken by some more triggers, and by any change of its claims.
@@ -171,19 +176,21 @@ func (c *Constraints) Place(p *ledger.Pod) {
 		m = &mirrored{}
 		p.Mirror = m
 	}
-	if w := &c.waiters; len(w.byClass) > 0 {
-		if _, ok := w.moved[m]; !ok {
-			w.moved[m] = m.placement
-		}
+	if !m.moved {
+		m.moved, c.waiters.moved = true, append(c.waiters.moved, move{m, m.placement})
 	}
 	var now placement
+	sign := -1
 	if p.Node != nil {
-		now = placement{translate.Object(p.Spec), p.Node.Name}
+		now, sign = placement{objectOf(p.Spec), p.Node.Name}, 1
+		if m.terms == nil && hasPodAffinity(now.pod) {
+			m.terms = c.terms.acquire(now.pod)
+		}
 	}
-	if m.node == "" {
-		c.terms.place(now.pod, 1)
-	} else if now.node == "" {
-		c.terms.place(m.pod, -1)
+	if (m.node == "") != (now.node == "") {
+		for _, entry := range m.terms {
+			entry.placed += sign
+		}
 	}
 	c.snapshot.place(m, now)
 }
@@ -201,12 +208,17 @@ func (c *Constraints) Unreserved(spec *ledger.PodSpec) {
 // TakeWoken implements place.Constraints.
 func (c *Constraints) TakeWoken() []ledger.Class {
 	w := &c.waiters
-	if len(w.moved) > 0 {
-		for m, was := range w.moved {
-			w.judge(was, m.placement)
+	for _, m := range w.moved {
+		if len(w.byClass) > 0 {
+			w.judge(m.was, m.placement)
 		}
-		w.moved = map[*mirrored]placement{}
+		if m.moved = false; m.node == "" {
+			c.terms.release(m.terms)
+			m.terms = nil
+		}
 	}
+	clear(w.moved)
+	w.moved = w.moved[:0]
 	woken := w.woken
 	w.woken = nil
 	return woken

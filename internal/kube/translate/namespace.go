@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	apiresource "k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
@@ -69,22 +67,15 @@ func capacityFromJSON(text string) (queue.Capacity, error) {
 	return capacity(quantities)
 }
 
-// hugeExponent would cost ParseQuantity time and memory out of all proportion.
-var hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
-
 func capacity(quantities map[string]string) (queue.Capacity, error) {
 	if len(quantities) > maxResources {
 		return queue.Capacity{}, fmt.Errorf("it names more than %d resources", maxResources)
 	}
 	shares, positive := map[string]queue.Share{}, false
 	for _, name := range slices.Sorted(maps.Keys(quantities)) {
-		text := strings.TrimSpace(quantities[name])
-		if len(text) > 64 || hugeExponent.MatchString(text) {
-			return queue.Capacity{}, fmt.Errorf("%.100s is out of range", name)
-		}
-		quantity, err := apiresource.ParseQuantity(text)
-		if err != nil || quantity.Sign() < 0 {
-			return queue.Capacity{}, fmt.Errorf("%.100s is %q, which is not a quantity of 0 or more", name, text)
+		quantity, err := readQuantity(name, quantities[name])
+		if err != nil {
+			return queue.Capacity{}, err
 		}
 		amount := amountOf(v1.ResourceName(name), &quantity)
 		shares[amount.Name], positive = queue.Share{Amount: amount.Value}, positive || amount.Value > 0

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -52,11 +54,18 @@ type Translator struct {
 	grouping Grouping
 	sizes    memo[containers, resource.List]
 	users    memo[string, userInfo]
+	runtimes memo[string, time.Duration]
+
+	taskGroups   memo[string, []taskGroup]
+	declarations memo[declarationKey, *ledger.Declaration]
+	podGroups    map[GroupKey]*podGroup
+	// reluctant has the PriorityClasses that opt their pods out of preemption.
+	reluctant map[string]bool
 }
 
 // New returns a translator for a scheduler that answers to some names.
 func New(schedulerNames []string, grouping Grouping) *Translator {
-	return &Translator{names: schedulerNames, grouping: grouping}
+	return &Translator{names: schedulerNames, grouping: grouping, podGroups: map[GroupKey]*podGroup{}, reluctant: map[string]bool{}}
 }
 
 // memo remembers the results of a function, and starts afresh when it is full.
@@ -80,12 +89,12 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	return r.value, r.err
 }
 
-// Pod returns what the core needs of a pod, without its Class. It returns nil
+// Pod returns what the core needs of a pod, without any Class. It returns nil
 // for a pod that neither takes room nor is allot's to place.
 func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 	ours, bound := slices.Contains(t.names, pod.Spec.SchedulerName), pod.Spec.NodeName != ""
 	if pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed ||
-		!bound && (!ours || len(pod.Spec.SchedulingGates) > 0 || pod.DeletionTimestamp != nil) {
+		!bound && (!ours || len(pod.Spec.SchedulingGates) > 0 || pod.DeletionTimestamp != nil || IsDemand(pod)) {
 		return nil
 	}
 	spec := &ledger.PodSpec{
@@ -94,17 +103,24 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 	}
 	var sizeErr, claimErr, driverErr error
 	spec.Request, sizeErr = t.request(pod)
+	boundErr := t.setTimes(spec, pod)
 	if ours {
 		if pod.Spec.Priority != nil {
 			spec.Priority = *pod.Spec.Priority
 		}
-		owner := metav1.GetControllerOfNoCopy(pod)
 		spec.Selector = selector(pod)
-		spec.Daemon = Pinned(pod) != "" && slices.ContainsFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "DaemonSet" })
-		spec.Claim, claimErr = t.claim(pod, owner)
+		spec.Daemon = Pinned(pod) != "" && ownedBy(pod, "DaemonSet")
+		spec.Meek = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
+		spec.Reluctant = t.isReluctant(pod)
+		spec.Claim, claimErr = t.claim(pod)
 		spec.Driver, driverErr = isDriver(pod)
+		if t.join(spec, pod); spec.Claim.ID == "" {
+			spec.Claim.ID = t.generatedID(pod)
+		}
+	} else {
+		spec.Daemon, boundErr = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node"), nil
 	}
-	if err := cmp.Or(sizeErr, claimErr, driverErr); err != nil {
+	if err := cmp.Or(sizeErr, claimErr, driverErr, boundErr); err != nil {
 		spec.Problem = err.Error()
 	}
 	return spec
@@ -113,8 +129,13 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 // Object returns the pod behind a spec.
 func Object(spec *ledger.PodSpec) *v1.Pod { return spec.Ref.(*v1.Pod) }
 
+func ownedBy(pod *v1.Pod, kind string) bool {
+	return slices.ContainsFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == kind })
+}
+
 // claim gives a usable claim even with an error, for a pod that already runs.
-func (t *Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Claim, error) {
+// Its ID is empty if the pod names none.
+func (t *Translator) claim(pod *v1.Pod) (ledger.Claim, error) {
 	labels, annotations := pod.Labels, pod.Annotations
 	claim := ledger.Claim{
 		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
@@ -128,8 +149,6 @@ func (t *Translator) claim(pod *v1.Pod, owner *metav1.OwnerReference) (ledger.Cl
 	}
 	if stem, ok := strings.CutSuffix(claim.ID, "-uniqueautogen"); ok {
 		claim.ID = stem + "-" + string(pod.UID)
-	} else if claim.ID == "" {
-		claim.ID = t.generatedID(pod, owner)
 	}
 	if text := annotations[userInfoKey]; text != "" {
 		info, infoErr := t.users.get(text, func() (userInfo, error) { return readUser(text) })
@@ -154,16 +173,19 @@ func readUser(text string) (userInfo, error) {
 	return info, nil
 }
 
-// generatedID ends in part of a UID, so that a Job made again under its old
-// name is a new application.
-func (t *Translator) generatedID(pod *v1.Pod, owner *metav1.OwnerReference) string {
-	kind, name, uid := "pod", pod.Name, pod.UID
-	switch {
+func (t *Translator) generatedID(pod *v1.Pod) string {
+	switch owner := metav1.GetControllerOfNoCopy(pod); {
 	case t.grouping == ByNamespace:
 		return "yunikorn-" + pod.Namespace + "-autogen"
 	case t.grouping != ByPod && owner != nil:
-		kind, name, uid = strings.ToLower(owner.Kind), owner.Name, owner.UID
+		return idAfter(strings.ToLower(owner.Kind), owner.Name, owner.UID)
 	}
+	return idAfter("pod", pod.Name, pod.UID)
+}
+
+// idAfter ends in part of a UID, so that a Job made again under its old name is
+// a new application.
+func idAfter(kind, name string, uid types.UID) string {
 	const uidLength = 8
 	return kind + "-" + name + "-" + string(uid[max(0, len(uid)-uidLength):])
 }
@@ -172,7 +194,7 @@ func (t *Translator) generatedID(pod *v1.Pod, owner *metav1.OwnerReference) stri
 // Flink's job manager, MPI's launcher, or whatever says so itself.
 func isDriver(pod *v1.Pod) (bool, error) {
 	if text, ok := pod.Annotations[driverKey]; ok {
-		driver, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(text)))
+		driver, err := strconv.ParseBool(folded(text))
 		if err != nil {
 			return false, fmt.Errorf("annotation %s is %.40q, and must be true or false", driverKey, text)
 		}
@@ -182,3 +204,6 @@ func isDriver(pod *v1.Pod) (bool, error) {
 	return labels["spark-role"] == "driver" || labels["ray.io/node-type"] == "head" ||
 		labels["component"] == "jobmanager" || labels["training.kubeflow.org/job-role"] == "launcher", nil
 }
+
+// folded is a word as it is compared, whatever its case and the white space around it.
+func folded(text string) string { return strings.ToLower(strings.TrimSpace(text)) }

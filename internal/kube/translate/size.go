@@ -1,7 +1,12 @@
 package translate
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
@@ -36,8 +41,13 @@ func sumRequests(pod *v1.Pod, reported bool) (resource.List, error) {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{
 		UseStatusResources: reported, InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	})
+	return sizeOf(requests, 1)
+}
+
+// sizeOf is what some pods ask for together.
+func sizeOf(requests v1.ResourceList, pods int) (resource.List, error) {
 	delete(requests, v1.ResourcePods)
-	list := append(amounts(requests, 1), resource.Amount{Name: resource.PodsName, Value: 1})
+	list := append(amounts(requests, 1), resource.Amount{Name: resource.PodsName, Value: int64(pods)})
 	list.Sort()
 	if len(list) > maxResources {
 		return list, fmt.Errorf("it asks for %d kinds of resource, and the most is %d", len(list), maxResources)
@@ -71,4 +81,48 @@ func amountOf(name v1.ResourceName, quantity *apiresource.Quantity) resource.Amo
 		amount.Value = quantity.ScaledValue(scale)
 	}
 	return amount
+}
+
+// hugeExponent would cost ParseQuantity time and memory out of all proportion.
+var hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
+
+func readQuantity(name, text string) (apiresource.Quantity, error) {
+	if text = strings.TrimSpace(text); len(text) > 64 || hugeExponent.MatchString(text) {
+		return apiresource.Quantity{}, fmt.Errorf("%.100s is out of range", name)
+	}
+	quantity, err := apiresource.ParseQuantity(text)
+	if err != nil || quantity.Sign() < 0 {
+		return quantity, fmt.Errorf("%.100s is %q, which is not a quantity of 0 or more", name, text)
+	}
+	return quantity, nil
+}
+
+// quantities is a map of resources in JSON, whose values are strings or numbers.
+type quantities map[string]json.RawMessage
+
+func (q quantities) read() (v1.ResourceList, error) {
+	if len(q) >= maxResources {
+		return nil, fmt.Errorf("it names %d resources, and the most is %d", len(q), maxResources-1)
+	}
+	list := v1.ResourceList{}
+	for _, name := range slices.Sorted(maps.Keys(q)) {
+		quantity, err := readQuantity(name, strings.Trim(string(q[name]), `"`))
+		if err != nil {
+			return nil, err
+		}
+		key := v1.ResourceName(strings.TrimSpace(name))
+		for _, known := range []v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, resource.VCoreName} {
+			if strings.EqualFold(string(key), string(known)) {
+				key = known
+			}
+		}
+		if key == resource.VCoreName {
+			key = v1.ResourceCPU
+		}
+		if _, twice := list[key]; twice {
+			return nil, fmt.Errorf("it names %.100s twice", key)
+		}
+		list[key] = quantity
+	}
+	return list, nil
 }

@@ -29,6 +29,8 @@ func leanPod(name string, noise bool) *v1.Pod {
 		},
 		Spec: v1.PodSpec{
 			NodeName: "node-of-" + name, NodeSelector: map[string]string{"zone": "east"}, Tolerations: []v1.Toleration{{Key: "special"}},
+			ActiveDeadlineSeconds: new(int64(60)), TerminationGracePeriodSeconds: new(int64(5)), PriorityClassName: "low",
+			PreemptionPolicy: new(v1.PreemptNever), SchedulingGroup: &v1.PodSchedulingGroup{PodGroupName: new("group")},
 			Containers: []v1.Container{{
 				Name: "main", Resources: v1.ResourceRequirements{Requests: size}, Ports: []v1.ContainerPort{{HostPort: 80}},
 				VolumeMounts: []v1.VolumeMount{{Name: "data", BindMountOptions: []string{"noexec"}}},
@@ -37,7 +39,10 @@ func leanPod(name string, noise bool) *v1.Pod {
 		},
 		Status: v1.PodStatus{
 			Phase: v1.PodRunning, StartTime: &at, ContainerStatuses: []v1.ContainerStatus{{Name: "main", AllocatedResources: size}},
-			Conditions: []v1.PodCondition{{Type: v1.PodScheduled, Status: v1.ConditionFalse, Message: name}, {Type: v1.PodResizePending, Reason: v1.PodReasonInfeasible}},
+			Conditions: []v1.PodCondition{
+				{Type: v1.PodScheduled, Status: v1.ConditionTrue, LastTransitionTime: at, Message: name},
+				{Type: v1.PodResizePending, Reason: v1.PodReasonInfeasible}, {Type: v1.PodReady, Status: v1.ConditionTrue},
+			},
 		},
 	}
 	if noise {
@@ -46,7 +51,7 @@ func leanPod(name string, noise bool) *v1.Pod {
 		c.Env, c.Args, c.VolumeMounts = []v1.EnvVar{{Name: "SECRET", Value: name}}, []string{name}, append(c.VolumeMounts, v1.VolumeMount{Name: name})
 		pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{Name: name, VolumeSource: v1.VolumeSource{Projected: &v1.ProjectedVolumeSource{}}})
 		pod.Status.PodIP, pod.Status.ContainerStatuses[0].ContainerID = name, name
-		pod.Status.Conditions = append(pod.Status.Conditions, v1.PodCondition{Type: v1.PodReady, Status: v1.ConditionTrue})
+		pod.Status.Conditions = append(pod.Status.Conditions, v1.PodCondition{Type: v1.ContainersReady, Status: v1.ConditionTrue})
 	}
 	return pod
 }

@@ -18,10 +18,12 @@ type Served struct {
 	DeviceTaintRules bool // from 1.37
 }
 
+// patience bounds a question about what is served.
+const patience = 20 * time.Second
+
 // Discover asks the API server what it serves. It is also the first sign of
 // whether there is one.
 func Discover(ctx context.Context, client kubernetes.Interface) (Served, error) {
-	const patience = 20 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	devices, err := resources(ctx, client, "resource.k8s.io/v1")

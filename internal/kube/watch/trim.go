@@ -60,9 +60,9 @@ var podPlan = func() plan {
 			"ContainerStatuses InitContainerStatuses":                        containerStatus,
 			"Message HostIP HostIPs PodIP PodIPs EphemeralContainerStatuses": dropped,
 			"Conditions": {own: true, keep: func(condition []byte) bool {
-				kind, status := field(condition, kind), field(condition, status)
-				return string(kind) == string(v1.PodResizePending) ||
-					string(kind) == string(v1.PodScheduled) && string(status) != string(v1.ConditionTrue)
+				kind := field(condition, kind)
+				return string(kind) == string(v1.PodScheduled) || string(kind) == string(v1.PodResizePending) ||
+					string(kind) == string(v1.PodReady) && string(field(condition, status)) == string(v1.ConditionTrue)
 			}},
 		})},
 	})

@@ -29,15 +29,18 @@ type Watcher struct {
 	Factory informers.SharedInformerFactory
 
 	configMaps []informers.SharedInformerFactory
+	optional   []*Optional
+	client     *kube.Client
 	sink       func(Change)
 	synced     []cache.DoneChecker // those of the ConfigMaps first
 	err        error
 }
 
-// New prepares to follow pods, nodes, namespaces and some ConfigMaps. The sink
-// is called on the informers' goroutines, and must not block.
+// New prepares to follow pods, nodes, namespaces, PriorityClasses, disruption
+// budgets and some ConfigMaps. The sink is called on the informers' goroutines,
+// and must not block.
 func New(client *kube.Client, namespace string, configMaps []string, sink func(Change)) *Watcher {
-	w := &Watcher{Factory: informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim)), sink: sink}
+	w := &Watcher{Factory: informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithTransform(trim)), client: client, sink: sink}
 	for _, name := range configMaps {
 		factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(namespace),
 			informers.WithTweakListOptions(func(options *metav1.ListOptions) {
@@ -54,6 +57,8 @@ func New(client *kube.Client, namespace string, configMaps []string, sink func(C
 	})
 	w.Follow(w.Factory.Core().V1().Nodes().Informer())
 	w.Follow(w.Factory.Core().V1().Namespaces().Informer())
+	w.Follow(w.Factory.Scheduling().V1().PriorityClasses().Informer())
+	w.Follow(w.Factory.Policy().V1().PodDisruptionBudgets().Informer())
 	return w
 }
 
@@ -64,21 +69,25 @@ type Source interface {
 
 // Follow sends the changes of one more source to the sink. Call it before Start.
 func (w *Watcher) Follow(source Source) {
-	registration, err := source.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { w.sink(Change{New: object}) },
-		UpdateFunc: func(old, object any) { w.sink(Change{old, object}) },
-		DeleteFunc: func(old any) {
-			if missed, ok := old.(cache.DeletedFinalStateUnknown); ok {
-				old = missed.Obj
-			}
-			w.sink(Change{Old: old})
-		},
-	})
+	registration, err := source.AddEventHandler(handlerFor(w.sink))
 	if err != nil {
 		w.err = fmt.Errorf("follow an informer: %w", err)
 		return
 	}
 	w.synced = append(w.synced, registration.HasSyncedChecker())
+}
+
+func handlerFor(sink func(Change)) cache.ResourceEventHandler {
+	return cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { sink(Change{New: object}) },
+		UpdateFunc: func(old, object any) { sink(Change{old, object}) },
+		DeleteFunc: func(old any) {
+			if missed, ok := old.(cache.DeletedFinalStateUnknown); ok {
+				old = missed.Obj
+			}
+			sink(Change{Old: old})
+		},
+	}
 }
 
 // Start runs the informers until the context ends. Nobody should wait for them
@@ -90,6 +99,9 @@ func (w *Watcher) Start(ctx context.Context) error {
 	w.Factory.StartWithContext(ctx)
 	for _, factory := range w.configMaps {
 		factory.StartWithContext(ctx)
+	}
+	for _, optional := range w.optional {
+		go optional.run(ctx)
 	}
 	return nil
 }

@@ -17,6 +17,10 @@ import (
 	recordutil "k8s.io/client-go/tools/record/util"
 	"k8s.io/client-go/tools/reference"
 	"k8s.io/klog/v2"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 // The backlogs of events. Those about pods have their own, so that a flood of
@@ -74,6 +78,11 @@ func (e *Events) Eventf(object, _ runtime.Object, kind, reason, action, format s
 	default:
 		e.Dropped.Add(1)
 	}
+}
+
+// Warn queues a warning that gives a pod a reason.
+func (e *Events) Warn(pod *ledger.PodSpec, why *reason.Reason, action string) {
+	e.Eventf(translate.Object(pod), nil, v1.EventTypeWarning, string(why.Kind), action, "%s", why)
 }
 
 // Run writes until the context ends.

@@ -2,8 +2,11 @@ package write
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -12,47 +15,126 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 const evictWorkers = 4
 
-// Evictor evicts pods, and keeps asking while a disruption budget refuses.
+// Evictor evicts pods.
 type Evictor struct {
-	*chores[core.Evict]
 	client kubernetes.Interface
 	events *Events
+	log    *slog.Logger
+	spared func(core.Spared)
+
+	// insisting has the victims that make way for nobody, and plans the others.
+	insisting *chores[eviction]
+	plans     *chores[core.Evict]
+	made      uint64
+	calls     chan struct{} // bounds the requests of all plans
 }
 
-// NewEvictor returns an evictor, which must be Run.
-func NewEvictor(client kubernetes.Interface, events *Events) *Evictor {
-	return &Evictor{newChores[core.Evict](), client, events}
+type eviction struct {
+	core.Victim
+	why *reason.Reason
 }
 
-// Evict asks for a pod to go.
-func (e *Evictor) Evict(evict *core.Evict) { e.add(evict.Victims[0].Pod.UID, evict, 0) }
+// NewEvictor returns an evictor, which must be Run. Spared is called on any goroutine.
+func NewEvictor(client kubernetes.Interface, events *Events, log *slog.Logger, spared func(core.Spared)) *Evictor {
+	return &Evictor{
+		client: client, events: events, log: log, spared: spared,
+		insisting: newChores[eviction](), plans: newChores[core.Evict](), calls: make(chan struct{}, planCalls),
+	}
+}
+
+// Evict asks for pods to go. Those of a preemption go all or none, as far as the
+// API allows. For others it keeps asking while the cluster refuses.
+func (e *Evictor) Evict(evict *core.Evict) {
+	if evict.For != nil {
+		e.made++
+		e.plans.add(fmt.Sprint(e.made), evict, 0)
+		return
+	}
+	for _, victim := range evict.Victims {
+		e.insisting.add(victim.Pod.UID, &eviction{victim, evict.Why}, 0)
+	}
+}
+
+// Drop stops asking for a pod that has gone.
+func (e *Evictor) Drop(uid string) { e.insisting.Drop(uid) }
 
 // Run evicts until the context ends.
-func (e *Evictor) Run(ctx context.Context, log *slog.Logger) { e.run(ctx, log, evictWorkers, e.write) }
+func (e *Evictor) Run(ctx context.Context, log *slog.Logger) {
+	var running sync.WaitGroup
+	running.Go(func() {
+		// A plan is many requests, each with its own time-out.
+		e.plans.run(ctx, log, planCalls, func(_ context.Context, plan *core.Evict) error {
+			e.preempt(ctx, plan)
+			return nil
+		})
+	})
+	e.insisting.run(ctx, log, evictWorkers, func(ctx context.Context, v *eviction) error { return e.evict(ctx, v, false) })
+	running.Wait()
+}
 
-func (e *Evictor) write(ctx context.Context, evict *core.Evict) error {
-	pod := translate.Object(evict.Victims[0].Pod)
+// evict makes one attempt. It returns nil if the pod is on its way out, or in a dry run could be.
+func (e *Evictor) evict(ctx context.Context, v *eviction, dryRun bool) error {
+	pod := translate.Object(v.Pod)
 	if pod.DeletionTimestamp != nil {
 		return nil
+	}
+	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}
+	if dryRun {
+		options.DryRun = []string{metav1.DryRunAll}
 	}
 	// client-go would wait out a budget's 429 ten times over, and hold up other pods.
 	err := e.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
 		SubResource("eviction").MaxRetries(0).
-		Body(&policyv1.Eviction{
-			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-			DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
-		}).Do(ctx).Error()
+		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).
+		Do(ctx).Error()
+	if v.Force && isFromBudget(err) {
+		if dryRun {
+			return nil
+		}
+		err = e.override(ctx, v, options)
+	}
 	switch {
-	case apierrors.IsNotFound(err):
-	case err != nil:
+	case err == nil && !dryRun:
+		e.events.Warn(v.Pod, v.why, "Evicting")
+	case err != nil && !e.isGone(ctx, pod, err):
 		return fmt.Errorf("evict pod %s/%s: %w", pod.Namespace, pod.Name, err)
-	default:
-		e.events.Eventf(pod, nil, v1.EventTypeWarning, string(evict.Why.Kind), "Evicting", "%s", evict.Why)
 	}
 	return nil
+}
+
+// override does what an eviction would, as kube-scheduler does it. The pod keeps its own grace period.
+func (e *Evictor) override(ctx context.Context, v *eviction, options metav1.DeleteOptions) error {
+	pod := translate.Object(v.Pod)
+	if err := patchStatus(ctx, e.client, pod, withCondition(v1.PodCondition{
+		Type: v1.DisruptionTarget, Status: v1.ConditionTrue, LastTransitionTime: metav1.Now(),
+		Reason: v1.PodReasonPreemptionByScheduler, Message: clip(v.why.String()),
+	})); err != nil {
+		return err
+	}
+	return e.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options)
+}
+
+// isGone reports whether a refusal only means that the pod is no more, or that another has its name.
+func (e *Evictor) isGone(ctx context.Context, pod *v1.Pod, err error) bool {
+	if apierrors.IsConflict(err) || apierrors.IsInvalid(err) {
+		var now *v1.Pod
+		if now, err = e.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{}); err == nil {
+			return now.UID != pod.UID
+		}
+	}
+	return apierrors.IsNotFound(err)
+}
+
+// isFromBudget reports whether a disruption budget refused an eviction. For a pod
+// under two budgets the server gives a 500 that only its text tells from others.
+func isFromBudget(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && (apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) ||
+		strings.Contains(status.ErrStatus.Message, "more than one PodDisruptionBudget"))
 }

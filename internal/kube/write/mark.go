@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"time"
@@ -10,7 +9,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
@@ -63,14 +61,9 @@ func (m *Marker) write(ctx context.Context, wait *core.Wait) error {
 		condition.LastTransitionTime = old.LastTransitionTime
 	}
 	// The resource version keeps a late write from calling a bound pod unscheduled.
-	patch, err := json.Marshal(map[string]any{
-		"metadata": map[string]any{"resourceVersion": pod.ResourceVersion},
-		"status":   map[string]any{"conditions": []v1.PodCondition{condition}},
-	})
-	if err == nil {
-		_, err = m.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch,
-			metav1.PatchOptions{FieldManager: Component}, "status")
-	}
+	err = patchPod(ctx, m.client, pod, fields{
+		"metadata": fields{"resourceVersion": pod.ResourceVersion}, "status": withCondition(condition),
+	}, "status")
 	switch {
 	case apierrors.IsNotFound(err):
 	case err != nil:

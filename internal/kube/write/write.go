@@ -1,5 +1,6 @@
-// Package write carries out decisions at the API server: it binds and evicts
-// pods, and tells them why they wait. Nothing here blocks its caller.
+// Package write carries out decisions at the API server: it binds, evicts and
+// fails pods, tells them why they wait, and keeps the demand pods. Nothing here
+// blocks its caller.
 //
 // Binds come first. They pass through a Window that adapts to the server, and
 // conditions and events go out only as the window leaves room for them.

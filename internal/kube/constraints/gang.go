@@ -1,0 +1,111 @@
+package constraints
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+)
+
+// declarations are those with templates that known pods make. A template's terms
+// are known for as long, so that trying a stand-in changes no other pod's class.
+type declarations struct {
+	byValue map[*ledger.Declaration]*declaration
+	byPod   map[types.UID]*declaration
+}
+
+type declaration struct {
+	// classed is a copy of the translator's whose templates have classes. It is nil while outdated.
+	plain, classed *ledger.Declaration
+	terms          []*term
+	pods           map[types.UID]*v1.Pod
+}
+
+func newDeclarations() declarations {
+	return declarations{byValue: map[*ledger.Declaration]*declaration{}, byPod: map[types.UID]*declaration{}}
+}
+
+// declare gives a pod the declaration whose templates have classes.
+func (c *Constraints) declare(spec *ledger.PodSpec) {
+	uid, all := types.UID(spec.UID), &c.declarations
+	if spec.Member == nil || spec.Member.Declares == nil || spec.Member.Declares.Roles[0].Template == nil {
+		c.undeclare(uid)
+		return
+	}
+	plain := spec.Member.Declares
+	d := all.byValue[plain]
+	if d == nil {
+		d = &declaration{plain: plain, pods: map[types.UID]*v1.Pod{}}
+		all.byValue[plain] = d
+		for _, role := range plain.Roles {
+			d.terms = append(d.terms, c.terms.acquire(translate.Object(role.Template))...)
+		}
+	}
+	if all.byPod[uid] != d {
+		c.undeclare(uid)
+	}
+	all.byPod[uid], d.pods[uid] = d, translate.Object(spec)
+	if d.classed == nil {
+		d.classed = new(*plain)
+		d.classed.Roles = slices.Clone(plain.Roles)
+		for i, role := range plain.Roles {
+			template := *role.Template
+			template.Class = c.classOf(&template)
+			d.classed.Roles[i].Template = &template
+		}
+	}
+	spec.Member.Declares = d.classed
+}
+
+func (c *Constraints) undeclare(uid types.UID) {
+	all := &c.declarations
+	d := all.byPod[uid]
+	if d == nil {
+		return
+	}
+	delete(all.byPod, uid)
+	if delete(d.pods, uid); len(d.pods) == 0 {
+		delete(all.byValue, d.plain)
+		c.terms.release(d.terms)
+		for _, role := range d.plain.Roles {
+			c.waiters.wakeFor(types.UID(role.Template.UID))
+		}
+	}
+}
+
+// outdate forgets the classes of the templates that pass a test, and returns the pods that declare them.
+func (all *declarations) outdate(test func(*v1.Pod) bool) []*v1.Pod {
+	var pods []*v1.Pod
+	for plain, d := range all.byValue {
+		if slices.ContainsFunc(plain.Roles, func(role ledger.Role) bool { return test(translate.Object(role.Template)) }) {
+			d.classed = nil
+			for _, pod := range d.pods {
+				pods = append(pods, pod)
+			}
+		}
+	}
+	slices.SortFunc(pods, func(a, b *v1.Pod) int { return cmp.Compare(a.UID, b.UID) })
+	return pods
+}
+
+// standInKind marks the pods that objectOf makes up.
+const standInKind = "StandIn"
+
+func isStandIn(pod *v1.Pod) bool { return pod.Kind == standInKind }
+
+// objectOf returns a pod as the plugins should see it. A stand-in is a pod of
+// its own, with the affinity, spread and ports of its model but none of its claims.
+func objectOf(spec *ledger.PodSpec) *v1.Pod {
+	model := translate.Object(spec)
+	if !spec.StandIn {
+		return model
+	}
+	pod := &v1.Pod{Spec: model.Spec}
+	pod.Kind, pod.Namespace, pod.Name, pod.UID, pod.Labels = standInKind, model.Namespace, spec.Name, types.UID(spec.UID), model.Labels
+	pod.Spec.NodeName, pod.Spec.Volumes, pod.Spec.ResourceClaims = "", nil, nil
+	return pod
+}

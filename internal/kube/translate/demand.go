@@ -1,0 +1,114 @@
+package translate
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+const (
+	demandKey = "allot.dev/demand"
+	// demandContainer is what tells a demand pod. Unlike a label it cannot be
+	// changed, so nobody can turn a pod that allot made into one that runs.
+	demandContainer = "allot-demand"
+	demandImage     = "registry.k8s.io/pause:3.10" // never pulled
+)
+
+// IsDemand reports whether a pod only shows autoscalers a member that does not exist yet.
+func IsDemand(pod *v1.Pod) bool {
+	return len(pod.Spec.Containers) == 1 && pod.Spec.Containers[0].Name == demandContainer
+}
+
+// DemandStem is how the names of a role's demand pods begin. It is the same after a restart.
+func DemandStem(demand *core.Demand) string {
+	sum := sha256.Sum256([]byte(demand.First.UID + " " + demand.Template.Request.String() + " " + demand.Role))
+	return demandContainer + "-" + hex.EncodeToString(sum[:8])
+}
+
+// DemandPod returns a demand pod, without a name. It has only what decides which
+// node a member needs. It has none of the member's labels, by which an operator,
+// a Service or a disruption budget would count it as one.
+func DemandPod(demand *core.Demand) *v1.Pod {
+	first, model := Object(demand.First), Object(demand.Template)
+	own := map[string]string{demandKey: DemandStem(demand)}
+	container := v1.Container{
+		Name: demandContainer, Image: demandImage, Resources: resourcesOf(demand.Template.Request), Ports: hostPorts(model),
+		SecurityContext: &v1.SecurityContext{
+			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &v1.Capabilities{Drop: []v1.Capability{"ALL"}},
+		},
+	}
+	const noUser = 65535
+	pod := &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: first.Namespace, Labels: own,
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: first.Name, UID: first.UID, Controller: new(true)}},
+		},
+		Spec: v1.PodSpec{
+			SchedulerName: first.Spec.SchedulerName, PriorityClassName: first.Spec.PriorityClassName, Containers: []v1.Container{container},
+			NodeSelector: model.Spec.NodeSelector, Tolerations: model.Spec.Tolerations, Affinity: model.Spec.Affinity.DeepCopy(),
+			RestartPolicy: v1.RestartPolicyNever, TerminationGracePeriodSeconds: new(int64(0)),
+			AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
+			SecurityContext: &v1.PodSecurityContext{
+				RunAsNonRoot: new(true), RunAsUser: new(int64(noUser)), SeccompProfile: &v1.SeccompProfile{Type: v1.SeccompProfileTypeRuntimeDefault},
+			},
+		},
+	}
+	keepRulesAmongMembers(pod, model)
+	return pod
+}
+
+// resourcesOf sets limits too, which extended resources and some quotas demand.
+func resourcesOf(size resource.List) v1.ResourceRequirements {
+	list := v1.ResourceList{}
+	for _, amount := range size {
+		switch amount.Name {
+		case resource.PodsName:
+		case resource.VCoreName:
+			list[v1.ResourceCPU] = *apiresource.NewMilliQuantity(amount.Value, apiresource.DecimalSI)
+		default:
+			list[v1.ResourceName(amount.Name)] = *apiresource.NewQuantity(amount.Value, apiresource.BinarySI)
+		}
+	}
+	return v1.ResourceRequirements{Requests: list, Limits: list}
+}
+
+// keepRulesAmongMembers has demand pods select each other where members would.
+func keepRulesAmongMembers(pod, model *v1.Pod) {
+	each := &metav1.LabelSelector{MatchLabels: pod.Labels}
+	selectsMembers := func(text *metav1.LabelSelector) bool {
+		selector, err := metav1.LabelSelectorAsSelector(text)
+		return err == nil && selector.Matches(labels.Set(model.Labels))
+	}
+	for _, spread := range model.Spec.TopologySpreadConstraints {
+		if selectsMembers(spread.LabelSelector) {
+			spread.LabelSelector, spread.MatchLabelKeys = each, nil
+		}
+		pod.Spec.TopologySpreadConstraints = append(pod.Spec.TopologySpreadConstraints, spread)
+	}
+	if pod.Spec.Affinity == nil {
+		return
+	}
+	if a := pod.Spec.Affinity.PodAffinity; a != nil {
+		for i, term := range a.RequiredDuringSchedulingIgnoredDuringExecution {
+			if selectsMembers(term.LabelSelector) {
+				a.RequiredDuringSchedulingIgnoredDuringExecution[i] = v1.PodAffinityTerm{TopologyKey: term.TopologyKey, LabelSelector: each}
+			}
+		}
+	}
+	if a := pod.Spec.Affinity.PodAntiAffinity; a != nil {
+		terms := &a.RequiredDuringSchedulingIgnoredDuringExecution
+		for _, term := range slices.Clone(*terms) {
+			if selectsMembers(term.LabelSelector) {
+				*terms = append(*terms, v1.PodAffinityTerm{TopologyKey: term.TopologyKey, LabelSelector: each})
+			}
+		}
+	}
+}

@@ -1,0 +1,269 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+)
+
+const (
+	// The most demand pods. They bound what one annotation can make allot create.
+	demandPerGang      = 500
+	demandPerNamespace = 2000
+
+	demandWorkers = 2
+	// demandRest is the pause after the server has refused a demand pod, and
+	// between two checks that a namespace's quota has room for real members.
+	demandRest = 30 * time.Second
+)
+
+// Demander keeps the pods that show autoscalers the members that do not exist yet.
+type Demander struct {
+	chores *chores[string] // by the key of a role
+	client kubernetes.Interface
+	window *Window
+	events *Events
+
+	mu    sync.Mutex
+	roles map[string]*role // by namespace/stem
+	// told is set once the demand is known. Until then the last term's pods stay.
+	told bool
+}
+
+// role is the demand pods of one role of one gang.
+type role struct {
+	want core.Demand // with no First once it is not listed
+	pods map[int]*demandPod
+	// restUntil holds back creations, and the check of the quota.
+	restUntil time.Time
+	warned    bool
+	// crowding says that the pods take ResourceQuota that real members need.
+	crowding bool
+}
+
+type demandPod struct {
+	*v1.Pod
+	marked bool
+}
+
+// NewDemander returns a demander, which must be Run.
+func NewDemander(client kubernetes.Interface, window *Window, events *Events) *Demander {
+	return &Demander{chores: newChores[string](), client: client, window: window, events: events, roles: map[string]*role{}}
+}
+
+// Run writes until the context ends.
+func (d *Demander) Run(ctx context.Context, log *slog.Logger) {
+	d.chores.run(ctx, log, demandWorkers, d.write)
+}
+
+// Want replaces all demand.
+func (d *Demander) Want(demands []core.Demand) {
+	wanted, inGang, inNamespace := map[string]core.Demand{}, map[string]int{}, map[string]int{}
+	for _, want := range demands {
+		gang, namespace := want.First.UID, want.First.Namespace
+		want.Missing = min(want.Missing, demandPerGang-inGang[gang], demandPerNamespace-inNamespace[namespace])
+		key := namespace + "/" + translate.DemandStem(&want)
+		wanted[key] = want
+		if want.Why != nil {
+			inGang[gang] += want.Missing
+			inNamespace[namespace] += want.Missing
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for key, want := range wanted {
+		if want.Why != nil {
+			d.role(key)
+		}
+	}
+	first := !d.told
+	d.told = true
+	for key, r := range d.roles {
+		was := r.want
+		r.want = wanted[key]
+		if (was.Why == nil) != (r.want.Why == nil) {
+			r.restUntil, r.crowding = time.Time{}, false
+		} else if !first && was.Missing == r.want.Missing && (was.First == nil) == (r.want.First == nil) {
+			continue
+		}
+		d.schedule(key, 0)
+	}
+}
+
+func (d *Demander) role(key string) *role {
+	if d.roles[key] == nil {
+		d.roles[key] = &role{pods: map[int]*demandPod{}}
+	}
+	return d.roles[key]
+}
+
+func (d *Demander) schedule(key string, delay time.Duration) {
+	if d.told {
+		d.chores.add(key, &key, delay)
+	}
+}
+
+// placeOf reads a demand pod's role and index from its name.
+func placeOf(pod *v1.Pod) (key string, index int, ok bool) {
+	at := strings.LastIndexByte(pod.Name, '-')
+	index, err := strconv.Atoi(pod.Name[at+1:])
+	return pod.Namespace + "/" + pod.Name[:max(at, 0)], index, err == nil && at > 0
+}
+
+// Saw takes in a demand pod that is new or has changed.
+func (d *Demander) Saw(pod *v1.Pod) {
+	key, index, ok := placeOf(pod)
+	if !ok {
+		return
+	}
+	marked := slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool {
+		return c.Type == v1.PodScheduled && c.Reason == v1.PodReasonUnschedulable
+	})
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r := d.role(key)
+	if known := r.pods[index]; known != nil && known.UID == pod.UID {
+		known.marked = known.marked || marked
+		return
+	}
+	r.pods[index] = &demandPod{pod, marked}
+	d.schedule(key, 0)
+}
+
+// Lost takes in the end of a demand pod. If somebody else has deleted it, it is made again after a rest.
+func (d *Demander) Lost(pod *v1.Pod) {
+	if key, known := d.forget(pod); known {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.role(key).restUntil = time.Now().Add(demandRest)
+		d.schedule(key, 0)
+	}
+}
+
+func (d *Demander) forget(pod *v1.Pod) (key string, known bool) {
+	key, index, _ := placeOf(pod)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r := d.roles[key]
+	if known = r != nil && r.pods[index] != nil && r.pods[index].UID == pod.UID; known {
+		delete(r.pods, index)
+	}
+	return key, known
+}
+
+// write makes one request for a role, so that roles take turns, and asks to be called again.
+func (d *Demander) write(ctx context.Context, key *string) error {
+	d.window.yield(ctx)
+	step := d.next(*key)
+	if step == nil {
+		return nil
+	}
+	if err := step(ctx); err != nil {
+		return fmt.Errorf("keep the demand pods %s: %w", *key, err)
+	}
+	d.chores.add(*key, new(*key), 0)
+	return nil
+}
+
+// next returns the request that a role needs first, or nil.
+func (d *Demander) next(key string) func(context.Context) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r := d.roles[key]
+	if r == nil {
+		return nil
+	}
+	want := r.want
+	for _, index := range slices.Sorted(maps.Keys(r.pods)) {
+		if pod := r.pods[index]; index >= want.Missing || r.crowding {
+			return func(ctx context.Context) error { return d.remove(ctx, pod.Pod) }
+		} else if !pod.marked && want.Why != nil {
+			return func(ctx context.Context) error { return d.mark(ctx, pod, &want) }
+		}
+	}
+	free := 0
+	for r.pods[free] != nil {
+		free++
+	}
+	switch rest := time.Until(r.restUntil); {
+	case want.Why == nil && len(r.pods) == 0:
+		delete(d.roles, key)
+	case want.Why != nil && free >= want.Missing:
+	case rest > 0:
+		d.schedule(key, rest)
+	default:
+		return func(ctx context.Context) error { return d.create(ctx, r, &want, free) }
+	}
+	return nil
+}
+
+// create makes a demand pod. While the pods are only kept, it is a dry run that
+// asks whether the namespace's quota would take one real member beside them.
+func (d *Demander) create(ctx context.Context, r *role, want *core.Demand, index int) error {
+	pod, options := translate.DemandPod(want), metav1.CreateOptions{FieldManager: Component}
+	pod.Name = translate.DemandStem(want) + "-" + strconv.Itoa(index)
+	if want.Why == nil {
+		options.DryRun = []string{metav1.DryRunAll}
+	}
+	made, err := d.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, options)
+	if err == nil && want.Why != nil {
+		d.Saw(made)
+		return nil
+	}
+	if err != nil && (!isAboutOnePod(err) || apierrors.IsConflict(err)) {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if (r.want.Why == nil) != (want.Why == nil) {
+		return nil
+	}
+	r.restUntil = time.Now().Add(demandRest)
+	switch {
+	case want.Why == nil:
+		r.crowding = apierrors.IsForbidden(err)
+	case !r.warned && !apierrors.IsAlreadyExists(err):
+		r.warned = true
+		d.events.Eventf(translate.Object(want.First), nil, v1.EventTypeWarning, "DemandPodRefused", "Scheduling",
+			"Autoscalers see %d of the %d members that the gang is yet to create, since a demand pod was refused: %v", len(r.pods), want.Missing, err)
+	}
+	return nil
+}
+
+func (d *Demander) mark(ctx context.Context, pod *demandPod, want *core.Demand) error {
+	err := patchStatus(ctx, d.client, pod.Pod, withCondition(v1.PodCondition{
+		Type: v1.PodScheduled, Status: v1.ConditionFalse, LastTransitionTime: metav1.Now(), Reason: v1.PodReasonUnschedulable,
+		Message: clip(fmt.Sprintf("Stands for a member that the gang of pod %s is yet to create, and never runs. %s", want.First.Name, want.Why)),
+	}))
+	if apierrors.IsNotFound(err) {
+		d.Lost(pod.Pod)
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	pod.marked = pod.marked || err == nil
+	return err
+}
+
+func (d *Demander) remove(ctx context.Context, pod *v1.Pod) error {
+	err := d.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return err
+	}
+	d.forget(pod)
+	return nil
+}

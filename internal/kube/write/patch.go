@@ -1,0 +1,98 @@
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+)
+
+// fields is part of a patch.
+type fields = map[string]any
+
+func withCondition(condition v1.PodCondition) fields {
+	return fields{"conditions": []v1.PodCondition{condition}}
+}
+
+func patchPod(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, patch fields, subresource ...string) error {
+	text, err := json.Marshal(patch)
+	if err == nil {
+		_, err = client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, text,
+			metav1.PatchOptions{FieldManager: Component}, subresource...)
+	}
+	return err
+}
+
+// patchStatus is refused by a successor of the same name, whose UID it would change.
+func patchStatus(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, status fields) error {
+	return patchPod(ctx, client, pod, fields{"metadata": fields{"uid": pod.UID}, "status": status}, "status")
+}
+
+const patchWorkers = 4
+
+// Patcher fails pods, and marks the witnesses of gangs.
+type Patcher struct {
+	failures  *chores[core.Fail]
+	witnesses *chores[core.Witness]
+	client    kubernetes.Interface
+	window    *Window
+	events    *Events
+}
+
+// NewPatcher returns a patcher, which must be Run.
+func NewPatcher(client kubernetes.Interface, window *Window, events *Events) *Patcher {
+	return &Patcher{newChores[core.Fail](), newChores[core.Witness](), client, window, events}
+}
+
+// Fail sets a pod to the phase Failed.
+func (p *Patcher) Fail(fail core.Fail) { p.failures.add(fail.Pod.UID, &fail, 0) }
+
+// Witness marks a pod as a member of a gang that has formed.
+func (p *Patcher) Witness(witness core.Witness) { p.witnesses.add(witness.Pod.UID, &witness, 0) }
+
+// Drop forgets what was to be written for a pod.
+func (p *Patcher) Drop(uid string) {
+	p.failures.Drop(uid)
+	p.witnesses.Drop(uid)
+}
+
+// Run writes until the context ends.
+func (p *Patcher) Run(ctx context.Context, log *slog.Logger) {
+	var running sync.WaitGroup
+	running.Go(func() { p.failures.run(ctx, log, patchWorkers, p.fail) })
+	p.witnesses.run(ctx, log, patchWorkers, p.witness)
+	running.Wait()
+}
+
+func (p *Patcher) fail(ctx context.Context, fail *core.Fail) error {
+	pod := translate.Object(fail.Pod)
+	err := patchStatus(ctx, p.client, pod, fields{"phase": v1.PodFailed, "reason": fail.Why.Kind, "message": clip(fail.Why.String())})
+	switch {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return fmt.Errorf("fail pod %s/%s: %w", pod.Namespace, pod.Name, err)
+	default:
+		p.events.Warn(fail.Pod, fail.Why, "Failing")
+	}
+	return nil
+}
+
+func (p *Patcher) witness(ctx context.Context, witness *core.Witness) error {
+	p.window.yield(ctx)
+	pod := translate.Object(witness.Pod)
+	err := patchPod(ctx, p.client, pod, fields{"metadata": fields{"uid": pod.UID, "annotations": fields{translate.FormedKey: "true"}}})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("annotate pod %s/%s: %w", pod.Namespace, pod.Name, err)
+	}
+	return nil
+}
