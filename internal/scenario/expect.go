@@ -25,6 +25,7 @@ const (
 	settleTime = 30 * time.Second
 	// maxDescribed is how many pods a failure lists.
 	maxDescribed = 40
+	demandLabel  = "allot.dev/demand"
 )
 
 func (p *player) expect(ctx context.Context, e *Expectation) error {
@@ -102,6 +103,12 @@ func (e *Expectation) comparePods(s snapshot) (wrong []string) {
 	count(e.Bound, "bound", isBound)
 	count(e.Unschedulable, "unschedulable", waitsWith(v1.PodReasonUnschedulable))
 	count(e.Failed, "failed", func(pod *v1.Pod) bool { return pod.Status.Phase == v1.PodFailed })
+	if e.Demand != nil {
+		other := func(pod *v1.Pod) bool {
+			return pod.Labels[demandLabel] == "" || !waitsWith(v1.PodReasonUnschedulable)(pod)
+		}
+		compare("demand", "pods", len(slices.DeleteFunc(slices.Clone(s.pods), other)), *e.Demand)
+	}
 	for sum, want := range e.Evicted {
 		got := 0
 		for set := range strings.SplitSeq(sum, "+") {

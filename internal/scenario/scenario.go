@@ -118,6 +118,7 @@ type Expectation struct {
 	Reason                                map[string]map[string]int // by the reason of the PodScheduled condition
 	Message                               map[string]string         // part of that condition's message, on some pod
 	Event                                 map[string]string         // by object name: part of some event's note
+	Demand                                *int                      // demand pods that autoscalers see
 	Within, Hold                          metav1.Duration
 }
 

@@ -60,7 +60,9 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
 		w := &world{
 			c: c, judge: judge, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
-			engine: core.New(&queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}}, c),
+			engine: core.New(&queue.Config{
+				Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}, Reservation: queue.Reservation{Disabled: true},
+			}, c),
 		}
 		for range 4 {
 			w.setNode(t)

@@ -75,7 +75,7 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 			spec.Claim.ID = cmp.Or(spec.Claim.ID, controllerID(pod))
 		}
 	}
-	if err == nil && spec.Claim.ID == "" && minimum(member.Declares) > 1 {
+	if err == nil && spec.Claim.ID == "" && member.Declares != nil && member.Declares.Minimum() > 1 {
 		member.Declares, err = nil, fmt.Errorf("the pod has no controller, so it needs the label %s to tell which pods are its gang", appIDKey)
 	}
 	if err != nil {
@@ -85,15 +85,6 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 	}
 	member.Formed = folded(pod.Annotations[FormedKey]) == "true"
 	spec.Member = new(member)
-}
-
-func minimum(d *ledger.Declaration) (members int) {
-	if d != nil {
-		for _, role := range d.Roles {
-			members += role.Min
-		}
-	}
-	return members
 }
 
 func controllerID(pod *v1.Pod) string {

@@ -29,7 +29,7 @@ func leanPod(name string, noise bool) *v1.Pod {
 		},
 		Spec: v1.PodSpec{
 			NodeName: "node-of-" + name, NodeSelector: map[string]string{"zone": "east"}, Tolerations: []v1.Toleration{{Key: "special"}},
-			ActiveDeadlineSeconds: new(int64(60)), TerminationGracePeriodSeconds: new(int64(5)), PriorityClassName: "low",
+			ActiveDeadlineSeconds: new(int64(60)), TerminationGracePeriodSeconds: new(int64(5)), PriorityClassName: "system-node-critical",
 			PreemptionPolicy: new(v1.PreemptNever), SchedulingGroup: &v1.PodSchedulingGroup{PodGroupName: new("group")},
 			Containers: []v1.Container{{
 				Name: "main", Resources: v1.ResourceRequirements{Requests: size}, Ports: []v1.ContainerPort{{HostPort: 80}},
