@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/sim"
+	"github.com/allot-scheduler/allot/internal/sim/measure"
+	"github.com/allot-scheduler/allot/internal/sim/report"
+	"github.com/allot-scheduler/allot/internal/sim/trace"
+)
+
+func init() { verbs = append(verbs, newSim) }
+
+type simFlags struct {
+	format, output, jobs, page string
+	configs, nodes             []string
+}
+
+func newSim() *cobra.Command {
+	var f simFlags
+	cmd := &cobra.Command{
+		Use:   "sim TRACE",
+		Short: "Replay a trace on the scheduler's engine, in virtual time",
+		Long: `Sim plays a workload on the engine that schedules a real cluster, and prints
+waits, slowdown, utilisation and evictions, overall and by queue. It needs no
+Kubernetes, and the same input always gives the same result.
+
+TRACE is a file, plain or gzipped, or - for standard input: YARN's SLS, SYNTH or
+Rumen, the Standard Workload Format, Alibaba's openb, or a CSV such as
+
+  id,submit,duration,queue,user,pods,cpu,memory,gang
+  train,0,2h,research,ann,8,4,16Gi,true
+
+With only the trace, it uses the trace's cluster and a queue for each that the
+trace names.`,
+		Example: `  allot sim jobs.csv
+  allot sim jobs.csv --nodes 20xcpu=32,memory=128Gi --config now.yaml --config next.yaml --report report.html
+  allot sim log.swf.gz -o json --jobs jobs.csv`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.format, "format", "", fmt.Sprintf("the trace's format, one of %v; by default its content tells", trace.Formats))
+	flags.StringArrayVar(&f.configs, "config", nil, "queues.yaml, or a ConfigMap manifest; repeat it to compare several `file`s")
+	flags.StringArrayVar(&f.nodes, "nodes", nil, "`nodes` as a file, or as a count and a size such as 20xcpu=32,memory=128Gi,gpu=8:zone=a; repeat it to add more")
+	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
+	flags.StringVar(&f.jobs, "jobs", "", "write a CSV with a row for each job to this `file`")
+	flags.StringVar(&f.page, "report", "", "write an HTML page with charts to this `file`")
+	return cmd
+}
+
+func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
+	if err := f.check(path); err != nil {
+		return err
+	}
+	configs := make([]*queue.Config, max(len(f.configs), 1))
+	for i, file := range f.configs {
+		loaded, err := loadConfigFile(cmd, file, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		configs[i] = loaded.Config
+	}
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	r := &report.Report{Name: configFileName(path)}
+	if r.Cluster, err = readSimNodes(f.nodes); err != nil {
+		return err
+	}
+	if r.Trace, err = readSimTrace(cmd, path, trace.Options{Format: trace.Format(f.format), Cluster: r.Cluster}, bar); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.Trace.Close()) }()
+	if err := findSimCluster(r, path); err != nil {
+		return err
+	}
+	// Both files are opened first, so that a long run is not lost to a bad path.
+	err = writeSimFile(f.page, func(page io.Writer) error {
+		if err := writeSimFile(f.jobs, func(jobs io.Writer) error { return f.play(cmd, r, configs, jobs, bar) }); err != nil || page == nil {
+			return err
+		}
+		return r.WritePage(page)
+	})
+	if bar.clear(); err != nil {
+		return err
+	}
+	if f.output == "json" {
+		return r.WriteJSON(cmd.OutOrStdout())
+	}
+	return r.WriteText(cmd.OutOrStdout())
+}
+
+func (f *simFlags) check(path string) error {
+	if f.format = strings.ToLower(f.format); f.format != "" && !slices.Contains(trace.Formats, trace.Format(f.format)) {
+		return fmt.Errorf("--format is %q, and must be one of %v", f.format, trace.Formats)
+	}
+	if f.output != "text" && f.output != "json" {
+		return fmt.Errorf("--output is %q, and must be text or json", f.output)
+	}
+	if path == "-" && slices.Contains(f.configs, "-") {
+		return errors.New("the trace and a configuration cannot both come from standard input")
+	}
+	taken := slices.Concat([]string{path}, f.configs, f.nodes)
+	for _, output := range []string{f.jobs, f.page} {
+		if output != "" && slices.ContainsFunc(taken, func(other string) bool { return sameRegularFile(output, other) }) {
+			return fmt.Errorf("%s is named twice, and would be overwritten", output)
+		}
+		taken = append(taken, output)
+	}
+	return nil
+}
+
+func sameRegularFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	if errA != nil || errB != nil {
+		return filepath.Clean(a) == filepath.Clean(b)
+	}
+	return first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.Config, jobsFile io.Writer, bar *progressBar) error {
+	jobs := report.NewJobs(cmp.Or(jobsFile, io.Discard))
+	for i, config := range configs {
+		run := report.Run{}
+		if config != nil {
+			run.Config = configFileName(f.configs[i])
+		}
+		options := sim.Options{Config: config, Cluster: r.Cluster, Charts: f.page != ""}
+		options.Progress = func(pods int) { bar.show("Playing", int64(i*r.Trace.Pods+pods), int64(len(configs)*r.Trace.Pods)) }
+		if jobsFile != nil {
+			options.Ended = func(job *measure.Outcome) error { return jobs.Write(run.Config, job) }
+		}
+		var err error
+		if run.Result, err = sim.Play(cmd.Context(), r.Trace, options); err != nil {
+			return err
+		}
+		r.Runs = append(r.Runs, run)
+	}
+	return jobs.Flush()
+}
+
+// writeSimFile gives write a nil writer if there is no path.
+func writeSimFile(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return write(nil)
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriter(file)
+	return cmp.Or(write(buffer), buffer.Flush(), file.Close())
+}
+
+func readSimTrace(cmd *cobra.Command, path string, options trace.Options, bar *progressBar) (*trace.Trace, error) {
+	in := &watchedReader{ctx: cmd.Context(), from: cmd.InOrStdin(), bar: bar}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		if info, err := file.Stat(); err == nil {
+			in.size = info.Size()
+		}
+		in.from = file
+	}
+	return trace.Read(configFileName(path), in, options)
+}
+
+func readSimNodes(values []string) (trace.Cluster, error) {
+	var cluster trace.Cluster
+	for _, value := range values {
+		file, err := os.Open(value)
+		switch {
+		case err == nil:
+			nodes, err := trace.ReadCluster(value, file)
+			if err = cmp.Or(err, file.Close()); err != nil {
+				return nil, err
+			}
+			cluster = append(cluster, nodes...)
+		case trace.Describes(value):
+			nodes, err := trace.ParseNodes(value)
+			if err != nil {
+				return nil, fmt.Errorf("--nodes %s: %w", value, err)
+			}
+			cluster = append(cluster, nodes)
+		default:
+			return nil, fmt.Errorf("--nodes takes a file, or a count and a size such as 20xcpu=32,memory=128Gi: %w", err)
+		}
+	}
+	if len(values) > 0 {
+		if err := cluster.Check(); err != nil {
+			return nil, fmt.Errorf("--nodes: %w", err)
+		}
+	}
+	return cluster, nil
+}
+
+// findSimCluster takes the given cluster or the trace's own, else openb's list beside the trace, else makes one up.
+func findSimCluster(r *report.Report, path string) (err error) {
+	if r.Cluster = r.Trace.Cluster; r.Cluster != nil {
+		return nil
+	}
+	if r.Trace.Format == trace.OpenB && path != "-" {
+		for _, suffix := range []string{"", ".gz"} {
+			list := filepath.Join(filepath.Dir(path), trace.OpenBNodeList+suffix)
+			if _, err := os.Stat(list); err == nil {
+				r.Notes = append(r.Notes, "The nodes are those of "+list+".")
+				r.Cluster, err = readSimNodes([]string{list})
+				return err
+			}
+		}
+	}
+	r.Cluster = r.Trace.Fitting()
+	r.Notes = append(r.Notes, "The trace has no cluster, so this one is made up from its largest pod and its load. Give yours with --nodes.")
+	return nil
+}

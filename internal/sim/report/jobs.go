@@ -1,0 +1,56 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/sim/measure"
+)
+
+// Jobs writes a CSV with a row for each job. Its columns are a promise.
+type Jobs struct{ writer *csv.Writer }
+
+// NewJobs begins the file. Flush ends it, and reports any error.
+func NewJobs(out io.Writer) *Jobs {
+	j := &Jobs{csv.NewWriter(out)}
+	_ = j.writer.Write([]string{"id", "queue", "user", "pods", "submit_s", "start_s", "end_s", "wait_s", "state", "evictions", "lost_pod_s", "reason", "config"})
+	return j
+}
+
+// Write adds a job's row.
+func (j *Jobs) Write(config string, job *measure.Outcome) error {
+	var start, wait, end string
+	if job.Started {
+		start, wait = seconds(job.Start), seconds(job.Start-job.Submit)
+	}
+	if job.State != measure.Stuck {
+		end = seconds(job.End)
+	}
+	return j.writer.Write([]string{
+		asText(job.ID), asText(job.Queue), asText(job.User), strconv.Itoa(job.Pods), seconds(job.Submit), start, end, wait,
+		string(job.State), strconv.Itoa(job.Evictions), decimal(job.Lost), asText(job.Reason), asText(config),
+	})
+}
+
+// Flush writes what is buffered.
+func (j *Jobs) Flush() error {
+	j.writer.Flush()
+	return j.writer.Error()
+}
+
+func seconds(d time.Duration) string { return decimal(d.Seconds()) }
+
+func decimal(value float64) string {
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(value, 'f', 6, 64), "0"), ".")
+}
+
+// asText keeps a spreadsheet from taking a name for a formula.
+func asText(name string) string {
+	if rest := strings.TrimSpace(name); rest != "" && strings.ContainsRune("=+-@", rune(rest[0])) {
+		return "'" + name
+	}
+	return name
+}

@@ -1,0 +1,142 @@
+package trace
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/order"
+)
+
+// spoolWeight is how much a spool holds in memory: about 8 MiB.
+const spoolWeight = 1 << 17
+
+// spool is an external merge sort of jobs by their time. A short trace stays in
+// memory, and a long one that is in order makes a single run.
+type spool struct {
+	held   []*Job
+	weight int
+
+	file    *os.File
+	writer  *bufio.Writer
+	encoder *gob.Encoder // of the last run
+	ends    []int64      // of the runs in the file
+	last    time.Duration
+}
+
+func (s *spool) add(job *Job) error {
+	const ofJob, ofShape = 4, 2
+	s.held = append(s.held, job)
+	if s.weight += ofJob + len(job.Tasks) + ofShape*len(job.Shapes) + len(job.Groups); s.weight < spoolWeight {
+		return nil
+	}
+	if err := s.spill(); err != nil {
+		return fmt.Errorf("spool the trace: %w", err)
+	}
+	return nil
+}
+
+func (s *spool) sort() {
+	slices.SortStableFunc(s.held, func(a, b *Job) int { return cmp.Compare(a.Submit, b.Submit) })
+}
+
+func (s *spool) spill() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "allot-sim-"); err != nil {
+			return err
+		}
+		s.writer = bufio.NewWriterSize(s.file, 1<<16)
+	}
+	if s.sort(); s.encoder == nil || s.held[0].Submit < s.last {
+		s.encoder, s.ends = gob.NewEncoder(s.writer), append(s.ends, 0)
+	}
+	for _, job := range s.held {
+		if err := s.encoder.Encode(job); err != nil {
+			return err
+		}
+		s.last = job.Submit
+	}
+	s.held, s.weight = nil, 0
+	if err := s.writer.Flush(); err != nil {
+		return err
+	}
+	s.ends[len(s.ends)-1], err = s.file.Seek(0, io.SeekCurrent)
+	return err
+}
+
+// run is jobs in order. Its source returns io.EOF after the last.
+type run struct {
+	head          *Job
+	source        func() (*Job, error)
+	number, place int
+}
+
+func (r *run) Compare(other *run) int {
+	return cmp.Or(cmp.Compare(r.head.Submit, other.head.Submit), cmp.Compare(r.number, other.number))
+}
+
+func (r *run) Position() *int { return &r.place }
+
+func (s *spool) runs() []*run {
+	var runs []*run
+	var start int64
+	for i, end := range s.ends {
+		decoder := gob.NewDecoder(io.NewSectionReader(s.file, start, end-start))
+		runs = append(runs, &run{number: i, source: func() (*Job, error) {
+			job := &Job{}
+			return job, decoder.Decode(job)
+		}})
+		start = end
+	}
+	s.sort()
+	held := s.held
+	return append(runs, &run{number: len(runs), source: func() (*Job, error) {
+		if len(held) == 0 {
+			return nil, io.EOF
+		}
+		job := held[0]
+		held = held[1:]
+		return job, nil
+	}})
+}
+
+func (s *spool) all() iter.Seq2[*Job, error] {
+	return func(yield func(*Job, error) bool) {
+		var heads order.Heap[*run]
+		refill := func(r *run) bool {
+			var err error
+			if r.head, err = r.source(); err == nil {
+				heads.Add(r)
+			} else if !errors.Is(err, io.EOF) {
+				yield(nil, fmt.Errorf("read the spooled trace: %w", err))
+				return false
+			}
+			return true
+		}
+		for _, r := range s.runs() {
+			if !refill(r) {
+				return
+			}
+		}
+		for len(heads) > 0 {
+			r := heads[0]
+			if heads.Remove(r); !yield(r.head, nil) || !refill(r) {
+				return
+			}
+		}
+	}
+}
+
+func (s *spool) close() error {
+	if s.file == nil {
+		return nil
+	}
+	return errors.Join(s.file.Close(), os.Remove(s.file.Name()))
+}
