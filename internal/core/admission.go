@@ -163,6 +163,10 @@ func (e *Engine) setNamespace(namespace *queue.Namespace) {
 // reconfigure keeps every application in its queue, and tries again those that have none.
 func (e *Engine) reconfigure(config *queue.Config) {
 	e.promise(nil)
+	for _, h := range e.handovers.all { // Victims that are leaving count as free in the next plan.
+		h.broken = true
+		e.listHandover(h)
+	}
 	e.ledger.Reconfigure(config)
 	e.ledger.TakeChanges(func(*ledger.Change) {})
 	e.fileAll()

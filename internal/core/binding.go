@@ -5,6 +5,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -29,8 +30,18 @@ func (e *Engine) start(line *backlog.Line, plan []place.Placement) {
 		e.begin(gang.Roster.Gang, plan)
 	}
 	e.bind(plan)
+	e.advanceLine(line)
+}
+
+// advanceLine has a line's next gang tried afresh.
+func (e *Engine) advanceLine(line *backlog.Line) {
 	e.timers.Cancel(line.Retry)
+	if c, ok := line.Claim.(*claiming); ok {
+		e.timers.Cancel(c.timer)
+		*c = claiming{}
+	}
 	line.Errors = 0
+	e.backlog.Resume(line)
 	e.backlog.Wake(line)
 }
 
@@ -67,8 +78,12 @@ func (e *Engine) park(line *backlog.Line, verdict queue.Verdict) {
 	case !failed.Constrained() || line.Retry.Pending():
 		return
 	}
+	line.Retry = e.wakeAt(line, e.now.Add(wait))
+}
+
+func (e *Engine) wakeAt(line *backlog.Line, at time.Time) *order.Timer {
 	waiting := e.backlog // A reload replaces it, and all its lines.
-	line.Retry = e.timers.At(e.now.Add(wait), func() {
+	return e.timers.At(at, func() {
 		if waiting == e.backlog {
 			waiting.Wake(line)
 		}

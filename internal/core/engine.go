@@ -29,15 +29,21 @@ type Engine struct {
 	ledger      *ledger.Ledger
 	placer      *place.Placer
 	backlog     *backlog.Backlog
-	budgets     preempt.Budgets
+	preempter   *preempt.Preempter
 	observer    Observer
 	admission
 	reserving  reserving
-	staleGangs []*ledger.Gang
-	resources  int // names that were known when the gangs were last measured
+	preempting preempting
+	handovers  handovers
+
+	// What is to be seen to before the next decision.
+	claimsDue, quotasDue bool
+	staleGangs           []*ledger.Gang
+	resources            int // names that were known when the gangs were last measured
 
 	now       time.Time
 	timers    order.Timers
+	work      int // done in this step
 	attempts  uint64
 	binding   map[uint64]*ledger.Pod // by the attempts that have had no outcome
 	decisions []Decision
@@ -46,7 +52,10 @@ type Engine struct {
 // New returns an engine with no nodes and no pods. Give it all that the
 // cluster has, in any order, before the first Step.
 func New(config *queue.Config, constraints place.Constraints) *Engine {
-	e := &Engine{constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), budgets: preempt.Budgets{}, binding: map[uint64]*ledger.Pod{}}
+	e := &Engine{
+		constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), preempting: newPreempting(),
+		handovers: handovers{byPod: map[*ledger.Pod][]*handover{}}, binding: map[uint64]*ledger.Pod{},
+	}
 	e.fileAll()
 	return e
 }
@@ -54,6 +63,7 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 func (e *Engine) fileAll() {
 	e.placer = place.New(e.ledger, e.constraints)
 	e.backlog = backlog.New(e.ledger, e.placer)
+	e.preempter = preempt.New(e.ledger, e.placer, &e.preempting.facts)
 }
 
 // Apply takes in events, in order.
@@ -76,18 +86,16 @@ func (e *Engine) Apply(now time.Time, events ...Event) {
 func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 	e.advance(now)
 	e.admitApplications()
-	for work := 0; window > 0; {
-		if work >= stepWork {
+	e.preempter.Outdate()
+	for e.work = 0; window > 0; e.work += 1 + e.placer.TakeWork() {
+		if e.work >= stepWork {
 			return e.takeDecisions(), now
 		}
-		e.settle()
-		if len(e.staleGangs) > 0 {
-			e.reviewGangs()
+		if e.settle(); e.followUp() {
 			continue
 		}
 		line := e.backlog.Next()
 		if e.reserve(line) {
-			work += 1 + e.placer.TakeWork()
 			continue
 		}
 		if line == nil {
@@ -98,14 +106,31 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 		if verdict.Pools != 0 {
 			plan = e.placer.Place(gang, &verdict)
 		}
-		if work += 1 + e.placer.TakeWork(); plan == nil {
+		if plan != nil {
+			e.start(line, plan)
+			window -= len(plan)
+		} else if !e.preempt(line) {
 			e.park(line, verdict)
-			continue
 		}
-		e.start(line, plan)
-		window -= len(plan)
 	}
 	return e.takeDecisions(), e.timers.Next()
+}
+
+// followUp sees to one kind of work that is under way, and reports whether there was any.
+func (e *Engine) followUp() bool {
+	switch {
+	case len(e.handovers.due) > 0:
+		e.reviewHandovers()
+	case len(e.staleGangs) > 0:
+		e.reviewGangs()
+	case e.claimsDue:
+		e.reviewClaims()
+	case e.quotasDue:
+		e.checkQuotas()
+	default:
+		return false
+	}
+	return true
 }
 
 // Wait is a pod's new reason.
@@ -119,11 +144,13 @@ type Wait struct {
 func (e *Engine) Explain() []Wait {
 	e.settle()
 	var waits []Wait
-	e.backlog.Explain(func(p *ledger.Pod) {
+	tell := func(p *ledger.Pod) {
 		if !p.Spec.StandIn {
 			waits = append(waits, Wait{p.Spec, p.Told})
 		}
-	})
+	}
+	e.backlog.Explain(tell)
+	e.explainHandovers(tell)
 	return waits
 }
 
@@ -164,7 +191,11 @@ func (e *Engine) settle() {
 	for _, class := range e.constraints.TakeWoken() {
 		e.backlog.WakeClass(class)
 	}
-	e.backlog.Settle(e.now, e.ledger.Tree.Resize(e.ledger.Nodes.Pools))
+	resized := e.ledger.Tree.Resize(e.ledger.Nodes.Pools)
+	if e.backlog.Settle(e.now, resized); resized {
+		e.claimsChanged(capacities)
+		e.watchQuotas()
+	}
 }
 
 // followChanges passes on the moves in the ledger since its last call.
@@ -177,6 +208,16 @@ func (e *Engine) followChanges() {
 		if from.Node != nil && (from.Node != p.Node || from.End != p.End || from.Size != p.Size) {
 			e.reserving.changes++
 		}
+		if len(e.handovers.all) > 0 {
+			e.followHandover(change)
+		}
+		if e.backlog.AnyDeferred() {
+			e.followClaims(change)
+		}
+		if p.Spec.Node != "" && (from.Node == nil || from.Size != p.Size || from.Seat != p.Seat) {
+			e.watchQuotas()
+		}
+		e.preempter.Follow(change)
 		if e.backlog.Follow(change); e.observer != nil {
 			e.observer.Moved(e.now, change)
 		}

@@ -73,6 +73,7 @@ func (v PodGone) apply(e *Engine) {
 func (v NodeSet) apply(e *Engine) {
 	e.backlog.Gained(e.ledger.SetNode(v.Node))
 	e.reserving.changes++
+	e.claimsChanged(nil)
 }
 
 func (v NodeGone) apply(e *Engine) {
@@ -91,8 +92,14 @@ func (v Outcome) apply(e *Engine) { e.concludeBind(v) }
 
 func (v GroupsFound) apply(e *Engine) { e.foundGroups(v) }
 
-func (v BudgetSet) apply(e *Engine) { e.budgets.Set(v.Budget) }
+func (v BudgetSet) apply(e *Engine) {
+	e.preempting.facts.Budgets.Set(v.Budget)
+	e.claimsChanged(nil)
+}
 
-func (v BudgetGone) apply(e *Engine) { e.budgets.Remove(v.Namespace, v.Name) }
+func (v BudgetGone) apply(e *Engine) {
+	e.preempting.facts.Budgets.Remove(v.Namespace, v.Name)
+	e.claimsChanged(nil)
+}
 
-func (v Spared) apply(*Engine) {}
+func (v Spared) apply(e *Engine) { e.spared(v) }

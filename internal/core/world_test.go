@@ -261,6 +261,7 @@ func drawConfig(t *rapid.T) *queue.Config {
 		Root: drawQueue(t, "root", 0), Binpacking: rapid.Bool().Draw(t, "binpacking"),
 		Rules:       []queue.Rule{{Kind: queue.Provided, Create: rapid.Bool().Draw(t, "create")}, {Kind: queue.Tag, Value: queue.NamespaceTag, Create: true}}[:pick(t, "rules", 2, 1)],
 		Reservation: queue.Reservation{Disabled: true},
+		Preemption:  queue.Preemption{ObserveOnly: true},
 		Resolver:    pick(t, "resolver", queue.OwnName, queue.OwnName, queue.OwnName, queue.LDAP),
 	}
 	if rapid.Bool().Draw(t, "pools") {

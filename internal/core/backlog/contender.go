@@ -102,6 +102,9 @@ func (b *Backlog) Reconsider() {
 
 // Defer lists a line as waiting for a change in a queue, or with nil anywhere.
 func (b *Backlog) Defer(l *Line, q *queue.Queue) {
+	if l.deferred && l.awaits == q {
+		return
+	}
 	b.Resume(l)
 	l.deferred, l.awaits = true, q
 	b.deferred.add(q, l, placeInAwaits)

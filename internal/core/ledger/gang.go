@@ -75,6 +75,9 @@ type Places struct {
 // Open is the number of places that nothing fills.
 func (p *Places) Open() int { return p.Min - p.Taken - len(p.StandIns) }
 
+// Forfeit gives up a place whose hold has been taken. A member that comes for it is ordinary.
+func (p *Places) Forfeit() { p.Taken, p.Ran = p.Taken+1, p.Ran+1 }
+
 // Part is a pod's part in its gang.
 type Part struct {
 	Gang *Gang

@@ -1,4 +1,3 @@
-// Package preempt decides whom to evict.
 package preempt
 
 import (

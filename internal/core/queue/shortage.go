@@ -92,11 +92,13 @@ func (q *Queue) Staying(pool int, id resource.ID) int64 {
 	return q.Usage.In(Used, pool).At(id) - q.Usage.In(Leaving, pool).At(id)
 }
 
-// UserShare is the share of the leaf that the seat's user would have with a
-// change of usage, over the user's weight. The leaf preempts by user limit.
-func (s *Seat) UserShare(change resource.Vector) float64 {
-	used := append(s.tree().scratch[:0], s.member.used...)
-	used.Add(change, 1)
-	s.tree().scratch = used
+// UserUsage is what the seat's user has in a leaf that preempts by user limit. It is to be read only.
+func (s *Seat) UserUsage() resource.Vector { return s.member.used }
+
+// UserShare is some usage as a share of that leaf, over the user's weight.
+func (s *Seat) UserShare(used resource.Vector) float64 {
 	return used.Share(s.Leaf.yardstick) / max(s.member.weight, 1.0/fine)
 }
+
+// Borrows reports whether the seat may use a pool only because that lends to all.
+func (s *Seat) Borrows(pool int) bool { return pool != 0 && s.Leaf.namedPools&(1<<pool) == 0 }

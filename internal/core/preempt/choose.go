@@ -1,0 +1,182 @@
+package preempt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// need is something that is lacking, in one place: on a node, or under a quota.
+type need struct {
+	lack   resource.Vector // what is above zero is lacking
+	counts func(*ledger.Pod) bool
+}
+
+func (n *need) met() bool {
+	return !slices.ContainsFunc(n.lack, func(lacking int64) bool { return lacking > 0 })
+}
+
+// help is what a unit frees in the place.
+func (n *need) help(u *unit) resource.Vector {
+	if u.whole == nil {
+		return u.pod.Size.Request
+	}
+	var sum resource.Vector
+	for _, pod := range u.whole {
+		if n.counts(pod) {
+			sum.Add(pod.Size.Request, 1)
+		}
+	}
+	return sum
+}
+
+// part is how much of the lack some help meets, summed over the resources.
+func (n *need) part(help resource.Vector) (part float64) {
+	for id, lacking := range n.lack {
+		if lacking > 0 {
+			part += float64(min(help.At(resource.ID(id)), lacking)) / float64(lacking)
+		}
+	}
+	return part
+}
+
+// pick takes the candidate that meets the most of a need for each victim, among the least harmful.
+func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool) {
+	var u unit
+	var most float64
+	t.looked += len(candidates)
+	for _, pod := range candidates {
+		if n.part(pod.Size.Request) == 0 || !t.unitOf(&u, pod, n.lack) {
+			continue
+		}
+		part := n.part(n.help(&u)) / float64(max(u.victims, 1))
+		kinds, parts := u.compareKinds(&best.harm), cmp.Compare(most, part)
+		if t.fewest {
+			kinds, parts = parts, kinds
+		}
+		if !found || cmp.Or(u.compareRules(&best.harm), kinds, parts, u.compareRest(&best.harm), byYouth(pod, best.pod)) < 0 {
+			best, most, found = u, part, true
+		}
+	}
+	if !found || best.evicts && !t.covers(n.lack) {
+		return best, false
+	}
+	t.take(&best, 1)
+	n.lack.Add(n.help(&best), -1)
+	return best, true
+}
+
+// prune releases the units that a need is met without, the most harmful first.
+func (t *attempt) prune(units []unit, n *need) []unit {
+	for i := len(units) - 2; i >= 0; i-- { // The last was needed after all the others.
+		help := n.help(&units[i])
+		if n.lack.Add(help, 1); !n.met() || tied(&units[i], units) {
+			n.lack.Add(help, -1)
+			continue
+		}
+		t.take(&units[i], -1)
+		units = slices.Delete(units, i, i+1)
+	}
+	return units
+}
+
+// freeQuota takes units until a shortage is met, or no more will go. It lifts none.
+func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units []unit, met bool) {
+	const compared = 64
+	counts := func(pod *ledger.Pod) bool {
+		return pod.Seat != nil && pod.Node.Spec != nil && short.Counts(pod.Seat, pod.Pool)
+	}
+	n := &need{slices.Clone(short.Lack), counts}
+	going = slices.DeleteFunc(slices.Clone(going), func(pod *ledger.Pod) bool { return !counts(pod) })
+	var pools []int
+	for pool := range t.ledger.Tree.Pools {
+		if pools = append(pools, pool); t.contests() {
+			t.findIdeals(pool, t.wanted, t.balancing)
+		}
+	}
+	for !n.met() {
+		candidates := slices.Clone(going)
+		t.eachSeed(pools, n.lack, func(u *unit) bool {
+			if counts(u.pod) && n.part(u.pod.Size.Request) > 0 {
+				candidates = append(candidates, u.pod)
+			}
+			return len(candidates) >= len(going)+compared
+		})
+		// Who is furthest above the ideal is worked out less often as the victims grow many.
+		before := len(units)
+		for picks := min(1+before/16, compared); picks > 0 && !n.met(); picks-- {
+			if u, ok := t.pick(candidates, n); ok {
+				units = append(units, u)
+			}
+		}
+		if len(units) == before {
+			return units, false
+		}
+	}
+	return t.prune(units, n), true
+}
+
+// eachSeed visits the units that may be taken for a lack, roughly from the least harmful on, until visit returns true.
+func (t *attempt) eachSeed(pools []int, lack resource.Vector, visit func(*unit) bool) {
+	donors := t.donors[:0]
+	for _, pool := range pools {
+		for _, leaf := range t.leaves(pool) {
+			if a := t.open(leaf.queue, pool); a.open {
+				a.distance, donors = t.distance(a, lack), append(donors, a)
+			}
+		}
+		t.looked += len(t.leaves(pool))
+	}
+	t.donors = donors
+	slices.SortStableFunc(donors, func(a, b *account) int { return cmp.Compare(b.distance, a.distance) })
+	above := 0
+	for above < len(donors) && donors[above].distance > 0 {
+		above++
+	}
+	var u unit
+	var breakers []unit
+	for _, group := range [...][]*account{donors[:above], donors[above:]} {
+		for tier := range tiers {
+			for _, a := range group {
+				if !t.gives(a, lack) {
+					continue
+				}
+				for _, pod := range t.list(a, tier) {
+					if t.looked++; int64(pod.Spec.Priority) > a.ceiling {
+						break
+					}
+					if !evictable(pod) || pod.Pool != a.pool || pod.Node.Spec == nil || !t.unitOf(&u, pod, lack) {
+						continue
+					}
+					if u.breaks > 0 {
+						breakers = append(breakers, u)
+					} else if visit(&u) {
+						return
+					}
+				}
+			}
+		}
+	}
+	for i := range breakers {
+		if visit(&breakers[i]) {
+			return
+		}
+	}
+}
+
+// gives is false for a leaf of which no pod may be taken for a lack, which saves listing them.
+func (t *attempt) gives(a *account, lack resource.Vector) bool {
+	r, ok := t.rule.(*reclaim)
+	if !ok {
+		return true
+	}
+	for id, lacking := range lack {
+		if lacking > 0 && r.borrows(a, resource.ID(id), 0) {
+			return true
+		}
+	}
+	return false
+}

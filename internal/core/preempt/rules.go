@@ -1,0 +1,217 @@
+package preempt
+
+import (
+	"math"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// rule says who gives.
+type rule interface {
+	// opens reports whether any pod of a leaf may be a victim, and may lower its ceiling.
+	opens(leaf *account) bool
+	// yields reports whether a unit may be taken, after those so far, for one of the resources that are lacking.
+	yields(u *unit, lack resource.Vector) bool
+	// charge counts a unit as taken if sign is 1, and no longer if sign is -1.
+	charge(u *unit, sign int64)
+	// cause tells the victims why, after the claimant's queue.
+	cause() string
+}
+
+// uncounted is for the rules that need no more than the accounts.
+type uncounted struct{}
+
+func (uncounted) charge(*unit, int64) {}
+
+// reclaim takes a guarantee back from those who borrow.
+type reclaim struct {
+	uncounted
+	leaf, guarantor *queue.Queue
+	priority        int32
+	deadZone        float64
+	// balancing takes only what leaves the victims' queue with its ideal share.
+	balancing bool
+}
+
+func (r *reclaim) opens(a *account) bool {
+	if a.queue.Settings().Protected || r.guarantor.Holds(a.queue) {
+		return false
+	}
+	priority := int64(r.priority)
+	for q := r.leaf; q != a.meet.queue; q = q.Parent {
+		s := q.Settings()
+		if s.PreemptionFence {
+			return false
+		}
+		if s.PriorityFence {
+			priority = 0
+		}
+		priority += int64(s.PriorityOffset)
+	}
+	var open bool
+	a.ceiling, open = ceilingIn(a.queue, a.meet.queue, priority)
+	return open
+}
+
+// ceilingIn carries a priority from one queue down to another.
+func ceilingIn(q, top *queue.Queue, priority int64) (int64, bool) {
+	if q == top {
+		return priority, true
+	}
+	priority, open := ceilingIn(q.Parent, top, priority)
+	switch s := q.Settings(); {
+	case !open || priority == math.MaxInt64:
+		return priority, open
+	case s.PriorityFence:
+		return math.MaxInt64, int64(s.PriorityOffset) <= priority
+	default:
+		return priority - int64(s.PriorityOffset), true
+	}
+}
+
+func (r *reclaim) yields(u *unit, lack resource.Vector) bool {
+	for i, lacking := range lack {
+		if id := resource.ID(i); lacking > 0 && u.size.At(id) > 0 && r.borrows(u.account, id, u.size.At(id)) {
+			return true
+		}
+	}
+	return false
+}
+
+// borrows reports whether a leaf is above its guarantee, and so is each queue
+// above it that is not the claimant's too. What is taken may bring them below.
+func (r *reclaim) borrows(leaf *account, id resource.ID, size int64) bool {
+	if r.deadZone > 0 && float64(leaf.base.At(id)) <= float64(leaf.guarantee(id))*(1+r.deadZone/100) ||
+		r.balancing && leaf.left(id)-size < leaf.ideals[1].At(id) {
+		return false
+	}
+	for a := leaf; a != leaf.meet; a = a.parent {
+		if a.left(id) <= a.guarantee(id) && a.queue.Guarantor(a.pool) == a.queue {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *reclaim) cause() string {
+	switch {
+	case r.balancing:
+		return "which is below its ideal share while this pod's queue is above its own"
+	case r.guarantor != r.leaf:
+		return "which takes back the guarantee of " + r.guarantor.Path + " from those who borrow it"
+	}
+	return "which takes its guarantee back from those who borrow it"
+}
+
+// byPriority takes from other applications of the leaf that have a lower priority.
+type byPriority struct {
+	uncounted
+	app      *ledger.Application
+	priority int32
+}
+
+func (r *byPriority) opens(a *account) bool {
+	a.ceiling = int64(r.priority) - 1
+	return a.queue == r.app.Seat.Leaf
+}
+
+func (r *byPriority) yields(u *unit, _ resource.Vector) bool { return u.pod.App != r.app }
+func (*byPriority) cause() string                            { return "which has a higher priority" }
+
+// byUserLimit takes from a user who is left with no less of the leaf than the
+// claimant's user then has, and from that user's own work of lower priority.
+type byUserLimit struct {
+	byPriority
+	ledger *ledger.Ledger
+	ask    resource.Vector
+	least  float64 // the share that a victim's user must keep
+	left   map[*queue.Account]resource.Vector
+}
+
+func newByUserLimit(l *ledger.Ledger, own byPriority, ask resource.Vector) *byUserLimit {
+	r := &byUserLimit{byPriority: own, ledger: l, ask: ask, left: map[*queue.Account]resource.Vector{}}
+	seat := own.app.Seat
+	after := slices.Clone(r.usage(seat))
+	after.Add(ask, 1)
+	r.least = max(seat.UserShare(after), seat.Leaf.Settings().MinUserPercent/100)
+	return r
+}
+
+func (r *byUserLimit) usage(seat *queue.Seat) resource.Vector {
+	used, known := r.left[seat.User]
+	if !known {
+		used = slices.Clone(seat.UserUsage())
+		for _, pod := range r.ledger.Leaving {
+			if pod.Seat != nil && pod.Seat.Leaf == seat.Leaf && pod.Seat.User == seat.User {
+				used.Add(pod.Size.Request, -1)
+			}
+		}
+		r.left[seat.User] = used
+	}
+	return used
+}
+
+func (r *byUserLimit) opens(a *account) bool { return a.queue == r.app.Seat.Leaf }
+
+func (r *byUserLimit) yields(u *unit, _ resource.Vector) bool {
+	if u.seat.User == r.app.Seat.User {
+		return u.pod.App != r.app && u.priority < r.priority
+	}
+	after := slices.Clone(r.usage(u.seat))
+	after.Add(u.size, -1)
+	return u.seat.UserShare(after) >= r.least
+}
+
+func (r *byUserLimit) charge(u *unit, sign int64) {
+	used := r.usage(u.seat)
+	used.Add(u.size, -sign)
+	r.left[u.seat.User] = used
+}
+
+func (*byUserLimit) cause() string {
+	return "whose user has less of the queue than this pod's user, or which has a higher priority"
+}
+
+// forDaemon takes from any queue what has no higher priority.
+type forDaemon struct {
+	uncounted
+	priority int32
+}
+
+func (r *forDaemon) opens(a *account) bool {
+	a.ceiling = int64(r.priority)
+	return true
+}
+
+func (*forDaemon) yields(*unit, resource.Vector) bool { return true }
+func (*forDaemon) cause() string                      { return "a DaemonSet's pod that must run on this node" }
+
+// shedding brings a queue down to its max. It takes no more than that, and no leaf below its guarantee.
+type shedding struct {
+	uncounted
+	queue *queue.Queue
+}
+
+func (r *shedding) opens(a *account) bool { return r.queue.Holds(a.queue) }
+
+func (r *shedding) yields(u *unit, lack resource.Vector) bool {
+	for i, lacking := range lack {
+		id := resource.ID(i)
+		if size := u.size.At(id); lacking > 0 && size > 0 {
+			for a := u.account; a != u.account.meet; a = a.parent {
+				if a.left(id)-size < a.guarantee(id) {
+					return false
+				}
+			}
+			if size > lacking {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (*shedding) cause() string { return "" }
