@@ -51,3 +51,15 @@ func describe(stamped string, build *debug.BuildInfo) Info {
 	}
 	return info
 }
+
+// String gives all that is known on one line.
+func (i Info) String() string {
+	text := i.Version + " " + i.Platform + " " + i.GoVersion
+	if i.Commit != "" {
+		text += ", commit " + i.Commit + " of " + i.Date
+	}
+	if i.Modified {
+		text += ", with uncommitted changes"
+	}
+	return text
+}

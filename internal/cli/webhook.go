@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/allot-scheduler/allot/internal/webhook"
+)
+
+func init() { verbs = append(verbs, newWebhook) }
+
+func newWebhook() *cobra.Command {
+	const day, shortestLifetime = 24 * time.Hour, 10 * time.Second
+	var (
+		cluster              clusterFlags
+		options              webhook.Options
+		listen, level, style string
+	)
+	cmd := &cobra.Command{
+		Use:   "webhook",
+		Short: "Serve admission: route pods, stamp their submitter, check the configuration",
+		Long: `Serve the admission webhooks that the Helm chart registers.
+
+It needs the chart's objects: the Secret, the Service and the two webhook
+configurations, all named ` + webhook.Name + `.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if len(options.SchedulerNames) == 0 || slices.Contains(options.SchedulerNames, "") {
+				return errors.New("--scheduler-name is empty")
+			}
+			if lifetime := options.CertificateLifetime; lifetime < shortestLifetime || lifetime > 3650*day {
+				return fmt.Errorf("--certificate-lifetime is %s; use from %s to ten years", lifetime, shortestLifetime)
+			}
+			if options.Log, err = newLog(cmd.ErrOrStderr(), level, style); err != nil {
+				return err
+			}
+			if options.Cluster, options.Namespace, err = cluster.connect(); err != nil {
+				return err
+			}
+			klog.SetSlogLogger(options.Log)
+			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", listen)
+			if err != nil {
+				return fmt.Errorf("%w; choose another address with --listen", err)
+			}
+			return webhook.Run(cmd.Context(), options, listener)
+		},
+	}
+	cluster.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&listen, "listen", "127.0.0.1:9443", "address to serve HTTPS on")
+	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", []string{"allot"}, "allot's names, of which routed pods get the first; may be repeated")
+	flags.StringSliceVar(&options.DefaultSchedulers, "default-scheduler", []string{"default-scheduler"}, "scheduler name that counts as no choice; may be repeated")
+	// These two are not split at commas, which names from a directory hold.
+	flags.StringArrayVar(&options.TrustedUsers, "trusted-user", nil, "user who may pass another's identity on; may be repeated")
+	flags.StringArrayVar(&options.TrustedGroups, "trusted-group", nil, "group that may pass another's identity on; may be repeated")
+	flags.BoolVar(&options.YuniKorn, "yunikorn-settings", false, "honour YuniKorn's admissionController.* settings and namespace annotations")
+	flags.BoolVar(&options.IssueCertificate, "issue-certificate", true, "issue and renew the certificate; false leaves the Secret to cert-manager")
+	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 365*day, "of an issued certificate, which is renewed half way")
+	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&style, "log-format", "json", "json or text")
+	return cmd
+}
