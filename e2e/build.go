@@ -89,9 +89,12 @@ func writeModule(dir string) error {
 	return err
 }
 
-// BuildAllot builds the program for a test and its subtests, and returns its path.
+// BuildAllot builds the program for a test and its subtests, and returns its path. E2E_ALLOT names one to test instead.
 func BuildAllot(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv("E2E_ALLOT"); path != "" {
+		return path
+	}
 	path := filepath.Join(t.TempDir(), "allot")
 	if _, err := runGo("", "build", "-o", path, "github.com/allot-scheduler/allot/cmd/allot"); err != nil {
 		t.Fatal(err)

@@ -31,6 +31,10 @@ import (
 
 const loopback = "127.0.0.1"
 
+// auditPolicy logs what service accounts ask, and nothing of the administrator's.
+const auditPolicy = `{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived],
+  rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]}`
+
 var (
 	errServerEnded = errors.New("a server ended")
 
@@ -44,7 +48,7 @@ var (
 			return nil, err
 		}
 		signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
-		return map[string][]byte{"tls.crt": certificate, "tls.key": key, "signing.key": signingKey}, err
+		return map[string][]byte{"tls.crt": certificate, "tls.key": key, "signing.key": signingKey, "audit.yaml": []byte(auditPolicy)}, err
 	})
 )
 
@@ -106,7 +110,7 @@ func (c *Cluster) start() error {
 	return c.StartAPIServer()
 }
 
-// configure writes the servers' credentials and the kubeconfig, and makes the client.
+// configure writes the servers' files and the kubeconfig, and makes the client.
 func (c *Cluster) configure() error {
 	files, err := credentials()
 	if err != nil {
@@ -145,6 +149,7 @@ func (c *Cluster) StartAPIServer() (err error) {
 		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 		"--service-account-issuer=e2e", "--service-account-key-file=signing.key", "--service-account-signing-key-file=signing.key",
 		"--service-cluster-ip-range=127.1.0.0/24", "--endpoint-reconciler-type=none",
+		"--audit-policy-file=audit.yaml", "--audit-log-path="+c.logPath("audit"),
 		// These two wait for controllers: one for service accounts, and one to lift the taint of a new node.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
 	if err != nil {

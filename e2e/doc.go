@@ -3,6 +3,8 @@
 // [StartCluster] takes etcd and kube-apiserver from the folder in KUBEBUILDER_ASSETS, or else builds them from Go
 // modules into the user's cache. That takes about six minutes, once, so give the first run -timeout 30m.
 // E2E_PARALLEL sets how many scenarios are played at a time; each needs about 500 MiB.
+// E2E_ALLOT is the absolute path of a binary to test, such as a release's, in place of the checkout's.
+// The tests of the chart and of admission need helm on the PATH.
 //
 // Without the tag only the mock's half of the conformance test runs.
 package e2e

@@ -3,17 +3,22 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/allot-scheduler/allot/internal/scenario"
 )
 
-// TestScenarios does not use t.Parallel, whose limit is the number of cores: a scenario mostly waits.
+// TestScenarios runs allot as the chart does. It does not use t.Parallel, whose limit is the number of cores: a scenario mostly waits.
 func TestScenarios(t *testing.T) {
 	all, err := scenario.LoadDir("../scenarios")
 	if err != nil {
@@ -25,13 +30,31 @@ func TestScenarios(t *testing.T) {
 	for _, s := range all {
 		playing.Go(func() error {
 			t.Run(s.Name, func(t *testing.T) {
-				s.Test(t, StartCluster(t).Stage(allot,
-					"run", "--scheduler-name", scenario.SchedulerName, "--listen", "127.0.0.1:0", "--leader-elect=false"))
+				s.Test(t, StartCluster(t).installedStage(t, allot))
 			})
 			return nil
 		})
 	}
 	_ = playing.Wait()
+}
+
+// installedStage runs the scheduler of the manifests for switching, which has the scenarios' name and namespace.
+// Admission is left out, since scenarios name users and break configurations at will.
+func (c *Cluster) installedStage(t *testing.T, allot string) scenario.Stage {
+	objects := slices.DeleteFunc(manifests(t, "yunikorn.yaml"), func(object *unstructured.Unstructured) bool {
+		return slices.Contains([]string{"allot-webhook", "allot-identity", "allot-pods"}, object.GetName())
+	})
+	stage := c.Stage(allot, c.install(t, scenario.Namespace, objects).args(t, "allot", "--group-pods-by=controller")...)
+	scheduler := stage.Scheduler
+	stage.Scheduler = scenario.SchedulerFunc(func(ctx context.Context) error {
+		// A killed scheduler's Lease would otherwise take its time to run out.
+		err := c.Client.CoordinationV1().Leases(scenario.Namespace).Delete(ctx, "allot", metav1.DeleteOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		return scheduler.Run(ctx)
+	})
+	return stage
 }
 
 func scenariosAtOnce(t *testing.T) int {

@@ -56,7 +56,8 @@ func (a *Admitter) checkConfigMap(ctx context.Context, r *request) (verdict, err
 	}
 	// A text that a later ConfigMap hides is checked too, since it takes effect when that one goes.
 	own, _ := config.FromConfigMaps(after[place])
-	if oldOwn, _ := config.FromConfigMaps(before[place]); next.ConfigMap != r.Name && !bytes.Equal(own.Text, oldOwn.Text) {
+	oldOwn, _ := config.FromConfigMaps(before[place])
+	if len(own.Text) > 0 && next.ConfigMap != r.Name && !bytes.Equal(own.Text, oldOwn.Text) {
 		if _, err := load(own); err != nil {
 			return verdict{}, err
 		}

@@ -1,0 +1,698 @@
+# Rendered from the chart and values-yunikorn.yaml by deploy/manifests/render. Put your own image in place of localhost/allot:dev.
+---
+# Source: allot/templates/scheduler.yaml
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+value: 1000000000
+description: For allot's own pods, so that no workload displaces its scheduler.
+
+---
+# Source: allot/templates/scheduler.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+---
+# Source: allot/templates/scheduler.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+---
+# Source: allot/templates/webhook.yaml
+# The webhook fills it, so that the chart renders the same every time.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+
+---
+# Source: allot/templates/scheduler-rights.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+rules:
+  # Pods. The policy allot-scheduler narrows create and patch.
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/binding, pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  # What decisions read.
+  - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses, podgroups], verbs: [list, watch]}
+  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+  # Volumes.
+  - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [list, watch, update]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
+  # Devices. An extended resource gets a claim that its pod owns, which takes pods/finalizers where ownership is enforced.
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, devicetaintrules], verbs: [list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update, patch]}
+  - {apiGroups: [""], resources: [pods/finalizers], verbs: [update]}
+  # Sign-in to allot's API.
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+rules:
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list, watch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], resourceNames: [allot-webhook], verbs: [update]}
+---
+# Source: allot/templates/scheduler-rights.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: allot}
+subjects: [{kind: ServiceAccount, name: allot, namespace: "yunikorn"}]
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: allot-webhook}
+subjects: [{kind: ServiceAccount, name: allot-webhook, namespace: "yunikorn"}]
+---
+# Source: allot/templates/scheduler-rights.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [yunikorn-defaults, yunikorn-configs, allot], verbs: [list, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get, update]}
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [yunikorn-defaults, yunikorn-configs, allot], verbs: [list, watch]}
+  # The library that rotates the certificate cannot narrow its watch to one Secret.
+  - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [allot-webhook], verbs: [update]}
+---
+# Source: allot/templates/scheduler-rights.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot}
+subjects: [{kind: ServiceAccount, name: allot, namespace: "yunikorn"}]
+
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot-webhook}
+subjects: [{kind: ServiceAccount, name: allot-webhook, namespace: "yunikorn"}]
+---
+# Source: allot/templates/scheduler.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+spec:
+  selector: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+  ports:
+    - {name: api, port: 9080, targetPort: api}
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+spec:
+  selector: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+  ports:
+    - {name: https, port: 10250, targetPort: https}
+---
+# Source: allot/templates/scheduler.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+  template:
+    metadata:
+      labels:
+        app: yunikorn
+        app.kubernetes.io/component: scheduler
+        app.kubernetes.io/name: allot
+    spec:
+      schedulerName: default-scheduler
+      serviceAccountName: allot
+      priorityClassName: "allot"
+      enableServiceLinks: false
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+      containers:
+        - name: allot
+          image: "localhost/allot:dev"
+          imagePullPolicy: IfNotPresent
+          resources:
+            requests:
+              cpu: 500m
+              memory: 512Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          args:
+            - run
+            - --namespace=yunikorn
+            - --scheduler-name=yunikorn
+            - --scheduler-name=allot
+            - --log-level=info
+            - --log-format=json
+            - --listen=:9080
+            - --group-pods-by=namespace
+          ports:
+            - {name: api, containerPort: 9080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: api, scheme: HTTPS}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: api, scheme: HTTPS}
+            periodSeconds: 5
+            timeoutSeconds: 5
+---
+# Source: allot/templates/webhook.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+  template:
+    metadata:
+      labels:
+        app: yunikorn
+        app.kubernetes.io/component: webhook
+        app.kubernetes.io/name: allot
+    spec:
+      schedulerName: default-scheduler
+      serviceAccountName: allot-webhook
+      priorityClassName: "allot"
+      enableServiceLinks: false
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+      containers:
+        - name: allot
+          image: "localhost/allot:dev"
+          imagePullPolicy: IfNotPresent
+          resources:
+            requests:
+              cpu: 50m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          args:
+            - webhook
+            - --namespace=yunikorn
+            - --scheduler-name=yunikorn
+            - --scheduler-name=allot
+            - --log-level=info
+            - --log-format=json
+            - --listen=:10250
+            - --default-scheduler=default-scheduler
+            - --yunikorn-settings=true
+            - --issue-certificate=true
+          ports:
+            - {name: https, containerPort: 10250}
+          # It answers only once it has its certificate and its caches.
+          startupProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # Time for the Service to stop sending requests here.
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {medium: Memory, sizeLimit: 1Mi}}
+---
+# Source: allot/templates/webhook-configurations.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+webhooks:
+  - name: route.allot.dev
+    clientConfig:
+      service: {name: allot-webhook, namespace: "yunikorn", port: 10250, path: /route}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 10
+    failurePolicy: Ignore
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","yunikorn"]}
+        - key: kubernetes.io/metadata.name
+          operator: Exists
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets, daemonsets]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers]}
+    matchConditions:
+      - name: submitted
+        expression: |-
+          !(request.userInfo.username == 'system:serviceaccount:yunikorn:allot') && !('system:nodes' in request.userInfo.?groups.orValue([])) &&
+          (request.kind.kind == 'Pod' || !(request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([]))) &&
+          (request.operation == 'CREATE' || !((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template) ==
+          (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template)))
+      - name: no-third-scheduler
+        expression: |-
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["yunikorn","allot"]) ||
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["default-scheduler"])
+  - name: stamp.allot.dev
+    clientConfig:
+      service: {name: allot-webhook, namespace: "yunikorn", port: 10250, path: /stamp}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 10
+    failurePolicy: Ignore
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","yunikorn"]}
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets, daemonsets]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers]}
+    matchConditions:
+      - name: submitted
+        expression: |-
+          !(request.userInfo.username == 'system:serviceaccount:yunikorn:allot') && !('system:nodes' in request.userInfo.?groups.orValue([])) &&
+          (request.kind.kind == 'Pod' || !(request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([]))) &&
+          (request.operation == 'CREATE' || !((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template) ==
+          (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template)))
+      - name: guarded
+        expression: |-
+          (((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["yunikorn","allot"]) ||
+          request.kind.kind != 'Pod' && ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["default-scheduler"]) &&
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') != '' ||
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') != ''))
+      - name: not-stamped
+        expression: |-
+          !(request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([])) &&
+          !(((request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([])) ||
+          (request.userInfo.username == 'system:serviceaccount:yunikorn:allot')) &&
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') != '' ||
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') != '')) &&
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') !=
+          '{"user":' + strings.quote(request.userInfo.username) + ',"groups":[' + request.userInfo.?groups.orValue([]).map(g, strings.quote(g)).join(',') + ']}'
+---
+# Source: allot/templates/webhook-configurations.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: allot-webhook
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+webhooks:
+  - name: check.allot.dev
+    clientConfig:
+      service: {name: allot-webhook, namespace: "yunikorn", port: 10250, path: /check}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 10
+    failurePolicy: Ignore
+    namespaceSelector:
+      matchLabels: {kubernetes.io/metadata.name: "yunikorn"}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}
+    matchConditions:
+      - name: configuration
+        expression: object.metadata.name in ['yunikorn-defaults', 'yunikorn-configs', 'allot']
+  - name: vouch.allot.dev
+    clientConfig:
+      service: {name: allot-webhook, namespace: "yunikorn", port: 10250, path: /vouch}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 10
+    failurePolicy: Fail
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets, daemonsets]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers]}
+    matchConditions:
+      - name: guarded
+        expression: |-
+          (((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["yunikorn","allot"]) ||
+          request.kind.kind != 'Pod' && ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["default-scheduler"]) &&
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') != '' ||
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') != ''))
+      - name: not-trusted
+        expression: |-
+          !((request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([])) ||
+          (request.userInfo.username == 'system:serviceaccount:yunikorn:allot'))
+      - name: names-another
+        expression: |-
+          !(((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') == '' ?
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') in ['', request.userInfo.username] :
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') ==
+          '{"user":' + strings.quote(request.userInfo.username) + ',"groups":[' + request.userInfo.?groups.orValue([]).map(g, strings.quote(g)).join(',') + ']}') ||
+          request.operation == 'UPDATE' && (request.kind.kind in ['Pod', 'Job'] ?
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') ==
+          (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') &&
+          (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') ==
+          (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('')) :
+          ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template) ==
+          (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template))))
+
+---
+# Source: allot/templates/flowschema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: allot-lease
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  priorityLevelConfiguration: {name: leader-election}
+  matchingPrecedence: 200
+  distinguisherMethod: {type: ByUser}
+  rules:
+    - subjects: [{kind: ServiceAccount, serviceAccount: {name: allot, namespace: "yunikorn"}}]
+      resourceRules:
+        - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update], namespaces: ["yunikorn"]}
+---
+# Source: allot/templates/flowschema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: allot
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  priorityLevelConfiguration: {name: workload-high}
+  matchingPrecedence: 800
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+    - subjects: [{kind: ServiceAccount, serviceAccount: {name: allot, namespace: "yunikorn"}}]
+      resourceRules:
+        - {apiGroups: ["*"], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true}
+
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: allot-scheduler
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  matchConditions:
+    - name: by-scheduler
+      expression: "(request.userInfo.username == 'system:serviceaccount:yunikorn:allot')"
+  validations:
+    - reason: Forbidden
+      message: allot creates only demand pods, which have no token, volume, secret or privilege
+      expression: >-
+        request.operation != 'CREATE' ||
+        object.metadata.?labels[?'allot.dev/demand'].hasValue() && !has(object.spec.nodeName) &&
+        !object.spec.?automountServiceAccountToken.orValue(true) && !has(object.spec.volumes) &&
+        !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.initContainers) &&
+        object.spec.containers.all(c, !has(c.env) && !has(c.envFrom) &&
+        !c.?securityContext.?privileged.orValue(false) && !c.?securityContext.?capabilities.?add.hasValue())
+    - reason: Forbidden
+      message: allot changes neither the spec nor the labels of a pod
+      expression: request.operation != 'UPDATE' || object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: allot-identity
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      # A write to the status can change labels and annotations too.
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods, pods/status]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets, daemonsets]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers]}
+  matchConditions:
+    - name: guarded
+      expression: |-
+        (((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["yunikorn","allot"]) ||
+        request.kind.kind != 'Pod' && ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).spec.schedulerName in ["default-scheduler"]) &&
+        ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') != '' ||
+        (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') != ''))
+  validations:
+    - reason: Forbidden
+      message: the user of a pod cannot be changed
+      expression: |-
+        request.kind.kind != 'Pod' || request.operation != 'UPDATE' ||
+        ((request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') ==
+        (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template).?metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('') &&
+        (request.kind.kind == 'Pod' ? dyn(object) : request.kind.kind == 'CronJob' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue('') ==
+        (request.kind.kind == 'Pod' ? dyn(oldObject) : request.kind.kind == 'CronJob' ? dyn(oldObject).spec.jobTemplate.spec.template : dyn(oldObject).spec.template).?metadata.?labels[?'yunikorn.apache.org/username'].orValue(''))
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: allot-pods
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  variables:
+    - name: daemon
+      expression: object != null && object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet')
+    - name: wasDaemon
+      expression: oldObject != null && oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet')
+  validations:
+    - reason: Forbidden
+      message: only Kubernetes' controllers may give a pod a DaemonSet as its owner
+      expression: |-
+        !variables.daemon || variables.wasDaemon || !(object.spec.schedulerName in ["yunikorn","allot"]) ||
+        ((request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([])) ||
+        (request.userInfo.username == 'system:serviceaccount:yunikorn:allot'))
+    - reason: Forbidden
+      message: the label allot.dev/demand is the scheduler's own
+      expression: |-
+        object.metadata.?labels[?'allot.dev/demand'] == (oldObject == null ? optional.none() : oldObject.metadata.?labels[?'allot.dev/demand']) ||
+        (request.userInfo.username == 'system:serviceaccount:yunikorn:allot')
+    - reason: Forbidden
+      message: the PriorityClass allot is for allot's own pods
+      expression: request.operation != 'CREATE' || object.spec.?priorityClassName.orValue('') != 'allot' || request.namespace == 'yunikorn'
+
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: allot-scheduler
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  policyName: allot-scheduler
+  validationActions: [Deny]
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: allot-identity
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  policyName: allot-identity
+  validationActions: [Deny]
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: allot-pods
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  policyName: allot-pods
+  validationActions: [Deny]

@@ -1,0 +1,101 @@
+{{- /* The API server enforces these itself, so they hold while the webhook is down. */ -}}
+{{ include "allot.policy" (list . "allot-scheduler") }}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  matchConditions:
+    - name: by-scheduler
+      expression: {{ include "allot.cel.byScheduler" . | quote }}
+  validations:
+    - reason: Forbidden
+      message: allot creates only demand pods, which have no token, volume, secret or privilege
+      expression: >-
+        request.operation != 'CREATE' ||
+        object.metadata.?labels[?'allot.dev/demand'].hasValue() && !has(object.spec.nodeName) &&
+        !object.spec.?automountServiceAccountToken.orValue(true) && !has(object.spec.volumes) &&
+        !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.initContainers) &&
+        object.spec.containers.all(c, !has(c.env) && !has(c.envFrom) &&
+        !c.?securityContext.?privileged.orValue(false) && !c.?securityContext.?capabilities.?add.hasValue())
+    - reason: Forbidden
+      message: allot changes neither the spec nor the labels of a pod
+      expression: request.operation != 'UPDATE' || object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
+{{- if .Values.admission.enabled }}
+---
+{{ include "allot.policy" (list . "allot-identity") }}
+  matchConstraints:
+    resourceRules:
+      # A write to the status can change labels and annotations too.
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods, pods/status]}
+      {{- include "allot.workloadRules" . | nindent 6 }}
+  matchConditions:
+    - name: guarded
+      expression: |- {{- include "allot.cel.guarded" . | nindent 8 }}
+  validations:
+    - reason: Forbidden
+      message: the user of a pod cannot be changed
+      expression: |-
+        request.kind.kind != 'Pod' || request.operation != 'UPDATE' ||
+        {{- include "allot.cel.sameIdentity" . | nindent 8 }}
+    {{- /* YuniKorn's settings change at run time, so with them this is the webhook vouch.allot.dev, which fails closed. */}}
+    {{- if not .Values.admission.yunikornSettings }}
+    - reason: Forbidden
+      messageExpression: >-
+        request.userInfo.username + ' may not submit as another user: remove the annotation yunikorn.apache.org/user.info' +
+        ' and the label yunikorn.apache.org/username, and allot fills in the submitter'
+      expression: |-
+        {{- include "allot.cel.byTrusted" . | nindent 8 }} ||
+        {{- include "allot.cel.honest" . | nindent 8 }}
+    {{- end }}
+---
+{{ include "allot.policy" (list . "allot-pods") }}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  variables:
+    {{- range $name, $object := dict "daemon" "object" "wasDaemon" "oldObject" }}
+    - name: {{ $name }}
+      expression: {{ $object }} != null && {{ $object }}.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet')
+    {{- end }}
+  validations:
+    - reason: Forbidden
+      message: only Kubernetes' controllers may give a pod a DaemonSet as its owner
+      expression: |-
+        !variables.daemon || variables.wasDaemon || !(object.spec.schedulerName in {{ toJson .Values.schedulerNames }}) ||
+        {{- include "allot.cel.byTrusted" . | nindent 8 }}
+    - reason: Forbidden
+      message: the label allot.dev/demand is the scheduler's own
+      expression: |-
+        object.metadata.?labels[?'allot.dev/demand'] == (oldObject == null ? optional.none() : oldObject.metadata.?labels[?'allot.dev/demand']) ||
+        {{- include "allot.cel.byScheduler" . | nindent 8 }}
+    {{- if not .Values.priorityClassName }}
+    - reason: Forbidden
+      message: the PriorityClass allot is for allot's own pods
+      expression: request.operation != 'CREATE' || object.spec.?priorityClassName.orValue('') != 'allot' || request.namespace == '{{ .Release.Namespace }}'
+    {{- end }}
+{{- if .Values.admission.forbidNodeName }}
+{{- /* The second is for a pod that would slip by under a third scheduler's name. A controller is not exempt: it copies a tenant's template. */}}
+{{- range $name := list "allot-node-name" "allot-node-name-routed" }}
+---
+{{ include "allot.policy" (list $ $name) }}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+    {{- if eq $name "allot-node-name-routed" }}
+    namespaceSelector:
+      matchExpressions:
+        - {{ include "allot.notSystem" $ }}
+        {{- toYaml $.Values.admission.routeNamespaces | nindent 8 }}
+    {{- else }}
+  matchConditions:
+    - name: ours
+      expression: object.spec.schedulerName in {{ toJson $.Values.schedulerNames }}
+    {{- end }}
+  validations:
+    - reason: Forbidden
+      message: spec.nodeName would pass every quota; choose the node with a nodeSelector on kubernetes.io/hostname
+      expression: |-
+        !has(object.spec.nodeName) || {{ include "allot.cel.byKubelet" $ }} ||
+        authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,21 @@
+# For switching from YuniKorn. Install into YuniKorn's namespace, and leave `queues` empty, so that its ConfigMaps are read:
+#   helm install allot ./deploy --namespace yunikorn --values deploy/values-yunikorn.yaml --set image.repository=...
+
+# Routed pods get the name yunikorn, so that going back strands none.
+schedulerNames: [yunikorn, allot]
+
+# YuniKorn's webhook gives every pod its own scheduler, except those with this label.
+podLabels:
+  app: yunikorn
+
+scheduler:
+  groupPodsBy: namespace
+
+admission:
+  yunikornSettings: true
+  # Every namespace is offered, and the settings choose among them.
+  routeNamespaces:
+    - {key: kubernetes.io/metadata.name, operator: Exists}
+  # Both as in YuniKorn: with every namespace offered, the strict values would reach the cluster's add-ons too.
+  failurePolicy: Ignore
+  forbidNodeName: false

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/allot-scheduler/allot/internal/doctor"
+	"github.com/allot-scheduler/allot/internal/kube"
+)
+
+func init() { verbs = append(verbs, newDoctor) }
+
+func newDoctor() *cobra.Command {
+	var (
+		cluster clusterFlags
+		options doctor.Options
+		output  string
+	)
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check a cluster for what would keep allot from working",
+		Long: `Check Kubernetes' version and APIs, the scheduler's rights and configuration,
+rival schedulers, webhooks, and pods that name a scheduler which nobody runs.
+It changes nothing, and may be run before an install.
+
+The exit status is 1 if there is an error, and 0 if there are only warnings.`,
+		Example: "  allot doctor --namespace allot",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if output != "text" && output != "json" {
+				return fmt.Errorf("--output is %q; use text or json", output)
+			}
+			config, namespace, err := cluster.connect()
+			if err != nil {
+				return err
+			}
+			options.Namespace, config.Timeout, config.WarningHandler = namespace, 20*time.Second, rest.NoWarnings{}
+			client, err := kube.NewClient(config)
+			if err != nil {
+				return err
+			}
+			findings, err := doctor.Examine(cmd.Context(), client, options)
+			if err != nil {
+				return fmt.Errorf("%w\nTo find it, allot %s", err, cluster.tried())
+			}
+			if output == "json" {
+				err = json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"findings": findings})
+			} else {
+				err = writeFindings(cmd.OutOrStdout(), findings)
+			}
+			counts := map[doctor.Severity]int{}
+			for _, finding := range findings {
+				counts[finding.Severity]++
+			}
+			if err == nil && counts[doctor.Error] > 0 {
+				return fmt.Errorf("found %s and %s", configCount(counts[doctor.Error], "error"), configCount(counts[doctor.Warning], "warning"))
+			}
+			return err
+		},
+	}
+	cluster.register(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", nil, "allot's names (default those of its Deployment, or allot)")
+	flags.DurationVar(&options.Patience, "patience", time.Minute, "how long a pod may go unnoticed by every scheduler")
+	flags.StringVarP(&output, "output", "o", "text", "text or json")
+	return cmd
+}
+
+func writeFindings(w io.Writer, findings []doctor.Finding) error {
+	const indent = "\n                        "
+	var text strings.Builder
+	for _, f := range findings {
+		body := f.Text
+		if f.Remedy != "" {
+			body += "\nRemedy: " + f.Remedy
+		}
+		body = strings.Map(func(r rune) rune {
+			if r != '\n' && !unicode.IsPrint(r) {
+				return unicode.ReplacementChar
+			}
+			return r
+		}, body)
+		fmt.Fprintf(&text, "%-8s %-14s %s\n", f.Severity, f.Check, strings.ReplaceAll(body, "\n", indent))
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}

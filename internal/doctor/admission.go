@@ -1,0 +1,116 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/allot-scheduler/allot/internal/webhook"
+)
+
+const identityPolicy = "allot-identity"
+
+// registration is a webhook configuration of either kind, and how its first webhook is called.
+type registration struct {
+	kind, name string
+	client     registrationv1.WebhookClientConfig
+}
+
+func (r registration) String() string { return r.kind + " " + r.name }
+
+func (e *exam) registrations(ctx context.Context) (all []registration, err error) {
+	api := e.client.AdmissionregistrationV1()
+	mutating, err := api.MutatingWebhookConfigurations().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range mutating.Items {
+		if len(c.Webhooks) > 0 {
+			all = append(all, registration{"mutatingwebhookconfiguration", c.Name, c.Webhooks[0].ClientConfig})
+		}
+	}
+	validating, err := api.ValidatingWebhookConfigurations().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range validating.Items {
+		if len(c.Webhooks) > 0 {
+			all = append(all, registration{"validatingwebhookconfiguration", c.Name, c.Webhooks[0].ClientConfig})
+		}
+	}
+	return all, nil
+}
+
+func (e *exam) admission(ctx context.Context) error {
+	all, err := e.registrations(ctx)
+	if err != nil {
+		return err
+	}
+	registered := false
+	for _, r := range all {
+		switch {
+		case r.name == webhook.Name:
+			registered = true
+			if err := e.ownWebhook(ctx, r); err != nil {
+				return err
+			}
+		case strings.HasPrefix(r.name, "yunikorn-admission-controller-"):
+			e.report(Warning, "Stop YuniKorn's admission controller, which would make it again, and then: kubectl delete "+r.String(),
+				"YuniKorn's %s is registered. While its server runs it overrules allot's admission, and otherwise it delays requests.", r)
+		}
+	}
+	api := e.client.AdmissionregistrationV1()
+	policy, err := found(api.ValidatingAdmissionPolicies().Get(ctx, identityPolicy, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	binding, err := found(api.ValidatingAdmissionPolicyBindings().Get(ctx, identityPolicy, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	const enable = "Install or upgrade the chart with admission.enabled=true."
+	if policy == nil || binding == nil {
+		e.report(Warning, enable, "The policy %s is not in force, so a pod can name any user.", identityPolicy)
+	}
+	if !registered {
+		e.report(Warning, enable, "allot's webhook is not registered, so no pod is routed or stamped.")
+	}
+	e.otherwiseOK("The webhook has a ready replica, and the policy guards identities.")
+	return nil
+}
+
+func (e *exam) ownWebhook(ctx context.Context, r registration) error {
+	target := r.client.Service
+	if target == nil {
+		return nil // It runs outside the cluster.
+	}
+	service, err := found(e.client.CoreV1().Services(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	if service == nil {
+		e.report(Error, "Install the chart again, or: kubectl delete "+r.String(),
+			"%s is left over: its Service %s/%s is gone, and it may refuse pods.", r, target.Namespace, target.Name)
+		return nil
+	}
+	endpoints, err := e.client.DiscoveryV1().EndpointSlices(target.Namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + target.Name})
+	if err != nil {
+		return err
+	}
+	logs := fmt.Sprintf("kubectl -n %s logs deployment/%s", target.Namespace, webhook.Name)
+	if !slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
+		return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
+	}) {
+		e.report(Error, logs, "No replica is ready to answer for %s.", r)
+	} else if len(r.client.CABundle) == 0 {
+		e.report(Error, logs+", or cert-manager's log if it issues the certificate.", "%s has no caBundle, so the API server cannot call it.", r)
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/webhook"
+)
+
+func (e *exam) configuration(ctx context.Context) error {
+	var overlay []*v1.ConfigMap
+	for _, name := range config.ConfigMapNames {
+		configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+		if err != nil {
+			return err
+		}
+		overlay = append(overlay, configMap)
+	}
+	source, err := config.FromConfigMaps(overlay...)
+	var loaded *config.Loaded
+	if err == nil {
+		loaded, err = source.Load()
+	}
+	where := fmt.Sprintf("%s in ConfigMap %s", source.Key, source.ConfigMap)
+	edit := fmt.Sprintf("kubectl -n %s edit configmap %s", e.Namespace, source.ConfigMap)
+	switch {
+	case err != nil:
+		e.report(Error, edit, "%s is refused, so a scheduler that restarts cannot start:\n%v", where, err)
+	case loaded.Builtin:
+		e.report(Warning, "If that is not meant, give the chart a configuration: --set-file queues=queues.yaml",
+			"No ConfigMap holds a text for %s, so everyone may submit and each namespace gets a queue.", source.Key)
+	case len(loaded.Warnings) > 0:
+		e.report(Warning, edit, "%s has warnings:\n%v", where, &config.Error{Problems: loaded.Warnings})
+	default:
+		e.report(OK, "", "%s is valid, with %d queues.", where, loaded.Queues)
+	}
+	if faults, _ := webhook.CheckSettings(source.Settings); len(faults) > 0 {
+		e.report(Error, "Mend or remove these keys.", "Settings of admission cannot be read:\n%s", strings.Join(faults, "\n"))
+	}
+	return nil
+}

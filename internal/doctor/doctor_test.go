@@ -1,0 +1,71 @@
+package doctor
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func TestGrantsAreTheCharts(t *testing.T) {
+	manifest, err := os.ReadFile("../../deploy/manifests/allot.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var charts []grant
+	for document := range strings.SplitSeq(string(manifest), "\n---\n") {
+		var role rbacv1.Role
+		if err := yaml.Unmarshal([]byte(document), &role); err != nil {
+			t.Fatal(err)
+		}
+		if role.Name != name {
+			continue
+		}
+		for _, rule := range role.Rules {
+			charts = append(charts, grant{
+				group: strings.Join(rule.APIGroups, " "), resources: strings.Join(rule.Resources, " "), verbs: strings.Join(rule.Verbs, " "),
+				names: strings.Join(rule.ResourceNames, " "), local: role.Kind == "Role",
+			})
+		}
+	}
+	expand := func(grants []grant) (rights []string) {
+		for _, grant := range grants {
+			for _, right := range grant.rights("here") {
+				rights = append(rights, describe(right)+" "+right.Namespace)
+			}
+		}
+		slices.Sort(rights)
+		return rights
+	}
+	if diff := cmp.Diff(expand(charts), expand(grants)); diff != "" {
+		t.Errorf("-chart +doctor:\n%s", diff)
+	}
+}
+
+func TestVersionsAsProvidersWriteThem(t *testing.T) {
+	for text, want := range map[string]Severity{
+		"v1.32.9": Error, "v1.33.0": OK, "v1.33.0-rc.1": OK, "v1.34.1-eks-113cf36": OK, "v1.35.2+k3s1": OK,
+		"v1.37.12-gke.1200": OK, "v1.38.0": Warning, "": Warning,
+	} {
+		var e exam
+		if e.judgeVersion(text); e.findings[0].Severity != want {
+			t.Errorf("%q: %+v, want %s", text, e.findings, want)
+		}
+	}
+}
+
+func TestArgumentInEveryForm(t *testing.T) {
+	var deployment appsv1.Deployment
+	deployment.Spec.Template.Spec.Containers = []v1.Container{{
+		Command: []string{"allot", "run", "--name=a"}, Args: []string{"--name", "b,c", "--names=no", "--name"},
+	}}
+	if got := argument(&deployment, "--name"); !slices.Equal(got, []string{"a", "b", "c"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,115 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+)
+
+// grant is some verbs on some resources. Its lists are separated by spaces.
+type grant struct {
+	group, resources, verbs, names string
+	// local rights are needed only in allot's namespace.
+	local bool
+	// unless names the setting under which allot does without.
+	unless string
+}
+
+// grants are the scheduler's rights. A test holds them equal to the chart's.
+var grants = []grant{
+	{resources: "pods", verbs: "get list watch patch delete"},
+	{resources: "pods", verbs: "create", unless: "queues.yaml has demandpods: false"},
+	{resources: "pods/binding pods/eviction", verbs: "create"},
+	{resources: "pods/status", verbs: "patch"},
+	{resources: "pods/finalizers", verbs: "update"},
+	{resources: "nodes namespaces", verbs: "list watch"},
+	{resources: "persistentvolumes persistentvolumeclaims", verbs: "list watch update"},
+	{group: "events.k8s.io", resources: "events", verbs: "create"},
+	{group: "policy", resources: "poddisruptionbudgets", verbs: "list watch"},
+	{group: "scheduling.k8s.io", resources: "priorityclasses podgroups", verbs: "list watch"},
+	{group: "scheduling.x-k8s.io", resources: "podgroups", verbs: "list watch"},
+	{group: "storage.k8s.io", resources: "storageclasses csinodes csidrivers csistoragecapacities volumeattachments", verbs: "list watch"},
+	{group: "resource.k8s.io", resources: "deviceclasses resourceslices devicetaintrules", verbs: "list watch"},
+	{group: "resource.k8s.io", resources: "resourceclaims", verbs: "get list watch create update delete"},
+	{group: "resource.k8s.io", resources: "resourceclaims/status resourceclaims/binding", verbs: "update patch"},
+	{group: "authentication.k8s.io", resources: "tokenreviews", verbs: "create", unless: "its API has no sign-in"},
+	{group: "authorization.k8s.io", resources: "subjectaccessreviews", verbs: "create", unless: "its API has no sign-in"},
+	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", local: true},
+	{group: "coordination.k8s.io", resources: "leases", verbs: "create", local: true},
+	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", local: true},
+}
+
+func (g grant) rights(namespace string) (rights []authorizationv1.ResourceAttributes) {
+	if !g.local {
+		namespace = ""
+	}
+	for path := range strings.FieldsSeq(g.resources) {
+		resource, subresource, _ := strings.Cut(path, "/")
+		for verb := range strings.FieldsSeq(g.verbs) {
+			for name := range strings.SplitSeq(g.names, " ") {
+				rights = append(rights, authorizationv1.ResourceAttributes{
+					Namespace: namespace, Group: g.group, Resource: resource, Subresource: subresource, Verb: verb, Name: name,
+				})
+			}
+		}
+	}
+	return rights
+}
+
+// describe writes a right as in "patch pods/status" and "get leases.coordination.k8s.io allot".
+func describe(r authorizationv1.ResourceAttributes) string {
+	resource := strings.TrimSuffix(r.Resource+"."+r.Group, ".")
+	return strings.TrimSpace(r.Verb + " " + strings.TrimSuffix(resource+"/"+r.Subresource, "/") + " " + r.Name)
+}
+
+// rights asks about the Deployment's account, or else about the caller, who would be the one to run allot.
+func (e *exam) rights(ctx context.Context) error {
+	who, account := "The current user", ""
+	if e.deployment != nil {
+		account = cmp.Or(e.deployment.Spec.Template.Spec.ServiceAccountName, "default")
+		who = fmt.Sprintf("ServiceAccount %s/%s", e.Namespace, account)
+	}
+	var missing []string
+	for _, grant := range grants {
+		for _, right := range grant.rights(e.Namespace) {
+			allowed, err := e.allowed(ctx, account, right)
+			switch {
+			case err != nil:
+				return err
+			case allowed:
+			case grant.unless != "":
+				e.report(Warning, "Grant it, unless "+grant.unless+".", "%s may not %s.", who, describe(right))
+			default:
+				missing = append(missing, describe(right))
+			}
+		}
+	}
+	if len(missing) > 0 {
+		e.report(Error, "Apply the ClusterRole and the Role named allot, and their bindings, from this version's chart.",
+			"%s may not: %s.", who, strings.Join(missing, ", "))
+	}
+	e.otherwiseOK("%s has every right that the scheduler needs.", who)
+	return nil
+}
+
+func (e *exam) allowed(ctx context.Context, account string, right authorizationv1.ResourceAttributes) (bool, error) {
+	if account == "" {
+		review, err := e.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right},
+		}, metav1.CreateOptions{})
+		return err == nil && review.Status.Allowed, err
+	}
+	review, err := e.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			ResourceAttributes: &right, User: serviceaccount.MakeUsername(e.Namespace, account),
+			Groups: append(serviceaccount.MakeGroupNames(e.Namespace), user.AllAuthenticated),
+		},
+	}, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed, err
+}

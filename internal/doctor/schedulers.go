@@ -1,0 +1,114 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/pager"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	yunikorn = "yunikorn"
+	// mostNames bounds the report, since any tenant can invent scheduler names.
+	mostNames = 20
+)
+
+// holder returns who holds a Lease, which may be nil, or "". It allows a minute for clocks that differ.
+func holder(lease *coordinationv1.Lease) string {
+	if lease == nil || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > time.Minute {
+		return ""
+	}
+	return ptr.Deref(lease.Spec.HolderIdentity, "")
+}
+
+func (e *exam) leader(ctx context.Context) error {
+	lease, err := found(e.client.CoordinationV1().Leases(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	switch e.leading = holder(lease) != ""; {
+	case e.leading:
+		e.report(OK, "", "%s holds the Lease.", holder(lease))
+	case e.deployment != nil:
+		e.report(Error, fmt.Sprintf("kubectl -n %s logs deployment/%s", e.Namespace, name), "No replica holds the Lease, so nothing is scheduled.")
+	default:
+		e.report(Warning, "Install the Helm chart, or start allot run.", "Nobody holds the Lease in namespace %s.", e.Namespace)
+	}
+	return nil
+}
+
+func (e *exam) rivals(ctx context.Context) error {
+	pods, err := e.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
+		LabelSelector: "component=yunikorn-scheduler", FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Limit: mostNames,
+	})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		remedy := fmt.Sprintf("kubectl -n %s scale deployment yunikorn-scheduler --replicas=0", pod.Namespace)
+		if slices.Contains(e.SchedulerNames, yunikorn) {
+			e.report(Error, remedy, "YuniKorn's scheduler runs as pod %s/%s, and answers to the same name.", pod.Namespace, pod.Name)
+		} else {
+			e.report(Warning, remedy, "YuniKorn's scheduler runs as pod %s/%s. Neither scheduler counts the other's pods in its queues.", pod.Namespace, pod.Name)
+		}
+	}
+	leases, err := e.client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	if err != nil {
+		return err
+	}
+	for _, lease := range leases.Items {
+		if e.leading && lease.Namespace != e.Namespace && holder(&lease) != "" {
+			e.report(Error, "Stop one of the two, or give them different scheduler names.", "Another allot leads in namespace %s.", lease.Namespace)
+		}
+	}
+	e.otherwiseOK("Neither YuniKorn's scheduler nor a second allot runs.")
+	return nil
+}
+
+// pods looks for those that no scheduler has bound or marked in good time.
+func (e *exam) pods(ctx context.Context) error {
+	counts, examples := map[string]int{}, map[string]string{}
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return e.client.CoreV1().Pods("").List(ctx, options)
+	})
+	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=,status.phase=Pending"}, func(object runtime.Object) error {
+		if pod := object.(*v1.Pod); unnoticed(pod) && time.Since(pod.CreationTimestamp.Time) >= e.Patience {
+			counts[pod.Spec.SchedulerName]++
+			examples[pod.Spec.SchedulerName] = pod.Namespace + "/" + pod.Name
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	names := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(counts))), func(a, b string) int { return counts[b] - counts[a] })
+	for _, scheduler := range names[:min(len(names), mostNames)] {
+		severity, remedy := Warning, "Start that scheduler, add its name to the chart's schedulerNames, or make the pods again with another."
+		if slices.Contains(e.SchedulerNames, scheduler) {
+			severity, remedy = Error, "That name is allot's: see the findings above, and the scheduler's log."
+		}
+		e.report(severity, remedy, "No scheduler has answered to the name %.100q. Pods that wait for it: %d, such as %s.",
+			scheduler, counts[scheduler], examples[scheduler])
+	}
+	if more := len(names) - mostNames; more > 0 {
+		e.report(Warning, "Deal with those above, and run allot doctor again.", "%d more such names are not shown.", more)
+	}
+	e.otherwiseOK("Every pod older than %s has been seen by a scheduler.", e.Patience)
+	return nil
+}
+
+func unnoticed(pod *v1.Pod) bool {
+	return pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 &&
+		!slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool {
+			// The API server writes this reason itself, and it outlasts the gates.
+			return c.Type == v1.PodScheduled && c.Reason != v1.PodReasonSchedulingGated
+		})
+}
