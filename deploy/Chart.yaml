@@ -4,5 +4,4 @@ description: A multi-tenant batch scheduler for Kubernetes
 type: application
 version: 0.1.0
 appVersion: dev
-kubeVersion: ">=1.33.0-0"
 keywords: [scheduler, batch, queues, gang]

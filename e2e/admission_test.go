@@ -184,17 +184,22 @@ func (a *admitting) testSchedulersRights(t *testing.T) {
 	scheduler := a.actAs(t, "system:serviceaccount:allot:allot")
 	demand := func(pod *v1.Pod) {
 		pod.Labels["allot.dev/demand"], pod.Spec.AutomountServiceAccountToken = "true", new(false)
-		asBoss(pod)
+		pod.Spec.SchedulerName, pod.Spec.Containers[0].Name = "allot", "allot-demand"
 	}
 	pods := scheduler.CoreV1().Pods("team")
 	pod := must(pods.Create(t.Context(), tenantPod(demand), metav1.CreateOptions{}))(t)
 	wantRefusal(t, "a tenant's demand pod", tryPod(t, a.bob, "team", func(pod *v1.Pod) { pod.Labels["allot.dev/demand"] = "true" }), "the scheduler's own")
+	wantRefusal(t, "one without the label", tryPod(t, a.bob, "team", func(pod *v1.Pod) { demand(pod); clear(pod.Labels) }), "the scheduler's own")
 	for name, change := range map[string]func(*v1.Pod){
 		"no label":   func(pod *v1.Pod) { clear(pod.Labels) },
 		"a token":    func(pod *v1.Pod) { pod.Spec.AutomountServiceAccountToken = nil },
 		"a volume":   func(pod *v1.Pod) { pod.Spec.Volumes = []v1.Volume{{Name: "v"}} },
-		"a variable": func(pod *v1.Pod) { pod.Spec.Containers[0].Env = []v1.EnvVar{{Name: "V"}} },
-		"the host":   func(pod *v1.Pod) { pod.Spec.HostPID = true },
+		"an account": func(pod *v1.Pod) { pod.Spec.ServiceAccountName = "admin" },
+		"a secret": func(pod *v1.Pod) {
+			secret := &v1.SecretKeySelector{LocalObjectReference: v1.LocalObjectReference{Name: "s"}, Key: "k"}
+			pod.Spec.Containers[0].Env = []v1.EnvVar{{Name: "V", ValueFrom: &v1.EnvVarSource{SecretKeyRef: secret}}}
+		},
+		"the host": func(pod *v1.Pod) { pod.Spec.HostPID = true },
 	} {
 		wantRefusal(t, name, tryPod(t, scheduler, "team", func(pod *v1.Pod) { demand(pod); change(pod) }), "only demand pods")
 	}
@@ -202,7 +207,7 @@ func (a *admitting) testSchedulersRights(t *testing.T) {
 		return errorOf(pods.Patch(t.Context(), pod.Name, types.StrategicMergePatchType, []byte(text), metav1.PatchOptions{}))
 	}
 	succeed(t, patch(`{"metadata":{"annotations":{"allot.dev/gang-formed":"true"}}}`))
-	wantRefusal(t, "an image", patch(`{"spec":{"containers":[{"name":"main","image":"other"}]}}`), "neither the spec")
+	wantRefusal(t, "an image", patch(`{"spec":{"containers":[{"name":"allot-demand","image":"other"}]}}`), "neither the spec")
 }
 
 // TestAdmissionWithADeadWebhook has the default values, and never starts the webhook.

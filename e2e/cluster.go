@@ -32,8 +32,11 @@ import (
 const loopback = "127.0.0.1"
 
 // auditPolicy logs what service accounts ask, and nothing of the administrator's.
-const auditPolicy = `{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived],
-  rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]}`
+const auditPolicy = `apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules: [{level: Metadata, userGroups: ["system:serviceaccounts"]}]
+`
 
 var (
 	errServerEnded = errors.New("a server ended")

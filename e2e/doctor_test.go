@@ -86,7 +86,7 @@ func TestDoctor(t *testing.T) {
 	succeed(t, a.Client.CoreV1().Services("allot").Delete(ctx, "allot-webhook", metav1.DeleteOptions{}))
 	succeed(t, a.Client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(ctx, "allot-identity", metav1.DeleteOptions{}))
 	a.wantFindings(t, "allot",
-		[3]string{"error", "rights", "may not: create pods/eviction."}, [3]string{"error", "configuration", "line 1"},
+		[3]string{"error", "rights", "may not: create pods/eviction."}, [3]string{"error", "configuration", "malformed YAML"},
 		[3]string{"error", "rivals", "answers to the same name"}, [3]string{"warning", "pods", `"volcano\x1b[2J"`},
 		[3]string{"error", "admission", "left over"}, [3]string{"error", "admission", "left over"},
 		[3]string{"warning", "admission", "yunikorn-admission-controller-mutations"}, [3]string{"warning", "admission", "a pod can name any user"})

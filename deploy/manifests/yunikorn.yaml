@@ -584,9 +584,10 @@ spec:
       expression: >-
         request.operation != 'CREATE' ||
         object.metadata.?labels[?'allot.dev/demand'].hasValue() && !has(object.spec.nodeName) &&
+        object.spec.?serviceAccountName.orValue('default') == 'default' &&
         !object.spec.?automountServiceAccountToken.orValue(true) && !has(object.spec.volumes) &&
         !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.initContainers) &&
-        object.spec.containers.all(c, !has(c.env) && !has(c.envFrom) &&
+        object.spec.containers.all(c, c.name == 'allot-demand' && !has(c.envFrom) && !c.?env.orValue([]).exists(e, has(e.valueFrom)) &&
         !c.?securityContext.?privileged.orValue(false) && !c.?securityContext.?capabilities.?add.hasValue())
     - reason: Forbidden
       message: allot changes neither the spec nor the labels of a pod
@@ -652,9 +653,11 @@ spec:
         ((request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([])) ||
         (request.userInfo.username == 'system:serviceaccount:yunikorn:allot'))
     - reason: Forbidden
-      message: the label allot.dev/demand is the scheduler's own
+      message: the label allot.dev/demand and the container name allot-demand are the scheduler's own
       expression: |-
-        object.metadata.?labels[?'allot.dev/demand'] == (oldObject == null ? optional.none() : oldObject.metadata.?labels[?'allot.dev/demand']) ||
+        (request.operation == 'CREATE' ?
+        !object.metadata.?labels[?'allot.dev/demand'].hasValue() && !object.spec.containers.exists(c, c.name == 'allot-demand') :
+        object.metadata.?labels[?'allot.dev/demand'] == oldObject.metadata.?labels[?'allot.dev/demand']) ||
         (request.userInfo.username == 'system:serviceaccount:yunikorn:allot')
     - reason: Forbidden
       message: the PriorityClass allot is for allot's own pods

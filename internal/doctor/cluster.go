@@ -27,7 +27,7 @@ func (e *exam) version(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("ask the API server for its version: %w", err)
 	}
-	e.judgeVersion(info.GitVersion)
+	e.judgeVersion(info.Major + "." + strings.TrimSuffix(info.Minor, "+")) // Providers add the plus.
 	return nil
 }
 
@@ -59,7 +59,7 @@ var apis = []api{
 	{"admission policies", "admissionregistration.k8s.io", "validatingadmissionpolicies", []string{"v1"}, true},
 	{"flow schemas", "flowcontrol.apiserver.k8s.io", "flowschemas", []string{"v1"}, false},
 	{"resource claims", "resource.k8s.io", "resourceclaims", []string{"v1"}, false},
-	{"native PodGroups", "scheduling.k8s.io", "podgroups", []string{"v1beta1", "v1alpha3", "v1alpha2"}, false},
+	{"native PodGroups", "scheduling.k8s.io", "podgroups", []string{"v1", "v1beta1", "v1alpha3", "v1alpha2"}, false},
 	{"scheduling.x-k8s.io PodGroups", "scheduling.x-k8s.io", "podgroups", []string{"v1alpha1"}, false},
 }
 

@@ -48,10 +48,9 @@ func TestGrantsAreTheCharts(t *testing.T) {
 	}
 }
 
-func TestVersionsAsProvidersWriteThem(t *testing.T) {
+func TestSupportedVersions(t *testing.T) {
 	for text, want := range map[string]Severity{
-		"v1.32.9": Error, "v1.33.0": OK, "v1.33.0-rc.1": OK, "v1.34.1-eks-113cf36": OK, "v1.35.2+k3s1": OK,
-		"v1.37.12-gke.1200": OK, "v1.38.0": Warning, "": Warning,
+		"1.9": Error, "1.32": Error, "1.33": OK, "1.37": OK, "1.38": Warning, ".": Warning,
 	} {
 		var e exam
 		if e.judgeVersion(text); e.findings[0].Severity != want {

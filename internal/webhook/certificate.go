@@ -78,7 +78,8 @@ func issue(ctx context.Context, options Options) error {
 			SecretKey: types.NamespacedName{Namespace: options.Namespace, Name: Name},
 			Webhooks:  []rotator.WebhookInfo{{Name: Name, Type: rotator.Mutating}, {Name: Name, Type: rotator.Validating}},
 			CertDir:   mount, IsReady: make(chan struct{}), FieldOwner: Name,
-			CAName: Name + "-ca", CAOrganization: "allot", CaCertDuration: authorityLifetime,
+			EnableReadinessCheck: true, // or two of its goroutines issue the first certificate
+			CAName:               Name + "-ca", CAOrganization: "allot", CaCertDuration: authorityLifetime,
 			DNSName: Name + "." + options.Namespace + ".svc", ServerCertDuration: options.CertificateLifetime,
 			LookaheadInterval: options.CertificateLifetime / 2, RotationCheckFrequency: options.CertificateLifetime / 20,
 		})
