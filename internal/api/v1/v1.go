@@ -1,0 +1,209 @@
+// Package v1 has the types of the routes under /api/v1, for the server and its
+// clients. openapi.json describes the routes; `go test ./internal/api -update`
+// writes it from the route table and from these types and their comments.
+//
+// Every list is an array, never null. A field tagged omitempty or omitzero is
+// left out when it is empty.
+package v1
+
+import (
+	_ "embed"
+	"time"
+)
+
+// OpenAPI is the document that is served at /api/v1/openapi.json.
+//
+//go:embed openapi.json
+var OpenAPI []byte
+
+// TokenHeader carries a bare token through the API server's proxy, which drops Authorization.
+const TokenHeader = "Allot-Token" //nolint:gosec // It is a header's name.
+
+// Resources are amounts by name: vcore in thousandths, memory in bytes. A name that is absent has zero.
+type Resources map[string]int64
+
+// Error is the body of every answer but 200.
+type Error struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	// Leader is the holder of the Lease, when a standby answers 503. Its pod's name comes before the last underscore.
+	Leader string `json:"leader,omitempty"`
+}
+
+// Paging says which part of a list an answer has.
+type Paging struct {
+	// Total counts all items that match, and that the caller may see.
+	Total  int `json:"total"`
+	Offset int `json:"offset"`
+	Limit  int `json:"limit"`
+}
+
+// Cluster is the scheduler, the size of its work, and the caller.
+type Cluster struct {
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	// Time is the server's clock.
+	Time         time.Time `json:"time"`
+	Nodes        int       `json:"nodes"`
+	Queues       int       `json:"queues"`
+	Applications int       `json:"applications"`
+	WaitingPods  int       `json:"waitingPods"`
+	// PlacedPods counts the pods of any scheduler that take room.
+	PlacedPods int    `json:"placedPods"`
+	Pools      []Pool `json:"pools"`
+	// ConfigRefused is set while the latest configuration is not the one in force.
+	ConfigRefused bool   `json:"configRefused"`
+	Caller        Caller `json:"caller"`
+}
+
+// Pool is a set of nodes. The first is named default.
+type Pool struct {
+	Name     string    `json:"name"`
+	Nodes    int       `json:"nodes"`
+	Capacity Resources `json:"capacity"`
+}
+
+// Caller is who asks, and what they may see.
+type Caller struct {
+	// User is empty where the server asks for no sign-in.
+	User          string `json:"user,omitempty"`
+	AllNamespaces bool   `json:"allNamespaces"`
+	Nodes         bool   `json:"nodes"`
+	Config        bool   `json:"config"`
+}
+
+// Usage is what is used and what waits.
+type Usage struct {
+	Used Resources `json:"used"`
+	// Held is the part of used that is kept for pods that are not on their node yet.
+	Held Resources `json:"held,omitempty"`
+	// Leaving is the part of used whose pods have been told to go.
+	Leaving Resources `json:"leaving,omitempty"`
+	Pending Resources `json:"pending"`
+}
+
+// Capacity is usage against a guarantee and a max.
+type Capacity struct {
+	Usage
+	// Guarantee is the effective one. It is empty for a queue that has none.
+	Guarantee Resources `json:"guarantee"`
+	// Max is the effective one: what comes from above, or the cluster's size, where none is configured.
+	Max Resources `json:"max"`
+	// ConfiguredGuarantee has values such as 8Gi, 50% and 3w by resource, with * for every resource.
+	ConfiguredGuarantee map[string]string `json:"configuredGuarantee,omitempty"`
+	// ConfiguredMax is written in the same way.
+	ConfiguredMax map[string]string `json:"configuredMax,omitempty"`
+}
+
+// Queue is one queue. Its own figures are sums over its subtree and all pools.
+type Queue struct {
+	Path   string `json:"path"`
+	Parent string `json:"parent,omitempty"`
+	// Depth is 0 for root.
+	Depth    int  `json:"depth"`
+	Leaf     bool `json:"leaf"`
+	Children int  `json:"children"`
+	// Origin is managed, dynamic or draining.
+	Origin  string `json:"origin"`
+	Stopped bool   `json:"stopped,omitempty"`
+	Capacity
+	// Pools has the same for each pool. It is left out where there is only the default pool.
+	Pools map[string]Capacity `json:"pools,omitempty"`
+	// RunningApplications counts those that have started.
+	RunningApplications int64             `json:"runningApplications"`
+	MaxApplications     int64             `json:"maxApplications,omitempty"`
+	Properties          map[string]string `json:"properties,omitempty"`
+}
+
+// QueueList has queues in the order of the tree: each before its children.
+type QueueList struct {
+	Paging
+	Items []Queue `json:"items"`
+}
+
+// History is a queue's recent usage, oldest first. Each sample holds until the next.
+type History struct {
+	Samples []Sample `json:"samples"`
+}
+
+// Sample is a queue's usage at one time.
+type Sample struct {
+	Time    time.Time `json:"time"`
+	Used    Resources `json:"used"`
+	Pending Resources `json:"pending"`
+}
+
+// Node is one node.
+type Node struct {
+	Name     string    `json:"name"`
+	Pool     string    `json:"pool"`
+	Capacity Resources `json:"capacity"`
+	// Used includes other schedulers' pods, and holds.
+	Used     Resources `json:"used"`
+	Pods     int       `json:"pods"`
+	Cordoned bool      `json:"cordoned,omitempty"`
+	// Reserved is set while the reservation withholds some of its room.
+	Reserved bool `json:"reserved,omitempty"`
+}
+
+// NodeList has nodes by name.
+type NodeList struct {
+	Paging
+	Items []Node `json:"items"`
+}
+
+// User is what one user has in the whole tree.
+type User struct {
+	Name string `json:"name"`
+	Usage
+	// Applications counts those that have not ended.
+	Applications int     `json:"applications"`
+	Limits       []Limit `json:"limits"`
+}
+
+// Limit is a limit that binds a user, with the usage that counts against it.
+type Limit struct {
+	Queue string `json:"queue"`
+	// Group is set for a limit that the user shares with a group.
+	Group               string    `json:"group,omitempty"`
+	Used                Resources `json:"used"`
+	RunningApplications int64     `json:"runningApplications"`
+	// Max lists only the resources that are limited.
+	Max             Resources `json:"max"`
+	MaxApplications int64     `json:"maxApplications,omitempty"`
+}
+
+// UserList has users by name.
+type UserList struct {
+	Paging
+	Items []User `json:"items"`
+}
+
+// Config is the configuration in force.
+type Config struct {
+	// ConfigMap is empty for the built-in configuration.
+	ConfigMap string    `json:"configMap,omitempty"`
+	Text      string    `json:"text"`
+	Checksum  string    `json:"checksum"`
+	Loaded    time.Time `json:"loaded"`
+	Warnings  []Problem `json:"warnings"`
+	// Refused is a later configuration that is not in force.
+	Refused *RefusedConfig `json:"refused,omitempty"`
+}
+
+// RefusedConfig is a configuration that did not load.
+type RefusedConfig struct {
+	ConfigMap string    `json:"configMap"`
+	Text      string    `json:"text"`
+	Time      time.Time `json:"time"`
+	Problems  []Problem `json:"problems"`
+}
+
+// Problem is an error or a warning about a configuration.
+type Problem struct {
+	// Line counts from 1.
+	Line int `json:"line,omitempty"`
+	// Where is a queue's path or a section.
+	Where   string `json:"where,omitempty"`
+	Message string `json:"message"`
+}

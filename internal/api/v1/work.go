@@ -1,0 +1,234 @@
+package v1
+
+import "time"
+
+// Application is the pods with one ID in one namespace.
+type Application struct {
+	Namespace string `json:"namespace"`
+	ID        string `json:"id"`
+	// Queue is empty while the application has none.
+	Queue string `json:"queue,omitempty"`
+	User  string `json:"user"`
+	// State is New, Accepted, Running, Completing, Completed, Failing, Failed or Rejected.
+	State     string    `json:"state"`
+	Submitted time.Time `json:"submitted"`
+	Started   time.Time `json:"started,omitzero"`
+	Finished  time.Time `json:"finished,omitzero"`
+	Usage
+	// WaitingPods and PlacedPods include the members of a started gang that do not exist yet.
+	WaitingPods int `json:"waitingPods"`
+	PlacedPods  int `json:"placedPods"`
+	// Reason is that of one of its waiting pods.
+	Reason *Reason `json:"reason,omitempty"`
+	Gangs  []Gang  `json:"gangs,omitempty"`
+}
+
+// ApplicationList has the newest first.
+type ApplicationList struct {
+	Paging
+	Items []Application `json:"items"`
+}
+
+// ApplicationDetail is an application with its course.
+type ApplicationDetail struct {
+	Application
+	Groups []string `json:"groups,omitempty"`
+	// Peak is the most that it has used of each resource.
+	Peak Resources `json:"peak"`
+	// States are its latest changes of state, oldest first.
+	States []StateChange `json:"states"`
+}
+
+// StateChange is an application's entry into a state.
+type StateChange struct {
+	Time  time.Time `json:"time"`
+	State string    `json:"state"`
+}
+
+// Gang is pods that start together.
+type Gang struct {
+	// Name is a PodGroup's.
+	Name string `json:"name,omitempty"`
+	// Phase is Forming, Claiming, Started or Formed.
+	Phase   string `json:"phase"`
+	Minimum int    `json:"minimum"`
+	// Placed counts the members that exist, have room and are not leaving.
+	Placed int `json:"placed"`
+	// Held counts the places that are kept for members that do not exist yet.
+	Held  int    `json:"held"`
+	Roles []Role `json:"roles"`
+	// Topology is the node label in which all members must agree.
+	Topology string `json:"topology,omitempty"`
+}
+
+// Role is members of a gang that are declared alike.
+type Role struct {
+	Name    string    `json:"name,omitempty"`
+	Minimum int       `json:"minimum"`
+	Placed  int       `json:"placed"`
+	Held    int       `json:"held"`
+	Request Resources `json:"request,omitempty"`
+}
+
+// Pod is one pod.
+type Pod struct {
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+	UID         string `json:"uid"`
+	Application string `json:"application,omitempty"`
+	// State is Waiting, Held, Binding, Running or Leaving.
+	State    string    `json:"state"`
+	Request  Resources `json:"request"`
+	Priority int32     `json:"priority"`
+	Created  time.Time `json:"created"`
+	Node     string    `json:"node,omitempty"`
+	Role     string    `json:"role,omitempty"`
+	// Backfilled is set for a pod that was lent reserved room.
+	Backfilled bool `json:"backfilled,omitempty"`
+	// Foreign is set for another scheduler's pod.
+	Foreign bool    `json:"foreign,omitempty"`
+	Reason  *Reason `json:"reason,omitempty"`
+}
+
+// PodList has the waiting pods first, and then the oldest.
+type PodList struct {
+	Paging
+	Items []Pod `json:"items"`
+}
+
+// Reason is why a pod waits or is evicted.
+type Reason struct {
+	// Kind is the reason of the pod's condition, such as QueueMax.
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	// Queue is the one whose setting is in the way, Subject the user or group that it is set for.
+	Queue   string `json:"queue,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	Pool    string `json:"pool,omitempty"`
+	// Arithmetic is set where a max, a limit or a share is in the way.
+	Arithmetic *Arithmetic `json:"arithmetic,omitempty"`
+	// Nodes is set where no node will do.
+	Nodes *NodeCount `json:"nodes,omitempty"`
+	// Start is the time that the reservation promises: to this pod, or with the kind RoomReserved to the work ahead of it.
+	Start time.Time `json:"start,omitzero"`
+}
+
+// Arithmetic says that used, ahead and need together are more than limit.
+type Arithmetic struct {
+	// Resource is a resource's name, or applications.
+	Resource string `json:"resource"`
+	Need     int64  `json:"need"`
+	Used     int64  `json:"used"`
+	// Ahead is what earlier pods that wait for nodes will use.
+	Ahead int64 `json:"ahead"`
+	Limit int64 `json:"limit"`
+}
+
+// NodeCount says what rules out the cluster's nodes.
+type NodeCount struct {
+	Total    int        `json:"total"`
+	RuledOut []RuledOut `json:"ruledOut"`
+}
+
+// RuledOut counts the nodes that one cause rules out.
+type RuledOut struct {
+	Cause string `json:"cause"`
+	Nodes int    `json:"nodes"`
+}
+
+// Why explains what a pod, an application, a controller's pods or a queue wait for.
+type Why struct {
+	// Summary is a sentence that stands alone, also where nothing waits.
+	Summary     string `json:"summary"`
+	WaitingPods int    `json:"waitingPods"`
+	// Blocks has the ten reasons that stop most pods, the largest first.
+	Blocks []Block `json:"blocks"`
+}
+
+// Block is one reason, with what lies behind it.
+type Block struct {
+	Reason Reason `json:"reason"`
+	// Pods counts those that wait for this reason. For a queue, each application counts under one reason.
+	Pods int `json:"pods"`
+	// Example is one of them, if the caller may see it.
+	Example *PodName `json:"example,omitempty"`
+	// Origin says where the limit comes from, as in "50% of root.research".
+	Origin string `json:"origin,omitempty"`
+	// Remedy is a sentence that says what would let it start.
+	Remedy string `json:"remedy"`
+	// Resource is what the holders hold.
+	Resource string `json:"resource,omitempty"`
+	// Holders are the ten applications that hold most of it, among those that the caller may see.
+	Holders []Holder `json:"holders"`
+	// HeldByOthers is what all other applications hold of it.
+	HeldByOthers int64        `json:"heldByOthers,omitempty"`
+	NearestMiss  *NearestMiss `json:"nearestMiss,omitempty"`
+}
+
+// PodName names a pod.
+type PodName struct {
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+	Application string `json:"application,omitempty"`
+}
+
+// Holder is an application that has what a pod needs.
+type Holder struct {
+	Namespace   string `json:"namespace"`
+	Application string `json:"application"`
+	Queue       string `json:"queue"`
+	User        string `json:"user"`
+	Amount      int64  `json:"amount"`
+}
+
+// NearestMiss is the node that comes closest to taking a pod.
+type NearestMiss struct {
+	// Node is left out for a caller who may not see nodes.
+	Node string `json:"node,omitempty"`
+	// Lacks is the room that would have to be freed there.
+	Lacks Resources `json:"lacks"`
+	// Cause is what rules the node out, apart from room.
+	Cause string `json:"cause,omitempty"`
+	// Message says all this in a sentence.
+	Message string `json:"message"`
+}
+
+// Eviction is one pod that allot decided to evict.
+type Eviction struct {
+	Time    time.Time `json:"time"`
+	Pod     PodName   `json:"pod"`
+	Queue   string    `json:"queue"`
+	Node    string    `json:"node,omitempty"`
+	Request Resources `json:"request"`
+	Reason  Reason    `json:"reason"`
+	// For is the pod that it made way for, if the caller may see that.
+	For *PodName `json:"for,omitempty"`
+	// Observed means that preemption only observes, and the pod was left alone.
+	Observed bool `json:"observed,omitempty"`
+	// Spared means that the eviction was refused or called off.
+	Spared bool `json:"spared,omitempty"`
+}
+
+// EvictionList has the newest first.
+type EvictionList struct {
+	Paging
+	Items []Eviction `json:"items"`
+}
+
+// Reservation is future room that is promised to a waiting gang.
+type Reservation struct {
+	// Pod is the gang's oldest member, if the caller may see it.
+	Pod     *PodName `json:"pod,omitempty"`
+	Queue   string   `json:"queue"`
+	Members int      `json:"members"`
+	// Start is left out if no end is known for some pod in the way.
+	Start time.Time `json:"start,omitzero"`
+	// Room is what is reserved, on Nodes nodes together.
+	Room  Resources `json:"room"`
+	Nodes int       `json:"nodes"`
+}
+
+// ReservationList has the reservation in force, or nothing.
+type ReservationList struct {
+	Items []Reservation `json:"items"`
+}
