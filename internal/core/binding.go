@@ -5,6 +5,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -17,6 +18,10 @@ const (
 	// recheck is when a line that the constraints have refused is tried again
 	// unasked, since volumes and devices change in ways that no event shows.
 	recheck = 5 * time.Minute
+	// A node that has refused this many binds in a row is tried last, until it
+	// takes one or has refused none for a while.
+	refusalsInARow = 3
+	nodeSuspicion  = time.Minute
 )
 
 func backoff(failures int) time.Duration {
@@ -99,7 +104,7 @@ func (e *Engine) concludeBind(outcome Outcome) {
 	if delete(e.binding, outcome.Attempt); p.State != ledger.Binding || p.Attempt != outcome.Attempt {
 		return
 	}
-	if outcome.Failure == "" {
+	if e.judgeNode(p.Node, outcome.Failure != ""); outcome.Failure == "" {
 		e.ledger.Confirm(p)
 		e.bound(p)
 		return
@@ -119,6 +124,29 @@ func (e *Engine) concludeBind(outcome Outcome) {
 	}
 	e.ledger.Unbind(p)
 	e.setPod(p.Spec) // What was let pass while it had room, such as a Problem, counts again.
+}
+
+// suspect is a node whose last binds have failed.
+type suspect struct {
+	refusals int
+	pardon   *order.Timer
+}
+
+func (e *Engine) judgeNode(n *node.Node, refused bool) {
+	if !refused && len(e.suspects) == 0 {
+		return
+	}
+	pardon := func() {
+		delete(e.suspects, n)
+		e.ledger.Nodes.PutLast(n, false)
+	}
+	s, known := e.suspects[n]
+	if e.timers.Cancel(s.pardon); refused {
+		e.suspects[n] = suspect{s.refusals + 1, e.timers.At(e.now.Add(nodeSuspicion), pardon)}
+		e.ledger.Nodes.PutLast(n, s.refusals+1 >= refusalsInARow)
+	} else if known {
+		pardon()
+	}
 }
 
 // bound follows up a pod that is known to run.

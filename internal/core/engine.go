@@ -13,6 +13,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
@@ -46,6 +47,7 @@ type Engine struct {
 	work      int // done in this step
 	attempts  uint64
 	binding   map[uint64]*ledger.Pod // by the attempts that have had no outcome
+	suspects  map[*node.Node]suspect
 	decisions []Decision
 }
 
@@ -54,7 +56,7 @@ type Engine struct {
 func New(config *queue.Config, constraints place.Constraints) *Engine {
 	e := &Engine{
 		constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), preempting: newPreempting(),
-		handovers: handovers{byPod: map[*ledger.Pod][]*handover{}}, binding: map[uint64]*ledger.Pod{},
+		handovers: handovers{byPod: map[*ledger.Pod][]*handover{}}, binding: map[uint64]*ledger.Pod{}, suspects: map[*node.Node]suspect{},
 	}
 	e.fileAll()
 	return e

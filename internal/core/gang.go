@@ -56,9 +56,13 @@ func (e *Engine) enrol(p *ledger.Pod, before *ledger.PodSpec) {
 		e.welcome(g, p)
 	}
 	// Pods that only name a role cost nothing while there is no declaration.
-	if g.Phase != ledger.Undeclared || m.Declares != nil || m.Problem != "" {
+	if g.Phase != ledger.Undeclared || declares(p) {
 		e.unsettleGang(g)
 	}
+}
+
+func declares(p *ledger.Pod) bool {
+	return p.Spec.Member.Declares != nil || p.Spec.Member.Problem != ""
 }
 
 // alike reports that a member's new description means nothing to its gang.
@@ -92,7 +96,7 @@ func vacate(part *ledger.Part) {
 func (e *Engine) followMember(change *ledger.Change) {
 	p := change.Pod
 	if g := p.Part.Gang; p.Part.State != p.State || change.From.Size != p.Size {
-		if e.recount(p, p.State); g.Phase != ledger.Undeclared {
+		if e.recount(p, p.State); g.Phase != ledger.Undeclared || declares(p) {
 			e.unsettleGang(g)
 		}
 	}
@@ -108,7 +112,7 @@ func (e *Engine) recount(p *ledger.Pod, state ledger.State) {
 	}
 	live := oneIf(part.Live()) - oneIf(was.Live())
 	if g.Live += live; part.Role != nil {
-		part.Role.Live += live
+		part.Role.Bound += oneIf(part.Bound()) - oneIf(was.Bound())
 	}
 	if live < 0 && was.State == ledger.Running {
 		life.dismissed = state == ledger.Leaving
@@ -197,7 +201,7 @@ func (e *Engine) declare(g *ledger.Gang, first *ledger.PodSpec, declared *ledger
 		part := p.Part
 		part.Counts, part.Ran, part.Urgent, part.Owed = false, false, false, false
 		if part.Role = g.RoleOf(p.Spec); part.Role != nil {
-			part.Role.Live += oneIf(part.Live())
+			part.Role.Bound += oneIf(part.Bound())
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (e *Engine) muster(g *ledger.Gang, members []*ledger.Pod) (*ledger.Roster, 
 			byRole[role] = append(byRole[role], p)
 		}
 	}
-	life, roll := lifeOf(g), rollCall{Roster: ledger.Roster{Gang: g}, cohorts: map[cohortKey]int{}}
+	life, roll := lifeOf(g), rollCall{Roster: ledger.Roster{Gang: g, Declared: g.Declaration}, cohorts: map[cohortKey]int{}}
 	incomplete := &reason.Reason{Kind: reason.GangIncomplete, Members: g.Declaration.Minimum()}
 	var waits, unknown bool
 	for _, role := range g.Roles {
@@ -180,7 +180,7 @@ func (r *rollCall) add(pods []*ledger.Pod) {
 }
 
 func sameRoster(a, b *ledger.Roster) bool {
-	return a != nil && b != nil && a.Priority == b.Priority && a.Bound == b.Bound && a.Meek == b.Meek &&
+	return a != nil && b != nil && a.Declared.Differs(b.Declared) == "" && a.Priority == b.Priority && a.Bound == b.Bound && a.Meek == b.Meek &&
 		slices.EqualFunc(a.Cohorts, b.Cohorts, func(x, y ledger.Cohort) bool {
 			return x.Missing == y.Missing && x.Role == y.Role && x.Spec.Class == y.Spec.Class && x.Spec.Driver == y.Spec.Driver &&
 				x.Size.Unknown == y.Size.Unknown && x.Size.Request.Equal(y.Size.Request) && slices.Equal(x.Pods, y.Pods)

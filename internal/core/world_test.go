@@ -21,6 +21,7 @@ import (
 // needs or, with a question mark, prefers. Pods of one Peers class do not share a node.
 type zones struct {
 	placed  map[string]zonePlacement
+	moved   map[string]zonePlacement // where pods were at the last TakeWoken
 	woken   []ledger.Class
 	waiting map[ledger.Class]bool
 }
@@ -31,7 +32,7 @@ type zonePlacement struct {
 }
 
 func newZones() *zones {
-	return &zones{placed: map[string]zonePlacement{}, waiting: map[ledger.Class]bool{}}
+	return &zones{moved: map[string]zonePlacement{}, placed: map[string]zonePlacement{}, waiting: map[ledger.Class]bool{}}
 }
 
 func (z *zones) Place(p *ledger.Pod) {
@@ -39,8 +40,8 @@ func (z *zones) Place(p *ledger.Pod) {
 	if p.Node != nil {
 		name = p.Node.Name
 	}
-	if was := z.placed[pod.UID]; was.node != "" && was.node != name {
-		z.wake(func(class ledger.Class) bool { return class.Peers == was.peers })
+	if _, known := z.moved[pod.UID]; !known {
+		z.moved[pod.UID] = z.placed[pod.UID]
 	}
 	if z.placed[pod.UID] = (zonePlacement{name, pod.Class.Peers}); name == "" {
 		delete(z.placed, pod.UID)
@@ -74,6 +75,12 @@ func (z *zones) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
 }
 
 func (z *zones) TakeWoken() []ledger.Class {
+	for uid, was := range z.moved {
+		if was.node != "" && was != z.placed[uid] {
+			z.wake(func(class ledger.Class) bool { return class.Peers == was.peers })
+		}
+	}
+	clear(z.moved)
 	woken := z.woken
 	z.woken = nil
 	return woken

@@ -66,8 +66,8 @@ type Places struct {
 	Taken, Ran int
 	// StandIns fill places that no real member has taken.
 	StandIns order.Bag[*Pod]
-	// Live counts as Gang.Live does.
-	Live int
+	// Bound counts the role's members that are binding or running.
+	Bound int
 	// Like is what its stand-ins are copied from, if it is to have any.
 	Like *PodSpec
 }
@@ -99,6 +99,9 @@ type Part struct {
 
 // Live reports whether the gang counts the pod as live.
 func (p *Part) Live() bool { return p.State >= Held && p.State <= Running }
+
+// Bound reports whether the role counts the pod as bound.
+func (p *Part) Bound() bool { return p.State == Binding || p.State == Running }
 
 // Hindrance is what keeps the pod waiting on its gang's account, or nil.
 func (p *Part) Hindrance() *reason.Reason {
@@ -193,6 +196,7 @@ func (c *Cohort) Count() int { return len(c.Pods) + c.Missing }
 // Roster is the members with which a gang would start. It is not changed once made.
 type Roster struct {
 	Gang     *Gang
+	Declared *Declaration
 	Cohorts  []Cohort
 	Priority int32         // the highest
 	Bound    time.Duration // the longest; 0 if any is not known

@@ -225,6 +225,16 @@ func (x *Index) changed() {
 	x.domains = nil
 }
 
+// lastRank is beyond any rank that usage gives.
+const lastRank = 1 << 20
+
+// PutLast has a node tried after all that a pod likes as well, or no longer.
+func (x *Index) PutLast(n *Node, last bool) {
+	if n.last = last; n.Spec != nil {
+		x.file(n)
+	}
+}
+
 // Emptiest visits the nodes of a pool from the least used on, until visit returns true.
 func (x *Index) Emptiest(pool int, visit func(*Node) bool) bool {
 	return x.Pools[pool].tree.Walk(x.layout.Binpacking, visit)
@@ -324,6 +334,9 @@ func (x *Index) file(n *Node) {
 	}
 	if x.layout.Binpacking {
 		n.rank = -n.rank
+	}
+	if n.last {
+		n.rank += lastRank
 	}
 	if n.withheld != nil {
 		x.withhold(n)

@@ -47,6 +47,7 @@ type Node struct {
 	withheld  *withheld
 	uncounted []resource.ID
 	pods      int
+	last      bool        // it is tried after all others
 	tiers     uint64      // the bits of the tiers that it is in
 	storage   [3][4]int64 // of the vectors, while they are short
 

@@ -21,7 +21,7 @@ type Constraints interface {
 	Begin(pod *ledger.PodSpec) (Trial, *reason.Reason)
 
 	// TakeWoken returns the classes whose refusals may have been lifted since
-	// the last call, in any order.
+	// the last call, in any order. Moves that were undone in between lift none.
 	TakeWoken() []ledger.Class
 }
 

@@ -254,7 +254,7 @@ func (o *outlook) settle(sites []*site, at int64) *Reservation {
 	c := &o.Cohorts[0]
 	v := &Reservation{
 		Head: o.Head, Members: o.Members, Start: at,
-		roster: o.Roster, seat: o.Seat, size: c.Size, class: c.Spec.Class, ask: o.Ask, touchy: !o.Fast(),
+		roster: o.Roster, seat: o.Seat, size: c.Size, class: c.Spec.Class, Ask: o.Ask, touchy: !o.Fast(),
 	}
 	for _, s := range sites {
 		if len(s.need) > 0 {

@@ -90,7 +90,7 @@ type try struct {
 
 // arrange tries the ways of placing a gang that has room, the best first.
 func (t *try) arrange() bool {
-	declared := t.Roster.Gang.Declaration
+	declared := t.Roster.Declared
 	for _, label := range declared.Prefer {
 		if t.inTightest(label, declared.Require) {
 			return true

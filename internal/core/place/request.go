@@ -130,7 +130,7 @@ func (r *Request) Require() string {
 	if r.Roster == nil {
 		return ""
 	}
-	return r.Roster.Gang.Declaration.Require
+	return r.Roster.Declared.Require
 }
 
 // Member returns the record of one of a cohort's members. For one that is missing it makes a stand-in.

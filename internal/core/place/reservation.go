@@ -19,6 +19,7 @@ const Patience = 30 * time.Second
 type Reservation struct {
 	Head    *ledger.Pod
 	Members int
+	Ask     queue.Ask
 	// Start is when the gang will have room at the latest, in microseconds; 0 if
 	// no end is known for some pod in the way.
 	Start  int64
@@ -28,7 +29,6 @@ type Reservation struct {
 	seat   *queue.Seat
 	size   *ledger.Size
 	class  ledger.Class
-	ask    queue.Ask
 	touchy bool // other pods can rule a node out for it
 }
 
@@ -62,7 +62,7 @@ func (p *Placer) Reserve(v *Reservation) {
 		pools |= 1 << share.Node.Pool
 		p.ledger.Nodes.Reserve(share.Node, share.Need, share.ending, v.Start)
 	}
-	p.ledger.Tree.Promise(v.seat, v.ask, pools)
+	p.ledger.Tree.Promise(v.seat, v.Ask, pools)
 }
 
 // Foresee finds the earliest room for a gang that has none now: by the ends of

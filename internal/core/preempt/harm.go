@@ -105,5 +105,5 @@ func leads(pod *ledger.Pod) bool {
 // extra reports whether a member's role stays at its minimum without it, after losing some others.
 func extra(pod *ledger.Pod, lost int) bool {
 	role := pod.Part.Role
-	return !pod.Spec.StandIn && (role == nil || role.Live-lost > role.Min)
+	return !pod.Spec.StandIn && (role == nil || role.Bound-lost > role.Min)
 }
