@@ -1,0 +1,24 @@
+about: >
+  Where no other victim will do, a spent disruption budget yields.
+queues: |
+  partitions:
+    - name: default
+      queues:
+        - name: root
+          submitacl: "*"
+          properties: {preemption.delay: 1s}
+          queues:
+            - {name: a}
+            - {name: b, resources: {guaranteed: {vcore: 2}}}
+steps:
+  - nodes: {name: node, cpu: 3}
+  - pods: {name: web, count: 3, queue: root.a, cpu: 1}
+  - apply:
+      apiVersion: policy/v1
+      kind: PodDisruptionBudget
+      metadata: {name: web, namespace: default}
+      spec: {minAvailable: 2, selector: {matchLabels: {set: web}}}
+      status: {observedGeneration: 1, disruptionsAllowed: 1, currentHealthy: 3, desiredHealthy: 2, expectedPods: 3}
+  - expect: {bound: {web: 3}, hold: 1s}
+  - pods: {name: b, queue: root.b, cpu: 2}
+  - expect: {bound: {b: 1}, evicted: {web: 2}, within: 40s}
