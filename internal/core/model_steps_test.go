@@ -127,6 +127,7 @@ func (m *model) step(check bool) {
 // decide enters one step's decisions, and reports whether there were none.
 func (m *model) decide(window int) bool {
 	books := m.engine.ledger
+	standIns := map[string]int{}
 	held, live, holds := map[string]bool{}, map[string]bool{}, books.StandIns
 	for _, p := range books.Pods {
 		held[p.Spec.UID] = p.State == ledger.Held
@@ -134,6 +135,7 @@ func (m *model) decide(window int) bool {
 			id, life := p.Spec.Claim.ID, lifeOf(p.Part.Gang)
 			held[id] = held[id] || p.State == ledger.Held
 			live[id] = live[id] || p.State >= ledger.Binding && p.State != ledger.Leaving || p.Part.Gang.Phase >= ledger.Started || life.again || !p.Spec.StandIn && p.Spec.Member.Formed
+			standIns[id] += oneIf(p.Spec.StandIn)
 			m.count("hold expired", p.Spec.StandIn && life.timer.Pending() && !life.timer.At().After(m.now))
 		}
 	}
@@ -155,7 +157,7 @@ func (m *model) decide(window int) bool {
 			m.checkStart(decision, held[first.UID] || first.Member != nil && (held[first.Claim.ID] || books.StandIns > 0))
 			if first.Member != nil && !live[first.Claim.ID] {
 				live[first.Claim.ID] = true
-				m.checkWhole(decision)
+				m.checkWhole(decision, standIns[first.Claim.ID])
 			}
 		case *Evict:
 			m.enterEviction(decision)
@@ -185,8 +187,8 @@ func (m *model) enterBind(member Member) {
 	m.count("lent room", m.engine.ledger.Pod(p.spec.UID).Lent)
 }
 
-// checkWhole says that the first plan of a gang has its minimum, in pods and holds.
-func (m *model) checkWhole(start *Start) {
+// checkWhole says that the first plan of a gang has its minimum, in pods and holds. It may have had the holds since its preemption.
+func (m *model) checkWhole(start *Start, hadHolds int) {
 	id := start.Members[0].Pod.Claim.ID
 	pods, declared := m.members(id)
 	if declared == nil {
@@ -197,8 +199,8 @@ func (m *model) checkWhole(start *Start) {
 	for _, l := range m.lines() {
 		placed += oneIf(l.spec.StandIn && l.node != "" && l.spec.Claim.ID == id)
 	}
-	// A later decision of the same step may have taken a hold.
-	if role := m.engine.ledger.Pod(pods[0].spec.UID).Part.Gang.Roles; placed+len(start.Members) < declared.Minimum() && !forfeited(role) {
+	// A later decision of the same step may have preempted a hold.
+	if role := m.engine.ledger.Pod(pods[0].spec.UID).Part.Gang.Roles; max(placed, hadHolds)+len(start.Members) < declared.Minimum() && !forfeited(role) {
 		m.fail("gang %s starts with %d pods and %d holds, of %d", id, len(start.Members), placed, declared.Minimum())
 	}
 	for _, member := range start.Members {
