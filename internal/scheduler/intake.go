@@ -78,6 +78,10 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			l.observe(item)
 		case write.Result:
 			l.concludeBind(item)
+		case []core.Spared:
+			for _, spared := range item {
+				l.apply(spared)
+			}
 		case core.Event:
 			l.apply(item)
 		case inspection:

@@ -26,7 +26,7 @@ type Evictor struct {
 	client kubernetes.Interface
 	events *Events
 	log    *slog.Logger
-	spared func(core.Spared)
+	spared func([]core.Spared)
 
 	// insisting has the victims that make way for nobody, and plans the others.
 	insisting *chores[eviction]
@@ -40,8 +40,10 @@ type eviction struct {
 	why *reason.Reason
 }
 
-// NewEvictor returns an evictor, which must be Run. Spared is called on any goroutine.
-func NewEvictor(client kubernetes.Interface, events *Events, log *slog.Logger, spared func(core.Spared)) *Evictor {
+// NewEvictor returns an evictor, which must be Run. Spared is called on any
+// goroutine, with all the victims of a plan that stay. The engine must have them
+// all before it steps, or it would plan anew as if some were still leaving.
+func NewEvictor(client kubernetes.Interface, events *Events, log *slog.Logger, spared func([]core.Spared)) *Evictor {
 	return &Evictor{
 		client: client, events: events, log: log, spared: spared,
 		insisting: newChores[eviction](), plans: newChores[core.Evict](), calls: make(chan struct{}, planCalls),

@@ -75,8 +75,16 @@ func (b bench) budget(name, kind string, allowed int32) {
 // preempt carries out a plan, and returns what became of each victim.
 func (b bench) preempt(victims []core.Victim) string {
 	var answers sync.Map
+	var answered atomic.Bool
 	log := slog.New(slog.DiscardHandler)
-	evictor := NewEvictor(b.client, b.events, log, func(spared core.Spared) { answers.Store(spared.UID, spared) })
+	evictor := NewEvictor(b.client, b.events, log, func(all []core.Spared) {
+		if answered.Swap(true) {
+			b.t.Error("one plan was answered in parts")
+		}
+		for _, spared := range all {
+			answers.Store(spared.UID, spared)
+		}
+	})
 	go evictor.Run(b.t.Context(), log)
 	evictor.Evict(&core.Evict{Victims: victims, Why: &reason.Reason{Kind: reason.Preempted}, For: &ledger.PodSpec{}})
 	time.Sleep(time.Minute)

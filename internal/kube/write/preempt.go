@@ -42,6 +42,7 @@ func (e *Evictor) preempt(ctx context.Context, plan *core.Evict) {
 	if (len(all) == 1 || e.round(ctx, all, true)) && e.round(ctx, polite, false) {
 		e.round(ctx, forced, false)
 	}
+	var spared []core.Spared
 	for _, a := range all {
 		if a.evicted || ctx.Err() != nil {
 			continue
@@ -49,7 +50,10 @@ func (e *Evictor) preempt(ctx context.Context, plan *core.Evict) {
 		if a.err != nil {
 			e.log.Warn("A victim was not evicted", "error", a.err)
 		}
-		e.spared(core.Spared{UID: a.Pod.UID, Refusal: refusalOf(a.err), Budget: isFromBudget(a.err)})
+		spared = append(spared, core.Spared{UID: a.Pod.UID, Refusal: refusalOf(a.err), Budget: isFromBudget(a.err)})
+	}
+	if spared != nil {
+		e.spared(spared)
 	}
 }
 
