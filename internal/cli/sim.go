@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/hugepage"
 	"github.com/allot-scheduler/allot/internal/sim"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
 	"github.com/allot-scheduler/allot/internal/sim/report"
@@ -72,6 +73,7 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 		}
 		configs[i] = loaded.Config
 	}
+	hugepage.Request()
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
 	r := &report.Report{Name: configFileName(path)}

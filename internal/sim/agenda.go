@@ -1,52 +1,87 @@
 package sim
 
 import (
-	"cmp"
+	"math/bits"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 )
 
-// agenda has the pods that are due: running ones to end, and delayed ones to be asked for.
-type agenda struct{ order.Heap[*appointment] }
+// agenda has the pods that are due: running ones to end, and delayed ones to be
+// asked for. Those of one instant come in the order in which they were added.
+//
+// It is a radix heap, which reads memory in order, where a binary heap misses
+// the cache at every level. An entry's bucket is the highest bit in which its
+// time differs from that of the last one taken.
+type agenda struct {
+	buckets [64][]appointment
+	least   [64]time.Duration // in each bucket
+	filled  uint64            // the buckets that have entries
+	taken   int               // from bucket 0
+	last    time.Duration
+	pending int // entries that are not cancelled
+}
 
 type appointment struct {
-	at     time.Duration
-	serial uint64 // of the pod
-	place  int
-	pod    *pod // nil unless it is in the agenda
+	at  time.Duration
+	pod *pod
 }
 
-func (a *appointment) Compare(other *appointment) int {
-	if a.at != other.at {
-		return cmp.Compare(a.at, other.at)
-	}
-	return cmp.Compare(a.serial, other.serial)
-}
-
-func (a *appointment) Position() *int { return &a.place }
-
+// add takes a time that is not before that of the last pop.
 func (a *agenda) add(p *pod, at time.Duration) {
-	p.due.at, p.due.pod = at, p
-	a.Add(&p.due)
+	p.due, a.pending = true, a.pending+1
+	a.file(appointment{at, p})
 }
 
+func (a *agenda) file(entry appointment) {
+	i := bits.Len64(uint64(entry.at ^ a.last)) //nolint:gosec // No time is negative.
+	if a.filled&(1<<i) == 0 || entry.at < a.least[i] {
+		a.least[i] = entry.at
+	}
+	a.buckets[i], a.filled = append(a.buckets[i], entry), a.filled|1<<i
+}
+
+// cancel leaves the entry where it is. The pod must not be added again.
 func (a *agenda) cancel(p *pod) {
-	if p.due.pod != nil {
-		a.Remove(&p.due)
-		p.due.pod = nil
+	if !p.due {
+		return
+	}
+	if p.due, a.pending = false, a.pending-1; a.pending == 0 && a.filled != 0 {
+		*a = agenda{last: a.last} // or next could return a time that has passed
 	}
 }
 
 func (a *agenda) next() time.Duration {
-	if len(a.Heap) == 0 {
+	if a.pending == 0 {
 		return never
 	}
-	return a.Heap[0].at
+	return a.least[bits.TrailingZeros64(a.filled)]
 }
 
+// pop takes the entry of next. It returns nil if that was cancelled.
 func (a *agenda) pop() *pod {
-	p := a.Heap[0].pod
+	if i := bits.TrailingZeros64(a.filled); i > 0 {
+		entries := a.buckets[i]
+		a.last, a.buckets[i], a.filled = a.least[i], entries[:0], a.filled&^(1<<i)
+		const near = 8
+		for _, entry := range entries {
+			if a.file(entry); len(entries) <= near {
+				prefetch.Of(entry.pod)
+			}
+		}
+		clear(entries)
+	}
+	now := a.buckets[0]
+	p := now[a.taken].pod
+	if a.taken++; a.taken < len(now) {
+		prefetch.Of(now[a.taken].pod)
+	} else {
+		clear(now)
+		a.buckets[0], a.taken, a.filled = now[:0], 0, a.filled&^1
+	}
+	if !p.due {
+		return nil
+	}
 	a.cancel(p)
 	return p
 }

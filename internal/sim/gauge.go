@@ -36,7 +36,7 @@ func newGauge(engine *core.Engine, meter *measure.Meter, charts bool) *gauge {
 }
 
 func (g *gauge) tally(path string) *measure.Tally {
-	g.reshared = g.reshared || g.charts && g.queues[path] == nil
+	g.reshared = g.reshared || g.charts && g.queues[path] == nil && len(g.queues) < measure.MaxCharted
 	return g.Tally(path)
 }
 
@@ -106,7 +106,7 @@ func (g *gauge) settle() {
 
 func (g *gauge) chartGuarantees(view *core.QueueView) {
 	if view.Path != g.Root.Path {
-		g.Guarantee(view.Path, view.Guarantee)
+		g.Guarantee(view.Path, view.Guarantee, view.Origin == queue.Managed)
 	}
 	for _, child := range view.Children {
 		g.chartGuarantees(child)

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
 	"github.com/allot-scheduler/allot/internal/sim/trace"
@@ -25,7 +25,8 @@ type job struct {
 	shapes    []*shape
 	tally     *measure.Tally // root's until the engine finds it a queue
 
-	pods    order.Bag[*pod]
+	pods    []*pod // oldest first, with nil for those that have gone
+	alive   int
 	waiting int
 	next    int    // the first task of the next stage
 	undone  int    // pods of this stage that have not finished
@@ -53,36 +54,38 @@ const (
 
 type pod struct {
 	spec ledger.PodSpec
-	due  appointment
 	work
 	job   *job
 	shape *shape
 	began time.Duration
-	place int32
+	place int
 	state podState
+	due   bool       // it is in the agenda
+	name  serialName // saves an allocation, and a read of memory
 }
 
 func podOf(spec *ledger.PodSpec) *pod { return spec.Ref.(*pod) }
 
 func placeOfJob(j *job) *int32 { return &j.place }
-func placeOfPod(p *pod) *int32 { return &p.place }
 
-// nextName returns names that sort in the order in which they were made. The
-// engine breaks ties by name, so jobs of one instant go in the trace's order.
-func (p *player) nextName() string {
+// serialName sorts in the order in which the names were made. The engine breaks
+// ties by name, so jobs of one instant go in the trace's order.
+type serialName [10]byte
+
+func (p *player) nextName() (digits serialName) {
 	p.serial++
-	var digits [10]byte
 	for i, rest := len(digits)-1, p.serial; i >= 0; i, rest = i-1, rest/10 {
 		digits[i] = '0' + byte(rest%10)
 	}
-	return string(digits[:])
+	return digits
 }
 
 func (p *player) submit(spec *trace.Job) {
 	p.touch()
 	route := p.routes.byName[spec.Queue]
 	j := &job{Job: spec, tally: p.gauge.Root, left: spec.Pods(), namespace: cmp.Or(spec.Namespace, route.namespace)}
-	j.claim = ledger.Claim{ID: p.nextName() + "-" + spec.ID, Queue: route.queue, User: cmp.Or(spec.User, "nobody"), Groups: spec.Groups}
+	name := p.nextName()
+	j.claim = ledger.Claim{ID: string(name[:]) + "-" + spec.ID, Queue: route.queue, User: cmp.Or(spec.User, "nobody"), Groups: spec.Groups}
 	j.serial = p.serial
 	j.outcome = measure.Outcome{ID: spec.ID, Queue: route.queue, User: j.claim.User, Pods: j.left, Submit: spec.Submit, Ideal: spec.Ideal(), State: measure.Completed}
 	p.jobs.Add(j, placeOfJob)
@@ -121,20 +124,35 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 		p.fail(fmt.Errorf("at %.0f s more pods wait or run than the limit of %d", p.now.Seconds(), MaxAlive))
 		return
 	}
-	p.alive++
-	name, one := p.nextName(), &pod{work: w, job: j, shape: j.shapes[0]}
+	one := &pod{work: w, job: j, shape: j.shapes[0], name: p.nextName()}
+	name := unsafe.String(&one.name[0], len(one.name)) //nolint:gosec // It is never written again.
 	if w.task != nil {
 		one.shape = j.shapes[w.task.Shape]
 	}
-	one.due.serial, one.spec = p.serial, ledger.PodSpec{
+	one.spec = ledger.PodSpec{
 		Name: name, UID: name, Namespace: j.namespace, Claim: j.claim, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
 		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, Bound: j.Bound, Enforced: j.Bound > 0, Ref: one,
 	}
-	if j.pods.Add(one, placeOfPod); delay > 0 {
+	p.alive++
+	if j.add(one); delay > 0 {
 		p.agenda.add(one, p.now+delay)
 	} else {
 		p.request(one)
 	}
+}
+
+func (j *job) add(one *pod) {
+	if len(j.pods) > 2*j.alive {
+		j.pods = j.living()
+		for i, other := range j.pods {
+			other.place = i
+		}
+	}
+	one.place, j.pods, j.alive = len(j.pods), append(j.pods, one), j.alive+1
+}
+
+func (j *job) living() []*pod {
+	return slices.DeleteFunc(slices.Clone(j.pods), func(one *pod) bool { return one == nil })
 }
 
 func (p *player) request(one *pod) {
@@ -208,7 +226,7 @@ func (p *player) remove(one *pod) {
 		p.apply(core.PodGone{UID: one.spec.UID})
 	}
 	p.agenda.cancel(one)
-	j.pods.Remove(one, placeOfPod)
+	j.pods[one.place], j.alive = nil, j.alive-1
 	one.state, p.alive = gone, p.alive-1
 }
 
@@ -224,7 +242,7 @@ func (p *player) evict(d *core.Evict) {
 		}
 		whole, over := j.Gang || one.task == nil, d.Why.Kind == reason.LifetimeExceeded
 		if whole || over {
-			lost = j.podsByAge()
+			lost = j.living()
 		}
 		for _, other := range lost {
 			if other.state == running {
@@ -255,13 +273,9 @@ func (p *player) restart(j *job, lost []*pod, driverLost bool) {
 	}
 }
 
-func (j *job) podsByAge() []*pod {
-	return slices.SortedFunc(slices.Values(j.pods), func(a, b *pod) int { return cmp.Compare(a.due.serial, b.due.serial) })
-}
-
 func (p *player) end(j *job, state measure.State, why string) {
-	for len(j.pods) > 0 {
-		p.remove(j.pods[len(j.pods)-1])
+	for _, one := range j.living() {
+		p.remove(one)
 	}
 	p.jobs.Remove(j, placeOfJob)
 	j.ended, p.done = true, p.done+j.left
@@ -286,7 +300,7 @@ func (p *player) breakDeadlock() {
 		}
 	}
 	jobs := slices.SortedFunc(slices.Values(p.jobs), func(a, b *job) int { return cmp.Compare(a.serial, b.serial) })
-	if holders := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return len(j.pods) == j.waiting }); len(holders) > 0 {
+	if holders := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.alive == j.waiting }); len(holders) > 0 {
 		// A share of them at a time, or a great many would take a great many rounds.
 		const share = 20
 		jobs = holders[len(holders)-1-len(holders)/share:]

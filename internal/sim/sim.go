@@ -134,7 +134,9 @@ func (p *player) run(ctx context.Context, jobs iter.Seq2[*trace.Job, error]) {
 			return
 		}
 		for p.err == nil && p.agenda.next() <= p.now {
-			p.due(p.agenda.pop())
+			if one := p.agenda.pop(); one != nil {
+				p.due(one)
+			}
 		}
 		for p.err == nil && more && coming.Submit <= p.now {
 			p.submit(coming)

@@ -172,6 +172,25 @@ func TestCourses(t *testing.T) {
 	}})
 }
 
+func TestEvictedWorkStartsAgain(t *testing.T) {
+	const halves = "{name: a, resources: {guaranteed: 50%}}, {name: b, resources: {guaranteed: 50%}}"
+	checkCourses(t, []course{{
+		name:  "a pod",
+		trace: columns + "borrower,0,100,a,2\nowner,10,20,b", nodes: "1xcpu=2", queues: halves,
+		want: []string{"owner root.b completed 40-60", "borrower root.a completed 0-160 evictions=1 lost=40"},
+	}, {
+		name:  "a gang, whole",
+		trace: columns + "borrower,0,100,a,2,1,yes\nowner,10,20,b", nodes: "1xcpu=2", queues: halves,
+		want: []string{"owner root.b completed 40-60", "borrower root.a completed 0-160 evictions=2 lost=80"},
+	}, {
+		name: "a master, with the tasks that have not finished",
+		trace: `{"job.id": "borrower", "job.queue.name": "a", "job.start.ms": 0, "am.vcores": 4, "job.tasks": [{"duration.ms": 5000}, {"duration.ms": 100000}]}` +
+			sls("owner", "b", 10, `{"duration.ms": 20000, "container.vcores": 4}`),
+		nodes: "1xcpu=6,memory=64Gi", queues: "{name: a}, {name: b, resources: {guaranteed: 100%}}",
+		want: []string{"owner root.b completed 10-60", "borrower root.a completed 0-160 evictions=2 lost=80"},
+	}})
+}
+
 func TestFigures(t *testing.T) {
 	result, _ := play(t, columns+"1,100,40,a,4\n2,110,5,b,2\n3,120,20,b,2", "1xcpu=4",
 		`partitions: [{preemption: {enabled: false}, queues: [{name: root, submitacl: "*", queues: [{name: a}, {name: b, resources: {guaranteed: 50%}}]}]}]`)
@@ -182,7 +201,7 @@ func TestFigures(t *testing.T) {
 	if diff := cmp.Diff(want, result.Queues[0].Figures); diff != "" {
 		t.Error(diff)
 	}
-	if a, b := result.Queues[1], result.Queues[2]; a.UnderGuarantee != 0 || b.UnderGuarantee != 30 || slices.Max(b.Chart.Waiting) < 3.99 || b.Chart.Guaranteed["vcore"][100] != 2000 {
+	if a, b := result.Queues[1], result.Queues[2]; a.UnderGuarantee != 0 || b.UnderGuarantee != 30 || slices.Max(b.Chart.Waiting) < 3.99 || b.Chart.Guaranteed["vcore"][0] != 2000 {
 		t.Errorf("a: %+v\nb: %+v\n%+v", a, b, b.Chart)
 	}
 }

@@ -102,11 +102,16 @@ func (m *Meter) Amounts(request resource.List) []int64 {
 	return amounts
 }
 
-// Guarantee gives a queue's guarantee from now on, for its chart.
-func (m *Meter) Guarantee(path string, guarantee resource.List) {
+// Guarantee gives a queue's guarantee from now on, for its chart. The first that
+// is given for a lasting queue has held since the beginning.
+func (m *Meter) Guarantee(path string, guarantee resource.List, lasting bool) {
 	if t := m.tallies[path]; t != nil && t.guaranteed != nil {
 		for i, amount := range m.Amounts(guarantee) {
-			t.guaranteed[i].set(m.Now, amount)
+			l := &t.guaranteed[i]
+			if lasting && l.since == 0 {
+				l.value = amount
+			}
+			l.set(m.Now, amount)
 		}
 	}
 }

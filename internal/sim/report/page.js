@@ -56,6 +56,7 @@
       title,
       width: box.clientWidth,
       height,
+      legend: { markers: { dash: (_, i) => (lines[i - 1]?.style.dash ? "dashed" : "solid") } },
       scales: { x: { time: false }, y: { range: (_plot, _least, most) => [0, most > 0 ? most * 1.05 : 1] } },
       axes: [
         { ...axis, label: xLabel, labelFont: "12px system-ui", labelSize: 16, size: 28 },

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 )
 
 // document walks JSON token by token, so that no object is ever held whole.
@@ -141,7 +142,7 @@ func (d *document) scalar(what string) ([]byte, error) {
 
 func (d *document) text(into *string) error {
 	raw, err := d.scalar("a string")
-	if *into = string(raw); err != nil {
+	if *into = norm.NFC.String(string(bytes.TrimSpace(raw))); err != nil {
 		return err
 	}
 	return checkName(*into)

@@ -74,10 +74,13 @@ func open(name string, from io.Reader) (*input, error) {
 	if in.head = bytes.Clone(head); len(bytes.TrimSpace(head)) == 0 && err != nil {
 		return nil, in.errorf(0, "", "it is empty")
 	}
+	if bytes.Count(head, []byte{'\r'}) > 1 && !bytes.Contains(head, []byte{'\n'}) && !in.isJSON() {
+		return nil, in.errorf(0, "", "its lines end in a bare carriage return; save it with Unix or Windows line ends")
+	}
 	return in, nil
 }
 
-var errLongRecord = fmt.Errorf("a row or a value is longer than the limit of %d MiB; is a quote left open?", MaxRecord>>20) //nolint:staticcheck // It ends in a question.
+var errLongRecord = fmt.Errorf("a row or a value is longer than the limit of %d MiB; a quote may be left open", MaxRecord>>20)
 
 func (in *input) Read(p []byte) (int, error) {
 	if in.parsed != nil && in.read-in.parsed() > MaxRecord {

@@ -127,7 +127,9 @@ func (r *slsReader) task(app *application) error {
 			return r.readHost(r.hosts)
 		case "container.type":
 			kind, err := r.scalar("a string")
-			c.reduce = strings.EqualFold(string(kind), "reduce")
+			if c.reduce = isReduce(string(kind)); err == nil && !c.reduce && !isMap(string(kind)) {
+				r.trace.note("Containers of the type %.40q are played as maps.", kind)
+			}
 			return err
 		case "container.execution.type":
 			kind, err := r.scalar("a string")

@@ -19,7 +19,7 @@ const maxSynthSize = 8 << 20
 type synth struct {
 	*document
 	jobs, jobsLine, nodes, perRack int
-	seed                           string
+	seed                           int64
 	workloads                      []*workload
 	weights                        lottery
 }
@@ -83,11 +83,13 @@ func (s *synth) member(key string) error {
 	case "nodes_per_rack":
 		return s.whole(&s.perRack, 1, MaxNodes)
 	case "rand_seed":
-		if err := s.text(&s.seed); err != nil {
+		var text string
+		if err := s.text(&text); err != nil {
 			return err
 		}
-		if _, err := strconv.ParseInt(s.seed, 10, 64); err != nil {
-			return fmt.Errorf("%.40q is not a whole number of 64 bits", s.seed)
+		var err error
+		if s.seed, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64); err != nil {
+			return fmt.Errorf("%.40q is not a whole number of 64 bits", text)
 		}
 		return nil
 	case "workloads":
@@ -220,8 +222,7 @@ func (s *synth) generate(trace *Trace) error {
 	if err := trace.allow(float64(s.jobs), s.weights.mean(func(i int) float64 { return s.workloads[i].meanPods() })); err != nil {
 		return err
 	}
-	seed, _ := strconv.ParseInt(s.seed, 10, 64)      // It may be absent.
-	random := rand.New(rand.NewPCG(uint64(seed), 0)) //nolint:gosec // It is meant to repeat.
+	random := rand.New(rand.NewPCG(uint64(s.seed), 0)) //nolint:gosec // It is meant to repeat.
 	for i := range s.jobs {
 		app, err := s.workloads[s.weights.draw(random)].draw(random)
 		if err != nil {
@@ -250,7 +251,7 @@ func (w *workload) draw(random *rand.Rand) (*application, error) {
 		size := yarnSize(nil, int64(task.memory.draw(random, 1, most)), int64(task.vcore.draw(random, 1, most)))
 		for range count {
 			run := time.Duration(task.time.draw(random, 1, float64(MaxTime.Milliseconds()))) * time.Millisecond
-			if err := app.add(container{Task{Count: 1, Run: run}, task.priority, strings.EqualFold(task.kind, "reduce")}, size); err != nil {
+			if err := app.add(container{Task{Count: 1, Run: run}, task.priority, isReduce(task.kind)}, size); err != nil {
 				return nil, err
 			}
 		}

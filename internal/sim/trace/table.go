@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // header is the row that names a table's columns.
@@ -128,6 +130,8 @@ func (t *table) each(visit func() error) error {
 			continue
 		case used > len(t.names):
 			err = fmt.Errorf("the row has %d cells, and the header %d; quote any cell that holds a %q", used, len(t.names), t.comma)
+		case totalPattern.MatchString(t.row[0]):
+			err = fmt.Errorf("%.40q begins what looks like a row of totals; remove the row, or rename it", t.row[0])
 		default:
 			err = visit()
 		}
@@ -170,7 +174,7 @@ func (t *table) text(name string) string {
 		return ""
 	}
 	t.check(name, checkName(t.row[column]))
-	return strings.Clone(t.row[column]) // or it would keep the whole row
+	return strings.Clone(norm.NFC.String(t.row[column])) // or it would keep the whole row
 }
 
 func (t *table) require(names ...string) {
@@ -182,6 +186,8 @@ func (t *table) require(names ...string) {
 }
 
 var (
+	totalPattern = regexp.MustCompile(`^(?i:(grand |sub)?totals?:?)$`)
+	groupedPoint = regexp.MustCompile(`^-?[1-9]\d{0,2}(\.\d{3})+$`)
 	decimalComma = regexp.MustCompile(`^-?\d+,\d+ ?[A-Za-z]*$`)
 	groupedComma = regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+(\D|$)`)
 )
@@ -210,7 +216,12 @@ func cell[T any](t *table, name string, fallback T, parse func(string) (T, error
 }
 
 func (t *table) whole(name string, fallback, least, most int) int {
-	return cell(t, name, fallback, func(text string) (int, error) { return parseWhole(text, least, most) })
+	return cell(t, name, fallback, func(text string) (int, error) {
+		if groupedPoint.MatchString(text) {
+			return 0, fmt.Errorf("the point in %.40q may mark thousands or decimals; write the number without it", text)
+		}
+		return parseWhole(text, least, most)
+	})
 }
 
 func (t *table) span(name string) time.Duration { return cell(t, name, 0, parseSpan) }

@@ -141,6 +141,7 @@ func TestEachFormatReadsTheSameHoweverItIsSaved(t *testing.T) {
 			forms["tabs"] = strings.ReplaceAll(text, ",", "\t")
 			forms["title"] = "Jobs of \"March\", as exported\n\n" + text
 			forms["capitals"] = strings.ToUpper(strings.ReplaceAll(head, "_", " ")) + "\n" + rows
+			forms["typed elsewhere"] = strings.NewReplacer("ë", "e\u0308", " ", "\u00a0").Replace(text)
 			forms["header again"] = text + head
 		}
 		for form, text := range forms {
@@ -176,6 +177,9 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{"submit,duration\n01/02/2026,2\n", `f:2: submit: "01/02/2026" may have the day or the month first`},
 		{"submit,duration\n5,2\n2026-01-01,2\n", `f:3: submit: "2026-01-01" mixes seconds and dates`},
 		{"submit;duration\n1;1,234\n", `f:2: duration: the comma in "1,234" may mark thousands or decimals`},
+		{"submit;duration;pods\n1;1;4.000\n", `f:2: pods: the point in "4.000" may mark thousands or decimals`},
+		{"id,submit,duration\na,1,2\nTotal,1,2\n", `f:3: "Total" begins what looks like a row of totals`},
+		{"submit,duration\r1,2\r", "f: its lines end in a bare carriage return"},
 		{"submit,duration\n1,2,3\n", "f:2: the row has 3 cells"},
 		{"submit,duration,memory\n1,2,4096\n", "f:2: memory: 4096 has no unit"},
 		{"submit,duration,gpu\n1,2,0.5\n", "f:2: gpu: 0.5 is a finer fraction"},

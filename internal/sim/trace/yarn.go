@@ -71,6 +71,13 @@ func (a *application) add(c container, request resource.List) error {
 	return nil
 }
 
+func isReduce(kind string) bool { return strings.EqualFold(strings.TrimSpace(kind), "reduce") }
+
+func isMap(kind string) bool {
+	kind = strings.TrimSpace(kind)
+	return strings.EqualFold(kind, "map") || strings.EqualFold(kind, "stream")
+}
+
 func checkKind(kind string) error {
 	if !slices.Contains([]string{"mapreduce", "stream", "dag"}, strings.ToLower(kind)) {
 		return fmt.Errorf("%.40q is none of mapreduce, stream and dag", kind)
