@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/allot-scheduler/allot/internal/snapshot"
+)
+
+func init() { verbs = append(verbs, newSnapshot) }
+
+func newSnapshot() *cobra.Command {
+	var cluster clusterFlags
+	cmd := &cobra.Command{
+		Use:   "snapshot [FILE]",
+		Short: "Save what the scheduler reads of a cluster",
+		Long: `Snapshot saves what allot whatif needs: the queues, and of pods, nodes, volumes
+and devices the fields that scheduling reads. It holds no environment variable,
+command, argument, image or secret. It does hold names, labels and users.
+
+It only lists, and writes nothing to the cluster. The snapshot goes to FILE,
+gzipped if that ends in .gz, or else to standard output.`,
+		Example: `  allot snapshot --namespace allot cluster.json.gz
+  allot whatif new.yaml --snapshot cluster.json.gz`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := takeSnapshot(cmd, &cluster)
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 || args[0] == "-" {
+				err = s.Write(cmd.OutOrStdout())
+			} else {
+				err = saveSnapshot(s, args[0])
+			}
+			if err != nil {
+				return err
+			}
+			queues := "no queues, since no ConfigMap in namespace " + s.Queues.Namespace + " has any"
+			if s.Queues.ConfigMap != "" {
+				queues = "the queues of ConfigMap " + s.Queues.Namespace + "/" + s.Queues.ConfigMap
+			}
+			cmd.PrintErrf("Saved %s, %s and %s.\n", configCount(s.Count("Node"), "node"), configCount(s.Count("Pod"), "pod"), queues)
+			for _, gap := range s.Gaps() {
+				cmd.PrintErrln("warning:", gap)
+			}
+			return nil
+		},
+	}
+	cluster.register(cmd)
+	return cmd
+}
+
+func takeSnapshot(cmd *cobra.Command, cluster *clusterFlags) (*snapshot.Snapshot, error) {
+	connection, namespace, err := cluster.connect()
+	if err != nil {
+		return nil, err
+	}
+	s, err := snapshot.Take(cmd.Context(), connection, namespace)
+	if apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("%w\nIt takes the right to list pods, nodes and namespaces, and the ConfigMaps in the scheduler's --namespace", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("read the cluster at %s: %w", connection.Host, err)
+	}
+	return s, nil
+}
+
+func saveSnapshot(s *snapshot.Snapshot, path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if !strings.HasSuffix(path, ".gz") {
+		return errors.Join(s.Write(file), file.Close())
+	}
+	zipped := gzip.NewWriter(file)
+	return errors.Join(s.Write(zipped), zipped.Close(), file.Close())
+}

@@ -1,0 +1,136 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/version"
+)
+
+// pageTimeout bounds one request.
+const pageTimeout = time.Minute
+
+type taker struct {
+	typed   kubernetes.Interface
+	dynamic dynamic.Interface
+	served  map[schema.GroupVersion][]metav1.APIResource
+}
+
+// Take reads a cluster, with discovery and the verb list alone. The namespace
+// is that of the ConfigMaps.
+func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapshot, error) {
+	cluster = rest.CopyConfig(cluster)
+	// One request is under way at a time, which is limit enough.
+	cluster.QPS, cluster.Timeout, cluster.UserAgent, cluster.WarningHandler = -1, pageTimeout, "allot-snapshot", rest.NoWarnings{}
+	t := taker{served: map[schema.GroupVersion][]metav1.APIResource{}}
+	var err error
+	if t.typed, err = kubernetes.NewForConfig(cluster); err != nil {
+		return nil, err
+	}
+	if t.dynamic, err = dynamic.NewForConfig(cluster); err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Format: format, Version: Version, TakenBy: version.Get().Version}
+	if s.Queues, err = t.queues(ctx, namespace); err != nil {
+		return nil, fmt.Errorf("list the ConfigMaps in namespace %s: %w", namespace, err)
+	}
+	for i := range kinds {
+		k := &kinds[i]
+		served, err := t.version(ctx, k)
+		if err != nil {
+			return nil, err
+		}
+		if served == "" {
+			continue
+		}
+		r, err := t.list(ctx, k, served)
+		if err != nil {
+			return nil, fmt.Errorf("list %s: %w", k.in(served).GroupResource(), err)
+		}
+		s.Resources = append(s.Resources, r)
+	}
+	s.Taken = time.Now().UTC()
+	return s, s.check()
+}
+
+// queues keeps the text alone: other keys of the ConfigMaps may hold anything.
+func (t *taker) queues(ctx context.Context, namespace string) (Queues, error) {
+	var overlay []*v1.ConfigMap
+	for _, name := range config.ConfigMapNames {
+		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
+		list, err := t.typed.CoreV1().ConfigMaps(namespace).List(ctx, named)
+		if err != nil {
+			return Queues{}, err
+		}
+		if len(list.Items) > 0 {
+			overlay = append(overlay, &list.Items[0])
+		}
+	}
+	source, err := config.FromConfigMaps(overlay...)
+	queues := Queues{Namespace: namespace, ConfigMap: source.ConfigMap, Text: string(source.Text)}
+	if err != nil {
+		queues.Problem = err.Error()
+	}
+	return queues, nil
+}
+
+// version returns the version in which a kind is served, if it is. A list
+// cannot tell: without the right to it, what is not served is forbidden too.
+func (t *taker) version(ctx context.Context, k *kind) (string, error) {
+	if k.group == v1.GroupName {
+		return k.versions[0], nil
+	}
+	for _, candidate := range k.versions {
+		gv := k.in(candidate).GroupVersion()
+		if _, asked := t.served[gv]; !asked {
+			var list metav1.APIResourceList
+			err := t.typed.Discovery().RESTClient().Get().AbsPath("/apis", gv.String()).Do(ctx).Into(&list)
+			if err != nil && !apierrors.IsNotFound(err) {
+				return "", fmt.Errorf("ask for %s: %w", gv, err)
+			}
+			t.served[gv] = list.APIResources
+		}
+		if slices.ContainsFunc(t.served[gv], func(r metav1.APIResource) bool { return r.Name == k.resource }) {
+			return candidate, nil
+		}
+	}
+	return "", nil
+}
+
+func (t *taker) list(ctx context.Context, k *kind, version string) (Resource, error) {
+	r := Resource{APIVersion: k.in(version).GroupVersion().String(), Kind: k.name, Items: items{}}
+	var options metav1.ListOptions
+	if k.name == "Pod" {
+		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
+	}
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return t.dynamic.Resource(k.in(version)).List(ctx, options)
+	})
+	pages.PageBufferSize = 1
+	err := pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		kept, err := k.trim(item.(*unstructured.Unstructured))
+		if r.Items = append(r.Items, kept); len(r.Items) > MaxObjects {
+			return errTooMany
+		}
+		return err
+	})
+	if apierrors.IsForbidden(err) && !k.essential {
+		r.Items, r.Forbidden, err = items{}, true, nil
+	}
+	return r, err
+}

@@ -1,0 +1,109 @@
+package whatif
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// AllPools stands for a pool's name in the total over several.
+const AllPools = "*"
+
+// QueueChange is a queue that comes, goes or drains.
+type QueueChange struct {
+	Queue string `json:"queue"`
+	// Change is added, removed or draining.
+	Change string `json:"change"`
+}
+
+// CapacityChange is one resource of a queue in a pool, of which some figure differs.
+type CapacityChange struct {
+	Queue    string   `json:"queue"`
+	Pool     string   `json:"pool"`
+	Resource string   `json:"resource"`
+	Before   Capacity `json:"before"`
+	After    Capacity `json:"after"`
+}
+
+// Capacity is in thousandths for vcore, and in bytes for memory. It is all 0 where there is no such queue or pool.
+type Capacity struct {
+	Guaranteed int64 `json:"guaranteed"`
+	Max        int64 `json:"max"`
+	Used       int64 `json:"used"`
+}
+
+func byPath(q *core.QueueView, into map[string]*core.QueueView) map[string]*core.QueueView {
+	if q.Origin != queue.Remnant {
+		into[q.Path] = q
+	}
+	for _, child := range q.Children {
+		byPath(child, into)
+	}
+	return into
+}
+
+func keysOf[V any](a, b map[string]V) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+}
+
+func compareQueues(before, after *core.QueueView) ([]QueueChange, []CapacityChange) {
+	queues, capacities := []QueueChange{}, []CapacityChange{}
+	were, are := byPath(before, map[string]*core.QueueView{}), byPath(after, map[string]*core.QueueView{})
+	pools := keysOf(before.Pools, after.Pools)
+	if len(pools) > 1 {
+		pools = append(pools, AllPools)
+	}
+	for _, path := range keysOf(were, are) {
+		was, is := were[path], are[path]
+		switch {
+		case was == nil:
+			was, queues = &core.QueueView{}, append(queues, QueueChange{path, "added"})
+		case is == nil:
+			is, queues = &core.QueueView{}, append(queues, QueueChange{path, "removed"})
+		case is.Origin == queue.Draining:
+			queues = append(queues, QueueChange{path, "draining"})
+		}
+		for _, pool := range pools {
+			a, b := figures(was, pool), figures(is, pool)
+			for _, name := range keysOf(a, b) {
+				if a[name] != b[name] && (notable(name) || mentions(was, pool, name) || mentions(is, pool, name)) {
+					capacities = append(capacities, CapacityChange{path, pool, name, a[name], b[name]})
+				}
+			}
+		}
+	}
+	return queues, capacities
+}
+
+func figures(q *core.QueueView, pool string) map[string]Capacity {
+	view := q.Pools[pool]
+	if pool == AllPools {
+		view = q.CapacityView
+	}
+	all := map[string]Capacity{}
+	for _, amount := range slices.Concat(view.Guarantee, view.Max, view.Used) {
+		var c Capacity
+		c.Guaranteed, _ = view.Guarantee.Get(amount.Name)
+		c.Max, _ = view.Max.Get(amount.Name)
+		c.Used, _ = view.Used.Get(amount.Name)
+		all[amount.Name] = c
+	}
+	return all
+}
+
+// notable is false for pods, storage and the like, which every node has and few queues are about.
+func notable(name string) bool {
+	return name == resource.VCoreName || name == resource.MemoryName || strings.Contains(name, "/")
+}
+
+func mentions(q *core.QueueView, pool, name string) bool {
+	in := q.Spec.Pools[pool]
+	return slices.ContainsFunc([]queue.Capacity{q.Spec.Guaranteed, q.Spec.Max, in.Guaranteed, in.Max}, func(c queue.Capacity) bool {
+		_, named := c.ByName[name]
+		return named
+	})
+}

@@ -1,0 +1,78 @@
+package whatif
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/allot-scheduler/allot/internal/scheduler"
+)
+
+func TestBadNodes(t *testing.T) {
+	for text, want := range map[string]string{
+		"nodes.yaml":           "neither a file",
+		"0xcpu=1":              "from 1 to 10000",
+		"1000000000000xcpu=1":  "from 1 to 10000",
+		"1xcpu=1,vcore=2":      "cpu is given twice",
+		"1xcpu=1,mem=1Gi":      `"mem" is not a resource`,
+		"1xcpu=-1":             "not a quantity",
+		"1xcpu=1e999999999":    "not a quantity",
+		"1xcpu=1,memory=128GB": "not a quantity",
+		"1xcpu=1,memory":       "not a quantity",
+		"1xcpu=1:zone":         "labels are not like",
+	} {
+		if _, err := ParseNodes(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: the error is %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestManifests(t *testing.T) {
+	const one = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}`
+	for text, want := range map[string]int{
+		"\ufeff" + one: 1,
+		"# note\r\n---\r\n" + one + "\r\n---\r\n---\r\n" + one:                     2,
+		`{"apiVersion": "v1", "kind": "List", "items": [` + one + "," + one + "]}": 2,
+	} {
+		if got := len(must(ReadManifests(strings.NewReader(text)))(t)); got != want {
+			t.Errorf("%q has %d objects, want %d", text, got, want)
+		}
+	}
+	for want, text := range map[string]string{
+		"holds no object":                       "# nothing",
+		"document 2: it is not a Kubernetes":    one + "\n---\npartitions: []",
+		"document 1: yaml: line 2":              "a: b\n\tc: d",
+		`key "kind" already set`:                "kind: Pod\nkind: Job",
+		`Pod "p": unknown field "spec.priorty"`: "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {priorty: 1}}",
+		"item 1: it is not a Kubernetes":        "{apiVersion: v1, kind: List, items: [7]}",
+		"larger than the limit of 32 MiB":       strings.Repeat(" ", MaxManifestSize+1),
+	} {
+		if _, err := ReadManifests(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error is %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzReadManifests(f *testing.F) {
+	f.Add([]byte(pod("p", "labels: {a: b}", "priority: 1")))
+	f.Add([]byte("{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Node, status: {capacity: {cpu: 1}}}, {apiVersion: a/b, kind: C}]}"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		objects, err := ReadManifests(bytes.NewReader(text))
+		if (err == nil) != (len(objects) > 0) {
+			t.Errorf("%d objects, and the error %v", len(objects), err)
+		}
+		_, _ = NodesOf(objects)
+	})
+}
+
+func TestTextKeepsUsersWordsAsTextAndLongTablesShort(t *testing.T) {
+	r := Report{Notes: []string{"\x1b[2J"}}
+	for range shownRows + 5 {
+		r.Pods = append(r.Pods, PodChange{Name: "p", After: PodState{State: scheduler.Waits, Message: "a\x1b[2J\nb"}})
+	}
+	var text strings.Builder
+	must(0, r.WriteText(&text))(t)
+	if got := text.String(); strings.Contains(got, "\x1b") || strings.Count(got, `a\x1b[2J\nb`) != shownRows || !strings.Contains(got, "and 5 more") {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,93 @@
+package whatif
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	yamlutil "k8s.io/apimachinery/pkg/util/yaml"
+	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/snapshot"
+)
+
+// MaxManifestSize is the most bytes of a file of manifests.
+const MaxManifestSize = 32 << 20
+
+// ReadManifests reads Kubernetes objects, and lists of them, from YAML or JSON.
+// As kubectl does, it refuses unknown fields: a misspelt request would preview as none.
+func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxManifestSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > MaxManifestSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxManifestSize>>20)
+	}
+	var objects []mockcluster.Object
+	documents := yamlutil.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for number := 1; ; number++ {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			document, err = yaml.YAMLToJSONStrict(document)
+		}
+		if err == nil && string(document) != "null" {
+			objects, err = appendObjects(objects, document, true)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %s", number, printable(err.Error()))
+		}
+	}
+	if len(objects) == 0 {
+		return nil, errors.New("it holds no object")
+	}
+	return objects, nil
+}
+
+func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockcluster.Object, error) {
+	var head struct {
+		metav1.TypeMeta
+		Items []json.RawMessage `json:"items"`
+	}
+	if err := json.Unmarshal(text, &head); err != nil || head.Kind == "" || head.APIVersion == "" {
+		return nil, errors.New("it is not a Kubernetes object with an apiVersion and a kind")
+	}
+	if top && strings.HasSuffix(head.Kind, "List") {
+		for i, item := range head.Items {
+			var err error
+			if objects, err = appendObjects(objects, item, false); err != nil {
+				return nil, fmt.Errorf("item %d: %w", i+1, err)
+			}
+		}
+		return objects, nil
+	}
+	object, err := snapshot.Decode(head.GroupVersionKind(), text)
+	if _, custom := object.(*unstructured.Unstructured); err == nil && !custom {
+		var unknown []error
+		if unknown, err = strictjson.UnmarshalStrict(text, object); len(unknown) > 0 {
+			err = unknown[0]
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", describe(object), err)
+	}
+	return append(objects, object), nil
+}
+
+func describe(object mockcluster.Object) string {
+	return fmt.Sprintf("%s %q", printable(object.GetObjectKind().GroupVersionKind().Kind), cmp.Or(object.GetName(), object.GetGenerateName()))
+}

@@ -1,0 +1,217 @@
+package whatif
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// defaultMaxPods is the kubelet's.
+const defaultMaxPods = "110"
+
+// Nodes is a number of like nodes to add.
+type Nodes struct {
+	Count int
+	// Like names a node of the cluster to copy. If it is empty, Node is copied.
+	Like string
+	Node *v1.Node
+}
+
+var (
+	countedNodes = regexp.MustCompile(`^([0-9]+)[xX](.+)$`)
+	// A longer exponent would cost ParseQuantity time out of all proportion.
+	plainQuantity = regexp.MustCompile(`^[0-9.]{1,20}[a-zA-Z]{0,2}$`)
+	resourceNames = map[string]string{resource.VCoreName: "cpu", "vcores": "cpu", "gpu": "nvidia.com/gpu"}
+)
+
+// ParseNodes reads COUNTxNODE, or COUNTxcpu=32,memory=128Gi with :label=value,... after it if wanted.
+func ParseNodes(text string) (Nodes, error) {
+	parts := countedNodes.FindStringSubmatch(text)
+	if parts == nil {
+		return Nodes{}, errors.New("it is neither a file, nor a count and a size such as 4xcpu=32,memory=128Gi, nor a count and a node such as 4xnode-7")
+	}
+	count, err := strconv.Atoi(parts[1])
+	if err != nil || count < 1 || count > MaxNodes {
+		return Nodes{}, fmt.Errorf("the count must be from 1 to %d", MaxNodes)
+	}
+	if !strings.Contains(parts[2], "=") {
+		return Nodes{Count: count, Like: parts[2]}, nil
+	}
+	size, labelled, _ := strings.Cut(parts[2], ":")
+	node := &v1.Node{Status: v1.NodeStatus{Allocatable: v1.ResourceList{}}}
+	if node.Labels, err = labels.ConvertSelectorToLabelsMap(labelled); err != nil {
+		return Nodes{}, fmt.Errorf("its labels are not like zone=a,disk=ssd: %w", err)
+	}
+	for item := range strings.SplitSeq(size, ",") {
+		name, amount, _ := strings.Cut(item, "=")
+		name, amount = strings.TrimSpace(name), strings.TrimSpace(amount)
+		key := v1.ResourceName(cmp.Or(resourceNames[name], name))
+		if _, repeated := node.Status.Allocatable[key]; repeated {
+			return Nodes{}, fmt.Errorf("%s is given twice", key)
+		}
+		if !slices.Contains([]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourcePods, v1.ResourceEphemeralStorage}, key) &&
+			!strings.HasPrefix(name, v1.ResourceHugePagesPrefix) && !strings.Contains(string(key), "/") || len(validation.IsQualifiedName(string(key))) > 0 {
+			return Nodes{}, fmt.Errorf("%q is not a resource, such as cpu, memory, gpu or example.com/device", name)
+		}
+		if plainQuantity.MatchString(amount) {
+			node.Status.Allocatable[key], err = apiresource.ParseQuantity(amount)
+		}
+		if err != nil || !plainQuantity.MatchString(amount) {
+			return Nodes{}, fmt.Errorf("%s is %q, which is not a quantity such as 32, 500m or 128Gi", name, amount)
+		}
+	}
+	return Nodes{Count: count, Node: node}, nil
+}
+
+// NodesOf returns the nodes of a manifest, each under its own name.
+func NodesOf(objects []mockcluster.Object) ([]Nodes, error) {
+	all := make([]Nodes, len(objects))
+	for i, object := range objects {
+		node, ok := object.(*v1.Node)
+		if !ok {
+			return nil, fmt.Errorf("%s is not a Node", describe(object))
+		}
+		if len(node.Status.Allocatable) == 0 {
+			node.Status.Allocatable = node.Status.Capacity
+		}
+		if len(node.Status.Allocatable) == 0 {
+			return nil, fmt.Errorf("%s has no status.allocatable", describe(object))
+		}
+		all[i] = Nodes{Count: 1, Node: node}
+	}
+	return all, nil
+}
+
+func (c *scene) addNodes(sets []Nodes) ([]watch.Change, error) {
+	var changes []watch.Change
+	added, serial := 0, 0
+	for _, set := range sets {
+		if added += set.Count; added > MaxNodes {
+			return nil, fmt.Errorf("more nodes are added than the limit of %d", MaxNodes)
+		}
+		model, err := c.modelOf(set)
+		if err != nil {
+			return nil, err
+		}
+		for range set.Count {
+			name := model.node.Name
+			for name == "" || c.nodes[name] != nil {
+				serial++
+				name = fmt.Sprint("added-", serial)
+			}
+			changes = append(changes, c.addNode(model, name)...)
+		}
+	}
+	return changes, nil
+}
+
+// model is a node with what comes with each of its kind.
+type model struct {
+	node    *v1.Node
+	daemons []*v1.Pod
+	drivers *storagev1.CSINode
+	devices []*resourceapi.ResourceSlice
+}
+
+func (c *scene) modelOf(set Nodes) (*model, error) {
+	if set.Like == "" {
+		return &model{node: set.Node}, nil
+	}
+	if c.nodes[set.Like] == nil {
+		return nil, fmt.Errorf("there is no node %q to copy", set.Like)
+	}
+	m := &model{node: c.nodes[set.Like].DeepCopy()}
+	// A new node is neither cordoned nor in trouble.
+	m.node.Spec.Unschedulable = false
+	m.node.Spec.Taints = slices.DeleteFunc(m.node.Spec.Taints, func(t v1.Taint) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+	m.daemons = slices.DeleteFunc(slices.Clone(c.podsOn(set.Like)), func(pod *v1.Pod) bool { return !comesWithNode(pod) })
+	m.drivers, _ = mockcluster.Get[storagev1.CSINode](c.cluster, "", set.Like) // It need not have one.
+	m.devices = slices.DeleteFunc(mockcluster.List[resourceapi.ResourceSlice](c.cluster, ""), func(s *resourceapi.ResourceSlice) bool {
+		return ptr.Deref(s.Spec.NodeName, "") != set.Like
+	})
+	return m, nil
+}
+
+// comesWithNode reports whether a pod is a DaemonSet's, or a static one.
+func comesWithNode(pod *v1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+}
+
+func (c *scene) addNode(m *model, name string) []watch.Change {
+	node := m.node.DeepCopy()
+	c.stamp(node)
+	node.Name, c.nodes[name] = name, node
+	node.Labels = labels.Merge(labels.Set{v1.LabelOSStable: "linux"}, labels.Merge(node.Labels, labels.Set{v1.LabelHostname: name}))
+	if _, ok := node.Status.Allocatable[v1.ResourcePods]; !ok && node.Status.Allocatable != nil {
+		node.Status.Allocatable[v1.ResourcePods] = apiresource.MustParse(defaultMaxPods)
+	}
+	changes := []watch.Change{{New: node}}
+	for _, daemon := range m.daemons {
+		pod := *daemon
+		c.stamp(&pod)
+		pod.Name, pod.Spec.NodeName = pod.Name+"-"+name, name
+		changes = append(changes, watch.Change{New: &pod})
+	}
+	if m.drivers != nil {
+		drivers := *m.drivers
+		c.stamp(&drivers)
+		drivers.Name, c.extras = name, append(c.extras, &drivers)
+	}
+	for _, devices := range m.devices {
+		slice := *devices
+		c.stamp(&slice)
+		slice.Name, slice.Spec.Pool.Name, slice.Spec.NodeName = slice.Name+"-"+name, slice.Spec.Pool.Name+"-"+name, &name
+		c.extras = append(c.extras, &slice)
+	}
+	return changes
+}
+
+// removeNodes deletes nodes with their pods. Those that a controller would make again come back, and wait.
+func (c *scene) removeNodes(names []string) ([]watch.Change, error) {
+	var gone, back []watch.Change
+	foreign := 0
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if c.nodes[name] == nil {
+			return nil, fmt.Errorf("there is no node %q to remove", name)
+		}
+		for _, pod := range c.podsOn(name) {
+			gone = append(gone, watch.Change{Old: pod})
+			if comesWithNode(pod) {
+				continue
+			}
+			if !c.ours(pod) {
+				foreign++
+				continue
+			}
+			if c.displaced[string(pod.UID)] = pod; metav1.GetControllerOfNoCopy(pod) != nil && pod.DeletionTimestamp == nil {
+				again := *pod
+				again.Spec.NodeName, again.CreationTimestamp = "", metav1.NewTime(c.now)
+				again.Status = v1.PodStatus{Phase: v1.PodPending, ResourceClaimStatuses: pod.Status.ResourceClaimStatuses}
+				back = append(back, watch.Change{New: &again})
+			}
+		}
+		gone = append(gone, watch.Change{Old: c.nodes[name]})
+	}
+	if foreign > 0 {
+		c.note("Other schedulers' pods on the removed nodes (%d) are not placed again here, and would take room elsewhere.", foreign)
+	}
+	return append(gone, back...), nil
+}

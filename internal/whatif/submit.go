@@ -1,0 +1,122 @@
+package whatif
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/snapshot"
+)
+
+// submit returns the arrival of pods. Other objects are what those pods need,
+// and are put in the cluster unless it has them.
+func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]watch.Change, error) {
+	var pods []*v1.Pod
+	for _, object := range objects {
+		switch object := object.(type) {
+		case *v1.Pod:
+			pods = append(pods, object.DeepCopy())
+		case *batchv1.Job:
+			pods = append(pods, c.podsOf(object.DeepCopy())...)
+		default:
+			if err := c.provide(object); err != nil {
+				return nil, fmt.Errorf("submit %s: %w", describe(object), err)
+			}
+		}
+		if len(pods) > MaxPods {
+			return nil, fmt.Errorf("more pods are submitted than the limit of %d", MaxPods)
+		}
+	}
+	if len(objects) > 0 && len(pods) == 0 {
+		return nil, errors.New("what is submitted has no Pod, and no Job that would make one")
+	}
+	client, err := corev1.NewForConfig(c.cluster.Config())
+	if err != nil {
+		return nil, err
+	}
+	changes, taken := make([]watch.Change, len(pods)), map[string]bool{}
+	for i, pod := range pods {
+		admitted, err := c.admit(ctx, client, pod)
+		if err != nil {
+			return nil, fmt.Errorf("submit %s: %s", describe(pod), printable(err.Error()))
+		}
+		name := admitted.Namespace + "/" + admitted.Name
+		if taken[name] {
+			return nil, fmt.Errorf("%s is submitted twice", describe(pod))
+		}
+		changes[i].New, taken[name] = admitted, true
+	}
+	return changes, nil
+}
+
+func (c *scene) provide(object mockcluster.Object) error {
+	gvk := object.GetObjectKind().GroupVersionKind()
+	switch {
+	case gvk.Kind == "Node":
+		return errors.New("nodes are given with --add-nodes")
+	case slices.Contains([]string{"ConfigMap", "Secret", "Service", "ServiceAccount"}, gvk.Kind): // No node is chosen for them.
+		return nil
+	case !snapshot.Holds(gvk):
+		return errors.New("no controller runs in a preview; submit the Pods that it would make, or a Job")
+	}
+	err := c.cluster.Add(object)
+	if apierrors.IsAlreadyExists(err) {
+		c.note("The cluster has %s already, and that is used.", describe(object))
+		return nil
+	}
+	return err
+}
+
+// podsOf returns the pods that a Job starts with, but not many more than MaxPods.
+func (c *scene) podsOf(job *batchv1.Job) []*v1.Pod {
+	count := ptr.Deref(job.Spec.Parallelism, 1)
+	count = min(count, ptr.Deref(job.Spec.Completions, count), MaxPods+1)
+	c.stamp(job)
+	job.Name = cmp.Or(job.Name, job.GenerateName+"job")
+	model := v1.Pod{TypeMeta: metav1.TypeMeta{Kind: "Pod"}, ObjectMeta: job.Spec.Template.ObjectMeta, Spec: job.Spec.Template.Spec}
+	model.Namespace = job.Namespace
+	model.Labels = labels.Merge(model.Labels, labels.Set{batchv1.JobNameLabel: job.Name, "job-name": job.Name})
+	model.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}
+	var pods []*v1.Pod
+	for i := range int(count) {
+		pod := model
+		pod.Name = job.Name + "-" + strconv.Itoa(i)
+		pods = append(pods, &pod)
+	}
+	return pods
+}
+
+// admit has the API server's own rules check a pod, and give it defaults and a priority.
+func (c *scene) admit(ctx context.Context, client *corev1.CoreV1Client, pod *v1.Pod) (*v1.Pod, error) {
+	if !c.ours(pod) {
+		c.note("Submitted pods that name another scheduler, or none, are taken to name %s.", c.names[0])
+		pod.Spec.SchedulerName = c.names[0]
+	}
+	if len(pod.Spec.SchedulingGates) > 0 {
+		c.note("The scheduling gates of submitted pods are taken to be lifted.")
+	}
+	if pod.Spec.NodeName != "" {
+		c.note("The nodeName of submitted pods is left out, so that they are scheduled.")
+	}
+	pod.Spec.NodeName, pod.Spec.SchedulingGates, pod.ResourceVersion = "", nil, ""
+	pod.Namespace = cmp.Or(pod.Namespace, metav1.NamespaceDefault)
+	admitted, err := client.Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if err != nil {
+		return nil, err
+	}
+	c.stamp(admitted)
+	return admitted, nil
+}

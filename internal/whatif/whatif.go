@@ -1,0 +1,183 @@
+// Package whatif previews a change to a cluster. It has no scheduling logic: it
+// runs the scheduler on a snapshot with and without the change, and compares.
+package whatif
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/scheduler"
+	"github.com/allot-scheduler/allot/internal/snapshot"
+)
+
+// Limits on a question.
+const (
+	// MaxNodes is the most nodes that may be added.
+	MaxNodes = 10_000
+	// MaxPods is the most pods that may be submitted.
+	MaxPods = 100_000
+	// MaxHorizon is the longest that a preview may look ahead.
+	MaxHorizon = 7 * 24 * time.Hour
+)
+
+// settling is looked ahead beyond the longest delay, for what follows from it.
+const settling = time.Minute
+
+// Question is a change, and how the scheduler is run.
+type Question struct {
+	// Current stands for the snapshot's configuration, and Next for a new one. Each may be nil.
+	Current, Next *queue.Config
+	// Restart has the scheduler start under the new configuration, not reload it.
+	Restart     bool
+	AddNodes    []Nodes
+	RemoveNodes []string
+	Submit      []mockcluster.Object
+	// Horizon is how far to look ahead. With 0 it is past every delay of preemption.
+	Horizon time.Duration
+
+	SchedulerNames []string // at least one
+	Grouping       translate.Grouping
+	LDAPDir        string
+}
+
+// ErrCurrent is in the error of a question whose current configuration does not load.
+var ErrCurrent = errors.New("the cluster's configuration does not load")
+
+// asking is one question under way.
+type asking struct {
+	Question
+	*scene
+	failedLookup *core.GroupsFound
+	lookedUp     bool
+}
+
+// outcome is how one run of the scheduler has ended.
+type outcome struct {
+	fates        map[string]*scheduler.Fate
+	queues       *core.QueueView
+	applications map[application]placement
+}
+
+// Ask answers a question about a snapshot.
+func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error) {
+	a := &asking{Question: q}
+	var err error
+	if a.scene, err = newScene(s, q.SchedulerNames); err != nil {
+		return nil, err
+	}
+	if a.Current == nil {
+		if a.Current, err = a.currentOf(s.Queues); err != nil {
+			return nil, err
+		}
+	}
+	next := cmp.Or(a.Next, a.Current)
+	a.Horizon = cmp.Or(a.Horizon, min(max(longestDelay(a.Current), longestDelay(next))+settling, MaxHorizon))
+	changes, err := a.prepare(ctx, &a.Question)
+	if err != nil {
+		return nil, err
+	}
+
+	before, err := a.run(ctx, a.Current, func(p *scheduler.Preview) error { return p.Run(a.Horizon) })
+	if err != nil {
+		return nil, err
+	}
+	if err := a.addExtras(); err != nil {
+		return nil, err
+	}
+	first := a.Current
+	if a.Restart {
+		first = next
+	}
+	after, err := a.run(ctx, first, func(p *scheduler.Preview) error {
+		if first != next {
+			p.Admit()
+			p.Configure(next)
+		}
+		p.Change(changes...)
+		return p.Run(a.Horizon)
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A reload leaves applications where they are. Where the new rules would put them takes a fresh start.
+	afresh := after
+	if first != next {
+		if afresh, err = a.run(ctx, next, func(p *scheduler.Preview) error { p.Admit(); return ctx.Err() }); err != nil {
+			return nil, err
+		}
+	}
+	a.noteLookups()
+	return a.report(before, after, afresh), nil
+}
+
+func (a *asking) currentOf(queues snapshot.Queues) (*queue.Config, error) {
+	if queues.Problem != "" {
+		return nil, fmt.Errorf("%w: %s", ErrCurrent, printable(queues.Problem))
+	}
+	loaded, err := config.Load([]byte(queues.Text))
+	if err != nil {
+		return nil, fmt.Errorf("%w, from ConfigMap %s:\n%w", ErrCurrent, printable(queues.Namespace+"/"+queues.ConfigMap), err)
+	}
+	if queues.ConfigMap == "" {
+		a.note("No ConfigMap in namespace %s has queues, so the current configuration is the built-in one. --namespace names another.", queues.Namespace)
+	}
+	return loaded.Config, nil
+}
+
+func (a *asking) run(ctx context.Context, queues *queue.Config, play func(*scheduler.Preview) error) (*outcome, error) {
+	p, err := scheduler.OpenPreview(ctx, scheduler.Options{
+		Cluster: a.cluster.Config(), SchedulerNames: a.SchedulerNames, Grouping: a.Grouping, LDAPDir: a.LDAPDir,
+		Log: slog.New(slog.DiscardHandler),
+	}, queues, a.now)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if err := play(p); err != nil {
+		return nil, err
+	}
+	for _, found := range p.Lookups {
+		if a.lookedUp = true; found.Failure != "" && (a.failedLookup == nil || found.User < a.failedLookup.User) {
+			a.failedLookup = &found
+		}
+	}
+	fates := p.Fates()
+	return &outcome{fates: fates, queues: p.Engine().Queues(), applications: placements(p.Engine().Applications(), fates)}, nil
+}
+
+func (a *asking) noteLookups() {
+	if failed := a.failedLookup; failed != nil {
+		a.note("Users' groups could not be looked up on this machine, so their pods wait here and may not in the cluster. For %s: %s.", failed.User, failed.Failure)
+	} else if a.lookedUp {
+		a.note("Users' groups were looked up on this machine, which may know them otherwise than the scheduler's.")
+	}
+}
+
+// longestDelay returns the longest that a configuration puts off a preemption.
+func longestDelay(c *queue.Config) time.Duration {
+	longest := queue.DefaultPreemptionDelay
+	var visit func(*queue.Spec)
+	visit = func(spec *queue.Spec) {
+		longest = max(longest, spec.Settings.PreemptionDelay)
+		if spec.Template != nil {
+			longest = max(longest, spec.Template.Settings.PreemptionDelay)
+		}
+		if c.Preemption.Quota {
+			longest = max(longest, spec.Settings.QuotaDelay)
+		}
+		for _, child := range spec.Children {
+			visit(child)
+		}
+	}
+	visit(c.Root)
+	return min(longest, MaxHorizon)
+}
