@@ -57,7 +57,7 @@ func (w workload) podEvents(pods int, edit func(i int, spec *ledger.PodSpec)) []
 	return events
 }
 
-// drain steps the engine until it is idle, confirms every bind, and returns how many there were.
+// drain steps the engine until it is idle, confirms every bind, lets every victim go, and returns how many binds there were.
 func drain(engine *core.Engine) int {
 	bound := 0
 	for {
@@ -66,9 +66,16 @@ func drain(engine *core.Engine) int {
 			return bound
 		}
 		for _, decision := range decisions {
-			for _, member := range decision.(*core.Start).Members {
-				engine.Apply(now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt})
-				bound++
+			switch decision := decision.(type) {
+			case *core.Start:
+				for _, member := range decision.Members {
+					engine.Apply(now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt})
+					bound++
+				}
+			case *core.Evict:
+				for _, victim := range decision.Victims {
+					engine.Apply(now, core.PodGone{UID: victim.Pod.UID})
+				}
 			}
 		}
 	}

@@ -27,6 +27,9 @@ type account struct {
 	// The running pods of a leaf, by tier, the least harmful first.
 	listed bool
 	seeds  [tiers][]*ledger.Pod
+	// So many at the front of each are of no use in one pass.
+	pass  uint64
+	spent [tiers]int
 }
 
 func accountOf(q *queue.Queue, pool int) *account {

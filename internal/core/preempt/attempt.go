@@ -102,6 +102,7 @@ func (t *attempt) seatAll() bool {
 	for i := range t.Cohorts {
 		c := &t.Cohorts[i]
 		clear(t.useless)
+		t.pass++
 		for index := range c.Count() {
 			member := t.placer.Member(t.Request, c, index)
 			n := t.placer.Find(t.Request, &t.verdict, c, member)

@@ -97,12 +97,10 @@ func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units [
 			t.findIdeals(pool, t.wanted, t.balancing)
 		}
 	}
-	for !n.met() {
+	for t.pass++; !n.met(); {
 		candidates := slices.Clone(going)
-		t.eachSeed(pools, n.lack, func(u *unit) bool {
-			if counts(u.pod) && n.part(u.pod.Size.Request) > 0 {
-				candidates = append(candidates, u.pod)
-			}
+		t.eachSeed(pools, n.lack, func(pod *ledger.Pod) bool { return counts(pod) && n.part(pod.Size.Request) > 0 }, func(u *unit) bool {
+			candidates = append(candidates, u.pod)
 			return len(candidates) >= len(going)+compared
 		})
 		// Who is furthest above the ideal is worked out less often as the victims grow many.
@@ -120,7 +118,8 @@ func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units [
 }
 
 // eachSeed visits the units that may be taken for a lack, roughly from the least harmful on, until visit returns true.
-func (t *attempt) eachSeed(pools []int, lack resource.Vector, visit func(*unit) bool) {
+// A pod that is of no use must stay so for the rest of the pass.
+func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) {
 	donors := t.donors[:0]
 	for _, pool := range pools {
 		for _, leaf := range t.leaves(pool) {
@@ -144,11 +143,17 @@ func (t *attempt) eachSeed(pools []int, lack resource.Vector, visit func(*unit) 
 				if !t.gives(a, lack) {
 					continue
 				}
-				for _, pod := range t.list(a, tier) {
-					if t.looked++; int64(pod.Spec.Priority) > a.ceiling {
-						break
+				pods := t.list(a, tier)
+				if a.pass != t.pass {
+					a.pass, a.spent = t.pass, [tiers]int{}
+				}
+				for i := a.spent[tier]; i < len(pods) && int64(pods[i].Spec.Priority) <= a.ceiling; i++ {
+					pod := pods[i]
+					if t.looked++; pod.Node == nil || pod.Chosen || !ofUse(pod) || !evictable(pod) || pod.Pool != a.pool || pod.Node.Spec == nil {
+						a.spent[tier] += oneIf(i == a.spent[tier])
+						continue
 					}
-					if !evictable(pod) || pod.Pool != a.pool || pod.Node.Spec == nil || !t.unitOf(&u, pod, lack) {
+					if !t.unitOf(&u, pod, lack) {
 						continue
 					}
 					if u.breaks > 0 {

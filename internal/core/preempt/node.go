@@ -63,7 +63,7 @@ func (s *nodeSearch) search() {
 		}
 	}
 	all := s.ledger.Nodes.Pools[s.pool].Nodes <= fewNodes
-	s.eachSeed([]int{s.pool}, s.wanted, func(seed *unit) bool {
+	s.eachSeed([]int{s.pool}, s.wanted, func(pod *ledger.Pod) bool { return !s.useless.Has(pod.Node) }, func(seed *unit) bool {
 		s.consider(seed.pod.Node)
 		best := &s.best
 		if best.node == nil || all || best.breaks > seed.breaks {

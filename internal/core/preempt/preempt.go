@@ -34,12 +34,12 @@ type Refusal struct {
 
 // Preempter makes plans. It lasts as long as one configuration does.
 type Preempter struct {
-	ledger   *ledger.Ledger
-	placer   *place.Placer
-	facts    *Facts
-	survey   survey
-	attempts uint64
-	work     int
+	ledger         *ledger.Ledger
+	placer         *place.Placer
+	facts          *Facts
+	survey         survey
+	attempts, pass uint64
+	work           int
 
 	evicted  resource.Vector // in this round
 	roundEnd int64
