@@ -47,6 +47,7 @@ func (e *Engine) reserve(next *backlog.Line) bool {
 	switch {
 	case first == nil:
 		e.timers.Cancel(s.expiry)
+		s.due = false
 		return e.promise(nil)
 	case first.Admit() != first.Verdict():
 		e.backlog.Wake(first)
@@ -58,6 +59,11 @@ func (e *Engine) reserve(next *backlog.Line) bool {
 	case s.changes == 0:
 		return false
 	case s.cost > freeForesight+paidPerChange*s.changes:
+		e.reviewPromise(e.now.Add(foresightWait))
+		return false
+	}
+	// With no end known and no later work to keep off, there is no hurry.
+	if next == nil && !s.due && e.ledger.Ends.Empty() && !e.ledger.Nodes.Breached() {
 		e.reviewPromise(e.now.Add(foresightWait))
 		return false
 	}

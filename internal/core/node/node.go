@@ -125,4 +125,7 @@ func (s *Set) Add(n *Node) {
 }
 
 // Has reports whether a node is in.
-func (s Set) Has(n *Node) bool { return n.Slot/64 < len(s) && s[n.Slot/64]&(1<<(n.Slot%64)) != 0 }
+func (s Set) Has(n *Node) bool { return s.HasSlot(n.Slot) }
+
+// HasSlot reports whether the node with a slot is in.
+func (s Set) HasSlot(slot int) bool { return slot/64 < len(s) && s[slot/64]&(1<<(slot%64)) != 0 }

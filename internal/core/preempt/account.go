@@ -26,7 +26,7 @@ type account struct {
 
 	// The running pods of a leaf, by tier, the least harmful first.
 	listed bool
-	seeds  [tiers][]*ledger.Pod
+	seeds  [tiers][]seed
 	// So many at the front of each are of no use in one pass.
 	pass  uint64
 	spent [tiers]int
@@ -123,6 +123,14 @@ func oneIf(holds bool) int {
 	return 0
 }
 
+// seed is a pod whose node a search looks at. It has copies of what a search passes most pods by.
+type seed struct {
+	pod      *ledger.Pod
+	since    int64
+	slot     int
+	priority int32
+}
+
 // The tiers of a leaf's pods: the order in which a search meets them.
 const (
 	lentTier = iota
@@ -145,27 +153,30 @@ func tierOf(pod *ledger.Pod) int {
 }
 
 // list returns the pods of one tier. Those that have gone since it was made are among them.
-func (p *Preempter) list(a *account, tier int) []*ledger.Pod {
+func (p *Preempter) list(a *account, tier int) []seed {
 	if !a.listed {
 		a.listed = true
 		for _, app := range p.ledger.In(a.queue) {
 			for _, pod := range app.Pods {
-				// One that a trial has lifted is in no pool for now.
-				if pod.State == ledger.Away || pod.Pool == a.pool && evictable(pod) {
-					a.seeds[tierOf(pod)] = append(a.seeds[tierOf(pod)], pod)
+				if n := cmp.Or(pod.Node, p.lifted[pod]); n != nil && n.Pool == a.pool && (pod.State == ledger.Away || evictable(pod)) {
+					tier := tierOf(pod)
+					a.seeds[tier] = append(a.seeds[tier], seed{pod, sinceOf(pod), n.Slot, pod.Spec.Priority})
 				}
 			}
 			p.work += len(app.Pods) / 16
 		}
 		for _, pods := range a.seeds {
-			slices.SortFunc(pods, func(x, y *ledger.Pod) int {
-				return cmp.Or(cmp.Compare(x.Spec.Priority, y.Spec.Priority), byYouth(x, y))
+			slices.SortFunc(pods, func(x, y seed) int {
+				if x.priority != y.priority || x.since != y.since {
+					return cmp.Or(cmp.Compare(x.priority, y.priority), cmp.Compare(y.since, x.since))
+				}
+				return byYouth(x.pod, y.pod)
 			})
 		}
 	}
 	pods := a.seeds[tier]
-	for len(pods) > 0 && (pods[0].State == ledger.Gone || pods[0].State == ledger.Leaving) {
-		pods[0], pods = nil, pods[1:]
+	for len(pods) > 0 && (pods[0].pod.State == ledger.Gone || pods[0].pod.State == ledger.Leaving) {
+		pods[0], pods = seed{}, pods[1:]
 	}
 	a.seeds[tier] = pods
 	return pods
@@ -178,6 +189,6 @@ func (p *Preempter) Follow(change *ledger.Change) {
 		return
 	}
 	if a := accountOf(pod.Seat.Leaf, pod.Pool); a.listed {
-		a.listed, a.seeds = false, [tiers][]*ledger.Pod{}
+		a.listed, a.seeds = false, [tiers][]seed{}
 	}
 }

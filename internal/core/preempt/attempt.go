@@ -27,6 +27,7 @@ type attempt struct {
 
 	emptying []*node.Node  // that pods are leaving
 	evicting []*ledger.Pod // that no budget has counted yet
+	seen     node.Set      // for the member that is being placed
 	useless  node.Set      // to the cohort that is being placed
 
 	lost       map[*ledger.Places]int
@@ -64,6 +65,7 @@ func (t *attempt) plan() (plan *Plan, total harm) {
 		}
 	}
 	t.release(t.units)
+	clear(t.lifted)
 	t.work += 4*len(t.seats) + 4*len(t.units) + t.looked/16
 	return plan, total
 }
@@ -130,6 +132,7 @@ func (t *attempt) liftPods(u *unit) {
 	u.stood = nil
 	for _, pod := range u.pods() {
 		if u.stood = append(u.stood, pod.Standing); pod.Node != nil && pod.Node.Spec != nil {
+			t.lifted[pod] = pod.Node
 			t.ledger.Lift(pod)
 		}
 	}

@@ -49,6 +49,12 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool
 	var most float64
 	t.looked += len(candidates)
 	for _, pod := range candidates {
+		if found && t.interchangeable(pod, best.pod) {
+			if byYouth(pod, best.pod) < 0 {
+				best.pod, best.oldest = pod, pod
+			}
+			continue
+		}
 		if n.part(pod.Size.Request) == 0 || !t.unitOf(&u, pod, n.lack) {
 			continue
 		}
@@ -67,6 +73,14 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool
 	t.take(&best, 1)
 	n.lack.Add(n.help(&best), -1)
 	return best, true
+}
+
+// interchangeable reports that two pods differ as victims in nothing but their age, as most on a node do.
+func (t *attempt) interchangeable(a, b *ledger.Pod) bool {
+	x, y := a.Spec, b.Spec
+	return a.App == b.App && a.Size == b.Size && a.State == ledger.Running && b.State == ledger.Running && a.Pool == b.Pool &&
+		!a.Chosen && a.Lent == b.Lent && a.Part == nil && b.Part == nil && len(t.facts.Budgets)+len(t.facts.Refused) == 0 &&
+		x.Priority == y.Priority && x.Reluctant == y.Reluctant && x.Driver == y.Driver && x.Daemon == y.Daemon
 }
 
 // prune releases the units that a need is met without, the most harmful first.
@@ -147,9 +161,12 @@ func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger
 				if a.pass != t.pass {
 					a.pass, a.spent = t.pass, [tiers]int{}
 				}
-				for i := a.spent[tier]; i < len(pods) && int64(pods[i].Spec.Priority) <= a.ceiling; i++ {
-					pod := pods[i]
-					if t.looked++; pod.Node == nil || pod.Chosen || !ofUse(pod) || !evictable(pod) || pod.Pool != a.pool || pod.Node.Spec == nil {
+				for i := a.spent[tier]; i < len(pods) && int64(pods[i].priority) <= a.ceiling; i++ {
+					if t.looked++; t.seen.HasSlot(pods[i].slot) && !t.useless.HasSlot(pods[i].slot) {
+						continue
+					}
+					pod := pods[i].pod
+					if t.useless.HasSlot(pods[i].slot) || pod.Chosen || !evictable(pod) || pod.Pool != a.pool || pod.Node.Spec == nil || !ofUse(pod) {
 						a.spent[tier] += oneIf(i == a.spent[tier])
 						continue
 					}

@@ -61,9 +61,11 @@ func (a *harm) add(b *harm) {
 	}
 }
 
+func sinceOf(pod *ledger.Pod) int64 { return cmp.Or(pod.Spec.Began, pod.Since) }
+
 // byYouth is negative if a has run for less time than b. The order is total.
 func byYouth(a, b *ledger.Pod) int {
-	if c := cmp.Compare(cmp.Or(b.Spec.Began, b.Since), cmp.Or(a.Spec.Began, a.Since)); c != 0 {
+	if c := cmp.Compare(sinceOf(b), sinceOf(a)); c != 0 {
 		return c
 	}
 	return b.Spec.CompareAge(a.Spec)

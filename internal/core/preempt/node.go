@@ -13,7 +13,7 @@ const (
 	// In a pool of up to fewNodes every node is compared. Beyond that, the first
 	// few that will do are, in the order of their least harmful pods.
 	fewNodes      = 32
-	nodesCompared = 8
+	nodesCompared = 6
 	// nodesTried bounds the nodes that the constraints are asked about for one member.
 	nodesTried = 64
 )
@@ -31,13 +31,13 @@ type nodeSearch struct {
 	cohort        *place.Cohort
 	member        *ledger.Pod
 	best          option
-	seen          node.Set
 	found, trials int
 }
 
 // clearNode chooses a member's node, and lifts the victims there. It returns nil if there is none.
 func (t *attempt) clearNode(c *place.Cohort, member *ledger.Pod) *node.Node {
 	s := nodeSearch{attempt: t, cohort: c, member: member}
+	clear(t.seen)
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
 		s.consider(t.ledger.Nodes.Lookup(pinned))
 	} else {
@@ -63,7 +63,7 @@ func (s *nodeSearch) search() {
 		}
 	}
 	all := s.ledger.Nodes.Pools[s.pool].Nodes <= fewNodes
-	s.eachSeed([]int{s.pool}, s.wanted, func(pod *ledger.Pod) bool { return !s.useless.Has(pod.Node) }, func(seed *unit) bool {
+	s.eachSeed([]int{s.pool}, s.wanted, func(pod *ledger.Pod) bool { return s.suits(pod.Node) }, func(seed *unit) bool {
 		s.consider(seed.pod.Node)
 		best := &s.best
 		if best.node == nil || all || best.breaks > seed.breaks {
@@ -75,17 +75,23 @@ func (s *nodeSearch) search() {
 	})
 }
 
+// suits reports whether a node would do if all its pods went, and remembers one that would not.
+func (s *nodeSearch) suits(n *node.Node) bool {
+	if n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.Request, s.cohort, n) {
+		if s.scratch = n.Potential(s.scratch[:0]); s.cohort.Size.Request.FitsIn(s.scratch) {
+			return true
+		}
+	}
+	s.useless.Add(n)
+	return false
+}
+
 // consider works out the victims on one node, and keeps them if they are the best so far.
 func (s *nodeSearch) consider(n *node.Node) {
-	if n == nil || n.Spec == nil || n.Pool != s.pool || s.seen.Has(n) || s.useless.Has(n) {
+	if n == nil || s.seen.Has(n) || s.useless.Has(n) || !s.suits(n) {
 		return
 	}
 	s.seen.Add(n)
-	request := s.cohort.Size.Request
-	if s.scratch = n.Potential(s.scratch[:0]); !request.FitsIn(s.scratch) || !s.placer.Admits(s.Request, s.cohort, n) {
-		s.useless.Add(n)
-		return
-	}
 	units, ok := s.makeRoom(n)
 	if ok && !s.member.Spec.Class.Fast() {
 		s.trials++

@@ -38,6 +38,7 @@ type Preempter struct {
 	placer         *place.Placer
 	facts          *Facts
 	survey         survey
+	lifted         map[*ledger.Pod]*node.Node // in the attempt that is under way
 	attempts, pass uint64
 	work           int
 
@@ -47,7 +48,7 @@ type Preempter struct {
 
 // New returns a preempter.
 func New(l *ledger.Ledger, placer *place.Placer, facts *Facts) *Preempter {
-	return &Preempter{ledger: l, placer: placer, facts: facts, survey: survey{map[int][]*account{}, map[idealKey]bool{}}}
+	return &Preempter{ledger: l, placer: placer, facts: facts, lifted: map[*ledger.Pod]*node.Node{}, survey: survey{map[int][]*account{}, map[idealKey]bool{}}}
 }
 
 // Outdate says that usage or demand may have changed.
@@ -229,7 +230,10 @@ func (p *Preempter) Plan(r *place.Request) *Plan {
 
 // inBestDomain compares a few of the domains that a gang may be confined to, those with the most free room first.
 func (p *Preempter) inBestDomain(r *place.Request, c claim) *Plan {
-	const compared = 4
+	compared := 2
+	if p.ledger.Nodes.Pools[c.pool].Nodes <= fewNodes {
+		compared = fewNodes
+	}
 	if r.Require() == "" {
 		plan, _ := p.attempt(r, c).plan()
 		return plan

@@ -73,6 +73,9 @@ func (t *attempt) unitOf(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 		return false
 	}
 	if inGang(pod) {
+		if !t.gives(u.account, lack) {
+			return false
+		}
 		g := pod.Part.Gang
 		u.needed = !extra(pod, t.lost[pod.Part.Role])
 		if g.Declaration.Indivisible && u.needed || !g.Declaration.Indivisible && leads(pod) {
