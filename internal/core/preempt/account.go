@@ -125,10 +125,19 @@ func oneIf(holds bool) int {
 
 // seed is a pod whose node a search looks at. It has copies of what a search passes most pods by.
 type seed struct {
-	pod      *ledger.Pod
+	pod      *ledger.Pod // nil once it has left
 	since    int64
 	slot     int
 	priority int32
+}
+
+// usable reports whether the pod can be taken now. One that has left is forgotten.
+func (s *seed) usable(a *account) bool {
+	pod := s.pod
+	if pod.State == ledger.Gone || pod.State == ledger.Leaving {
+		s.pod = nil
+	}
+	return !pod.Chosen && evictable(pod) && pod.Pool == a.pool && pod.Node.Spec != nil
 }
 
 // The tiers of a leaf's pods: the order in which a search meets them.
@@ -175,8 +184,8 @@ func (p *Preempter) list(a *account, tier int) []seed {
 		}
 	}
 	pods := a.seeds[tier]
-	for len(pods) > 0 && (pods[0].pod.State == ledger.Gone || pods[0].pod.State == ledger.Leaving) {
-		pods[0], pods = seed{}, pods[1:]
+	for len(pods) > 0 && pods[0].pod == nil && a.pass != p.pass {
+		pods = pods[1:]
 	}
 	a.seeds[tier] = pods
 	return pods

@@ -33,7 +33,7 @@ type attempt struct {
 	lost       map[*ledger.Places]int
 	wholes     map[*ledger.Gang]*unit
 	allowances map[*Budget]int
-	donors     []*account
+	candidate  unit
 	scratch    resource.Vector
 	looked     int
 }

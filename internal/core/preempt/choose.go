@@ -45,7 +45,7 @@ func (n *need) part(help resource.Vector) (part float64) {
 
 // pick takes the candidate that meets the most of a need for each victim, among the least harmful.
 func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool) {
-	var u unit
+	u := &t.candidate
 	var most float64
 	t.looked += len(candidates)
 	for _, pod := range candidates {
@@ -55,23 +55,24 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool
 			}
 			continue
 		}
-		if n.part(pod.Size.Request) == 0 || !t.unitOf(&u, pod, n.lack) {
+		if n.part(pod.Size.Request) == 0 || !t.unitOf(u, pod, n.lack) {
 			continue
 		}
-		part := n.part(n.help(&u)) / float64(max(u.victims, 1))
+		part := n.part(n.help(u)) / float64(max(u.victims, 1))
 		kinds, parts := u.compareKinds(&best.harm), cmp.Compare(most, part)
 		if t.fewest {
 			kinds, parts = parts, kinds
 		}
 		if !found || cmp.Or(u.compareRules(&best.harm), kinds, parts, u.compareRest(&best.harm), byYouth(pod, best.pod)) < 0 {
-			best, most, found = u, part, true
+			best, most, found = *u, part, true
 		}
 	}
 	if !found || best.evicts && !t.covers(n.lack) {
 		return best, false
 	}
-	t.take(&best, 1)
-	n.lack.Add(n.help(&best), -1)
+	*u = best
+	t.take(u, 1)
+	n.lack.Add(n.help(u), -1)
 	return best, true
 }
 
@@ -136,15 +137,21 @@ func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units [
 func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) {
 	donors := t.donors[:0]
 	for _, pool := range pools {
-		for _, leaf := range t.leaves(pool) {
-			if a := t.open(leaf.queue, pool); a.open {
-				a.distance, donors = t.distance(a, lack), append(donors, a)
+		leaves := t.leaves(pool)
+		for _, a := range leaves {
+			a.distance = t.distance(t.open(a), lack)
+		}
+		slices.SortStableFunc(leaves, byDistance) // They are nearly in order from the last time.
+		for _, a := range leaves {
+			if a.open {
+				donors = append(donors, a)
 			}
 		}
-		t.looked += len(t.leaves(pool))
+		t.looked += len(leaves)
 	}
-	t.donors = donors
-	slices.SortStableFunc(donors, func(a, b *account) int { return cmp.Compare(b.distance, a.distance) })
+	if t.donors = donors; len(pools) > 1 {
+		slices.SortStableFunc(donors, byDistance)
+	}
 	above := 0
 	for above < len(donors) && donors[above].distance > 0 {
 		above++
@@ -154,7 +161,7 @@ func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger
 	for _, group := range [...][]*account{donors[:above], donors[above:]} {
 		for tier := range tiers {
 			for _, a := range group {
-				if !t.gives(a, lack) {
+				if a.listed && len(a.seeds[tier]) == 0 || !t.gives(a, lack) {
 					continue
 				}
 				pods := t.list(a, tier)
@@ -162,11 +169,12 @@ func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger
 					a.pass, a.spent = t.pass, [tiers]int{}
 				}
 				for i := a.spent[tier]; i < len(pods) && int64(pods[i].priority) <= a.ceiling; i++ {
-					if t.looked++; t.seen.HasSlot(pods[i].slot) && !t.useless.HasSlot(pods[i].slot) {
+					s := &pods[i]
+					if t.looked++; s.pod != nil && !t.useless.HasSlot(s.slot) && t.seen.HasSlot(s.slot) {
 						continue
 					}
-					pod := pods[i].pod
-					if t.useless.HasSlot(pods[i].slot) || pod.Chosen || !evictable(pod) || pod.Pool != a.pool || pod.Node.Spec == nil || !ofUse(pod) {
+					pod := s.pod
+					if pod == nil || t.useless.HasSlot(s.slot) || !s.usable(a) || !ofUse(pod) {
 						a.spent[tier] += oneIf(i == a.spent[tier])
 						continue
 					}
@@ -188,6 +196,8 @@ func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger
 		}
 	}
 }
+
+func byDistance(a, b *account) int { return cmp.Compare(b.distance, a.distance) }
 
 // gives is false for a leaf of which no pod may be taken for a lack, which saves listing them.
 func (t *attempt) gives(a *account, lack resource.Vector) bool {

@@ -6,6 +6,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -13,7 +14,7 @@ const (
 	// In a pool of up to fewNodes every node is compared. Beyond that, the first
 	// few that will do are, in the order of their least harmful pods.
 	fewNodes      = 32
-	nodesCompared = 6
+	nodesCompared = 4
 	// nodesTried bounds the nodes that the constraints are asked about for one member.
 	nodesTried = 64
 )
@@ -124,6 +125,12 @@ func (s *nodeSearch) makeRoom(n *node.Node) (units []unit, ok bool) {
 		}
 	}
 	lacking := slices.Clone(room.lack)
+	for _, pod := range s.ledger.On(n) {
+		prefetch.Of(pod)
+	}
+	for _, pod := range s.ledger.On(n) {
+		prefetch.Of(pod.Spec)
+	}
 	for !room.met() {
 		u, ok := s.pick(s.ledger.On(n), &room)
 		if !ok {

@@ -38,6 +38,7 @@ type Preempter struct {
 	placer         *place.Placer
 	facts          *Facts
 	survey         survey
+	donors         []*account
 	lifted         map[*ledger.Pod]*node.Node // in the attempt that is under way
 	attempts, pass uint64
 	work           int

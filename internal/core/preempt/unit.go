@@ -30,9 +30,9 @@ func (u *unit) pods() []*ledger.Pod {
 	return []*ledger.Pod{u.pod}
 }
 
-// open returns a leaf's account, as of the start of the attempt.
-func (t *attempt) open(leaf *queue.Queue, pool int) *account {
-	a := accountOf(leaf, pool)
+// open brings a leaf's account up to the start of the attempt, and returns it.
+func (t *attempt) open(a *account) *account {
+	leaf, pool := a.queue, a.pool
 	if a.attempt == t.number {
 		return a
 	}
@@ -68,7 +68,7 @@ func (t *attempt) unitOf(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 	if *u = (unit{pod: pod}); pod.Chosen || !evictable(pod) {
 		return !pod.Chosen && Going(pod, t.ledger.Now)
 	}
-	u.seat, u.account, u.size = pod.Seat, t.open(pod.Seat.Leaf, pod.Pool), pod.Size.Request
+	u.seat, u.account, u.size = pod.Seat, t.open(accountOf(pod.Seat.Leaf, pod.Pool)), pod.Size.Request
 	if !u.account.open || int64(pod.Spec.Priority) > u.account.ceiling {
 		return false
 	}
