@@ -30,7 +30,8 @@ func TestBadNodes(t *testing.T) {
 func TestManifests(t *testing.T) {
 	const one = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}`
 	for text, want := range map[string]int{
-		"\ufeff" + one: 1,
+		"\ufeff" + one:        1,
+		one + "\r---\r" + one: 2,
 		"# note\r\n---\r\n" + one + "\r\n---\r\n---\r\n" + one:                     2,
 		`{"apiVersion": "v1", "kind": "List", "items": [` + one + "," + one + "]}": 2,
 	} {
@@ -39,13 +40,13 @@ func TestManifests(t *testing.T) {
 		}
 	}
 	for want, text := range map[string]string{
-		"holds no object":                       "# nothing",
-		"document 2: it is not a Kubernetes":    one + "\n---\npartitions: []",
-		"document 1: yaml: line 2":              "a: b\n\tc: d",
-		`key "kind" already set`:                "kind: Pod\nkind: Job",
-		`Pod "p": unknown field "spec.priorty"`: "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {priorty: 1}}",
-		"item 1: it is not a Kubernetes":        "{apiVersion: v1, kind: List, items: [7]}",
-		"larger than the limit of 32 MiB":       strings.Repeat(" ", MaxManifestSize+1),
+		"holds no object":                            "# nothing",
+		"document 2: it is not a Kubernetes":         one + "\n---\npartitions: []",
+		"document 2: yaml: line 4":                   one + "\n---\na: b\n c: d",
+		`line 2: mapping key "kind" already defined`: "kind: Pod\nkind: Job",
+		`Pod "p": unknown field "spec.priorty"`:      "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {priorty: 1}}",
+		"item 1: it is not a Kubernetes":             "{apiVersion: v1, kind: List, items: [7]}",
+		"larger than the limit of 32 MiB":            strings.Repeat(" ", MaxManifestSize+1),
 	} {
 		if _, err := ReadManifests(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q", err, want)

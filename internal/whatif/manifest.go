@@ -1,7 +1,6 @@
 package whatif
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -10,11 +9,9 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	yamlutil "k8s.io/apimachinery/pkg/util/yaml"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
@@ -28,7 +25,7 @@ const MaxManifestSize = 32 << 20
 // ReadManifests reads Kubernetes objects, and lists of them, from YAML or JSON.
 // As kubectl does, it refuses unknown fields: a misspelt request would preview as none.
 func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxManifestSize+1))
+	text, err := io.ReadAll(io.LimitReader(r, MaxManifestSize+1))
 	if err != nil {
 		return nil, err
 	}
@@ -36,14 +33,11 @@ func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxManifestSize>>20)
 	}
 	var objects []mockcluster.Object
-	documents := yamlutil.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	documents := yamlv3.NewDecoder(bytes.NewReader(text))
 	for number := 1; ; number++ {
-		document, err := documents.Read()
+		document, err := nextDocument(documents)
 		if errors.Is(err, io.EOF) {
 			break
-		}
-		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
 		}
 		if err == nil && string(document) != "null" {
 			objects, err = appendObjects(objects, document, true)
@@ -56,6 +50,23 @@ func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
 		return nil, errors.New("it holds no object")
 	}
 	return objects, nil
+}
+
+// nextDocument returns JSON. One parser finds the documents and names the lines
+// of the whole file; kubectl's own then gives the values their types.
+func nextDocument(documents *yamlv3.Decoder) ([]byte, error) {
+	var document yamlv3.Node
+	if err := documents.Decode(&document); err != nil {
+		return nil, err
+	}
+	if err := document.Decode(new(any)); err != nil { // It finds repeated keys.
+		return nil, err
+	}
+	text, err := yamlv3.Marshal(&document)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.YAMLToJSON(text)
 }
 
 func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockcluster.Object, error) {

@@ -30,6 +30,9 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 		case *v1.Pod:
 			pods = append(pods, object.DeepCopy())
 		case *batchv1.Job:
+			if object.Name+object.GenerateName == "" {
+				return nil, errors.New("submit a Job: it has no name")
+			}
 			pods = append(pods, c.podsOf(object.DeepCopy())...)
 		default:
 			if err := c.provide(object); err != nil {
@@ -70,7 +73,7 @@ func (c *scene) provide(object mockcluster.Object) error {
 	case slices.Contains([]string{"ConfigMap", "Secret", "Service", "ServiceAccount"}, gvk.Kind): // No node is chosen for them.
 		return nil
 	case !snapshot.Holds(gvk):
-		return errors.New("no controller runs in a preview; submit the Pods that it would make, or a Job")
+		return errors.New("a preview does not know this kind, and no controller runs in it; submit the Pods that it would make, or a Job")
 	}
 	err := c.cluster.Add(object)
 	if apierrors.IsAlreadyExists(err) {

@@ -40,7 +40,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	if len(r.Queues)+len(r.Capacities)+len(r.Applications)+len(r.Pods) == 0 {
 		text.WriteString("\nNo capacity, application or pod would differ.\n")
 	} else if len(r.Pods) == 0 {
-		text.WriteString("\nThe change would start and evict no pod.\n")
+		text.WriteString("\nNo pod would fare otherwise.\n")
 	}
 	for _, section := range sections {
 		writePods(&text, "Pods that would "+section.title, section.state, r.Pods)

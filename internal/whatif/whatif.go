@@ -98,8 +98,7 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 		first = next
 	}
 	after, err := a.run(ctx, first, func(p *scheduler.Preview) error {
-		if first != next {
-			p.Admit()
+		if p.Admit(); first != next {
 			p.Configure(next)
 		}
 		p.Change(changes...)
@@ -127,7 +126,7 @@ func (a *asking) currentOf(queues snapshot.Queues) (*queue.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, from ConfigMap %s:\n%w", ErrCurrent, printable(queues.Namespace+"/"+queues.ConfigMap), err)
 	}
-	if queues.ConfigMap == "" {
+	if loaded.Builtin {
 		a.note("No ConfigMap in namespace %s has queues, so the current configuration is the built-in one. --namespace names another.", queues.Namespace)
 	}
 	return loaded.Config, nil

@@ -253,6 +253,17 @@ func TestAddedNodes(t *testing.T) {
 	})
 }
 
+func TestACopiedNodeHasItsDevices(t *testing.T) {
+	within(t, inRoot("", capped), `
+	- nodes: {name: node, cpu: 16}
+	- apply: {apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu}, spec: {extendedResourceName: nvidia.com/gpu}}
+	- apply: {apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: gpus}, spec: {driver: example.com,`+
+		` nodeName: node-0, pool: {name: node-0, generation: 1, resourceSliceCount: 1}, devices: [{name: a}, {name: b}]}}
+	- pods: {name: job, queue: root.b, count: 5, gpu: 1}`, func(w world) {
+		w.pods(w.ask(Question{AddNodes: []Nodes{{Count: 1, Like: "node-0"}}}).Pods, map[string]int{"job waiting>started": 2})
+	})
+}
+
 func TestRemovedNodes(t *testing.T) {
 	within(t, inRoot("", capped), `
 	- nodes: {name: node, cpu: 4}
@@ -263,6 +274,7 @@ func TestRemovedNodes(t *testing.T) {
 	- nodes: {name: small, cpu: 1}`, func(w world) {
 		report := w.ask(Question{RemoveNodes: []string{"node-0", "node-0"}})
 		w.pods(report.Pods, map[string]int{"bare running>lost": 1, "job running>started": 1, "job running>waiting Unschedulable": 1})
+		w.same("applications", report.Applications, []ApplicationChange{})
 		w.same("before", report.Pods[1].Before, PodState{State: Running, Node: "node-0"})
 		w.same("notes", report.Notes, []string{"Other schedulers' pods on the removed nodes (1) are not placed again here, and would take room elsewhere."})
 	})
@@ -330,7 +342,8 @@ func TestBadQuestions(t *testing.T) {
 			`namespaces "x" not found`:          {Submit: w.objects(pod("p", "namespace: x", ""))},
 			"no PriorityClass with name x":      {Submit: w.objects(pod("p", "", "priorityClassName: x"))},
 			"spec.restartPolicy: Unsupported":   {Submit: w.objects(pod("p", "", "restartPolicy: x"))},
-			`Deployment "d": no controller run`: {Submit: w.objects("{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}}")},
+			`Deployment "d": a preview does no`: {Submit: w.objects("{apiVersion: apps/v1, kind: Deployment, metadata: {name: d}}")},
+			"it has no name":                    {Submit: w.objects("{apiVersion: batch/v1, kind: Job}")},
 			"has no Pod":                        {Submit: w.objects("{apiVersion: v1, kind: Service, metadata: {name: s}}")},
 			"more pods are submitted than":      {Submit: w.objects("{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {parallelism: 2000000000}}")},
 		} {
