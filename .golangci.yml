@@ -60,13 +60,20 @@ linters:
             - github.com/allot-scheduler/allot/internal/core/
             - github.com/allot-scheduler/allot/internal/resource$
         # Within the core, imports run down this list.
+        preempt-and-backlog:
+          files: ["**/internal/core/preempt/*", "**/internal/core/backlog/*", "!$test"]
+          deny:
+            - pkg: github.com/allot-scheduler/allot/internal/core/backlog
+            - pkg: github.com/allot-scheduler/allot/internal/core/preempt
         place:
           files: ["**/internal/core/place/*", "!$test"]
           deny:
+            - pkg: github.com/allot-scheduler/allot/internal/core/preempt
             - pkg: github.com/allot-scheduler/allot/internal/core/backlog
         ledger:
           files: ["**/internal/core/ledger/*", "!$test"]
           deny:
+            - pkg: github.com/allot-scheduler/allot/internal/core/preempt
             - pkg: github.com/allot-scheduler/allot/internal/core/backlog
             - pkg: github.com/allot-scheduler/allot/internal/core/place
         queue:

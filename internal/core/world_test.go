@@ -125,7 +125,7 @@ func (w *world) apply(event Event) {
 		e.Apply(w.now, event)
 		switch event.(type) {
 		case NodeSet, NodeGone:
-			e.constraints.(*zones).wake(func(ledger.Class) bool { return true })
+			e.constraints.(interface{ wake(func(ledger.Class) bool) }).wake(func(ledger.Class) bool { return true })
 		}
 	}
 }
