@@ -35,10 +35,16 @@ type admitting struct {
 
 func startAdmitting(t *testing.T, namespace string, helmArgs ...string) *admitting {
 	t.Helper()
-	a := &admitting{allot: BuildAllot(t), port: must(freePorts(1))(t)[0]}
-	a.installation = StartCluster(t).helmInstall(t, namespace, append(helmArgs, "--set", "admission.port="+a.port)...)
+	allot, port := BuildAllot(t), must(freePorts(1))(t)[0]
+	return StartCluster(t).helmInstall(t, namespace, append(helmArgs, "--set", "admission.port="+port)...).admit(t, allot, port)
+}
+
+// admit needs the port that the webhook was installed with.
+func (in *installation) admit(t *testing.T, allot, port string) *admitting {
+	t.Helper()
+	a := &admitting{installation: in, allot: allot, port: port}
 	// The API server then dials loopback, and still checks the certificate against the Service's name.
-	must(a.Client.CoreV1().Services(namespace).Patch(t.Context(), "allot-webhook", types.MergePatchType,
+	must(a.Client.CoreV1().Services(a.namespace).Patch(t.Context(), "allot-webhook", types.MergePatchType,
 		[]byte(`{"spec":{"type":"ExternalName","externalName":"`+loopback+`"}}`), metav1.PatchOptions{}))(t)
 	a.addNamespace(t, "team", map[string]string{"allot.dev/route": "true"})
 	a.addNamespace(t, "plain", nil)

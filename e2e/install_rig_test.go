@@ -88,7 +88,7 @@ func (c *Cluster) helmInstall(t *testing.T, namespace string, args ...string) *i
 	return c.installed(t, namespace)
 }
 
-// installed waits until the scheduler's rights are in force, and has the test fail if a request is forbidden after that.
+// installed waits until the scheduler's rights are in force.
 func (c *Cluster) installed(t *testing.T, namespace string) *installation {
 	t.Helper()
 	for _, right := range []authorizationv1.ResourceAttributes{
@@ -142,7 +142,7 @@ func (c *Cluster) checkAudit(t *testing.T, account string) {
 			ResponseStatus   struct{ Message string }
 			Annotations      map[string]string
 		}
-		// The last line may be half written, and what the test does in the account's name has another user.
+		// The last line may be half written.
 		if json.Unmarshal(line, &event) != nil || event.User.Username != account {
 			continue
 		}
