@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -136,7 +137,7 @@ func (a *admitting) testConfiguration(t *testing.T) {
 
 // testForgery needs a pod of Ann's, and her Deployment anns.
 func (a *admitting) testForgery(t *testing.T, pod string) {
-	for _, namespace := range []string{"team", "plain", "kube-system"} {
+	for _, namespace := range []string{"team", "plain"} {
 		wantRefusal(t, "a pod in "+namespace, tryPod(t, a.bob, namespace, asBoss), forgery)
 		tryWorkloads(t, a.bob, namespace, map[string]string{identityKey: bossStamp}, func(kind string, _ *v1.PodTemplateSpec, err error) {
 			wantRefusal(t, kind+" in "+namespace, err, forgery)
@@ -253,13 +254,16 @@ func TestAdmissionRotatesItsCertificate(t *testing.T) {
 	a := startAdmitting(t, "allot")
 	must(a.Start(a.allot, a.args(t, "allot-webhook", lifetime)...))(t)
 	webhook := a.startWebhook(t, lifetime)
+	authority := func() []byte {
+		registered := must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "allot-webhook", metav1.GetOptions{}))(t)
+		return registered.Webhooks[0].ClientConfig.CABundle
+	}
 	seen, requests, upgraded := map[time.Time]bool{}, 0, false
 	awaitThat(t, "four certificates were served", func() bool {
 		requests++
 		succeed(t, tryPod(t, a.bob, "team", nil))
-		registered := must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "allot-webhook", metav1.GetOptions{}))(t)
 		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM(registered.Webhooks[0].ClientConfig.CABundle)
+		roots.AppendCertsFromPEM(authority())
 		connection := must(tls.Dial("tcp", net.JoinHostPort(loopback, a.port), &tls.Config{RootCAs: roots, ServerName: "allot-webhook.allot.svc"}))(t)
 		seen[connection.ConnectionState().PeerCertificates[0].NotAfter] = true
 		succeed(t, connection.Close())
@@ -273,6 +277,12 @@ func TestAdmissionRotatesItsCertificate(t *testing.T) {
 	succeed(t, webhook.Signal(syscall.SIGTERM))
 	succeed(t, webhook.Wait())
 	a.startWebhook(t) // The API server accepts a certificate that was issued after the first had expired.
+
+	before := authority()
+	must(a.Client.CoreV1().Secrets("allot").Patch(t.Context(), "allot-webhook", types.MergePatchType, []byte(`{"data":null}`), metav1.PatchOptions{}))(t)
+	awaitThat(t, "an emptied Secret gets a new authority", func() bool {
+		return !bytes.Equal(authority(), before) && tryPod(t, a.bob, "team", nil) == nil
+	})
 }
 
 func TestAdmissionWithYuniKornsSettings(t *testing.T) {
@@ -298,7 +308,6 @@ func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 
 	succeed(t, tryPod(t, airflow, "team", asBoss))
 	wantRefusal(t, "a forged user", tryPod(t, a.bob, "team", asBoss), forgery)
-	wantRefusal(t, "a forged user where nothing is stamped", tryPod(t, a.bob, "kube-system", asBoss), forgery)
 	settings.Data["admissionController.accessControl.externalUsers"] = "("
 	wantRefusal(t, "a bad setting", errorOf(configMaps.Update(t.Context(), settings, metav1.UpdateOptions{})), "externalUsers: error parsing regexp")
 	settings.Data["admissionController.accessControl.externalUsers"] = ""
@@ -311,5 +320,7 @@ func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 		wantRefusal(t, kind+" with the webhook down", err, "vouch.allot.dev")
 	})
 	succeed(t, tryPod(t, a.bob, "team", forAllot))
+	// YuniKorn's webhook may have stamped allot's own Deployments.
+	tryWorkloads(t, a.bob, "yunikorn", map[string]string{identityKey: bossStamp}, func(_ string, _ *v1.PodTemplateSpec, err error) { succeed(t, err) })
 	succeed(t, tryPod(t, a.actAsController(t, "job-controller"), "team", asBoss))
 }

@@ -28,6 +28,10 @@
       # A write to the status can change labels and annotations too.
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods, pods/status]}
       {{- include "allot.workloadRules" . | nindent 6 }}
+    # Whoever can run a pod in these can act as a trusted account anyway, and no stamp is renewed there.
+    namespaceSelector:
+      matchExpressions:
+        - {{ include "allot.notSystem" . }}
   matchConditions:
     - name: guarded
       expression: |- {{- include "allot.cel.guarded" . | nindent 8 }}

@@ -79,6 +79,9 @@ webhooks:
   {{- if $own.yunikornSettings }}
   {{- /* Only a request that names another user comes here, so a dead webhook blocks no other. */}}
   {{- include "allot.webhook" (list . "vouch" "Fail") | nindent 2 }}
+    namespaceSelector:
+      matchExpressions:
+        - {{ include "allot.notSystem" . }}
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
       {{- include "allot.workloadRules" . | nindent 6 }}
