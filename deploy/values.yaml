@@ -86,3 +86,5 @@ monitoring:
   dashboard: false
   # Added to all three, for the selectors of Prometheus and Grafana.
   labels: {}
+  # Of the ServiceMonitor. With scheduler.tlsSecret, give ca and serverName, and set this to false.
+  tlsConfig: {insecureSkipVerify: true}
