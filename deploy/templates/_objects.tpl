@@ -89,7 +89,8 @@ spec:
           {{- with .Values.image.digest }}
           image: {{ printf "%s@%s" (first $).Values.image.repository . | quote }}
           {{- else }}
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          {{- $tag := .Values.image.tag | default .Chart.AppVersion }}
+          image: {{ printf "%s:%v" .Values.image.repository (kindIs "string" $tag | ternary $tag (int64 $tag)) | quote }}
           {{- end }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           resources: {{- toYaml $own.resources | nindent 12 }}
