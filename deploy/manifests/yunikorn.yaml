@@ -155,6 +155,19 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get, update]}
 ---
+# Source: allot/templates/scheduler-rights.yaml
+# Where the API server publishes the client certificates that it trusts, which may sign in to allot's API too.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: allot-sign-in
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: kube-system
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [extension-apiserver-authentication], verbs: [get, list, watch]}
+---
 # Source: allot/templates/webhook.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -180,6 +193,18 @@ metadata:
     app.kubernetes.io/version: "dev"
   namespace: "yunikorn"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot}
+subjects: [{kind: ServiceAccount, name: allot, namespace: "yunikorn"}]
+---
+# Source: allot/templates/scheduler-rights.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: allot-sign-in
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot-sign-in}
 subjects: [{kind: ServiceAccount, name: allot, namespace: "yunikorn"}]
 
 ---

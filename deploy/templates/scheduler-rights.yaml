@@ -38,3 +38,20 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get, update]}
 ---
 {{ include "allot.bindings" (list . "allot") }}
+{{- if not .Values.scheduler.insecure }}
+---
+# Where the API server publishes the client certificates that it trusts, which may sign in to allot's API too.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "allot.clusterMetadata" (list . "allot-sign-in") }}
+  namespace: kube-system
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [extension-apiserver-authentication], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "allot.clusterMetadata" (list . "allot-sign-in") }}
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: allot-sign-in}
+subjects: [{{ include "allot.subject" (list . "allot") }}]
+{{- end }}

@@ -24,19 +24,19 @@ func TestGrantsAreTheCharts(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(document), &role); err != nil {
 			t.Fatal(err)
 		}
-		if role.Name != name {
+		if role.Name != name && role.Name != "allot-sign-in" {
 			continue
 		}
 		for _, rule := range role.Rules {
 			charts = append(charts, grant{
 				group: strings.Join(rule.APIGroups, " "), resources: strings.Join(rule.Resources, " "), verbs: strings.Join(rule.Verbs, " "),
-				names: strings.Join(rule.ResourceNames, " "), local: role.Kind == "Role",
+				names: strings.Join(rule.ResourceNames, " "), namespace: role.Namespace,
 			})
 		}
 	}
 	expand := func(grants []grant) (rights []string) {
 		for _, grant := range grants {
-			for _, right := range grant.rights("here") {
+			for _, right := range grant.rights("allot") {
 				rights = append(rights, describe(right)+" "+right.Namespace)
 			}
 		}

@@ -12,11 +12,14 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 )
 
+// own stands for allot's namespace.
+const own = "."
+
 // grant is some verbs on some resources. Its lists are separated by spaces.
 type grant struct {
 	group, resources, verbs, names string
-	// local rights are needed only in allot's namespace.
-	local bool
+	// namespace is empty for all of them.
+	namespace string
 	// unless names the setting under which allot does without.
 	unless string
 }
@@ -40,14 +43,15 @@ var grants = []grant{
 	{group: "resource.k8s.io", resources: "resourceclaims/status resourceclaims/binding", verbs: "update patch"},
 	{group: "authentication.k8s.io", resources: "tokenreviews", verbs: "create", unless: "its API has no sign-in"},
 	{group: "authorization.k8s.io", resources: "subjectaccessreviews", verbs: "create", unless: "its API has no sign-in"},
-	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", local: true},
-	{group: "coordination.k8s.io", resources: "leases", verbs: "create", local: true},
-	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", local: true},
+	{resources: "configmaps", verbs: "get list watch", names: "extension-apiserver-authentication", namespace: "kube-system", unless: "only tokens need sign in to its API"},
+	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", namespace: own},
+	{group: "coordination.k8s.io", resources: "leases", verbs: "create", namespace: own},
+	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", namespace: own},
 }
 
 func (g grant) rights(namespace string) (rights []authorizationv1.ResourceAttributes) {
-	if !g.local {
-		namespace = ""
+	if g.namespace != own {
+		namespace = g.namespace
 	}
 	for path := range strings.FieldsSeq(g.resources) {
 		resource, subresource, _ := strings.Cut(path, "/")
