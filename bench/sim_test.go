@@ -54,6 +54,7 @@ func (s slsTrace) write(out io.Writer) error {
 
 // BenchmarkSim times allot sim as a whole process, from its start to its exit.
 // The jobs come a little faster than the cluster can run them, or all at once.
+// Linux counts the peak of this process into its child's, so run it alone.
 func BenchmarkSim(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "allot")
 	if out, err := exec.Command("go", "build", "-o", program, "../cmd/allot").CombinedOutput(); err != nil {
