@@ -1,27 +1,112 @@
-// Package api is allot's HTTP server: health, readiness and metrics.
+// Package api is allot's HTTP server: its own API under /api/v1, YuniKorn's
+// under /ws/v1, metrics, probes and the pages. It is handed views, and knows no scheduler.
+//
+// Each route is a function from a call to a value, in one of two tables. What
+// they have in common is here and in access.go: who may call, and how answers
+// and errors are written.
 package api
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
-	"net"
 	"net/http"
+	"net/http/pprof"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/api/yunikorn"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+const (
+	jsonType = "application/json; charset=UTF-8"
+	// Smaller bodies are not compressed.
+	gzipFrom = 1400
+	// mostCalls is how many answers may be under way at once, and mostHeavy how many of them may hold every pod.
+	mostCalls, mostHeavy = 256, 4
 )
 
 // Source is what the server reports on.
 type Source interface {
 	Ready() bool
 	Metrics() prometheus.Gatherer
+	Views() *view.Reader
 }
 
-// Handler returns all routes.
-func Handler(source Source) http.Handler {
+// server answers the routes.
+type server struct {
+	source Source
+	views  *view.Reader
+	gate   *Gate // nil if nobody signs in
+	// instance tells the event IDs of one start from those of another.
+	instance string
+
+	calls, heavy, validating chan struct{}
+	streams                  streams
+	lastQueues               atomic.Pointer[encodedQueues]
+}
+
+// route is one method and path.
+type route struct {
+	pattern string
+	answer  func(*call) (any, error)
+	// needs is a right that it takes, besides being signed in.
+	needs right
+	// anytime routes also answer while there is no engine. Heavy ones may hold every pod.
+	anytime, heavy bool
+}
+
+// call is one request, from a known caller.
+type call struct {
+	*server
+	*http.Request
+	*caller
+	ctx context.Context
+	w   http.ResponseWriter
+}
+
+// written is the answer of a route that has written its own.
+type written struct{}
+
+// failure is an error with its status.
+type failure struct {
+	status  int
+	message string
+}
+
+func (f *failure) Error() string { return f.message }
+
+func fail(status int, format string, args ...any) error {
+	return &failure{status, fmt.Sprintf(format, args...)}
+}
+
+// Handler returns all routes. With a gate, callers sign in.
+func Handler(source Source, gate *Gate, options Options) http.Handler {
+	s := &server{
+		source: source, views: source.Views(), gate: gate, instance: rand.Text(),
+		calls: make(chan struct{}, mostCalls), heavy: make(chan struct{}, mostHeavy), validating: make(chan struct{}, 1),
+	}
+	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(gzipFrom), gzhttp.EnableZstd(false)) // These options are valid.
+	data := http.NewServeMux()
+	for _, r := range s.routes(options.Profiling) {
+		data.Handle(r.pattern, compress(s.handle(r)))
+	}
+	data.Handle(streamPattern, s.handle(route{pattern: streamPattern, answer: (*call).streamEvents}))
+
 	mux := http.NewServeMux()
+	for _, prefix := range []string{"/api/", "/ws/", "/debug/", "/metrics"} {
+		mux.Handle(prefix, data)
+	}
 	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 	mux.HandleFunc("GET /healthz", ok)
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -31,18 +116,129 @@ func Handler(source Source) http.Handler {
 		}
 		ok(w, r)
 	})
-	mux.Handle("GET /metrics", promhttp.HandlerFor(source.Metrics(), promhttp.HandlerOpts{}))
+	if options.Pages != nil {
+		mux.Handle("/", compress(options.Pages))
+	}
 	return mux
 }
 
-// Serve answers on a listener until the context ends, and then closes it.
-func Serve(ctx context.Context, listener net.Listener, source Source) error {
-	server := &http.Server{
-		Handler: Handler(source), ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+func (s *server) routes(profiling bool) []route {
+	routes := append(yunikornRoutes(), s.metricRoutes()...)
+	for _, operation := range operations() {
+		routes = append(routes, operation.route)
 	}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	if !profiling {
+		return routes
+	}
+	for path, handler := range map[string]http.HandlerFunc{
+		"pprof/": pprof.Index, "pprof/cmdline": pprof.Cmdline, "pprof/profile": pprof.Profile,
+		"pprof/symbol": pprof.Symbol, "pprof/trace": pprof.Trace, "stack": writeStacks,
+	} {
+		routes = append(routes, route{pattern: "GET /debug/" + path, answer: delegate(handler), needs: thePath, anytime: true})
+	}
+	return routes
+}
+
+func delegate(handler http.Handler) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		handler.ServeHTTP(c.w, c.Request)
+		return written{}, nil
+	}
+}
+
+func (s *server) handle(r route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		c := &call{server: s, Request: request, ctx: request.Context(), w: w}
+		if err := c.serve(r); err != nil {
+			c.refuse(err)
+		}
+	})
+}
+
+func (c *call) serve(r route) (err error) {
+	if c.caller, err = c.server.gate.identify(c.Request); err != nil {
 		return err
 	}
+	// Turns are taken only after sign-in, so that strangers cannot use them up.
+	select {
+	case c.calls <- struct{}{}:
+		defer func() { <-c.calls }()
+	default:
+		return fail(http.StatusTooManyRequests, "more than %d requests are under way", mostCalls)
+	}
+	if err := c.demand(r.needs); err != nil {
+		return err
+	}
+	if !r.anytime {
+		if err := c.views.Available(); err != nil {
+			return err
+		}
+	}
+	if r.heavy {
+		release, err := c.await(c.heavy)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	answer, err := r.answer(c)
+	if _, done := answer.(written); done {
+		return nil
+	}
+	// An answer that was made while a right could not be checked may lack something.
+	if err = cmp.Or(c.undecided(), err); err != nil {
+		return err
+	}
+	c.write(http.StatusOK, answer)
 	return nil
+}
+
+// await takes one of some turns.
+func (c *call) await(turns chan struct{}) (release func(), err error) {
+	select {
+	case turns <- struct{}{}:
+		return func() { <-turns }, nil
+	case <-c.ctx.Done():
+		return nil, c.ctx.Err()
+	case <-time.After(turnTimeout):
+		return nil, fail(http.StatusTooManyRequests, "too many requests of this kind are under way")
+	}
+}
+
+// encoded is an answer that is JSON already.
+type encoded []byte
+
+func (c *call) write(status int, answer any) {
+	c.w.Header().Set("Content-Type", jsonType)
+	c.w.WriteHeader(status)
+	// A client that has gone cannot be told of an error.
+	if body, ok := answer.(encoded); ok {
+		_, _ = c.w.Write(body)
+	} else {
+		_ = json.NewEncoder(c.w).Encode(answer)
+	}
+}
+
+// refuse writes an error in the form of the API that was called.
+func (c *call) refuse(err error) {
+	body := v1.Error{Code: http.StatusServiceUnavailable, Message: err.Error()}
+	if known, ok := errors.AsType[*failure](err); ok {
+		body.Code = known.status
+	} else if errors.Is(err, view.ErrStandby) {
+		body.Leader = c.views.Leader(c.ctx)
+		body.Message += "; the leader is " + cmp.Or(body.Leader, "not known")
+	}
+	switch body.Code {
+	case http.StatusUnauthorized:
+		c.w.Header().Set("WWW-Authenticate", `Bearer realm="allot"`)
+	case http.StatusTooManyRequests:
+		c.w.Header().Set("Retry-After", "1")
+	}
+	if strings.HasPrefix(c.URL.Path, "/api/") {
+		c.write(body.Code, body)
+	} else {
+		c.write(body.Code, yunikorn.Error{StatusCode: body.Code, Message: body.Message, Description: body.Message})
+	}
 }

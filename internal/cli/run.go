@@ -18,12 +18,13 @@ import (
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
-const listenUsage = "address of /healthz, /readyz and /metrics; port 0 picks one"
+const listenUsage = "address of the pages, the API and the metrics; port 0 picks one"
 
 func newRun() *cobra.Command {
 	var (
 		cluster                        clusterFlags
 		options                        scheduler.Options
+		serving                        api.Options
 		listen, grouping, level, style string
 	)
 	cmd := &cobra.Command{
@@ -48,9 +49,9 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 				return err
 			}
 			klog.SetSlogLogger(options.Log)
-			err = schedule(cmd.Context(), options, listen, func(_ context.Context, _ *scheduler.Scheduler, address net.Addr) error {
+			err = scheduleAndServe(cmd.Context(), options, serving, listen, func(_ context.Context, _ *scheduler.Scheduler, address net.Addr) error {
 				options.Log.Info("Starting", "server", options.Cluster.Host, "namespace", options.Namespace,
-					"schedulerNames", options.SchedulerNames, "listen", address.String())
+					"schedulerNames", options.SchedulerNames, "listen", address.String(), "tlsAndSignIn", serving.Secured(address))
 				return nil
 			})
 			if errors.Is(err, scheduler.ErrUnreachable) {
@@ -68,12 +69,29 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 	flags.StringVar(&options.LDAPDir, "ldap-dir", "/run/secrets/ldap", "folder with the settings of the LDAP resolver")
 	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&style, "log-format", "json", "json or text")
+	flags.BoolVar(&serving.Secure, "secure", false, "serve TLS and demand sign-in on loopback too, as on any other address")
+	flags.BoolVar(&serving.Insecure, "insecure", false, "serve plain HTTP with no sign-in: whoever reaches the port sees every tenant's pods")
+	flags.StringVar(&serving.CertFile, "tls-cert-file", "", "certificate to serve, in place of a self-signed one; implies --secure")
+	flags.StringVar(&serving.KeyFile, "tls-private-key-file", "", "key of --tls-cert-file")
+	flags.BoolVar(&serving.Profiling, "profiling", false, "serve /debug/pprof/ and /debug/stack")
+	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-private-key-file")
+	cmd.MarkFlagsMutuallyExclusive("insecure", "secure")
+	cmd.MarkFlagsMutuallyExclusive("insecure", "tls-cert-file")
 	return cmd
 }
 
-// schedule runs a scheduler, its server, and a companion. It returns when the
-// context ends or one of them fails.
-func schedule(ctx context.Context, options scheduler.Options, listen string, companion func(context.Context, *scheduler.Scheduler, net.Addr) error) error {
+// companion runs beside a scheduler, once the address of its server is known.
+type companion func(context.Context, *scheduler.Scheduler, net.Addr) error
+
+// schedule is scheduleAndServe with the server's defaults.
+func schedule(ctx context.Context, options scheduler.Options, listen string, beside companion) error {
+	return scheduleAndServe(ctx, options, api.Options{}, listen, beside)
+}
+
+// scheduleAndServe runs a scheduler, its server, and a companion. It returns
+// when the context ends or one of them fails.
+func scheduleAndServe(ctx context.Context, options scheduler.Options, serving api.Options, listen string, beside companion) error {
+	serving.Cluster, serving.Namespace, serving.Log = options.Cluster, options.Namespace, options.Log
 	s, err := scheduler.New(options)
 	if err != nil {
 		return err
@@ -83,8 +101,8 @@ func schedule(ctx context.Context, options scheduler.Options, listen string, com
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return api.Serve(ctx, listener, s) })
-	group.Go(func() error { return companion(ctx, s, listener.Addr()) })
+	group.Go(func() error { return api.Serve(ctx, listener, s, serving) })
+	group.Go(func() error { return beside(ctx, s, listener.Addr()) })
 	group.Go(func() error { return s.Run(ctx) })
 	return group.Wait()
 }

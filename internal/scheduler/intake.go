@@ -48,6 +48,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		return err
 	}
 	l.engine = core.New(config, l.constraints)
+	l.shown.recorder.Listen(time.Now(), l.engine)
 	listed := make(chan error, 1)
 	l.background.Go(func() { listed <- watcher.AwaitAll(ctx) })
 	for loaded := false; !loaded; items = l.inbox.take() {

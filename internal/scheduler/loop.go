@@ -84,6 +84,7 @@ func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error 
 	if err := l.load(deciding, watcher); err != nil {
 		return err
 	}
+	defer s.shown.open(watcher.Factory.Core().V1().Pods().Lister())()
 	s.ready.Store(true)
 	s.metrics.leader.Set(1)
 	defer s.metrics.leader.Set(0)
@@ -115,7 +116,7 @@ func (l *loop) run(deciding, writing context.Context) {
 	var wake time.Time
 	for deciding.Err() == nil {
 		now, items := time.Now(), l.inbox.take()
-		changed := len(items) > 0 || !wake.IsZero() && !wake.After(now)
+		changed := anyNews(items) || !wake.IsZero() && !wake.After(now)
 		l.takeIn(now, items)
 		l.refreshOutdated()
 
@@ -125,7 +126,8 @@ func (l *loop) run(deciding, writing context.Context) {
 			l.carryOut(writing, decision)
 		}
 		l.explain(now, changed)
-		l.measure()
+		l.shown.recorder.Turn(now)
+		l.measure(now)
 
 		timer.Stop()
 		if next := earlier(wake, l.explainAt); !next.IsZero() {
@@ -200,7 +202,9 @@ func (l *loop) explain(now time.Time, changed bool) {
 		l.explainAt = now.Add(max(explainDelay, l.explainPause))
 	case !l.explainAt.IsZero() && !l.explainAt.After(now):
 		began := time.Now()
-		for _, wait := range l.engine.Explain() {
+		waits := l.engine.Explain()
+		l.shown.recorder.Told(now, waits)
+		for _, wait := range waits {
 			l.marker.Mark(wait)
 		}
 		l.demander.Want(l.engine.Demands())
@@ -208,8 +212,9 @@ func (l *loop) explain(now time.Time, changed bool) {
 	}
 }
 
-func (l *loop) measure() {
+func (l *loop) measure(began time.Time) {
 	counts, m := l.engine.Counts(), l.metrics
+	m.observeTurn(time.Since(began))
 	m.nodes.Set(float64(counts.Nodes))
 	m.applications.Set(float64(counts.Applications))
 	m.waiting.Set(float64(counts.Waiting))

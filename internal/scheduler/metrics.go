@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -16,6 +18,8 @@ type metrics struct {
 	waiting, placed     prometheus.Gauge
 	nodes, applications prometheus.Gauge
 	window              prometheus.Gauge
+	// turns are one measure, under our name and under two of YuniKorn's.
+	turns []prometheus.Histogram
 }
 
 func newMetrics() *metrics {
@@ -27,9 +31,15 @@ func newMetrics() *metrics {
 	}
 	binds := with.NewCounterVec(prometheus.CounterOpts{Name: "allot_binds_total", Help: "Binds, by how they ended."}, []string{"result"})
 	pods := with.NewGaugeVec(prometheus.GaugeOpts{Name: "allot_pods", Help: "Pods that wait, and pods of any scheduler that take room."}, []string{"state"})
+	var turns []prometheus.Histogram
+	for _, name := range []string{"allot_turn_duration_seconds", "yunikorn_scheduler_scheduling_latency_milliseconds", "yunikorn_scheduler_scheduling_cycle_milliseconds"} {
+		turns = append(turns, with.NewHistogram(prometheus.HistogramOpts{
+			Name: name, Help: "Seconds that one turn of the engine's loop takes.", Buckets: prometheus.ExponentialBuckets(0.0001, 10, 8),
+		}))
+	}
 	return &metrics{
-		registry: registry,
-		bound:    binds.WithLabelValues("bound"), failed: binds.WithLabelValues("failed"),
+		registry: registry, turns: turns,
+		bound: binds.WithLabelValues("bound"), failed: binds.WithLabelValues("failed"),
 		waiting: pods.WithLabelValues("waiting"), placed: pods.WithLabelValues("placed"),
 		bindSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "allot_bind_duration_seconds", Help: "Time from a decision to its outcome, volumes and devices included.",
@@ -41,6 +51,12 @@ func newMetrics() *metrics {
 		nodes:        gauge("allot_nodes", "Nodes in the cluster."),
 		applications: gauge("allot_applications", "Applications that have not ended."),
 		window:       gauge("allot_bind_window", "Binds that may be under way at once."),
+	}
+}
+
+func (m *metrics) observeTurn(took time.Duration) {
+	for _, histogram := range m.turns {
+		histogram.Observe(took.Seconds())
 	}
 }
 

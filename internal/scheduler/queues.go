@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -51,6 +52,7 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 	source, err := config.FromConfigMaps(overlay...)
 	if err == nil && q.config != nil && bytes.Equal(source.Text, q.text) {
 		l.metrics.configOK.Set(1)
+		l.shown.recorder.Accepted(time.Now(), source, nil)
 		return q.config, nil
 	}
 	var loaded *config.Loaded
@@ -64,11 +66,13 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 	}
 	if err != nil {
 		l.metrics.configOK.Set(0)
+		l.shown.recorder.Refused(time.Now(), source, err)
 		tell(v1.EventTypeWarning, "ConfigRefused", "%s was refused: %v", source.Key, err)
 		return nil, fmt.Errorf("%s in ConfigMap %s/%s does not load:\n%w", source.Key, l.options.Namespace, source.ConfigMap, err)
 	}
 	q.config, q.text = loaded.Config, source.Text
 	l.metrics.configOK.Set(1)
+	l.shown.recorder.Accepted(time.Now(), source, loaded)
 	l.log.Info("Loaded the configuration", "configMap", source.ConfigMap, "builtIn", loaded.Builtin, "queues", loaded.Queues)
 	for _, warning := range loaded.Warnings {
 		l.log.Warn("The configuration has a warning", "configMap", source.ConfigMap, "warning", warning.String())

@@ -47,6 +47,7 @@ type Scheduler struct {
 	identity string
 	inbox    *inbox
 	metrics  *metrics
+	shown    *shown
 	ready    atomic.Bool
 	stopped  chan struct{}
 }
@@ -58,10 +59,12 @@ func New(options Options) (*Scheduler, error) {
 		return nil, err
 	}
 	host, _ := os.Hostname() // The random part is what makes the identity unique.
-	return &Scheduler{
+	s := &Scheduler{
 		options: options, client: client, identity: fmt.Sprintf("%.100s_%s", host, rand.String(8)),
 		inbox: newInbox(), metrics: newMetrics(), stopped: make(chan struct{}),
-	}, nil
+	}
+	s.shown = newShown(s)
+	return s, nil
 }
 
 // ErrUnreachable is in the error of a Run that found no API server.

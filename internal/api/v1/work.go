@@ -63,8 +63,9 @@ type Gang struct {
 
 // Role is members of a gang that are declared alike.
 type Role struct {
-	Name    string    `json:"name,omitempty"`
-	Minimum int       `json:"minimum"`
+	Name    string `json:"name,omitempty"`
+	Minimum int    `json:"minimum"`
+	// Placed counts the places of the minimum that members have taken.
 	Placed  int       `json:"placed"`
 	Held    int       `json:"held"`
 	Request Resources `json:"request,omitempty"`

@@ -1,0 +1,110 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/authenticatorfactory"
+	"k8s.io/apiserver/pkg/authentication/request/headerrequest"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// The cluster's answers are remembered for this long.
+	identityMemory, rightMemory = 10 * time.Second, 30 * time.Second
+	reviewTimeout               = 10 * time.Second
+	// reviewRate bounds each kind of review, in requests a second.
+	reviewRate = 200
+	// trustMap, in kube-system, is where the API server publishes whom it trusts.
+	trustMap = "extension-apiserver-authentication"
+)
+
+// Gate says who callers are, and what they may do.
+type Gate struct {
+	Authenticator authenticator.Request
+	Authorizer    authorizer.UnconditionalAuthorizer
+	// Namespace holds the configuration.
+	Namespace string
+
+	certificates bool // clients may show one
+}
+
+// newGate returns a gate that asks the cluster. It has a client of its own, so that callers cannot crowd out binds.
+func newGate(ctx context.Context, background *sync.WaitGroup, options Options) (*Gate, error) {
+	cluster := rest.CopyConfig(options.Cluster)
+	cluster.QPS, cluster.Burst, cluster.UserAgent = reviewRate, 2*reviewRate, "allot-api"
+	identities, err := kubernetes.NewForConfig(cluster)
+	if err != nil {
+		return nil, err
+	}
+	rights, err := kubernetes.NewForConfig(cluster) // Nor can bad tokens crowd out those who have signed in.
+	if err != nil {
+		return nil, err
+	}
+	retries := &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 3}
+	signIn := authenticatorfactory.DelegatingAuthenticatorConfig{
+		TokenAccessReviewClient: identities.AuthenticationV1(), TokenAccessReviewTimeout: reviewTimeout,
+		WebhookRetryBackoff: retries, CacheTTL: identityMemory,
+	}
+	gate := &Gate{Namespace: options.Namespace}
+	if err := trustCertificates(ctx, background, rights, &signIn); err != nil {
+		options.Log.Info("Only tokens sign in to the API", "cause", err.Error())
+	}
+	gate.certificates = signIn.ClientCertificateCAContentProvider != nil || signIn.RequestHeaderConfig != nil
+	if gate.Authenticator, _, err = signIn.New(); err != nil {
+		return nil, fmt.Errorf("set up sign-in: %w", err)
+	}
+	gate.Authorizer, err = authorizerfactory.DelegatingAuthorizerConfig{
+		SubjectAccessReviewClient: rights.AuthorizationV1(), AllowCacheTTL: rightMemory, DenyCacheTTL: rightMemory, WebhookRetryBackoff: retries,
+	}.New()
+	return gate, err
+}
+
+// trustCertificates accepts the client certificates and the front proxy that the API server does.
+func trustCertificates(ctx context.Context, background *sync.WaitGroup, client kubernetes.Interface, signIn *authenticatorfactory.DelegatingAuthenticatorConfig) error {
+	const clientKey, proxyKey = "client-ca-file", "requestheader-client-ca-file"
+	asking, cancel := context.WithTimeout(ctx, reviewTimeout)
+	defer cancel()
+	published, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(asking, trustMap, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	authorities := map[string]dynamiccertificates.CAContentProvider{}
+	for _, key := range []string{clientKey, proxyKey} {
+		if published.Data[key] == "" {
+			continue
+		}
+		authority, err := dynamiccertificates.NewDynamicCAFromConfigMapController(key, metav1.NamespaceSystem, trustMap, key, client)
+		if err != nil {
+			return err
+		}
+		background.Go(func() { authority.Run(ctx, 1) })
+		authorities[key] = authority
+	}
+	if signIn.ClientCertificateCAContentProvider = authorities[clientKey]; authorities[proxyKey] == nil {
+		return nil
+	}
+	headers := headerrequest.NewRequestHeaderAuthRequestController(trustMap, metav1.NamespaceSystem, client,
+		"requestheader-username-headers", "requestheader-uid-headers", "requestheader-group-headers",
+		"requestheader-extra-headers-prefix", "requestheader-allowed-names")
+	if err := headers.RunOnce(asking); err != nil {
+		return err
+	}
+	background.Go(func() { headers.Run(ctx, 1) })
+	type list = headerrequest.StringSliceProviderFunc
+	signIn.RequestHeaderConfig = &authenticatorfactory.RequestHeaderConfig{
+		UsernameHeaders: list(headers.UsernameHeaders), UIDHeaders: list(headers.UIDHeaders), GroupHeaders: list(headers.GroupHeaders),
+		ExtraHeaderPrefixes: list(headers.ExtraHeaderPrefixes), AllowedClientNames: list(headers.AllowedClientNames),
+		CAContentProvider: authorities[proxyKey],
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+// originOf says where a queue's max comes from, if it is not simply configured as an amount.
+func originOf(why *reason.Reason, tree *view.Tree) string {
+	q := tree.Lookup(why.Queue)
+	if why.Kind != reason.QueueMax || q == nil || q.Parent == nil {
+		return ""
+	}
+	most := q.Terms(cmp.Or(why.Pool, queue.DefaultPool)).Max
+	share, ok := most.ByName[why.Resource]
+	if most.Every != nil {
+		share, ok = *most.Every, true
+	}
+	// Where there are several pools, a reason that names none is about the absolute max over all.
+	if !ok || share.Form != queue.Percent || why.Pool == "" && len(tree.Pools) > 1 {
+		return ""
+	}
+	return shareText(why.Resource, share) + " of " + q.Parent.Path
+}
+
+// remedy says what would lift a reason. Another may then take its place.
+func remedy(why *reason.Reason, miss *view.Miss) string {
+	switch why.Kind {
+	case reason.QueueMax, reason.MaxApplications:
+		return quotaRemedy(why, "the max of "+why.Queue)
+	case reason.UserLimit, reason.GroupLimit:
+		return quotaRemedy(why, "the limit of "+why.Subject+" in "+why.Queue)
+	case reason.UserShare:
+		return quotaRemedy(why, "the share of "+why.Subject+" in "+why.Queue)
+	case reason.DriverShare:
+		return quotaRemedy(why, "the drivers' share of "+why.Queue)
+	case reason.NoRoom:
+		return roomRemedy(why, miss)
+	case reason.PodTooLarge:
+		return fmt.Sprintf("It starts if it asks for at most %s %s, or %s allows a pod %s.",
+			resource.Format(why.Resource, why.Limit), why.Resource, why.Queue, resource.Format(why.Resource, why.Need))
+	case reason.PoolClosed:
+		return fmt.Sprintf("It starts when %s is given a share of pool %s, or that pool is no longer exclusive.", why.Queue, why.Pool)
+	case reason.QueueStopped:
+		return fmt.Sprintf("It starts when %s is no longer stopped.", why.Queue)
+	case reason.LifetimeExceeded:
+		return fmt.Sprintf("Submit it as a new application, or have %s allow a longer lifetime.", why.Queue)
+	case reason.ApplicationRefused:
+		return "Name a queue that its user may submit to, or change the placement rules or ACLs. It is tried again when the configuration changes."
+	case reason.GroupLookup:
+		return fmt.Sprintf("It goes on when the directory gives the groups of %s.", why.Subject)
+	case reason.InvalidPod:
+		return "Correct the pod, or create it again without the fault."
+	case reason.InvalidGang:
+		return "Correct the gang's declaration on all its members."
+	case reason.GangIncomplete:
+		return fmt.Sprintf("It is tried when the missing members have been created: %d more.", why.Missing)
+	case reason.ClaimNotReady:
+		return "It is tried again when the claim exists and can be bound."
+	case reason.BindFailed, reason.ConstraintError:
+		return "It is tried again after a pause. If this repeats, the cause above must be put right."
+	case reason.RoomReserved:
+		if why.Start.IsZero() {
+			return "It starts when the earlier work has, or when other room is free."
+		}
+		return "It starts when the earlier work has, or now if its allot.dev/max-runtime ends by " + why.Start.UTC().Format(time.RFC3339) + "."
+	case reason.Preempting:
+		return "It starts when the evicted pods have gone."
+	}
+	return "It will not start as it is."
+}
+
+func quotaRemedy(why *reason.Reason, limit string) string {
+	enough := why.Used + why.Ahead + why.Need
+	amount := func(value int64) string { return resource.Format(why.Resource, value) }
+	raised := fmt.Sprintf("%s is %s", limit, amount(enough))
+	if why.LimitGrows {
+		raised += ", which more nodes may bring about"
+	}
+	switch {
+	case why.Ahead+why.Need > why.Limit:
+		return fmt.Sprintf("Freeing %s is not enough. It starts when %s.", why.Resource, raised)
+	case why.Resource == reason.Applications:
+		return fmt.Sprintf("It starts when %d of the running applications end, or %s applications.", enough-why.Limit, fmt.Sprintf("%s is %d", limit, enough))
+	}
+	return fmt.Sprintf("It starts when %s %s are freed, or %s.", amount(enough-why.Limit), why.Resource, raised)
+}
+
+func roomRemedy(why *reason.Reason, miss *view.Miss) string {
+	switch {
+	case !why.Start.IsZero():
+		return "It is promised a start by " + why.Start.UTC().Format(time.RFC3339) + ", and starts sooner if room is freed or nodes are added."
+	case why.Nodes == 0:
+		return "It starts when a node that suits it joins the cluster."
+	case miss != nil && miss.Cause != "":
+		return "No node suits it, whatever is freed. It starts when one that does is added, or its constraints are eased."
+	case miss != nil && miss.TooSmall:
+		return "No node that suits it is large enough. It starts when one is added, or it asks for less."
+	case why.Members > 1:
+		return fmt.Sprintf("It starts when room for %d more of its members is freed or added.", max(why.Need-why.Used, 1))
+	case miss != nil && miss.Lacks != nil:
+		return "It starts when " + miss.Lacks.String() + " is freed on the nearest node, or a node with room is added."
+	}
+	return "It starts when what rules out a node is lifted, or a node that suits it is added."
+}

@@ -1,0 +1,195 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+var podStates = [...]string{ledger.Waiting: "Waiting", ledger.Held: "Held", ledger.Binding: "Binding", ledger.Running: "Running", ledger.Leaving: "Leaving"}
+
+func reasonOf(why *reason.Reason) *v1.Reason {
+	if why == nil {
+		return nil
+	}
+	answer := &v1.Reason{Kind: string(why.Kind), Message: why.String(), Queue: why.Queue, Subject: why.Subject, Pool: why.Pool, Start: why.Start}
+	if why.Resource != "" && why.Need > 0 {
+		answer.Arithmetic = &v1.Arithmetic{Resource: why.Resource, Need: why.Need, Used: why.Used, Ahead: why.Ahead, Limit: why.Limit}
+	}
+	if why.Kind == reason.NoRoom {
+		answer.Nodes = &v1.NodeCount{Total: why.Nodes, RuledOut: convert(why.Refused, func(r reason.Refusal) v1.RuledOut { return v1.RuledOut(r) })}
+	}
+	return answer
+}
+
+func applicationOf(app *view.Application) v1.Application {
+	return v1.Application{
+		Namespace: app.Namespace, ID: app.ID, Queue: app.Queue, User: app.User, State: string(app.Phase),
+		Submitted: app.Submitted, Started: app.Started, Finished: app.Finished, Usage: usageOf(app.Usage),
+		WaitingPods: app.Waiting, PlacedPods: app.Placed, Reason: reasonOf(app.Reason), Gangs: convert(app.Gangs, gangOf),
+	}
+}
+
+func gangOf(g view.Gang) v1.Gang {
+	gang := v1.Gang{Name: g.Name, Phase: g.Phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
+	for _, role := range g.Roles {
+		gang.Minimum, gang.Held = gang.Minimum+role.Minimum, gang.Held+role.Held
+		gang.Roles = append(gang.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
+	}
+	return gang
+}
+
+// inQueue returns a test of whether a path passes the call's filter on queues.
+func (c *call) inQueue() func(string) bool {
+	ancestor := strings.ToLower(c.query("queue"))
+	return func(path string) bool { return ancestor == "" || view.Within(path, ancestor) }
+}
+
+// chosenNamespace returns the namespace that the call filters on, if any.
+func (c *call) chosenNamespace() (string, error) {
+	if namespace := c.query("namespace"); namespace != "" {
+		return namespace, c.demandNamespace(namespace)
+	}
+	return "", nil
+}
+
+func (c *call) listApplications() (any, error) {
+	state, err := c.oneOf("state", "active", "waiting", "finished", "New", "Accepted", "Running", "Completing", "Completed", "Failing", "Failed", "Rejected")
+	if err != nil {
+		return nil, err
+	}
+	namespace, err := c.chosenNamespace()
+	if err != nil {
+		return nil, err
+	}
+	visible, _, err := c.visibleApplications()
+	if err != nil {
+		return nil, err
+	}
+	inState := func(app *view.Application) bool {
+		switch state {
+		case "active", "finished":
+			return app.Finished.IsZero() == (state == "active")
+		case "waiting":
+			return app.Waiter != nil
+		}
+		return state == "" || state == string(app.Phase)
+	}
+	var list v1.ApplicationList
+	user, kind, inQueue, found := c.query("user"), c.query("reason"), c.inQueue(), c.searcher()
+	list.Paging, list.Items, err = page(c, keep(visible.All, func(app *view.Application) bool {
+		return (namespace == "" || app.Namespace == namespace) && (user == "" || app.User == user) && inQueue(app.Queue) && inState(app) &&
+			(kind == "" || app.Reason != nil && strings.EqualFold(kind, string(app.Reason.Kind))) && found(app.ID, app.Namespace, app.Queue, app.User)
+	}), applicationOf)
+	return list, err
+}
+
+func (c *call) findApplication() (*view.Application, error) {
+	namespace, id := c.PathValue("namespace"), c.PathValue("id")
+	if err := c.demandNamespace(namespace); err != nil {
+		return nil, err
+	}
+	apps, err := c.views.Applications(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if app := apps.Lookup(namespace, id); app != nil {
+		return app, nil
+	}
+	return nil, fail(http.StatusNotFound, "there is no application %.200q in namespace %.100q", id, namespace)
+}
+
+func (c *call) getApplication() (any, error) {
+	app, err := c.findApplication()
+	if err != nil {
+		return nil, err
+	}
+	courses, err := c.views.Courses(c.ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	return v1.ApplicationDetail{
+		Application: applicationOf(app), Groups: courses[0].Groups, Peak: resources(courses[0].Peak),
+		States: convert(courses[0].States, func(s view.StateChange) v1.StateChange { return v1.StateChange{Time: s.Time, State: string(s.Phase)} }),
+	}, nil
+}
+
+func (c *call) applicationPods() (any, error) {
+	app, err := c.findApplication()
+	if err != nil {
+		return nil, err
+	}
+	pods, err := c.views.PodsOf(c.ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	return c.podList(pods)
+}
+
+func (c *call) podList(pods []view.Pod) (any, error) {
+	state, err := c.oneOf("state", podStates[ledger.Waiting:]...)
+	if err != nil {
+		return nil, err
+	}
+	if state != "" {
+		pods = keep(pods, func(p view.Pod) bool { return podStates[p.State] == state })
+	}
+	var list v1.PodList
+	list.Paging, list.Items, err = page(c, pods, func(p view.Pod) v1.Pod {
+		return v1.Pod{
+			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: p.Spec.UID, Application: p.Application, State: podStates[p.State],
+			Request: resources(p.Spec.Request), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node,
+			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Reason: reasonOf(p.Reason),
+		}
+	})
+	return list, err
+}
+
+// name returns a pod's name, or nil if there is none or the caller may not see it.
+func (c *call) name(pod view.PodName) *v1.PodName {
+	if pod.Name == "" || !c.sees(pod.Namespace) {
+		return nil
+	}
+	return new(v1.PodName(pod))
+}
+
+func (c *call) listEvictions() (any, error) {
+	namespace, err := c.chosenNamespace()
+	if err != nil {
+		return nil, err
+	}
+	evictions, err := c.views.Evictions(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	var list v1.EvictionList
+	inQueue := c.inQueue()
+	list.Paging, list.Items, err = page(c, keep(evictions, func(e view.Eviction) bool {
+		return (namespace == "" || e.Pod.Namespace == namespace) && inQueue(e.Queue) && c.sees(e.Pod.Namespace)
+	}), func(e view.Eviction) v1.Eviction {
+		return v1.Eviction{
+			Time: e.Time, Pod: v1.PodName(e.Pod), Queue: e.Queue, Node: e.Node, Request: resources(e.Request),
+			Reason: *reasonOf(e.Why), For: c.name(e.For), Observed: e.Observed, Spared: e.Spared,
+		}
+	})
+	return list, err
+}
+
+func (c *call) listReservations() (any, error) {
+	summary, err := c.views.Summary(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	list := v1.ReservationList{Items: []v1.Reservation{}}
+	if v := summary.Reservation; v != nil {
+		list.Items = append(list.Items, v1.Reservation{
+			Pod: c.name(view.NameOf(v.Head)), Queue: v.Queue, Members: v.Members, Start: v.Start, Room: resources(v.Room), Nodes: v.Nodes,
+		})
+	}
+	return list, nil
+}

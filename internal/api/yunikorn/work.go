@@ -1,0 +1,275 @@
+package yunikorn
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+// pod is what a request, an allocation and a foreign allocation have in common.
+type pod struct {
+	Key      string            `json:"allocationKey"`
+	Tags     map[string]string `json:"allocationTags,omitempty"`
+	Resource Resources         `json:"resource,omitempty"`
+	Priority int32             `json:"priority,string"`
+}
+
+// member is what a pod of an application has besides.
+type member struct {
+	RequestTime   int64  `json:"requestTime,omitempty"`
+	ApplicationID string `json:"applicationId,omitempty"`
+	Placeholder   bool   `json:"placeholder,omitempty"`
+	TaskGroup     string `json:"taskGroupName,omitempty"`
+	Originator    bool   `json:"originator,omitempty"`
+}
+
+// Request is a pod that waits.
+type Request struct {
+	pod
+	member
+	RequiredNode        string     `json:"requiredNodeId,omitempty"`
+	Log                 []LogEntry `json:"allocationLog,omitempty"`
+	TriggeredPreemption bool       `json:"triggeredPreemption,omitempty"`
+	Attempted           bool       `json:"schedulingAttempted,omitempty"`
+	TriggeredScaleUp    bool       `json:"triggeredScaleUp,omitempty"`
+}
+
+// LogEntry is a pod's present reason.
+type LogEntry struct {
+	Message        string `json:"message"`
+	LastOccurrence int64  `json:"lastOccurrence"`
+	Count          int    `json:"count"`
+}
+
+// Allocation is a pod that has room, or a hold.
+type Allocation struct {
+	pod
+	member
+	Time      int64  `json:"allocationTime,omitempty"`
+	Delay     int64  `json:"allocationDelay,omitempty"`
+	Node      string `json:"nodeId,omitempty"`
+	Preempted bool   `json:"preempted,omitempty"`
+}
+
+// Foreign is another scheduler's pod.
+type Foreign struct {
+	pod
+	Time        int64  `json:"allocationTime,omitempty"`
+	Node        string `json:"nodeId,omitempty"`
+	Preemptable bool   `json:"preemptable,omitempty"`
+}
+
+func podOf(p *view.Pod) pod {
+	tags := map[string]string{"kubernetes.io/meta/namespace": p.Spec.Namespace, "kubernetes.io/meta/podName": p.Spec.Name}
+	if object, ok := p.Spec.Ref.(*corev1.Pod); ok && !p.Spec.StandIn {
+		for key, value := range object.Labels {
+			tags["kubernetes.io/label/"+key] = value
+		}
+	}
+	return pod{p.Spec.UID, tags, resources(p.Spec.Request), p.Spec.Priority}
+}
+
+func memberOf(p *view.Pod) member {
+	return member{time.UnixMicro(p.Spec.Created).UnixNano(), p.Application, p.Spec.StandIn, p.Role, p.First}
+}
+
+// allocated is false for a preemptor whose victims are yet to go.
+func allocated(p *view.Pod) bool { return !p.Waits() || p.Spec.StandIn && p.Node != "" }
+
+func allocationOf(p *view.Pod) Allocation {
+	a := Allocation{pod: podOf(p), member: memberOf(p), Time: nanos(p.Since), Node: p.Node, Preempted: p.State == ledger.Leaving && p.Spec.Deleted == 0}
+	a.Delay = max(a.Time-a.RequestTime, 0)
+	return a
+}
+
+func requestOf(p *view.Pod) Request {
+	r := Request{pod: podOf(p), member: memberOf(p), RequiredNode: p.Spec.Class.Pinned, TriggeredPreemption: p.State == ledger.Held}
+	if p.Reason != nil {
+		r.Log = []LogEntry{{p.Reason.String(), time.Now().UnixNano(), 1}}
+		r.Attempted, r.TriggeredScaleUp = true, p.Reason.Kind == reason.NoRoom
+	}
+	return r
+}
+
+// Application is an application with all its pods.
+type Application struct {
+	ID                 string        `json:"applicationID"`
+	Partition          string        `json:"partition"`
+	QueueName          string        `json:"queueName"`
+	State              string        `json:"applicationState,omitempty"`
+	User               string        `json:"user,omitempty"`
+	Groups             []string      `json:"groups,omitempty"`
+	RejectedMessage    string        `json:"rejectedMessage,omitempty"`
+	Used               Resources     `json:"usedResource,omitempty"`
+	MaxUsed            Resources     `json:"maxUsedResource,omitempty"`
+	Pending            Resources     `json:"pendingResource,omitempty"`
+	SubmissionTime     int64         `json:"submissionTime,omitempty"`
+	FinishedTime       int64         `json:"finishedTime,omitempty"`
+	StartMillis        int64         `json:"startTime,omitempty"`
+	Requests           []Request     `json:"requests,omitempty"`
+	Allocations        []Allocation  `json:"allocations,omitempty"`
+	StateLog           []StateChange `json:"stateLog,omitempty"`
+	Placeholders       []Placeholder `json:"placeholderData,omitempty"`
+	HasReserved        bool          `json:"hasReserved,omitempty"`
+	Reservations       []string      `json:"reservations,omitempty"`
+	MaxRequestPriority int32         `json:"maxRequestPriority,omitempty"`
+	History            struct {
+		Usage     map[string]Resources `json:"resourceUsage,omitempty"`
+		Preempted map[string]Resources `json:"preemptedResource,omitempty"`
+	} `json:"resourceHistory"`
+}
+
+// StateChange is an entry into a state.
+type StateChange struct {
+	Time  int64  `json:"time"`
+	State string `json:"applicationState"`
+}
+
+// Placeholder is one role of a gang.
+type Placeholder struct {
+	TaskGroup   string    `json:"taskGroupName,omitempty"`
+	Count       int       `json:"count,omitempty"`
+	MinResource Resources `json:"minResource,omitempty"`
+	Replaced    int       `json:"replaced,omitempty"`
+	TimedOut    int       `json:"timedout,omitempty"`
+}
+
+func byInstanceType(seconds resource.List) map[string]Resources {
+	if len(seconds) == 0 {
+		return nil
+	}
+	return map[string]Resources{"UNKNOWN": resources(seconds)}
+}
+
+// ApplicationOf converts an application. The reservation may be nil, or another's.
+func ApplicationOf(app *view.Application, course *view.Course, pods []*view.Pod, reserved *view.Reservation) Application {
+	a := Application{
+		ID: app.ID, Partition: PartitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: course.Groups,
+		Used: without(app.Used, app.Held), MaxUsed: resources(course.Peak), Pending: resources(app.Pending),
+		SubmissionTime: nanos(app.Submitted), FinishedTime: nanos(app.Finished), StartMillis: nanos(app.Started) / 1e6, MaxRequestPriority: app.Priority,
+	}
+	a.History.Usage, a.History.Preempted = byInstanceType(course.Spent), byInstanceType(course.Lost)
+	if app.Phase == ledger.PhaseRejected && app.Reason != nil {
+		a.RejectedMessage = app.Reason.String()
+	}
+	for _, change := range course.States {
+		a.StateLog = append(a.StateLog, StateChange{change.Time.UnixNano(), string(change.Phase)})
+	}
+	for _, gang := range app.Gangs {
+		for _, role := range gang.Roles {
+			data := Placeholder{TaskGroup: role.Name, Count: role.Minimum, MinResource: resources(role.Request), Replaced: role.Taken}
+			if gang.Phase == ledger.Formed {
+				data.TimedOut = max(role.Minimum-role.Taken, 0)
+			}
+			a.Placeholders = append(a.Placeholders, data)
+		}
+	}
+	for _, p := range pods {
+		if allocated(p) {
+			a.Allocations = append(a.Allocations, allocationOf(p))
+			continue
+		}
+		if a.Requests = append(a.Requests, requestOf(p)); reserved != nil && reserved.Head.UID == p.Spec.UID {
+			a.HasReserved, a.Reservations = true, []string{p.Spec.UID}
+		}
+	}
+	return a
+}
+
+func without(whole, part resource.List) Resources {
+	rest := resources(whole)
+	for _, amount := range part {
+		if rest[amount.Name] -= amount.Value; rest[amount.Name] == 0 {
+			delete(rest, amount.Name)
+		}
+	}
+	return rest
+}
+
+// Node is a node with all its pods.
+type Node struct {
+	ID           string            `json:"nodeID"`
+	Attributes   map[string]string `json:"attributes,omitempty"`
+	Capacity     Resources         `json:"capacity,omitempty"`
+	Allocated    Resources         `json:"allocated,omitempty"`
+	Occupied     Resources         `json:"occupied,omitempty"`
+	Available    Resources         `json:"available,omitempty"`
+	Utilized     Resources         `json:"utilized,omitempty"`
+	Allocations  []Allocation      `json:"allocations,omitempty"`
+	Foreign      []Foreign         `json:"foreignAllocations,omitempty"`
+	Schedulable  bool              `json:"schedulable"`
+	IsReserved   bool              `json:"isReserved"`
+	Reservations []string          `json:"reservations,omitempty"`
+}
+
+// NodeOf converts a node. All its pods count, and those in the namespaces that pass a test are listed.
+func NodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown func(namespace string) bool) Node {
+	answer := Node{
+		ID: n.Name, Capacity: resources(n.Capacity), Available: without(n.Capacity, n.Used), Schedulable: !n.Cordoned, IsReserved: n.Reserved,
+		Attributes: map[string]string{"si.io/hostname": n.Name, "si.io/rackname": "/rack-default", "si/node-partition": "[" + clusterID + "]" + PartitionName},
+	}
+	ours, foreign := view.Sum{}, view.Sum{}
+	for _, p := range pods {
+		switch {
+		case p.Spec.Foreign:
+			if foreign.Add(p.Spec.Request); shown(p.Spec.Namespace) {
+				answer.Foreign = append(answer.Foreign, Foreign{podOf(p), nanos(p.Since), n.Name, !isStatic(p)})
+			}
+		case allocated(p):
+			if ours.Add(p.Spec.Request); shown(p.Spec.Namespace) {
+				answer.Allocations = append(answer.Allocations, allocationOf(p))
+			}
+		}
+	}
+	answer.Allocated, answer.Occupied, answer.Utilized = Resources(ours), Resources(foreign), percentages(Resources(ours), answer.Capacity)
+	if n.Reserved && reserved != nil && shown(reserved.Head.Namespace) {
+		answer.Reservations = []string{reserved.Head.UID}
+	}
+	return answer
+}
+
+func isStatic(p *view.Pod) bool {
+	object, ok := p.Spec.Ref.(*corev1.Pod)
+	return ok && len(object.OwnerReferences) > 0 && object.OwnerReferences[0].Kind == "Node"
+}
+
+// NodeUtilization sorts nodes by how full they are.
+type NodeUtilization struct {
+	ClusterID    string        `json:"clusterId"`
+	Partition    string        `json:"partition"`
+	Utilizations []Utilization `json:"utilizations,omitempty"`
+}
+
+// Utilization is the buckets of one resource.
+type Utilization struct {
+	Type    string   `json:"type"`
+	Buckets []Bucket `json:"utilization"`
+}
+
+// Bucket is the nodes within a tenth.
+type Bucket struct {
+	Name  string   `json:"bucketName"`
+	Count int      `json:"numOfNodes,omitempty"`
+	Nodes []string `json:"nodeNames,omitempty"`
+}
+
+// Utilizations lists the buckets of the one partition.
+func Utilizations(nodes view.Nodes) []NodeUtilization {
+	answer, tenths := NodeUtilization{ClusterID: clusterID, Partition: PartitionName}, nodes.Tenths()
+	for _, name := range slices.Sorted(maps.Keys(tenths)) {
+		u := Utilization{Type: name}
+		for i, names := range tenths[name] {
+			u.Buckets = append(u.Buckets, Bucket{fmt.Sprintf("%d-%d%%", 10*i, 10*i+10), len(names), names})
+		}
+		answer.Utilizations = append(answer.Utilizations, u)
+	}
+	return []NodeUtilization{answer}
+}

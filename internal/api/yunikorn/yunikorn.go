@@ -1,0 +1,164 @@
+// Package yunikorn has the objects of YuniKorn's REST API, and makes them from
+// views. Their names, types and omissions are YuniKorn's, uneven as they are.
+package yunikorn
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/version"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+// The names of the one partition and the one cluster.
+const (
+	PartitionName = "default"
+	clusterID     = "mycluster"
+)
+
+// Resources are amounts, or whole percentages, by name.
+type Resources map[string]int64
+
+func resources(list resource.List) Resources {
+	amounts := make(Resources, len(list))
+	for _, amount := range list {
+		amounts[amount.Name] = amount.Value
+	}
+	return amounts
+}
+
+func percentages(used, whole Resources) Resources {
+	shares := Resources{}
+	for name, amount := range used {
+		if whole[name] > 0 {
+			shares[name] = int64(100 * float64(amount) / float64(whole[name]))
+		}
+	}
+	return shares
+}
+
+func nanos(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
+}
+
+// Error is the body of an error.
+type Error struct {
+	StatusCode  int    `json:"status_code"`
+	Message     string `json:"message"`
+	Description string `json:"description"`
+}
+
+// Validation is the verdict on a configuration.
+type Validation struct {
+	Allowed       bool   `json:"allowed"`
+	Reason        string `json:"reason,omitempty"`
+	Checksum      string `json:"checksum,omitempty"`
+	ChecksumMatch bool   `json:"checksumMatch,omitempty"`
+}
+
+// Cluster describes the scheduler.
+type Cluster struct {
+	StartTime   int64               `json:"startTime,omitempty"`
+	Builds      []map[string]string `json:"rmBuildInformation,omitempty"`
+	Partition   string              `json:"partition"`
+	ClusterName string              `json:"clusterName"`
+}
+
+// Clusters lists the one cluster.
+func Clusters(started time.Time) []Cluster {
+	build := version.Get()
+	return []Cluster{{started.UnixNano(), []map[string]string{{
+		"buildVersion": build.Version, "buildDate": build.Date, "goVersion": build.GoVersion, "arch": runtime.GOARCH,
+		"coreSHA": build.Commit, "siSHA": build.Commit, "shimSHA": build.Commit, "rmId": clusterID,
+	}}, PartitionName, "kubernetes"}}
+}
+
+// Partition is the cluster's capacity and counts.
+type Partition struct {
+	ClusterID string `json:"clusterId"`
+	Name      string `json:"name"`
+	Capacity  struct {
+		Capacity    Resources `json:"capacity,omitempty"`
+		Used        Resources `json:"usedCapacity,omitempty"`
+		Utilization Resources `json:"utilization,omitempty"`
+	} `json:"capacity"`
+	NodeSortingPolicy struct {
+		Type    string             `json:"type,omitempty"`
+		Weights map[string]float64 `json:"resourceWeights,omitempty"`
+	} `json:"nodeSortingPolicy"`
+	Preemption      bool           `json:"preemptionEnabled"`
+	QuotaPreemption bool           `json:"quotaPreemptionEnabled"`
+	TotalNodes      int            `json:"totalNodes,omitempty"`
+	Applications    map[string]int `json:"applications,omitempty"`
+	TotalContainers int64          `json:"totalContainers,omitempty"`
+	State           string         `json:"state,omitempty"`
+	Transition      int64          `json:"lastStateTransitionTime,omitempty"`
+}
+
+// Partitions lists the one partition.
+func Partitions(started time.Time, s *view.Summary, root *view.Queue, apps []*view.Application) []Partition {
+	p := Partition{
+		ClusterID: clusterID, Name: PartitionName, Preemption: !s.Config.Preemption.Disabled, QuotaPreemption: s.Config.Preemption.Quota,
+		TotalNodes: s.Nodes, Applications: map[string]int{"total": len(apps)}, TotalContainers: s.Allocated - s.Released,
+		State: "Active", Transition: started.UnixNano(),
+	}
+	capacity := view.Sum{}
+	for _, pool := range s.Pools {
+		capacity.Add(pool.Capacity)
+	}
+	p.Capacity.Capacity, p.Capacity.Used = Resources(capacity), resources(root.Used)
+	p.Capacity.Utilization = percentages(p.Capacity.Used, p.Capacity.Capacity)
+	policy := &p.NodeSortingPolicy
+	if policy.Type, policy.Weights = "fair", s.Config.NodeWeights; s.Config.Binpacking {
+		policy.Type = "binpacking"
+	}
+	if len(policy.Weights) == 0 {
+		policy.Weights = map[string]float64{resource.VCoreName: 1, resource.MemoryName: 1}
+	}
+	for _, app := range apps {
+		p.Applications[string(app.Phase)]++
+	}
+	return []Partition{p}
+}
+
+// Sample is one minute's count of applications, or of containers.
+type Sample struct {
+	Timestamp    int64  `json:"timestamp"`
+	Applications *int64 `json:"totalApplications,omitempty,string"`
+	Containers   *int64 `json:"totalContainers,omitempty,string"`
+}
+
+// Histories returns the two histories.
+func Histories(minutes []view.Minute) (apps, containers []Sample) {
+	apps, containers = []Sample{}, []Sample{}
+	for _, m := range minutes {
+		apps = append(apps, Sample{Timestamp: m.Time.UnixNano(), Applications: &m.Applications})
+		containers = append(containers, Sample{Timestamp: m.Time.UnixNano(), Containers: &m.Pods})
+	}
+	return apps, containers
+}
+
+// Health is the result of the health checks.
+type Health struct {
+	Healthy      bool
+	HealthChecks []Check
+}
+
+// Check is one health check.
+type Check struct {
+	Name, Description, DiagnosisMessage string
+	Succeeded                           bool
+}
+
+// HealthOf converts a result.
+func HealthOf(h *view.Health) Health {
+	health := Health{Healthy: h.Healthy()}
+	for _, check := range h.Checks {
+		health.HealthChecks = append(health.HealthChecks, Check{check.Name, check.Description, check.Diagnosis, check.Passed})
+	}
+	return health
+}

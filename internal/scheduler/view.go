@@ -1,0 +1,94 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	listers "k8s.io/client-go/listers/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+// Views returns the reader of the scheduler's state.
+func (s *Scheduler) Views() *view.Reader { return s.shown.reader }
+
+// shown is the scheduler as the source of views.
+type shown struct {
+	scheduler *Scheduler
+	recorder  *view.Recorder
+	reader    *view.Reader
+	// pods is set from the end of the load until the end of the term.
+	pods atomic.Pointer[listers.PodLister]
+
+	mu      sync.Mutex
+	leader  string
+	askedAt time.Time
+}
+
+func newShown(s *Scheduler) *shown {
+	source := &shown{scheduler: s, recorder: view.NewRecorder()}
+	source.reader = view.NewReader(source, source.recorder)
+	return source
+}
+
+// open lets readers in, until the returned function is called.
+func (s *shown) open(pods listers.PodLister) func() {
+	s.pods.Store(&pods)
+	return func() { s.pods.Store(nil) }
+}
+
+func (s *shown) Available() error {
+	switch ready := s.scheduler.Ready(); {
+	case s.pods.Load() != nil:
+		return nil
+	case ready && s.scheduler.options.LeaderElect:
+		return view.ErrStandby
+	}
+	return view.ErrLoading
+}
+
+// Leader reads the Lease, no more often than the elector does.
+func (s *shown) Leader(ctx context.Context) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.askedAt) >= retryPeriod {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retryPeriod)
+		defer cancel()
+		lease, err := s.scheduler.client.CoordinationV1().Leases(s.scheduler.options.Namespace).Get(ctx, leaseName, metav1.GetOptions{})
+		if s.leader, s.askedAt = "", time.Now(); err == nil && lease.Spec.HolderIdentity != nil {
+			s.leader = *lease.Spec.HolderIdentity
+		}
+	}
+	return s.leader
+}
+
+func (s *shown) Inspect(ctx context.Context, look func(*core.Engine)) error {
+	_, err := Inspect(ctx, s.scheduler, func(engine *core.Engine) struct{} {
+		look(engine)
+		return struct{}{}
+	})
+	return err
+}
+
+func (s *shown) Pod(namespace, name string) *v1.Pod {
+	pods := s.pods.Load()
+	if pods == nil {
+		return nil
+	}
+	pod, _ := (*pods).Pods(namespace).Get(name) // Its only error is that there is none.
+	return pod
+}
+
+// anyNews reports whether the inbox held more than inspections, which change nothing.
+func anyNews(items []any) bool {
+	return slices.ContainsFunc(items, func(item any) bool {
+		_, reads := item.(inspection)
+		return !reads
+	})
+}

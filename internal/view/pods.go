@@ -1,0 +1,134 @@
+package view
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// Pod is a pod, or with Spec.StandIn the hold for a member that does not exist yet.
+type Pod struct {
+	Spec *ledger.PodSpec
+	// Application is an ID. It is empty for a foreign pod, and for one that cannot be scheduled as it is.
+	Application string
+	Queue, Node string
+	Role        string
+	State       ledger.State
+	Since       time.Time      // when it was given room
+	Reason      *reason.Reason // nil unless it waits and has been told why
+	Lent        bool
+	First       bool // it defines its application
+}
+
+// Waits reports whether the pod is yet to be given to a node.
+func (p *Pod) Waits() bool { return waits(p.State) }
+
+func waits(state ledger.State) bool { return state == ledger.Waiting || state == ledger.Held }
+
+func everyPod(e *core.Engine) []*ledger.Pod { return slices.Clone(e.Books().Pods) }
+
+func podOf(p *ledger.Pod) Pod {
+	copied := Pod{Spec: p.Spec, State: p.State, Lent: p.Lent}
+	if p.App != nil {
+		copied.Application, copied.First = p.App.ID, p.App.First.UID == p.Spec.UID
+	}
+	if p.Seat != nil {
+		copied.Queue = p.Seat.Leaf.Path
+	}
+	if p.Node != nil {
+		copied.Node, copied.Since = p.Node.Name, began(p)
+	}
+	if p.Part != nil && p.Part.Role != nil {
+		copied.Role = p.Part.Role.Name
+	}
+	if waits(p.State) {
+		copied.Reason = p.Told
+	}
+	return copied
+}
+
+// pods shares a copy of the pods that list gives and that keep accepts: the waiting first, and then the oldest.
+func (r *Reader) pods(ctx context.Context, key any, list func(*core.Engine) []*ledger.Pod, keep func(*ledger.PodSpec) bool) ([]Pod, error) {
+	return share(ctx, r, key, func(v *visit) (pods []Pod) {
+		walk(v, list, func(_ *core.Engine, p *ledger.Pod) int {
+			if p.State != ledger.Gone && keep(p.Spec) {
+				pods = append(pods, podOf(p))
+			}
+			return 1
+		})
+		slices.SortFunc(pods, func(a, b Pod) int {
+			switch {
+			case a.Waits() == b.Waits():
+				return a.Spec.CompareAge(b.Spec)
+			case a.Waits():
+				return -1
+			}
+			return 1
+		})
+		return pods
+	})
+}
+
+func exists(spec *ledger.PodSpec) bool { return !spec.StandIn }
+
+// PodsOf returns the pods of an application, without holds.
+func (r *Reader) PodsOf(ctx context.Context, app *Application) ([]Pod, error) {
+	if app.record == nil {
+		return nil, nil
+	}
+	return r.pods(ctx, app.record, func(*core.Engine) []*ledger.Pod { return slices.Clone(app.record.Pods) }, exists)
+}
+
+// PodsOn returns the pods on a node, without holds.
+func (r *Reader) PodsOn(ctx context.Context, name string) ([]Pod, error) {
+	return r.pods(ctx, [2]string{"node", name}, func(e *core.Engine) []*ledger.Pod {
+		if n := e.Books().Nodes.Lookup(name); n != nil {
+			return slices.Clone(e.Books().On(n))
+		}
+		return nil
+	}, exists)
+}
+
+// PodIndex is every pod and hold.
+type PodIndex struct {
+	byApplication map[[2]string][]*Pod
+	byNode        map[string][]*Pod
+}
+
+// Of returns the pods and holds of an application.
+func (x *PodIndex) Of(app *Application) []*Pod {
+	if app.record == nil {
+		return nil
+	}
+	return x.byApplication[[2]string{app.Namespace, app.ID}]
+}
+
+// On returns the pods and holds on a node.
+func (x *PodIndex) On(node string) []*Pod { return x.byNode[node] }
+
+// AllPods copies every pod. It is for routes that have no paging.
+func (r *Reader) AllPods(ctx context.Context) (*PodIndex, error) {
+	return share(ctx, r, "pods", func(v *visit) *PodIndex {
+		var pods []Pod
+		walk(v, func(e *core.Engine) []*ledger.Pod {
+			pods = make([]Pod, 0, len(e.Books().Pods))
+			return everyPod(e)
+		}, func(_ *core.Engine, p *ledger.Pod) int {
+			if p.State != ledger.Gone {
+				pods = append(pods, podOf(p))
+			}
+			return 1
+		})
+		x := &PodIndex{map[[2]string][]*Pod{}, map[string][]*Pod{}}
+		for i := range pods {
+			p := &pods[i]
+			key := [2]string{p.Spec.Namespace, p.Application}
+			x.byApplication[key], x.byNode[p.Node] = append(x.byApplication[key], p), append(x.byNode[p.Node], p)
+		}
+		return x
+	})
+}

@@ -1,0 +1,392 @@
+package view
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// How much is remembered.
+const (
+	keptEvents    = 100_000
+	keptEvictions = 1000
+	keptFinished  = 10_000
+	keptStates    = 32 // of each application
+	finishedAge   = 3 * 24 * time.Hour
+)
+
+// Recorder is the engine's observer. Its methods are called on the engine's goroutine.
+type Recorder struct {
+	engine *core.Engine
+	books  *ledger.Ledger
+
+	courses  map[*ledger.Application]*course
+	finished ring[*Application]
+	// strays wait in no application, since they cannot be scheduled as they are.
+	strays map[*ledger.Pod]struct{}
+	// The last pod to have entered a stage. Several moves may each show the same one.
+	lastPod   *ledger.Pod
+	lastStage stage
+
+	nodes       map[string]*node.Spec
+	queues      map[string]*queue.Spec
+	vacated     []*queue.Queue
+	reservation *place.Reservation
+	evictions   ring[*Eviction]
+	evicted     map[string]*Eviction // by UID, until the pod has gone
+	counts      counts
+
+	config atomic.Pointer[Config]
+	// Events gather in fresh, and are published once in each turn.
+	fresh  []Event
+	mu     sync.Mutex
+	events ring[Event]
+}
+
+// NewRecorder returns a recorder that has heard nothing.
+func NewRecorder() *Recorder {
+	return &Recorder{
+		courses: map[*ledger.Application]*course{}, strays: map[*ledger.Pod]struct{}{},
+		nodes: map[string]*node.Spec{}, queues: map[string]*queue.Spec{}, evicted: map[string]*Eviction{}, counts: newCounts(),
+		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: keptEvents},
+	}
+}
+
+// Listen makes the recorder the observer of an engine that has been told nothing yet.
+func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
+	r.engine, r.books = engine, engine.Books()
+	engine.Observe(r)
+	r.configured(now)
+}
+
+// course is what is remembered of an application. Events read its names from any goroutine.
+type course struct {
+	namespace, id string
+
+	phase   ledger.Phase
+	states  []StateChange
+	started time.Time
+	seat    *queue.Seat
+	tally   *tally // of its queue
+	waiter  *ledger.Pod
+	barred  EventKind // what to record once it may start, if a count of applications has stopped it
+
+	peak, spent, lost resource.Vector
+}
+
+// StateChange is an application's entry into a phase.
+type StateChange struct {
+	Time  time.Time
+	Phase ledger.Phase
+}
+
+// stage is a pod's state as others see it.
+type stage uint8
+
+const (
+	absent stage = iota
+	unbound
+	bound
+)
+
+func stageOf(state ledger.State) stage {
+	switch state {
+	case ledger.Gone:
+		return absent
+	case ledger.Away, ledger.Running, ledger.Leaving:
+		return bound
+	}
+	return unbound
+}
+
+// Moved implements core.Observer.
+func (r *Recorder) Moved(now time.Time, change *ledger.Change) {
+	p, from := change.Pod, &change.From
+	if p.Spec.Foreign {
+		return
+	}
+	if p.App == nil && p.State == ledger.Waiting {
+		r.strays[p] = struct{}{}
+	} else if from.App == nil && len(r.strays) > 0 {
+		delete(r.strays, p)
+	}
+	var c, left *course
+	if p.App != nil {
+		c = r.follow(now, p.App)
+	}
+	if left = c; from.App != nil && from.App != p.App {
+		left = r.follow(now, from.App)
+	}
+	was, is := stageOf(from.State), stageOf(p.State)
+	if p.Spec.StandIn || left == nil {
+		return
+	}
+	if c != nil && p.State == ledger.Waiting {
+		c.waiter = p
+	} else if c != nil && p.State.Placed() {
+		c.peak.Raise(p.App.Usage.Total(queue.Used))
+	}
+	if was == is || r.lastPod == p && r.lastStage == is {
+		return
+	}
+	r.lastPod, r.lastStage = p, is
+	switch {
+	case is == absent:
+		r.podLeft(now, left, p, from)
+	case c == nil:
+	case is == bound:
+		r.podBound(now, c, p, was)
+	default:
+		r.record(now, Event{Kind: PodRequested, course: c, UID: p.Spec.UID, size: p.Size})
+	}
+}
+
+func (r *Recorder) podBound(now time.Time, c *course, p *ledger.Pod, was stage) {
+	r.counts.Allocated++
+	if c.tally.Allocated++; was == unbound {
+		c.tally.observeWait(now.Sub(time.UnixMicro(p.Spec.Created)))
+	}
+	event := Event{Kind: PodAllocated, course: c, UID: p.Spec.UID, size: p.Size}
+	r.record(now, event)
+	event.Kind, event.Object = NodeAllocated, p.Node.Name
+	r.record(now, event)
+	r.recordUsage(now, c, &p.Standing, UserCharged, GroupCharged)
+}
+
+func (r *Recorder) podLeft(now time.Time, c *course, p *ledger.Pod, from *ledger.Standing) {
+	if c.waiter == p {
+		c.waiter = nil
+	}
+	event := Event{Kind: PodWithdrawn, course: c, UID: p.Spec.UID, size: from.Size}
+	if stageOf(from.State) != bound || from.Node == nil {
+		r.record(now, event)
+		return
+	}
+	r.counts.Released++
+	c.tally.Released++
+	seconds := int(now.Sub(began(p)).Seconds())
+	c.spent.AddTimes(from.Size.Request, max(seconds, 0))
+	if event.Kind = PodReleased; r.evicted[p.Spec.UID] != nil {
+		delete(r.evicted, p.Spec.UID)
+		event.Kind = PodEvicted
+		c.lost.AddTimes(from.Size.Request, max(seconds, 0))
+	}
+	r.record(now, event)
+	event.Kind, event.Object = NodeReleased, from.Node.Name
+	r.record(now, event)
+	r.recordUsage(now, c, from, UserCredited, GroupCredited)
+}
+
+func began(p *ledger.Pod) time.Time {
+	if p.Spec.Began != 0 {
+		return time.UnixMicro(p.Spec.Began)
+	}
+	return time.UnixMicro(p.Since)
+}
+
+func (r *Recorder) recordUsage(now time.Time, c *course, s *ledger.Standing, ofUser, ofGroup EventKind) {
+	if s.Seat == nil {
+		return
+	}
+	// The queue's path stands where a UID does.
+	r.record(now, Event{Kind: ofUser, course: c, Object: s.Seat.User.Name, UID: s.Seat.Leaf.Path, size: s.Size})
+	if s.Seat.Group != "" {
+		r.record(now, Event{Kind: ofGroup, course: c, Object: s.Seat.Group, UID: s.Seat.Leaf.Path, size: s.Size})
+	}
+}
+
+// follow brings an application's course up to date.
+func (r *Recorder) follow(now time.Time, app *ledger.Application) *course {
+	c := r.courses[app]
+	if c == nil {
+		c = &course{namespace: app.Namespace, id: app.ID, phase: ledger.PhaseNew, tally: &r.counts.unplaced}
+		if app.Life.Finished { // The move of its last pod comes after its end.
+			return c
+		}
+		r.courses[app] = c
+		r.counts.Submitted++
+		r.record(now, Event{Kind: ApplicationAdded, course: c})
+	}
+	if c.seat != app.Seat {
+		r.reseat(now, c, app.Seat)
+	}
+	if phase := app.Phase(); phase != c.phase {
+		r.enter(now, c, phase)
+	}
+	return c
+}
+
+func (r *Recorder) reseat(now time.Time, c *course, seat *queue.Seat) {
+	old := c.seat
+	moves := old == nil || seat == nil || old.Leaf.Path != seat.Leaf.Path
+	if c.seat, c.tally = seat, &r.counts.unplaced; old != nil && moves {
+		r.record(now, Event{Kind: QueueLeft, course: c, Object: old.Leaf.Path})
+		r.vacated = append(r.vacated, old.Leaf)
+	}
+	if seat == nil {
+		return
+	}
+	if c.tally = r.counts.tallyOf(seat.Leaf, now); moves {
+		r.meetQueue(now, seat.Leaf)
+		r.record(now, Event{Kind: QueueEntered, course: c, Object: seat.Leaf.Path})
+	}
+}
+
+func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
+	switch phase {
+	case ledger.PhaseRejected:
+		r.counts.Rejected++
+	case ledger.PhaseCompleted:
+		r.counts.Completed++
+		c.tally.Completed++
+	case ledger.PhaseFailed:
+		r.counts.Failed++
+		c.tally.Failed++
+	case ledger.PhaseRunning:
+		if c.started.IsZero() {
+			c.started = now
+		}
+		if c.barred != 0 {
+			r.record(now, Event{Kind: c.barred, course: c})
+			c.barred = 0
+		}
+	}
+	if c.seat != nil && (c.phase == ledger.PhaseNew || c.phase == ledger.PhaseRejected) {
+		r.counts.Accepted++
+	}
+	// Views share the log, so it is only ever appended to.
+	c.phase, c.states = phase, append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
+	r.record(now, Event{Kind: ApplicationEntered, course: c, Object: string(phase)})
+}
+
+// Finished implements core.Observer.
+func (r *Recorder) Finished(now time.Time, app *ledger.Application) {
+	c := r.follow(now, app)
+	switch c.phase {
+	case ledger.PhaseRejected:
+	case ledger.PhaseFailing:
+		r.enter(now, c, ledger.PhaseFailed)
+	default:
+		r.enter(now, c, ledger.PhaseCompleted)
+	}
+	final := &Application{}
+	r.describe(final, app, c)
+	final.Phase, final.Finished, final.record, final.Reason = c.phase, now, nil, app.Hindrance
+	final.Course = r.courseOf(c, app)
+	r.finished.add(final)
+	r.reseat(now, c, nil)
+	r.record(now, Event{Kind: ApplicationRemoved, course: c})
+	c.waiter = nil
+	delete(r.courses, app)
+}
+
+// Told hears the reasons that Engine.Explain has returned.
+func (r *Recorder) Told(now time.Time, waits []core.Wait) {
+	for _, wait := range waits {
+		p := r.books.Pod(wait.Pod.UID)
+		if p == nil || p.App == nil || wait.Reason == nil {
+			continue
+		}
+		c := r.follow(now, p.App)
+		r.record(now, Event{Kind: PodTold, course: c, UID: p.Spec.UID, size: p.Size, Why: wait.Reason})
+		if wait.Reason.Resource == reason.Applications && c.barred == 0 {
+			kind := BarredByLimit
+			if c.barred = FreedByLimit; wait.Reason.Kind == reason.MaxApplications {
+				kind, c.barred = BarredByQueue, FreedByQueue
+			}
+			r.record(now, Event{Kind: kind, course: c})
+		}
+	}
+}
+
+// Eviction is one pod that the engine has decided to evict.
+type Eviction struct {
+	Time        time.Time
+	Pod, For    PodName // For is zero if it makes way for nobody
+	Queue, Node string
+	Request     resource.List
+	Why         *reason.Reason
+	Observed    bool
+	Spared      bool
+}
+
+// PodName names a pod.
+type PodName struct{ Namespace, Name, Application string }
+
+// NameOf names a pod, which may be nil.
+func NameOf(spec *ledger.PodSpec) PodName {
+	if spec == nil {
+		return PodName{}
+	}
+	return PodName{spec.Namespace, spec.Name, spec.Claim.ID}
+}
+
+// Decided implements core.Observer.
+func (r *Recorder) Decided(now time.Time, decision core.Decision) {
+	evict, ok := decision.(*core.Evict)
+	if !ok {
+		return
+	}
+	for _, victim := range evict.Victims {
+		eviction := &Eviction{
+			Time: now, Pod: NameOf(victim.Pod), For: NameOf(evict.For), Queue: victim.Queue, Node: victim.Pod.Node,
+			Request: victim.Pod.Request, Why: evict.Why, Observed: evict.Observed,
+		}
+		r.evictions.add(eviction)
+		p := r.books.Pod(victim.Pod.UID)
+		if p == nil || p.App == nil || evict.Observed {
+			continue
+		}
+		r.evicted[p.Spec.UID] = eviction
+		r.follow(now, p.App).tally.countEviction(evict.Why.Kind)
+	}
+}
+
+// Applied implements core.Observer.
+func (r *Recorder) Applied(now time.Time, event core.Event) {
+	switch event := event.(type) {
+	case core.NodeSet:
+		r.nodeSet(now, event.Node)
+	case core.NodeGone:
+		if r.nodes[event.Name] != nil {
+			delete(r.nodes, event.Name)
+			r.counts.Decommissioned++
+			r.record(now, Event{Kind: NodeRemoved, Object: event.Name})
+		}
+	case core.Configured:
+		r.configured(now)
+	case core.Outcome:
+		if event.Failure != "" {
+			r.counts.BindsFailed++
+		}
+	case core.Spared:
+		if eviction := r.evicted[event.UID]; eviction != nil {
+			eviction.Spared = true
+			delete(r.evicted, event.UID)
+		}
+	}
+}
+
+func (r *Recorder) nodeSet(now time.Time, spec *node.Spec) {
+	old := r.nodes[spec.Name]
+	event := Event{Kind: NodeAdded, Object: spec.Name, size: &ledger.Size{List: spec.Capacity}}
+	if r.nodes[spec.Name] = spec; old == nil {
+		r.record(now, event)
+		return
+	}
+	if event.Kind = NodeResized; !slices.Equal(old.Capacity, spec.Capacity) {
+		r.record(now, event)
+	}
+	if cordoned(old) != cordoned(spec) {
+		r.record(now, Event{Kind: NodeCordonChanged, Object: spec.Name})
+	}
+}

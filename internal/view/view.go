@@ -1,0 +1,220 @@
+// Package view shows a running engine to any number of readers without holding it up.
+//
+// A Recorder listens on the engine's goroutine, and keeps what the books forget:
+// events, the course of each application, evictions and counts. A Reader copies
+// from both between two steps, a bounded piece at a time, and all who ask
+// for the same view within a second share one copy. Views are never changed.
+// One that took several pieces may have rows from different steps.
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/core"
+)
+
+const (
+	// piece is how many records one inspection reads.
+	piece = 4096
+	// A view is shared for a second, or longer if it would else take over a hundredth of the engine's time.
+	shortestLife, longestLife = time.Second, 30 * time.Second
+	engineShare               = 100
+	buildTimeout              = 20 * time.Second
+)
+
+// Source is a scheduler.
+type Source interface {
+	// Available returns ErrLoading or ErrStandby while there is no engine to show.
+	Available() error
+	// Leader returns the holder of the Lease, or nothing if that is not known.
+	Leader(context.Context) string
+	// Inspect calls look on the engine's goroutine between two steps.
+	Inspect(ctx context.Context, look func(*core.Engine)) error
+	// Pod returns a pod that has not finished, whoever schedules it, or nil.
+	Pod(namespace, name string) *corev1.Pod
+}
+
+// Why there may be no engine to show.
+var (
+	ErrLoading = errors.New("the scheduler is loading the cluster")
+	ErrStandby = errors.New("this replica stands by")
+)
+
+// Reader makes views. It is safe for concurrent use.
+type Reader struct {
+	// Started is when the reader was made.
+	Started time.Time
+
+	source   Source
+	recorder *Recorder
+	history  history
+	health   atomic.Pointer[Health]
+	drift    atomic.Int64
+
+	mu     sync.Mutex
+	shared map[any]*copied
+}
+
+// NewReader returns a reader of the engine that a recorder listens to.
+func NewReader(source Source, recorder *Recorder) *Reader {
+	return &Reader{Started: time.Now(), source: source, recorder: recorder, shared: map[any]*copied{}}
+}
+
+// Available returns ErrLoading or ErrStandby while there is no engine to show.
+func (r *Reader) Available() error { return r.source.Available() }
+
+// Leader returns the holder of the Lease, or nothing if that is not known.
+func (r *Reader) Leader(ctx context.Context) string { return r.source.Leader(ctx) }
+
+// Run samples usage and checks health until the context ends.
+func (r *Reader) Run(ctx context.Context) {
+	var checker checker
+	for {
+		pause := 100 * time.Millisecond
+		if r.Available() == nil {
+			pause = sampleEvery
+			r.checkHealth(ctx, &checker)
+			r.sample(ctx)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// copied is a view that is being made, or has been.
+type copied struct {
+	done    chan struct{}
+	value   any
+	err     error
+	expires time.Time // zero until it is done
+}
+
+func (c *copied) expired(now time.Time) bool { return !c.expires.IsZero() && !now.Before(c.expires) }
+
+// share returns the view with a key, which it has made unless a recent one is at hand or under way.
+func share[T any](ctx context.Context, r *Reader, key any, build func(*visit) T) (T, error) {
+	r.mu.Lock()
+	c, now := r.shared[key], time.Now()
+	if c == nil || c.expired(now) {
+		maps.DeleteFunc(r.shared, func(_ any, old *copied) bool { return old.expired(now) })
+		c = &copied{done: make(chan struct{})}
+		r.shared[key] = c
+		// Others may wait for it, so it does not end with the request that began it.
+		go r.make(context.WithoutCancel(ctx), c, func(v *visit) any { return build(v) })
+	}
+	r.mu.Unlock()
+	select {
+	case <-c.done:
+		return c.value.(T), c.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+func (r *Reader) make(ctx context.Context, c *copied, build func(*visit) any) {
+	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
+	defer cancel()
+	v := &visit{ctx: ctx, source: r.source}
+	c.value = build(v)
+	life := min(max(engineShare*v.cost, shortestLife), longestLife)
+	if c.err = v.err; c.err != nil {
+		life = 0
+	}
+	r.mu.Lock()
+	c.expires = time.Now().Add(life)
+	r.mu.Unlock()
+	close(c.done)
+}
+
+// visit is the inspections that make one view. After one has failed, the rest do nothing.
+type visit struct {
+	ctx    context.Context
+	source Source
+	cost   time.Duration // of the engine's time
+	err    error
+}
+
+// look calls read on the engine's goroutine. Once it has returned, read is not called and not running.
+func (v *visit) look(read func(*core.Engine)) {
+	if v.err != nil {
+		return
+	}
+	var turn sync.Mutex
+	abandoned := false
+	err := v.source.Inspect(v.ctx, func(e *core.Engine) {
+		turn.Lock()
+		defer turn.Unlock()
+		if abandoned {
+			return
+		}
+		defer func(began time.Time) {
+			v.cost += time.Since(began)
+			// Reading changes nothing, so a fault in it need not stop the scheduler.
+			if fault := recover(); fault != nil {
+				v.err = fmt.Errorf("a view failed: %v", fault)
+			}
+		}(time.Now())
+		read(e)
+	})
+	turn.Lock()
+	defer turn.Unlock()
+	abandoned, v.err = true, errors.Join(v.err, err)
+}
+
+// walk calls list, which must return a slice of its own, and then read for each
+// record, all on the engine's goroutine. A record may have left the books by its
+// turn. Read returns how many records it has read.
+func walk[T any](v *visit, list func(*core.Engine) []T, read func(*core.Engine, T) int) {
+	var rest []T
+	for first := true; v.err == nil && (first || len(rest) > 0); first = false {
+		v.look(func(e *core.Engine) {
+			if first {
+				rest = list(e)
+			}
+			for work := 0; work < piece && len(rest) > 0; rest = rest[1:] {
+				work += read(e, rest[0])
+			}
+		})
+	}
+}
+
+// ring keeps the latest values. Each has an ID, counted from 0.
+type ring[T any] struct {
+	values []T
+	most   int
+	next   int
+}
+
+func (r *ring[T]) add(value T) {
+	if len(r.values) < r.most {
+		r.values = append(r.values, value)
+	} else {
+		r.values[r.next%r.most] = value
+	}
+	r.next++
+}
+
+func (r *ring[T]) lowest() int { return r.next - len(r.values) }
+
+// from returns a copy of up to count values, the first of which has an ID that is kept, or is the next.
+func (r *ring[T]) from(id, count int) []T {
+	values := make([]T, min(count, r.next-id))
+	for i := range values {
+		values[i] = r.values[(id+i)%r.most]
+	}
+	return values
+}
+
+func (r *ring[T]) all() []T { return r.from(r.lowest(), r.most) }
