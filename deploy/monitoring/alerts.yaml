@@ -1,0 +1,47 @@
+groups:
+  - name: allot
+    rules:
+      - alert: AllotNoLeader
+        expr: absent(allot_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of allot is scheduling, or none can be scraped.
+      - alert: AllotConfigRefused
+        expr: allot_config_accepted == 0 and allot_leader == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The latest configuration was refused, and an earlier one is in force.
+          description: /api/v1/config and the ConfigMap's events give the line.
+      - alert: AllotUnhealthy
+        expr: allot_healthy == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A health check of allot fails.
+          description: /ws/v1/scheduler/healthcheck says which.
+      - alert: AllotDrift
+        expr: increase(allot_drift_total[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: An audit has found allot's books to differ from the cluster.
+      - alert: AllotBindsFailing
+        expr: sum(rate(allot_binds_total{result="failed"}[10m])) / sum(rate(allot_binds_total[10m])) > 0.2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than a fifth of binds fail.
+      - alert: AllotQueueBelowGuarantee
+        expr: allot_queue_used < 0.8 * allot_queue_guarantee and allot_queue_pending{queue!="root"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.queue }} waits while well below its guarantee of {{ $labels.resource }} in pool {{ $labels.pool }}."
+          description: allot why says what blocks the queue.
+      - alert: AllotEvictionsGoOn
+        expr: increase(allot_evictions_total[10m]) > 50
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: allot has been evicting pods steadily for an hour.
