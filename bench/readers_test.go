@@ -15,7 +15,6 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/api"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
-	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
 // BenchmarkReaders is BenchmarkPipeline with 100,000 pods on the books, half of
