@@ -58,6 +58,7 @@ func (e *Engine) handOver(gang *place.Request, plan *preempt.Plan) {
 	if h.roster != nil {
 		g := h.roster.Gang
 		g.Phase, g.Roster, g.Hindrance = ledger.Claiming, nil, preemptingReason
+		settleDomain(g, h.members[0])
 		e.refile(g)
 	}
 	e.followChanges()
@@ -128,7 +129,7 @@ func (e *Engine) reviewHandovers() {
 // stands reports whether a plan can still come true.
 func (e *Engine) stands(h *handover) bool {
 	return !slices.ContainsFunc(h.members, func(p *ledger.Pod) bool {
-		return p.Node.Spec == nil || p.Spec.Problem != "" || p.Seat == nil || p.App.Hindrance != nil ||
+		return p.Seat == nil || !stillSuits(p, p.Node) || p.Spec.Problem != "" || p.App.Hindrance != nil ||
 			h.roster != nil && (p.Part == nil || p.Part.Gang != h.roster.Gang)
 	}) && !slices.ContainsFunc(h.victims, func(p *ledger.Pod) bool { return p.State != ledger.Gone && !preempt.Going(p, e.ledger.Now) })
 }
@@ -213,7 +214,8 @@ func (e *Engine) conclude(h *handover, plan []place.Placement) {
 		}
 	}
 	if h.roster != nil {
-		if g := h.roster.Gang; plan != nil {
+		g := h.roster.Gang
+		if g.Domain = nil; plan != nil {
 			e.begin(g, plan)
 		} else {
 			g.Phase = ledger.Forming

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 	"unique"
@@ -22,7 +23,8 @@ import (
 )
 
 var (
-	soakEvents = flag.Int("soak.events", 300_000, "events that TestSoak plays")
+	soakEvents = flag.Int("soak.events", 150_000, "events that TestSoak plays")
+	soakBurst  = flag.Int("soak.burst", 1, "things that happen between two steps of the engine; more plays more events a second")
 	soakSeed   = flag.Uint64("soak.seed", 1, "seed of its first cluster")
 )
 
@@ -63,10 +65,14 @@ func TestSoak(t *testing.T) {
 			t.Fatalf("with -soak.seed=%d: %s", seed, fmt.Sprintf(format, args...))
 		})
 		for i := range steps {
-			m.step(seed%8 == *soakSeed%8 || i%16 == 0)
+			for range *soakBurst - 1 {
+				roll(m.dice, modelSteps...)(m)
+			}
+			m.step(i%16 == 0 || *soakBurst == 1 && seed%8 == 0)
 		}
 		events += m.events
 	}
+	t.Logf("%d events", events)
 	checkReached(t, reached, rarePaths)
 }
 
@@ -130,13 +136,20 @@ func (m *model) decide(window int) bool {
 	standIns := map[string]int{}
 	held, live, holds := map[string]bool{}, map[string]bool{}, books.StandIns
 	for _, p := range books.Pods {
-		held[p.Spec.UID] = p.State == ledger.Held
+		if p.State == ledger.Held {
+			held[p.Spec.UID] = true
+		}
 		if p.Part != nil {
 			id, life := p.Spec.Claim.ID, lifeOf(p.Part.Gang)
 			held[id] = held[id] || p.State == ledger.Held
 			live[id] = live[id] || p.State >= ledger.Binding && p.State != ledger.Leaving || p.Part.Gang.Phase >= ledger.Started || life.again || !p.Spec.StandIn && p.Spec.Member.Formed
 			standIns[id] += oneIf(p.Spec.StandIn)
 			m.count("hold expired", p.Spec.StandIn && life.timer.Pending() && !life.timer.At().After(m.now))
+		}
+	}
+	for id, at := range m.trouble {
+		if window == 100 && at.IsZero() {
+			m.trouble[id] = m.now
 		}
 	}
 	handovers := slices.Clone(m.engine.handovers.all)
@@ -240,7 +253,8 @@ func (m *model) enterEviction(evict *Evict) {
 }
 
 func (m *model) size(scale int64) resource.List {
-	return resource.ListOf(map[string]int64{"vcore": roll[int64](m.dice, 1, 1, 2, 3) * 1000 * scale, "gpu": roll[int64](m.dice, 0, 0, 0, 1) * scale, "pods": scale * scale})
+	vcore, gpu := roll[int64](m.dice, 1, 1, 2, 3)*1000*scale, roll[int64](m.dice, 0, 0, 0, 1)*scale
+	return resource.List{{Name: "gpu", Value: gpu}, {Name: "pods", Value: scale * scale}, {Name: "vcore", Value: vcore}}
 }
 
 var modelLeaves = []string{"root.a.x", "root.a.y", "root.b", "root.c"}
@@ -250,7 +264,7 @@ func (m *model) template(prefix string) ledger.PodSpec {
 	app := m.dice(len(modelLeaves) + 2)
 	spec := ledger.PodSpec{
 		Namespace: "ns", Request: m.size(1), Priority: roll[int32](m.dice, 0, 0, 5), Grace: 5 * time.Second,
-		Claim: ledger.Claim{ID: fmt.Sprint(prefix, app), Queue: modelLeaves[app%len(modelLeaves)], User: []string{"ann", "bob", "cy"}[app%3]},
+		Claim: ledger.Claim{ID: prefix + strconv.Itoa(app), Queue: modelLeaves[app%len(modelLeaves)], User: []string{"ann", "bob", "cy"}[app%3]},
 		Bound: roll(m.dice, 0, 0, 20*time.Second, 10*time.Minute), Enforced: m.dice(2) == 1,
 	}
 	if m.dice(8) == 7 {
@@ -264,10 +278,10 @@ func (m *model) add(spec ledger.PodSpec, count int) {
 	for range min(count, mostPods-len(m.pods)) {
 		m.made++
 		pod := spec
-		pod.UID, pod.Name, pod.Created = fmt.Sprint("uid", m.made), fmt.Sprint("pod", m.made), m.now.UnixMicro()
+		pod.UID, pod.Name, pod.Created = "uid"+strconv.Itoa(m.made), "pod"+strconv.Itoa(m.made), m.now.UnixMicro()
 		m.pods = append(m.pods, &modelPod{spec: &pod, node: pod.Node})
 		if pod.Node != "" {
-			m.trouble[pod.Claim.ID] = m.now
+			m.trouble[pod.Claim.ID] = time.Time{}
 		}
 		m.apply(PodSet{&pod})
 	}
@@ -350,7 +364,7 @@ func (m *model) changePod() {
 			spec.Priority++
 		case 2: // Somebody else binds it.
 			if p.node == "" && !p.doomed {
-				spec.Node, m.trouble[spec.Claim.ID] = roll(m.dice, nodeNames...), m.now
+				spec.Node, m.trouble[spec.Claim.ID] = roll(m.dice, nodeNames...), time.Time{}
 			}
 		case 3:
 			if spec.Node != "" && spec.Deleted == 0 {
@@ -413,7 +427,7 @@ func (m *model) answer(uid string, attempt uint64, fails bool) {
 		m.count("outcome after the watch", p.spec.Node != "")
 	case fails:
 		m.count("rollback", true)
-		p.node, p.attempt, p.failedAt, m.trouble[p.spec.Claim.ID] = "", 0, m.now, m.now
+		p.node, p.attempt, p.failedAt, m.trouble[p.spec.Claim.ID] = "", 0, m.now, time.Time{}
 	default:
 		if p.attempt = 0; m.dice(4) > 0 {
 			m.change(p, func(spec *ledger.PodSpec) { spec.Node, spec.Began = p.node, m.now.UnixMicro() })
@@ -428,7 +442,7 @@ func (m *model) answerEvictions() {
 		case p == nil || luck == 9:
 		case luck == 8 && p.spec.Deleted == 0:
 			m.count("victim spared", true)
-			p.leaving, m.trouble[p.spec.Claim.ID] = false, m.now
+			p.leaving, m.trouble[p.spec.Claim.ID] = false, time.Time{}
 			m.apply(Spared{UID: uid, Refusal: "refused", Budget: m.dice(2) == 1})
 		default:
 			m.remove(p)

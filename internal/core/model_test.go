@@ -28,7 +28,7 @@ type model struct {
 	budget  Event
 	binds   []Member             // that were asked for, so that outcomes may come late or twice
 	victims []string             // whose eviction has had no answer
-	trouble map[string]time.Time // when each application last began a start, or was set back in one
+	trouble map[string]time.Time // when each application last began a start, or was set back in one; zero until the engine has stepped
 	made    int
 	events  int
 }
@@ -123,7 +123,7 @@ func total(lines []line, counts func(line) bool) (s sum) {
 }
 
 func (l line) under(path string) bool {
-	return !l.spec.Foreign && strings.HasPrefix(l.spec.Claim.Queue+".", path+".")
+	return !l.spec.Foreign && strings.HasPrefix(l.spec.Claim.Queue, path) // No name begins with another.
 }
 
 func (m *model) pool(name string) int {

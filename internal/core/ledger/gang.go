@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -57,6 +58,15 @@ type Gang struct {
 
 // Domain is the nodes with one value of a label.
 type Domain struct{ Label, Value string }
+
+// Has reports whether a node that the cluster has is in the domain. All are in a nil one.
+func (d *Domain) Has(n *node.Node) bool {
+	if d == nil {
+		return true
+	}
+	value, has := n.Spec.Labels[d.Label]
+	return has && value == d.Value
+}
 
 // Places is how far one role's minimum is filled.
 type Places struct {

@@ -36,13 +36,8 @@ func (r reach) room(n *node.Node) resource.Vector {
 
 // Admits reports whether a cohort may use a node that the cluster has, apart from room, pools and other pods.
 func (p *Placer) Admits(r *Request, c *Cohort, n *node.Node) bool {
-	if c.Size.Unknown {
+	if c.Size.Unknown || !r.Domain.Has(n) {
 		return false
-	}
-	if d := r.Domain; d != nil {
-		if value, has := n.Spec.Labels[d.Label]; !has || value != d.Value {
-			return false
-		}
 	}
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
 		return n.Name == pinned && p.constraints.Rate(c.Spec, n.Spec).Refusal == ""
