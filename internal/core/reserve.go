@@ -39,7 +39,7 @@ type reserving struct {
 // reserve gives the contender its reservation before later work, which may be
 // none, is tried. It reports whether that may have changed what is to be tried next.
 func (e *Engine) reserve(next *backlog.Line) bool {
-	if next != nil && !next.Request().Ask.Behind {
+	if next != nil && (!next.Request().Ask.Behind || !e.placer.MayFit(next.Request())) {
 		return false
 	}
 	s, first, current := &e.reserving, e.backlog.Contender(), e.placer.Reservation

@@ -62,6 +62,12 @@ func (t *try) shuns(c *Cohort, n *node.Node) bool {
 	return t.reach == spareOnly && n.Reserved() && t.Placer.Reservation.touchy && !c.Spec.Class.Fast()
 }
 
+// MayFit is false if no node has room for any member of a gang, withheld or not.
+func (p *Placer) MayFit(r *Request) bool {
+	room, need := p.ledger.Nodes.Room(), r.Smallest()
+	return room.Covers(&need)
+}
+
 // Suits reports whether a node is worth a plan for a gang: it has room for a
 // member, and nothing that is known rules the plan out.
 func (p *Placer) Suits(r *Request, pools uint64, n *node.Node) bool {
