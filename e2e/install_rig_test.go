@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,17 +92,21 @@ func (c *Cluster) helmInstall(t *testing.T, namespace string, args ...string) *i
 // installed waits until the scheduler's rights are in force.
 func (c *Cluster) installed(t *testing.T, namespace string) *installation {
 	t.Helper()
-	for _, right := range []authorizationv1.ResourceAttributes{
-		{Verb: "list", Resource: "pods"}, {Verb: "list", Resource: "configmaps", Name: "allot", Namespace: namespace},
-	} {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: "system:serviceaccount:" + namespace + ":allot", ResourceAttributes: &right,
-		}}
-		awaitThat(t, "the rights are in force", func() bool {
-			return must(c.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{}))(t).Status.Allowed
-		})
-	}
-	return &installation{c, namespace}
+	in := &installation{c, namespace}
+	in.awaitRight(t, "pods", "", "")
+	in.awaitRight(t, "configmaps", namespace, "allot")
+	return in
+}
+
+func (in *installation) awaitRight(t *testing.T, resource, namespace, name string) {
+	t.Helper()
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User:               "system:serviceaccount:" + in.namespace + ":allot",
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Resource: resource, Namespace: namespace, Name: name},
+	}}
+	awaitThat(t, "the scheduler may list "+resource+" "+name, func() bool {
+		return must(in.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{}))(t).Status.Allowed
+	})
 }
 
 func (c *Cluster) addNamespace(t *testing.T, name string, labels map[string]string) {
@@ -129,6 +134,10 @@ func (in *installation) args(t *testing.T, deployment string, extra ...string) [
 		if strings.HasPrefix(arg, "--listen=") {
 			args[i] = "--listen=" + net.JoinHostPort(loopback, "0")
 		}
+	}
+	if args[0] == "run" && !slices.Contains(args, "--insecure") {
+		args = append(args, "--secure") // as it is on the chart's address
+		in.awaitRight(t, "configmaps", metav1.NamespaceSystem, "extension-apiserver-authentication")
 	}
 	return append(append(args, "--kubeconfig="+path), extra...)
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	v1 "k8s.io/api/core/v1"
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -74,8 +76,18 @@ func testInstalled(t *testing.T, allot string) {
 			return must(a.Client.CoreV1().Pods("team").Get(ctx, pod.Name, metav1.GetOptions{}))(t).Spec.NodeName == "node"
 		})
 	}
-	leader := must(a.Start(allot, a.args(t, "allot")...))(t)
+	address := net.JoinHostPort(loopback, must(freePorts(1))(t)[0])
+	leader := must(a.Start(allot, a.args(t, "allot", "--listen="+address)...))(t)
 	schedules()
+	a.testProbes(t, "allot", address)
+	a.testProbes(t, "allot-webhook", net.JoinHostPort(loopback, port))
+	// Sign-in works with the chart's rights.
+	stranger := must(a.Client.CoreV1().ServiceAccounts("allot").CreateToken(ctx, "allot-webhook", &authenticationv1.TokenRequest{}, metav1.CreateOptions{}))(t)
+	for token, want := range map[string]int{"": http.StatusUnauthorized, stranger.Status.Token: http.StatusForbidden, a.Config.BearerToken: http.StatusOK} {
+		if got := statusOf(t, "https://"+address+"/metrics", token); got != want {
+			t.Errorf("/metrics answers %d, want %d", got, want)
+		}
+	}
 	must(a.Start(allot, a.args(t, "allot")...))(t)
 	succeed(t, leader.Signal(syscall.SIGTERM))
 	succeed(t, leader.Wait())
@@ -86,6 +98,22 @@ func testInstalled(t *testing.T, allot string) {
 		if got := a.flowOf(t, path); got != string(want) {
 			t.Errorf("%s is in FlowSchema %s, want %s, which is %s", path, got, want, schema)
 		}
+	}
+}
+
+// statusOf checks no certificate, like a kubelet's probe.
+func statusOf(t *testing.T, url, token string) int {
+	client := must(rest.HTTPClientFor(&rest.Config{BearerToken: token, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}))(t)
+	response := must(client.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t)))(t)
+	succeed(t, response.Body.Close())
+	return response.StatusCode
+}
+
+func (a *admitting) testProbes(t *testing.T, deployment, address string) {
+	container := must(a.Client.AppsV1().Deployments(a.namespace).Get(t.Context(), deployment, metav1.GetOptions{}))(t).Spec.Template.Spec.Containers[0]
+	for _, probe := range []*v1.Probe{container.LivenessProbe, container.ReadinessProbe} {
+		url := strings.ToLower(string(probe.HTTPGet.Scheme)) + "://" + address + probe.HTTPGet.Path
+		awaitThat(t, deployment+" passes its probe of "+url, func() bool { return statusOf(t, url, "") == http.StatusOK })
 	}
 }
 
