@@ -87,7 +87,7 @@ func quotaRemedy(why *reason.Reason, limit string) string {
 	case why.Ahead+why.Need > why.Limit:
 		return fmt.Sprintf("Freeing %s is not enough. It starts when %s.", why.Resource, raised)
 	case why.Resource == reason.Applications:
-		return fmt.Sprintf("It starts when %d of the running applications end, or %s applications.", enough-why.Limit, fmt.Sprintf("%s is %d", limit, enough))
+		return fmt.Sprintf("It starts when the running applications are down to %d, or %s is %d applications.", why.Limit-why.Ahead-why.Need, limit, enough)
 	}
 	return fmt.Sprintf("It starts when %s %s are freed, or %s.", amount(enough-why.Limit), why.Resource, raised)
 }

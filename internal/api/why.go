@@ -36,7 +36,11 @@ func (c *call) whyPod() (any, error) {
 	case object == nil:
 		return nil, fail(http.StatusNotFound, "there is no pod %.300q in namespace %.100q, or it has finished", name, namespace)
 	case pod != nil && pod.Waits():
-		return c.explain("Pod "+name, waitersOf([]view.Pod{*pod}))
+		answer, err := c.explain("Pod "+name, waitersOf([]view.Pod{*pod}))
+		if answer.Summary = "Pod " + name + " waits."; pod.Reason == nil {
+			answer.Summary = "Pod " + name + " waits for its turn. Nothing has been found to block it."
+		}
+		return answer, err
 	}
 	return v1.Why{Summary: "Pod " + name + " " + standing(object, pod) + ".", Blocks: []v1.Block{}}, nil
 }
@@ -151,22 +155,18 @@ func gather(all []waiters) (merged []waiters, total, untold int) {
 	return merged, total, untold
 }
 
-func (c *call) explain(subject string, all []waiters) (any, error) {
+func (c *call) explain(subject string, all []waiters) (v1.Why, error) {
 	merged, total, untold := gather(all)
 	answer := v1.Why{WaitingPods: total, Blocks: []v1.Block{}}
 	switch {
 	case total == 0:
 		answer.Summary = subject + " has no pod that waits."
-	case strings.HasPrefix(subject, "Pod ") && untold > 0:
-		answer.Summary = subject + " waits for its turn. Nothing has been found to block it."
-	case strings.HasPrefix(subject, "Pod "):
-		answer.Summary = subject + " waits."
 	case total == 1:
 		answer.Summary = subject + " has 1 pod that waits."
 	default:
 		answer.Summary = fmt.Sprintf("%s has %d pods that wait.", subject, total)
 	}
-	if untold > 0 && !strings.HasPrefix(subject, "Pod ") {
+	if untold > 0 {
 		answer.Summary += fmt.Sprintf(" Nothing has been found to block %d.", untold)
 	}
 	if len(merged) == 0 {
@@ -174,16 +174,16 @@ func (c *call) explain(subject string, all []waiters) (any, error) {
 	}
 	_, apps, err := c.visibleApplications()
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
 	tree, err := c.views.Tree(c.ctx)
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
 	for _, w := range merged[:min(len(merged), mostBlocks)] {
 		block, err := c.block(w, tree, apps)
 		if err != nil {
-			return nil, err
+			return answer, err
 		}
 		answer.Blocks = append(answer.Blocks, block)
 	}
