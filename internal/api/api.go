@@ -9,7 +9,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/api/yunikorn"
@@ -93,7 +93,7 @@ func fail(status int, format string, args ...any) error {
 // Handler returns all routes. With a gate, callers sign in.
 func Handler(source Source, gate *Gate, options Options) http.Handler {
 	s := &server{
-		source: source, views: source.Views(), gate: gate, instance: rand.Text(),
+		source: source, views: source.Views(), gate: gate, instance: string(uuid.NewUUID()),
 		calls: make(chan struct{}, mostCalls), heavy: make(chan struct{}, mostHeavy), validating: make(chan struct{}, 1),
 	}
 	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(gzipFrom), gzhttp.EnableZstd(false)) // These options are valid.
@@ -102,6 +102,9 @@ func Handler(source Source, gate *Gate, options Options) http.Handler {
 		data.Handle(r.pattern, compress(s.handle(r)))
 	}
 	data.Handle(streamPattern, s.handle(route{pattern: streamPattern, answer: (*call).streamEvents}))
+	data.Handle("GET /api/", s.handle(route{anytime: true, answer: func(*call) (any, error) {
+		return nil, fail(http.StatusNotFound, "there is no such route; /api/v1/openapi.json lists them")
+	}}))
 
 	mux := http.NewServeMux()
 	for _, prefix := range []string{"/api/", "/ws/", "/debug/", "/metrics"} {

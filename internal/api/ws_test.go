@@ -203,6 +203,15 @@ func TestEventsTellAnApplicationsCourseOnce(t *testing.T) {
 	})
 }
 
+func TestInstanceIsAUUIDAndAnUnknownRouteOfOursAnswersInJSON(t *testing.T) {
+	onMock(t, "", func(r *rig) {
+		if id := get[yunikorn.EventBatch](r, "red", "/ws/v1/events/batch").InstanceUUID; len(id) != 36 {
+			t.Errorf("the instance is %q", id)
+		}
+		r.expect("red", "/api/v1/none", 404, `{"code":404`)
+	})
+}
+
 func TestHealthIsCheckedAtTheStartAndRecoversFromDrift(t *testing.T) {
 	onMock(t, "", func(r *rig) {
 		const path = "/ws/v1/scheduler/healthcheck"
