@@ -104,7 +104,8 @@ func testInstalled(t *testing.T, allot string) {
 // statusOf checks no certificate, like a kubelet's probe.
 func statusOf(t *testing.T, url, token string) int {
 	client := must(rest.HTTPClientFor(&rest.Config{BearerToken: token, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}))(t)
-	response := must(client.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))(t)))(t)
+	response, err := client.Get(url)
+	succeed(t, err)
 	succeed(t, response.Body.Close())
 	return response.StatusCode
 }
@@ -121,7 +122,8 @@ func (a *admitting) testProbes(t *testing.T, deployment, address string) {
 func (a *admitting) flowOf(t *testing.T, path string) string {
 	config := rest.CopyConfig(a.Config)
 	config.Impersonate.UserName = "system:serviceaccount:allot:allot"
-	response := must(must(rest.HTTPClientFor(config))(t).Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, config.Host+path, nil))(t)))(t)
+	response, err := must(rest.HTTPClientFor(config))(t).Get(config.Host + path)
+	succeed(t, err)
 	succeed(t, response.Body.Close())
 	return response.Header.Get(flowcontrolv1.ResponseHeaderMatchedFlowSchemaUID)
 }
