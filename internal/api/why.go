@@ -158,10 +158,10 @@ func gather(all []waiters) (merged []waiters, total, untold int) {
 func (c *call) explain(subject string, all []waiters) (v1.Why, error) {
 	merged, total, untold := gather(all)
 	answer := v1.Why{WaitingPods: total, Blocks: []v1.Block{}}
-	switch {
-	case total == 0:
+	switch total {
+	case 0:
 		answer.Summary = subject + " has no pod that waits."
-	case total == 1:
+	case 1:
 		answer.Summary = subject + " has 1 pod that waits."
 	default:
 		answer.Summary = fmt.Sprintf("%s has %d pods that wait.", subject, total)

@@ -17,7 +17,7 @@ import (
 var OpenAPI []byte
 
 // TokenHeader carries a bare token through the API server's proxy, which drops Authorization.
-const TokenHeader = "Allot-Token" //nolint:gosec // It is a header's name.
+const TokenHeader = "Allot-Token"
 
 // Resources are amounts by name: vcore in thousandths, memory in bytes. A name that is absent has zero.
 type Resources map[string]int64
