@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/utils/ptr"
+
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 const (
@@ -47,7 +49,7 @@ func (e *exam) leader(ctx context.Context) error {
 
 func (e *exam) rivals(ctx context.Context) error {
 	pods, err := e.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
-		LabelSelector: "component=yunikorn-scheduler", FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Limit: mostNames,
+		LabelSelector: "component=" + translate.YuniKornComponent, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Limit: mostNames,
 	})
 	if err != nil {
 		return err

@@ -154,7 +154,7 @@ func (l *loop) observe(change watch.Change) {
 
 func (l *loop) setPod(pod *v1.Pod) {
 	spec := l.translator.Pod(pod)
-	switch {
+	switch l.noteYuniKorn(pod, spec); {
 	case spec == nil && translate.IsDemand(pod) && slices.Contains(l.options.SchedulerNames, pod.Spec.SchedulerName):
 		l.demander.Saw(pod)
 	case spec == nil:
@@ -180,6 +180,7 @@ func (l *loop) removePod(pod *v1.Pod) {
 	l.evictor.Drop(string(pod.UID))
 	l.patcher.Drop(string(pod.UID))
 	l.podGroups.forget(pod.UID)
+	l.takeover.forget(pod.UID)
 	if translate.IsDemand(pod) {
 		l.demander.Lost(pod)
 	}

@@ -36,6 +36,7 @@ type loop struct {
 	cluster     cluster
 	queues      queues
 	podGroups   podGroups
+	takeover    takeover
 
 	window     *write.Window
 	binder     *write.Binder
@@ -120,8 +121,12 @@ func (l *loop) run(deciding, writing context.Context) {
 		l.takeIn(now, items)
 		l.refreshOutdated()
 
+		room := l.window.Room()
+		if !l.takeOver() {
+			room, changed, l.explainAt = 0, false, time.Time{}
+		}
 		var decisions []core.Decision
-		decisions, wake = l.engine.Step(now, l.window.Room())
+		decisions, wake = l.engine.Step(now, room)
 		for _, decision := range decisions {
 			l.carryOut(writing, decision)
 		}

@@ -50,6 +50,7 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 		overlay = append(overlay, q.configMaps[name])
 	}
 	source, err := config.FromConfigMaps(overlay...)
+	l.reportUnused(source)
 	if err == nil && q.config != nil && bytes.Equal(source.Text, q.text) {
 		l.metrics.configOK.Set(1)
 		l.shown.recorder.Accepted(time.Now(), source, nil)

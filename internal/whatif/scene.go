@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/snapshot"
@@ -45,7 +46,7 @@ func newScene(s *snapshot.Snapshot, names []string) (*scene, error) {
 		case *v1.Node:
 			c.nodes[object.Name] = object
 		case *v1.Pod:
-			if schedulers[object.Spec.SchedulerName] = true; c.ours(object) && isPlaceholder(object) {
+			if schedulers[object.Spec.SchedulerName] = true; c.ours(object) && translate.IsPlaceholder(object) {
 				placeholders++
 				return false
 			}
@@ -62,10 +63,6 @@ func newScene(s *snapshot.Snapshot, names []string) (*scene, error) {
 			strings.Join(names, " or "), strings.Join(slices.Sorted(maps.Keys(schedulers)), ", "))
 	}
 	return c, err
-}
-
-func isPlaceholder(pod *v1.Pod) bool {
-	return pod.Annotations["internal.yunikorn.apache.org/placeholder"] == "true" || pod.Annotations["yunikorn.apache.org/placeholder"] == "true"
 }
 
 func (c *scene) note(format string, args ...any) {

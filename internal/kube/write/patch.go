@@ -40,18 +40,19 @@ func patchStatus(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, 
 
 const patchWorkers = 4
 
-// Patcher fails pods, and marks the witnesses of gangs.
+// Patcher fails pods, marks the witnesses of gangs, and deletes the placeholders that YuniKorn has left.
 type Patcher struct {
-	failures  *chores[core.Fail]
-	witnesses *chores[core.Witness]
-	client    kubernetes.Interface
-	window    *Window
-	events    *Events
+	failures     *chores[core.Fail]
+	witnesses    *chores[core.Witness]
+	placeholders *chores[v1.Pod]
+	client       kubernetes.Interface
+	window       *Window
+	events       *Events
 }
 
 // NewPatcher returns a patcher, which must be Run.
 func NewPatcher(client kubernetes.Interface, window *Window, events *Events) *Patcher {
-	return &Patcher{newChores[core.Fail](), newChores[core.Witness](), client, window, events}
+	return &Patcher{newChores[core.Fail](), newChores[core.Witness](), newChores[v1.Pod](), client, window, events}
 }
 
 // Fail sets a pod to the phase Failed.
@@ -60,16 +61,23 @@ func (p *Patcher) Fail(fail core.Fail) { p.failures.add(fail.Pod.UID, &fail, 0) 
 // Witness marks a pod as a member of a gang that has formed.
 func (p *Patcher) Witness(witness core.Witness) { p.witnesses.add(witness.Pod.UID, &witness, 0) }
 
+// Delete deletes a placeholder.
+func (p *Patcher) Delete(placeholder *v1.Pod) {
+	p.placeholders.add(string(placeholder.UID), placeholder, 0)
+}
+
 // Drop forgets what was to be written for a pod.
 func (p *Patcher) Drop(uid string) {
 	p.failures.Drop(uid)
 	p.witnesses.Drop(uid)
+	p.placeholders.Drop(uid)
 }
 
 // Run writes until the context ends.
 func (p *Patcher) Run(ctx context.Context, log *slog.Logger) {
 	var running sync.WaitGroup
 	running.Go(func() { p.failures.run(ctx, log, patchWorkers, p.fail) })
+	running.Go(func() { p.placeholders.run(ctx, log, patchWorkers, p.delete) })
 	p.witnesses.run(ctx, log, patchWorkers, p.witness)
 	running.Wait()
 }
@@ -93,6 +101,14 @@ func (p *Patcher) witness(ctx context.Context, witness *core.Witness) error {
 	err := patchPod(ctx, p.client, pod, fields{"metadata": fields{"uid": pod.UID, "annotations": fields{translate.FormedKey: "true"}}})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("annotate pod %s/%s: %w", pod.Namespace, pod.Name, err)
+	}
+	return nil
+}
+
+func (p *Patcher) delete(ctx context.Context, pod *v1.Pod) error {
+	err := p.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("delete placeholder %s/%s: %w", pod.Namespace, pod.Name, err)
 	}
 	return nil
 }
