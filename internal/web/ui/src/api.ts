@@ -1,0 +1,87 @@
+// The way to /api/v1: tokens, and answers that keep themselves current.
+import { useEffect, useState } from "preact/hooks";
+import type { components } from "./schema";
+
+export type Api = components["schemas"];
+export type Resources = Record<string, number>;
+export type Query = Record<string, string | number | undefined>;
+
+/** An answer other than 200. Its status is 0 if the server was not reached. */
+export class Failure extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const tokenKey = "allot.token";
+
+/** The token lasts as long as the tab, and is never part of a URL. */
+export const token = {
+  get: () => sessionStorage.getItem(tokenKey),
+  set: (value: string) => sessionStorage.setItem(tokenKey, value),
+  forget: () => sessionStorage.removeItem(tokenKey),
+};
+
+/** Joins escaped segments, and the parameters that have a value. */
+export function address(segments: string[], query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return segments.map(encodeURIComponent).join("/") + (search && `?${search}`);
+}
+
+export async function get<T>(url: string, bearer = token.get()): Promise<T> {
+  // The API server's proxy would take an Authorization header for itself.
+  const headers: HeadersInit = bearer ? { "Allot-Token": bearer } : {};
+  const answer = await fetch(`api/v1/${url}`, { headers, signal: AbortSignal.timeout(20_000) }).catch(() => {
+    throw new Failure(0, "The scheduler does not answer.");
+  });
+  const body = await answer.json().catch(() => undefined);
+  if (!answer.ok || body === undefined) {
+    const leader = body?.leader ? ` The leader is ${body.leader}.` : "";
+    throw new Failure(answer.status, (body?.message ?? `The answer, of status ${answer.status}, is not allot's.`) + leader);
+  }
+  return body;
+}
+
+export interface Live<T> {
+  data?: T;
+  failure?: Failure;
+}
+
+/**
+ * Asks again every second while the tab shows, and less often if answers are slow.
+ * The last answer stays through an outage, but not once it is gone or forbidden.
+ */
+export function useLive<T>(segments: string[], query: Query = {}): Live<T> {
+  const url = address(segments, query);
+  const [live, setLive] = useState<Live<T>>({});
+  useEffect(() => {
+    let timer: number | undefined;
+    let ended = false;
+    const ask = async () => {
+      const began = performance.now();
+      const next: Live<T> = await get<T>(url).then(
+        (data) => ({ data }),
+        (failure: Failure) => ({ failure }),
+      );
+      if (ended) return;
+      const status = next.failure?.status;
+      const outage = status !== undefined && (status === 0 || status === 429 || status >= 500);
+      setLive((last) => (outage ? { ...last, ...next } : next));
+      if (status !== 401) timer = window.setTimeout(again, Math.min(10_000, Math.max(1000, 5 * (performance.now() - began))));
+    };
+    const again = () => {
+      if (document.hidden) timer = window.setTimeout(again, 500);
+      else void ask();
+    };
+    void ask();
+    return () => {
+      ended = true;
+      clearTimeout(timer);
+    };
+  }, [url]);
+  return live;
+}

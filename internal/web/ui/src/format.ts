@@ -1,0 +1,56 @@
+// Amounts and times as people read them.
+import type { Resources } from "./api";
+
+const whole = new Intl.NumberFormat("en");
+const rounded = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 3,
+  roundingPriority: "morePrecision",
+  maximumFractionDigits: 0,
+} as Intl.NumberFormatOptions);
+
+export const count = (n: number) => whole.format(n);
+export const plural = (n: number, noun: string) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const percent = (part: number, all: number) => (all > 0 ? Math.round((100 * part) / all) : 0);
+
+/** Looks up a name that a user chose, which may be "constructor". */
+export function entry<T>(record: Record<string, T> | undefined, name: string): T | undefined {
+  return record && Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+export const of = (resources: Resources | undefined, name: string) => entry(resources, name) ?? 0;
+
+export function amount(name: string, value: number): string {
+  if (name === "vcore") return rounded.format(value / 1000);
+  if (name !== "memory" && name !== "ephemeral-storage" && !name.startsWith("hugepages-")) return count(value);
+  const power = Math.max(0, Math.floor(Math.log2(value) / 10));
+  return rounded.format(value / 1024 ** power) + ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][power];
+}
+
+const labels = { vcore: "CPU", memory: "Memory", "nvidia.com/gpu": "GPU", pods: "Pods", applications: "Applications" };
+export const label = (name: string) => entry(labels, name) ?? name;
+
+function rank(name: string): number {
+  if (name === "vcore") return 0;
+  if (name === "memory") return 1;
+  if (name.includes("/")) return 2;
+  return name === "pods" ? 4 : 3;
+}
+
+export const inOrder = (names: string[]) => [...new Set(names)].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+
+/** The resources of which any list has some: CPU, memory, devices, the rest, and pods last. */
+export const namesIn = (...lists: (Resources | undefined)[]) =>
+  inOrder(lists.flatMap((list) => Object.keys(list ?? {}).filter((name) => of(list, name) > 0)));
+
+/** Writes "4 CPU · 16Gi · 1 GPU". */
+export function amounts(resources: Resources | undefined): string {
+  const names = namesIn(resources).filter((name) => name !== "pods");
+  return names.map((name) => amount(name, of(resources, name)) + (name === "memory" ? "" : ` ${label(name)}`)).join(" · ") || "–";
+}
+
+export function span(milliseconds: number): string {
+  const s = Math.max(0, Math.round(milliseconds / 1000));
+  if (s < 120) return `${s}s`;
+  if (s < 7200) return `${Math.floor(s / 60)}m`;
+  return s < 172_800 ? `${Math.floor(s / 3600)}h ${Math.floor(s / 60) % 60}m` : `${Math.floor(s / 86_400)}d`;
+}

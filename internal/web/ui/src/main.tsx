@@ -1,0 +1,151 @@
+// The frame around every page, and which page a route names.
+import { type ComponentChildren, render } from "preact";
+import { useEffect, useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
+import { type Api, type Live, token, useLive } from "./api";
+import { PageContext, usePage } from "./context";
+import { listenToKeys } from "./keys";
+import { ApplicationPage, PodPage } from "./pages/application";
+import { ApplicationsPage } from "./pages/applications";
+import { ConfigPage } from "./pages/config";
+import { EvictionsPage } from "./pages/evictions";
+import { NodePage, NodesPage } from "./pages/nodes";
+import { QueuePage } from "./pages/queue";
+import { QueuesPage } from "./pages/queues";
+import { SignIn } from "./pages/signin";
+import { UsersPage } from "./pages/users";
+import { Empty, Notice } from "./parts/layout";
+import { link, useRoute } from "./route";
+
+const tabs = Object.entries({
+  queues: "Queues",
+  applications: "Applications",
+  nodes: "Nodes",
+  users: "Users",
+  evictions: "Evictions",
+  config: "Configuration",
+});
+
+function Content() {
+  const { path, cluster } = usePage();
+  const [section = "queues", first, second] = path;
+  if ((section === "nodes" && !cluster.caller.nodes) || (section === "config" && !cluster.caller.config)) {
+    return <Empty>This page needs the right to {section === "nodes" ? "list nodes" : "read allot's ConfigMaps"}.</Empty>;
+  }
+  if (section === "queues") return first ? <QueuePage path={first} /> : <QueuesPage />;
+  if (section === "applications")
+    return first && second ? <ApplicationPage namespace={first} id={second} /> : <ApplicationsPage />;
+  if (section === "pods" && first && second) return <PodPage namespace={first} name={second} />;
+  if (section === "nodes") return first ? <NodePage name={first} /> : <NodesPage />;
+  if (section === "users") return <UsersPage />;
+  if (section === "evictions") return <EvictionsPage />;
+  if (section === "config") return <ConfigPage />;
+  return <Empty>There is no such page.</Empty>;
+}
+
+/** Keeps the frame standing if a page cannot be drawn. */
+function Guard({ children }: { children: ComponentChildren }) {
+  const [error] = useErrorBoundary((fault) => console.error(fault));
+  return error ? <Notice tone="bad">This page could not be drawn: {String(error)}</Notice> : children;
+}
+
+function Theme() {
+  const key = "allot.theme";
+  const [theme, setTheme] = useState(localStorage.getItem(key) ?? "auto");
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+    localStorage.setItem(key, theme);
+  }, [theme]);
+  return (
+    <select aria-label="Theme" value={theme} onChange={(event) => setTheme(event.currentTarget.value)}>
+      <option value="auto">Auto</option>
+      <option value="light">Light</option>
+      <option value="dark">Dark</option>
+    </select>
+  );
+}
+
+function Header({ live, section, restart }: { live: Live<Api["Cluster"]>; section: string; restart: () => void }) {
+  const signOut = () => {
+    token.forget();
+    restart();
+  };
+  return (
+    <header class="top">
+      <a class="brand" href="#/">
+        <img src="icon.svg" alt="" width="22" height="22" />
+        allot
+      </a>
+      <nav aria-label="Pages">
+        {live.data &&
+          tabs.map(([name, title]) => (
+            <a key={name} href={link([name])} aria-current={name === section ? "page" : undefined}>
+              {title}
+            </a>
+          ))}
+      </nav>
+      {live.data && (
+        <span class={live.failure ? "pulse bad" : "pulse good"} role="status">
+          {live.failure ? "Stale" : "Live"}
+        </span>
+      )}
+      {live.data?.caller.user && <span class="caller">{live.data.caller.user}</span>}
+      {token.get() && (
+        <button type="button" onClick={signOut}>
+          Sign out
+        </button>
+      )}
+      <Theme />
+    </header>
+  );
+}
+
+function Session({ restart }: { restart: () => void }) {
+  const route = useRoute();
+  const live = useLive<Api["Cluster"]>(["cluster"]);
+  const { data: cluster, failure } = live;
+  const section = route.path[0] ?? "queues";
+  const place = link(route.path);
+  const title = route.path.length > 1 ? route.path.at(-1) : tabs.find(([name]) => name === section)?.[1];
+  useEffect(() => listenToKeys(tabs.map(([name]) => name)), []);
+  useLayoutEffect(() => {
+    document.title = title ? `${title} · allot` : "allot";
+    scrollTo(0, 0);
+  }, [title]);
+  return (
+    <>
+      <Header live={live} section={section} restart={restart} />
+      <main>
+        {failure?.status === 401 && <SignIn done={restart} />}
+        {failure && failure.status !== 401 && <Notice tone="bad">{failure.message} Trying again.</Notice>}
+        {cluster?.configRefused && section !== "config" && (
+          <Notice tone="warn">
+            The latest configuration was refused, and an earlier one is in force. <a href={link(["config"])}>See why</a>
+          </Notice>
+        )}
+        {cluster && (
+          <PageContext.Provider value={{ ...route, cluster }}>
+            <Guard key={place}>
+              <Content />
+            </Guard>
+          </PageContext.Provider>
+        )}
+      </main>
+      {cluster && (
+        <footer>
+          <span>
+            <kbd>1</kbd>–<kbd>6</kbd> pages <kbd>/</kbd> search <kbd>j</kbd> <kbd>k</kbd> rows <kbd>Enter</kbd> open
+          </span>
+          <span>allot {cluster.version}</span>
+        </footer>
+      )}
+    </>
+  );
+}
+
+/** Signing in or out starts a new session, so that nothing of the last caller's stays on the screen. */
+function App() {
+  const [session, setSession] = useState(0);
+  return <Session key={session} restart={() => setSession(session + 1)} />;
+}
+
+render(<App />, document.body);
