@@ -170,6 +170,11 @@ func (e *Engine) Unbound() iter.Seq[*ledger.PodSpec] {
 // Audit recomputes every total from the pods' records, and returns each difference.
 func (e *Engine) Audit() error { return e.ledger.Audit() }
 
+// AuditSlice goes on with an audit for about some pods' worth of work, and reports whether a round of it has ended.
+func (e *Engine) AuditSlice(auditor *ledger.Auditor, work int) ([]error, bool) {
+	return auditor.Audit(e.ledger, work)
+}
+
 func (e *Engine) advance(now time.Time) {
 	if !now.After(e.now) {
 		return

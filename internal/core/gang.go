@@ -77,7 +77,9 @@ func (e *Engine) withdraw(p *ledger.Pod) {
 	g := p.Part.Gang
 	e.recount(p, ledger.Gone)
 	vacate(p.Part)
-	g.Leave(p)
+	if g.Leave(p); len(g.Members) == 0 && g.Phase >= ledger.Started {
+		e.disband(g) // The next member may declare something else, and be bound before a review.
+	}
 	if g.Phase != ledger.Undeclared || len(g.Members) == 0 {
 		e.unsettleGang(g)
 	}

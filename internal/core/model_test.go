@@ -21,6 +21,7 @@ type model struct {
 	reached map[string]int
 
 	engine  *Engine
+	auditor ledger.Auditor
 	config  *queue.Config
 	now     time.Time
 	nodes   []*node.Spec
@@ -137,6 +138,9 @@ func (m *model) pool(name string) int {
 func (m *model) compare() {
 	if err := m.engine.Audit(); err != nil {
 		m.fail("%v", err)
+	}
+	if faults, _ := m.engine.AuditSlice(&m.auditor, 20); len(faults) > 0 {
+		m.fail("%v", faults)
 	}
 	books, lines := m.engine.ledger, m.lines()
 	expect := func(what string, has resource.Vector, counts func(line) bool) {

@@ -4,7 +4,9 @@ package kube
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
@@ -35,4 +37,13 @@ func NewClient(cluster *rest.Config) (*Client, error) {
 		return nil, fmt.Errorf("make a client for %s: %w", cluster.Host, err)
 	}
 	return c, nil
+}
+
+// Apart returns a configuration whose clients share no connection with any other.
+func Apart(cluster *rest.Config) *rest.Config {
+	apart := rest.CopyConfig(cluster)
+	if apart.Dial == nil { // client-go keeps one transport for all configurations that have no Dial.
+		apart.Dial = (&net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+	}
+	return apart
 }

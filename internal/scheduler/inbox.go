@@ -1,6 +1,9 @@
 package scheduler
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // inbox is how other goroutines reach the engine's. Putting never blocks.
 type inbox struct {
@@ -33,4 +36,11 @@ func (b *inbox) take() []any {
 	items := b.items
 	b.items = nil
 	return items
+}
+
+// keep drops all other items.
+func (b *inbox) keep(wanted func(any) bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.items = slices.DeleteFunc(b.items, func(item any) bool { return !wanted(item) })
 }

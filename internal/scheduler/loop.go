@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ const (
 	explainShare = 20
 	// stopGrace is how long binds that are under way may take after a clean stop.
 	stopGrace = 5 * time.Second
+	// rebuildGrace is the same before a rebuild. It outlasts the doubt about any one request.
+	rebuildGrace = 45 * time.Second
 )
 
 // loop is one term of scheduling. It belongs to the engine's goroutine.
@@ -35,6 +38,7 @@ type loop struct {
 	translator  *translate.Translator
 	cluster     cluster
 	queues      queues
+	selfAudit   selfAudit
 	podGroups   podGroups
 	takeover    takeover
 
@@ -52,48 +56,78 @@ type loop struct {
 	explainPause time.Duration
 }
 
-// serve loads the cluster and schedules it. When ctx ends it stops cleanly;
-// when term ends it stops writing at once.
-func (s *Scheduler) serve(ctx, term context.Context, served watch.Served) error {
-	term, end := context.WithCancel(term)
-	deciding, stop := context.WithCancel(term)
-	defer context.AfterFunc(ctx, stop)()
+// serve schedules the cluster once elected is closed, or with nil at once. When
+// ctx ends it stops cleanly; when term ends it stops writing at once.
+func (s *Scheduler) serve(ctx, term context.Context, served watch.Served, elected <-chan struct{}) error {
+	for {
+		if err := s.runLoop(ctx, term, served, elected); !errors.Is(err, errDrift) {
+			return err
+		}
+		elected = nil
+		s.inbox.keep(func(item any) bool { _, reads := item.(inspection); return reads })
+	}
+}
+
+// openLoop makes a loop, and starts its informers and its writers.
+func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMaps []string, sink func(watch.Change)) (*loop, *watch.Watcher, error) {
 	l := &loop{
 		Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir),
 		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
 	}
-	watcher := watch.New(s.client, s.options.Namespace, config.ConfigMapNames, func(change watch.Change) { s.inbox.put(change) })
-	defer func() {
-		end()
-		l.background.Wait()
-	}()
-	l.podGroups = followPodGroups(watcher)
-	l.startWriters(term, watcher)
-
+	watcher := watch.New(s.client, s.options.Namespace, configMaps, sink)
+	l.podGroups, l.selfAudit.cache = followPodGroups(watcher), watcher.Factory.Core().V1().Pods().Lister()
+	l.startWriters(ctx, watcher)
 	var err error
-	if l.constraints, err = constraints.New(term, s.client, watcher, served, l.events); err != nil {
-		return err
+	if l.constraints, err = constraints.New(ctx, s.client, watcher, served, l.events); err == nil {
+		err = watcher.Start(ctx)
 	}
+	return l, watcher, err
+}
+
+// close waits for all that a loop has started. Its context must have ended.
+func (l *loop) close() {
+	if l.binder.Close(); l.constraints != nil {
+		l.constraints.Close()
+	}
+	l.background.Wait()
+}
+
+// runLoop is one loop from its first list to its end.
+func (s *Scheduler) runLoop(ctx, term context.Context, served watch.Served, elected <-chan struct{}) error {
+	term, end := context.WithCancel(term)
+	deciding, stop := context.WithCancel(term)
+	defer context.AfterFunc(ctx, stop)()
+	gate := newGate(s.inbox)
+	if elected == nil {
+		gate.open()
+	}
+	l, watcher, err := s.openLoop(term, served, config.ConfigMapNames, gate.put)
 	defer func() {
 		end()
-		l.binder.Close()
-		l.constraints.Close()
+		gate.close()
+		l.close()
 	}()
-	if err := watcher.Start(term); err != nil {
+	if err == nil && elected != nil {
+		err = l.standBy(deciding, watcher, elected)
+		gate.open()
+	}
+	if s.leads.Store(true); err == nil {
+		err = l.load(deciding, watcher)
+	}
+	if err != nil {
 		return err
 	}
-	if err := l.load(deciding, watcher); err != nil {
-		return err
-	}
-	defer s.shown.open(watcher.Factory.Core().V1().Pods().Lister())()
+	defer s.shown.open(l.selfAudit.cache)()
 	s.ready.Store(true)
 	s.metrics.leader.Set(1)
 	defer s.metrics.leader.Set(0)
 
-	l.run(deciding, term)
-	defer time.AfterFunc(stopGrace, end).Stop()
+	err = l.run(deciding, term)
+	// Binds that are under way end first, so that whoever lists next sees them.
+	defer time.AfterFunc(rebuildGrace, end).Stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, end) })()
 	l.binder.Wait()
-	return nil
+	return err
 }
 
 func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
@@ -104,14 +138,15 @@ func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
 	l.patcher = write.NewPatcher(l.client, l.window, l.events)
 	l.demander = write.NewDemander(l.client, l.window, l.events)
 	l.binder = write.NewBinder(l.client, l.window, func(result write.Result) { l.inbox.put(result) })
-	l.metrics.countDroppedEvents(l.events.Dropped.Load)
+	l.metrics.countDroppedEvents(&l.events.Dropped)
 	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run, l.patcher.Run, l.demander.Run} {
 		l.background.Go(func() { run(ctx, l.log) })
 	}
 }
 
-// run decides until deciding ends. Its decisions are carried out under writing.
-func (l *loop) run(deciding, writing context.Context) {
+// run decides until deciding ends, or the books have drifted. Its decisions are carried out under writing.
+func (l *loop) run(deciding, writing context.Context) error {
+	l.selfAudit.at = time.Now().Add(auditEvery)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var wake time.Time
@@ -120,6 +155,9 @@ func (l *loop) run(deciding, writing context.Context) {
 		changed := anyNews(items) || !wake.IsZero() && !wake.After(now)
 		l.takeIn(now, items)
 		l.refreshOutdated()
+		if err := l.audit(now); err != nil {
+			return err
+		}
 
 		room := l.window.Room()
 		if !l.takeOver() {
@@ -134,16 +172,14 @@ func (l *loop) run(deciding, writing context.Context) {
 		l.shown.recorder.Turn(now)
 		l.measure(now)
 
-		timer.Stop()
-		if next := earlier(wake, l.explainAt); !next.IsZero() {
-			timer.Reset(time.Until(next))
-		}
+		timer.Reset(time.Until(earlier(earlier(wake, l.explainAt), l.selfAudit.at)))
 		select {
 		case <-deciding.Done():
 		case <-l.inbox.bell:
 		case <-timer.C:
 		}
 	}
+	return nil
 }
 
 func (l *loop) carryOut(ctx context.Context, decision core.Decision) {

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,7 +20,8 @@ type metrics struct {
 	nodes, applications prometheus.Gauge
 	window              prometheus.Gauge
 	// turns are one measure, under our name and under two of YuniKorn's.
-	turns []prometheus.Histogram
+	turns   []prometheus.Histogram
+	dropped atomic.Pointer[atomic.Int64]
 }
 
 func newMetrics() *metrics {
@@ -60,8 +62,13 @@ func (m *metrics) observeTurn(took time.Duration) {
 	}
 }
 
-func (m *metrics) countDroppedEvents(dropped func() int64) {
+// countDroppedEvents counts those of one more loop.
+func (m *metrics) countDroppedEvents(dropped *atomic.Int64) {
+	if last := m.dropped.Swap(dropped); last != nil {
+		dropped.Add(last.Load())
+		return
+	}
 	promauto.With(m.registry).NewCounterFunc(
 		prometheus.CounterOpts{Name: "allot_events_dropped_total", Help: "Kubernetes events that were not written."},
-		func() float64 { return float64(dropped()) })
+		func() float64 { return float64(m.dropped.Load().Load()) })
 }

@@ -16,9 +16,6 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/groups"
-	"github.com/allot-scheduler/allot/internal/kube/constraints"
-	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
 
@@ -58,18 +55,8 @@ func (p *Preview) load(s *Scheduler, queues *queue.Config) error {
 	if err != nil {
 		return err
 	}
-	l := &loop{
-		Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir),
-		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
-	}
-	p.loop = l
-	watcher := watch.New(s.client, s.options.Namespace, nil, func(change watch.Change) { s.inbox.put(change) })
-	l.podGroups = followPodGroups(watcher)
-	l.startWriters(p.ctx, watcher)
-	if l.constraints, err = constraints.New(p.ctx, s.client, watcher, served, l.events); err != nil {
-		return err
-	}
-	if err := watcher.Start(p.ctx); err != nil {
+	l, watcher, err := s.openLoop(p.ctx, served, nil, func(change watch.Change) { s.inbox.put(change) })
+	if p.loop = l; err != nil {
 		return err
 	}
 	if err := watcher.AwaitAll(p.ctx); err != nil {
@@ -106,11 +93,8 @@ func inOrder(items []any) []any {
 // Close ends the preview's goroutines.
 func (p *Preview) Close() {
 	p.end()
-	if l := p.loop; l != nil {
-		l.background.Wait()
-		if l.constraints != nil {
-			l.constraints.Close()
-		}
+	if p.loop != nil {
+		p.loop.close()
 	}
 }
 

@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -55,6 +56,11 @@ func (r rig) start(leaderElect bool) replica {
 	ctx, stop := context.WithCancel(r.t.Context())
 	done := make(chan error, 1)
 	go func() { done <- s.Run(ctx) }()
+	r.t.Cleanup(func() {
+		if drift := s.Views().Drift(); drift > 0 && !strings.Contains(r.t.Name(), "Drift") {
+			r.t.Errorf("the self-audit has found %d differences", drift)
+		}
+	})
 	synctest.Wait()
 	return replica{s, connection, stop, done}
 }

@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"testing"
@@ -23,6 +24,9 @@ func options(t *testing.T, cluster *rest.Config) scheduler.Options {
 }
 
 func audit(ctx context.Context, s *scheduler.Scheduler) error {
+	if drift := s.Views().Drift(); drift > 0 {
+		return fmt.Errorf("the self-audit has found %d differences", drift)
+	}
 	return errors.Join(scheduler.Inspect(ctx, s, (*core.Engine).Audit))
 }
 

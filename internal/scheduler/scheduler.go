@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"sync/atomic"
 
@@ -42,26 +43,34 @@ type Options struct {
 
 // Scheduler schedules one cluster. Its methods are safe for concurrent use.
 type Scheduler struct {
-	options  Options
-	client   *kube.Client
-	identity string
-	inbox    *inbox
-	metrics  *metrics
-	shown    *shown
-	ready    atomic.Bool
-	stopped  chan struct{}
+	options      Options
+	client       *kube.Client
+	identity     string
+	inbox        *inbox
+	metrics      *metrics
+	shown        *shown
+	lease        *lease // nil without election
+	ready, leads atomic.Bool
+	stopped      chan struct{}
 }
 
 // New returns a scheduler that has not yet touched the cluster.
 func New(options Options) (*Scheduler, error) {
-	client, err := kube.NewClient(options.Cluster)
-	if err != nil {
-		return nil, err
-	}
 	host, _ := os.Hostname() // The random part is what makes the identity unique.
 	s := &Scheduler{
-		options: options, client: client, identity: fmt.Sprintf("%.100s_%s", host, rand.String(8)),
+		options: options, identity: fmt.Sprintf("%.100s_%s", host, rand.String(8)),
 		inbox: newInbox(), metrics: newMetrics(), stopped: make(chan struct{}),
+	}
+	var err error
+	cluster := rest.CopyConfig(options.Cluster)
+	if options.LeaderElect {
+		if s.lease, err = newLease(&options, s.identity); err != nil {
+			return nil, err
+		}
+		cluster.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next, s.lease} })
+	}
+	if s.client, err = kube.NewClient(cluster); err != nil {
+		return nil, err
 	}
 	s.shown = newShown(s)
 	return s, nil
@@ -81,9 +90,9 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	case err != nil:
 		err = fmt.Errorf("%w at %s: %w", ErrUnreachable, s.options.Cluster.Host, err)
 	case s.options.LeaderElect:
-		err = s.lead(ctx, func(term context.Context) error { return s.serve(ctx, term, served) })
+		err = s.lead(ctx, func(term context.Context, elected <-chan struct{}) error { return s.serve(ctx, term, served, elected) })
 	default:
-		err = s.serve(ctx, context.WithoutCancel(ctx), served)
+		err = s.serve(ctx, context.WithoutCancel(ctx), served, nil)
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -91,7 +100,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	return err
 }
 
-// Ready reports whether the scheduler has loaded the cluster, or stands by for the lease.
+// Ready reports whether the scheduler has loaded the cluster, to schedule it or to stand by.
 func (s *Scheduler) Ready() bool { return s.ready.Load() }
 
 // Metrics returns the scheduler's metrics.

@@ -47,7 +47,7 @@ func (s *shown) Available() error {
 	switch ready := s.scheduler.Ready(); {
 	case s.pods.Load() != nil:
 		return nil
-	case ready && s.scheduler.options.LeaderElect:
+	case ready && !s.scheduler.leads.Load():
 		return view.ErrStandby
 	}
 	return view.ErrLoading

@@ -55,15 +55,17 @@ type Recorder struct {
 // NewRecorder returns a recorder that has heard nothing.
 func NewRecorder() *Recorder {
 	return &Recorder{
-		courses: map[*ledger.Application]*course{}, strays: map[*ledger.Pod]struct{}{},
-		nodes: map[string]*node.Spec{}, queues: map[string]*queue.Spec{}, evicted: map[string]*Eviction{}, counts: newCounts(),
+		queues: map[string]*queue.Spec{}, counts: newCounts(),
 		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: keptEvents},
 	}
 }
 
 // Listen makes the recorder the observer of an engine that has been told nothing yet.
+// Of an engine before it, only the history and the counts are kept.
 func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
 	r.engine, r.books = engine, engine.Books()
+	r.courses, r.strays, r.lastPod = map[*ledger.Application]*course{}, map[*ledger.Pod]struct{}{}, nil
+	r.nodes, r.evicted, r.vacated, r.reservation = map[string]*node.Spec{}, map[string]*Eviction{}, nil, nil
 	engine.Observe(r)
 	r.configured(now)
 }

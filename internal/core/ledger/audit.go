@@ -57,6 +57,7 @@ func (u *audit) records(l *Ledger) {
 	u.expect(len(sizes) == len(l.sizes.byKey), "%d sizes in use, %d kept", len(sizes), len(l.sizes.byKey))
 }
 
+// application audits one, and counts it in a tally unless that is nil.
 func (u *audit) application(a *Application, tally *queue.Tally) {
 	var usage queue.Usage
 	var priorities order.Priorities
@@ -71,7 +72,7 @@ func (u *audit) application(a *Application, tally *queue.Tally) {
 			priorities.Add(p.Spec.Priority, 1)
 		}
 		book := func(kind queue.Kind) {
-			if usage.Book(kind, p.Pool, p.Size.Request, 1); a.Seat != nil {
+			if usage.Book(kind, p.Pool, p.Size.Request, 1); a.Seat != nil && tally != nil {
 				tally.Pod(a.Seat, kind, p.Pool, p.Size.Request, p.Spec.Priority, p.Spec.Driver)
 			}
 		}
@@ -85,7 +86,7 @@ func (u *audit) application(a *Application, tally *queue.Tally) {
 	u.expect(usage.Equal(&a.Usage), "application %s has usage %v, and its pods %v", a.Name, a.Usage, usage)
 	u.expect(slices.Equal(priorities, a.Priorities), "application %s has priorities %v, and its pods %v", a.Name, a.Priorities, priorities)
 	u.expect(placed == a.Placed && started == a.Started, "application %s miscounts its placed pods", a.Name)
-	if a.Seat != nil {
+	if a.Seat != nil && tally != nil {
 		tally.Application(a.Seat, started, placed < len(a.Pods) && a.Hindrance == nil)
 	}
 }

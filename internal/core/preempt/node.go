@@ -145,7 +145,11 @@ func (s *nodeSearch) makeRoom(n *node.Node) (units []unit, ok bool) {
 // makeWay adds to the units on a node those that the constraints need gone, as for a port.
 func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
 	mark, spot := s.ledger.Mark(), place.Spot{Pod: s.member, Node: n}
-	defer s.ledger.Rollback(mark)
+	undo := func() {
+		s.ledger.Rollback(mark)
+		clear(s.wholes) // They may lack members that were lifted.
+	}
+	defer undo()
 	for i := range units {
 		s.liftPods(&units[i])
 	}
@@ -174,7 +178,7 @@ func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
 		s.ledger.Rollback(restored)
 		return false
 	})
-	s.ledger.Rollback(mark)
+	undo()
 	for _, other := range others {
 		var u unit
 		if other.pod.Chosen {

@@ -95,6 +95,17 @@ func (u *Usage) In(kind Kind, pool int) resource.Vector {
 	return nil
 }
 
+// Add adds all of another usage.
+func (u *Usage) Add(other *Usage) {
+	for kind := range kinds {
+		for pool := range max(1, len(other.pools)) {
+			if amount := other.In(kind, pool); len(amount) > 0 {
+				u.Book(kind, pool, amount, 1)
+			}
+		}
+	}
+}
+
 // Prefetch says that the usage is about to be booked.
 func (u *Usage) Prefetch() { prefetch.All(u.pools) }
 

@@ -16,8 +16,9 @@ import (
 type podInformer struct {
 	cache.SharedIndexInformer // never run
 
-	source cache.ListerWatcher
-	store  podStore
+	source    cache.ListerWatcher
+	store     podStore
+	reflector *cache.Reflector
 }
 
 func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
@@ -29,12 +30,12 @@ func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
 		}
 	})
 	idle := cache.NewSharedIndexInformer(source, &v1.Pod{}, 0, cache.Indexers{})
-	return &podInformer{idle, source, podStore{Indexer: idle.GetIndexer(), sink: sink, listed: make(chan struct{})}}
+	p := &podInformer{SharedIndexInformer: idle, source: source, store: podStore{Indexer: idle.GetIndexer(), sink: sink, listed: make(chan struct{})}}
+	p.reflector = cache.NewReflectorWithOptions(source, &v1.Pod{}, &p.store, cache.ReflectorOptions{Name: "pods"})
+	return p
 }
 
-func (p *podInformer) RunWithContext(ctx context.Context) {
-	cache.NewReflectorWithOptions(p.source, &v1.Pod{}, &p.store, cache.ReflectorOptions{Name: "pods"}).RunWithContext(ctx)
-}
+func (p *podInformer) RunWithContext(ctx context.Context) { p.reflector.RunWithContext(ctx) }
 
 func (p *podInformer) HasSyncedChecker() cache.DoneChecker { return &p.store }
 func (p *podInformer) HasSynced() bool                     { return cache.IsDone(&p.store) }

@@ -30,6 +30,7 @@ type Watcher struct {
 
 	configMaps []informers.SharedInformerFactory
 	optional   []*Optional
+	pods       *podInformer
 	client     *kube.Client
 	sink       func(Change)
 	synced     []cache.DoneChecker // those of the ConfigMaps first
@@ -53,7 +54,8 @@ func New(client *kube.Client, namespace string, configMaps []string, sink func(C
 	w.err = errors.Join(w.err, err)
 	// Whoever asks the factory for pods from now on gets this informer.
 	w.Factory.InformerFor(&v1.Pod{}, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
-		return newPodInformer(pods, sink)
+		w.pods = newPodInformer(pods, sink)
+		return w.pods
 	})
 	w.Follow(w.Factory.Core().V1().Nodes().Informer())
 	w.Follow(w.Factory.Core().V1().Namespaces().Informer())

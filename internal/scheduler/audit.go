@@ -1,0 +1,118 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	listers "k8s.io/client-go/listers/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+)
+
+const (
+	// Each auditEvery, about auditSlice records are audited. A round begins at most each auditRound.
+	auditEvery = time.Second
+	auditSlice = 2000
+	auditRound = 20 * time.Second
+)
+
+// errDrift ends a loop whose books are wrong. The next is built from nothing.
+var errDrift = errors.New("the books differ from the pods")
+
+// selfAudit compares the books with the records, and the records with the informer's pods.
+type selfAudit struct {
+	cache listers.PodLister
+	at    time.Time // of the next slice
+	books ledger.Auditor
+	// What is left of this round, once the books are done.
+	pods    []*v1.Pod
+	records []*ledger.PodSpec
+	// A difference may be a change that is on its way to the inbox. It counts if it is still there a slice later.
+	suspectPods    []*v1.Pod
+	suspectRecords []*ledger.PodSpec
+}
+
+// audit does the next slice, if it is time. The inbox must have been taken in.
+func (l *loop) audit(now time.Time) error {
+	a := &l.selfAudit
+	if now.Before(a.at) {
+		return nil
+	}
+	var faults []error
+	for _, pod := range a.suspectPods {
+		if l.unrecorded(pod) {
+			faults = append(faults, fmt.Errorf("pod %s/%s is not on the books as it is in the cluster", pod.Namespace, pod.Name))
+		}
+	}
+	for _, spec := range a.suspectRecords {
+		if l.outlived(spec) {
+			faults = append(faults, fmt.Errorf("pod %s/%s is on the books, and not in the cluster", spec.Namespace, spec.Name))
+		}
+	}
+	a.suspectPods, a.suspectRecords = suspects(&a.pods, l.unrecorded), suspects(&a.records, l.outlived)
+	if a.at = now.Add(auditEvery); len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
+		faults = append(faults, l.auditBooks(now)...)
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	const named = 10
+	l.Views().AddDrift(len(faults))
+	l.log.Error("The books have drifted, and will be rebuilt", "differences", len(faults), "error", errors.Join(faults[:min(named, len(faults))]...))
+	return errDrift
+}
+
+// auditBooks does a slice of the books, and after the last lists the pods for the rest of the round.
+func (l *loop) auditBooks(now time.Time) []error {
+	a := &l.selfAudit
+	faults, ended := l.engine.AuditSlice(&a.books, auditSlice)
+	if !ended {
+		return faults
+	}
+	a.pods, _ = a.cache.List(labels.Everything()) // It cannot fail.
+	for _, record := range l.engine.Books().Pods {
+		if !record.Spec.StandIn {
+			a.records = append(a.records, record.Spec)
+		}
+	}
+	a.at = now.Add(auditRound)
+	return faults
+}
+
+// suspects takes a slice off a list, and returns those of it that fail a check.
+func suspects[T any](list *[]*T, fails func(*T) bool) []*T {
+	n := min(len(*list), auditSlice/2)
+	failed := slices.DeleteFunc(slices.Clone((*list)[:n]), func(item *T) bool { return !fails(item) })
+	if clear((*list)[:n]); n < len(*list) {
+		*list = (*list)[n:]
+	} else {
+		*list = nil
+	}
+	return failed
+}
+
+// unrecorded reports that a pod is still as the informer has it, and its record is not.
+func (l *loop) unrecorded(pod *v1.Pod) bool {
+	if current, _ := l.selfAudit.cache.Pods(pod.Namespace).Get(pod.Name); current != pod {
+		return false
+	}
+	spec, record := l.translator.Pod(pod), l.engine.Books().Pod(string(pod.UID))
+	switch {
+	case spec == nil:
+		return record != nil
+	case spec.Node == "" && (translate.IsPlaceholder(pod) || l.cluster.early[pod.Namespace][pod.UID] != nil):
+		return false
+	}
+	return record == nil || spec.Node != "" && (record.Node == nil || record.Node.Name != spec.Node) || !slices.Equal(record.Size.List, spec.Request)
+}
+
+// outlived reports that a pod is still on the books, and the informer does not have it.
+func (l *loop) outlived(spec *ledger.PodSpec) bool {
+	pod, err := l.selfAudit.cache.Pods(spec.Namespace).Get(spec.Name)
+	return (err != nil || string(pod.UID) != spec.UID) && l.engine.Books().Pod(spec.UID) != nil
+}

@@ -1,0 +1,97 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/kube/watch"
+)
+
+// gate is the informers' sink. Until it is opened it keeps only the latest of
+// each object, which the informers hold anyway. A standby so has the whole
+// cluster at hand, and its engine begins as after any start.
+type gate struct {
+	inbox *inbox
+
+	mu     sync.Mutex
+	kept   map[objectKey]keptObject // nil once it is open
+	serial int
+	closed bool
+}
+
+type objectKey struct {
+	kind                   reflect.Type
+	group, namespace, name string
+}
+
+type keptObject struct {
+	object any
+	serial int
+}
+
+func newGate(inbox *inbox) *gate { return &gate{inbox: inbox, kept: map[objectKey]keptObject{}} }
+
+func (g *gate) put(change watch.Change) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return
+	}
+	if g.kept == nil {
+		g.inbox.put(change)
+		return
+	}
+	object := latest(change).(metav1.Object)
+	key := objectKey{kind: reflect.TypeOf(object), namespace: object.GetNamespace(), name: object.GetName()}
+	if untyped, ok := object.(interface{ GetAPIVersion() string }); ok {
+		key.group = untyped.GetAPIVersion()
+	}
+	if g.serial++; change.New == nil {
+		delete(g.kept, key)
+	} else {
+		g.kept[key] = keptObject{change.New, g.serial}
+	}
+}
+
+// open passes on what has been kept, and from then on every change.
+func (g *gate) open() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, kept := range slices.SortedFunc(maps.Values(g.kept), func(a, b keptObject) int { return cmp.Compare(a.serial, b.serial) }) {
+		g.inbox.put(watch.Change{New: kept.object})
+	}
+	g.kept = nil
+}
+
+// close drops all that informers still send while they stop.
+func (g *gate) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+}
+
+// standBy keeps the caches warm until this replica leads, and has seen all that the last leader did.
+func (l *loop) standBy(ctx context.Context, watcher *watch.Watcher, elected <-chan struct{}) error {
+	select {
+	case <-elected:
+		return nil // It has only begun to list.
+	default:
+	}
+	if err := watcher.AwaitAll(ctx); err != nil {
+		return err
+	}
+	l.ready.Store(true)
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-elected:
+	}
+	l.leads.Store(true)
+	return watcher.CatchUp(ctx)
+}
