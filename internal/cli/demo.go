@@ -28,7 +28,9 @@ func newDemo() *cobra.Command {
 		Use:   "demo",
 		Short: "Watch the scheduler share a cluster in memory among three teams",
 		Long: `Run the real scheduler on a mock cluster, with three teams submitting jobs.
-It needs no Kubernetes. Piped, it prints a plain line for each queue every second.`,
+It needs no Kubernetes, and prints the address of its web UI. In the first minute
+a team borrows, a gang gets a reservation, short jobs are backfilled, and a team
+reclaims its guarantee. Piped, it prints a plain line for each queue every second.`,
 		Example: `  allot demo
   allot demo --config queues.yaml --duration 30s`,
 		Args: cobra.NoArgs,
@@ -42,6 +44,9 @@ It needs no Kubernetes. Piped, it prints a plain line for each queue every secon
 			}
 			ctx, stop := context.WithCancel(cmd.Context())
 			defer stop()
+			if toTerminal(cmd) && !cmd.Flags().Changed("duration") {
+				duration = 0 // Someone may be reading the pages.
+			}
 			if duration > 0 {
 				defer time.AfterFunc(duration, stop).Stop()
 			}
@@ -50,9 +55,14 @@ It needs no Kubernetes. Piped, it prints a plain line for each queue every secon
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&file, "config", "", "queues.yaml, or a ConfigMap manifest, to use in place of the demo's own")
-	flags.DurationVar(&duration, "duration", time.Minute, "how long to run; 0 runs until interrupted")
+	flags.DurationVar(&duration, "duration", time.Minute, "how long to run; 0 runs until interrupted, which is the default in a terminal")
 	flags.StringVar(&listen, "listen", "127.0.0.1:0", listenUsage)
 	return cmd
+}
+
+func toTerminal(cmd *cobra.Command) bool {
+	out, isFile := cmd.OutOrStdout().(*os.File)
+	return isFile && term.IsTerminal(int(out.Fd()))
 }
 
 func prepareDemo(cmd *cobra.Command, file string) (*demo.Demo, error) {
@@ -78,9 +88,8 @@ func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, listen st
 	}
 	klog.SetSlogLogger(options.Log)
 	return schedule(ctx, options, listen, func(ctx context.Context, s *scheduler.Scheduler, address net.Addr) error {
-		out, isFile := cmd.OutOrStdout().(*os.File)
 		display := demo.Display{
-			Out: cmd.OutOrStdout(), Terminal: isFile && term.IsTerminal(int(out.Fd())), Address: address.String(),
+			Out: cmd.OutOrStdout(), Terminal: toTerminal(cmd), Address: address.String(),
 			Queues: func(ctx context.Context) (*core.QueueView, error) {
 				return scheduler.Inspect(ctx, s, (*core.Engine).Queues)
 			},

@@ -16,6 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/api"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/scheduler"
+	"github.com/allot-scheduler/allot/internal/web"
 )
 
 const listenUsage = "address of the pages, the API and the metrics; port 0 picks one"
@@ -92,6 +93,7 @@ func schedule(ctx context.Context, options scheduler.Options, listen string, bes
 // when the context ends or one of them fails.
 func scheduleAndServe(ctx context.Context, options scheduler.Options, serving api.Options, listen string, beside companion) error {
 	serving.Cluster, serving.Namespace, serving.Log = options.Cluster, options.Namespace, options.Log
+	serving.Pages = web.Handler()
 	s, err := scheduler.New(options)
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ type Display struct {
 
 // Show keeps the display current until the context ends.
 func (d *Demo) Show(ctx context.Context, display Display) error {
-	title := fmt.Sprintf("allot demo: %d teams share %d nodes. Metrics are at http://%s/metrics", len(d.teams), plainNodes+gpuNodes, display.Address)
+	title := fmt.Sprintf("allot demo: %d teams share %d nodes. Open http://%s/", len(d.teams), plainNodes+gpuNodes, display.Address)
 	period, next := time.Second, title+"\n"
 	if display.Terminal {
 		period, next = time.Second/4, "\x1b[2J"

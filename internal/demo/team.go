@@ -20,6 +20,7 @@ type jobKind struct {
 	size    v1.ResourceList
 	pods    int
 	runTime time.Duration
+	gang    bool
 }
 
 // team submits jobs for part of every cycle, so that there is room to borrow and to take back.
@@ -42,13 +43,14 @@ const cycleSeconds = 60
 // teamsFor gives each of three teams a leaf of the configuration, and a user whom its ACLs admit.
 func teamsFor(config *queue.Config) []*team {
 	teams := []*team{
-		{name: "analytics", from: 0, until: 40, every: 1, kinds: []jobKind{
-			{"etl", size(4, 16, 0), 16, 12 * time.Second}, {"query", size(2, 8, 0), 8, 6 * time.Second},
+		{name: "analytics", from: 0, until: 30, every: 1, kinds: []jobKind{
+			{"etl", size(4, 16, 0), 24, 40 * time.Second, false}, {"query", size(2, 8, 0), 8, 6 * time.Second, false},
 		}},
-		{name: "research", from: 6, until: 55, every: 2, kinds: []jobKind{
-			{"train", size(4, 32, 1), 8, 14 * time.Second}, {"sweep", size(2, 4, 0), 40, 10 * time.Second},
+		{name: "research", from: 0, until: 50, every: 3, kinds: []jobKind{
+			{"tune", size(2, 8, 1), 4, 4 * time.Second, false}, {"train", size(4, 32, 1), 10, 14 * time.Second, true},
+			{"probe", size(1, 4, 1), 4, 3 * time.Second, false}, {"sweep", size(2, 4, 0), 30, 10 * time.Second, false},
 		}},
-		{name: "reports", from: 14, until: 48, every: 1, kinds: []jobKind{{"render", size(1, 4, 0), 30, 9 * time.Second}}},
+		{name: "reports", from: 22, until: 48, every: 1, kinds: []jobKind{{"render", size(1, 4, 0), 30, 9 * time.Second, false}}},
 	}
 	var leaves []team
 	var walk func(spec *queue.Spec, path string, who identity)
@@ -88,16 +90,23 @@ func (t *team) job(random *rand.Rand) []mockcluster.Object {
 	id := fmt.Sprint(kind.name, "-", t.jobs)
 	who, _ := json.Marshal(t.identity) // Strings always marshal.
 	pods := make([]mockcluster.Object, kind.pods/2+random.IntN(kind.pods/2+1))
+	if kind.gang {
+		pods = make([]mockcluster.Object, kind.pods)
+	}
 	for i := range pods {
 		runTime := kind.runTime/2 + time.Duration(random.Int64N(int64(kind.runTime/2)))
 		pods[i] = &v1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: t.name, Name: fmt.Sprint(id, "-", i), Annotations: map[string]string{
 				"yunikorn.apache.org/app-id": id, "yunikorn.apache.org/queue": t.queue,
 				"yunikorn.apache.org/user.info": string(who), runTimeKey: runTime.String(),
+				"allot.dev/max-runtime": (kind.runTime + time.Second).String(),
 			}},
 			Spec: v1.PodSpec{SchedulerName: SchedulerName, Containers: []v1.Container{{
 				Name: kind.name, Image: "none", Resources: v1.ResourceRequirements{Requests: kind.size},
-			}}},
+			}}, TerminationGracePeriodSeconds: new(int64(1))},
+		}
+		if kind.gang {
+			pods[i].GetAnnotations()["allot.dev/gang-size"] = fmt.Sprint(len(pods))
 		}
 	}
 	return pods

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/show"
+)
+
+// readThroughCluster runs a verb against an API server that has these answers, and forbids all else.
+func readThroughCluster(t *testing.T, answers map[string]string, args string) (string, error) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		body, ok := answers[r.URL.EscapedPath()]
+		if !ok || strings.Contains(r.URL.Path, "/proxy/") && r.Header.Get(v1.TokenHeader) != "secret" {
+			w.WriteHeader(http.StatusForbidden)
+			body = `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Forbidden","code":403,"message":"no\u001b[2J"}`
+		}
+		_, _ = io.WriteString(w, body)
+	}))
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "kubeconfig")
+	text := fmt.Sprintf(`{current-context: c, contexts: [{name: c, context: {cluster: c, user: u, namespace: team}}],
+  clusters: [{name: c, cluster: {server: %q, insecure-skip-tls-verify: true}}], users: [{name: u, user: {token: secret}}]}`, server.URL)
+	if err := os.WriteFile(file, []byte("---\n"+text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"ALLOT_SERVER", "ALLOT_TOKEN", "ALLOT_NAMESPACE"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("KUBECONFIG", file)
+	var out strings.Builder
+	root := newRoot()
+	root.SetArgs(strings.Fields(args))
+	root.SetOut(&out)
+	root.SetErr(&out)
+	err := root.ExecuteContext(t.Context())
+	return strings.Join(strings.Fields(out.String()), " "), err
+}
+
+func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
+	const api = "/api/v1/namespaces/allot/pods/https:allot-1:9080/proxy/api/v1/"
+	queue := `{"path":"root.a","used":{"vcore":1500},"max":{"vcore":4000},"configuredMax":{"*":"50%"}}`
+	why := `{"summary":"It waits.","blocks":[{"pods":2,"reason":{"kind":"QueueMax"},"resource":"vcore","remedy":"Free 1.",
+		"holders":[{"namespace":"team","application":"big\u001b[2J","amount":3000}]}]}`
+	answers := map[string]string{
+		"/apis/coordination.k8s.io/v1/namespaces/allot/leases/allot": `{"spec":{"holderIdentity":"allot-1_x7"}}`,
+
+		api + "queues":                                   `{"total":1,"items":[` + queue + `]}`,
+		api + "queues/root.a":                            queue,
+		api + "queues/root.a/why":                        why,
+		api + "applications":                             `{"total":1,"items":[{"namespace":"team","id":"a\u001b[2J\tb","user":"ann"}]}`,
+		api + "namespaces/team/applications/a%2Fb/why":   why,
+		api + "namespaces/other/controllers/Job/etl/why": why,
+		"/api/v1/namespaces/team/pods/mine": `{"metadata":{"name":"mine"},"status":{"conditions":[
+			{"type":"PodScheduled","status":"False","reason":"UserLimit","message":"Needs 2 vcore."}]}}`,
+	}
+	for args, want := range map[string]string{
+		"get queues":               "root.a 1500m/-/4",
+		"get q root.a -o yaml":     "path: root.a",
+		"get queues -o json":       `"items": [ { "path": "root.a"`,
+		"get apps -A":              "team a�[2J�b",
+		"get apps -o wide":         "ann",
+		"describe queue/root.a":    "vcore 1500m 0 <none> 4 (50%)",
+		"why app a/b":              "Held by: 3 vcore team/big�[2J",
+		"why job/etl -n other":     "Remedy: Free 1.",
+		"why mine":                 "Pod mine waits. Needs 2 vcore. Reason: UserLimit",
+		"__complete get queue roo": "root.a :4",
+		"get nodes":                "Error: no�[2J",
+		"get things":               `Error: "things" is not a kind here`,
+		"get nodes --state x":      "Error: --queue, --user and --state filter",
+		"get nodes -o xml":         "use one of json, yaml, wide",
+		"get nodes -s nowhere":     "is not an address",
+	} {
+		if got, _ := readThroughCluster(t, answers, args); !strings.Contains(got, want) || strings.Contains(got, "\x1b") {
+			t.Errorf("allot %s printed %q, want %q in it", args, got, want)
+		}
+	}
+}
+
+func TestAWatchPrintsOnlyChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithTimeout(t.Context(), 3500*time.Millisecond)
+		defer stop()
+		var out strings.Builder
+		polls := 0
+		err := new(getFlags).follow(ctx, &out, func() (listing, error) {
+			polls++
+			b := fmt.Sprint(polls / 3)
+			return listing{[]any{"a", b}, show.Page{{"NAME", "PODS"}, {"a", "7"}, {"b", b}}}, nil
+		})
+		if want := "NAME   PODS\na      7\nb      0\nb      1\n"; err != nil || out.String() != want {
+			t.Errorf("got %q and %v, want %q", out.String(), err, want)
+		}
+	})
+}

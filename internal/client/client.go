@@ -1,0 +1,109 @@
+// Package client reads /api/v1 from a scheduler: at an address, or wherever a cluster's Lease says that it leads.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+)
+
+const (
+	patience      = 30 * time.Second
+	largestAnswer = 64 << 20
+	pageSize      = 2000
+)
+
+// Client asks one scheduler.
+type Client struct {
+	base string
+	http *http.Client
+}
+
+// Error is an answer other than 200, from the scheduler or from a proxy before it.
+type Error struct {
+	Status  int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// New returns a client of the scheduler at config.Host. It sends nothing.
+func New(config *rest.Config) (*Client, error) {
+	address, err := url.Parse(config.Host)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not an address such as http://127.0.0.1:9080", config.Host)
+	}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	// The transport adds credentials to every request, so a redirect would carry them elsewhere.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{strings.TrimRight(config.Host, "/"), &http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}, nil
+}
+
+// Get reads the route of these segments, which it escapes.
+func Get[T any](ctx context.Context, c *Client, query url.Values, segments ...string) (T, error) {
+	var value T
+	address := c.base + "/api/v1"
+	for _, segment := range segments {
+		address += "/" + url.PathEscape(segment)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return value, err
+	}
+	request.URL.RawQuery = query.Encode()
+	answer, err := c.http.Do(request)
+	if err != nil {
+		return value, fmt.Errorf("reach the scheduler: %w", err)
+	}
+	defer func() { _ = answer.Body.Close() }()
+	body := json.NewDecoder(io.LimitReader(answer.Body, largestAnswer))
+	if answer.StatusCode != http.StatusOK {
+		refusal := v1.Error{Message: c.base + " answers " + answer.Status}
+		_ = body.Decode(&refusal) // A body of another form leaves the status to speak.
+		if refusal.Leader != "" {
+			refusal.Message += " (the leader is " + refusal.Leader + ")"
+		}
+		if answer.StatusCode == http.StatusUnauthorized {
+			refusal.Message += " (give a Kubernetes token with --token or ALLOT_TOKEN)"
+		}
+		return value, &Error{answer.StatusCode, refusal.Message}
+	}
+	if err := body.Decode(&value); err != nil {
+		return value, fmt.Errorf("the answer of %s is not allot's: %w", c.base, err)
+	}
+	return value, nil
+}
+
+// List reads all pages of a list. It leaves out the filters that are empty.
+func List[T any](ctx context.Context, c *Client, filters map[string]string, segments ...string) ([]T, error) {
+	type page struct {
+		v1.Paging
+		Items []T `json:"items"`
+	}
+	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
+	for name, value := range filters {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	for items := []T{}; ; {
+		query.Set("offset", strconv.Itoa(len(items)))
+		next, err := Get[page](ctx, c, query, segments...)
+		if items = append(items, next.Items...); err != nil || len(next.Items) == 0 || len(items) >= next.Total {
+			return items, err
+		}
+	}
+}

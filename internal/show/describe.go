@@ -1,0 +1,154 @@
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Why says what blocks each group of waiting pods, and what would let it start.
+func Why(why v1.Why) Page {
+	page := Page{{why.Summary}}
+	for _, block := range why.Blocks {
+		page.line()
+		page.fact("Reason", block.Reason.Kind)
+		waiting := number(block.Pods)
+		if pod := block.Example; pod != nil {
+			waiting += ", such as " + pod.Namespace + "/" + pod.Name
+		}
+		page.fact("Pods", waiting)
+		if !strings.Contains(why.Summary, block.Reason.Message) {
+			page.fact("Message", block.Reason.Message)
+		}
+		page.fact("Limit", block.Origin)
+		if nodes := block.Reason.Nodes; nodes != nil {
+			title := "Ruled out:"
+			for _, out := range nodes.RuledOut {
+				page.line(title, fmt.Sprintf("%d of %d nodes: %s", out.Nodes, nodes.Total, out.Cause))
+				title = ""
+			}
+		}
+		if block.NearestMiss != nil {
+			page.fact("Nearest miss", block.NearestMiss.Message)
+		}
+		title := "Held by:"
+		for _, h := range block.Holders {
+			page.line(title, resource.Round(block.Resource, h.Amount)+" "+block.Resource, h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
+			title = ""
+		}
+		if block.HeldByOthers > 0 {
+			page.line(title, resource.Round(block.Resource, block.HeldByOthers)+" "+block.Resource, "other applications")
+		}
+		if start := block.Reason.Start; !start.IsZero() {
+			name := "Promised start"
+			if block.Reason.Kind == "RoomReserved" {
+				name = "Reserved until"
+			}
+			page.fact(name, start.UTC().Format(time.RFC3339))
+		}
+		page.fact("Remedy", block.Remedy)
+	}
+	return page
+}
+
+func (p *Page) capacity(title string, c v1.Capacity) {
+	p.line()
+	p.line(title, "USED", "PENDING", "GUARANTEE", "MAX")
+	setting := func(name string, effective v1.Resources, configured map[string]string) string {
+		text := "<none>"
+		if value, ok := effective[name]; ok {
+			text = resource.Round(name, value)
+		}
+		if written := cmp.Or(configured[name], configured["*"]); written != "" && written != text {
+			text += " (" + written + ")"
+		}
+		return text
+	}
+	all := v1.Resources{}
+	for _, list := range []v1.Resources{c.Used, c.Pending, c.Guarantee, c.Max} {
+		maps.Copy(all, list)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		p.line(name, against(name, c.Used), against(name, c.Pending),
+			setting(name, c.Guarantee, c.ConfiguredGuarantee), setting(name, c.Max, c.ConfiguredMax))
+	}
+}
+
+// Queue describes a queue, with each setting beside its effect.
+func Queue(q v1.Queue) Page {
+	var page Page
+	page.fact("Name", q.Path)
+	page.fact("State", queueState(q))
+	page.fact("Children", number(q.Children))
+	page.fact("Running applications", number(q.RunningApplications))
+	if q.MaxApplications > 0 {
+		page.fact("Max applications", number(q.MaxApplications))
+	}
+	for _, name := range slices.Sorted(maps.Keys(q.Properties)) {
+		page.fact(name, q.Properties[name])
+	}
+	page.capacity("RESOURCE", q.Capacity)
+	for _, pool := range slices.Sorted(maps.Keys(q.Pools)) {
+		page.capacity("IN POOL "+pool, q.Pools[pool])
+	}
+	return page
+}
+
+// Application describes an application and its gangs.
+func Application(a v1.ApplicationDetail) Page {
+	var page Page
+	page.fact("Name", a.ID)
+	page.fact("Namespace", a.Namespace)
+	page.fact("Queue", orNone(a.Queue))
+	page.fact("User", a.User)
+	page.fact("Groups", strings.Join(a.Groups, ", "))
+	page.fact("State", a.State)
+	page.fact("Used", amounts(a.Used))
+	page.fact("Pending", amounts(a.Pending))
+	page.fact("Peak", amounts(a.Peak))
+	for _, g := range a.Gangs {
+		page.fact(strings.TrimSpace("Gang "+g.Name), fmt.Sprintf("%s, %d placed and %d held of %d", g.Phase, g.Placed, g.Held, g.Minimum))
+		page.fact("  Topology", g.Topology)
+		for _, role := range g.Roles {
+			if role.Name != "" {
+				page.fact("  "+role.Name, fmt.Sprintf("%d placed and %d held of %d", role.Placed, role.Held, role.Minimum))
+			}
+		}
+	}
+	for _, change := range a.States {
+		page.fact(change.State, age(change.Time)+" ago")
+	}
+	return page
+}
+
+// Node describes a node.
+func Node(n v1.Node) Page {
+	return Page{{"Name:", n.Name}, {"Pool:", n.Pool}, {"State:", nodeState(n)}, {"Capacity:", amounts(n.Capacity)}, {"Used:", amounts(n.Used)}}
+}
+
+// User describes a user and the limits that bind them.
+func User(u v1.User) Page {
+	page := Page{{"Name:", u.Name}, {"Applications:", number(u.Applications)}, {"Used:", amounts(u.Used)}, {"Pending:", amounts(u.Pending)}}
+	for _, l := range u.Limits {
+		page.fact("Limit", limit(l))
+	}
+	return page
+}
+
+// Pods is a page of pods, and a count of the rest.
+func Pods(list v1.PodList) Page {
+	if len(list.Items) == 0 {
+		return Page{{"No pods."}}
+	}
+	page := Table(podColumns, list.Items, false)
+	if more := list.Total - len(list.Items); more > 0 {
+		page.line(fmt.Sprintf("And %d more.", more))
+	}
+	return page
+}
