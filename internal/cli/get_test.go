@@ -66,12 +66,12 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 			{"type":"PodScheduled","status":"False","reason":"UserLimit","message":"Needs 2 vcore."}]}}`,
 	}
 	for args, want := range map[string]string{
-		"get queues":               "root.a 1500m/-/4",
+		"get queues":               "root.a 1.5/-/4",
 		"get q root.a -o yaml":     "path: root.a",
 		"get queues -o json":       `"items": [ { "path": "root.a"`,
 		"get apps -A":              "team a�[2J�b",
 		"get apps -o wide":         "ann",
-		"describe queue/root.a":    "vcore 1500m 0 <none> 4 (50%)",
+		"describe queue/root.a":    "vcore 1.5 0 <none> 4 (50%)",
 		"why app a/b":              "Held by: 3 vcore team/big�[2J",
 		"why job/etl -n other":     "Remedy: Free 1.",
 		"why mine":                 "Pod mine waits. Needs 2 vcore. Reason: UserLimit",

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // Why says what blocks each group of waiting pods, and what would let it start.
@@ -39,11 +38,11 @@ func Why(why v1.Why) Page {
 		}
 		title := "Held by:"
 		for _, h := range block.Holders {
-			page.line(title, resource.Round(block.Resource, h.Amount)+" "+block.Resource, h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
+			page.line(title, round(block.Resource, h.Amount)+" "+block.Resource, h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
 			title = ""
 		}
 		if block.HeldByOthers > 0 {
-			page.line(title, resource.Round(block.Resource, block.HeldByOthers)+" "+block.Resource, "other applications")
+			page.line(title, round(block.Resource, block.HeldByOthers)+" "+block.Resource, "other applications")
 		}
 		if start := block.Reason.Start; !start.IsZero() {
 			name := "Promised start"
@@ -63,7 +62,7 @@ func (p *Page) capacity(title string, c v1.Capacity) {
 	setting := func(name string, effective v1.Resources, configured map[string]string) string {
 		text := "<none>"
 		if value, ok := effective[name]; ok {
-			text = resource.Round(name, value)
+			text = round(name, value)
 		}
 		if written := cmp.Or(configured[name], configured["*"]); written != "" && written != text {
 			text += " (" + written + ")"

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -61,12 +62,20 @@ func orNone(text string) string { return cmp.Or(text, "<none>") }
 
 func amounts(r v1.Resources) string { return orNone(resource.ListOf(r).String()) }
 
+// round writes CPU in cores, so that the figures of one cell have one unit.
+func round(name string, value int64) string {
+	if name == resource.VCoreName {
+		return strconv.FormatFloat(float64(value)/1000, 'f', -1, 64)
+	}
+	return resource.Round(name, value)
+}
+
 // against writes a resource's amounts in several lists, as in 4/8/16.
 func against(name string, lists ...v1.Resources) string {
 	parts := make([]string, len(lists))
 	for i, list := range lists {
 		if value, ok := list[name]; ok || i == 0 {
-			parts[i] = resource.Round(name, value)
+			parts[i] = round(name, value)
 		} else {
 			parts[i] = "-"
 		}

@@ -12,8 +12,7 @@ function Setting({ name, effective, configured }: { name: string; effective?: nu
   const written = entry(configured, name) ?? entry(configured, "*");
   return (
     <td class="figure">
-      {effective === undefined ? "–" : amount(name, effective)}{" "}
-      <span class="dim">{written ? `set to ${written}` : "not set"}</span>
+      {effective !== undefined && amount(name, effective)} <span class="dim">{written ? `set to ${written}` : "not set"}</span>
     </td>
   );
 }

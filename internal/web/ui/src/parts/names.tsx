@@ -11,7 +11,7 @@ export const UserLink = ({ name }: { name: string }) => <a href={link(["users"],
 
 export function NodeLink({ name }: { name?: string }) {
   const { caller } = usePage().cluster;
-  return name && caller.nodes ? <a href={link(["nodes", name])}>{name}</a> : <>{name ?? "–"}</>;
+  return name && caller.nodes ? <a href={link(["nodes", name])}>{name}</a> : <span>{name ?? "–"}</span>;
 }
 
 /** With row set, it is the link that the keys j and k stop at. */
@@ -23,7 +23,7 @@ export const ApplicationLink = ({ namespace, id, row }: { namespace: string; id:
 
 /** Names a pod's application where it has one. */
 export const OwnerLink = ({ pod }: { pod: Api["PodName"] }) =>
-  pod.application ? <ApplicationLink namespace={pod.namespace} id={pod.application} /> : <>{pod.name}</>;
+  pod.application ? <ApplicationLink namespace={pod.namespace} id={pod.application} /> : <span>{pod.name}</span>;
 
 const tones: Record<string, Tone> = {
   Running: "good",

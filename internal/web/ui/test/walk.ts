@@ -1,0 +1,127 @@
+// Walks every page in Chromium. browser_test.go starts the schedulers, and passes their addresses.
+// With SHOTS set to a folder, it leaves a picture of each page there in both themes.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { after, test } from "node:test";
+import { chromium, type Page } from "playwright-core";
+
+const browser = await chromium.launch({
+  executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+  args: ["--disable-gpu", "--disable-quic"],
+});
+after(() => browser.close());
+
+type Visit = (route: string, ...texts: string[]) => Promise<void>;
+
+const sees = (page: Page, text: string) => page.locator("main").getByText(text).first().waitFor();
+
+function walk(name: string, server: string, steps: (visit: Visit, page: Page) => Promise<void>) {
+  test(name, async () => {
+    const base = process.env[server] ?? "";
+    const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+    page.setDefaultTimeout(40_000);
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("request", (request) => request.url().startsWith(base) || faults.push(`asked for ${request.url()}`));
+    page.on("console", (message) => {
+      const askedToSignIn = server === "GATED" && message.text().includes("401");
+      if (message.type() === "error" && !askedToSignIn) faults.push(`${message.text()} ${message.location().url}`);
+    });
+    await steps(async (route, ...texts) => {
+      await page.goto(`${base}#/${route}`);
+      for (const text of texts) await sees(page, text);
+      await page.waitForFunction(() => !document.querySelector("[aria-busy=true]"));
+      assert.doesNotMatch(await page.innerText("main"), /NaN|undefined|Infinity|∞/);
+      for (const colorScheme of process.env.SHOTS ? (["dark", "light"] as const) : []) {
+        await page.emulateMedia({ colorScheme });
+        await page.screenshot({ path: `${process.env.SHOTS}/${server}-${route.replace(/\W+/g, "-")}-${colorScheme}.png` });
+      }
+    }, page);
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+}
+
+walk("queues with no max or no guarantee, a waiting gang, and a refused configuration", "ODD", async (visit) => {
+  await visit("queues", "nomax", "was refused");
+  await visit("queues?pool=gpu", "capped");
+  await visit("queues/root.bare", "not set");
+  await visit("queues/root.nomax", "set to 25%");
+  await visit("queues/root.capped", "QueueMax");
+  await visit("applications/red/gang", "2 needed", "Starts with 2 members", "pod-3");
+  await visit("pods/red/pod-3", "Who holds the CPU");
+  await visit("config?show=refused", "Line 4", "maxapplications: many");
+  await visit("nowhere", "no such page");
+});
+
+walk("names stay text, the keyboard is enough, and a link keeps the view", "ODD", async (visit, page) => {
+  await visit("users", "Limits");
+  await page.keyboard.press("2");
+  await sees(page, "<img src=x>/#?");
+  await page.keyboard.press("/");
+  await page.keyboard.type("<img");
+  await page.getByText("1 application", { exact: true }).waitFor();
+  await page.reload();
+  await page.getByText("1 application", { exact: true }).waitFor();
+  await page.keyboard.press("j");
+  await page.keyboard.press("Enter");
+  await sees(page, "pod-2");
+  assert.equal(await page.locator("main img").count(), 0);
+});
+
+walk("the theme follows the system unless one is chosen", "ODD", async (visit, page) => {
+  await visit("nodes", "n1");
+  const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+  const light = await background();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await background(), light);
+  await page.getByLabel("Theme").selectOption("light");
+  assert.equal(await background(), light);
+});
+
+walk("10,000 queues and no nodes", "LARGE", async (visit, page) => {
+  await visit("queues", "of 201", "has no nodes");
+  await visit("queues?levels=all&offset=10100", "of 10,201");
+  assert.ok((await page.locator("tbody tr").count()) <= 100);
+  await visit("queues?search=team9999", "root.org199.team9999");
+  await visit("queues/root.org7", "team399");
+  await visit("applications", "No application matches");
+  await visit("nodes", "has no nodes");
+  await visit("users", "No user");
+  await visit("evictions", "Nothing has been evicted");
+  await visit("config", "of 10,404");
+});
+
+walk("5,000 nodes", "WIDE", async (visit, page) => {
+  await visit("nodes?offset=2000", "2,001–4,000 of 5,000");
+  assert.equal(await page.locator(".cell").count(), 2000);
+});
+
+walk("a tenant signs in, and sees their own work alone", "GATED", async (visit, page) => {
+  const signIn = async (token: string) => {
+    await page.getByLabel("Token").fill(token);
+    await page.keyboard.press("Enter");
+  };
+  await visit("applications", "Sign in");
+  await signIn("wrong");
+  await sees(page, "does not accept");
+  await signIn("red");
+  await sees(page, "<img src=x>");
+  await page.getByText("Sign out").click();
+  await signIn("blue");
+  await sees(page, "No application matches");
+  await visit("nodes", "needs the right");
+  await visit("queues/root.capped", "set to 50%", "Why it waits");
+  assert.doesNotMatch(await page.innerText("main"), /<img|pod-3/);
+});
+
+walk("the demo is live", "DEMO", async (visit) => {
+  await visit("evictions", "Preempted");
+  await visit("queues", "analytics", "reserved on");
+  await visit("queues/root.research", "set to 30%");
+  await visit("applications?state=all", "Submitted");
+  await visit("nodes", "node-11");
+  await visit("nodes/node-00", "Priority");
+  await visit("users", "max 320");
+  await visit("config", "ConfigMap allot");
+});
