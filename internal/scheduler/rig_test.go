@@ -1,8 +1,10 @@
 package scheduler_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -19,14 +21,15 @@ import (
 // rig is a mock cluster in virtual time, for what scenarios cannot say: faults, flags and counts of requests.
 type rig struct {
 	*mockcluster.Cluster
-	t *testing.T
+	t   *testing.T
+	log *slog.Logger // nil for the test's own
 }
 
 func onMock(t *testing.T, options mockcluster.Options, test func(rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(2 * time.Minute) }) // for informers that are backing off
-		r := rig{mockcluster.New(options), t}
+		r := rig{Cluster: mockcluster.New(options), t: t}
 		r.must(r.Add(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "yunikorn"}}))
 		test(r)
 	})
@@ -50,7 +53,7 @@ func (r rig) start(leaderElect bool) replica {
 	r.t.Helper()
 	connection := r.Connect()
 	settings := options(r.t, connection.Config())
-	settings.LeaderElect = leaderElect
+	settings.LeaderElect, settings.Log = leaderElect, cmp.Or(r.log, settings.Log)
 	s, err := scheduler.New(settings)
 	r.must(err)
 	ctx, stop := context.WithCancel(r.t.Context())
