@@ -16,8 +16,9 @@ type gangLife struct {
 	timer  *order.Timer // ends its wait for members, its holds, or its record
 
 	// again is set for a gang that has run: it starts with the members that it has.
-	again  bool
-	bySize bool
+	again    bool
+	bySize   bool
+	rejoined bool // a member has come since
 	// dismissed is set if the last member to go was told to. Its successors form anew.
 	dismissed bool
 
@@ -52,6 +53,7 @@ func (e *Engine) enrol(p *ledger.Pod, before *ledger.PodSpec) {
 	}
 	life := lifeOf(g)
 	g.Join(p)
+	life.rejoined = true
 	if p.Part.Role, life.joined = g.RoleOf(p.Spec), e.now; g.Phase >= ledger.Started {
 		e.welcome(g, p)
 	}

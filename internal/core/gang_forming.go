@@ -16,11 +16,22 @@ import (
 // they are, and not as they were declared.
 const gathering = 2 * time.Second
 
+// regathering is the same for pods that come after their gang has run. They may
+// be the last few of a Job, or the first of all its replacements.
+const regathering = 15 * time.Second
+
 // form reviews a gang that has not started, as far as the engine has seen.
 func (e *Engine) form(g *ledger.Gang) {
 	life := lifeOf(g)
 	if e.timers.Cancel(life.timer); len(g.Members) == 0 {
 		e.retire(g)
+		return
+	}
+	// While a large gang is being created, it is not gone through for each member.
+	const many = 256
+	if why := g.Hindrance; why != nil && why.Kind == reason.GangIncomplete && g.Live == 0 &&
+		len(g.Members) > many && len(g.Members) < why.Members && life.gathered().After(e.now) {
+		e.reviewAt(g, life.gathered(), func() {})
 		return
 	}
 	members := slices.DeleteFunc(slices.Clone(g.Members), func(p *ledger.Pod) bool { return p.State == ledger.Leaving || p.Part.Doom != nil })
@@ -47,6 +58,14 @@ func (e *Engine) form(g *ledger.Gang) {
 	if g.Roster != last || hindered != (g.Hindrance != nil) || g.Roster == nil {
 		e.refile(g)
 	}
+}
+
+// gathered is when a gang that lacks members has waited long enough for them.
+func (l *gangLife) gathered() time.Time {
+	if l.again && l.bySize && l.rejoined {
+		return l.joined.Add(regathering)
+	}
+	return l.joined.Add(gathering)
 }
 
 // retire ends a gang that has no members. That one of a given size has run is
@@ -128,7 +147,7 @@ func (e *Engine) muster(g *ledger.Gang, members []*ledger.Pod) (*ledger.Roster, 
 	if unknown {
 		return nil, incomplete
 	}
-	if gathered := life.joined.Add(gathering); waits && gathered.After(e.now) {
+	if gathered := life.gathered(); waits && gathered.After(e.now) {
 		e.reviewAt(g, gathered, func() {})
 		return nil, incomplete
 	}

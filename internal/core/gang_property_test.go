@@ -20,8 +20,12 @@ func drawBounded(t *rapid.T, mostPods int) *job {
 	}
 }
 
-func drawRacks(t *rapid.T) *course {
-	c := newCourse(t, &queue.Spec{Children: []*queue.Spec{{Name: "q"}}})
+func drawRacks(t *rapid.T, most int64) *course {
+	leaf := &queue.Spec{Name: "q"}
+	if most > 0 {
+		leaf.Max.ByName = map[string]queue.Share{"vcore": {Amount: most * 1000}}
+	}
+	c := newCourse(t, &queue.Spec{Children: []*queue.Spec{leaf}})
 	for range rapid.IntRange(2, 6).Draw(t, "nodes") {
 		c.addNode(amounts(pick[int64](t, "vcore", 4, 8), pick[int64](t, "gpu", 2, 4)), pick(t, "rack", "left", "right"))
 	}
@@ -29,9 +33,10 @@ func drawRacks(t *rapid.T) *course {
 }
 
 func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
+	long(t)
 	promises, overtaken := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		c := drawRacks(t)
+		c := drawRacks(t, pick[int64](t, "max", 0, 20, 30))
 		var jobs []*job
 		for range rapid.IntRange(5, 25).Draw(t, "jobs") {
 			j := drawBounded(t, 6)
@@ -43,7 +48,7 @@ func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
 		}
 		c.run(12 * time.Hour)
 		for i, j := range jobs {
-			// An earlier job that rested from its reservation takes it over again.
+			// An earlier job that lacked quota, or rested from its reservation, takes it over.
 			if j.promised == 0 || slices.ContainsFunc(jobs[:i], func(earlier *job) bool { return earlier.began.After(j.promisedAt) }) {
 				continue
 			}
@@ -59,8 +64,9 @@ func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
 }
 
 func TestAStreamOfSmallJobsStarvesNoGang(t *testing.T) {
+	long(t)
 	rapid.Check(t, func(t *rapid.T) {
-		c := drawRacks(t)
+		c := drawRacks(t, 0)
 		small := func() {
 			for range 2 {
 				c.submit(drawBounded(t, 1), "root.q", "")

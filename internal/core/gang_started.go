@@ -39,7 +39,7 @@ func (e *Engine) begin(g *ledger.Gang, plan []place.Placement) {
 			}
 		}
 	}
-	if life.again {
+	if life.again = life.again && len(plan) < g.Declaration.Minimum(); life.again {
 		e.formed(g)
 		return
 	}
@@ -68,10 +68,12 @@ func (e *Engine) adopt(g *ledger.Gang, members []*ledger.Pod) {
 			e.recount(p, p.State)
 		}
 	}
-	// A pod that came after the time-out replaces a member, and was not left behind.
+	// A pod that came later, or is not what was declared, was in no plan and has not been left behind.
 	timeout := g.Declaration.Timeout.Microseconds()
+	planned := g.Began + min(cmp.Or(g.Declaration.Timeout, mending), mending).Microseconds()
 	for _, p := range members {
-		if p.State == ledger.Waiting && hasPlace(p) && (timeout == 0 || p.Spec.Created <= g.Began+timeout) {
+		if p.State == ledger.Waiting && hasPlace(p) && p.Spec.Created <= planned &&
+			(p.Part.Role.Template == nil || larger(p.Spec.Request, p.Part.Role.Template.Request) == "") {
 			p.Part.Owed, life.owing = true, true
 		}
 	}

@@ -47,13 +47,14 @@ func (e *Engine) handOver(gang *place.Request, plan *preempt.Plan) {
 		}
 	}
 	e.redeem(gang)
+	returned := e.preempter.Kept(plan, gang.Seat.Leaf)
 	e.dismiss(plan.Victims, &Evict{Why: preempted(gang.Seat, plan), For: gang.Head.Spec})
 	for _, seat := range plan.Seats {
 		p := e.placer.Member(gang, seat.Cohort, seat.Index)
 		if e.ledger.Hold(p, seat.Node); p.Spec.StandIn {
 			e.enlist(h.roster.Gang, p, seat.Cohort.Role)
 		}
-		h.members = append(h.members, p)
+		h.members, p.Returned = append(h.members, p), returned
 	}
 	if h.roster != nil {
 		g := h.roster.Gang

@@ -47,6 +47,7 @@ func checkReached(t *testing.T, reached map[string]int, paths []string) {
 
 // TestModel compares the engine with the model after every step, and shrinks what fails.
 func TestModel(t *testing.T) {
+	long(t)
 	reached := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		m := newModel(func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "") }, reached, t.Fatalf)
@@ -57,6 +58,7 @@ func TestModel(t *testing.T) {
 
 // TestSoak plays long histories, which reach the paths that short ones do not.
 func TestSoak(t *testing.T) {
+	long(t)
 	const steps = 600
 	reached, events := map[string]int{}, 0
 	for seed := *soakSeed; events < *soakEvents; seed++ {

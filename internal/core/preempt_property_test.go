@@ -27,7 +27,7 @@ func drawTree(t *rapid.T, path string, depth int, odd bool) (specs []*queue.Spec
 			spec.Guaranteed.Every = &queue.Share{Form: queue.Weight, Ratio: pick(t, "weight", 1.0, 3)}
 		case 4:
 			if odd {
-				spec.Guaranteed.ByName = map[string]queue.Share{"gpu": {Amount: 3}}
+				spec.Guaranteed.ByName = map[string]queue.Share{pick(t, "resource", "gpu", "memory"): {Amount: 3}}
 			}
 		}
 		if odd {
@@ -47,13 +47,18 @@ func drawTree(t *rapid.T, path string, depth int, odd bool) (specs []*queue.Spec
 	return specs, leaves
 }
 
+func withMemory(list resource.List, memory int64) resource.List {
+	return slices.Insert(list, 1, resource.Amount{Name: "memory", Value: memory})
+}
+
 func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
+	long(t)
 	plans, several := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		specs, leaves := drawTree(t, "root", 1, true)
 		c := newCourse(t, &queue.Spec{Children: specs})
 		for range rapid.IntRange(1, 4).Draw(t, "nodes") {
-			c.addNode(amounts(pick[int64](t, "vcore", 4, 8), pick[int64](t, "gpu", 0, 4)), pick(t, "rack", "left", "right"))
+			c.addNode(withMemory(amounts(pick[int64](t, "vcore", 4, 8), pick[int64](t, "gpu", 0, 4)), 4), pick(t, "rack", "left", "right"))
 		}
 		var preemptors []string
 		c.onPlan = func(evict *Evict) {
@@ -62,6 +67,7 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 		}
 		for range rapid.IntRange(3, 25).Draw(t, "jobs") {
 			pod := ledger.PodSpec{Request: amounts(pick[int64](t, "vcore", 1, 1, 2, 3), pick[int64](t, "gpu", 0, 0, 1, 2)), Priority: pick[int32](t, "priority", 0, 0, 1)}
+			pod.Request = withMemory(pod.Request, pick[int64](t, "memory", 0, 0, 3))
 			c.submit(&job{pod: pod, pods: pick(t, "pods", 1, 1, 2, 3)}, pick(t, "leaf", leaves...), pick(t, "topology", "", "", "rack"))
 			c.run(pick(t, "gap", time.Second, time.Minute))
 		}
@@ -114,6 +120,7 @@ func (c *course) checkNeeded(evict *Evict) {
 }
 
 func TestEveryQueueGetsItsGuaranteeOrItsDemand(t *testing.T) {
+	long(t)
 	evictions := 0
 	rapid.Check(t, func(t *rapid.T) {
 		specs, leaves := drawTree(t, "root", 1, false)

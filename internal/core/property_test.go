@@ -18,11 +18,20 @@ import (
 
 func TestMain(m *testing.M) { seeded.Main(m, 1500) }
 
+// long skips a test under -short, as the race detector runs them: the core has no goroutine to race.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+}
+
 // TestEngineProperties plays random events on three engines. The first two must
 // agree, which is determinism. The third forgets all that it has parked and
 // cached before each decision, and must agree too: parking and cached keys
 // change the cost of a decision, never the decision.
 func TestEngineProperties(t *testing.T) {
+	long(t)
 	reached := map[reason.Kind]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		config := drawConfig(t)

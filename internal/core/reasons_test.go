@@ -66,6 +66,7 @@ func (c troubled) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
 // TestReasonsAreTrue follows one waiting pod. It checks the arithmetic of its
 // reason and lifts what that names, and nothing else, until the pod starts.
 func TestReasonsAreTrue(t *testing.T) {
+	long(t)
 	reached := map[reason.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		l := &lifter{config: drawConfig(t), troubled: troubled{newZones(), map[reason.Kind]bool{reason.ClaimNotReady: true, reason.ConstraintError: true}}}

@@ -52,6 +52,14 @@ func (e *Engine) reserve(next *backlog.Line) bool {
 	case first.Admit() != first.Verdict():
 		e.backlog.Wake(first)
 		return true
+	case first.Verdict().Pools == 0:
+		// Its quota has been lent. The promise stands until it is due, or cannot be kept.
+		if e.placer.Awaits(first.Request()) && !e.ledger.Nodes.Breached() {
+			return false
+		}
+		e.backlog.Wake(first)
+		e.promise(nil)
+		return true
 	case current == nil:
 	case !current.For(first.Request()):
 		return e.promise(nil)

@@ -20,13 +20,16 @@ import (
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
 
-var heapPods = flag.Int("heap.pods", 200_000, "pod lifetimes that TestTheHeapDoesNotGrow plays")
+var heapPods = flag.Int("heap.pods", 250_000, "pod lifetimes that TestTheHeapDoesNotGrow plays")
 
 // TestTheHeapDoesNotGrow gives a loop ever new namespaces, applications, users,
 // shapes, label values and nodes, past the watch and the writers. It compares
 // the heap at the end with that after a tenth, or after the histories have filled.
 func TestTheHeapDoesNotGrow(t *testing.T) {
-	const filled = 80_000
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+	const filled = 130_000
 	ctx, cancel := context.WithCancel(t.Context())
 	s, err := New(Options{Cluster: mockcluster.New(mockcluster.Options{}).Config(), SchedulerNames: []string{"allot"}, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -77,14 +80,14 @@ func (c *churn) name(prefix string) string {
 
 // round makes a namespace, a node and some applications, and ends those of ten rounds ago.
 func (c *churn) round() {
-	const applications, size, lifetime = 25, 4, 10
+	const applications, size, lifetime = 10, 12, 10
 	c.now = c.now.Add(5 * time.Second)
 	namespace, node := c.name("team"), c.name("node")
 	made := []any{
 		&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}},
 		&v1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: node, Labels: map[string]string{v1.LabelHostname: node, "owner": namespace}},
-			Status:     v1.NodeStatus{Allocatable: v1.ResourceList{v1.ResourceCPU: resource.MustParse("90"), v1.ResourceMemory: resource.MustParse("1Ti"), v1.ResourcePods: resource.MustParse("110")}},
+			Status:     v1.NodeStatus{Allocatable: v1.ResourceList{v1.ResourceCPU: resource.MustParse("115"), v1.ResourceMemory: resource.MustParse("1Ti"), v1.ResourcePods: resource.MustParse("200")}},
 		},
 	}
 	for a := range applications {
@@ -137,14 +140,17 @@ func (c *churn) template(application int, namespace string) v1.Pod {
 	case 0:
 		pod.Spec.NodeSelector = map[string]string{"owner": namespace}
 	case 1:
+		if len(c.alive) > 0 && c.ended%50_000 > 600 {
+			break // The plugins would take most of the time.
+		}
 		pod.Spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{
 			{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels}},
 		}}}
 	case 2, 3:
-		pod.Annotations["allot.dev/gang-size"], pod.Annotations["allot.dev/prefer-topology"] = "4", c.name("label")
+		pod.Annotations["allot.dev/gang-size"], pod.Annotations["allot.dev/prefer-topology"] = "12", c.name("label")
 	case 4:
 		pod.Annotations["yunikorn.apache.org/task-group-name"] = "w"
-		pod.Annotations["yunikorn.apache.org/task-groups"] = fmt.Sprintf(`[{"name":"w","minMember":6,"minResource":{"cpu":"1","memory":"%d"}}]`, c.made)
+		pod.Annotations["yunikorn.apache.org/task-groups"] = fmt.Sprintf(`[{"name":"w","minMember":14,"minResource":{"cpu":"1","memory":"%d"}}]`, c.made)
 	case 5:
 		pod.Annotations["allot.dev/max-runtime"] = strconv.Itoa(c.made)
 	}

@@ -21,7 +21,7 @@ func placeInPassed(l *Line) *int32 { return &l.inPassed }
 func placeInAwaits(l *Line) *int32 { return &l.inAwaits }
 
 func (l *Line) contends() bool {
-	return !l.passed && (l.mask&needsRoom != 0 || l.verdict.Promised) && l.mask != ready
+	return !l.passed && (l.mask&needsRoom != 0 || l.verdict.Promised || l.keeps) && l.mask != ready
 }
 
 // Verdict is the one with which the line was parked.
@@ -61,6 +61,7 @@ func (br *branch) firstWith(mask uint64) (found *Line) {
 // position tells a line whether it comes after the contender.
 func (b *Backlog) position(l *Line) {
 	l.request.Ask.Behind = b.contender != nil && l != b.contender && b.contender.before(l)
+	l.request.Ask.Brief = b.placer.EndsInTime(&l.request)
 }
 
 func (l *Line) before(other *Line) bool {
@@ -86,6 +87,13 @@ func (b *Backlog) Pass(l *Line) {
 	l.passed = true
 	b.passed.Add(l, placeInPassed)
 	b.staleLine(l)
+}
+
+func (b *Backlog) unpass(l *Line) {
+	if l.passed {
+		l.passed = false
+		b.passed.Remove(l, placeInPassed)
+	}
 }
 
 // AnyPassed reports whether there is a line to reconsider.

@@ -273,9 +273,8 @@ func (b *Backlog) settleLine(l *Line) {
 		l.branch.short.Remove(&l.short.entry)
 	}
 	b.unpark(l)
-	if b.Resume(l); l.passed {
-		b.passed.Remove(l, placeInPassed)
-	}
+	b.Resume(l)
+	b.unpass(l)
 	b.placer.Release(&l.request)
 	delete(b.lines, l.lineKey)
 }

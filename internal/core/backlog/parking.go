@@ -25,6 +25,7 @@ func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
 type parking struct {
 	mask    uint64
 	verdict queue.Verdict
+	keeps   bool   // its promise, although it lacks the quota that has been lent
 	checked uint64 // gains of room that are known not to help
 	// A line may also be in one lot: that of its verdict's gate, or of its class.
 	inClass bool
@@ -37,7 +38,7 @@ func (l *Line) summary() order.Summary {
 	if l.urgent {
 		summary.Mask |= urgent
 	}
-	if l.mask == ready || l.mask == 0 && !l.verdict.Promised {
+	if l.mask == ready || l.mask == 0 && !l.verdict.Promised && !l.keeps {
 		return summary
 	}
 	if l.contends() {
@@ -56,6 +57,10 @@ func (l *Line) summary() order.Summary {
 func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
 	b.unpark(l)
 	l.parking = parking{verdict: verdict, mask: verdict.Depths << quotaShift, checked: b.fresh.count}
+	if verdict.Promised {
+		b.unpass(l) // It must contend, to be tried again if it comes to go first.
+	}
+	l.keeps = verdict.Pools == 0 && b.placer.Awaits(&l.request)
 	for q := l.seat.Leaf; q != nil; q = q.Parent {
 		q.Gate.Watched = q.Gate.Watched || l.mask&quotaBit(q.Depth) != 0
 	}

@@ -186,7 +186,7 @@ func (l *Ledger) StandIn(g *Gang, like *PodSpec) *Pod {
 	return l.Record(nil, &PodSpec{
 		StandIn: true, UID: g.First.UID + suffix, Name: g.First.Name + suffix, Namespace: g.First.Namespace,
 		Priority: g.First.Priority, Created: g.First.Created, Meek: g.First.Meek, Claim: g.First.Claim,
-		Request: like.Request, Class: like.Class, Selector: like.Selector, Ref: like.Ref,
+		Request: like.Request, Class: like.Class, Selector: like.Selector, Near: like.Near, Ref: like.Ref,
 	}, g.App)
 }
 

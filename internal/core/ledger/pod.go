@@ -75,8 +75,8 @@ type Pod struct {
 	inAll, inApp, inNode, inLeaving int32
 	// Lent is set for a pod that was let onto reserved room because it would end in time.
 	Lent bool
-	// Chosen belongs to package preempt.
-	Chosen bool
+	// Chosen and Returned belong to package preempt.
+	Chosen, Returned bool
 }
 
 // Compare orders pods by their End.

@@ -33,6 +33,9 @@ type PodSpec struct {
 	// pod is meant for while no node suits it; the constraints enforce it.
 	Selector map[string]string
 
+	// Near has the node labels in which the pod must agree with some others. The constraints enforce that too.
+	Near []string
+
 	// Began is when a bound pod started, in microseconds. With 0 it is when the
 	// engine first saw it placed.
 	Began int64

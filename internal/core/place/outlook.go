@@ -311,7 +311,10 @@ func (o *outlook) prove(sites []*site, at int64) bool {
 		memories[i] = o.Cohorts[i].Memory
 		o.Cohorts[i].forgetNodes()
 	}
-	proved := o.book(sites)
+	proved := o.inAnyOrder(func() []*site {
+		refill(sites)
+		return sites
+	})
 	o.undo(mark)
 	for i := range o.Cohorts {
 		memories[i].sieve = o.Cohorts[i].sieve

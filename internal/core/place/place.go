@@ -6,7 +6,6 @@ package place
 
 import (
 	"math/bits"
-	"slices"
 	"unique"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -62,6 +61,11 @@ type Placement struct {
 func (p *Placer) Place(r *Request, verdict *queue.Verdict) []Placement {
 	r.Seat.User.Usage.Prefetch()
 	t := try{Placer: p, Request: r, pools: verdict.Pools, partly: verdict.Partly, reach: p.reachOf(r)}
+	if t.reach == withheldFirst {
+		strict := r.Ask
+		strict.Brief = false
+		t.lentQuota = r.Seat.Admit(&strict, nil).Promised
+	}
 	var placed bool
 	if r.Members == 1 && r.Require() == "" {
 		placed = t.book(nil)
@@ -84,6 +88,7 @@ type try struct {
 	*Request
 	pools, partly uint64
 	reach         reach
+	lentQuota     bool
 	first         int   // the cohort to begin with
 	refusal       Trial // the last that found no node
 }
@@ -94,6 +99,14 @@ func (t *try) arrange() bool {
 	for _, label := range declared.Prefer {
 		if t.inTightest(label, declared.Require) {
 			return true
+		}
+	}
+	// The first member's choice would else confine those that must be near it.
+	for i := range min(len(t.Cohorts), mostOrders) {
+		for _, label := range t.Cohorts[i].Spec.Near {
+			if t.inTightest(label, declared.Require) {
+				return true
+			}
 		}
 	}
 	switch {
@@ -110,11 +123,10 @@ func (t *try) arrange() bool {
 	return t.Failed.Stop == nil && t.Reservation.For(t.Request) && t.book(t.promisedSites())
 }
 
-// inAnyOrder books the gang. A cohort that finds its nodes taken by others goes first the next time.
+// inAnyOrder books the gang, in a few orders of its cohorts.
 func (t *try) inAnyOrder(sites func() []*site) bool {
-	const orders = 3
 	defer func() { t.first = 0 }()
-	for tried := []int{0}; ; tried = append(tried, t.first) {
+	for t.first = range t.Orders() {
 		var among []*site
 		if sites != nil {
 			among = sites()
@@ -122,14 +134,11 @@ func (t *try) inAnyOrder(sites func() []*site) bool {
 		if t.book(among) {
 			return true
 		}
-		t.first = 0
-		for &t.Cohorts[t.first] != t.Failed {
-			t.first++
-		}
-		if t.Failed.Stop != nil || len(tried) == orders || slices.Contains(tried, t.first) {
-			return false
+		if t.Failed.Stop != nil {
+			break
 		}
 	}
+	return false
 }
 
 // book places all members or none: among some sites, or with nil on any nodes.
@@ -158,7 +167,7 @@ func (t *try) bookCohort(c *Cohort, sites []*site) bool {
 			t.Failed, t.fitted = c, i
 			return false
 		}
-		placement := Placement{Pod: pod, Trial: trial, Lent: t.reach == withheldFirst && n.Reserved()}
+		placement := Placement{Pod: pod, Trial: trial, Lent: t.reach == withheldFirst && (n.Reserved() || t.lentQuota)}
 		if c.forgetNodes(); pod.Spec.StandIn {
 			placement.Role = c.Role
 		}

@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -139,4 +140,24 @@ func (p *Placer) Member(r *Request, c *Cohort, i int) *ledger.Pod {
 		return c.Pods[i]
 	}
 	return p.ledger.StandIn(r.Roster.Gang, c.Spec)
+}
+
+const mostOrders = 4
+
+// Orders yields the cohorts to begin with, for as long as each try sets Failed.
+// One that found its nodes taken goes first the next time. If it was first
+// already it may need another before it, and goes last.
+func (r *Request) Orders() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for tried := []int{0}; yield(tried[len(tried)-1]) && len(tried) < min(mostOrders, len(r.Cohorts)); {
+			next := 0
+			for &r.Cohorts[next] != r.Failed {
+				next++
+			}
+			for slices.Contains(tried, next) {
+				next = (next + 1) % len(r.Cohorts)
+			}
+			tried = append(tried, next)
+		}
+	}
 }

@@ -21,10 +21,20 @@ func (p *Placer) reachOf(r *Request) reach {
 	case promised == nil:
 	case !r.Ask.Behind:
 		return spareFirst
-	case r.Bound > 0 && p.ledger.Now+r.Bound.Microseconds() <= promised.Start:
+	case p.EndsInTime(r):
 		return withheldFirst
 	}
 	return spareOnly
+}
+
+// EndsInTime reports whether a gang that started now would have ended by the promised start.
+func (p *Placer) EndsInTime(r *Request) bool {
+	return r.Bound > 0 && p.Reservation != nil && p.ledger.Now+r.Bound.Microseconds() <= p.Reservation.Start
+}
+
+// Awaits reports whether a gang has a promised start that is yet to come.
+func (p *Placer) Awaits(r *Request) bool {
+	return p.Reservation.For(r) && p.Reservation.Start > p.ledger.Now
 }
 
 func (r reach) room(n *node.Node) resource.Vector {

@@ -19,6 +19,7 @@ type attempt struct {
 	claimant *queue.Queue
 	number   uint64
 	verdict  queue.Verdict
+	stranded bool // a member has found no node
 
 	units   []unit
 	seats   []Seat
@@ -50,10 +51,10 @@ func (p *Preempter) attempt(r *place.Request, c claim) *attempt {
 	return t
 }
 
-// plan makes the attempt, and returns the plan with its harm if it succeeds.
-func (t *attempt) plan() (plan *Plan, total harm) {
+// plan makes the attempt from one cohort on, and returns the plan with its harm if it succeeds.
+func (t *attempt) plan(first int) (plan *Plan, total harm) {
 	mark := t.ledger.Mark()
-	placed := t.makeQuota() && t.seatAll()
+	placed := t.makeQuota() && t.seatAll(first)
 	if placed {
 		t.spare()
 	}
@@ -92,7 +93,7 @@ func (t *attempt) makeQuota() bool {
 }
 
 // seatAll books every member: where there is room, or else where the least harm makes some.
-func (t *attempt) seatAll() bool {
+func (t *attempt) seatAll(first int) bool {
 	var emptying node.Set
 	for _, pod := range t.ledger.Leaving {
 		if n := pod.Node; n.Spec != nil && !emptying.Has(n) {
@@ -102,16 +103,16 @@ func (t *attempt) seatAll() bool {
 	}
 	t.looked += len(t.ledger.Leaving)
 	for i := range t.Cohorts {
-		c := &t.Cohorts[i]
-		clear(t.useless)
-		t.pass++
+		c := &t.Cohorts[(first+i)%len(t.Cohorts)]
+		t.newPass()
 		for index := range c.Count() {
 			member := t.placer.Member(t.Request, c, index)
 			n := t.placer.Find(t.Request, &t.verdict, c, member)
 			if n == nil {
-				n = t.clearNode(c, member)
+				n = t.clearInAnyPool(c, member, c.Count()-index)
 			}
 			if n == nil {
+				t.Failed, t.stranded = c, true
 				return false
 			}
 			t.ledger.Bind(member, n)
@@ -122,9 +123,32 @@ func (t *attempt) seatAll() bool {
 	return true
 }
 
+func (t *attempt) newPass() {
+	clear(t.useless)
+	t.pass++
+}
+
+// clearInAnyPool finds a node for the first of some members, under the claim or under one of its others.
+func (t *attempt) clearInAnyPool(c *place.Cohort, member *ledger.Pod, members int) *node.Node {
+	own := t.claim
+	defer func() { t.claim = own }()
+	n := t.clearNode(c, member, members)
+	for i := 0; n == nil && i < len(own.others); i++ {
+		if t.claim = own.others[i]; t.verdict.Pools&(1<<t.pool) != 0 && t.Seat.FullIn(t.pool, &queue.Ask{Request: c.Size.Request}, nil) == nil {
+			t.findIdeals(t.pool, t.wanted, false)
+			t.newPass()
+			n = t.clearNode(c, member, members)
+			t.newPass()
+		}
+	}
+	return n
+}
+
 // lift makes a unit that has been taken part of the plan.
 func (t *attempt) lift(u unit) {
 	t.liftPods(&u)
+	under := t.claim
+	u.claim = &under
 	t.units = append(t.units, u)
 }
 
@@ -191,7 +215,7 @@ func (t *attempt) needs(u *unit) resource.Vector {
 		}
 	}
 	if t.ledger.Rollback(mark); lack == nil {
-		return t.wanted
+		return u.claim.wanted
 	}
 	return lack
 }
@@ -272,7 +296,7 @@ func (t *attempt) fair() bool {
 		fair := true
 		for i := range t.units {
 			u := &t.units[i]
-			fair = fair && (!u.evicts || t.covers(u.reason) && t.yields(u, u.reason))
+			fair = fair && (!u.evicts || u.claim.covers(u.reason) && u.claim.yields(u, u.reason))
 			t.take(u, 1)
 		}
 		return fair

@@ -13,6 +13,8 @@ import (
 type need struct {
 	lack   resource.Vector // what is above zero is lacking
 	counts func(*ledger.Pod) bool
+	// later is what more members will lack there. A victim that frees that too saves others.
+	later resource.Vector
 }
 
 func (n *need) met() bool {
@@ -37,6 +39,7 @@ func (n *need) help(u *unit) resource.Vector {
 func (n *need) part(help resource.Vector) (part float64) {
 	for id, lacking := range n.lack {
 		if lacking > 0 {
+			lacking = resource.Sum(lacking, n.later.At(resource.ID(id)))
 			part += float64(min(help.At(resource.ID(id)), lacking)) / float64(lacking)
 		}
 	}
@@ -104,7 +107,7 @@ func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units [
 	counts := func(pod *ledger.Pod) bool {
 		return pod.Seat != nil && pod.Node.Spec != nil && short.Counts(pod.Seat, pod.Pool)
 	}
-	n := &need{slices.Clone(short.Lack), counts}
+	n := &need{lack: slices.Clone(short.Lack), counts: counts}
 	going = slices.DeleteFunc(slices.Clone(going), func(pod *ledger.Pod) bool { return !counts(pod) })
 	var pools []int
 	for pool := range t.ledger.Tree.Pools {

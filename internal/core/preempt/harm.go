@@ -2,6 +2,7 @@ package preempt
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -79,9 +80,12 @@ func evictable(pod *ledger.Pod) bool {
 	return pod.State == ledger.Running && pod.Seat != nil && !pod.Spec.Daemon
 }
 
-// Going reports whether a pod is leaving, and has not yet shown that it will not go.
+// longestGrace is how long a plan waits for a victim, whose grace period is its owner's choice.
+const longestGrace = 10 * time.Minute
+
+// Going reports whether a pod is leaving, and has not yet shown that it will not go soon.
 func Going(pod *ledger.Pod, now int64) bool {
-	return pod.State == ledger.Leaving && pod.End != 0 && now < pod.End+place.Patience.Microseconds()
+	return pod.State == ledger.Leaving && pod.End != 0 && now < pod.End+(place.Patience-max(0, pod.Spec.Grace-longestGrace)).Microseconds()
 }
 
 // lent reports whether a pod has room that is not its own: a hold, reserved room, or a pool that only lends to its queue.

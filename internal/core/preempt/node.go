@@ -1,6 +1,7 @@
 package preempt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -12,7 +13,8 @@ import (
 
 const (
 	// In a pool of up to fewNodes every node is compared. Beyond that, the first
-	// few that will do are, in the order of their least harmful pods.
+	// few that will do are, in the order of their least harmful pods, and more
+	// while the best has over two victims.
 	fewNodes      = 32
 	nodesCompared = 4
 	// nodesTried bounds the nodes that the constraints are asked about for one member.
@@ -23,7 +25,13 @@ const (
 type option struct {
 	node  *node.Node
 	units []unit
+	seats int // members that it has room for then
 	harm
+}
+
+// better compares the victims for each member.
+func (o *option) better(other *option) bool {
+	return cmp.Or(o.compareRules(&other.harm), o.compareKinds(&other.harm), o.victims*other.seats-other.victims*o.seats, o.compareRest(&other.harm)) < 0
 }
 
 // nodeSearch is the look for one member's node.
@@ -32,12 +40,13 @@ type nodeSearch struct {
 	cohort        *place.Cohort
 	member        *ledger.Pod
 	best          option
+	members       int // of the cohort that are yet to be seated
 	found, trials int
 }
 
 // clearNode chooses a member's node, and lifts the victims there. It returns nil if there is none.
-func (t *attempt) clearNode(c *place.Cohort, member *ledger.Pod) *node.Node {
-	s := nodeSearch{attempt: t, cohort: c, member: member}
+func (t *attempt) clearNode(c *place.Cohort, member *ledger.Pod, members int) *node.Node {
+	s := nodeSearch{attempt: t, cohort: c, member: member, members: members}
 	clear(t.seen)
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
 		s.consider(t.ledger.Nodes.Lookup(pinned))
@@ -72,7 +81,7 @@ func (s *nodeSearch) search() {
 		}
 		// No later seed is of a less harmful kind.
 		return best.victims <= 1 && !best.atIdeal && best.priority <= seed.priority && best.owned == seed.owned && !best.reluctant && !best.leader ||
-			s.found >= nodesCompared || s.trials >= nodesTried
+			s.found >= nodesCompared && best.victims <= 2 || s.found >= nodesTried || s.trials >= nodesTried
 	})
 }
 
@@ -103,7 +112,7 @@ func (s *nodeSearch) consider(n *node.Node) {
 		s.useless.Add(n)
 		return
 	}
-	o := option{node: n, units: units}
+	o, free := option{node: n, units: units, seats: 1}, append(s.scratch[:0], n.Free()...)
 	for i := range units {
 		// Nodes are compared by where their queues stand now.
 		if u := &units[i]; u.evicts {
@@ -111,7 +120,13 @@ func (s *nodeSearch) consider(n *node.Node) {
 			o.add(&u.harm)
 		}
 	}
-	if s.found++; s.best.node == nil || o.compare(&s.best.harm) < 0 {
+	if s.members > 1 && s.member.Spec.Class.Fast() {
+		for i := range units {
+			free.Add((&need{counts: func(pod *ledger.Pod) bool { return pod.Node == n }}).help(&units[i]), 1)
+		}
+		o.seats = max(1, s.cohort.Size.Request.Times(free, s.members))
+	}
+	if s.found++; s.best.node == nil || o.better(&s.best) {
 		s.best = o
 	}
 }
@@ -123,6 +138,9 @@ func (s *nodeSearch) makeRoom(n *node.Node) (units []unit, ok bool) {
 		if id := resource.ID(i); asked > 0 {
 			room.lack.Set(id, resource.Sum(asked, -n.Free().At(id)))
 		}
+	}
+	if s.member.Spec.Class.Fast() {
+		room.later.AddTimes(s.cohort.Size.Request, s.members-1)
 	}
 	lacking := slices.Clone(room.lack)
 	for _, pod := range s.ledger.On(n) {

@@ -100,6 +100,8 @@ type claim struct {
 	guarantor *queue.Queue
 	// fewest puts the number of victims before their kind.
 	fewest, balancing bool
+	// others are the claims of the gang's guarantee in other pools, for the members that need those.
+	others []claim
 }
 
 // Due returns when a gang has waited long enough to preempt. It is false if the gang is not of a kind that does.
@@ -163,6 +165,9 @@ func (p *Preempter) claims(r *place.Request) []claim {
 			continue
 		}
 		later = append(later, c)
+	}
+	for i := 1; i < len(first); i++ {
+		first[0].others = append(first[0].others, first[i])
 	}
 	return append(first, later...)
 }
@@ -236,7 +241,7 @@ func (p *Preempter) inBestDomain(r *place.Request, c claim) *Plan {
 		compared = fewNodes
 	}
 	if r.Require() == "" {
-		plan, _ := p.attempt(r, c).plan()
+		plan, _ := p.inAnyOrder(r, c)
 		return plan
 	}
 	type choice struct {
@@ -263,7 +268,7 @@ func (p *Preempter) inBestDomain(r *place.Request, c claim) *Plan {
 	found := 0
 	for _, d := range choices {
 		r.Domain = &ledger.Domain{Label: r.Require(), Value: d.value}
-		plan, cost := p.attempt(r, c).plan()
+		plan, cost := p.inAnyOrder(r, c)
 		if r.Domain = nil; plan != nil && (best == nil || cost.compare(&least) < 0) {
 			best, least = plan, cost
 		}
@@ -272,6 +277,18 @@ func (p *Preempter) inBestDomain(r *place.Request, c claim) *Plan {
 		}
 	}
 	return best
+}
+
+func (p *Preempter) inAnyOrder(r *place.Request, c claim) (plan *Plan, cost harm) {
+	failed := r.Failed
+	defer func() { r.Failed = failed }()
+	for first := range r.Orders() {
+		t := p.attempt(r, c)
+		if plan, cost = t.plan(first); plan != nil || !t.stranded {
+			break
+		}
+	}
+	return plan, cost
 }
 
 // Pace counts a plan against the cap on each round. If the plan must wait, it
@@ -294,6 +311,20 @@ func (p *Preempter) Pace(plan *Plan) (time.Time, bool) {
 	}
 	p.evicted = evicted
 	return time.Time{}, false
+}
+
+// Kept records that a plan is being carried out, and reports whether its members are to be marked as Returned.
+//
+// Queues that are guaranteed different resources each borrow from the other,
+// and could take turns for ever. So a pod that preempts soon after its leaf has
+// lost one is safe from then on, while its queue is within its guarantee.
+func (p *Preempter) Kept(plan *Plan, leaf *queue.Queue) (returned bool) {
+	const soon = time.Hour
+	lost := accountOf(leaf, 0).lostAt
+	for _, v := range plan.Victims {
+		accountOf(v.Pod.Seat.Leaf, 0).lostAt = p.ledger.Now
+	}
+	return lost != 0 && p.ledger.Now-lost < soon.Microseconds()
 }
 
 // Shed returns the victims that bring a queue nearer to its max.

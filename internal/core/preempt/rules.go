@@ -73,12 +73,27 @@ func ceilingIn(q, top *queue.Queue, priority int64) (int64, bool) {
 }
 
 func (r *reclaim) yields(u *unit, lack resource.Vector) bool {
+	if u.pod.Returned && withinGuarantee(u.seat.Leaf.Guarantor(u.account.pool), u.account.pool) {
+		return false
+	}
 	for i, lacking := range lack {
 		if id := resource.ID(i); lacking > 0 && u.size.At(id) > 0 && r.borrows(u.account, id, u.size.At(id)) {
 			return true
 		}
 	}
 	return false
+}
+
+func withinGuarantee(q *queue.Queue, pool int) bool {
+	if q == nil {
+		return false
+	}
+	for id, guarantee := range q.InPool[pool].Guarantee {
+		if guarantee > 0 && q.Staying(pool, resource.ID(id)) > guarantee {
+			return false
+		}
+	}
+	return true
 }
 
 // borrows reports whether a leaf is above its guarantee, and so is each queue

@@ -19,6 +19,7 @@ type unit struct {
 	account *account
 	size    resource.Vector
 
+	claim  *claim            // that it is taken under
 	stood  []ledger.Standing // before they were lifted
 	reason resource.Vector   // the resources that the plan needs it for
 }

@@ -15,8 +15,8 @@ type Ask struct {
 	Daemon  bool // it may use every pool
 	// Urgent is set for what completes a gang that has started. Shares do not stop it.
 	Urgent bool
-	// Behind is set while it must leave the quota that has been promised.
-	Behind bool
+	// Behind is set while it must leave the quota that has been promised, unless it is Brief and so ends in time.
+	Behind, Brief bool
 	// Parts is nil for one pod.
 	Parts *Parts
 }
@@ -102,7 +102,7 @@ func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
 			verdict.Level += s.level(pool)
 		}
 	}
-	if ask.Behind && verdict.Pools != 0 && s.tree().promise.seat != nil {
+	if ask.Behind && !ask.Brief && verdict.Pools != 0 && s.tree().promise.seat != nil {
 		s.keepPromise(ask, &verdict, why)
 	}
 	return verdict

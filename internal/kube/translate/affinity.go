@@ -51,3 +51,15 @@ func selector(pod *v1.Pod) map[string]string {
 	maps.Copy(labels, pod.Spec.NodeSelector)
 	return labels
 }
+
+// near returns the topology keys of a pod's first few required affinities to other pods.
+func near(pod *v1.Pod) (keys []string) {
+	const most = 4
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		terms := a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		for _, term := range terms[:min(len(terms), most)] {
+			keys = append(keys, term.TopologyKey)
+		}
+	}
+	return keys
+}

@@ -108,7 +108,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		if pod.Spec.Priority != nil {
 			spec.Priority = *pod.Spec.Priority
 		}
-		spec.Selector = selector(pod)
+		spec.Selector, spec.Near = selector(pod), near(pod)
 		spec.Daemon = Pinned(pod) != "" && ownedBy(pod, "DaemonSet")
 		spec.Meek = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
 		spec.Reluctant = t.isReluctant(pod)
