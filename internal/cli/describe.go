@@ -12,8 +12,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/show"
 )
 
-func init() { verbs = append(verbs, newDescribe) }
-
 func newDescribe() *cobra.Command {
 	var f readerFlags
 	cmd := &cobra.Command{

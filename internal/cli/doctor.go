@@ -15,8 +15,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube"
 )
 
-func init() { verbs = append(verbs, newDoctor) }
-
 func newDoctor() *cobra.Command {
 	var (
 		cluster clusterFlags

@@ -14,8 +14,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/show"
 )
 
-func init() { verbs = append(verbs, newGet) }
-
 type getFlags struct {
 	readerFlags
 	output             outputFlag

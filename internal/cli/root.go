@@ -21,17 +21,15 @@ func Main() int {
 	return 0
 }
 
-// verbs are the commands. A verb's file may add it.
-var verbs = []func() *cobra.Command{newRun, newDemo, newConfig}
-
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:          "allot",
 		Short:        "A multi-tenant batch scheduler for Kubernetes",
 		SilenceUsage: true,
 	}
-	for _, verb := range verbs {
-		root.AddCommand(verb())
-	}
+	root.AddCommand(
+		newRun(), newWebhook(), newDemo(), newConfig(), newGet(), newDescribe(), newWhy(),
+		newSim(), newWhatif(), newSnapshot(), newDoctor(), newVersion(),
+	)
 	return root
 }

@@ -21,8 +21,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/sim/trace"
 )
 
-func init() { verbs = append(verbs, newSim) }
-
 type simFlags struct {
 	format, output, jobs, page string
 	configs, nodes             []string

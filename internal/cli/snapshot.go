@@ -13,8 +13,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/snapshot"
 )
 
-func init() { verbs = append(verbs, newSnapshot) }
-
 func newSnapshot() *cobra.Command {
 	var cluster clusterFlags
 	cmd := &cobra.Command{

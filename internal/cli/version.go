@@ -9,8 +9,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/version"
 )
 
-func init() { verbs = append(verbs, newVersion) }
-
 func newVersion() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/webhook"
 )
 
-func init() { verbs = append(verbs, newWebhook) }
-
 func newWebhook() *cobra.Command {
 	const day, shortestLifetime = 24 * time.Hour, 10 * time.Second
 	var (

@@ -16,8 +16,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/whatif"
 )
 
-func init() { verbs = append(verbs, newWhatif) }
-
 type whatifFlags struct {
 	cluster                             clusterFlags
 	question                            whatif.Question

@@ -17,8 +17,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/show"
 )
 
-func init() { verbs = append(verbs, newWhy) }
-
 func newWhy() *cobra.Command {
 	var (
 		f      readerFlags
