@@ -96,7 +96,7 @@ func (e *Engine) preempt(line *backlog.Line) bool {
 		}
 	default:
 		if until, waits := e.preempter.Pace(plan); waits && !gang.Ask.Daemon {
-			c.hopeless = false
+			c.hopeless, c.notBefore = false, until
 			e.claimAt(line, until)
 			return false
 		}

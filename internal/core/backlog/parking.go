@@ -112,7 +112,7 @@ func (b *Backlog) eased(gate *queue.Gate) {
 		return
 	}
 	b.gates.each(gate, func(l *Line) {
-		if len(l.batches) > 0 && l.Admit() != l.verdict {
+		if l.request.Ask.Brief = b.placer.EndsInTime(&l.request); len(l.batches) > 0 && l.Admit() != l.verdict {
 			b.Wake(l)
 		}
 	})
