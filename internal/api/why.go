@@ -167,7 +167,7 @@ func (c *call) explain(subject string, all []waiters) (v1.Why, error) {
 		answer.Summary = fmt.Sprintf("%s has %d pods that wait.", subject, total)
 	}
 	if untold > 0 {
-		answer.Summary += fmt.Sprintf(" Nothing has been found to block %d.", untold)
+		answer.Summary += fmt.Sprintf(" Nothing is known to block %d of them yet.", untold)
 	}
 	if len(merged) == 0 {
 		return answer, nil

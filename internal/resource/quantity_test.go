@@ -46,7 +46,7 @@ func TestFormatAndRound(t *testing.T) {
 		exact, round string
 	}{
 		{"vcore", 2000, "2", "2"},
-		{"vcore", 1500, "1500m", "1500m"},
+		{"vcore", 1500, "1500m", "1.5"},
 		{"memory", 0, "0", "0"},
 		{"memory", 3 << 30, "3Gi", "3Gi"},
 		{"memory", 48e9, "48G", "48G"},

@@ -28,10 +28,10 @@ func TestSizes(t *testing.T) {
 	resized := "spec: {containers: [" + container("4") + "]}\nstatus:\n  containerStatuses: [{name: c, allocatedResources: {cpu: %s}, resources: {requests: {cpu: %[1]s}}}]\n"
 	for name, c := range map[string][2]string{
 		"best effort":                   {"spec: {containers: [{resources: {limits: {cpu: 9}}}]}", "pods=1"},
-		"containers add up":             {"spec: {containers: [" + container("500m") + ", " + container("1") + "]}", "pods=1,vcore=1500m"},
+		"containers add up":             {"spec: {containers: [" + container("500m") + ", " + container("1") + "]}", "pods=1,vcore=1.5"},
 		"a sidecar adds":                {"spec: {containers: [" + container("1") + "], initContainers: [" + sidecar + "]}", "pods=1,vcore=2"},
 		"an init container after it":    {"spec: {containers: [" + container("1") + "], initContainers: [" + sidecar + ", " + container("3") + "]}", "pods=1,vcore=4"},
-		"overhead":                      {"spec: {containers: [" + container("1") + "], overhead: {cpu: 100m, memory: 1Gi}}", "memory=1Gi,pods=1,vcore=1100m"},
+		"overhead":                      {"spec: {containers: [" + container("1") + "], overhead: {cpu: 100m, memory: 1Gi}}", "memory=1Gi,pods=1,vcore=1.1"},
 		"pod-level requests replace":    {"spec: {containers: [" + container("1") + "], resources: {requests: {cpu: 3}}}", "pods=1,vcore=3"},
 		"growing counts the new size":   {fmt.Sprintf(resized, "2"), "pods=1,vcore=4"},
 		"shrinking counts the old size": {fmt.Sprintf(resized, "6"), "pods=1,vcore=6"},
