@@ -79,7 +79,12 @@ func (e *Engine) withdraw(p *ledger.Pod) {
 	g := p.Part.Gang
 	e.recount(p, ledger.Gone)
 	vacate(p.Part)
-	if g.Leave(p); len(g.Members) == 0 && g.Phase >= ledger.Started {
+	g.Leave(p)
+	pods := len(g.Members)
+	for _, role := range g.Roles {
+		pods -= len(role.StandIns)
+	}
+	if pods == 0 && !p.Spec.StandIn && g.Phase >= ledger.Started {
 		e.disband(g) // The next member may declare something else, and be bound before a review.
 	}
 	if g.Phase != ledger.Undeclared || len(g.Members) == 0 {
