@@ -12,6 +12,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -103,7 +104,10 @@ func (d *Demo) submitDue(second int) error {
 		backlog := 0
 		for _, pod := range mockcluster.List[v1.Pod](d.cluster, team.name) {
 			if pod.Status.Phase == v1.PodSucceeded {
-				errs = append(errs, mockcluster.Delete[v1.Pod](d.cluster, pod.Namespace, pod.Name))
+				// One that was being evicted may have gone since the list.
+				if err := mockcluster.Delete[v1.Pod](d.cluster, pod.Namespace, pod.Name); !apierrors.IsNotFound(err) {
+					errs = append(errs, err)
+				}
 			} else if pod.Spec.NodeName == "" {
 				backlog++
 			}
