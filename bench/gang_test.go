@@ -22,9 +22,10 @@ func gangEvents(pods, most int, edit func(gang int, spec *ledger.PodSpec)) []cor
 	for gang := 0; len(events) < pods; gang++ {
 		size := min(8<<(gang%sizes), most, pods-len(events))
 		declared := &ledger.Declaration{Roles: []ledger.Role{{Min: size}}, Indivisible: true}
-		if gang%4 == 1 {
+		switch gang % 4 {
+		case 1:
 			declared.Prefer = []string{"rack", "topology.kubernetes.io/zone"}
-		} else if gang%4 == 3 {
+		case 3:
 			declared.Require = "topology.kubernetes.io/zone"
 		}
 		template := *templates[gang%len(templates)].(core.PodSet).Pod

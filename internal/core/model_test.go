@@ -214,6 +214,7 @@ func (m *model) checkStart(start *Start, wasHeld bool) {
 		n, asked := m.node(member.Node), sumOf(member.Pod.Request)
 		if n == nil {
 			m.fail("%s starts on %s, which is gone", member.Pod.Name, member.Node)
+			return
 		}
 		room := sumOf(n.Capacity)
 		for _, p := range m.pods {

@@ -99,9 +99,10 @@ func (c *chaos) play() {
 	}
 	c.StartKubelet(c.t.Context(), mockcluster.Kubelet{StopDelay: 2 * time.Second})
 	defer c.Observe(func(change mockcluster.PodChange) {
-		if change.Milestone == mockcluster.Bound {
+		switch change.Milestone {
+		case mockcluster.Bound:
 			c.checkRoom()
-		} else if change.Milestone == mockcluster.Terminating {
+		case mockcluster.Terminating:
 			c.reached.add("evicted")
 		}
 	})()

@@ -170,7 +170,7 @@ func (o *outlook) byPotential() *Reservation {
 	const widenings = 2 // for a gang that needs trials
 	for sample, widened := 2*o.Members+6, 0; ; sample, widened = 8*sample, widened+1 {
 		o.begin()
-		if last := o.Placer.Reservation; last != nil {
+		if last := o.Reservation; last != nil {
 			for _, share := range last.Shares {
 				o.siteOf(share.Node)
 			}

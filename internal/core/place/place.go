@@ -222,12 +222,12 @@ func (t *try) open(c *Cohort) uint64 {
 func (t *try) cleared() bool {
 	for i := range t.Cohorts {
 		c := &t.Cohorts[i]
-		if c.Stop = nil; c.Memory.cleared || c.Spec.Class.Fast() || len(c.Pods) == 0 {
+		if c.Stop = nil; c.cleared || c.Spec.Class.Fast() || len(c.Pods) == 0 {
 			continue
 		}
 		t.work += trialWork
 		_, c.Stop = t.constraints.Begin(c.Spec)
-		if c.Memory.cleared = c.Stop == nil; c.Stop != nil {
+		if c.cleared = c.Stop == nil; c.Stop != nil {
 			t.Failed = c
 			return false
 		}

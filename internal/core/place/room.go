@@ -69,7 +69,7 @@ func (t *try) slots(c *Cohort, n *node.Node, most int) int {
 
 // shuns keeps a pod that may conflict with the reserving gang, as by a port, off its nodes.
 func (t *try) shuns(c *Cohort, n *node.Node) bool {
-	return t.reach == spareOnly && n.Reserved() && t.Placer.Reservation.touchy && !c.Spec.Class.Fast()
+	return t.reach == spareOnly && n.Reserved() && t.Reservation.touchy && !c.Spec.Class.Fast()
 }
 
 // MayFit is false if no node has room for any member of a gang, withheld or not.
@@ -140,7 +140,7 @@ func (t *try) candidates(c *Cohort, pools uint64, visit func(*node.Node) bool, e
 		return
 	}
 	each := visit
-	if t.Domain != nil || t.Placer.Reservation != nil && t.Placer.Reservation.touchy {
+	if t.Domain != nil || t.Reservation != nil && t.Reservation.touchy {
 		each = func(n *node.Node) bool { return t.slots(c, n, 1) > 0 && visit(n) }
 	}
 	tiers := t.sieveOf(c).Tiers

@@ -170,7 +170,7 @@ func (t *try) eachPresent(visit func(*node.Node)) {
 // promisedSites are the reservation's nodes, with as much of the promised room as is free.
 func (t *try) promisedSites() []*site {
 	t.sites.reset()
-	for _, share := range t.Placer.Reservation.Shares {
+	for _, share := range t.Reservation.Shares {
 		if share.Node.Reserved() {
 			t.sites.add(share.Node, share.Need).room.Lower(share.Node.Free())
 		}

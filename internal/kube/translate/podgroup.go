@@ -78,7 +78,7 @@ func readPodGroup(object any) (ledger.Declaration, error) {
 		err = json.Unmarshal(text, &spec)
 	}
 	if err != nil {
-		return d, fmt.Errorf("spec cannot be read: %.200s", err)
+		return d, fmt.Errorf("spec cannot be read: %.200w", err)
 	}
 	size, field := spec.MinMember, "minMember"
 	if gang := spec.SchedulingPolicy.Gang; gang != nil {

@@ -80,7 +80,7 @@ func readTaskGroups(text string) ([]taskGroup, error) {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 			return nil, fmt.Errorf("annotation %s: field %.100s cannot be a JSON %.40s", taskGroupsKey, wrong.Field, wrong.Value)
 		}
-		return nil, fmt.Errorf(`annotation %s is not JSON like [{"name":"w","minMember":2,"minResource":{"cpu":"1"}}]: %.200s`, taskGroupsKey, err)
+		return nil, fmt.Errorf(`annotation %s is not JSON like [{"name":"w","minMember":2,"minResource":{"cpu":"1"}}]: %.200w`, taskGroupsKey, err)
 	}
 	if len(groups) > maxRoles {
 		return nil, fmt.Errorf("annotation %s has %d groups, and the most is %d", taskGroupsKey, len(groups), maxRoles)
