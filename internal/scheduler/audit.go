@@ -55,7 +55,7 @@ func (l *loop) audit(now time.Time) error {
 		}
 	}
 	a.suspectPods, a.suspectRecords = suspects(&a.pods, l.unrecorded), suspects(&a.records, l.outlived)
-	if a.at = now.Add(auditEvery); len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
+	if a.at = time.Now().Add(auditEvery); len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
 		faults = append(faults, l.auditBooks(now)...)
 	}
 	if len(faults) == 0 {

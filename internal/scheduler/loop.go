@@ -108,7 +108,7 @@ func (s *Scheduler) runLoop(ctx, term context.Context, served watch.Served, elec
 		l.close()
 	}()
 	if err == nil && elected != nil {
-		err = l.standBy(deciding, watcher, elected)
+		err = l.standBy(deciding, watcher, gate, elected)
 		gate.open()
 	}
 	if s.leads.Store(true); err == nil {

@@ -39,17 +39,42 @@ func (q *queues) observe(change watch.Change) bool {
 	return true
 }
 
+// goodConfig is a configuration that has loaded. It outlives a loop, so that
+// a ConfigMap that is refused stops neither a takeover nor a rebuild.
+type goodConfig struct {
+	source config.Source
+	loaded *config.Loaded
+}
+
+func sourceOf(configMaps map[string]*v1.ConfigMap) (config.Source, error) {
+	var overlay []*v1.ConfigMap
+	for _, name := range config.ConfigMapNames {
+		overlay = append(overlay, configMaps[name])
+	}
+	return config.FromConfigMaps(overlay...)
+}
+
+// firstQueues returns the configuration that a loop begins with.
+func (l *loop) firstQueues() (*queue.Config, error) {
+	if good := l.lastGood; good != nil {
+		l.queues.config, l.queues.text = good.loaded.Config, []byte{0} // It matches no text, so a good one is announced.
+		l.shown.recorder.Accepted(time.Now(), good.source, good.loaded)
+	}
+	first, err := l.loadQueues()
+	if err != nil && l.lastGood != nil {
+		l.log.Error("The last good configuration stays in force", "error", err)
+		return l.queues.config, nil
+	}
+	return first, err
+}
+
 // loadQueues returns the configuration that the ConfigMaps now give, which is
 // the one in force if its text is the same. A refusal is also put on the
 // ConfigMap as an event.
 func (l *loop) loadQueues() (*queue.Config, error) {
 	q := &l.queues
 	q.changed = false
-	var overlay []*v1.ConfigMap
-	for _, name := range config.ConfigMapNames {
-		overlay = append(overlay, q.configMaps[name])
-	}
-	source, err := config.FromConfigMaps(overlay...)
+	source, err := sourceOf(q.configMaps)
 	l.reportUnused(source)
 	if err == nil && q.config != nil && bytes.Equal(source.Text, q.text) {
 		l.metrics.configOK.Set(1)
@@ -71,7 +96,7 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 		tell(v1.EventTypeWarning, "ConfigRefused", "%s was refused: %v", source.Key, err)
 		return nil, fmt.Errorf("%s in ConfigMap %s/%s does not load:\n%w", source.Key, l.options.Namespace, source.ConfigMap, err)
 	}
-	q.config, q.text = loaded.Config, source.Text
+	q.config, q.text, l.lastGood = loaded.Config, source.Text, &goodConfig{source, loaded}
 	l.metrics.configOK.Set(1)
 	l.shown.recorder.Accepted(time.Now(), source, loaded)
 	l.log.Info("Loaded the configuration", "configMap", source.ConfigMap, "builtIn", loaded.Builtin, "queues", loaded.Queues)

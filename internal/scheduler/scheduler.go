@@ -51,6 +51,7 @@ type Scheduler struct {
 	shown        *shown
 	lease        *lease // nil without election
 	ready, leads atomic.Bool
+	lastGood     *goodConfig // belongs to the loop
 	stopped      chan struct{}
 }
 

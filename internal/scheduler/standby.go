@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/kube/watch"
@@ -17,12 +18,14 @@ import (
 // each object, which the informers hold anyway. A standby so has the whole
 // cluster at hand, and its engine begins as after any start.
 type gate struct {
-	inbox *inbox
+	inbox      *inbox
+	configured chan struct{} // rings when a ConfigMap that is kept has changed
 
-	mu     sync.Mutex
-	kept   map[objectKey]keptObject // nil once it is open
-	serial int
-	closed bool
+	mu         sync.Mutex
+	kept       map[objectKey]keptObject // nil once it is open
+	configMaps map[string]*v1.ConfigMap
+	serial     int
+	closed     bool
 }
 
 type objectKey struct {
@@ -35,7 +38,9 @@ type keptObject struct {
 	serial int
 }
 
-func newGate(inbox *inbox) *gate { return &gate{inbox: inbox, kept: map[objectKey]keptObject{}} }
+func newGate(inbox *inbox) *gate {
+	return &gate{inbox: inbox, configured: make(chan struct{}, 1), configMaps: map[string]*v1.ConfigMap{}, kept: map[objectKey]keptObject{}}
+}
 
 func (g *gate) put(change watch.Change) {
 	g.mu.Lock()
@@ -52,11 +57,34 @@ func (g *gate) put(change watch.Change) {
 	if untyped, ok := object.(interface{ GetAPIVersion() string }); ok {
 		key.group = untyped.GetAPIVersion()
 	}
+	if _, ok := object.(*v1.ConfigMap); ok {
+		g.configMaps[key.name], _ = change.New.(*v1.ConfigMap)
+		select {
+		case g.configured <- struct{}{}:
+		default:
+		}
+	}
 	if g.serial++; change.New == nil {
 		delete(g.kept, key)
 	} else {
 		g.kept[key] = keptObject{change.New, g.serial}
 	}
+}
+
+// config returns what the ConfigMaps that are kept give, or nil if that does not load.
+func (g *gate) config() *goodConfig {
+	g.mu.Lock()
+	configMaps := maps.Clone(g.configMaps)
+	g.mu.Unlock()
+	source, err := sourceOf(configMaps)
+	if err != nil {
+		return nil
+	}
+	loaded, err := source.Load()
+	if err != nil {
+		return nil
+	}
+	return &goodConfig{source, loaded}
 }
 
 // open passes on what has been kept, and from then on every change.
@@ -77,7 +105,7 @@ func (g *gate) close() {
 }
 
 // standBy keeps the caches warm until this replica leads, and has seen all that the last leader did.
-func (l *loop) standBy(ctx context.Context, watcher *watch.Watcher, elected <-chan struct{}) error {
+func (l *loop) standBy(ctx context.Context, watcher *watch.Watcher, gate *gate, elected <-chan struct{}) error {
 	select {
 	case <-elected:
 		return nil // It has only begun to list.
@@ -87,10 +115,15 @@ func (l *loop) standBy(ctx context.Context, watcher *watch.Watcher, elected <-ch
 		return err
 	}
 	l.ready.Store(true)
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-elected:
+	for leads := false; !leads; {
+		l.lastGood = cmp.Or(gate.config(), l.lastGood)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-gate.configured:
+		case <-elected:
+			leads = true
+		}
 	}
 	l.leads.Store(true)
 	return watcher.CatchUp(ctx)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -59,6 +60,24 @@ func TestAStandbyWaitsToSeeTheLastLeadersBinds(t *testing.T) {
 		r.expectBound(time.Minute, "waits", 0)
 		r.must(mockcluster.Delete[v1.Pod](r.Cluster, "default", last.Name))
 		r.expectBound(time.Second, "waits", 1)
+	})
+}
+
+func TestAStandbyTakesOverWithTheLastGoodConfiguration(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 9)
+		r.must(r.Add(&v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "yunikorn", Name: "allot"}, Data: map[string]string{
+			"queues.yaml": `partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: default, resources: {max: {vcore: 2}}}]}]}]`,
+		}}))
+		leader := r.start(true)
+		r.start(true)
+		time.Sleep(time.Minute)
+		r.must(mockcluster.Update(r.Cluster, "yunikorn", "allot", func(c *v1.ConfigMap) { c.Data["queues.yaml"] = "partitions: [{nmae: a}]" }))
+		time.Sleep(time.Minute)
+		leader.stop()
+		<-leader.done
+		r.addPods("job", 3, 0)
+		r.expectBound(5*time.Second, "job", 2)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 )
 
 const (
@@ -24,7 +25,9 @@ func (w *Watcher) CatchUp(ctx context.Context) error {
 	var goal string
 	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		var err error
-		goal, err = w.lastChange(ctx)
+		if goal, err = w.lastChange(ctx); err != nil {
+			klog.FromContext(ctx).Error(err, "It is not yet known whether the watch of pods is up to date")
+		}
 		return err == nil, nil
 	})
 	if err != nil {
