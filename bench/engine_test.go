@@ -57,31 +57,43 @@ func (w workload) podEvents(pods int, edit func(i int, spec *ledger.PodSpec)) []
 	return events
 }
 
-// drain steps the engine until it is idle, confirms every bind, lets every victim go, and returns how many binds there were.
-func drain(engine *core.Engine) int {
-	bound := 0
+// player stands where the cluster does: it confirms every bind, and lets every victim go.
+type player struct {
+	*core.Engine
+	now              time.Time
+	started, stopped func(*ledger.PodSpec) // may be nil
+}
+
+// drain steps the engine until it is idle, and returns how many binds there were.
+func (p *player) drain() (bound int) {
 	for {
-		decisions, wake := engine.Step(now, window)
-		if len(decisions) == 0 && !wake.Equal(now) {
+		decisions, wake := p.Step(p.now, window)
+		if len(decisions) == 0 && !wake.Equal(p.now) {
 			return bound
 		}
 		for _, decision := range decisions {
 			switch decision := decision.(type) {
 			case *core.Start:
 				for _, member := range decision.Members {
-					engine.Apply(now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt})
-					bound++
+					if p.Apply(p.now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt}); p.started != nil {
+						p.started(member.Pod)
+					}
 				}
+				bound += len(decision.Members)
 			case *core.Evict:
 				for _, victim := range decision.Victims {
-					engine.Apply(now, core.PodGone{UID: victim.Pod.UID})
+					if p.Apply(p.now, core.PodGone{UID: victim.Pod.UID}); p.stopped != nil {
+						p.stopped(victim.Pod)
+					}
 				}
 			}
 		}
 	}
 }
 
-func check(b *testing.B, engine *core.Engine, placed, waiting int) {
+func drain(engine *core.Engine) int { return (&player{Engine: engine, now: now}).drain() }
+
+func check(b testing.TB, engine *core.Engine, placed, waiting int) {
 	b.Helper()
 	if counts := engine.Counts(); counts.Placed != placed || counts.Waiting != waiting {
 		b.Fatalf("%d pods are placed and %d wait, want %d and %d", counts.Placed, counts.Waiting, placed, waiting)
@@ -149,10 +161,10 @@ func timeDrain(b *testing.B, queues *queue.Config, events []core.Event, pods int
 }
 
 // BenchmarkEngineBlocked times node updates that let nothing in, as a user's
-// limit blocks 100 applications. Each update changes the node's capacity, and
+// limit blocks some applications. Each update changes the node's capacity, and
 // is followed by a step.
 func BenchmarkEngineBlocked(b *testing.B) {
-	const applications, updates = 100, 10_000
+	const updates = 10_000
 	queues := `partitions: [{queues: [{name: root, submitacl: "*", queues:
 		[{name: default, limits: [{limit: one, users: [ann], maxresources: {vcore: 1}}]}]}]}]`
 	amounts := func(types int, scale int64) resource.List {
@@ -163,8 +175,9 @@ func BenchmarkEngineBlocked(b *testing.B) {
 		list.Sort()
 		return list
 	}
-	for _, types := range []int{2, 5} {
-		b.Run(fmt.Sprintf("types=%d", types), func(b *testing.B) {
+	for _, c := range [][2]int{{2, 100}, {5, 100}, {2, 10_000}, {5, 10_000}} {
+		types, applications := c[0], c[1]
+		b.Run(fmt.Sprintf("types=%d/applications=%d", types, applications), func(b *testing.B) {
 			defer watchMemory(b)()
 			var nodes []core.Event
 			for i := range int64(4) {

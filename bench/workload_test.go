@@ -48,7 +48,7 @@ func (t tree) text() string {
 	return fmt.Sprintf(`partitions: [{name: default, queues: [{name: root, submitacl: "*", queues: [%s], %s}], %s}]`, queues, t.root, t.partition)
 }
 
-func loadQueues(b *testing.B, text string) *queue.Config {
+func loadQueues(b testing.TB, text string) *queue.Config {
 	b.Helper()
 	loaded, err := config.Load([]byte(text))
 	if err != nil {
