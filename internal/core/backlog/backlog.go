@@ -4,9 +4,10 @@
 // Pods that are alike in all that can block them form a Line: one shape, one
 // seat. Only the head of a line is ever tried, and when it is blocked the whole
 // line is parked at once. Within a line, the pods of one application form a
-// batch, so that a change in the application's rank moves one thing.
+// batch.
 //
-// Lines hang in a tree of branches that mirrors the queues. Parked lines stay
+// A line hangs in the group of the application that heads it, and the groups in
+// a tree of branches that mirrors the queues. Parked lines stay
 // in it, marked with what they wait for and how much they need, and each
 // subtree knows the least need in it. Freed room or quota so finds the first
 // line that it fits without waking any other.
@@ -29,10 +30,9 @@ type Backlog struct {
 	ledger *ledger.Ledger
 	placer *place.Placer
 
-	root    *branch
-	lines   map[lineKey]*Line
-	batches map[batchKey]*batch
-	aside   order.Bag[*aside]
+	root  *branch
+	lines map[lineKey]*Line // those that are open
+	aside order.Bag[*aside]
 
 	gates   lots[*queue.Gate]
 	classes lots[ledger.Class]
@@ -48,6 +48,7 @@ type Backlog struct {
 		groups   []*group
 		batches  []*batch
 		lines    []*Line
+		moved    []*group
 		branches [queue.MaxDepth + 1][]*branch // by depth; a remnant may be one below the limit
 		deepest  int
 	}
@@ -59,7 +60,7 @@ type Backlog struct {
 // New files the ledger's waiting pods. All are ready to be tried.
 func New(l *ledger.Ledger, placer *place.Placer) *Backlog {
 	b := &Backlog{
-		ledger: l, placer: placer, lines: map[lineKey]*Line{}, batches: map[batchKey]*batch{},
+		ledger: l, placer: placer, lines: map[lineKey]*Line{},
 		gates: lots[*queue.Gate]{}, classes: lots[ledger.Class]{}, deferred: lots[*queue.Queue]{},
 	}
 	b.root = b.branchOf(l.Tree.Root)
@@ -113,7 +114,7 @@ func (b *Backlog) File(p *ledger.Pod) {
 	inLine := waits && p.Seat != nil && p.App.Hindrance == nil && !p.BackingOff() && p.Part.Hindrance() == nil
 	switch at := p.Backlog.(type) {
 	case *batch:
-		if inLine && at.batchKey == keyOf(p) {
+		if inLine && at.group.app == p.App && at.shape == shapeOf(p) {
 			return
 		}
 		at.pods.remove(p)
@@ -151,10 +152,11 @@ func (b *Backlog) Settle(now time.Time, resized bool) {
 		b.refreshed = now
 		b.rekey(b.root, resized)
 	}
-	drain(&b.stale.groups, b.settleGroup)
+	drain(&b.stale.groups, b.rankGroup)
 	drain(&b.stale.batches, b.settleBatch)
 	b.ledger.Tree.TakeEased(b.eased)
 	drain(&b.stale.lines, b.settleLine)
+	drain(&b.stale.moved, b.fileGroup)
 	for ; b.stale.deepest >= 0; b.stale.deepest-- {
 		drain(&b.stale.branches[b.stale.deepest], b.settleBranch)
 	}

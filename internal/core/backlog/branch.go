@@ -5,13 +5,13 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
-// branch is the waiting work of one queue: lines for a leaf, and for a parent
+// branch is the waiting work of one queue: groups for a leaf, and for a parent
 // the children that have any.
 type branch struct {
 	queue    *queue.Queue
 	parent   *branch
 	children order.Tree[*branch]
-	lines    order.Tree[*Line]
+	groups   order.Tree[*group]
 	short    order.Tree[*shortLine]
 	key      order.Key
 	entry    order.Entry[*branch]
@@ -21,7 +21,7 @@ type branch struct {
 	// search has found that it admits none.
 	eased bool
 	// recent has each user's decayed usage as of the last refresh, so that all
-	// of a user's lines agree on it.
+	// of a user's groups agree on it.
 	recent map[*queue.Account]float64
 }
 
@@ -48,16 +48,25 @@ func (b *Backlog) staleBranch(br *branch) {
 }
 
 // summary sums up the lines below.
-func (br *branch) summary() order.Summary {
-	if br.lines.Empty() {
+func (br *branch) summary() *order.Summary {
+	if br.groups.Empty() {
 		return br.children.Summary()
 	}
-	return br.lines.Summary()
+	return br.groups.Summary()
+}
+
+// searchLines is Search over the lines of a leaf.
+func (br *branch) searchLines(suits func(*order.Summary) bool, visit func(*Line) bool) {
+	br.groups.Search(suits, func(g *group) bool { return g.lines.Search(suits, visit) })
+}
+
+func (br *branch) eachLine(visit func(*Line)) {
+	br.groups.Each(func(g *group) { g.lines.Each(visit) })
 }
 
 func (b *Backlog) settleBranch(br *branch) {
 	br.stale = false
-	q, summary := br.queue, br.summary()
+	q, summary := br.queue, *br.summary()
 	if own := quotaBit(q.Depth); summary.Mask&own == 0 {
 		br.eased, q.Gate.Watched = false, false
 	} else if summary.Mask &^= own; br.eased {
@@ -68,8 +77,8 @@ func (b *Backlog) settleBranch(br *branch) {
 	}
 	b.staleBranch(br.parent)
 	switch {
-	case !br.lines.Empty():
-		br.key.Since = br.lines.First().turn.head.created
+	case !br.groups.Empty():
+		br.key.Since = br.groups.First().since
 	case !br.children.Empty():
 		br.key.Since = br.children.First().key.Since
 	default:
@@ -79,21 +88,20 @@ func (b *Backlog) settleBranch(br *branch) {
 		return
 	}
 	br.key.Rank, br.key.Recent, br.key.Name = q.Rank(q.Usage.Total(queue.Used)), q.Recent(), q.Path
-	br.parent.children.Put(&br.entry, br, summary)
+	br.parent.children.Put(&br.entry, br, br.key.Lead(), &summary)
 }
 
-func (b *Backlog) recentOf(l *Line) float64 {
-	br := l.branch
+func (br *branch) recentOf(seat *queue.Seat) float64 {
 	if br.queue.Settings().HalfLife == 0 {
 		return 0
 	}
-	recent, ok := br.recent[l.seat.User]
+	recent, ok := br.recent[seat.User]
 	if !ok {
 		if br.recent == nil {
 			br.recent = map[*queue.Account]float64{}
 		}
-		recent = l.seat.Recent()
-		br.recent[l.seat.User] = recent
+		recent = seat.Recent()
+		br.recent[seat.User] = recent
 	}
 	return recent
 }
@@ -108,8 +116,8 @@ func (b *Backlog) rekey(br *branch, resized bool) {
 		return
 	}
 	clear(br.recent)
-	br.lines.Each(func(l *Line) {
-		if b.staleLine(l); shares {
+	br.eachLine(func(l *Line) {
+		if b.moveGroup(l.group); shares {
 			for _, t := range l.batches {
 				b.staleGroup(t.group)
 			}

@@ -1,8 +1,6 @@
 package backlog
 
 import (
-	"cmp"
-
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
@@ -51,7 +49,7 @@ func (br *branch) firstWith(mask uint64) (found *Line) {
 		found = child.firstWith(mask)
 		return found != nil
 	})
-	br.lines.Search(has, func(l *Line) bool {
+	br.searchLines(has, func(l *Line) bool {
 		found = l
 		return true
 	})
@@ -69,8 +67,10 @@ func (l *Line) before(other *Line) bool {
 		return l.urgent
 	}
 	x, y := l.branch, other.branch
-	if x == y {
+	if l.group == other.group {
 		return l.Compare(other) < 0
+	} else if x == y {
+		return l.group.Compare(other.group) < 0
 	}
 	for x.parent != y.parent {
 		if x.queue.Depth > y.queue.Depth {
@@ -137,38 +137,3 @@ func (b *Backlog) AnyDeferred() bool { return len(b.deferred) > 0 }
 
 // EachDeferred visits the lines that are deferred on a queue. Visit may resume the one that it is given.
 func (b *Backlog) EachDeferred(q *queue.Queue, visit func(*Line)) { b.deferred.each(q, visit) }
-
-// shortLine orders the lines of a leaf for backfill: shortest first within each priority.
-type shortLine struct {
-	*Line
-	entry order.Entry[*shortLine]
-}
-
-func (s *shortLine) Compare(other *shortLine) int {
-	if c := cmp.Or(cmp.Compare(other.priority, s.priority), cmp.Compare(s.bound, other.bound)); c != 0 {
-		return c
-	}
-	return s.Line.Compare(other.Line)
-}
-
-func (br *branch) putShort(l *Line, summary order.Summary) {
-	if l.short == nil {
-		l.short = &shortLine{Line: l}
-	}
-	br.short.Put(&l.short.entry, l.short, summary)
-}
-
-// shortest returns what to try in place of the first line that is due behind the contender in its leaf.
-func (b *Backlog) shortest(first *Line) *Line {
-	found := first
-	first.branch.short.Search(b.suits, func(s *shortLine) bool {
-		if s.priority < first.priority || s.Line == first {
-			return true
-		}
-		if b.due(s.Line) {
-			found = s.Line
-		}
-		return found != first
-	})
-	return found
-}

@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -46,7 +47,7 @@ func (e *explanation) gather(br *branch) *claimant {
 			c.children.Add(below)
 		}
 	})
-	br.lines.Each(func(l *Line) {
+	br.eachLine(func(l *Line) {
 		why, pool := e.diagnose(l)
 		if why == nil {
 			return
@@ -60,9 +61,12 @@ func (e *explanation) gather(br *branch) *claimant {
 		}
 	})
 	slices.SortFunc(c.wishes, func(a, b wish) int {
-		x, y := a.turn, b.turn
-		x.app.Recent, y.app.Recent = a.line.turn.app.Recent, b.line.turn.app.Recent
-		return x.compare(&y)
+		if a.group == b.group {
+			return cmp.Or(cmp.Compare(b.priority, a.priority), byAge(a.pods.head(), b.pods.head()))
+		}
+		x, y := a.group.key, b.group.key
+		x.Recent, y.Recent = a.line.group.filed.Recent, b.line.group.filed.Recent
+		return x.Compare(&y)
 	})
 	return c
 }

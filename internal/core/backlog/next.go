@@ -52,7 +52,7 @@ func (b *Backlog) search(br *branch) (found *Line) {
 		found = b.search(child)
 		return found != nil
 	})
-	br.lines.Search(b.suits, func(l *Line) bool {
+	br.searchLines(b.suits, func(l *Line) bool {
 		if prefetch.Of(l); b.due(l) {
 			found = l
 		}

@@ -121,13 +121,10 @@ func count(holds bool) int {
 }
 
 func (l *Ledger) refileEnd(p *Pod) {
-	if p.ending == nil {
-		p.ending = &order.Entry[*Pod]{}
-	}
 	if p.End == 0 {
-		l.Ends.Remove(p.ending)
+		l.Ends.Remove(&p.ending)
 	} else {
-		l.Ends.Put(p.ending, p, order.Summary{})
+		l.Ends.Put(&p.ending, p, order.Lead{order.OfInt(p.End)}, &order.Summary{})
 	}
 }
 

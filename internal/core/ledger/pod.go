@@ -71,7 +71,7 @@ type Pod struct {
 	// Mirror belongs to the ledger's Mirror.
 	Mirror any
 
-	ending                          *order.Entry[*Pod]
+	ending                          order.Entry[*Pod]
 	inAll, inApp, inNode, inLeaving int32
 	// Lent is set for a pod that was let onto reserved room because it would end in time.
 	Lent bool

@@ -342,5 +342,5 @@ func (x *Index) file(n *Node) {
 		x.withhold(n)
 	}
 	x.countFree(n, 1)
-	x.Pools[n.Pool].tree.Put(&n.entry, n, order.Summary{Mask: n.tiers, Sketch: n.free.Sketch()})
+	x.Pools[n.Pool].tree.Put(&n.entry, n, n.lead(), &order.Summary{Mask: n.tiers, Sketch: n.free.Sketch()})
 }

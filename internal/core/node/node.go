@@ -29,7 +29,6 @@ type Spec struct {
 
 // Node is a node and the room that its pods take.
 type Node struct {
-	// What a walk down the tree reads comes first, to share a cache line.
 	rank    float64
 	initial [2]uint64 // the first bytes of the name
 	entry   order.Entry[*Node]
@@ -78,6 +77,10 @@ func (n *Node) Compare(other *Node) int {
 	return strings.Compare(n.Name, other.Name)
 }
 
+func (n *Node) lead() order.Lead {
+	return order.Lead{order.OfFloat(n.rank), n.initial[0], n.initial[1]}
+}
+
 // Free is the node's free room, withheld or not. It is the node's own, to be read only.
 func (n *Node) Free() resource.Vector {
 	if n.withheld != nil {
@@ -90,12 +93,7 @@ func (n *Node) Free() resource.Vector {
 func (n *Node) Spare() resource.Vector { return n.free }
 
 // Room is the sketch of Free.
-func (n *Node) Room() resource.Sketch {
-	if n.withheld != nil {
-		return n.withheld.entry.Own().Sketch
-	}
-	return n.entry.Own().Sketch
-}
+func (n *Node) Room() resource.Sketch { return n.Free().Sketch() }
 
 // Potential appends to a vector the room that the node would have with only its fixed pods.
 func (n *Node) Potential(to resource.Vector) resource.Vector {

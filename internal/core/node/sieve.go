@@ -133,6 +133,6 @@ func (x *Index) mark(t *Tier) {
 		if n.tiers &^= t.bit; t.sieve.tierOf(n) == t {
 			n.tiers |= t.bit
 		}
-		x.Pools[n.Pool].tree.Summarize(&n.entry, order.Summary{Mask: n.tiers, Sketch: n.entry.Own().Sketch})
+		x.Pools[n.Pool].tree.Summarize(&n.entry, &order.Summary{Mask: n.tiers, Sketch: n.free.Sketch()})
 	}
 }

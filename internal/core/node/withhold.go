@@ -68,7 +68,7 @@ func (x *Index) withhold(n *Node) {
 	if w.short {
 		x.short++
 	}
-	x.Pools[n.Pool].reserved.Put(&w.entry, n, order.Summary{Sketch: w.free.Sketch()})
+	x.Pools[n.Pool].reserved.Put(&w.entry, n, n.lead(), &order.Summary{Sketch: w.free.Sketch()})
 }
 
 // SearchWithheld is Search for the nodes that have room for a request only with what they withhold.

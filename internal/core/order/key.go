@@ -2,6 +2,8 @@ package order
 
 import (
 	"cmp"
+	"math"
+	"math/bits"
 	"strings"
 )
 
@@ -28,4 +30,40 @@ func (k *Key) Compare(other *Key) int {
 		return cmp.Compare(k.Since, other.Since)
 	}
 	return strings.Compare(k.Name, other.Name)
+}
+
+// Lead abbreviates the key.
+func (k *Key) Lead() Lead {
+	lead := Lead{OfFloat(k.Rank[0]), OfFloat(k.Rank[1]), OfInt(k.Since)}
+	// Most policies leave these at zero. Where one does not, only its sign can be told.
+	for _, between := range [...]float64{k.Rank[2], k.Rank[3], k.Recent} {
+		if between < 0 {
+			lead[2] = 0
+			break
+		} else if between > 0 {
+			lead[2] = math.MaxUint64
+			break
+		}
+	}
+	return lead
+}
+
+// Lead is the start of a key, which a Tree keeps so that it reads few items.
+// Items whose leads differ must be in the order of their leads, word by word.
+type Lead [3]uint64
+
+func (l *Lead) before(other *Lead) (before, tied bool) {
+	third, borrow := bits.Sub64(l[2], other[2], 0)
+	second, borrow := bits.Sub64(l[1], other[1], borrow)
+	first, borrow := bits.Sub64(l[0], other[0], borrow)
+	return borrow != 0, first|second|third == 0
+}
+
+// OfInt returns a word of a Lead that is in the order of some numbers.
+func OfInt(n int64) uint64 { return uint64(n) ^ 1<<63 } //nolint:gosec // The bits are what is wanted.
+
+// OfFloat is OfInt for fractions.
+func OfFloat(f float64) uint64 {
+	word := math.Float64bits(f + 0) // The two zeros are one.
+	return word ^ (-(word >> 63) | 1<<63)
 }

@@ -1,119 +1,144 @@
 package order
 
-import (
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
-	"github.com/allot-scheduler/allot/internal/resource"
-)
-
-// Summary tells a search whether an entry, or a whole subtree, can hold what it seeks.
-type Summary struct {
-	Mask   uint64
-	Sketch resource.Sketch
+// Tree keeps items in order, and for each subtree a summary that is at least
+// that of every item in it. A search so finds the first item that suits it
+// without visiting the rest.
+//
+// It is a B+ tree. Taking an item out lowers no summary: that is left to the
+// next search that is misled by one, and most never are.
+type Tree[T interface{ Compare(T) int }] struct {
+	root  *page[T]
+	all   Summary
+	loose bool // all may be too great
+	// Most trees never have a second item, and need no page.
+	lone  *Entry[T]
+	item  T
+	lead  Lead
+	spare *page[T] // saves an allocation when pages empty at one end and split at another
 }
 
-// Entry is the place of an item in a Tree. Items embed theirs, so the tree
-// allocates nothing.
+// Entry is the place of an item in a Tree. Items embed theirs.
 type Entry[T any] struct {
-	item                T
-	left, right, parent *Entry[T]
-	all, own            Summary
-	weight              uint64 // the treap's priority; 0 outside a tree
+	page *page[T]
+	slot uint64 // width for the lone item of a tree
 }
 
 // Linked reports whether the entry is in a tree.
-func (e *Entry[T]) Linked() bool { return e.weight != 0 }
-
-// Own returns the summary that the entry was last given.
-func (e *Entry[T]) Own() Summary { return e.own }
-
-// Tree keeps items in order, and for each subtree the union of their masks and
-// the greatest of their sketches. A search so finds the first item that suits
-// it without visiting the rest. It is a treap.
-type Tree[T interface{ Compare(T) int }] struct {
-	root *Entry[T]
-	seed uint64
-}
+func (e *Entry[T]) Linked() bool { return e.page != nil || e.slot == width }
 
 // Empty reports whether the tree has no items.
-func (t *Tree[T]) Empty() bool { return t.root == nil }
+func (t *Tree[T]) Empty() bool { return t.root == nil && t.lone == nil }
 
-// Summary sums up all items.
-func (t *Tree[T]) Summary() Summary {
-	if t.root == nil {
-		return Summary{}
+// Summary sums up all items, exactly.
+func (t *Tree[T]) Summary() *Summary {
+	if t.loose {
+		t.all, t.loose = t.root.tighten(), false
 	}
-	return t.root.all
+	return &t.all
 }
 
 // First returns the first item of a tree that is not empty.
 func (t *Tree[T]) First() T {
-	e := t.root
-	for e.left != nil {
-		e = e.left
+	if t.root == nil {
+		return t.item
 	}
-	return e.item
+	return t.root.items[t.root.slotAt(0)]
 }
 
 // Put adds an item, or moves it after its key has changed. The keys of all
 // other items must be as they were when those were put.
-func (t *Tree[T]) Put(e *Entry[T], item T, own Summary) {
-	if e.Linked() {
-		if t.inOrder(e) {
-			t.Summarize(e, own)
+func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
+	if t.root == nil {
+		if t.lone == nil || t.lone == e {
+			t.lone, t.item, t.lead, t.all, e.slot = e, item, lead, *own, width
 			return
 		}
-		t.Remove(e)
+		t.root = t.newPage(false)
+		t.root.fill(t.root.occupy(0), t.lone, t.item, &t.lead, &t.all)
+		t.forgetLone()
 	}
-	t.seed += 0x9e3779b97f4a7c15
-	weight := (t.seed ^ t.seed>>31) * 0xbf58476d1ce4e5b9
-	*e = Entry[T]{item: item, own: own, all: own, weight: weight ^ weight>>29 | 1}
-	link := &t.root
-	for at := *link; at != nil; at = *link {
-		prefetch.Of(at.left)
-		prefetch.Of(at.right)
-		at.all.include(&own)
-		e.parent, link = at, &at.right
-		if item.Compare(at.item) < 0 {
-			link = &at.left
+	p := e.page
+	if p == nil || p.summaries[e.slot%width] != *own {
+		t.all.include(own)
+		t.loose = t.loose || p != nil
+	}
+	switch {
+	case p != nil && p == t.root:
+		p.vacate(p.rankOf(e.slot))
+		p.occupy(t.rankFor(p, 0, &lead, item))
+		p.leads[e.slot%width], p.summaries[e.slot%width] = lead, *own
+		return
+	case p != nil:
+		t.unlink(e)
+	}
+	if t.root.count == width {
+		t.deepen()
+	}
+	for p = t.root; p.below != nil; {
+		rank := t.rankFor(p, 1, &lead, item) - 1
+		if p.below[p.slotAt(rank)].count == width {
+			t.split(p, rank)
+			continue
 		}
+		slot := p.slotAt(rank)
+		p.summaries[slot].include(own)
+		p = p.below[slot]
 	}
-	*link = e
-	for e.parent != nil && e.weight > e.parent.weight {
-		t.raise(e)
+	rank := t.rankFor(p, 0, &lead, item)
+	if p.fill(p.occupy(rank), e, item, &lead, own); rank == 0 {
+		p.announceFirst()
 	}
 }
 
 // Summarize changes the summary of an item whose key is unchanged.
-func (t *Tree[T]) Summarize(e *Entry[T], own Summary) {
-	if e.own != own {
-		e.own = own
-		e.refreshUp()
+func (t *Tree[T]) Summarize(e *Entry[T], own *Summary) {
+	if e.page == nil {
+		t.all = *own
 	}
+	if e.page == nil || e.page.summaries[e.slot%width] == *own {
+		return
+	}
+	e.page.summaries[e.slot%width], t.loose = *own, true
+	e.page.loosen()
+	for up := &e.page.up; up.page != nil; up = &up.page.up {
+		up.page.summaries[up.slot%width].include(own)
+	}
+	t.all.include(own)
 }
 
 // Remove takes an item out. It compares no keys.
 func (t *Tree[T]) Remove(e *Entry[T]) {
-	for e.left != nil && e.right != nil {
-		if e.left.weight > e.right.weight {
-			t.raise(e.left)
-		} else {
-			t.raise(e.right)
-		}
+	if e.page == nil {
+		t.forgetLone()
+		*e = Entry[T]{}
+	} else {
+		t.loose = t.loose || !e.page.hasTwin(e.slot)
+		t.unlink(e)
 	}
-	child := e.left
-	if child == nil {
-		child = e.right
+	if t.root == nil {
+		t.all, t.loose = Summary{}, false
 	}
-	t.replace(e, child)
-	e.parent.refreshUp()
-	*e = Entry[T]{}
+}
+
+func (t *Tree[T]) forgetLone() {
+	var none T
+	t.lone, t.item = nil, none
 }
 
 // Search visits in order the items whose summary suits, until visit returns
 // true, and reports whether it did. What suits an item's summary must suit
 // every greater one. Visit must not change the tree.
 func (t *Tree[T]) Search(suits func(*Summary) bool, visit func(T) bool) bool {
-	return t.root.search(suits, visit)
+	switch {
+	case t.Empty() || !suits(&t.all):
+		return false
+	case t.root == nil:
+		return visit(t.item)
+	case t.root.search(suits, visit):
+		return true
+	}
+	t.Summary()
+	return false
 }
 
 // Each visits all items in order.
@@ -122,111 +147,94 @@ func (t *Tree[T]) Each(visit func(T)) {
 }
 
 // Walk visits the items, from the first or from the last, until visit returns true.
-func (t *Tree[T]) Walk(backward bool, visit func(T) bool) bool { return t.root.walk(backward, visit) }
-
-func (e *Entry[T]) walk(backward bool, visit func(T) bool) bool {
-	for e != nil {
-		near, far := e.left, e.right
-		if backward {
-			near, far = far, near
-		}
-		if near.walk(backward, visit) || visit(e.item) {
-			return true
-		}
-		e = far
-	}
-	return false
+func (t *Tree[T]) Walk(backward bool, visit func(T) bool) bool {
+	return t.lone != nil && visit(t.item) || t.root != nil && t.root.walk(backward, visit)
 }
 
-func (e *Entry[T]) search(suits func(*Summary) bool, visit func(T) bool) bool {
-	for ; e != nil && suits(&e.all); e = e.right {
-		if e.left.search(suits, visit) || suits(&e.own) && visit(e.item) {
-			return true
+// rankFor returns how many of a page's slots go before an item, given that some do.
+func (t *Tree[T]) rankFor(p *page[T], some int, lead *Lead, item T) int {
+	low, high := some, p.count
+	for low < high {
+		middle := (low + high) >> 1
+		slot := p.slotAt(middle)
+		before, tied := p.leads[slot].before(lead)
+		if tied {
+			before = p.items[slot].Compare(item) < 0
+		}
+		if before {
+			low = middle + 1
+		} else {
+			high = middle
 		}
 	}
-	return false
+	return low
 }
 
-func (t *Tree[T]) inOrder(e *Entry[T]) bool {
-	after, before := e.right, e.left
-	for after != nil && after.left != nil {
-		after = after.left
+func (t *Tree[T]) newPage(inner bool) *page[T] {
+	p := t.spare
+	if t.spare = nil; p == nil {
+		p = &page[T]{order: identity}
 	}
-	for at := e; after == nil && at.parent != nil; at = at.parent {
-		if at.parent.left == at {
-			after = at.parent
-		}
+	if p.below = nil; inner {
+		p.below = new([width]*page[T])
 	}
-	if after != nil && e.item.Compare(after.item) > 0 {
-		return false
-	}
-	for before != nil && before.right != nil {
-		before = before.right
-	}
-	for at := e; before == nil && at.parent != nil; at = at.parent {
-		if at.parent.right == at {
-			before = at.parent
-		}
-	}
-	return before == nil || before.item.Compare(e.item) < 0
+	return p
 }
 
-// raise rotates an entry above its parent.
-func (t *Tree[T]) raise(e *Entry[T]) {
-	parent := e.parent
-	t.replace(parent, e)
-	var moved *Entry[T]
-	if parent.left == e {
-		moved = e.right
-		parent.left, e.right = moved, parent
-	} else {
-		moved = e.left
-		parent.right, e.left = moved, parent
-	}
-	if moved != nil {
-		moved.parent = parent
-	}
-	parent.parent, e.all = e, parent.all
-	parent.refresh()
+// deepen puts a page above the root.
+func (t *Tree[T]) deepen() {
+	old := t.root
+	t.root = t.newPage(true)
+	t.root.adopt(0, old)
 }
 
-// replace hangs with where e hangs.
-func (t *Tree[T]) replace(e, with *Entry[T]) {
+// split halves the full page at a rank of one that is not full.
+func (t *Tree[T]) split(parent *page[T], rank int) {
+	full := parent.below[parent.slotAt(rank)]
+	second := t.newPage(full.below != nil)
+	second.takeFrom(full, width/2)
+	parent.summaries[full.up.slot%width] = full.tighten()
+	parent.adopt(rank+1, second)
+}
+
+// unlink empties the slot of an item or a page, and then keeps the pages from being mostly empty.
+func (t *Tree[T]) unlink(e *Entry[T]) {
+	p, rank := e.page, e.page.rankOf(e.slot)
+	if !p.loose && !p.hasTwin(e.slot) {
+		p.loosen()
+	}
+	p.clear(p.vacate(rank))
+	*e = Entry[T]{}
 	switch {
-	case e.parent == nil:
-		t.root = with
-	case e.parent.left == e:
-		e.parent.left = with
+	case p.count == 0 && p == t.root:
+		t.root, t.spare = nil, p
+	case p.count == 0:
+		t.unlink(&p.up)
+		t.spare = p
+	case p.count == 1 && p == t.root && p.below != nil:
+		t.root = p.below[p.slotAt(0)]
+		t.root.up = Entry[T]{}
 	default:
-		e.parent.right = with
-	}
-	if with != nil {
-		with.parent = e.parent
-	}
-}
-
-func (e *Entry[T]) refreshUp() {
-	for e != nil && e.refresh() {
-		e = e.parent
+		if rank == 0 {
+			p.announceFirst()
+		}
+		if p.count <= width/4 && p != t.root {
+			t.merge(p)
+		}
 	}
 }
 
-// refresh sums up a subtree from its children, and reports a change.
-func (e *Entry[T]) refresh() bool {
-	all := e.own
-	if e.left != nil {
-		all.include(&e.left.all)
+// merge joins a page to the one before it, if half a page holds both.
+func (t *Tree[T]) merge(p *page[T]) {
+	parent := p.up.page
+	rank := parent.rankOf(p.up.slot)
+	if rank == 0 {
+		return
 	}
-	if e.right != nil {
-		all.include(&e.right.all)
-	}
-	changed := all != e.all
-	e.all = all
-	return changed
-}
-
-func (s *Summary) include(other *Summary) {
-	if s.Mask |= other.Mask; other.Sketch[0] != 0 || other.Sketch[1]|other.Sketch[2] != 0 {
-		s.Sketch.Raise(&other.Sketch)
+	if before := parent.below[parent.slotAt(rank-1)]; before.count+p.count <= width/2 {
+		before.takeFrom(p, 0)
+		parent.summaries[before.up.slot%width] = before.tighten()
+		t.unlink(&p.up)
+		t.spare = p
 	}
 }

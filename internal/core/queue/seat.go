@@ -2,6 +2,7 @@ package queue
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -18,6 +19,8 @@ type Seat struct {
 	// Preferred are the pools where the leaf or an ancestor has a guarantee,
 	// and Usable all that its pods may use. Each is a bit for every pool.
 	Preferred, Usable uint64
+	// CountsStarts is false if nothing can tell an application's first pod from its later ones.
+	CountsStarts bool
 
 	member       *member
 	maxPod       []podBound
@@ -68,8 +71,11 @@ func (t *Tree) newSeat(leaf *Queue, key seatKey) *Seat {
 // survey reads the terms of the queues on the seat's path.
 func (s *Seat) survey() {
 	s.Preferred, s.maxPod = 0, nil
+	// A namespace may yet give a dynamic leaf a limit.
+	s.CountsStarts = s.Leaf.Origin != Managed || slices.ContainsFunc(s.Allowances, func(a *Allowance) bool { return a.applications > 0 })
 	var bounded resource.Cap
 	for q := s.Leaf; q != nil; q = q.Parent {
+		s.CountsStarts = s.CountsStarts || q.Spec.MaxApplications > 0 || q.Settings().Stopped
 		s.Preferred |= q.guaranteedPools
 		if q.Settings().Stopped {
 			s.stopped = q
