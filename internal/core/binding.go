@@ -61,8 +61,7 @@ func (e *Engine) bind(plan []place.Placement) {
 		if p.Told = nil; p.Spec.StandIn {
 			continue
 		}
-		e.attempts++
-		p.Attempt, p.Lent, e.binding[e.attempts] = e.attempts, placement.Lent, p
+		p.Attempt, p.Lent = e.attempts.begin(p), placement.Lent
 		start.Members = append(start.Members, Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial})
 	}
 	if len(start.Members) > 0 {
@@ -97,11 +96,8 @@ func (e *Engine) wakeAt(line *backlog.Line, at time.Time) *order.Timer {
 
 // concludeBind acts on the outcome of the pod's current attempt, and on no other.
 func (e *Engine) concludeBind(outcome Outcome) {
-	p := e.binding[outcome.Attempt]
-	if p == nil || p.Spec.UID != outcome.UID {
-		return
-	}
-	if delete(e.binding, outcome.Attempt); p.State != ledger.Binding || p.Attempt != outcome.Attempt {
+	p := e.attempts.end(outcome)
+	if p == nil || p.State != ledger.Binding || p.Attempt != outcome.Attempt {
 		return
 	}
 	if e.judgeNode(p.Node, outcome.Failure != ""); outcome.Failure == "" {

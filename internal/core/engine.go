@@ -9,6 +9,7 @@ package core
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
@@ -45,8 +46,7 @@ type Engine struct {
 	now       time.Time
 	timers    order.Timers
 	work      int // done in this step
-	attempts  uint64
-	binding   map[uint64]*ledger.Pod // by the attempts that have had no outcome
+	attempts  attempts
 	suspects  map[*node.Node]suspect
 	decisions []Decision
 }
@@ -56,7 +56,7 @@ type Engine struct {
 func New(config *queue.Config, constraints place.Constraints) *Engine {
 	e := &Engine{
 		constraints: constraints, ledger: ledger.New(config, constraints), admission: newAdmission(), preempting: newPreempting(),
-		handovers: handovers{byPod: map[*ledger.Pod][]*handover{}}, binding: map[uint64]*ledger.Pod{}, suspects: map[*node.Node]suspect{},
+		handovers: handovers{byPod: map[*ledger.Pod][]*handover{}}, suspects: map[*node.Node]suspect{},
 	}
 	e.fileAll()
 	return e
@@ -232,12 +232,16 @@ func (e *Engine) followChanges() {
 }
 
 func (e *Engine) takeDecisions() []Decision {
-	decisions := e.decisions
+	if len(e.decisions) == 0 {
+		return nil
+	}
+	decisions := slices.Clone(e.decisions)
 	if e.observer != nil {
 		for _, decision := range decisions {
 			e.observer.Decided(e.now, decision)
 		}
 	}
-	e.decisions = nil
+	clear(e.decisions)
+	e.decisions = e.decisions[:0]
 	return decisions
 }

@@ -15,6 +15,7 @@ import (
 
 // A promise is worked out again after each change that may bring it forward,
 // unless that has cost more than the changes pay for. Then it waits for a second.
+// Changes pay far less while no end is known, since there is no start to bring forward.
 const (
 	freeForesight = 512
 	paidPerChange = 64
@@ -66,7 +67,7 @@ func (e *Engine) reserve(next *backlog.Line) bool {
 	case s.due || e.ledger.Nodes.Breached():
 	case s.changes == 0:
 		return false
-	case s.cost > freeForesight+paidPerChange*s.changes:
+	case s.cost > freeForesight+paidPerChange*s.changes, s.cost > s.changes && e.ledger.Ends.Empty():
 		e.reviewPromise(e.now.Add(foresightWait))
 		return false
 	}

@@ -43,8 +43,8 @@ func TestSketchNeverHidesAFit(t *testing.T) {
 		n, r, o := need.Sketch(), room.Sketch(), other.Sketch()
 		flippedNeed, flippedRoom := n.Flip(), r.Flip()
 		both := r
-		both.Raise(&o)
-		if !r.Covers(&n) || !flippedNeed.Covers(&flippedRoom) || !both.Covers(&n) || !both.Covers(&o) {
+		both.Raise(o)
+		if !r.Covers(n) || !flippedNeed.Covers(flippedRoom) || !both.Covers(n) || !both.Covers(o) {
 			t.Fatalf("%v fits in %v, and the sketches deny it", need, room)
 		}
 	}
@@ -53,14 +53,14 @@ func TestSketchNeverHidesAFit(t *testing.T) {
 func TestSketchRulesOut(t *testing.T) {
 	const gi = 1 << 30
 	stranded, other := Vector{8000, gi}.Sketch(), Vector{100, 64 * gi}.Sketch()
-	stranded.Raise(&other)
+	stranded.Raise(other)
 	for name, need := range map[string]Sketch{
 		"one percent too much":           Vector{8080}.Sketch(),
 		"a resource that is not there":   Vector{0, 0, 0, 0, 1}.Sketch(),
 		"a start":                        Sketch{}.WithStart(),
 		"cores and memory of two places": Vector{2000, 8 * gi}.Sketch(),
 	} {
-		if stranded.Covers(&need) {
+		if stranded.Covers(need) {
 			t.Errorf("the sketch admits %s", name)
 		}
 	}

@@ -64,8 +64,7 @@ func (l *Line) Admit() queue.Verdict { return l.seat.Admit(&l.request.Ask, nil) 
 
 // prefetch asks for what a try of the head will read, in two waves.
 func (l *Line) prefetch() {
-	head := l.head.pod[0]
-	prefetch.Of(head)
+	prefetch.Of(l.head.pod[0])
 	prefetch.Of(l.seat)
 	prefetch.Of(l.first)
 	prefetch.Of(l.app)
@@ -74,7 +73,6 @@ func (l *Line) prefetch() {
 	l.app.Usage.Prefetch()
 	prefetch.All(l.app.Priorities)
 	prefetch.Of(&l.first.pods.pods[l.first.pods.first])
-	prefetch.Of(head.Spec)
 }
 
 // lineFor returns the line that a batch is to join.
@@ -141,8 +139,9 @@ func (b *Backlog) settleLine(l *Line) {
 	}
 	b.moveGroup(l.group)
 	l.head = l.first.pods.head()
+	l.first.pods.prefetch()
 	summary := l.summary()
-	if l.group.lines.Put(&l.entry, l, order.Lead{order.OfInt(-int64(l.priority)), order.OfInt(l.head.created)}, &summary); l.bound > 0 {
+	if l.group.lines.Put(&l.entry, l, order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(l.head.created)}, &summary); l.bound > 0 {
 		b.fileShort(l)
 	}
 }

@@ -79,7 +79,7 @@ func (b *Backlog) suits(s *order.Summary) bool {
 		return true
 	}
 	for i := range b.bounds {
-		if s.Mask&b.bounds[i].bit != 0 && s.Sketch.Covers(&b.bounds[i].most) {
+		if s.Mask&b.bounds[i].bit != 0 && s.Sketch.Covers(b.bounds[i].most) {
 			return true
 		}
 	}

@@ -182,7 +182,7 @@ func (f *fresh) room(all *node.Index) resource.Sketch {
 	var room resource.Sketch
 	if f.since(f.spent, func(n *node.Node) bool {
 		free := n.Room()
-		room.Raise(&free)
+		room.Raise(free)
 		return false
 	}) {
 		return all.Room()

@@ -85,10 +85,10 @@ func warm(entries []entry) {
 		return
 	}
 	for _, e := range entries {
-		prefetch.Of(e.pod[0])
+		prefetch.Start(e.pod[0], 1)
 	}
 	for _, e := range entries {
-		prefetch.Of(e.pod[0].Spec)
+		prefetch.Start(e.pod[0].Spec, ledger.HotBytes)
 	}
 	for _, e := range entries {
 		prefetch.Text(e.pod[0].Spec.Name)
@@ -104,3 +104,11 @@ func byAge(a, b entry) int {
 
 // head is the first pod of a settled roll.
 func (r *roll) head() entry { return r.pods[r.first] }
+
+// prefetch asks for the head's spec, and for the pod after it, whose spec is so at hand to ask for in its turn.
+func (r *roll) prefetch() {
+	if next := r.first + 1; next < len(r.pods) {
+		prefetch.Of(r.pods[next].pod[0])
+	}
+	prefetch.Start(r.head().pod[0].Spec, ledger.HotBytes)
+}

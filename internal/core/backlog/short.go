@@ -39,7 +39,7 @@ func (b *Backlog) fileShort(l *Line) {
 	s, summary := l.short, l.summary()
 	s.key, s.head = l.group.key, l.head
 	s.key.Recent = l.branch.recentOf(l.seat)
-	l.branch.short.Put(&s.entry, s, order.Lead{order.OfInt(-int64(l.priority)), order.OfInt(int64(l.bound))}, &summary)
+	l.branch.short.Put(&s.entry, s, order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(l.bound))}, &summary)
 }
 
 // shortest returns what to try in place of the first line that is due behind the contender in its leaf.

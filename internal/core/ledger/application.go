@@ -165,7 +165,7 @@ func (l *Ledger) reseat(a *Application, old *queue.Seat) {
 func lookAhead(pods []*Pod, at int) {
 	const steps = 3
 	prefetch.Of(pods[min(at+2*steps, len(pods)-1)])
-	prefetch.Of(pods[min(at+steps, len(pods)-1)].Spec)
+	prefetch.Start(pods[min(at+steps, len(pods)-1)].Spec, HotBytes)
 }
 
 func (a *Application) countStart(sign int64) {

@@ -32,7 +32,7 @@ func (u *audit) expect(holds bool, format string, args ...any) {
 }
 
 func (u *audit) records(l *Ledger) {
-	u.expect(l.byUID.len() == len(l.Pods), "%d pods by UID, %d listed", l.byUID.len(), len(l.Pods))
+	u.expect(l.byUID.count == len(l.Pods), "%d pods by UID, %d listed", l.byUID.count, len(l.Pods))
 	u.expect(len(l.apps) == len(l.Applications), "%d applications by name, %d listed", len(l.apps), len(l.Applications))
 	sizes := map[*Size]int{}
 	var placed, held, leaving, standIns, ends int

@@ -2,40 +2,66 @@ package ledger
 
 import "hash/maphash"
 
-// directory finds pods by UID. It is keyed by the UID's hash, since a map of
-// strings reads every string again each time that it grows. The seed differs
-// between runs, and nothing depends on it but speed.
+// directory finds pods by UID. It is a table with linear probing, in which a
+// look-up reads one line of memory where a map reads three, and growing reads no
+// UID. The seed differs between runs, and nothing depends on it but speed.
 type directory struct {
-	seed     maphash.Seed
-	byHash   map[uint64]*Pod
-	collided map[string]*Pod
+	seed  maphash.Seed
+	slots []listing // a power of two of them, at most half in use
+	count int
 }
 
-func newDirectory() directory {
-	return directory{maphash.MakeSeed(), map[uint64]*Pod{}, map[string]*Pod{}}
+type listing struct {
+	hash uint64
+	pod  *Pod
 }
+
+func newDirectory() directory { return directory{seed: maphash.MakeSeed(), slots: make([]listing, 16)} }
+
+func (d *directory) mask() uint64 { return uint64(len(d.slots) - 1) } //nolint:gosec // It is positive.
 
 func (d *directory) get(uid string) *Pod {
-	if p := d.byHash[maphash.String(d.seed, uid)]; p != nil && p.Spec.UID == uid {
-		return p
+	hash, mask := maphash.String(d.seed, uid), d.mask()
+	for at := hash & mask; ; at = (at + 1) & mask {
+		if l := d.slots[at]; l.pod == nil || l.hash == hash && l.pod.Spec.UID == uid {
+			return l.pod
+		}
 	}
-	return d.collided[uid]
 }
 
 func (d *directory) add(p *Pod) {
-	if hash := maphash.String(d.seed, p.Spec.UID); d.byHash[hash] == nil {
-		d.byHash[hash] = p
-	} else {
-		d.collided[p.Spec.UID] = p
+	if d.count++; 2*d.count > len(d.slots) {
+		old := d.slots
+		d.slots = make([]listing, 2*len(old))
+		for _, l := range old {
+			if l.pod != nil {
+				d.put(l)
+			}
+		}
 	}
+	d.put(listing{maphash.String(d.seed, p.Spec.UID), p})
 }
 
+func (d *directory) put(l listing) {
+	at := l.hash & d.mask()
+	for d.slots[at].pod != nil {
+		at = (at + 1) & d.mask()
+	}
+	d.slots[at] = l
+}
+
+// remove closes the gap with the listings after it that it would hide.
 func (d *directory) remove(p *Pod) {
-	if hash := maphash.String(d.seed, p.Spec.UID); d.byHash[hash] == p {
-		delete(d.byHash, hash)
-	} else {
-		delete(d.collided, p.Spec.UID)
+	mask := d.mask()
+	gap := maphash.String(d.seed, p.Spec.UID) & mask
+	for d.slots[gap].pod != p {
+		gap = (gap + 1) & mask
 	}
+	for at := (gap + 1) & mask; d.slots[at].pod != nil; at = (at + 1) & mask {
+		if (at-d.slots[at].hash)&mask >= (at-gap)&mask {
+			d.slots[gap], gap = d.slots[at], at
+		}
+	}
+	d.slots[gap] = listing{}
+	d.count--
 }
-
-func (d *directory) len() int { return len(d.byHash) + len(d.collided) }

@@ -124,7 +124,7 @@ func (l *Ledger) refileEnd(p *Pod) {
 	if p.End == 0 {
 		l.Ends.Remove(&p.ending)
 	} else {
-		l.Ends.Put(&p.ending, p, order.Lead{order.OfInt(p.End)}, &order.Summary{})
+		l.Ends.Put(&p.ending, p, order.Lead{First: order.OfInt(p.End)}, &order.Summary{})
 	}
 }
 

@@ -5,27 +5,40 @@ import (
 	"strings"
 	"time"
 	"unique"
+	"unsafe"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // PodSpec is a pod as the cluster describes it. It is not changed once given.
 type PodSpec struct {
-	// What every decision reads comes first, to share a cache line.
+	// What every decision reads comes first, within HotBytes.
 	Priority int32
 	Driver   bool
 	Daemon   bool
-	Foreign  bool  // another scheduler's: it takes room and no quota
-	Meek     bool  // it never preempts
-	Created  int64 // microseconds since 1970; it never changes
-	Class    Class
+	Foreign  bool // another scheduler's: it takes room and no quota
+	Meek     bool // it never preempts
+	// StandIn is set by the core on the records that it makes for members that do
+	// not exist yet. Each has its own UID and Name, and the Ref of the spec that
+	// it was copied from.
+	StandIn bool
+	// Enforced says that the cluster ends the pod at its Bound, which else is
+	// only its owner's word.
+	Enforced bool
+	// Reluctant says that the pod has opted out of preemption, and goes last.
+	Reluctant bool
+	Created   int64 // microseconds since 1970; it never changes
+	Class     Class
 	// Bound is the longest that the pod runs, with the time that it takes to
 	// stop; 0 if that is not known.
 	Bound time.Duration
+	// Deleted is set for a bound pod that is terminating: the end of its grace
+	// period, in microseconds.
+	Deleted int64
 	// Member is nil for a pod that is in no gang but its own.
 	Member *Membership
 
-	Name, UID, Namespace string
+	UID, Name, Namespace string
 	Request              resource.List
 	Node                 string // where it is bound, if it is
 	Claim                Claim
@@ -39,26 +52,17 @@ type PodSpec struct {
 	// Began is when a bound pod started, in microseconds. With 0 it is when the
 	// engine first saw it placed.
 	Began int64
-	// Enforced says that the cluster ends the pod at its Bound, which else is
-	// only its owner's word.
-	Enforced bool
 	// Grace is how long the pod may take to go once it is told to.
 	Grace time.Duration
-	// Deleted is set for a bound pod that is terminating: the end of its grace
-	// period, in microseconds.
-	Deleted int64
-	// Reluctant says that the pod has opted out of preemption, and goes last.
-	Reluctant bool
-	// StandIn is set by the core on the records that it makes for members that do
-	// not exist yet. Each has its own UID and Name, and the Ref of the spec that
-	// it was copied from.
-	StandIn bool
 
 	// Problem says why the pod cannot be scheduled as it is.
 	Problem string
 	// Ref is the caller's own object, for its constraints and its writers.
 	Ref any
 }
+
+// HotBytes is how much of a PodSpec a plain decision reads.
+const HotBytes = unsafe.Offsetof(PodSpec{}.Namespace)
 
 // Claim is what a pod says of its application. The oldest pod's claim holds.
 type Claim struct {

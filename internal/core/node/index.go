@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -201,6 +202,7 @@ func (x *Index) Book(n *Node, request resource.Vector, stay Stay, sign int64) {
 	}
 	if n.Spec != nil {
 		x.file(n)
+		prefetch.Of(x.Pools[n.Pool].tree.First()) // Most often it gets the next pod.
 	} else {
 		x.forgetIfUnused(n)
 	}
@@ -245,10 +247,21 @@ func (x *Index) Room() resource.Sketch {
 	var room resource.Sketch
 	for i := range x.Pools {
 		spare, reserved := x.Pools[i].tree.Summary(), x.Pools[i].reserved.Summary()
-		room.Raise(&spare.Sketch)
-		room.Raise(&reserved.Sketch)
+		room.Raise(spare.Sketch)
+		room.Raise(reserved.Sketch)
 	}
 	return room
+}
+
+// MayHold is false if no node has some room free, withheld or not.
+func (x *Index) MayHold(need resource.Sketch) bool {
+	covers, first := func(s *order.Summary) bool { return s.Sketch.Covers(need) }, func(*Node) bool { return true }
+	for i := range x.Pools {
+		if x.Pools[i].reserved.Search(covers, first) || x.Pools[i].tree.Search(covers, first) {
+			return true
+		}
+	}
+	return false
 }
 
 // idOf returns the handle of the name at a place in a node's capacity. Most

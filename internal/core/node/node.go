@@ -78,7 +78,7 @@ func (n *Node) Compare(other *Node) int {
 }
 
 func (n *Node) lead() order.Lead {
-	return order.Lead{order.OfFloat(n.rank), n.initial[0], n.initial[1]}
+	return order.Lead{First: order.OfFloat(n.rank), Second: n.initial[0], Third: n.initial[1]}
 }
 
 // Free is the node's free room, withheld or not. It is the node's own, to be read only.

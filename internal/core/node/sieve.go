@@ -98,7 +98,7 @@ func (s *Sieve) add(n *Node) {
 // Search visits the nodes of one tier and pool that have spare room for a request,
 // in the order of the node policy, until visit returns true. Sketch is that of
 // the request. Visit must book nothing.
-func (x *Index) Search(t *Tier, pool int, request resource.Vector, sketch *resource.Sketch, visit func(*Node) bool) bool {
+func (x *Index) Search(t *Tier, pool int, request resource.Vector, sketch resource.Sketch, visit func(*Node) bool) bool {
 	if t.nodes[pool] == 0 {
 		return false
 	}

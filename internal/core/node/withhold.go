@@ -72,7 +72,7 @@ func (x *Index) withhold(n *Node) {
 }
 
 // SearchWithheld is Search for the nodes that have room for a request only with what they withhold.
-func (x *Index) SearchWithheld(t *Tier, pool int, request resource.Vector, sketch *resource.Sketch, visit func(*Node) bool) bool {
+func (x *Index) SearchWithheld(t *Tier, pool int, request resource.Vector, sketch resource.Sketch, visit func(*Node) bool) bool {
 	return x.Pools[pool].reserved.Search(
 		func(s *order.Summary) bool { return s.Sketch.Covers(sketch) },
 		func(n *Node) bool {

@@ -9,6 +9,9 @@ type Bag[T any] []T
 // Add puts a member in.
 func (b *Bag[T]) Add(member T, place func(T) *int32) {
 	*place(member) = int32(len(*b)) //nolint:gosec // No set has 2^31 members.
+	if len(*b) == cap(*b) && len(*b) > 1 {
+		*b = slices.Grow(*b, max(len(*b), 14)) // Append would copy a large bag five times over.
+	}
 	*b = append(*b, member)
 }
 

@@ -18,12 +18,15 @@ type Key struct {
 
 // Compare is negative if k goes before other.
 func (k *Key) Compare(other *Key) int {
-	for i := range k.Rank {
-		if a, b := k.Rank[i], other.Rank[i]; a != b {
-			return cmp.Compare(a, b)
-		}
-	}
-	switch {
+	switch a, b := &k.Rank, &other.Rank; {
+	case a.First != b.First:
+		return cmp.Compare(a.First, b.First)
+	case a.Second != b.Second:
+		return cmp.Compare(a.Second, b.Second)
+	case a.Third != b.Third:
+		return cmp.Compare(a.Third, b.Third)
+	case a.Fourth != b.Fourth:
+		return cmp.Compare(a.Fourth, b.Fourth)
 	case k.Recent != other.Recent:
 		return cmp.Compare(k.Recent, other.Recent)
 	case k.Since != other.Since:
@@ -34,29 +37,26 @@ func (k *Key) Compare(other *Key) int {
 
 // Lead abbreviates the key.
 func (k *Key) Lead() Lead {
-	lead := Lead{OfFloat(k.Rank[0]), OfFloat(k.Rank[1]), OfInt(k.Since)}
+	last := OfInt(k.Since)
 	// Most policies leave these at zero. Where one does not, only its sign can be told.
-	for _, between := range [...]float64{k.Rank[2], k.Rank[3], k.Recent} {
-		if between < 0 {
-			lead[2] = 0
-			break
-		} else if between > 0 {
-			lead[2] = math.MaxUint64
-			break
-		}
+	if between := cmp.Or(k.Rank.Third, k.Rank.Fourth, k.Recent); between < 0 {
+		last = 0
+	} else if between > 0 {
+		last = math.MaxUint64
 	}
-	return lead
+	return Lead{OfFloat(k.Rank.First), OfFloat(k.Rank.Second), last}
 }
 
 // Lead is the start of a key, which a Tree keeps so that it reads few items.
 // Items whose leads differ must be in the order of their leads, word by word.
-type Lead [3]uint64
+type Lead struct{ First, Second, Third uint64 }
 
-func (l *Lead) before(other *Lead) (before, tied bool) {
-	third, borrow := bits.Sub64(l[2], other[2], 0)
-	second, borrow := bits.Sub64(l[1], other[1], borrow)
-	first, borrow := bits.Sub64(l[0], other[0], borrow)
-	return borrow != 0, first|second|third == 0
+// before returns 1 if l goes before other, and else 0.
+func (l Lead) before(other Lead) int {
+	_, borrow := bits.Sub64(l.Third, other.Third, 0)
+	_, borrow = bits.Sub64(l.Second, other.Second, borrow)
+	_, borrow = bits.Sub64(l.First, other.First, borrow)
+	return int(borrow) //nolint:gosec // It is 0 or 1.
 }
 
 // OfInt returns a word of a Lead that is in the order of some numbers.

@@ -52,9 +52,9 @@ func (p *page[T]) vacate(rank int) uint64 {
 // span has the bits of the ranks from first to last.
 func span(first, last int) uint64 { return width<<(4*last&63) - 1<<(4*first&63) }
 
-func (p *page[T]) fill(slot uint64, e *Entry[T], item T, lead *Lead, summary *Summary) {
+func (p *page[T]) fill(slot uint64, e *Entry[T], item T, lead Lead, summary *Summary) {
 	slot %= width
-	p.leads[slot], p.items[slot], p.entries[slot], p.summaries[slot] = *lead, item, e, *summary
+	p.leads[slot], p.items[slot], p.entries[slot], p.summaries[slot] = lead, item, e, *summary
 	e.page, e.slot = p, slot
 }
 
@@ -69,7 +69,7 @@ func (p *page[T]) clear(slot uint64) {
 // adopt puts a page below this one.
 func (p *page[T]) adopt(rank int, child *page[T]) {
 	slot, first, summary := p.occupy(rank), child.slotAt(0), child.tighten()
-	p.fill(slot, &child.up, child.items[first], &child.leads[first], &summary)
+	p.fill(slot, &child.up, child.items[first], child.leads[first], &summary)
 	p.below[slot] = child
 }
 
@@ -77,7 +77,7 @@ func (p *page[T]) adopt(rank int, child *page[T]) {
 func (p *page[T]) takeFrom(other *page[T], rank int) {
 	for rank < other.count {
 		from, to := other.slotAt(rank), p.occupy(p.count)
-		if p.fill(to, other.entries[from], other.items[from], &other.leads[from], &other.summaries[from]); p.below != nil {
+		if p.fill(to, other.entries[from], other.items[from], other.leads[from], &other.summaries[from]); p.below != nil {
 			p.below[to] = other.below[from]
 		}
 		other.clear(other.vacate(rank))

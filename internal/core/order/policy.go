@@ -28,7 +28,7 @@ type Facts struct {
 }
 
 // Rank is a place in an order. Lower goes first, field by field.
-type Rank [4]float64
+type Rank struct{ First, Second, Third, Fourth float64 }
 
 // Policy ranks the applications of a leaf or the children of a parent. The
 // rank is cached until the facts change, so it must depend on nothing else.
@@ -56,7 +56,7 @@ func (p Policies) Names() []string {
 // withPriority ranks by priority and by a measure, in the order that the facts ask for.
 func withPriority(f Facts, measure float64) Rank {
 	if f.PriorityFirst {
-		return Rank{-float64(f.Priority), measure}
+		return Rank{First: -float64(f.Priority), Second: measure}
 	}
-	return Rank{measure, -float64(f.Priority)}
+	return Rank{First: measure, Second: -float64(f.Priority)}
 }

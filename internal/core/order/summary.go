@@ -10,7 +10,7 @@ type Summary struct {
 }
 
 func (s *Summary) include(other *Summary) {
-	if s.Mask |= other.Mask; !s.Sketch.Covers(&other.Sketch) {
-		s.Sketch.Raise(&other.Sketch)
+	if s.Mask |= other.Mask; !s.Sketch.Covers(other.Sketch) {
+		s.Sketch.Raise(other.Sketch)
 	}
 }

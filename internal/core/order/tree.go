@@ -14,7 +14,7 @@ type Tree[T interface{ Compare(T) int }] struct {
 	lone  *Entry[T]
 	item  T
 	lead  Lead
-	spare *page[T] // saves an allocation when pages empty at one end and split at another
+	spare *page[T] // save allocations when pages empty at one end and split at another
 }
 
 // Entry is the place of an item in a Tree. Items embed theirs.
@@ -54,7 +54,7 @@ func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 			return
 		}
 		t.root = t.newPage(false)
-		t.root.fill(t.root.occupy(0), t.lone, t.item, &t.lead, &t.all)
+		t.root.fill(t.root.occupy(0), t.lone, t.item, t.lead, &t.all)
 		t.forgetLone()
 	}
 	p := e.page
@@ -65,7 +65,7 @@ func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 	switch {
 	case p != nil && p == t.root:
 		p.vacate(p.rankOf(e.slot))
-		p.occupy(t.rankFor(p, 0, &lead, item))
+		p.occupy(t.rankFor(p, 0, lead, item))
 		p.leads[e.slot%width], p.summaries[e.slot%width] = lead, *own
 		return
 	case p != nil:
@@ -75,7 +75,7 @@ func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 		t.deepen()
 	}
 	for p = t.root; p.below != nil; {
-		rank := t.rankFor(p, 1, &lead, item) - 1
+		rank := t.rankFor(p, 1, lead, item) - 1
 		if p.below[p.slotAt(rank)].count == width {
 			t.split(p, rank)
 			continue
@@ -84,8 +84,8 @@ func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 		p.summaries[slot].include(own)
 		p = p.below[slot]
 	}
-	rank := t.rankFor(p, 0, &lead, item)
-	if p.fill(p.occupy(rank), e, item, &lead, own); rank == 0 {
+	rank := t.rankFor(p, 0, lead, item)
+	if p.fill(p.occupy(rank), e, item, lead, own); rank == 0 {
 		p.announceFirst()
 	}
 }
@@ -152,33 +152,40 @@ func (t *Tree[T]) Walk(backward bool, visit func(T) bool) bool {
 }
 
 // rankFor returns how many of a page's slots go before an item, given that some do.
-func (t *Tree[T]) rankFor(p *page[T], some int, lead *Lead, item T) int {
-	low, high := some, p.count
-	for low < high {
-		middle := (low + high) >> 1
-		slot := p.slotAt(middle)
-		before, tied := p.leads[slot].before(lead)
-		if tied {
-			before = p.items[slot].Compare(item) < 0
+func (t *Tree[T]) rankFor(p *page[T], some int, lead Lead, item T) int {
+	for left := p.count - some; left > 0; {
+		half := left >> 1
+		slot := p.slotAt(some + half)
+		before := p.leads[slot].before(lead)
+		if p.leads[slot] == lead && p.items[slot].Compare(item) < 0 {
+			before = 1
 		}
-		if before {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+		// This takes the upper half or the lower with no branch to mispredict.
+		some, left = some+(half+1)&-before, (left-before)>>1
 	}
-	return low
+	return some
 }
 
 func (t *Tree[T]) newPage(inner bool) *page[T] {
 	p := t.spare
-	if t.spare = nil; p == nil {
+	if p == nil {
 		p = &page[T]{order: identity}
+	} else {
+		t.spare, p.up = p.up.page, Entry[T]{}
 	}
 	if p.below = nil; inner {
 		p.below = new([width]*page[T])
 	}
 	return p
+}
+
+// keep puts an empty page with the spare ones, unless there are enough. Their slots count them.
+func (t *Tree[T]) keep(p *page[T]) {
+	if t.spare == nil {
+		t.spare = p
+	} else if t.spare.up.slot < width {
+		t.spare, p.up = p, Entry[T]{t.spare, t.spare.up.slot + 1}
+	}
 }
 
 // deepen puts a page above the root.
@@ -207,10 +214,11 @@ func (t *Tree[T]) unlink(e *Entry[T]) {
 	*e = Entry[T]{}
 	switch {
 	case p.count == 0 && p == t.root:
-		t.root, t.spare = nil, p
+		t.root = nil
+		t.keep(p)
 	case p.count == 0:
 		t.unlink(&p.up)
-		t.spare = p
+		t.keep(p)
 	case p.count == 1 && p == t.root && p.below != nil:
 		t.root = p.below[p.slotAt(0)]
 		t.root.up = Entry[T]{}
@@ -235,6 +243,6 @@ func (t *Tree[T]) merge(p *page[T]) {
 		before.takeFrom(p, 0)
 		parent.summaries[before.up.slot%width] = before.tighten()
 		t.unlink(&p.up)
-		t.spare = p
+		t.keep(p)
 	}
 }

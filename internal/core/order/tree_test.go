@@ -41,7 +41,7 @@ func TestTreeSearchesLikeASortedList(t *testing.T) {
 				tree.Summarize(&it.entry, it.summary())
 			case !ebbing || random.IntN(64) == 0:
 				it.key, it.room = random.IntN(30), []int64{it.room, random.Int64N(100), random.Int64N(3)}[random.IntN(3)]
-				tree.Put(&it.entry, it, Lead{OfInt(int64(it.key/3 - 5))}, it.summary())
+				tree.Put(&it.entry, it, Lead{First: OfInt(int64(it.key/3 - 5))}, it.summary())
 			}
 			if random.IntN(1+size/50) == 0 {
 				compareWithList(t, &tree, items, random)
@@ -53,7 +53,7 @@ func TestTreeSearchesLikeASortedList(t *testing.T) {
 func compareWithList(t *testing.T, tree *Tree[*item], items []*item, random *rand.Rand) {
 	t.Helper()
 	need, bit := resource.Vector{random.Int64N(100)}.Sketch(), uint64(1)<<random.IntN(3)
-	suits := func(s *Summary) bool { return s.Mask&bit != 0 && s.Sketch.Covers(&need) }
+	suits := func(s *Summary) bool { return s.Mask&bit != 0 && s.Sketch.Covers(need) }
 	linked := slices.DeleteFunc(slices.SortedFunc(slices.Values(items), (*item).Compare), func(it *item) bool { return !it.entry.Linked() })
 	var found, walked []*item
 	tree.Search(suits, func(it *item) bool { found = append(found, it); return false })
@@ -81,7 +81,7 @@ func TestLeadsAreInTheOrderOfTheirKeys(t *testing.T) {
 	for range 100_000 {
 		a, b := key(), key()
 		x, y := a.Lead(), b.Lead()
-		if before, tied := x.before(&y); !tied && before != (a.Compare(b) < 0) {
+		if x != y && (x.before(y) == 1) != (a.Compare(b) < 0) {
 			t.Fatalf("the leads of %v and %v are in the wrong order", a, b)
 		}
 	}

@@ -17,12 +17,12 @@ func (u utilization) Rank(f Facts) Rank {
 	rank := Rank{below, 0, f.Utilization, -f.Guarantee}
 	switch {
 	case f.Guarantee == 0:
-		rank[0], rank[2] = unguaranteed, f.Share
+		rank.First, rank.Third = unguaranteed, f.Share
 	case f.Utilization >= 1:
-		rank[0] = satisfied
+		rank.First = satisfied
 	}
 	if u.byPriority {
-		rank[1] = -float64(f.Priority)
+		rank.Second = -float64(f.Priority)
 	}
 	return rank
 }

@@ -73,10 +73,7 @@ func (t *try) shuns(c *Cohort, n *node.Node) bool {
 }
 
 // MayFit is false if no node has room for any member of a gang, withheld or not.
-func (p *Placer) MayFit(r *Request) bool {
-	room, need := p.ledger.Nodes.Room(), r.Smallest()
-	return room.Covers(&need)
-}
+func (p *Placer) MayFit(r *Request) bool { return p.ledger.Nodes.MayHold(r.Smallest()) }
 
 // Suits reports whether a node is worth a plan for a gang: it has room for a
 // member, and nothing that is known rules the plan out.
@@ -148,9 +145,9 @@ func (t *try) candidates(c *Cohort, pools uint64, visit func(*node.Node) bool, e
 		for _, tier := range tiers {
 			for rest := group; rest != 0 && tier.Refusal == ""; rest &= rest - 1 {
 				pool := bits.TrailingZeros64(rest)
-				if t.reach == withheldFirst && nodes.SearchWithheld(tier, pool, size.Request, &size.Sketch, each) ||
-					nodes.Search(tier, pool, size.Request, &size.Sketch, each) ||
-					t.reach == spareFirst && nodes.SearchWithheld(tier, pool, size.Request, &size.Sketch, each) {
+				if t.reach == withheldFirst && nodes.SearchWithheld(tier, pool, size.Request, size.Sketch, each) ||
+					nodes.Search(tier, pool, size.Request, size.Sketch, each) ||
+					t.reach == spareFirst && nodes.SearchWithheld(tier, pool, size.Request, size.Sketch, each) {
 					return
 				}
 			}

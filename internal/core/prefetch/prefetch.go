@@ -12,6 +12,9 @@ func Of[T any](value *T) {
 	}
 }
 
+// Start asks for the first bytes of a value.
+func Start[T any](value *T, bytes uintptr) { span(unsafe.Pointer(value), bytes) } //nolint:gosec // As above.
+
 // All asks for the start of a slice.
 func All[T any](values []T) {
 	const most = 1024
