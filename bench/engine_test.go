@@ -161,9 +161,15 @@ func timeDrain(b *testing.B, queues *queue.Config, events []core.Event, pods int
 }
 
 // BenchmarkEngineBlocked times node updates that let nothing in, as a user's
-// limit blocks some applications. Each update changes the node's capacity, and
-// is followed by a step.
-func BenchmarkEngineBlocked(b *testing.B) {
+// limit blocks some applications. Each update changes a label, and is followed by a step.
+func BenchmarkEngineBlocked(b *testing.B) { timeBlocked(b, 0) }
+
+// BenchmarkEngineResize is the same with updates that change the node's
+// capacity, and with it that of every queue.
+func BenchmarkEngineResize(b *testing.B) { timeBlocked(b, 1) }
+
+func timeBlocked(b *testing.B, growth int64) {
+	b.Helper()
 	const updates = 10_000
 	queues := `partitions: [{queues: [{name: root, submitacl: "*", queues:
 		[{name: default, limits: [{limit: one, users: [ann], maxresources: {vcore: 1}}]}]}]}]`
@@ -181,7 +187,10 @@ func BenchmarkEngineBlocked(b *testing.B) {
 			defer watchMemory(b)()
 			var nodes []core.Event
 			for i := range int64(4) {
-				nodes = append(nodes, core.NodeSet{Node: &node.Spec{Name: fmt.Sprint("node-", i%2), Capacity: amounts(types, 100+i)}})
+				nodes = append(nodes, core.NodeSet{Node: &node.Spec{
+					Name:     fmt.Sprint("node-", i%2),
+					Capacity: amounts(types, 100+i*growth), Labels: map[string]string{"revision": fmt.Sprint(i)},
+				}})
 			}
 			engine := core.New(loadQueues(b, queues), place.Anywhere{})
 			engine.Apply(now, nodes...)

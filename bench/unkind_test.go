@@ -45,7 +45,9 @@ func BenchmarkEngineUnkind(b *testing.B) {
 		{"own-application", plainTree.text(), func(_ int, spec *ledger.PodSpec) { spec.Claim.ID = spec.Name }},
 		{"own-size", plainTree.text(), func(i int, spec *ledger.PodSpec) { spec.Request = ownSize(spec.Request, i) }},
 		{"own-size-fair", trees["pools"].text(), func(i int, spec *ledger.PodSpec) { spec.Request = ownSize(spec.Request, i) }},
-		{"one-application", tree{}.text(), func(_ int, spec *ledger.PodSpec) { spec.Claim = ledger.Claim{ID: "all", Queue: leafPath(0), User: "ann"} }},
+		{"one-application", tree{}.text(), func(_ int, spec *ledger.PodSpec) {
+			spec.Claim = ledger.Claim{ID: "all", Queue: leafPath(0), User: "ann"}
+		}},
 		{"ten-deep", deep, func(i int, spec *ledger.PodSpec) { spec.Claim.Queue = deepLeaves[i%drainApplications] }},
 	} {
 		b.Run(c.name, func(b *testing.B) {

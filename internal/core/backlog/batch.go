@@ -74,9 +74,9 @@ func (b *Backlog) join(p *ledger.Pod) {
 		g.add(t)
 		b.staleGroup(g)
 	}
-	t.pods.add(p)
-	p.Backlog, t.untold = t, true
-	b.staleBatch(t)
+	if p.Backlog, t.untold = t, true; t.pods.add(p) {
+		b.staleBatch(t)
+	}
 }
 
 func (g *group) batchOf(s *shape) *batch {

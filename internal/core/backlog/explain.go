@@ -107,7 +107,7 @@ func (e *explanation) report(t *batch, pool, marked int, first, rest *reason.Rea
 		return
 	}
 	t.untold, t.marked, t.pool, t.first, t.rest = false, marked, pool, first, rest
-	for _, at := range t.pods.pods[t.pods.first:] {
+	for _, at := range t.pods.pods {
 		if at.left() {
 			continue
 		}

@@ -72,7 +72,7 @@ func (l *Line) prefetch() {
 	l.seat.Prefetch()
 	l.app.Usage.Prefetch()
 	prefetch.All(l.app.Priorities)
-	prefetch.Of(&l.first.pods.pods[l.first.pods.first])
+	prefetch.Of(&l.first.pods.pods[0])
 }
 
 // lineFor returns the line that a batch is to join.

@@ -81,6 +81,7 @@ type Index struct {
 	slots   []*Node
 	vacant  []int
 	lastIDs []resource.ID
+	freed   *Node // the last to lose a pod, which in a full cluster is the one with room
 
 	sieves  order.Bag[*Sieve]
 	marked  [64]*Tier // the tier that each bit of a node's mask stands for
@@ -159,7 +160,19 @@ func (x *Index) Named(name string) *Node {
 func (x *Index) Set(spec *Spec) *Node {
 	n := x.Named(spec.Name)
 	pool := n.Pool
-	if x.changed(); n.Spec != nil {
+	x.changed()
+	switch old := n.Spec; {
+	case old == nil:
+	case n.withheld == nil && slices.Equal(old.Capacity, spec.Capacity) && slices.Equal(old.Uncounted, spec.Uncounted) && x.layout.PoolOf(spec.Labels) == pool:
+		// Most changes are of labels, taints or conditions, and touch no room.
+		tiers := n.tiers
+		x.unrate(n)
+		n.Spec = spec
+		if x.rate(n); n.tiers != tiers {
+			x.file(n)
+		}
+		return n
+	default:
 		x.leave(n)
 	}
 	n.Spec, n.uncounted = spec, n.uncounted[:0]
@@ -201,8 +214,11 @@ func (x *Index) Book(n *Node, request resource.Vector, stay Stay, sign int64) {
 		x.bookStay(n, request, stay, sign)
 	}
 	if n.Spec != nil {
-		x.file(n)
-		prefetch.Of(x.Pools[n.Pool].tree.First()) // Most often it gets the next pod.
+		if x.file(n); sign < 0 {
+			x.freed = n
+		} else {
+			prefetch.Of(x.Pools[n.Pool].tree.First()) // Most often it gets the next pod.
+		}
 	} else {
 		x.forgetIfUnused(n)
 	}
@@ -255,6 +271,9 @@ func (x *Index) Room() resource.Sketch {
 
 // MayHold is false if no node has some room free, withheld or not.
 func (x *Index) MayHold(need resource.Sketch) bool {
+	if n := x.freed; n != nil && n.Spec != nil && n.Room().Covers(need) {
+		return true
+	}
 	covers, first := func(s *order.Summary) bool { return s.Sketch.Covers(need) }, func(*Node) bool { return true }
 	for i := range x.Pools {
 		if x.Pools[i].reserved.Search(covers, first) || x.Pools[i].tree.Search(covers, first) {
@@ -286,9 +305,7 @@ func (x *Index) forgetIfUnused(n *Node) {
 func (x *Index) join(n *Node) {
 	n.Pool = x.layout.PoolOf(n.Spec.Labels)
 	x.count(n, 1)
-	for _, s := range x.sieves {
-		s.add(n)
-	}
+	x.rate(n)
 }
 
 func (x *Index) leave(n *Node) {
@@ -299,10 +316,7 @@ func (x *Index) leave(n *Node) {
 		x.lost = true
 	}
 	n.free = n.free[:0]
-	for _, s := range x.sieves {
-		s.tierOf(n).nodes[n.Pool]--
-	}
-	n.tiers = 0
+	x.unrate(n)
 }
 
 func (x *Index) count(n *Node, sign int64) {

@@ -75,6 +75,19 @@ func (s *Sieve) Score(n *Node) int64 { return s.tierOf(n).Score }
 
 func (s *Sieve) tierOf(n *Node) *Tier { return s.byNumber[s.numbers[n.Slot]] }
 
+func (x *Index) rate(n *Node) {
+	for _, s := range x.sieves {
+		s.add(n)
+	}
+}
+
+func (x *Index) unrate(n *Node) {
+	for _, s := range x.sieves {
+		s.tierOf(n).nodes[n.Pool]--
+	}
+	n.tiers = 0
+}
+
 func (s *Sieve) add(n *Node) {
 	rating := s.rate(n)
 	at := slices.IndexFunc(s.Tiers, func(t *Tier) bool { return t.Rating == rating || t.Score < rating.Score })
