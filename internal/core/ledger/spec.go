@@ -38,9 +38,9 @@ type PodSpec struct {
 	// Member is nil for a pod that is in no gang but its own.
 	Member *Membership
 
+	Node                 string // where it is bound, if it is
 	UID, Name, Namespace string
 	Request              resource.List
-	Node                 string // where it is bound, if it is
 	Claim                Claim
 	// Selector has labels that the pod's node must have. It tells which pool the
 	// pod is meant for while no node suits it; the constraints enforce it.
