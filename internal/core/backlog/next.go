@@ -3,7 +3,6 @@ package backlog
 import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -42,9 +41,6 @@ func (b *Backlog) Next() *Line {
 }
 
 func (b *Backlog) search(br *branch) (found *Line) {
-	if br.children.Empty() {
-		prefetch.Of(br.queue) // The queues above it are at hand.
-	}
 	if br.eased {
 		b.bounds = append(b.bounds, bound{quotaBit(br.queue.Depth), br.queue.Headroom().Flip()})
 	}
@@ -53,7 +49,7 @@ func (b *Backlog) search(br *branch) (found *Line) {
 		return found != nil
 	})
 	br.searchLines(b.suits, func(l *Line) bool {
-		if prefetch.Of(l); b.due(l) {
+		if b.due(l) {
 			found = l
 		}
 		return found != nil
