@@ -62,12 +62,12 @@ func (s Sketch) Covers(t Sketch) bool {
 	return ((s.low|laneTops)-t.low)&((s.middle|laneTops)-t.middle)&((s.high|laneTops)-t.high)&laneTops == laneTops
 }
 
-// Raise lifts each lane of s to that of t.
-func (s *Sketch) Raise(t Sketch) {
-	s.low, s.middle, s.high = maxLanes(s.low, t.low), maxLanes(s.middle, t.middle), maxLanes(s.high, t.high)
+// Max has the greater of two sketches in each lane.
+func (s Sketch) Max(t Sketch) Sketch {
+	return Sketch{maxLanes(s.low, t.low), maxLanes(s.middle, t.middle), maxLanes(s.high, t.high)}
 }
 
-// Flip reverses the order of every lane, so that Raise finds the least and
+// Flip reverses the order of every lane, so that Max finds the least and
 // Covers asks for no more than.
 func (s Sketch) Flip() Sketch {
 	return Sketch{s.low ^ laneBits, s.middle ^ laneBits, s.high ^ laneBits}

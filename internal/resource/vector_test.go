@@ -42,8 +42,7 @@ func TestSketchNeverHidesAFit(t *testing.T) {
 		}
 		n, r, o := need.Sketch(), room.Sketch(), other.Sketch()
 		flippedNeed, flippedRoom := n.Flip(), r.Flip()
-		both := r
-		both.Raise(o)
+		both := r.Max(o)
 		if !r.Covers(n) || !flippedNeed.Covers(flippedRoom) || !both.Covers(n) || !both.Covers(o) {
 			t.Fatalf("%v fits in %v, and the sketches deny it", need, room)
 		}
@@ -53,7 +52,7 @@ func TestSketchNeverHidesAFit(t *testing.T) {
 func TestSketchRulesOut(t *testing.T) {
 	const gi = 1 << 30
 	stranded, other := Vector{8000, gi}.Sketch(), Vector{100, 64 * gi}.Sketch()
-	stranded.Raise(other)
+	stranded = stranded.Max(other)
 	for name, need := range map[string]Sketch{
 		"one percent too much":           Vector{8080}.Sketch(),
 		"a resource that is not there":   Vector{0, 0, 0, 0, 1}.Sketch(),

@@ -181,8 +181,7 @@ func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
 func (f *fresh) room(all *node.Index) resource.Sketch {
 	var room resource.Sketch
 	if f.since(f.spent, func(n *node.Node) bool {
-		free := n.Room()
-		room.Raise(free)
+		room = room.Max(n.Room())
 		return false
 	}) {
 		return all.Room()

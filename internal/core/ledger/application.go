@@ -39,6 +39,7 @@ type Application struct {
 	Backlog any
 	Life    Life
 
+	lastSize      *Size
 	wants         bool // it has waiting pods, and no hindrance
 	place, inLeaf int32
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -91,7 +92,7 @@ func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 		to.Seat, app.Submitted = app.Seat, min(app.Submitted, spec.Created)
 	}
 	if p.Size == nil || !slices.Equal(p.Spec.Request, spec.Request) {
-		to.Size = l.sizeOf(spec.Request)
+		to.Size = l.sizeIn(app, spec.Request)
 	}
 	if spec.Node != "" {
 		to.State, to.Node = max(to.State, Running), l.Nodes.Named(spec.Node)
@@ -108,7 +109,22 @@ func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 }
 
 // Remove takes a pod off the books.
-func (l *Ledger) Remove(p *Pod) { l.move(p, Standing{Spec: p.Spec}) }
+func (l *Ledger) Remove(p *Pod) {
+	if p.Node != nil && p.App != nil { // Nothing of it has been read for a long time.
+		prefetch.Of(p.Node)
+		prefetch.Of(p.App)
+		prefetch.Of(p.Seat)
+		prefetchRemoval(l.Pods, p.inAll)
+		prefetchRemoval(l.onNode[p.Node.Slot], p.inNode)
+		prefetchRemoval(p.App.Pods, p.inApp)
+	}
+	l.move(p, Standing{Spec: p.Spec})
+}
+
+func prefetchRemoval(pods order.Bag[*Pod], at int32) {
+	prefetch.Of(&pods[at])
+	prefetch.Of(&pods[len(pods)-1].inAll)
+}
 
 // Bind gives a waiting pod room on a node.
 func (l *Ledger) Bind(p *Pod, n *node.Node) { l.step(p, Binding, n) }

@@ -55,9 +55,13 @@ func (l *Ledger) move(p *Pod, to Standing) {
 		l.bookRoom(&to, 1)
 		l.bookRoom(&from, -1)
 	}
-	if !from.SameUsage(&to) {
-		to.bookUsage(1)
-		from.bookUsage(-1)
+	if same := from.sameInApplication(&to); !same || from.Seat != to.Seat {
+		if !same {
+			to.bookApplication(1)
+			from.bookApplication(-1)
+		}
+		to.bookSeat(1)
+		from.bookSeat(-1)
 	}
 	l.relist(p, &from)
 	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
@@ -140,7 +144,11 @@ func (l *Ledger) bookRoom(s *Standing, sign int64) {
 
 // SameUsage reports whether two standings count the same in applications and queues.
 func (s *Standing) SameUsage(other *Standing) bool {
-	return s.App == other.App && s.Seat == other.Seat && s.Size == other.Size && s.Pool == other.Pool &&
+	return s.Seat == other.Seat && s.sameInApplication(other)
+}
+
+func (s *Standing) sameInApplication(other *Standing) bool {
+	return s.App == other.App && s.Size == other.Size && s.Pool == other.Pool &&
 		s.State.countsAs() == other.State.countsAs() &&
 		(s.App == nil || s.Spec == other.Spec || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver)
 }
@@ -161,25 +169,30 @@ func (s State) note() (queue.Kind, bool) {
 	return queue.Leaving, s == Leaving
 }
 
-func (s *Standing) bookUsage(sign int64) {
-	if kind, noted := s.State.note(); noted && s.App != nil {
-		if s.App.Usage.Book(kind, s.Pool, s.Size.Request, sign); s.Seat != nil {
-			s.Seat.Note(kind, s.Pool, s.Size.Request, sign)
-		}
-	}
-	switch {
-	case s.App == nil || s.State == Away:
+func (s *Standing) bookApplication(sign int64) {
+	switch a := s.App; {
+	case a == nil || s.State == Away:
 	case s.State.Placed():
-		s.App.Placed += int(sign)
-		s.App.Usage.Book(queue.Used, s.Pool, s.Size.Request, sign)
-		if s.Seat != nil {
-			s.Seat.Use(s.Pool, s.Size.Request, s.Spec.Driver, sign)
+		a.Placed += int(sign)
+		a.Usage.Book(queue.Used, s.Pool, s.Size.Request, sign)
+		if kind, noted := s.State.note(); noted {
+			a.Usage.Book(kind, s.Pool, s.Size.Request, sign)
 		}
 	default:
-		s.App.Priorities.Add(s.Spec.Priority, sign)
-		s.App.Usage.Book(queue.Pending, s.Pool, s.Size.Request, sign)
-		if s.Seat != nil {
-			s.Seat.Wait(s.Pool, s.Size.Request, s.Spec.Priority, sign)
+		a.Priorities.Add(s.Spec.Priority, sign)
+		a.Usage.Book(queue.Pending, s.Pool, s.Size.Request, sign)
+	}
+}
+
+func (s *Standing) bookSeat(sign int64) {
+	switch {
+	case s.Seat == nil || s.State == Away:
+	case s.State.Placed():
+		s.Seat.Use(s.Pool, s.Size.Request, s.Spec.Driver, sign)
+		if kind, noted := s.State.note(); noted {
+			s.Seat.Note(kind, s.Pool, s.Size.Request, sign)
 		}
+	default:
+		s.Seat.Wait(s.Pool, s.Size.Request, s.Spec.Priority, sign)
 	}
 }

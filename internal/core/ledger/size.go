@@ -42,6 +42,17 @@ func (l *Ledger) sizeOf(list resource.List) *Size {
 	return size
 }
 
+// sizeIn is sizeOf for a pod of an application, which may be nil. Most are like the one before.
+func (l *Ledger) sizeIn(a *Application, list resource.List) *Size {
+	if a == nil {
+		return l.sizeOf(list)
+	}
+	if last := a.lastSize; last == nil || last.pods == 0 || last.Unknown || !slices.Equal(last.List, list) {
+		a.lastSize = l.sizeOf(list)
+	}
+	return a.lastSize
+}
+
 // Measure returns a size that no pod shares. It holds until another resource becomes known.
 func (l *Ledger) Measure(list resource.List) *Size {
 	size := &Size{List: list}

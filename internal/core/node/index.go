@@ -263,8 +263,7 @@ func (x *Index) Room() resource.Sketch {
 	var room resource.Sketch
 	for i := range x.Pools {
 		spare, reserved := x.Pools[i].tree.Summary(), x.Pools[i].reserved.Summary()
-		room.Raise(spare.Sketch)
-		room.Raise(reserved.Sketch)
+		room = room.Max(spare.Sketch).Max(reserved.Sketch)
 	}
 	return room
 }

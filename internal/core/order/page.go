@@ -15,9 +15,9 @@ type page[T any] struct {
 	count int
 	up    Entry[T]
 	below *[width]*page[T] // nil in a leaf
-	// loose is set if the summary that the page above has for this one may be too
-	// great. Then that page is loose too.
-	loose bool
+	// loose has a bit for each page below whose summary may be too great. If any
+	// is set, so is this page's bit above.
+	loose uint64
 
 	leads     [width]Lead
 	items     [width]T
@@ -62,7 +62,7 @@ func (p *page[T]) fill(slot uint64, e *Entry[T], item T, lead Lead, summary *Sum
 func (p *page[T]) clear(slot uint64) {
 	var none T
 	if p.items[slot%width], p.entries[slot%width] = none, nil; p.below != nil {
-		p.below[slot%width] = nil
+		p.below[slot%width], p.loose = nil, p.loose&^(1<<slot)
 	}
 }
 
@@ -73,12 +73,12 @@ func (p *page[T]) adopt(rank int, child *page[T]) {
 	p.below[slot] = child
 }
 
-// takeFrom appends the slots of another page from a rank on. The caller tightens both.
+// takeFrom appends the slots of another page from a rank on. The caller refreshes both.
 func (p *page[T]) takeFrom(other *page[T], rank int) {
 	for rank < other.count {
 		from, to := other.slotAt(rank), p.occupy(p.count)
 		if p.fill(to, other.entries[from], other.items[from], other.leads[from], &other.summaries[from]); p.below != nil {
-			p.below[to] = other.below[from]
+			p.below[to], p.loose = other.below[from], p.loose|other.loose>>from&1<<to
 		}
 		other.clear(other.vacate(rank))
 	}
@@ -104,22 +104,27 @@ func (p *page[T]) hasTwin(slot uint64) bool {
 }
 
 func (p *page[T]) loosen() {
-	for ; p != nil && !p.loose; p = p.up.page {
-		p.loose = true
+	for up := p.up; up.page != nil && up.page.loose&(1<<up.slot) == 0; up = up.page.up {
+		up.page.loose |= 1 << up.slot
 	}
 }
 
-// tighten returns the exact summary of a subtree. The page above must keep it.
+// tighten returns the exact summary of a subtree.
 func (p *page[T]) tighten() (all Summary) {
-	for order, left := p.order, p.count; left > 0; order, left = order>>4, left-1 {
-		slot := order % width
-		if p.below != nil && p.below[slot].loose {
-			p.summaries[slot] = p.below[slot].tighten()
-		}
-		all.include(&p.summaries[slot])
+	for p.loose != 0 {
+		p.refresh(uint64(bits.TrailingZeros64(p.loose))) //nolint:gosec // It is not negative.
 	}
-	p.loose = false
+	for order, left := p.order, p.count; left > 0; order, left = order>>4, left-1 {
+		s := &p.summaries[order%width]
+		all.Mask |= s.Mask
+		all.Sketch = all.Sketch.Max(s.Sketch)
+	}
 	return all
+}
+
+// refresh makes the summary of a page below exact.
+func (p *page[T]) refresh(slot uint64) {
+	p.summaries[slot%width], p.loose = p.below[slot%width].tighten(), p.loose&^(1<<slot)
 }
 
 func (p *page[T]) search(suits func(*Summary) bool, visit func(T) bool) bool {
@@ -132,8 +137,8 @@ func (p *page[T]) search(suits func(*Summary) bool, visit func(T) bool) bool {
 			}
 		case p.below[slot].search(suits, visit):
 			return true
-		case p.below[slot].loose:
-			p.summaries[slot] = p.below[slot].tighten()
+		case p.loose&(1<<slot) != 0:
+			p.refresh(slot)
 		}
 	}
 	return false

@@ -11,6 +11,6 @@ type Summary struct {
 
 func (s *Summary) include(other *Summary) {
 	if s.Mask |= other.Mask; !s.Sketch.Covers(other.Sketch) {
-		s.Sketch.Raise(other.Sketch)
+		s.Sketch = s.Sketch.Max(other.Sketch)
 	}
 }

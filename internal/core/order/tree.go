@@ -200,14 +200,14 @@ func (t *Tree[T]) split(parent *page[T], rank int) {
 	full := parent.below[parent.slotAt(rank)]
 	second := t.newPage(full.below != nil)
 	second.takeFrom(full, width/2)
-	parent.summaries[full.up.slot%width] = full.tighten()
+	parent.refresh(full.up.slot)
 	parent.adopt(rank+1, second)
 }
 
 // unlink empties the slot of an item or a page, and then keeps the pages from being mostly empty.
 func (t *Tree[T]) unlink(e *Entry[T]) {
 	p, rank := e.page, e.page.rankOf(e.slot)
-	if !p.loose && !p.hasTwin(e.slot) {
+	if !p.hasTwin(e.slot) {
 		p.loosen()
 	}
 	p.clear(p.vacate(rank))
@@ -241,7 +241,7 @@ func (t *Tree[T]) merge(p *page[T]) {
 	}
 	if before := parent.below[parent.slotAt(rank-1)]; before.count+p.count <= width/2 {
 		before.takeFrom(p, 0)
-		parent.summaries[before.up.slot%width] = before.tighten()
+		parent.refresh(before.up.slot)
 		t.unlink(&p.up)
 		t.keep(p)
 	}

@@ -35,8 +35,10 @@ type tally struct {
 	ready bool
 }
 
+// newOutlook ends the last one, and takes over its memory.
 func newOutlook(t try) *outlook {
-	o := &outlook{try: t}
+	o := &t.outlook
+	*o = outlook{try: t, kinds: o.kinds[:0], whole: o.whole, tallies: o.tallies, ready: o.ready, scratch: o.scratch}
 	for i := range t.Cohorts {
 		c := &t.Cohorts[i]
 		at := slices.IndexFunc(o.kinds, func(k kind) bool {
@@ -53,7 +55,7 @@ func newOutlook(t try) *outlook {
 // begin starts afresh, with the room that is free now.
 func (o *outlook) begin() {
 	o.sites.reset()
-	o.whole, o.byDomain, o.tallies, o.ready = tally{}, nil, o.tallies[:0], nil
+	o.whole, o.byDomain, o.tallies, o.ready = tally{sites: o.whole.sites[:0], slots: o.whole.slots[:0]}, nil, o.tallies[:0], o.ready[:0]
 	o.eachPresent(func(n *node.Node) { o.siteOf(n) })
 }
 
@@ -95,8 +97,8 @@ func (o *outlook) tallyOf(n *node.Node) *tally {
 			o.byDomain[value] = t
 		}
 	}
-	if t.slots == nil {
-		t.slots, o.tallies = make([]int, len(o.kinds)), append(o.tallies, t)
+	if len(t.slots) == 0 {
+		t.slots, o.tallies = append(t.slots, make([]int, len(o.kinds))...), append(o.tallies, t)
 	}
 	return t
 }

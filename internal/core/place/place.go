@@ -25,6 +25,7 @@ type Placer struct {
 	plan        []Placement
 	search      search
 	sites       siteStore
+	outlook     outlook
 	work        int
 }
 

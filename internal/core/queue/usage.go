@@ -41,10 +41,21 @@ type amounts struct {
 }
 
 func (a *amounts) add(kind Kind, request resource.Vector, sign int64) {
+	sum := a.of[kind%commonKinds]
+	if len(sum) < len(request) {
+		sum = a.grow(kind, len(request))
+	}
+	for id, amount := range request {
+		sum[id] = resource.Sum(sum[id], sign*amount)
+	}
+}
+
+func (a *amounts) grow(kind Kind, resources int) resource.Vector {
 	if a.of[kind] == nil {
 		a.of[kind] = a.storage[kind][:0]
 	}
-	a.of[kind].Add(request, sign)
+	a.of[kind].Grow(resources)
+	return a.of[kind]
 }
 
 // Book adds a request if sign is 1, and takes it away if sign is -1.
@@ -56,18 +67,23 @@ func (u *Usage) Book(kind Kind, pool int, request resource.Vector, sign int64) {
 		u, kind = u.rare, kind-commonKinds
 	}
 	if pool > 0 && pool >= len(u.pools) {
-		pools := make([]amounts, pool+1)
-		for i := range pools {
-			for k := range commonKinds {
-				pools[i].add(k, u.In(k, i), 1)
-			}
-		}
-		u.pools = pools
+		u.split(pool + 1)
 	}
-	if len(u.pools) > 0 {
+	if pool < len(u.pools) {
 		u.pools[pool].add(kind, request, sign)
 	}
 	u.total.add(kind, request, sign)
+}
+
+// split keeps the usage of some pools apart.
+func (u *Usage) split(count int) {
+	pools := make([]amounts, count)
+	for i := range pools {
+		for kind := range commonKinds {
+			pools[i].add(kind, u.In(kind, i), 1)
+		}
+	}
+	u.pools = pools
 }
 
 // Total is the sum over all pools.
