@@ -7,10 +7,10 @@
 // batch.
 //
 // A line hangs in the group of the application that heads it, and the groups in
-// a tree of branches that mirrors the queues. Parked lines stay
-// in it, marked with what they wait for and how much they need, and each
-// subtree knows the least need in it. Freed room or quota so finds the first
-// line that it fits without waking any other.
+// a tree of branches that mirrors the queues. Parked lines stay in it, marked
+// with what they wait for and how much they need, and each subtree knows the
+// least need in it. Freed room or quota so finds the first line that it fits
+// without waking any other.
 //
 // Changes only mark things stale. Settle brings the order up to date, from the
 // applications up to the root, once for any number of changes.

@@ -50,7 +50,7 @@ func (b *Backlog) moveGroup(g *group) {
 func (b *Backlog) rankGroup(g *group) {
 	g.stale = false
 	a := g.app
-	if a.Seat == nil {
+	if a.Seat == nil || len(a.Priorities) == 0 {
 		return // Its batches are empty, and about to go.
 	}
 	if starts := !a.Started && a.Seat.CountsStarts; a.Seat != g.seat || starts != g.starts {

@@ -18,46 +18,6 @@ type Layout struct {
 	Weights    map[string]float64 // empty means vcore and memory alike
 }
 
-// Pool is the nodes of one pool.
-type Pool struct {
-	Nodes    int
-	Capacity resource.Vector
-
-	free      resource.Vector // an overdrawn node counts as having none
-	uncounted resource.Vector // nodes that leave each resource to the constraints
-	largest   resource.Vector // no node has ever had more
-	tree      order.Tree[*Node]
-	reserved  order.Tree[*Node] // the nodes that withhold room, by all that is free
-}
-
-// CouldHold is false if no node of the pool is large enough for a request.
-func (p *Pool) CouldHold(request resource.Vector) bool {
-	for i, value := range request {
-		if id := resource.ID(i); value > p.largest.At(id) && p.uncounted.At(id) == 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// Free is at least the free room of the pool's nodes together, in one resource.
-func (p *Pool) Free(id resource.ID) int64 {
-	if p.uncounted.At(id) > 0 {
-		return resource.Unlimited
-	}
-	return p.free.At(id)
-}
-
-// Offers reports whether the pool has some of everything that a request asks for.
-func (p *Pool) Offers(request resource.Vector) bool {
-	for i, value := range request {
-		if id := resource.ID(i); value > 0 && p.Capacity.At(id) == 0 && p.uncounted.At(id) == 0 {
-			return false
-		}
-	}
-	return true
-}
-
 type weight struct {
 	id    resource.ID
 	value float64
@@ -316,26 +276,6 @@ func (x *Index) leave(n *Node) {
 	}
 	n.free = n.free[:0]
 	x.unrate(n)
-}
-
-func (x *Index) count(n *Node, sign int64) {
-	pool := &x.Pools[n.Pool]
-	pool.Nodes += int(sign)
-	pool.Capacity.Add(n.Capacity, sign)
-	pool.largest.Raise(n.Capacity)
-	for _, id := range n.uncounted {
-		pool.uncounted.Set(id, pool.uncounted.At(id)+sign)
-	}
-}
-
-func (x *Index) countFree(n *Node, sign int64) {
-	free, sum := n.Free(), &x.Pools[n.Pool].free
-	sum.Grow(len(free))
-	for id, amount := range free {
-		if amount > 0 && amount != resource.Unlimited {
-			(*sum)[id] += sign * amount
-		}
-	}
 }
 
 // file puts a node where its usage says.
