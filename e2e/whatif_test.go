@@ -102,7 +102,7 @@ func TestWhatifComesTrue(t *testing.T) {
 	run := func(args ...string) []byte {
 		var complaints strings.Builder
 		cmd := exec.Command(allot, args...)
-		cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + reader, "NAMESPACE=" + scenario.Namespace}, &complaints
+		cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + reader}, &complaints
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%v: %v\n%s", args, err, &complaints)

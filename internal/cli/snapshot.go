@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 
 	"github.com/allot-scheduler/allot/internal/snapshot"
 )
@@ -24,7 +26,7 @@ command, argument, image or secret. It does hold names, labels and users.
 
 It only lists, and writes nothing to the cluster. The snapshot goes to FILE,
 gzipped if that ends in .gz, or else to standard output.`,
-		Example: `  allot snapshot --namespace allot cluster.json.gz
+		Example: `  allot snapshot cluster.json.gz
   allot whatif new.yaml --snapshot cluster.json.gz`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -51,14 +53,24 @@ gzipped if that ends in .gz, or else to standard output.`,
 			return nil
 		},
 	}
-	cluster.register(cmd)
+	registerSnapshotSource(cmd, &cluster)
 	return cmd
+}
+
+func registerSnapshotSource(cmd *cobra.Command, cluster *clusterFlags) {
+	cluster.register(cmd)
+	cmd.Flags().Lookup("namespace").Usage = "namespace of the scheduler's ConfigMaps (default $NAMESPACE, or the one that has queues)"
 }
 
 func takeSnapshot(cmd *cobra.Command, cluster *clusterFlags) (*snapshot.Snapshot, error) {
 	connection, namespace, err := cluster.connect()
 	if err != nil {
 		return nil, err
+	}
+	if !cmd.Flags().Changed("namespace") && os.Getenv("NAMESPACE") == "" {
+		if namespace, err = findQueues(cmd, connection, namespace); err != nil {
+			return nil, err
+		}
 	}
 	s, err := snapshot.Take(cmd.Context(), connection, namespace)
 	if apierrors.IsForbidden(err) {
@@ -67,6 +79,21 @@ func takeSnapshot(cmd *cobra.Command, cluster *clusterFlags) (*snapshot.Snapshot
 		return nil, fmt.Errorf("read the cluster at %s: %w", connection.Host, err)
 	}
 	return s, nil
+}
+
+// findQueues returns the context's namespace, unless the queues are in another.
+func findQueues(cmd *cobra.Command, connection *rest.Config, namespace string) (string, error) {
+	homes, err := snapshot.Homes(cmd.Context(), connection)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("read the cluster at %s: %w", connection.Host, err)
+	case len(homes) == 0 || slices.Contains(homes, namespace):
+		return namespace, nil
+	case len(homes) > 1:
+		return "", fmt.Errorf("the namespaces %s each have queues; name the scheduler's with --namespace", strings.Join(homes, ", "))
+	}
+	cmd.PrintErrf("Reading the queues in namespace %s.\n", homes[0])
+	return homes[0], nil
 }
 
 func saveSnapshot(s *snapshot.Snapshot, path string) error {

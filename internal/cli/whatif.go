@@ -34,16 +34,16 @@ would be refused or placed elsewhere, and effective capacities.
 
 It only lists, and writes nothing to the cluster, so it works before allot is
 installed. NEW.yaml is a queues.yaml or a ConfigMap manifest that holds one.`,
-		Example: `  allot whatif new.yaml --namespace allot
-  allot whatif new.yaml --namespace yunikorn --scheduler-name yunikorn
+		Example: `  allot whatif new.yaml
+  allot whatif new.yaml --scheduler-name yunikorn --restart
   allot whatif --add-nodes 4xcpu=32,memory=128Gi --submit job.yaml
   allot whatif --remove-node node-7 --snapshot cluster.json.gz -o json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
 	}
-	f.cluster.register(cmd)
+	registerSnapshotSource(cmd, &f.cluster)
 	flags, q := cmd.Flags(), &f.question
-	flags.StringArrayVar(&f.addNodes, "add-nodes", nil, "`nodes` to add: 4xcpu=32,memory=128Gi,gpu=8:zone=a, 4xNODE for copies of a node, or a file of Nodes; may be repeated")
+	flags.StringArrayVar(&f.addNodes, "add-nodes", nil, "`nodes` to add: 4xcpu=32,memory=128Gi,gpu=8:zone=a, 4xNODE for copies of a node, 4 for copies of the commonest, or a file of Nodes; may be repeated")
 	flags.StringSliceVar(&q.RemoveNodes, "remove-node", nil, "`name` of a node to remove with its pods; may be repeated")
 	flags.StringArrayVar(&f.submit, "submit", nil, "`file` of Pods or Jobs to submit; may be repeated")
 	flags.StringVar(&f.snapshot, "snapshot", "", "`file` from allot snapshot, to read instead of the cluster")

@@ -66,9 +66,9 @@ func TestWhatifAsJSONFromAGzippedSnapshot(t *testing.T) {
 	if err := json.Unmarshal([]byte(`{"horizonSeconds": 5, "queues": [], "applications": [], "regardless": [], "notes": [],
 		"capacities": [
 			{"queue": "root", "pool": "default", "resource": "vcore",
-				"before": {"guaranteed": 4000, "max": 4000, "used": 3000}, "after": {"guaranteed": 4000, "max": 4000, "used": 1000}},
+				"before": {"guarantee": 4000, "max": 4000, "used": 3000}, "after": {"guarantee": 4000, "max": 4000, "used": 1000}},
 			{"queue": "root.a", "pool": "default", "resource": "vcore",
-				"before": {"guaranteed": 0, "max": 4000, "used": 3000}, "after": {"guaranteed": 0, "max": 2000, "used": 1000}}],
+				"before": {"guarantee": 0, "max": 4000, "used": 3000}, "after": {"guarantee": 0, "max": 2000, "used": 1000}}],
 		"pods": [{"namespace": "team", "name": "waiting", "application": "podgroup-pair", "queue": "root.a",
 			"before": {"state": "started", "node": "node"},
 			"after": {"state": "waiting", "reason": "QueueMax", "message": "Needs 2 vcore. Queue root.a is at 1 of its max of 2."}}]}`), &want); err != nil {

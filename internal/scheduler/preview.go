@@ -33,7 +33,8 @@ type Preview struct {
 }
 
 // OpenPreview loads a cluster at a time, under a configuration that stands for
-// its ConfigMaps. It decides nothing yet. The preview must be closed.
+// its ConfigMaps. It decides nothing yet, and no more once the context has ended.
+// The preview must be closed.
 func OpenPreview(ctx context.Context, options Options, queues *queue.Config, now time.Time) (*Preview, error) {
 	options.Cluster = rest.CopyConfig(options.Cluster)
 	options.Cluster.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })

@@ -62,8 +62,8 @@ func (p *Preview) Admit() {
 }
 
 // Run schedules for a span of the preview's time. Every bind succeeds, every
-// victim goes at once, and no pod ends by itself. It fails only when the context ends.
-func (p *Preview) Run(span time.Duration) error {
+// victim goes at once, and no pod ends by itself.
+func (p *Preview) Run(span time.Duration) {
 	until := p.now.Add(span)
 	for explained := false; p.ctx.Err() == nil; {
 		decided, wake := p.step(previewWindow)
@@ -75,12 +75,11 @@ func (p *Preview) Run(span time.Duration) error {
 			explained = true
 		case wake.IsZero() || wake.After(until):
 			p.now = until
-			return nil
+			return
 		default:
 			p.now, explained = wake, false
 		}
 	}
-	return p.ctx.Err()
 }
 
 func (p *Preview) explain() {

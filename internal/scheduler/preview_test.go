@@ -2,7 +2,6 @@ package scheduler_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -36,12 +35,12 @@ func preview(t *testing.T, cluster *rest.Config, queues *queue.Config, now time.
 		return nil, err
 	}
 	defer p.Close()
-	err = p.Run(time.Minute)
+	p.Run(time.Minute)
 	fates := map[string]string{}
 	for _, fate := range p.Fates() {
 		fates[fate.Pod.Name] = fmt.Sprint(fate.Course, " ", fate.Node, " ", fate.At.Sub(now), " ", fate.Why)
 	}
-	return fates, errors.Join(err, p.Engine().Audit())
+	return fates, p.Engine().Audit()
 }
 
 func builtin(r rig) *queue.Config {
@@ -101,7 +100,7 @@ func TestPreviewWritesNothing(t *testing.T) {
 		p, err := scheduler.OpenPreview(r.t.Context(), options(r.t, r.Config()), builtin(r), time.Now())
 		r.must(err)
 		defer p.Close()
-		r.must(p.Run(time.Minute))
+		p.Run(time.Minute)
 		r.expectBound(time.Minute, "job", 0)
 		courses := map[scheduler.Course]int{}
 		for _, fate := range p.Fates() {

@@ -71,6 +71,20 @@ func TestTakeOnlyListsAndHoldsNothingSecret(t *testing.T) {
 	}
 }
 
+func TestHomesAreTheNamespacesThatHaveQueues(t *testing.T) {
+	cluster := sample(t, mockcluster.Options{})
+	must(0, cluster.Add(&v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "allot"}, Data: map[string]string{"other": ""}}))(t)
+	if diff := cmp.Diff([]string{"allot"}, must(Homes(t.Context(), cluster.Config()))(t)); diff != "" {
+		t.Error(diff)
+	}
+	cluster.Intercept(func(mockcluster.Request) mockcluster.Fault {
+		return mockcluster.Fault{Err: apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))}
+	})
+	if homes := must(Homes(t.Context(), cluster.Config()))(t); len(homes) > 0 {
+		t.Errorf("without the right to list, it finds %v", homes)
+	}
+}
+
 func TestAServedSnapshotGivesTheSameAgain(t *testing.T) {
 	first := must(Take(t.Context(), sample(t, mockcluster.Options{Without: []string{"resource.k8s.io/v1/devicetaintrules"}}).Config(), "allot"))(t)
 	served := must(must(Read(strings.NewReader(textOf(t, first))))(t).Serve(everything))(t)

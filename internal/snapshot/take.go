@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -31,18 +32,42 @@ type taker struct {
 	served  map[schema.GroupVersion][]metav1.APIResource
 }
 
-// Take reads a cluster, with discovery and the verb list alone. The namespace
-// is that of the ConfigMaps.
-func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapshot, error) {
+func newTaker(cluster *rest.Config) (*taker, error) {
 	cluster = rest.CopyConfig(cluster)
 	// One request is under way at a time, which is limit enough.
 	cluster.QPS, cluster.Timeout, cluster.UserAgent, cluster.WarningHandler = -1, pageTimeout, "allot-snapshot", rest.NoWarnings{}
-	t := taker{served: map[schema.GroupVersion][]metav1.APIResource{}}
+	t := &taker{served: map[schema.GroupVersion][]metav1.APIResource{}}
 	var err error
 	if t.typed, err = kubernetes.NewForConfig(cluster); err != nil {
 		return nil, err
 	}
-	if t.dynamic, err = dynamic.NewForConfig(cluster); err != nil {
+	t.dynamic, err = dynamic.NewForConfig(cluster)
+	return t, err
+}
+
+// Homes returns the namespaces whose ConfigMaps have queues, in order. It finds
+// none without the right to list ConfigMaps in all namespaces.
+func Homes(ctx context.Context, cluster *rest.Config) ([]string, error) {
+	t, err := newTaker(cluster)
+	if err != nil {
+		return nil, err
+	}
+	overlays, err := t.overlays(ctx, metav1.NamespaceAll)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	maps.DeleteFunc(overlays, func(_ string, overlay []*v1.ConfigMap) bool {
+		source, _ := config.FromConfigMaps(overlay...) // With an error it still names the ConfigMap.
+		return source.ConfigMap == ""
+	})
+	return slices.Sorted(maps.Keys(overlays)), err
+}
+
+// Take reads a cluster, with discovery and the verb list alone. The namespace
+// is that of the ConfigMaps.
+func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapshot, error) {
+	t, err := newTaker(cluster)
+	if err != nil {
 		return nil, err
 	}
 	s := &Snapshot{Format: format, Version: Version, TakenBy: version.Get().Version}
@@ -68,20 +93,29 @@ func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapsho
 	return s, s.check()
 }
 
-// queues keeps the text alone: other keys of the ConfigMaps may hold anything.
-func (t *taker) queues(ctx context.Context, namespace string) (Queues, error) {
-	var overlay []*v1.ConfigMap
+// overlays returns the scheduler's ConfigMaps by namespace.
+func (t *taker) overlays(ctx context.Context, namespace string) (map[string][]*v1.ConfigMap, error) {
+	overlays := map[string][]*v1.ConfigMap{}
 	for _, name := range config.ConfigMapNames {
 		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
 		list, err := t.typed.CoreV1().ConfigMaps(namespace).List(ctx, named)
 		if err != nil {
-			return Queues{}, err
+			return nil, err
 		}
-		if len(list.Items) > 0 {
-			overlay = append(overlay, &list.Items[0])
+		for _, item := range list.Items {
+			overlays[item.Namespace] = append(overlays[item.Namespace], &item)
 		}
 	}
-	source, err := config.FromConfigMaps(overlay...)
+	return overlays, nil
+}
+
+// queues keeps the text alone: other keys of the ConfigMaps may hold anything.
+func (t *taker) queues(ctx context.Context, namespace string) (Queues, error) {
+	overlays, err := t.overlays(ctx, namespace)
+	if err != nil {
+		return Queues{}, err
+	}
+	source, err := config.FromConfigMaps(overlays[namespace]...)
 	queues := Queues{Namespace: namespace, ConfigMap: source.ConfigMap, Text: string(source.Text)}
 	if err != nil {
 		queues.Problem = err.Error()

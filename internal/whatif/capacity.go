@@ -31,9 +31,9 @@ type CapacityChange struct {
 
 // Capacity is in thousandths for vcore, and in bytes for memory. It is all 0 where there is no such queue or pool.
 type Capacity struct {
-	Guaranteed int64 `json:"guaranteed"`
-	Max        int64 `json:"max"`
-	Used       int64 `json:"used"`
+	Guarantee int64 `json:"guarantee"`
+	Max       int64 `json:"max"`
+	Used      int64 `json:"used"`
 }
 
 func byPath(q *core.QueueView, into map[string]*core.QueueView) map[string]*core.QueueView {
@@ -87,7 +87,7 @@ func figures(q *core.QueueView, pool string) map[string]Capacity {
 	all := map[string]Capacity{}
 	for _, amount := range slices.Concat(view.Guarantee, view.Max, view.Used) {
 		var c Capacity
-		c.Guaranteed, _ = view.Guarantee.Get(amount.Name)
+		c.Guarantee, _ = view.Guarantee.Get(amount.Name)
 		c.Max, _ = view.Max.Get(amount.Name)
 		c.Used, _ = view.Used.Get(amount.Name)
 		all[amount.Name] = c

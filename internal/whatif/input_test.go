@@ -10,16 +10,16 @@ import (
 
 func TestBadNodes(t *testing.T) {
 	for text, want := range map[string]string{
-		"nodes.yaml":           "neither a file",
-		"0xcpu=1":              "from 1 to 10000",
-		"1000000000000xcpu=1":  "from 1 to 10000",
-		"1xcpu=1,vcore=2":      "cpu is given twice",
-		"1xcpu=1,mem=1Gi":      `"mem" is not a resource`,
-		"1xcpu=-1":             "not a quantity",
-		"1xcpu=1e999999999":    "not a quantity",
-		"1xcpu=1,memory=128GB": "not a quantity",
-		"1xcpu=1,memory":       "not a quantity",
-		"1xcpu=1:zone":         "labels are not like",
+		"nodes.yaml":          "neither a file",
+		"0xnode-7":            "less than 1",
+		"1000000000000xcpu=1": "over the limit",
+		"1xcpu=1,vcore=2":     "given twice",
+		"1xcpu=1,zone=a":      "labels follow a colon",
+		"1xcpu=-1":            "not a quantity",
+		"1xcpu=1e999999999":   "over the limit",
+		"1xcpu=1,memory=128":  "has no unit",
+		"1xcpu=1,memory":      "not a quantity",
+		"1xcpu=1:zone":        "not a label",
 	} {
 		if _, err := ParseNodes(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: the error is %v, want %q", text, err, want)

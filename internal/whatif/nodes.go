@@ -1,12 +1,10 @@
 package whatif
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -15,12 +13,12 @@ import (
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/sim/trace"
 )
 
 // defaultMaxPods is the kubelet's.
@@ -29,55 +27,33 @@ const defaultMaxPods = "110"
 // Nodes is a number of like nodes to add.
 type Nodes struct {
 	Count int
-	// Like names a node of the cluster to copy. If it is empty, Node is copied.
+	// Like names a node of the cluster to copy. If it is empty, Node is copied,
+	// or with none a node of the cluster's commonest size.
 	Like string
 	Node *v1.Node
 }
 
-var (
-	countedNodes = regexp.MustCompile(`^([0-9]+)[xX](.+)$`)
-	// A longer exponent would cost ParseQuantity time out of all proportion.
-	plainQuantity = regexp.MustCompile(`^[0-9.]{1,20}[a-zA-Z]{0,2}$`)
-	resourceNames = map[string]string{resource.VCoreName: "cpu", "vcores": "cpu", "gpu": "nvidia.com/gpu"}
-)
+var copiedNodes = regexp.MustCompile(`^([0-9]+)(?:[xX]([^=]+))?$`)
 
-// ParseNodes reads COUNTxNODE, or COUNTxcpu=32,memory=128Gi with :label=value,... after it if wanted.
+// ParseNodes reads COUNT, COUNTxNODE, or a count and a size as the simulator does.
 func ParseNodes(text string) (Nodes, error) {
-	parts := countedNodes.FindStringSubmatch(text)
-	if parts == nil {
+	if parts := copiedNodes.FindStringSubmatch(text); parts != nil {
+		group, err := trace.ParseNodes(parts[1])
+		return Nodes{Count: group.Count, Like: parts[2]}, err
+	}
+	if !trace.Describes(text) {
 		return Nodes{}, errors.New("it is neither a file, nor a count and a size such as 4xcpu=32,memory=128Gi, nor a count and a node such as 4xnode-7")
 	}
-	count, err := strconv.Atoi(parts[1])
-	if err != nil || count < 1 || count > MaxNodes {
-		return Nodes{}, fmt.Errorf("the count must be from 1 to %d", MaxNodes)
-	}
-	if !strings.Contains(parts[2], "=") {
-		return Nodes{Count: count, Like: parts[2]}, nil
-	}
-	size, labelled, _ := strings.Cut(parts[2], ":")
-	node := &v1.Node{Status: v1.NodeStatus{Allocatable: v1.ResourceList{}}}
-	if node.Labels, err = labels.ConvertSelectorToLabelsMap(labelled); err != nil {
-		return Nodes{}, fmt.Errorf("its labels are not like zone=a,disk=ssd: %w", err)
-	}
-	for item := range strings.SplitSeq(size, ",") {
-		name, amount, _ := strings.Cut(item, "=")
-		name, amount = strings.TrimSpace(name), strings.TrimSpace(amount)
-		key := v1.ResourceName(cmp.Or(resourceNames[name], name))
-		if _, repeated := node.Status.Allocatable[key]; repeated {
-			return Nodes{}, fmt.Errorf("%s is given twice", key)
-		}
-		if !slices.Contains([]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourcePods, v1.ResourceEphemeralStorage}, key) &&
-			!strings.HasPrefix(name, v1.ResourceHugePagesPrefix) && !strings.Contains(string(key), "/") || len(validation.IsQualifiedName(string(key))) > 0 {
-			return Nodes{}, fmt.Errorf("%q is not a resource, such as cpu, memory, gpu or example.com/device", name)
-		}
-		if plainQuantity.MatchString(amount) {
-			node.Status.Allocatable[key], err = apiresource.ParseQuantity(amount)
-		}
-		if err != nil || !plainQuantity.MatchString(amount) {
-			return Nodes{}, fmt.Errorf("%s is %q, which is not a quantity such as 32, 500m or 128Gi", name, amount)
+	group, err := trace.ParseNodes(text)
+	size := v1.ResourceList{}
+	for _, amount := range group.Capacity {
+		if amount.Name == resource.VCoreName {
+			size[v1.ResourceCPU] = *apiresource.NewMilliQuantity(amount.Value, apiresource.DecimalSI)
+		} else {
+			size[v1.ResourceName(amount.Name)] = *apiresource.NewQuantity(amount.Value, apiresource.BinarySI)
 		}
 	}
-	return Nodes{Count: count, Node: node}, nil
+	return Nodes{Count: group.Count, Node: &v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: group.Labels}, Status: v1.NodeStatus{Allocatable: size}}}, err
 }
 
 // NodesOf returns the nodes of a manifest, each under its own name.
@@ -131,8 +107,14 @@ type model struct {
 }
 
 func (c *scene) modelOf(set Nodes) (*model, error) {
-	if set.Like == "" {
+	if set.Node != nil {
 		return &model{node: set.Node}, nil
+	}
+	if set.Like == "" {
+		if set.Like = c.commonestNode(); set.Like == "" {
+			return nil, errors.New("the cluster has no node to copy; give a size, as in 4xcpu=32,memory=128Gi")
+		}
+		c.note("The added nodes are copies of %s, which has the commonest size.", set.Like)
 	}
 	if c.nodes[set.Like] == nil {
 		return nil, fmt.Errorf("there is no node %q to copy", set.Like)
@@ -147,6 +129,23 @@ func (c *scene) modelOf(set Nodes) (*model, error) {
 		return ptr.Deref(s.Spec.NodeName, "") != set.Like
 	})
 	return m, nil
+}
+
+// commonestNode goes by cores and GPUs, since like machines differ a little in
+// memory. It passes over nodes with taints, if there are others.
+func (c *scene) commonestNode() string {
+	nodes := mockcluster.List[v1.Node](c.cluster, "")
+	if open := slices.DeleteFunc(slices.Clone(nodes), func(n *v1.Node) bool { return len(n.Spec.Taints) > 0 }); len(open) > 0 {
+		nodes = open
+	}
+	counts, commonest, most := map[[2]int64]int{}, "", 0
+	for _, n := range nodes {
+		size := [2]int64{n.Status.Allocatable.Cpu().MilliValue(), n.Status.Allocatable.Name(trace.GPU, apiresource.DecimalSI).Value()}
+		if counts[size]++; counts[size] > most {
+			commonest, most = n.Name, counts[size]
+		}
+	}
+	return commonest
 }
 
 // comesWithNode reports whether a pod is a DaemonSet's, or a static one.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -82,23 +81,20 @@ type placement struct {
 	user string
 }
 
-func placements(views []core.ApplicationView, fates map[string]*scheduler.Fate) map[application]placement {
-	all := map[application]placement{}
-	for _, view := range views {
-		p := Placement{Queue: view.Queue, Refused: view.Phase == ledger.PhaseRejected}
-		if view.Queue == queue.RecoveryPath {
+// notePlacements records where the applications that are under way stand.
+func (o *outcome) notePlacements(books *ledger.Ledger) {
+	for _, app := range books.Applications {
+		p := placement{user: app.First.Claim.User}
+		if app.Seat != nil {
+			p.Queue = app.Seat.Leaf.Path
+		}
+		if why := app.Hindrance; why != nil && why.Kind == reason.ApplicationRefused {
+			p.Refused, p.Message = true, why.String()
+		} else if p.Queue == queue.RecoveryPath {
 			p.Refused, p.Message = true, "No queue takes the application. Its running pods stay, and count in "+queue.RecoveryPath+"."
 		}
-		all[application{view.Namespace, view.ID}] = placement{p, view.User}
+		o.applications[application{app.Namespace, app.ID}] = p
 	}
-	for _, fate := range fates {
-		if key := applicationOf(fate.Pod); fate.Why != nil && fate.Why.Kind == reason.ApplicationRefused {
-			p := all[key]
-			p.Refused, p.Message = true, fate.Why.String()
-			all[key] = p
-		}
-	}
-	return all
 }
 
 func applicationOf(pod *ledger.PodSpec) application { return application{pod.Namespace, pod.Claim.ID} }

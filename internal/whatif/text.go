@@ -93,7 +93,7 @@ func (r *Report) writeCapacities(text *bytes.Buffer) {
 			}
 			return resource.Round(c.Resource, before) + " -> " + resource.Round(c.Resource, after)
 		}
-		cells := []string{c.Queue, c.Resource, move(c.Before.Guaranteed, c.After.Guaranteed), move(c.Before.Max, c.After.Max), move(c.Before.Used, c.After.Used)}
+		cells := []string{c.Queue, c.Resource, move(c.Before.Guarantee, c.After.Guarantee), move(c.Before.Max, c.After.Max), move(c.Before.Used, c.After.Used)}
 		if pooled {
 			cells = slices.Insert(cells, 1, strings.Replace(c.Pool, AllPools, "(all)", 1))
 		}

@@ -86,7 +86,7 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 		return nil, err
 	}
 
-	before, err := a.run(ctx, a.Current, func(p *scheduler.Preview) error { return p.Run(a.Horizon) })
+	before, err := a.run(ctx, a.Current, a.Horizon, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +97,11 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 	if a.Restart {
 		first = next
 	}
-	after, err := a.run(ctx, first, func(p *scheduler.Preview) error {
-		if p.Admit(); first != next {
+	after, err := a.run(ctx, first, a.Horizon, func(p *scheduler.Preview) {
+		if first != next {
 			p.Configure(next)
 		}
 		p.Change(changes...)
-		return p.Run(a.Horizon)
 	})
 	if err != nil {
 		return nil, err
@@ -110,7 +109,7 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 	// A reload leaves applications where they are. Where the new rules would put them takes a fresh start.
 	afresh := after
 	if first != next {
-		if afresh, err = a.run(ctx, next, func(p *scheduler.Preview) error { p.Admit(); return ctx.Err() }); err != nil {
+		if afresh, err = a.run(ctx, next, 0, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +131,9 @@ func (a *asking) currentOf(queues snapshot.Queues) (*queue.Config, error) {
 	return loaded.Config, nil
 }
 
-func (a *asking) run(ctx context.Context, queues *queue.Config, play func(*scheduler.Preview) error) (*outcome, error) {
+// run starts a scheduler, makes a change if there is one, and schedules up to
+// the horizon. With a horizon of 0 it only gives the applications their queues.
+func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Duration, change func(*scheduler.Preview)) (*outcome, error) {
 	p, err := scheduler.OpenPreview(ctx, scheduler.Options{
 		Cluster: a.cluster.Config(), SchedulerNames: a.SchedulerNames, Grouping: a.Grouping, LDAPDir: a.LDAPDir,
 		Log: slog.New(slog.DiscardHandler),
@@ -141,16 +142,23 @@ func (a *asking) run(ctx context.Context, queues *queue.Config, play func(*sched
 		return nil, err
 	}
 	defer p.Close()
-	if err := play(p); err != nil {
-		return nil, err
+	if p.Admit(); change != nil {
+		change(p)
+		p.Admit()
+	}
+	o := &outcome{applications: map[application]placement{}}
+	// An application that is evicted whole may be forgotten by the horizon.
+	if o.notePlacements(p.Engine().Books()); horizon > 0 {
+		p.Run(horizon)
+		o.notePlacements(p.Engine().Books())
 	}
 	for _, found := range p.Lookups {
 		if a.lookedUp = true; found.Failure != "" && (a.failedLookup == nil || found.User < a.failedLookup.User) {
 			a.failedLookup = &found
 		}
 	}
-	fates := p.Fates()
-	return &outcome{fates: fates, queues: p.Engine().Queues(), applications: placements(p.Engine().Applications(), fates)}, nil
+	o.fates, o.queues = p.Fates(), p.Engine().Queues()
+	return o, ctx.Err()
 }
 
 func (a *asking) noteLookups() {

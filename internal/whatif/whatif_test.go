@@ -243,7 +243,7 @@ func TestAddedNodes(t *testing.T) {
 	- nodes: {name: node, cpu: 4, labels: {zone: a}}
 	- pods: {name: agent, cpu: 1, owner: {apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: u, controller: true}, spec: {schedulerName: other, nodeName: node-0}}
 	- pods: {name: job, queue: root.b, count: 12, cpu: 1, spec: {nodeSelector: {zone: a}}}`, func(w world) {
-		for text, starts := range map[string]int{"2xnode-0": 6, "2xcpu=4:zone=a": 8, "2xvcore=4,pods=1:zone=a": 2, "2xcpu=4": 0} {
+		for text, starts := range map[string]int{"2": 6, "2xnode-0": 6, "2xcpu=4:zone=a": 8, "2xvcore=4,pods=1:zone=a": 2, "2xcpu=4": 0} {
 			report := w.ask(Question{AddNodes: []Nodes{must(ParseNodes(text))(w.t)}})
 			w.same(text, len(report.Pods), starts)
 			w.same(text, slices.ContainsFunc(report.Capacities, func(c CapacityChange) bool { return c.Queue == "root" && c.After.Max == 12000 }), true)

@@ -23,7 +23,8 @@ func isJobs(names []string) bool {
 }
 
 func isResource(column string) bool {
-	return column == resource.VCoreName || column == resource.MemoryName || strings.Contains(column, "/")
+	return column == resource.VCoreName || column == resource.MemoryName || column == storageName ||
+		strings.Contains(column, "/") || strings.HasPrefix(column, hugePagesPrefix)
 }
 
 // resources reads the row's amounts that are not zero.

@@ -31,8 +31,11 @@ var synonyms = map[string]string{
 
 func columnName(text string) string {
 	text = strings.TrimSpace(text)
-	if strings.Contains(text, "/") {
+	// A resource's name may have capitals. Its domain may not, so there they show that the case was changed.
+	if domain, _, found := strings.Cut(text, "/"); found && domain != strings.ToLower(domain) {
 		return strings.ToLower(text)
+	} else if found || strings.HasPrefix(text, hugePagesPrefix) {
+		return text
 	}
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n\u00a0_-()", r) })
 	name := strings.Join(words, "_")

@@ -128,10 +128,12 @@ func (c *calendar) date(text string) (time.Duration, error) {
 	return since.Truncate(time.Microsecond), nil
 }
 
-// resourceNames has the short names of resources. Any other has a slash.
+const storageName, hugePagesPrefix = "ephemeral-storage", "hugepages-"
+
+// resourceNames has the short names of resources. Any other has a slash, or is a size of huge pages.
 var resourceNames = map[string]string{
 	"cpu": resource.VCoreName, "cpus": resource.VCoreName, "cores": resource.VCoreName, "vcore": resource.VCoreName, "vcores": resource.VCoreName,
-	"memory": resource.MemoryName, "mem": resource.MemoryName, "gpu": GPU, "gpus": GPU,
+	"memory": resource.MemoryName, "mem": resource.MemoryName, "gpu": GPU, "gpus": GPU, "ephemeral_storage": storageName,
 }
 
 var quantityPattern = regexp.MustCompile(`^([0-9.]+(?:[eE][-+]?\d+)?)\s*(m|[kMGT]B?|[KMGT]iB?)?$`)
