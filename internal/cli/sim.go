@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,7 +43,12 @@ trace names.`,
 		Example: `  allot sim jobs.csv
   allot sim jobs.csv --nodes 20xcpu=32,memory=128Gi --config now.yaml --config next.yaml --report report.html
   allot sim log.swf.gz -o json --jobs jobs.csv`,
-		Args: cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give one trace, as in `allot sim jobs.csv`; nodes go with --nodes, and queues with --config")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
@@ -74,15 +76,16 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 	hugepage.Request()
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
-	r := &report.Report{Name: configFileName(path)}
-	if r.Cluster, err = readSimNodes(f.nodes); err != nil {
+	cluster, err := readSimNodes(f.nodes)
+	if err != nil {
 		return err
 	}
-	if r.Trace, err = readSimTrace(cmd, path, trace.Options{Format: trace.Format(f.format), Cluster: r.Cluster}, bar); err != nil {
+	r := &report.Report{Name: configFileName(path)}
+	if r.Trace, err = readSimTrace(cmd, path, trace.Options{Format: trace.Format(f.format), Cluster: cluster}, bar); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Trace.Close()) }()
-	if err := findSimCluster(r, path); err != nil {
+	if err := findSimCluster(r.Trace, path); err != nil {
 		return err
 	}
 	// Both files are opened first, so that a long run is not lost to a bad path.
@@ -113,21 +116,15 @@ func (f *simFlags) check(path string) error {
 	}
 	taken := slices.Concat([]string{path}, f.configs, f.nodes)
 	for _, output := range []string{f.jobs, f.page} {
+		if output == "-" {
+			return errors.New("--jobs and --report take a file, since the figures go to standard output")
+		}
 		if output != "" && slices.ContainsFunc(taken, func(other string) bool { return sameRegularFile(output, other) }) {
 			return fmt.Errorf("%s is named twice, and would be overwritten", output)
 		}
 		taken = append(taken, output)
 	}
 	return nil
-}
-
-func sameRegularFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	if errA != nil || errB != nil {
-		return filepath.Clean(a) == filepath.Clean(b)
-	}
-	return first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.Config, jobsFile io.Writer, bar *progressBar) error {
@@ -137,7 +134,7 @@ func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.C
 		if config != nil {
 			run.Config = configFileName(f.configs[i])
 		}
-		options := sim.Options{Config: config, Cluster: r.Cluster, Charts: f.page != ""}
+		options := sim.Options{Config: config, Charts: f.page != ""}
 		options.Progress = func(pods int) { bar.show("Playing", int64(i*r.Trace.Pods+pods), int64(len(configs)*r.Trace.Pods)) }
 		if jobsFile != nil {
 			options.Ended = func(job *measure.Outcome) error { return jobs.Write(run.Config, job) }
@@ -149,82 +146,4 @@ func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.C
 		r.Runs = append(r.Runs, run)
 	}
 	return jobs.Flush()
-}
-
-// writeSimFile gives write a nil writer if there is no path.
-func writeSimFile(path string, write func(io.Writer) error) error {
-	if path == "" {
-		return write(nil)
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	buffer := bufio.NewWriter(file)
-	return cmp.Or(write(buffer), buffer.Flush(), file.Close())
-}
-
-func readSimTrace(cmd *cobra.Command, path string, options trace.Options, bar *progressBar) (*trace.Trace, error) {
-	in := &watchedReader{ctx: cmd.Context(), from: cmd.InOrStdin(), bar: bar}
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
-		if info, err := file.Stat(); err == nil {
-			in.size = info.Size()
-		}
-		in.from = file
-	}
-	return trace.Read(configFileName(path), in, options)
-}
-
-func readSimNodes(values []string) (trace.Cluster, error) {
-	var cluster trace.Cluster
-	for _, value := range values {
-		file, err := os.Open(value)
-		switch {
-		case err == nil:
-			nodes, err := trace.ReadCluster(value, file)
-			if err = cmp.Or(err, file.Close()); err != nil {
-				return nil, err
-			}
-			cluster = append(cluster, nodes...)
-		case trace.Describes(value):
-			nodes, err := trace.ParseNodes(value)
-			if err != nil {
-				return nil, fmt.Errorf("--nodes %s: %w", value, err)
-			}
-			cluster = append(cluster, nodes)
-		default:
-			return nil, fmt.Errorf("--nodes takes a file, or a count and a size such as 20xcpu=32,memory=128Gi: %w", err)
-		}
-	}
-	if len(values) > 0 {
-		if err := cluster.Check(); err != nil {
-			return nil, fmt.Errorf("--nodes: %w", err)
-		}
-	}
-	return cluster, nil
-}
-
-// findSimCluster takes the given cluster or the trace's own, else openb's list beside the trace, else makes one up.
-func findSimCluster(r *report.Report, path string) (err error) {
-	if r.Cluster = r.Trace.Cluster; r.Cluster != nil {
-		return nil
-	}
-	if r.Trace.Format == trace.OpenB && path != "-" {
-		for _, suffix := range []string{"", ".gz"} {
-			list := filepath.Join(filepath.Dir(path), trace.OpenBNodeList+suffix)
-			if _, err := os.Stat(list); err == nil {
-				r.Notes = append(r.Notes, "The nodes are those of "+list+".")
-				r.Cluster, err = readSimNodes([]string{list})
-				return err
-			}
-		}
-	}
-	r.Cluster = r.Trace.Fitting()
-	r.Notes = append(r.Notes, "The trace has no cluster, so this one is made up from its largest pod and its load. Give yours with --nodes.")
-	return nil
 }

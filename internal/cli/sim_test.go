@@ -26,7 +26,7 @@ func TestSimComparesTheExamplesConfigurations(t *testing.T) {
 	var runs []struct {
 		Config          string
 		Jobs, Completed int
-		Span            float64 `json:"span_s"`
+		Span            float64 `json:"spanSeconds"`
 		Queues          []struct{ Queue string }
 	}
 	if err != nil || json.Unmarshal([]byte(out), &runs) != nil || len(runs) != 2 {
@@ -97,6 +97,8 @@ func TestSimRefusals(t *testing.T) {
 		"t.csv --nodes 3xmemory=64":           "64 has no unit",
 		"t.csv --nodes 150000 --nodes 150000": "300000 nodes are over the limit",
 		"t.csv --nodes t.csv":                 "no header with the columns cpu or memory",
+		"t.csv nodes.csv":                     "nodes go with --nodes",
+		"t.csv --jobs -":                      "take a file",
 		"- --config -":                        "standard input",
 	} {
 		if out, err := runSim("", strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || out != "" {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
@@ -33,6 +34,7 @@ const (
 
 const (
 	// window is how many pods the engine starts before it hears what came of them.
+	// While a driver waits it is one, so that the tasks are there for the next decision.
 	window = 128
 	// patience is how long the engine's own timers are followed once nothing
 	// else can happen, beyond the longest delay of a preemption.
@@ -46,8 +48,7 @@ var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // Options say how to play a trace.
 type Options struct {
 	// Config is nil for a leaf for each queue that the trace names.
-	Config  *queue.Config
-	Cluster trace.Cluster
+	Config *queue.Config
 	// Charts asks for the queues' courses over time.
 	Charts bool
 	// Ended, if set, is called for each job as it ends. Its error ends the run.
@@ -78,18 +79,20 @@ type player struct {
 	result Result
 	err    error // the first, which ends the run
 
-	now, origin time.Duration
-	wake        time.Duration // that the engine asked for
-	quiet       time.Duration // how long to wait for the engine's timers alone
-	jobs        order.Bag[*job]
-	agenda      agenda
-	serial      uint64
-	alive, done int // pods
+	now, origin    time.Duration
+	wake           time.Duration // that the engine asked for
+	quiet          time.Duration // how long to wait for the engine's timers alone
+	jobs           order.Bag[*job]
+	agenda         agenda
+	serial         uint64
+	alive, done    int // pods
+	waitingDrivers int
+	explainer      explainer
 }
 
-// Play runs a trace to its end.
+// Play runs a trace to its end, on its cluster.
 func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error) {
-	if err := options.Cluster.Check(); err != nil {
+	if err := t.Cluster.Check(); err != nil {
 		return nil, err
 	}
 	routes, err := newRoutes(t, options.Config)
@@ -97,15 +100,16 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 		return nil, err
 	}
 	p := &player{Options: options, routes: routes, wake: never, quiet: patience + longestDelay(routes.config.Root)}
+	p.explainer.pools = len(routes.config.Pools) > 0
 	p.engine = core.New(routes.config, selectors{})
-	_, capacity := options.Cluster.Size()
+	_, capacity := t.Cluster.Size()
 	p.gauge = newGauge(p.engine, measure.New(capacity, options.Charts), options.Charts)
-	p.shapes = newShapes(options.Cluster, p.gauge.Meter)
-	for spec := range nodeSpecs(options.Cluster) {
+	p.shapes = newShapes(t.Cluster, p.gauge.Meter)
+	for spec := range nodeSpecs(t.Cluster) {
 		p.engine.Apply(epoch, core.NodeSet{Node: spec})
 	}
 	if routes.config.Resolver != queue.OwnName {
-		p.result.Notes = append(p.result.Notes, "Groups are not looked up: a user with none in the trace is in one group, named like the user.")
+		p.note("Groups are not looked up: a user with none in the trace is in one group, named like the user.")
 	}
 	if p.run(ctx, t.All()); p.err != nil {
 		return nil, p.err
@@ -156,14 +160,18 @@ func (p *player) decide(ctx context.Context) {
 		if p.Progress != nil {
 			p.Progress(p.done)
 		}
-		decisions, wake := p.engine.Step(p.clock(), window)
+		most := window
+		if p.waitingDrivers > 0 {
+			most = 1
+		}
+		decisions, wake := p.engine.Step(p.clock(), most)
 		for _, decision := range decisions {
 			p.carryOut(decision)
 		}
 		if p.wake = wake.Sub(epoch); wake.IsZero() {
 			p.wake = never
 		}
-		if len(decisions) == 0 && p.wake > p.now {
+		if len(decisions) == 0 && p.wake > p.now && !p.explain() {
 			return
 		}
 	}
@@ -196,6 +204,12 @@ func (p *player) apply(event core.Event) { p.engine.Apply(p.clock(), event) }
 // touch says that something happens now. Time in which only the engine's timers
 // run out, at the end, is not measured.
 func (p *player) touch() { p.gauge.Now = p.now - p.origin }
+
+func (p *player) note(text string) {
+	if !slices.Contains(p.result.Notes, text) {
+		p.result.Notes = append(p.result.Notes, text)
+	}
+}
 
 func (p *player) fail(err error) {
 	if p.err == nil {

@@ -28,12 +28,13 @@ type fataler interface {
 func play(t fataler, text, nodes, queues string) (*Result, []measure.Outcome) {
 	t.Helper()
 	options := Options{Audit: true, Charts: true}
+	var cluster trace.Cluster
 	for description := range strings.FieldsSeq(nodes) {
 		group, err := trace.ParseNodes(description)
 		if err != nil {
 			t.Fatal(err)
 		}
-		options.Cluster = append(options.Cluster, group)
+		cluster = append(cluster, group)
 	}
 	if queues != "" {
 		if !strings.HasPrefix(queues, "partitions") {
@@ -45,12 +46,12 @@ func play(t fataler, text, nodes, queues string) (*Result, []measure.Outcome) {
 		}
 		options.Config = loaded.Config
 	}
-	workload, err := trace.Read("trace", strings.NewReader(text), trace.Options{Cluster: options.Cluster})
+	workload, err := trace.Read("trace", strings.NewReader(text), trace.Options{Cluster: cluster})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if options.Cluster = workload.Cluster; options.Cluster == nil {
-		options.Cluster = workload.Fitting()
+	if workload.Cluster == nil {
+		workload.MakeUpCluster()
 	}
 	var outcomes []measure.Outcome
 	options.Ended = func(o *measure.Outcome) error {
@@ -88,7 +89,10 @@ func sls(id, queue string, seconds int, tasks string) string {
 	return fmt.Sprintf(`{"job.id": %q, "job.queue.name": %q, "job.start.ms": %d, "job.tasks": [%s]}`, id, queue, 1000*seconds, tasks)
 }
 
-const columns = "id,submit,duration,queue,pods,cpu,gang,selector\n"
+const (
+	columns = "id,submit,duration,queue,pods,cpu,gang,selector\n"
+	second  = `{"duration.ms": 1000}`
+)
 
 type course struct {
 	name, trace, nodes, queues string
@@ -132,9 +136,13 @@ func TestCourses(t *testing.T) {
 		trace: `{"job.count": 4, "job.start.ms": 0, "job.tasks": [{"duration.ms": 1000}]}`, nodes: "1xcpu=4,memory=4Gi",
 		want: []string{"0 root.default completed 0-1", "1 root.default completed 0-1", "2 root.default completed 1-2", "3 root.default completed 1-2"},
 	}, {
-		name:  "masters that are let fill it are given up on, youngest first",
+		name:  "a master asks for its tasks before the next master starts",
 		trace: `{"job.count": 2, "job.start.ms": 0, "job.tasks": [{"duration.ms": 1000}]}`, nodes: "1xcpu=2,memory=4Gi", queues: "{name: only}",
-		want: []string{"1 root.only stuck Needs", "0 root.only completed 0-"},
+		want: []string{"0 root.only completed 0-1", "1 root.only completed 1-2"},
+	}, {
+		name:  "a made-up cluster has room for a master and a task of each queue",
+		trace: sls("1", "a", 0, second) + sls("2", "b", 0, second) + sls("3", "a", 900, second),
+		want:  []string{"1 root.a completed 0-1", "2 root.b completed 0-1", "3 root.a completed 900-901"},
 	}, {
 		name:  "a selector keeps pods to its nodes",
 		trace: columns + "j,0,5,,2,1,,zone=a|c", nodes: "1xcpu=1:zone=a 1xcpu=8:zone=b",
@@ -191,6 +199,25 @@ func TestEvictedWorkStartsAgain(t *testing.T) {
 	}})
 }
 
+func TestMastersThatFillTheClusterAreGivenUpOn(t *testing.T) {
+	result, outcomes := play(t, sls("old", "a", 0, second)+sls("young", "b", 0, second), "1xcpu=2,memory=4Gi", "{name: a}, {name: b}")
+	if len(outcomes) != 2 || !strings.HasPrefix(describe(outcomes[0]), "young root.b stuck Needs") || outcomes[1].State != measure.Completed {
+		t.Errorf("%+v", outcomes)
+	}
+	if len(result.Notes) != 1 || !strings.Contains(result.Notes[0], "driver.max.percent") {
+		t.Errorf("the notes are %q", result.Notes)
+	}
+}
+
+func TestDemandCountsInThePoolThatItWaitsFor(t *testing.T) {
+	result, _ := play(t, columns+"1,0,40,a,2,1,,kind=gpu\n2,10,5,b,1,1,,kind=gpu\n3,10,5,c,1,1,,kind=gpu", "1xcpu=4 1xcpu=2:kind=gpu",
+		`partitions: [{preemption: {enabled: false}, nodepools: [{name: gpu, selector: {kind: gpu}, exclusive: false}], queues: [{name: root, submitacl: "*",
+		queues: [{name: a}, {name: b, resources: {guaranteed: 50%}}, {name: c, resources: {guaranteed: 50%}, pools: {gpu: {guaranteed: 50%}}}]}]}]`)
+	if b, c := result.Queues[2], result.Queues[3]; b.UnderGuarantee != 0 || c.UnderGuarantee != 30 {
+		t.Errorf("b, with no guarantee in the pool, is under it for %v s, and c for %v s", b.UnderGuarantee, c.UnderGuarantee)
+	}
+}
+
 func TestFigures(t *testing.T) {
 	result, _ := play(t, columns+"1,100,40,a,4\n2,110,5,b,2\n3,120,20,b,2", "1xcpu=4",
 		`partitions: [{preemption: {enabled: false}, queues: [{name: root, submitacl: "*", queues: [{name: a}, {name: b, resources: {guaranteed: 50%}}]}]}]`)
@@ -211,9 +238,10 @@ func TestACancelledRunStops(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	workload.MakeUpCluster()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Play(ctx, workload, Options{Cluster: workload.Fitting()}); !errors.Is(err, context.Canceled) {
+	if _, err := Play(ctx, workload, Options{}); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 }

@@ -14,17 +14,17 @@ type Figures struct {
 	Stuck  int `json:"stuck"`
 	Pods   int `json:"pods"`
 	// Wait is from a job's submission to its first start.
-	Wait Waits `json:"wait_s"`
+	Wait Waits `json:"waitSeconds"`
 	// Slowdown is the mean bounded slowdown of the completed jobs.
-	Slowdown float64 `json:"mean_bounded_slowdown"`
+	Slowdown float64 `json:"meanBoundedSlowdown"`
 	// Utilization is the mean share of the cluster that was in use, by resource.
 	Utilization map[string]float64 `json:"utilization"`
 	// UnderGuarantee is how long the queue was below its guarantee with pods
 	// waiting. For the cluster it is how long any queue was.
-	UnderGuarantee float64 `json:"under_guarantee_s"`
+	UnderGuarantee float64 `json:"underGuaranteeSeconds"`
 	// Evictions counts pods, and Lost is how long they had run.
 	Evictions int     `json:"evictions"`
-	Lost      float64 `json:"lost_pod_s"`
+	Lost      float64 `json:"lostPodSeconds"`
 }
 
 // Waits sums up a spread of waits. Percentiles are by nearest rank.

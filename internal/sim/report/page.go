@@ -76,7 +76,7 @@ func unitOf(name string) (string, float64) {
 
 func (r *Report) pageData() pageData {
 	data := pageData{Resources: []pageResource{}}
-	_, capacity := r.Cluster.Size()
+	_, capacity := r.Trace.Cluster.Size()
 	for _, name := range r.resources() {
 		amount, _ := capacity.Get(name)
 		unit, size := unitOf(name)

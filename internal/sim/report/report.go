@@ -16,11 +16,9 @@ import (
 
 // Report is one trace on one cluster, under one configuration or several.
 type Report struct {
-	Name    string // of the trace
-	Trace   *trace.Trace
-	Cluster trace.Cluster
-	Notes   []string // besides those of the trace and the runs
-	Runs    []Run
+	Name  string // of the trace
+	Trace *trace.Trace
+	Runs  []Run
 }
 
 // Run is the result under one configuration.
@@ -30,7 +28,7 @@ type Run struct {
 }
 
 func (r *Report) notes(runs ...Run) []string {
-	notes := append(append([]string{}, r.Trace.Notes...), r.Notes...)
+	notes := append([]string{}, r.Trace.Notes...)
 	for _, run := range runs {
 		for _, note := range run.Notes {
 			if !slices.Contains(notes, note) {
@@ -66,10 +64,10 @@ type summary struct {
 	Nodes  int          `json:"nodes"`
 	// Capacity has vcore in thousandths, and memory in bytes.
 	Capacity map[string]int64 `json:"capacity"`
-	Span     float64          `json:"span_s"`
+	Span     float64          `json:"spanSeconds"`
 	measure.Figures
 	Skipped   int                    `json:"skipped"`
-	SkippedBy map[string]int         `json:"skipped_by_cause"`
+	SkippedBy map[string]int         `json:"skippedByCause"`
 	Queues    []measure.QueueFigures `json:"queues"`
 	Problems  []problem              `json:"problems"`
 	Notes     []string               `json:"notes"`
@@ -84,7 +82,7 @@ type problem struct {
 
 // WriteJSON writes an object for a single run, and a list of them for several.
 func (r *Report) WriteJSON(out io.Writer) error {
-	nodes, capacity := r.Cluster.Size()
+	nodes, capacity := r.Trace.Cluster.Size()
 	var summaries []summary
 	for _, run := range r.Runs {
 		s := summary{

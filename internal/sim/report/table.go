@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,7 +69,7 @@ func span(seconds float64) string {
 	const minute, hour, day = 60, 3600, 24 * 3600
 	switch whole := int64(seconds + 0.5); {
 	case seconds < 59.95:
-		return strconv.FormatFloat(seconds, 'g', 3, 64) + "s"
+		return strconv.FormatFloat(math.Round(seconds*1000)/1000, 'g', 3, 64) + "s"
 	case whole < hour:
 		return fmt.Sprintf("%dm%02ds", whole/minute, whole%minute)
 	case whole < 4*day:
@@ -89,7 +90,7 @@ func counted(n int, noun string) string {
 
 // facts are the lines above the tables, as labels and texts.
 func (r *Report) facts() [][]string {
-	nodes, capacity := r.Cluster.Size()
+	nodes, capacity := r.Trace.Cluster.Size()
 	var amounts []string
 	for _, amount := range capacity {
 		amounts = append(amounts, amount.Name+"="+resource.Round(amount.Name, amount.Value))

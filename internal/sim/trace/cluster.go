@@ -98,7 +98,7 @@ func ReadCluster(name string, from io.Reader) (Cluster, error) {
 	return c.Cluster, in.wrap(0, "", c.Check())
 }
 
-var describedPattern = regexp.MustCompile(`^\s*(\d+)\s*(?:[x:,]\s*([^:]*=[^:]*)(?::(.*))?)?$`)
+var describedPattern = regexp.MustCompile(`^\s*(\d+)\s*(?:[xX:,]\s*([^:]*=[^:]*)(?::(.*))?)?$`)
 
 // Describes reports whether a text is meant for ParseNodes, and is not a file's name.
 func Describes(text string) bool { return describedPattern.MatchString(text) }
@@ -131,16 +131,21 @@ func ParseNodes(text string) (Nodes, error) {
 	return group, errors.Join(errs...)
 }
 
-// Fitting makes up a cluster for a trace that has none. Its nodes are as large as
-// the largest pod, and enough for the widest gang and for the mean load.
-func (t *Trace) Fitting() Cluster {
+// MakeUpCluster is for a trace that has none. The nodes are as large as the
+// largest pod, and enough for the widest gang, for a driver and a task in each
+// queue, and for the mean load.
+func (t *Trace) MakeUpCluster() {
 	const load = 0.7
 	d := &t.demand
 	count, span := float64(max(d.widest, 1)), d.end-t.first.Seconds()
+	if t.Drivers {
+		count = max(count, float64(2*len(t.Queues)))
+	}
 	for _, amount := range d.largest {
 		if amount.Value > 0 && span > 0 {
 			count = max(count, math.Ceil(d.work[amount.Name]/span/float64(amount.Value)/load))
 		}
 	}
-	return Cluster{{Count: int(min(count, MaxNodes)), Capacity: d.largest, Universal: true}}
+	t.Cluster = Cluster{{Count: int(min(count, MaxNodes)), Capacity: d.largest, Universal: true}}
+	t.Notes = append(t.Notes, "The trace has no cluster, so this one is made up from its largest pod and its load. Give yours with --nodes.")
 }

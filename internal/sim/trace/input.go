@@ -128,7 +128,12 @@ func detect(in *input) (Format, error) {
 	if _, ok := findHeader(in, isJobs); ok {
 		return CSV, nil
 	}
-	if _, ok := findHeader(in, isNodes); ok {
+	for _, pair := range [][2]string{{"submit", "duration"}, {"duration", "submit"}} {
+		if h, ok := findHeader(in, func(names []string) bool { return hasAll(names, pair[0]) }); ok {
+			return "", in.errorf(h.line, pair[1], "the header has no such column")
+		}
+	}
+	if _, ok := findHeader(in, func(names []string) bool { return isNodes(names) || isOpenBNodes(names) }); ok {
 		return "", in.errorf(0, "", "it lists nodes, or its header lacks the columns submit and duration; give nodes with --nodes")
 	}
 	return "", in.errorf(0, "", "it is in none of the formats %v; a CSV needs a header with the columns submit and duration", Formats)

@@ -52,6 +52,10 @@ func (s *spool) spill() (err error) {
 		if s.file, err = os.CreateTemp("", "allot-sim-"); err != nil {
 			return err
 		}
+		// With no name, it goes with the process however that ends.
+		if err := os.Remove(s.file.Name()); err != nil {
+			return err
+		}
 		s.writer = bufio.NewWriterSize(s.file, 1<<16)
 	}
 	if s.sort(); s.encoder == nil || s.held[0].Submit < s.last {
@@ -138,5 +142,5 @@ func (s *spool) close() error {
 	if s.file == nil {
 		return nil
 	}
-	return errors.Join(s.file.Close(), os.Remove(s.file.Name()))
+	return s.file.Close()
 }

@@ -172,7 +172,6 @@ func (d *demand) add(job *Job) {
 	switch {
 	case job.Driver:
 		seconds[0] += ideal
-		d.widest = max(d.widest, 2)
 	case job.Gang:
 		d.widest = max(d.widest, job.Pods())
 	}

@@ -204,6 +204,9 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{gzipped(fixture(t, "jobs.csv"))[:60], "f: the file ends too early"},
 		{fmt.Sprintf(synth, 1_000_000, 999_999), "f:1: num_jobs: 1000000000000 pods are over the limit"},
 		{fixture(t, "sls-nodes.json"), "f: it lists nodes"},
+		{fixture(t, "openb-nodes.csv"), "f: it lists nodes"},
+		{"Title\nid,submit,pods,cpu\n1,2,3,4\n", "f:2: duration: the header has no such column"},
+		{"id,duration\n1,2\n", "f:1: submit: the header has no such column"},
 	} {
 		if _, err := Read("f", strings.NewReader(c[0]), Options{}); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.80q gives %v, want %q", c[0], err, c[1])
@@ -226,11 +229,13 @@ func TestClusters(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"3":                                 `3 "" memory=10Gi,vcore=10 map[]`,
-		"20xcpu=32,memory=1.5Gi,gpu=8:a=b":  `20 "" memory=1536Mi,nvidia.com/gpu=8,vcore=32 map[a:b]`,
-		"2:vcore=500m,example.com/Dongle=1": `2 "" example.com/dongle=1,vcore=500m map[]`,
-		"1000000000000xcpu=1":               "1000000000000 is over the limit of 200000",
-		"2xcpu=1,zone=a":                    `"zone" is not cpu, memory, gpu, pods or a resource with a slash; labels follow a colon`,
+		"3":                                         `3 "" memory=10Gi,vcore=10 map[]`,
+		"20xcpu=32,memory=1.5Gi,gpu=8:a=b":          `20 "" memory=1536Mi,nvidia.com/gpu=8,vcore=32 map[a:b]`,
+		"2:vcore=500m,example.com/Dongle=1":         `2 "" example.com/Dongle=1,vcore=500m map[]`,
+		"1xCPU=1,NVIDIA.COM/GPU=1":                  `1 "" nvidia.com/gpu=1,vcore=1 map[]`,
+		"1xephemeral-storage=1Ti,hugepages-2Mi=1Gi": `1 "" ephemeral-storage=1Ti,hugepages-2Mi=1Gi map[]`,
+		"1000000000000xcpu=1":                       "1000000000000 is over the limit of 200000",
+		"2xcpu=1,zone=a":                            `"zone" is not cpu, memory, gpu, pods or a resource with a slash; labels follow a colon`,
 	} {
 		group, err := ParseNodes(text)
 		got := describeCluster(Cluster{group})[0]
@@ -260,9 +265,8 @@ func TestALongTraceIsSortedOnDiskAndStaysStable(t *testing.T) {
 			t.Fatalf("job %s at %v follows %s at %v", job.ID, job.Submit, before.ID, before.Submit)
 		}
 	}
-	err := trace.Close()
-	if left, _ := os.ReadDir(dir); err != nil || len(left) > 0 {
-		t.Errorf("closing gives %v, and leaves %v", err, left)
+	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
+		t.Errorf("a process that is killed now leaves %v (%v)", left, err)
 	}
 }
 

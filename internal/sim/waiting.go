@@ -1,0 +1,68 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/sim/measure"
+)
+
+// explainer says when the engine should explain its waiting pods. A scheduler
+// has it do so after any change, and that also moves their demand to the pool
+// which they wait for. Without pools it would change nothing.
+type explainer struct {
+	pools bool
+	due   bool
+	// spent is the waiting pods that were explained, less what new ones have paid for.
+	// It keeps the cost of a long backlog in proportion to the trace.
+	spent int
+}
+
+func (e *explainer) asked() {
+	const paid = 10
+	e.due, e.spent = e.pools, e.spent-paid
+}
+
+// explain reports whether it has had the engine explain, after which a step must follow.
+func (p *player) explain() bool {
+	const free = 10_000_000
+	e := &p.explainer
+	if !e.due || e.spent > free {
+		return false
+	}
+	e.due, e.spent = false, e.spent+p.engine.Counts().Waiting
+	p.engine.Explain()
+	return true
+}
+
+// breakDeadlock gives up on jobs when no pod will end and no job will come.
+// Drivers that wait for their tasks hold room that others may need, so the
+// youngest of their jobs go first, and the run goes on with the rest.
+func (p *player) breakDeadlock() {
+	p.engine.Explain()
+	jobs := slices.SortedFunc(slices.Values(p.jobs), func(a, b *job) int { return cmp.Compare(a.serial, b.serial) })
+	if holders := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.alive == j.waiting }); len(holders) > 0 {
+		// A share of them at a time, or a great many would take a great many rounds.
+		const share = 20
+		if jobs = holders[len(holders)-1-len(holders)/share:]; len(holders) > 1 {
+			p.note("The run came to a standstill, with drivers whose tasks could not start, and their youngest jobs were given up on. " +
+				"If the drivers took the room, limit them with the property driver.max.percent.")
+		}
+	}
+	reasons := make([]string, len(jobs))
+	for i, j := range jobs {
+		reasons[i] = p.whyWaits(j)
+	}
+	for i, j := range jobs {
+		p.end(j, measure.Stuck, reasons[i])
+	}
+}
+
+func (p *player) whyWaits(j *job) string {
+	for _, one := range j.living() {
+		if record := p.engine.Books().Pod(one.spec.UID); one.state == waiting && record.Told != nil {
+			return record.Told.String()
+		}
+	}
+	return "The scheduler did not start it, and gave no reason."
+}
