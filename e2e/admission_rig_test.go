@@ -4,11 +4,13 @@ package e2e
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"net"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
@@ -95,6 +97,22 @@ func (a *admitting) startControllers(t *testing.T) bool {
 	must(a.Start(program, "--kubeconfig="+a.Kubeconfig, "--secure-port=0", "--bind-address="+loopback, "--leader-elect=false",
 		"--use-service-account-credentials", "--controllers=job,deployment,replicaset"))(t)
 	return true
+}
+
+// yunikornsWebhook is registered as YuniKorn's admission controller does it, for pods.
+func yunikornsWebhook(url string, certificate []byte) *registrationv1.MutatingWebhookConfiguration {
+	return &registrationv1.MutatingWebhookConfiguration{
+		ObjectMeta: named("yunikorn-admission-controller-mutations"),
+		Webhooks: []registrationv1.MutatingWebhook{{
+			Name:          "admission-webhook.yunikorn.mutate-pods",
+			ClientConfig:  registrationv1.WebhookClientConfig{URL: &url, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})},
+			FailurePolicy: new(registrationv1.Ignore), SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.Create},
+				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+			}},
+		}},
+	}
 }
 
 func tenantPod(change func(*v1.Pod)) *v1.Pod {

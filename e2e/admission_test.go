@@ -4,12 +4,15 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"net"
+	"net/http/httptest"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,6 +21,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
 const forgery = "may not submit as another user"
@@ -255,7 +260,7 @@ func TestAdmissionRotatesItsCertificate(t *testing.T) {
 	must(a.Start(a.allot, a.args(t, "allot-webhook", lifetime)...))(t)
 	webhook := a.startWebhook(t, lifetime)
 	authority := func() []byte {
-		registered := must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "allot-webhook", metav1.GetOptions{}))(t)
+		registered := must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "zz-allot-webhook", metav1.GetOptions{}))(t)
 		return registered.Webhooks[0].ClientConfig.CABundle
 	}
 	seen, requests, upgraded := map[time.Time]bool{}, 0, false
@@ -314,6 +319,8 @@ func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 	must(configMaps.Update(t.Context(), settings, metav1.UpdateOptions{}))(t)
 	awaitThat(t, "the trust is withdrawn", func() bool { return tryPod(t, airflow, "team", asBoss) != nil })
 
+	t.Run("beside YuniKorn's webhook", a.testBesideYuniKornsWebhook)
+
 	webhook.Kill()
 	wantRefusal(t, "a forged user with the webhook down", tryPod(t, a.bob, "team", asBoss), "vouch.allot.dev")
 	tryWorkloads(t, a.bob, "team", map[string]string{identityKey: bossStamp}, func(kind string, _ *v1.PodTemplateSpec, err error) {
@@ -323,4 +330,26 @@ func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 	// YuniKorn's webhook may have stamped allot's own Deployments.
 	tryWorkloads(t, a.bob, "yunikorn", map[string]string{identityKey: bossStamp}, func(_ string, _ *v1.PodTemplateSpec, err error) { succeed(t, err) })
 	succeed(t, tryPod(t, a.actAsController(t, "job-controller"), "team", asBoss))
+}
+
+// testBesideYuniKornsWebhook has the two overlap, as they do during a switch. The stand-in has the rule that matters: it
+// refuses a tenant's pod that comes with a stamp, and stamps the others in its own way.
+func (a *admitting) testBesideYuniKornsWebhook(t *testing.T) {
+	var asked atomic.Bool
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
+		if asked.Store(true); bytes.Contains(r.Object.Raw, []byte(identityKey)) {
+			return admission.Denied("YuniKorn's webhook has met a stamp")
+		}
+		return admission.Patched("", webhook.JSONPatchOp{
+			Operation: "add", Path: "/metadata/annotations", Value: map[string]string{identityKey: fmt.Sprintf(`{"user": %q}`, r.UserInfo.Username)},
+		})
+	})})
+	defer server.Close()
+	registrations := a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	registered := must(registrations.Create(t.Context(), yunikornsWebhook(server.URL, server.Certificate().Raw), metav1.CreateOptions{}))(t)
+	awaitThat(t, "YuniKorn's webhook is called", func() bool { _ = tryPod(t, a.bob, "team", nil); return asked.Load() })
+	if pod, err := a.bob.CoreV1().Pods("team").Create(t.Context(), tenantPod(nil), dryCreate); err != nil || submitter(pod) != "bob" {
+		t.Errorf("%v, with %v", err, pod.Annotations)
+	}
+	succeed(t, registrations.Delete(t.Context(), registered.Name, metav1.DeleteOptions{}))
 }

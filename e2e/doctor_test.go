@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	v1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,12 +70,7 @@ func TestDoctor(t *testing.T) {
 	must(a.Client.CoreV1().Pods("plain").Create(ctx, tenantPod(func(pod *v1.Pod) {
 		pod.Labels["component"], pod.Spec.NodeName = "yunikorn-scheduler", "node"
 	}), create))(t)
-	must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(ctx, &registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: named("yunikorn-admission-controller-mutations"), Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "admission-webhook.yunikorn.mutate-pods", ClientConfig: registrationv1.WebhookClientConfig{URL: new("https://" + loopback + ":" + a.port)},
-			SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		}},
-	}, create))(t)
+	must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(ctx, yunikornsWebhook("https://"+loopback+":"+a.port, nil), create))(t)
 	must(a.Client.CoreV1().ConfigMaps("allot").Patch(ctx, "allot", types.MergePatchType, []byte(`{"data":{"queues.yaml":"partitions: ["}}`), metav1.PatchOptions{}))(t)
 	role := must(a.Client.RbacV1().ClusterRoles().Get(ctx, "allot", metav1.GetOptions{}))(t)
 	for i, rule := range role.Rules {

@@ -122,7 +122,7 @@ metadata:
     app.kubernetes.io/version: "dev"
 rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list, watch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], resourceNames: [allot-webhook], verbs: [update]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], resourceNames: [zz-allot-webhook], verbs: [update]}
 ---
 # Source: allot/templates/scheduler-rights.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -419,7 +419,7 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
-  name: allot-webhook
+  name: zz-allot-webhook
   labels:
     app.kubernetes.io/name: allot
     app.kubernetes.io/version: "dev"
@@ -498,7 +498,7 @@ webhooks:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  name: allot-webhook
+  name: zz-allot-webhook
   labels:
     app.kubernetes.io/name: allot
     app.kubernetes.io/version: "dev"

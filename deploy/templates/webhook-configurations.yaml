@@ -1,5 +1,6 @@
+{{- /* Webhooks are called in the order of these names. YuniKorn's must come first: it refuses a pod that has a stamp. */}}
 {{- define "allot.webhookMetadata" -}}
-{{ include "allot.clusterMetadata" (list . "allot-webhook") }}
+{{ include "allot.clusterMetadata" (list . "zz-allot-webhook") }}
   {{- if .Values.admission.certManager }}
   annotations:
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/allot-webhook

@@ -67,7 +67,7 @@ rules:
   {{- end }}
   {{- if not $own.certManager }}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list, watch]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], resourceNames: [allot-webhook], verbs: [update]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], resourceNames: [zz-allot-webhook], verbs: [update]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

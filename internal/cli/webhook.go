@@ -25,8 +25,8 @@ func newWebhook() *cobra.Command {
 		Short: "Serve admission: route pods, stamp their submitter, check the configuration",
 		Long: `Serve the admission webhooks that the Helm chart registers.
 
-It needs the chart's objects: the Secret, the Service and the two webhook
-configurations, all named ` + webhook.Name + `.`,
+It needs the chart's objects: the Secret and the Service ` + webhook.Name + `, and the
+two webhook configurations ` + webhook.Registration + `.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if len(options.SchedulerNames) == 0 || slices.Contains(options.SchedulerNames, "") {

@@ -55,7 +55,7 @@ func (e *exam) admission(ctx context.Context) error {
 	registered := false
 	for _, r := range all {
 		switch {
-		case r.name == webhook.Name:
+		case r.name == webhook.Registration:
 			registered = true
 			if err := e.ownWebhook(ctx, r); err != nil {
 				return err

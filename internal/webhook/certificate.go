@@ -76,7 +76,7 @@ func issue(ctx context.Context, options Options) error {
 	if err == nil {
 		err = rotator.AddRotator(controllers, &rotator.CertRotator{
 			SecretKey: types.NamespacedName{Namespace: options.Namespace, Name: Name},
-			Webhooks:  []rotator.WebhookInfo{{Name: Name, Type: rotator.Mutating}, {Name: Name, Type: rotator.Validating}},
+			Webhooks:  []rotator.WebhookInfo{{Name: Registration, Type: rotator.Mutating}, {Name: Registration, Type: rotator.Validating}},
 			CertDir:   mount, IsReady: make(chan struct{}), FieldOwner: Name,
 			EnableReadinessCheck: true, // or two of its goroutines issue the first certificate
 			CAName:               Name + "-ca", CAOrganization: "allot", CaCertDuration: authorityLifetime,

@@ -29,8 +29,13 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube"
 )
 
-// Name is that of the webhook's Service, Secret and two configurations.
-const Name = "allot-webhook"
+const (
+	// Name is that of the webhook's Deployment, Service and Secret.
+	Name = "allot-webhook"
+	// Registration names its two webhook configurations. The API server calls webhooks in the
+	// order of such names, and YuniKorn's refuses a pod that has been stamped before it.
+	Registration = "zz-" + Name
+)
 
 // Options are all that a server needs.
 type Options struct {
