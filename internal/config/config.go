@@ -51,6 +51,15 @@ type Loaded struct {
 	Warnings []Problem     // in order of line
 }
 
+// Doubts are the warnings for someone who has handed in a text: an empty one is
+// as likely the work of a failed export as a choice.
+func (l *Loaded) Doubts() []Problem {
+	if l.Builtin {
+		return []Problem{{Message: "the text is empty, so everyone may submit and each namespace gets a queue"}}
+	}
+	return l.Warnings
+}
+
 // Load reads and checks the text of a queues.yaml. Any error is an *Error.
 func Load(text []byte) (*Loaded, error) {
 	return Source{Text: text}.Load()

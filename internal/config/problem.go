@@ -31,6 +31,19 @@ func (p Problem) String() string {
 	return text
 }
 
+// Report writes problems as compilers do, one to a line: "queues.yaml:7: error: root.a: message".
+func Report(file, severity string, problems []Problem) (lines []string) {
+	for _, problem := range problems {
+		position := file
+		if problem.Line > 0 {
+			position = fmt.Sprintf("%s:%d", file, problem.Line)
+		}
+		problem.Line = 0
+		lines = append(lines, fmt.Sprintf("%s: %s: %s", position, severity, problem))
+	}
+	return lines
+}
+
 // Error is the refusal of a configuration. Both lists are in order of line.
 type Error struct {
 	Problems []Problem // never empty

@@ -34,6 +34,23 @@ type Source struct {
 	LinesBefore int
 }
 
+// UnusedSettings names, in order, the settings of YuniKorn's scheduler that mean nothing here.
+func (s Source) UnusedSettings() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Settings)), func(key string) bool {
+		group, _, _ := strings.Cut(key, ".")
+		return key == policyGroupKey || !slices.Contains([]string{"service", "log", "kubernetes", "health", "event"}, group)
+	})
+}
+
+// FromNamespace is FromConfigMaps of those in ConfigMapNames, given a namespace's by name.
+func FromNamespace(configMaps map[string]*corev1.ConfigMap) (Source, error) {
+	var overlay []*corev1.ConfigMap
+	for _, name := range ConfigMapNames {
+		overlay = append(overlay, configMaps[name])
+	}
+	return FromConfigMaps(overlay...)
+}
+
 // FromConfigMaps overlays ConfigMaps key by key, the later winning, and picks
 // the key that service.policyGroup names. Nil entries are skipped. With an
 // error, the Source names the ConfigMap and key at fault.
