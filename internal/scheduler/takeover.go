@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,8 +41,12 @@ func (l *loop) noteYuniKorn(pod *v1.Pod, spec *ledger.PodSpec) {
 			t.placeholders = map[types.UID]*v1.Pod{}
 		}
 		t.placeholders[pod.UID] = pod
-		// It keeps its room until it has gone. Since it is leaving, nobody is evicted for that room.
-		spec.Foreign, spec.Member, spec.Deleted = true, nil, l.cluster.now.Add(placeholderGrace).UnixMicro()
+		spec.Member = nil
+		// YuniKorn's have no grace period. Any tenant can call a pod a placeholder, so one that may linger stays in its queue.
+		if lingers := spec.Grace > 0 || spec.Deleted > l.cluster.now.UnixMicro(); spec.Node == "" || !lingers {
+			// It keeps its room until it has gone. Since it is leaving, nobody is evicted for that room.
+			spec.Foreign, spec.Deleted = true, l.cluster.now.Add(placeholderGrace).UnixMicro()
+		}
 	}
 }
 
@@ -78,10 +81,7 @@ func (l *loop) takeOver() bool {
 
 // reportUnused names the settings of YuniKorn's scheduler that mean nothing here, when they have changed.
 func (l *loop) reportUnused(source config.Source) {
-	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(source.Settings)), func(key string) bool {
-		group, _, _ := strings.Cut(key, ".")
-		return key == "service.policyGroup" || !slices.Contains([]string{"service", "log", "kubernetes", "health", "event"}, group)
-	})
+	unused := source.UnusedSettings()
 	if slices.Equal(unused, l.takeover.unused) {
 		return
 	}
