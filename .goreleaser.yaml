@@ -17,7 +17,7 @@ builds:
 
 archives:
   - wrap_in_directory: true
-    files: [LICENSE, README.md, docs, examples, deploy]
+    files: [LICENSE, README.md, Dockerfile, docs, examples, deploy]
 
 dockers:
   - use: buildx

@@ -1,4 +1,4 @@
-# By default allot is compiled here. A release passes BINARY=prebuilt, with its own static binary as the context.
+# By default allot is compiled here. With BINARY=prebuilt it is the static binary in the context, such as a release's archive.
 ARG BINARY=source
 
 FROM --platform=$BUILDPLATFORM golang:1.26 AS source

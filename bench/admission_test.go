@@ -45,7 +45,7 @@ func BenchmarkAdmission(b *testing.B) {
 	}{{"default", false, 2}, {"yunikorn", true, 4}} {
 		b.Run(profile.name, func(b *testing.B) {
 			admitter := webhook.NewAdmitter(webhook.Rules{
-				SchedulerNames: []string{"allot"}, DefaultSchedulers: []string{"default-scheduler"}, YuniKorn: profile.yunikorn,
+				SchedulerNames: []string{"allot"}, DefaultSchedulerNames: []string{"default-scheduler"}, YuniKorn: profile.yunikorn,
 			}, slog.New(slog.DiscardHandler))
 			admitter.Observe(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "team"}}, true)
 			handler := admitter.Handler()

@@ -1,5 +1,5 @@
-# For switching from YuniKorn. Install into YuniKorn's namespace, and leave `queues` empty, so that its ConfigMaps are read:
-#   helm install allot ./deploy --namespace yunikorn --values deploy/values-yunikorn.yaml --set image.repository=...
+# For switching from YuniKorn. Install into YuniKorn's namespace, and leave `queues` empty, so that its ConfigMaps are read.
+# docs/yunikorn.md has the steps.
 
 # Routed pods get the name yunikorn, so that going back strands none.
 schedulerNames: [yunikorn, allot]

@@ -19,7 +19,7 @@ logFormat: json
 # These hold for the pods of both Deployments.
 podLabels: {}
 podAnnotations: {}
-nodeSelector: {}
+nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
 # An existing PriorityClass. If empty, the chart makes one named allot.
 priorityClassName: ""
@@ -59,7 +59,7 @@ admission:
   routeNamespaces:
     - {key: allot.dev/route, operator: In, values: ["true"]}
   # The scheduler names that count as no choice. On GKE add gke.io/optimize-utilization-scheduler.
-  defaultSchedulers: [default-scheduler]
+  defaultSchedulerNames: [default-scheduler]
   # Who may pass another's identity on, besides Kubernetes' controllers. Exact names.
   trustedUsers: []
   trustedGroups: []
@@ -69,7 +69,7 @@ admission:
   forbidNodeName: true
   # Honour YuniKorn's admissionController.* settings and namespace annotations.
   yunikornSettings: false
-  # Leave the certificate to cert-manager. Otherwise the webhook issues and renews its own.
+  # Leave the certificate to cert-manager, which must be installed. Otherwise the webhook issues and renews its own.
   certManager: false
   extraArgs: []
   resources:

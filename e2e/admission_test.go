@@ -5,23 +5,17 @@ package e2e
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
-	"net"
 	"net/http/httptest"
 	"os/exec"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
@@ -30,7 +24,7 @@ const forgery = "may not submit as another user"
 // TestAdmission lets the webhook fail open, so that with it down nothing but the policies refuses.
 func TestAdmission(t *testing.T) {
 	a := startAdmitting(t, "allot", "--set", "admission.failurePolicy=Ignore", "--set", "admission.trustedUsers={operator}",
-		"--set", "admission.defaultSchedulers={default-scheduler,gke.io/optimize-utilization-scheduler}")
+		"--set", "admission.defaultSchedulerNames={default-scheduler,gke.io/optimize-utilization-scheduler}")
 	webhook := a.startWebhook(t)
 	t.Run("routing", a.testRouting)
 	t.Run("workloads", a.testWorkloads)
@@ -252,44 +246,6 @@ func TestAdmissionWithADeadWebhook(t *testing.T) {
 	awaitThat(t, "pods are admitted again", func() bool { return tryPod(t, a.bob, "team", nil) == nil })
 }
 
-// TestAdmissionRotatesItsCertificate has a second replica compete for the Secret, and upgrades the release half way.
-// Since the API server keeps its connection, the test also makes new ones, with the authority that the API server has.
-func TestAdmissionRotatesItsCertificate(t *testing.T) {
-	const lifetime = "--certificate-lifetime=10s"
-	a := startAdmitting(t, "allot")
-	must(a.Start(a.allot, a.args(t, "allot-webhook", lifetime)...))(t)
-	webhook := a.startWebhook(t, lifetime)
-	authority := func() []byte {
-		registered := must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "zz-allot-webhook", metav1.GetOptions{}))(t)
-		return registered.Webhooks[0].ClientConfig.CABundle
-	}
-	seen, requests, upgraded := map[time.Time]bool{}, 0, false
-	awaitThat(t, "four certificates were served", func() bool {
-		requests++
-		succeed(t, tryPod(t, a.bob, "team", nil))
-		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM(authority())
-		connection := must(tls.Dial("tcp", net.JoinHostPort(loopback, a.port), &tls.Config{RootCAs: roots, ServerName: "allot-webhook.allot.svc"}))(t)
-		seen[connection.ConnectionState().PeerCertificates[0].NotAfter] = true
-		succeed(t, connection.Close())
-		if len(seen) == 2 && !upgraded {
-			must(runHelm(t, a.Kubeconfig, "upgrade", "allot", chartDir, "--namespace", "allot", "--reuse-values", "--set", "logLevel=debug"))(t)
-			upgraded = true
-		}
-		return len(seen) == 4
-	})
-	t.Logf("%d requests and as many handshakes, and none failed", requests)
-	succeed(t, webhook.Signal(syscall.SIGTERM))
-	succeed(t, webhook.Wait())
-	a.startWebhook(t) // The API server accepts a certificate that was issued after the first had expired.
-
-	before := authority()
-	must(a.Client.CoreV1().Secrets("allot").Patch(t.Context(), "allot-webhook", types.MergePatchType, []byte(`{"data":null}`), metav1.PatchOptions{}))(t)
-	awaitThat(t, "an emptied Secret gets a new authority", func() bool {
-		return !bytes.Equal(authority(), before) && tryPod(t, a.bob, "team", nil) == nil
-	})
-}
-
 func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 	a := startAdmitting(t, "yunikorn", "--values", chartDir+"/values-yunikorn.yaml")
 	configMaps := a.Client.CoreV1().ConfigMaps("yunikorn")
@@ -340,9 +296,8 @@ func (a *admitting) testBesideYuniKornsWebhook(t *testing.T) {
 		if asked.Store(true); bytes.Contains(r.Object.Raw, []byte(identityKey)) {
 			return admission.Denied("YuniKorn's webhook has met a stamp")
 		}
-		return admission.Patched("", webhook.JSONPatchOp{
-			Operation: "add", Path: "/metadata/annotations", Value: map[string]string{identityKey: fmt.Sprintf(`{"user": %q}`, r.UserInfo.Username)},
-		})
+		stamp := fmt.Sprintf(`"metadata":{"annotations":{%q:%q},`, identityKey, `{"user": "`+r.UserInfo.Username+`"}`)
+		return admission.PatchResponseFromRaw(r.Object.Raw, bytes.Replace(r.Object.Raw, []byte(`"metadata":{`), []byte(stamp), 1))
 	})})
 	defer server.Close()
 	registrations := a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()

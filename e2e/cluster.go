@@ -194,7 +194,7 @@ func (c *Cluster) Start(program string, args ...string) (*Process, error) {
 	name := filepath.Base(program)
 	cmd := exec.Command(program, args...)
 	// Where the tests run in a pod, the program must not find that pod's cluster.
-	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig, "NAMESPACE="+scenario.Namespace, "KUBERNETES_SERVICE_HOST=")
+	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.Kubeconfig, "NAMESPACE="+scenario.Namespace, "ALLOT_NAMESPACE=", "KUBERNETES_SERVICE_HOST=")
 	p, err := startProcess(cmd, c.logPath(name))
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/doctor"
 )
 
-// wantFindings checks all that is not OK. Each is given as its severity, its check, and a part of its text or remedy.
+// wantFindings checks all that is not OK. Each is given as its severity, its check, and a part of its message or remedy.
 func (a *admitting) wantFindings(t *testing.T, namespace string, want ...[3]string) {
 	t.Helper()
 	output, err := exec.Command(a.allot, "doctor", "--kubeconfig", a.Kubeconfig, "--namespace", namespace, "--patience=0s", "-o", "json").Output()
@@ -28,7 +28,7 @@ func (a *admitting) wantFindings(t *testing.T, namespace string, want ...[3]stri
 	succeed(t, json.Unmarshal(output, &report))
 	for _, f := range report.Findings {
 		i := slices.IndexFunc(want, func(w [3]string) bool {
-			return w[0] == string(f.Severity) && w[1] == f.Check && strings.Contains(f.Text+f.Remedy, w[2]) && f.Remedy != ""
+			return w[0] == string(f.Severity) && w[1] == f.Check && strings.Contains(f.Message+f.Remedy, w[2]) && f.Remedy != ""
 		})
 		if i >= 0 {
 			want = slices.Delete(want, i, i+1)
@@ -65,13 +65,15 @@ func TestDoctor(t *testing.T) {
 	a.wantFindings(t, "plain", [3]string{"warning", "install", "allot doctor --namespace allot"},
 		[3]string{"warning", "leader", "Nobody holds"}, [3]string{"warning", "configuration", "everyone may submit"})
 
-	webhook.Kill()
+	webhook.Kill() // Its endpoint stays ready, as behind a firewall.
+	a.wantFindings(t, "allot", [3]string{"error", "admission", "gets no answer"})
+
 	must(a.Client.CoreV1().Pods("plain").Create(ctx, tenantPod(func(pod *v1.Pod) { pod.Spec.SchedulerName = "volcano\x1b[2J" }), create))(t)
 	must(a.Client.CoreV1().Pods("plain").Create(ctx, tenantPod(func(pod *v1.Pod) {
 		pod.Labels["component"], pod.Spec.NodeName = "yunikorn-scheduler", "node"
 	}), create))(t)
 	must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(ctx, yunikornsWebhook("https://"+loopback+":"+a.port, nil), create))(t)
-	must(a.Client.CoreV1().ConfigMaps("allot").Patch(ctx, "allot", types.MergePatchType, []byte(`{"data":{"queues.yaml":"partitions: ["}}`), metav1.PatchOptions{}))(t)
+	must(a.Client.CoreV1().ConfigMaps("allot").Patch(ctx, "allot", types.MergePatchType, []byte(`{"data":{"queues.yaml":"partitions: [","log.level":"INFO"}}`), metav1.PatchOptions{}))(t)
 	role := must(a.Client.RbacV1().ClusterRoles().Get(ctx, "allot", metav1.GetOptions{}))(t)
 	for i, rule := range role.Rules {
 		role.Rules[i].Resources = slices.DeleteFunc(rule.Resources, func(resource string) bool { return resource == "pods/eviction" })
@@ -81,6 +83,7 @@ func TestDoctor(t *testing.T) {
 	succeed(t, a.Client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(ctx, "allot-identity", metav1.DeleteOptions{}))
 	a.wantFindings(t, "allot",
 		[3]string{"error", "rights", "may not: create pods/eviction."}, [3]string{"error", "configuration", "malformed YAML"},
+		[3]string{"warning", "configuration", "does not use log.level"},
 		[3]string{"error", "rivals", "answers to the same name"}, [3]string{"warning", "pods", `"volcano\x1b[2J"`},
 		[3]string{"error", "admission", "left over"}, [3]string{"error", "admission", "left over"},
 		[3]string{"warning", "admission", "yunikorn-admission-controller-mutations"}, [3]string{"warning", "admission", "a pod can name any user"})

@@ -295,6 +295,8 @@ spec:
           matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+      nodeSelector:
+        kubernetes.io/os: linux
       containers:
         - name: allot
           image: "localhost/allot:dev"
@@ -369,6 +371,8 @@ spec:
           matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+      nodeSelector:
+        kubernetes.io/os: linux
       containers:
         - name: allot
           image: "localhost/allot:dev"
@@ -389,7 +393,7 @@ spec:
             - --log-level=info
             - --log-format=json
             - --listen=:10250
-            - --default-scheduler=default-scheduler
+            - --default-scheduler-name=default-scheduler
             - --yunikorn-settings=false
             - --issue-certificate=true
           ports:

@@ -291,6 +291,8 @@ spec:
           matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: scheduler}
+      nodeSelector:
+        kubernetes.io/os: linux
       containers:
         - name: allot
           image: "localhost/allot:dev"
@@ -367,6 +369,8 @@ spec:
           matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels: {app.kubernetes.io/name: allot, app.kubernetes.io/component: webhook}
+      nodeSelector:
+        kubernetes.io/os: linux
       containers:
         - name: allot
           image: "localhost/allot:dev"
@@ -388,7 +392,7 @@ spec:
             - --log-level=info
             - --log-format=json
             - --listen=:10250
-            - --default-scheduler=default-scheduler
+            - --default-scheduler-name=default-scheduler
             - --yunikorn-settings=true
             - --issue-certificate=true
           ports:

@@ -62,7 +62,7 @@ request.userInfo.?groups.orValue([]).exists(g, g in {{ toJson . }})
 {{- end }}
 
 {{- define "allot.cel.routable" -}}
-({{ include "allot.cel.schedulerName" "object" }} in {{ toJson .Values.admission.defaultSchedulers }})
+({{ include "allot.cel.schedulerName" "object" }} in {{ toJson .Values.admission.defaultSchedulerNames }})
 {{- end }}
 
 {{/* allot reads this identity, or will once the workload's namespace is routed. */}}

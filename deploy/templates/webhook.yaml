@@ -8,8 +8,8 @@
             - webhook
             {{- include "allot.args" . | nindent 12 }}
             - --listen=:{{ $own.port }}
-            {{- range $own.defaultSchedulers }}
-            - --default-scheduler={{ . }}
+            {{- range $own.defaultSchedulerNames }}
+            - --default-scheduler-name={{ . }}
             {{- end }}
             {{- range $own.trustedUsers }}
             - {{ print "--trusted-user=" . | quote }}

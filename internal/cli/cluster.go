@@ -17,10 +17,15 @@ type clusterFlags struct {
 }
 
 func (f *clusterFlags) register(cmd *cobra.Command) {
+	f.registerCluster(cmd)
+	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "namespace of allot's ConfigMaps and Lease (default $ALLOT_NAMESPACE, $NAMESPACE, or the context's)")
+}
+
+// registerCluster leaves out --namespace, for a verb that reads nothing in one.
+func (f *clusterFlags) registerCluster(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	flags.StringVar(&f.context, "context", "", "context in the kubeconfig (default the current one)")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace of allot's ConfigMaps and Lease (default $NAMESPACE, or the context's)")
 }
 
 // connect returns the way to the cluster, and allot's namespace. It sends nothing.
@@ -33,7 +38,7 @@ func (f *clusterFlags) connect() (*rest.Config, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("read the kubeconfig: %w", err)
 	}
-	if namespace := cmp.Or(f.namespace, os.Getenv("NAMESPACE")); namespace != "" {
+	if namespace := cmp.Or(f.namespace, os.Getenv("ALLOT_NAMESPACE"), os.Getenv("NAMESPACE")); namespace != "" {
 		return config, namespace, nil
 	}
 	namespace, _, err := loader.Namespace()

@@ -48,9 +48,7 @@ func loadConfigFile(cmd *cobra.Command, path string, report io.Writer) (*config.
 	} else if err != nil {
 		return nil, err
 	}
-	if loaded.Builtin { // as likely the work of a failed export as a choice
-		loaded.Warnings = append(loaded.Warnings, config.Problem{Message: "the text is empty, so everyone may submit and each namespace gets a queue"})
-	}
+	loaded.Warnings = loaded.Doubts()
 	writeConfigProblems(report, name, "warning", loaded.Warnings)
 	return loaded, nil
 }
@@ -77,13 +75,8 @@ func configFileName(path string) string {
 }
 
 func writeConfigProblems(w io.Writer, name, severity string, problems []config.Problem) {
-	for _, problem := range problems {
-		position := name
-		if problem.Line > 0 {
-			position = fmt.Sprintf("%s:%d", name, problem.Line)
-		}
-		problem.Line = 0
-		_, _ = fmt.Fprintf(w, "%s: %s: %s\n", position, severity, problem)
+	for _, line := range config.Report(name, severity, problems) {
+		_, _ = fmt.Fprintln(w, line)
 	}
 }
 

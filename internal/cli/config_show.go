@@ -57,7 +57,7 @@ nodes are listed.`,
 		},
 	}
 	cmd.Flags().StringArrayVar(&sizes, "cluster", nil, "`size` of the default pool as vcore=400,memory=1600Gi, or of another as gpu:vcore=64; repeat for each pool")
-	cluster.register(cmd)
+	cluster.registerCluster(cmd)
 	return cmd
 }
 

@@ -32,9 +32,6 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 		Example: "  allot doctor --namespace allot",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if output != "text" && output != "json" {
-				return fmt.Errorf("--output is %q; use text or json", output)
-			}
 			config, namespace, err := cluster.connect()
 			if err != nil {
 				return err
@@ -67,7 +64,7 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", nil, "allot's names (default those of its Deployment, or allot)")
 	flags.DurationVar(&options.Patience, "patience", time.Minute, "how long a pod may go unnoticed by every scheduler")
-	flags.StringVarP(&output, "output", "o", "text", "text or json")
+	choiceFlag(cmd, &output, "output", "o", "format", "text", "json")
 	return cmd
 }
 
@@ -75,7 +72,7 @@ func writeFindings(w io.Writer, findings []doctor.Finding) error {
 	const indent = "\n                        "
 	var text strings.Builder
 	for _, f := range findings {
-		body := f.Text
+		body := f.Message
 		if f.Remedy != "" {
 			body += "\nRemedy: " + f.Remedy
 		}

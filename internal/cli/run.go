@@ -4,18 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"net"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/klog/v2"
 
 	"github.com/allot-scheduler/allot/internal/api"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/scheduler"
+	"github.com/allot-scheduler/allot/internal/version"
 	"github.com/allot-scheduler/allot/internal/web"
 )
 
@@ -23,10 +20,11 @@ const listenUsage = "address of the pages, the API and the metrics; port 0 picks
 
 func newRun() *cobra.Command {
 	var (
-		cluster                        clusterFlags
-		options                        scheduler.Options
-		serving                        api.Options
-		listen, grouping, level, style string
+		cluster clusterFlags
+		logging logFlags
+		options scheduler.Options
+		serving api.Options
+		listen  string
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -39,19 +37,15 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
   allot run --namespace yunikorn --scheduler-name yunikorn --scheduler-name allot`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			options.Grouping = translate.Grouping(grouping)
-			if !slices.Contains([]translate.Grouping{translate.ByController, translate.ByNamespace, translate.ByPod}, options.Grouping) {
-				return fmt.Errorf("--group-pods-by is %q; use controller, namespace or pod", grouping)
-			}
-			if options.Log, err = newLog(cmd.ErrOrStderr(), level, style); err != nil {
+			if err := checkSchedulerNames(options.SchedulerNames); err != nil {
 				return err
 			}
 			if options.Cluster, options.Namespace, err = cluster.connect(); err != nil {
 				return err
 			}
-			klog.SetSlogLogger(options.Log)
+			options.Log = logging.open(cmd)
 			err = scheduleAndServe(cmd.Context(), options, serving, listen, func(_ context.Context, _ *scheduler.Scheduler, address net.Addr) error {
-				options.Log.Info("Starting", "server", options.Cluster.Host, "namespace", options.Namespace,
+				options.Log.Info("Starting", "version", version.Get().Version, "server", options.Cluster.Host, "namespace", options.Namespace,
 					"schedulerNames", options.SchedulerNames, "listen", address.String(), "tlsAndSignIn", serving.Secured(address))
 				return nil
 			})
@@ -62,14 +56,14 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 		},
 	}
 	cluster.register(cmd)
+	logging.register(cmd)
+	choiceFlag(cmd, &options.Grouping, "group-pods-by", "", "what makes one application of pods that name none",
+		translate.ByController, translate.ByNamespace, translate.ByPod)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", []string{"allot"}, "spec.schedulerName of the pods to schedule; may be repeated")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "schedule only while holding the Lease named allot")
 	flags.StringVar(&listen, "listen", "127.0.0.1:9080", listenUsage)
-	flags.StringVar(&grouping, "group-pods-by", string(translate.ByController), "what makes one application of pods that name none: controller, namespace or pod")
 	flags.StringVar(&options.LDAPDir, "ldap-dir", "/run/secrets/ldap", "folder with the settings of the LDAP resolver")
-	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
-	flags.StringVar(&style, "log-format", "json", "json or text")
 	flags.BoolVar(&serving.Secure, "secure", false, "serve TLS and demand sign-in on loopback too, as on any other address")
 	flags.BoolVar(&serving.Insecure, "insecure", false, "serve plain HTTP with no sign-in: whoever reaches the port sees every tenant's pods")
 	flags.StringVar(&serving.CertFile, "tls-cert-file", "", "certificate to serve, in place of a self-signed one; implies --secure")
@@ -98,28 +92,13 @@ func scheduleAndServe(ctx context.Context, options scheduler.Options, serving ap
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
+	listener, err := listenOn(ctx, listen)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return api.Serve(ctx, listener, s, serving) })
 	group.Go(func() error { return beside(ctx, s, listener.Addr()) })
 	group.Go(func() error { return s.Run(ctx) })
 	return group.Wait()
-}
-
-func newLog(w io.Writer, levelName, style string) (*slog.Logger, error) {
-	var level slog.Level
-	if err := level.UnmarshalText([]byte(levelName)); err != nil {
-		return nil, fmt.Errorf("--log-level is %q; use debug, info, warn or error", levelName)
-	}
-	options := &slog.HandlerOptions{Level: level}
-	switch style {
-	case "json":
-		return slog.New(slog.NewJSONHandler(w, options)), nil
-	case "text":
-		return slog.New(slog.NewTextHandler(w, options)), nil
-	}
-	return nil, fmt.Errorf("--log-format is %q; use json or text", style)
 }

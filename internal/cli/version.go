@@ -16,16 +16,13 @@ func newVersion() *cobra.Command {
 		Short: "Say which build this is",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch output {
-			case "text":
-				_, err := fmt.Fprintln(cmd.OutOrStdout(), "allot", version.Get())
-				return err
-			case "json":
+			if output == "json" {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(version.Get())
 			}
-			return fmt.Errorf("--output is %q; use text or json", output)
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "allot", version.Get())
+			return err
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
+	choiceFlag(cmd, &output, "output", "o", "format", "text", "json")
 	return cmd
 }

@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"net"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
 
 	"github.com/allot-scheduler/allot/internal/webhook"
 )
@@ -16,9 +12,10 @@ import (
 func newWebhook() *cobra.Command {
 	const day, shortestLifetime = 24 * time.Hour, 10 * time.Second
 	var (
-		cluster              clusterFlags
-		options              webhook.Options
-		listen, level, style string
+		cluster clusterFlags
+		logging logFlags
+		options webhook.Options
+		listen  string
 	)
 	cmd := &cobra.Command{
 		Use:   "webhook",
@@ -29,38 +26,34 @@ It needs the chart's objects: the Secret and the Service ` + webhook.Name + `, a
 two webhook configurations ` + webhook.Registration + `.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if len(options.SchedulerNames) == 0 || slices.Contains(options.SchedulerNames, "") {
-				return errors.New("--scheduler-name is empty")
+			if err := checkSchedulerNames(options.SchedulerNames); err != nil {
+				return err
 			}
 			if lifetime := options.CertificateLifetime; lifetime < shortestLifetime || lifetime > 3650*day {
 				return fmt.Errorf("--certificate-lifetime is %s; use from %s to ten years", lifetime, shortestLifetime)
 			}
-			if options.Log, err = newLog(cmd.ErrOrStderr(), level, style); err != nil {
-				return err
-			}
 			if options.Cluster, options.Namespace, err = cluster.connect(); err != nil {
 				return err
 			}
-			klog.SetSlogLogger(options.Log)
-			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", listen)
+			options.Log = logging.open(cmd)
+			listener, err := listenOn(cmd.Context(), listen)
 			if err != nil {
-				return fmt.Errorf("%w; choose another address with --listen", err)
+				return err
 			}
 			return webhook.Run(cmd.Context(), options, listener)
 		},
 	}
 	cluster.register(cmd)
+	logging.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", "127.0.0.1:9443", "address to serve HTTPS on")
 	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", []string{"allot"}, "allot's names, of which routed pods get the first; may be repeated")
-	flags.StringSliceVar(&options.DefaultSchedulers, "default-scheduler", []string{"default-scheduler"}, "scheduler name that counts as no choice; may be repeated")
+	flags.StringSliceVar(&options.DefaultSchedulerNames, "default-scheduler-name", []string{"default-scheduler"}, "scheduler name that counts as no choice; may be repeated")
 	// These two are not split at commas, which names from a directory hold.
 	flags.StringArrayVar(&options.TrustedUsers, "trusted-user", nil, "user who may pass another's identity on; may be repeated")
 	flags.StringArrayVar(&options.TrustedGroups, "trusted-group", nil, "group that may pass another's identity on; may be repeated")
 	flags.BoolVar(&options.YuniKorn, "yunikorn-settings", false, "honour YuniKorn's admissionController.* settings and namespace annotations")
 	flags.BoolVar(&options.IssueCertificate, "issue-certificate", true, "issue and renew the certificate; false leaves the Secret to cert-manager")
-	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 365*day, "of an issued certificate, which is renewed half way")
-	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
-	flags.StringVar(&style, "log-format", "json", "json or text")
+	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 365*day, "lifetime of an issued certificate, which is renewed half way")
 	return cmd
 }

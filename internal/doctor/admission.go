@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	v1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -52,17 +54,18 @@ func (e *exam) admission(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	registered := false
+	var registered bool
+	var service *registrationv1.ServiceReference
 	for _, r := range all {
 		switch {
 		case r.name == webhook.Registration:
-			registered = true
+			registered, service = true, r.client.Service
 			if err := e.ownWebhook(ctx, r); err != nil {
 				return err
 			}
 		case strings.HasPrefix(r.name, "yunikorn-admission-controller-"):
 			e.report(Warning, "Stop YuniKorn's admission controller, which would make it again, and then: kubectl delete "+r.String(),
-				"YuniKorn's %s is registered. While its server runs it overrules allot's admission, and otherwise it delays requests.", r)
+				"YuniKorn's %s is registered. While its server runs it gives pods the scheduler name yunikorn, and otherwise it delays requests.", r)
 		}
 	}
 	api := e.client.AdmissionregistrationV1()
@@ -81,7 +84,31 @@ func (e *exam) admission(ctx context.Context) error {
 	if !registered {
 		e.report(Warning, enable, "allot's webhook is not registered, so no pod is routed or stamped.")
 	}
-	e.otherwiseOK("The webhook has a ready replica, and the policy guards identities.")
+	if service != nil && !e.foundError() {
+		if err := e.tryWebhook(ctx, service); err != nil {
+			return err
+		}
+	}
+	e.otherwiseOK("The webhook answers, and the policy guards identities.")
+	return nil
+}
+
+// tryWebhook finds out whether the API server gets through to the webhook, which nothing
+// that can be read tells: it offers a bad configuration as a dry run, and expects a refusal.
+func (e *exam) tryWebhook(ctx context.Context, service *registrationv1.ServiceReference) error {
+	bad := &v1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		BinaryData: map[string][]byte{"doctor.gz": []byte("not gzip")},
+	}
+	_, err := e.client.CoreV1().ConfigMaps(service.Namespace).Create(ctx, bad, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	switch {
+	case err == nil || apierrors.IsAlreadyExists(err):
+		e.report(Error, fmt.Sprintf("Let the control plane reach the pods of %s/%s on port %d, in firewalls and NetworkPolicies, or see admission.hostNetwork. "+
+			"The API server's log has the cause.", service.Namespace, service.Name, ptr.Deref(service.Port, 0)),
+			"The webhook is ready, but the API server gets no answer from it.")
+	case !strings.Contains(err.Error(), "corrupt gzip"):
+		return fmt.Errorf("call the webhook, by a dry run: %w", err)
+	}
 	return nil
 }
 

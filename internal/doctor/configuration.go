@@ -13,19 +13,20 @@ import (
 )
 
 func (e *exam) configuration(ctx context.Context) error {
-	var overlay []*v1.ConfigMap
+	configMaps := map[string]*v1.ConfigMap{}
 	for _, name := range config.ConfigMapNames {
 		configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
 		if err != nil {
 			return err
 		}
-		overlay = append(overlay, configMap)
+		configMaps[name] = configMap
 	}
-	source, err := config.FromConfigMaps(overlay...)
+	source, err := config.FromNamespace(configMaps)
 	var loaded *config.Loaded
 	if err == nil {
 		loaded, err = source.Load()
 	}
+	e.noDemandPods = err == nil && loaded.Config.NoDemandPods
 	where := fmt.Sprintf("%s in ConfigMap %s", source.Key, source.ConfigMap)
 	edit := fmt.Sprintf("kubectl -n %s edit configmap %s", e.Namespace, source.ConfigMap)
 	switch {
@@ -39,7 +40,12 @@ func (e *exam) configuration(ctx context.Context) error {
 	default:
 		e.report(OK, "", "%s is valid, with %d queues.", where, loaded.Queues)
 	}
-	if faults, _ := webhook.CheckSettings(source.Settings); len(faults) > 0 {
+	faults, unused := webhook.CheckSettings(source.Settings)
+	if unused = append(source.UnusedSettings(), unused...); len(unused) > 0 {
+		e.report(Warning, "Make sure that you can do without them, and remove them once you no longer mean to go back to YuniKorn.",
+			"allot does not use %s.", strings.Join(unused, ", "))
+	}
+	if len(faults) > 0 {
 		e.report(Error, "Mend or remove these keys.", "Settings of admission cannot be read:\n%s", strings.Join(faults, "\n"))
 	}
 	return nil

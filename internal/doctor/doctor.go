@@ -1,14 +1,15 @@
 // Package doctor examines a cluster for what would keep allot from working. It
-// only reads, and gives each finding with its remedy.
+// changes nothing, and gives each finding with its remedy.
 package doctor
 
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -27,11 +28,11 @@ const (
 	Error   Severity = "error"
 )
 
-// Finding is one result of a check. Its text may quote what tenants wrote.
+// Finding is one result of a check. Its message may quote what tenants wrote.
 type Finding struct {
 	Check    string   `json:"check"`
 	Severity Severity `json:"severity"`
-	Text     string   `json:"text"`
+	Message  string   `json:"message"`
 	Remedy   string   `json:"remedy,omitempty"` // empty only if OK
 }
 
@@ -50,8 +51,10 @@ type exam struct {
 	client     kubernetes.Interface
 	deployment *appsv1.Deployment // nil if allot is not installed
 	leading    bool
-	check      string
-	findings   []Finding
+	// The scheduler does without some rights if its API has no sign-in, or its queues turn demand pods off.
+	insecure, noDemandPods bool
+	check                  string
+	findings               []Finding
 }
 
 // Examine runs every check. It fails only if the API server does not answer.
@@ -60,13 +63,13 @@ func Examine(ctx context.Context, client kubernetes.Interface, options Options) 
 	if err := e.version(ctx); err != nil {
 		return nil, err
 	}
-	// The later checks use what "install" and "leader" find.
+	// The later checks use what "install", "leader" and "configuration" find.
 	for _, check := range []struct {
 		name string
 		run  func(context.Context) error
 	}{
-		{"apis", e.apis}, {"install", e.install}, {"leader", e.leader}, {"rights", e.rights},
-		{"configuration", e.configuration}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
+		{"apis", e.apis}, {"install", e.install}, {"leader", e.leader}, {"configuration", e.configuration},
+		{"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
 	} {
 		e.check = check.name
 		if err := check.run(ctx); err != nil {
@@ -80,6 +83,11 @@ func (e *exam) report(severity Severity, remedy, format string, args ...any) {
 	e.findings = append(e.findings, Finding{e.check, severity, fmt.Sprintf(format, args...), remedy})
 }
 
+// foundError reports whether the check under way has.
+func (e *exam) foundError() bool {
+	return slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == e.check && f.Severity == Error })
+}
+
 // otherwiseOK reports good news, unless the check has found something.
 func (e *exam) otherwiseOK(format string, args ...any) {
 	if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == e.check }) {
@@ -88,14 +96,7 @@ func (e *exam) otherwiseOK(format string, args ...any) {
 }
 
 func (e *exam) install(ctx context.Context) error {
-	defer func() {
-		if len(e.SchedulerNames) == 0 {
-			e.SchedulerNames = argument(e.deployment, "--scheduler-name")
-		}
-		if len(e.SchedulerNames) == 0 {
-			e.SchedulerNames = []string{name}
-		}
-	}()
+	defer e.readArguments()
 	deployment, err := found(e.client.AppsV1().Deployments(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
 	if err != nil {
 		return err
@@ -106,7 +107,7 @@ func (e *exam) install(ctx context.Context) error {
 			e.report(Warning, fmt.Sprintf("kubectl -n %s describe pods -l app.kubernetes.io/name=allot", e.Namespace),
 				"%d of the scheduler's %d replicas are ready.", ready, wanted)
 		}
-		e.otherwiseOK("%d replicas are ready in namespace %s.", ready, e.Namespace)
+		e.otherwiseOK("%d of %d replicas are ready in namespace %s.", ready, wanted, e.Namespace)
 		return nil
 	}
 	elsewhere, err := e.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
@@ -121,22 +122,19 @@ func (e *exam) install(ctx context.Context) error {
 	return nil
 }
 
-// argument returns the values that a Deployment, which may be nil, gives a flag.
-func argument(deployment *appsv1.Deployment, flag string) (values []string) {
-	if deployment == nil {
-		return nil
-	}
-	for _, container := range deployment.Spec.Template.Spec.Containers {
-		args := slices.Concat(container.Command, container.Args)
-		for i, arg := range args {
-			value, ok := strings.CutPrefix(arg, flag+"=")
-			if arg == flag && i+1 < len(args) {
-				value, ok = args[i+1], true
-			}
-			if ok {
-				values = append(values, strings.Split(value, ",")...)
-			}
+// readArguments learns from the Deployment, if there is one, how the scheduler is started.
+func (e *exam) readArguments() {
+	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	names := flags.StringSlice("scheduler-name", []string{name}, "")
+	flags.BoolVar(&e.insecure, "insecure", false, "")
+	if e.deployment != nil {
+		for _, container := range e.deployment.Spec.Template.Spec.Containers {
+			_ = flags.Parse(slices.Concat(container.Command, container.Args)) // With bad ones no replica is ready, which is reported.
 		}
 	}
-	return values
+	if len(e.SchedulerNames) == 0 {
+		e.SchedulerNames = *names
+	}
 }

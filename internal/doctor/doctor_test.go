@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -8,8 +9,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	v1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -62,9 +67,39 @@ func TestSupportedVersions(t *testing.T) {
 func TestArgumentInEveryForm(t *testing.T) {
 	var deployment appsv1.Deployment
 	deployment.Spec.Template.Spec.Containers = []v1.Container{{
-		Command: []string{"allot", "run", "--name=a"}, Args: []string{"--name", "b,c", "--names=no", "--name"},
+		Command: []string{"allot", "run", "--scheduler-name=a"}, Args: []string{"-n", "x", "--scheduler-name", "b,c", "--profiling", "--insecure"},
 	}}
-	if got := argument(&deployment, "--name"); !slices.Equal(got, []string{"a", "b", "c"}) {
-		t.Errorf("got %q", got)
+	e := exam{deployment: &deployment}
+	if e.readArguments(); !slices.Equal(e.SchedulerNames, []string{"a", "b", "c"}) || !e.insecure {
+		t.Errorf("got %q and %t", e.SchedulerNames, e.insecure)
+	}
+}
+
+// denials is a cluster that allows all but some rights.
+type denials struct {
+	kubernetes.Interface
+	authorization.AuthorizationV1Interface
+	rights []string
+}
+
+func (d denials) AuthorizationV1() authorization.AuthorizationV1Interface { return d }
+
+func (d denials) SelfSubjectAccessReviews() authorization.SelfSubjectAccessReviewInterface { return d }
+
+func (d denials) Create(_ context.Context, review *authorizationv1.SelfSubjectAccessReview, _ metav1.CreateOptions) (*authorizationv1.SelfSubjectAccessReview, error) {
+	review.Status.Allowed = !slices.Contains(d.rights, describe(*review.Spec.ResourceAttributes))
+	return review, nil
+}
+
+func TestRightsOfAFeatureThatIsOffAreNotMissed(t *testing.T) {
+	client := denials{rights: []string{"create pods", "create tokenreviews.authentication.k8s.io"}}
+	for want, e := range map[string]*exam{
+		"may not: create pods.":        {client: client, insecure: true},
+		"may not: create tokenreviews": {client: client, noDemandPods: true},
+		"has every right":              {client: client, insecure: true, noDemandPods: true},
+	} {
+		if err := e.rights(t.Context()); err != nil || len(e.findings) != 1 || !strings.Contains(e.findings[0].Message, want) {
+			t.Errorf("got %v and %+v, want %q", err, e.findings, want)
+		}
 	}
 }

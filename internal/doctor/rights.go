@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -15,19 +17,25 @@ import (
 // own stands for allot's namespace.
 const own = "."
 
+// The features that have rights of their own, and can be turned off.
+const (
+	demandPods = "demand pods, unless queues.yaml has demandpods: false"
+	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
+)
+
 // grant is some verbs on some resources. Its lists are separated by spaces.
 type grant struct {
 	group, resources, verbs, names string
 	// namespace is empty for all of them.
 	namespace string
-	// unless names the setting under which allot does without.
-	unless string
+	// feature is what alone needs the grant, or empty if scheduling does.
+	feature string
 }
 
 // grants are the scheduler's rights. A test holds them equal to the chart's.
 var grants = []grant{
 	{resources: "pods", verbs: "get list watch patch delete"},
-	{resources: "pods", verbs: "create", unless: "queues.yaml has demandpods: false"},
+	{resources: "pods", verbs: "create", feature: demandPods},
 	{resources: "pods/binding pods/eviction", verbs: "create"},
 	{resources: "pods/status", verbs: "patch"},
 	{resources: "pods/finalizers", verbs: "update"},
@@ -41,9 +49,9 @@ var grants = []grant{
 	{group: "resource.k8s.io", resources: "deviceclasses resourceslices devicetaintrules", verbs: "list watch"},
 	{group: "resource.k8s.io", resources: "resourceclaims", verbs: "get list watch create update delete"},
 	{group: "resource.k8s.io", resources: "resourceclaims/status resourceclaims/binding", verbs: "update patch"},
-	{group: "authentication.k8s.io", resources: "tokenreviews", verbs: "create", unless: "its API has no sign-in"},
-	{group: "authorization.k8s.io", resources: "subjectaccessreviews", verbs: "create", unless: "its API has no sign-in"},
-	{resources: "configmaps", verbs: "get list watch", names: "extension-apiserver-authentication", namespace: "kube-system", unless: "only tokens need sign in to its API"},
+	{group: "authentication.k8s.io", resources: "tokenreviews", verbs: "create", feature: signIn},
+	{group: "authorization.k8s.io", resources: "subjectaccessreviews", verbs: "create", feature: signIn},
+	{resources: "configmaps", verbs: "get list watch", names: "extension-apiserver-authentication", namespace: "kube-system", feature: signIn},
 	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", namespace: own},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "create", namespace: own},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", namespace: own},
@@ -79,24 +87,25 @@ func (e *exam) rights(ctx context.Context) error {
 		account = cmp.Or(e.deployment.Spec.Template.Spec.ServiceAccountName, "default")
 		who = fmt.Sprintf("ServiceAccount %s/%s", e.Namespace, account)
 	}
-	var missing []string
+	missing := map[string][]string{} // by feature
 	for _, grant := range grants {
+		if grant.feature == demandPods && e.noDemandPods || grant.feature == signIn && e.insecure {
+			continue
+		}
 		for _, right := range grant.rights(e.Namespace) {
-			allowed, err := e.allowed(ctx, account, right)
-			switch {
-			case err != nil:
+			if allowed, err := e.allowed(ctx, account, right); err != nil {
 				return err
-			case allowed:
-			case grant.unless != "":
-				e.report(Warning, "Grant it, unless "+grant.unless+".", "%s may not %s.", who, describe(right))
-			default:
-				missing = append(missing, describe(right))
+			} else if !allowed {
+				missing[grant.feature] = append(missing[grant.feature], describe(right))
 			}
 		}
 	}
-	if len(missing) > 0 {
-		e.report(Error, "Apply the ClusterRole and the Role named allot, and their bindings, from this version's chart.",
-			"%s may not: %s.", who, strings.Join(missing, ", "))
+	for _, feature := range slices.Sorted(maps.Keys(missing)) {
+		severity, remedy := Error, "Apply the ClusterRole and the Role named allot, and their bindings, from this version's chart."
+		if feature != "" {
+			severity, remedy = Warning, "Grant it. The scheduler needs it for "+feature+"."
+		}
+		e.report(severity, remedy, "%s may not: %s.", who, strings.Join(missing[feature], ", "))
 	}
 	e.otherwiseOK("%s has every right that the scheduler needs.", who)
 	return nil

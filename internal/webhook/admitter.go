@@ -14,8 +14,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/allot-scheduler/allot/internal/config"
 )
 
 // maxReview has room for an object and its old self, each at the API server's own limit.
@@ -25,8 +23,8 @@ const maxReview = 7 << 20
 type Rules struct {
 	// SchedulerNames are allot's. Routed pods get the first.
 	SchedulerNames []string
-	// DefaultSchedulers are the names that a pod has when nobody chose one.
-	DefaultSchedulers []string
+	// DefaultSchedulerNames are the names that a pod has when nobody chose one.
+	DefaultSchedulerNames []string
 	// The trusted may pass another's identity on, as Kubernetes' own controllers may.
 	TrustedUsers, TrustedGroups []string
 	// YuniKorn turns on the admissionController.* settings and the namespace annotations.
@@ -74,15 +72,6 @@ func (a *Admitter) Observe(object any, exists bool) {
 			a.reloadSettings()
 		}
 	}
-}
-
-// overlay lists the ConfigMaps in order, with nil for one that is missing. The caller holds the mutex.
-func (a *Admitter) overlay() []*v1.ConfigMap {
-	overlay := make([]*v1.ConfigMap, len(config.ConfigMapNames))
-	for i, name := range config.ConfigMapNames {
-		overlay[i] = a.configMaps[name]
-	}
-	return overlay
 }
 
 // Handler returns the paths that the chart's webhook configurations name.

@@ -37,7 +37,7 @@ const (
 
 func newAdmitter(settings map[string]string) *Admitter {
 	a := NewAdmitter(Rules{
-		SchedulerNames: []string{"allot", "yunikorn"}, DefaultSchedulers: []string{"default-scheduler", "gke"},
+		SchedulerNames: []string{"allot", "yunikorn"}, DefaultSchedulerNames: []string{"default-scheduler", "gke"},
 		TrustedUsers: []string{"operator"}, TrustedGroups: []string{"operators"}, YuniKorn: settings != nil,
 	}, slog.New(slog.DiscardHandler))
 	data := map[string]string{}
@@ -227,7 +227,7 @@ func TestCheckOfConfigMaps(t *testing.T) {
 		"beside an old fault":       {old: data{"queues.yaml": bad}, sent: data{"queues.yaml": bad, "note": "x"}},
 		"a bad setting":             {sent: data{settingPrefix + "filtering.processNamespaces": "("}, refusal: "processNamespaces: error parsing regexp"},
 		"a bad switch":              {sent: data{settingPrefix + "accessControl.bypassAuth": "yes"}, refusal: "must be true or false"},
-		"a setting that is no more": {sent: data{settingPrefix + "webHook.amServiceName": "x"}, warning: "amServiceName has no effect"},
+		"a setting that is no more": {sent: data{settingPrefix + "webHook.amServiceName": "x", "log.level": "INFO"}, warning: "not use log.level, admissionController.webHook.amServiceName"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a, r := newAdmitter(data{}), request{Name: "yunikorn-configs"}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,8 +18,7 @@ import (
 // checkConfigMap refuses what a change makes worse, and lets it pass where the
 // fault was there before: else a bad ConfigMap could block the mending of another.
 func (a *Admitter) checkConfigMap(ctx context.Context, r *request) (verdict, error) {
-	place := slices.Index(config.ConfigMapNames, r.Name)
-	if place < 0 {
+	if !slices.Contains(config.ConfigMapNames, r.Name) {
 		return verdict{}, nil
 	}
 	select {
@@ -28,19 +28,20 @@ func (a *Admitter) checkConfigMap(ctx context.Context, r *request) (verdict, err
 		return verdict{}, ctx.Err()
 	}
 	a.mutex.Lock()
-	before, after := a.overlay(), a.overlay()
+	before, after := maps.Clone(a.configMaps), maps.Clone(a.configMaps)
 	a.mutex.Unlock()
 	var oldErr, newErr error
-	before[place], oldErr = readConfigMap(r.OldObject.Raw)
-	after[place], newErr = readConfigMap(r.Object.Raw)
+	before[r.Name], oldErr = readConfigMap(r.OldObject.Raw)
+	after[r.Name], newErr = readConfigMap(r.Object.Raw)
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return verdict{}, fmt.Errorf("read the ConfigMap: %w", err)
 	}
-	if _, err := config.FromConfigMaps(after[place]); err != nil {
+	own, err := config.FromConfigMaps(after[r.Name])
+	if err != nil {
 		return verdict{}, err
 	}
-	old, _ := config.FromConfigMaps(before...)
-	next, err := config.FromConfigMaps(after...)
+	old, _ := config.FromNamespace(before)
+	next, err := config.FromNamespace(after)
 	if err != nil {
 		return verdict{warnings: []string{err.Error()}}, nil
 	}
@@ -52,11 +53,12 @@ func (a *Admitter) checkConfigMap(ctx context.Context, r *request) (verdict, err
 		if faults = slices.DeleteFunc(faults, func(fault string) bool { return slices.Contains(oldFaults, fault) }); len(faults) > 0 {
 			return verdict{}, errors.New(strings.Join(faults, "\n"))
 		}
-		v.warnings = unused
+		if unused = append(next.UnusedSettings(), unused...); len(unused) > 0 {
+			v.warnings = []string{"allot does not use " + strings.Join(unused, ", ")}
+		}
 	}
 	// A text that a later ConfigMap hides is checked too, since it takes effect when that one goes.
-	own, _ := config.FromConfigMaps(after[place])
-	oldOwn, _ := config.FromConfigMaps(before[place])
+	oldOwn, _ := config.FromConfigMaps(before[r.Name])
 	if len(own.Text) > 0 && next.ConfigMap != r.Name && !bytes.Equal(own.Text, oldOwn.Text) {
 		if _, err := load(own); err != nil {
 			return verdict{}, err
@@ -80,26 +82,12 @@ func readConfigMap(raw []byte) (configMap *v1.ConfigMap, err error) {
 
 // load words its errors and warnings as `allot config check` does.
 func load(source config.Source) (warnings []string, err error) {
-	lines := func(severity string, problems []config.Problem) (lines []string) {
-		for _, problem := range problems {
-			position := source.Key
-			if problem.Line > 0 {
-				position = fmt.Sprintf("%s:%d", source.Key, problem.Line)
-			}
-			problem.Line = 0
-			lines = append(lines, fmt.Sprintf("%s: %s: %s", position, severity, problem))
-		}
-		return lines
-	}
 	loaded, err := source.Load()
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
-		return lines("warning", refusal.Warnings), fmt.Errorf("%s in ConfigMap %s is refused:\n%s",
-			source.Key, source.ConfigMap, strings.Join(lines("error", refusal.Problems), "\n"))
+		return config.Report(source.Key, "warning", refusal.Warnings), fmt.Errorf("%s in ConfigMap %s is refused:\n%s",
+			source.Key, source.ConfigMap, strings.Join(config.Report(source.Key, "error", refusal.Problems), "\n"))
 	} else if err != nil {
 		return nil, err
 	}
-	if loaded.Builtin {
-		return []string{"the text of " + source.Key + " is empty, so everyone may submit and each namespace gets a queue"}, nil
-	}
-	return lines("warning", loaded.Warnings), nil
+	return config.Report(source.Key, "warning", loaded.Doubts()), nil
 }

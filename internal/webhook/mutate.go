@@ -85,7 +85,7 @@ func (a *Admitter) mutate(ctx context.Context, r *request, selected bool) (verdi
 		routed, labelled = settings.treatment(r.Namespace, a.annotationsOf(ctx, r.Namespace))
 	}
 	ours := slices.Contains(a.rules.SchedulerNames, t.Spec.SchedulerName)
-	routable := !ours && slices.Contains(a.rules.DefaultSchedulers, t.Spec.SchedulerName)
+	routable := !ours && slices.Contains(a.rules.DefaultSchedulerNames, t.Spec.SchedulerName)
 	// The policy guards a workload's identity wherever its pods might one day be routed, so it is kept true there.
 	if concerned := ours || routable && (routed || !isPod && t.claims()); !concerned {
 		return verdict{}, nil

@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -58,17 +58,20 @@ func Run(ctx context.Context, options Options, listener net.Listener) error {
 	admitter, certificate := NewAdmitter(options.Rules, options.Log), newCertificate(options.Log)
 	group, ctx := errgroup.WithContext(ctx)
 	synced := []cache.DoneChecker{certificate}
-	follow := func(informer cache.SharedIndexInformer, observe func(object any, exists bool)) {
-		registration, _ := informer.AddEventHandler(handlerOf(observe)) // fails only once the informer has stopped
-		synced = append(synced, registration.HasSyncedChecker())
+	follow := func(resource, namespace string, only fields.Selector, kind runtime.Object, observe func(object any, exists bool)) {
+		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+			ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), resource, namespace, only),
+			ObjectType:    kind, Handler: handlerOf(observe),
+		})
+		synced = append(synced, informer.HasSyncedChecker())
 		go informer.RunWithContext(ctx)
 	}
-	follow(oneObject(client, options.Namespace, Name).Core().V1().Secrets().Informer(), certificate.observe)
+	follow("secrets", options.Namespace, named(Name), &v1.Secret{}, certificate.observe)
 	for _, name := range config.ConfigMapNames {
-		follow(oneObject(client, options.Namespace, name).Core().V1().ConfigMaps().Informer(), admitter.Observe)
+		follow("configmaps", options.Namespace, named(name), &v1.ConfigMap{}, admitter.Observe)
 	}
 	if options.YuniKorn {
-		follow(informers.NewSharedInformerFactory(client, 0).Core().V1().Namespaces().Informer(), admitter.Observe)
+		follow("namespaces", "", fields.Everything(), &v1.Namespace{}, admitter.Observe)
 	}
 	if options.IssueCertificate {
 		group.Go(func() error { return issue(ctx, options) })
@@ -84,11 +87,8 @@ func Run(ctx context.Context, options Options, listener net.Listener) error {
 	return group.Wait()
 }
 
-func oneObject(client kubernetes.Interface, namespace, name string) informers.SharedInformerFactory {
-	return informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(namespace),
-		informers.WithTweakListOptions(func(options *metav1.ListOptions) {
-			options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
-		}))
+func named(name string) fields.Selector {
+	return fields.OneTermEqualSelector(metav1.ObjectNameField, name)
 }
 
 func handlerOf(observe func(object any, exists bool)) cache.ResourceEventHandler {

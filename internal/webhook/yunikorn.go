@@ -84,7 +84,7 @@ func readSettings(values map[string]string) (s *settings, faults, unused []strin
 				*switches[name] = on
 			}
 		default:
-			unused = append(unused, key+" has no effect in allot")
+			unused = append(unused, key)
 		}
 	}
 	return s, faults, unused
@@ -107,7 +107,7 @@ func readPatterns(text string) (patterns, error) {
 
 // reloadSettings needs the mutex held.
 func (a *Admitter) reloadSettings() {
-	source, err := config.FromConfigMaps(a.overlay()...)
+	source, err := config.FromNamespace(a.configMaps)
 	if err != nil {
 		a.log.Error("The last good settings stay in force", "error", err)
 		return
@@ -116,8 +116,8 @@ func (a *Admitter) reloadSettings() {
 	for _, fault := range faults {
 		a.log.Error("A setting cannot be read, and has its default", "error", fault)
 	}
-	for _, warning := range unused {
-		a.log.Warn("A setting is not used", "warning", warning)
+	if len(unused) > 0 {
+		a.log.Warn("Some of YuniKorn's settings are unused", "keys", unused)
 	}
 	a.settings.Store(next)
 }
