@@ -55,8 +55,8 @@ type Outdated struct {
 func (c *Constraints) TakeOutdated() Outdated {
 	var outdated Outdated
 	if added := c.terms.added; len(added) > 0 {
-		c.terms.added = termIndex{}
-		outdated.Pods = func(pod *v1.Pod) bool { return len(added.selecting(pod)) > 0 }
+		c.terms.added = index[*term]{}
+		outdated.Pods = func(pod *v1.Pod) bool { return len(selecting(added, pod)) > 0 }
 	}
 	if c.devices.changed {
 		c.devices.changed = false
@@ -94,11 +94,11 @@ func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
 // peerClass stands for all that the other plugins read of a pod. It is zero if
 // none of them could refuse a node or prefer one.
 func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handle[string] {
-	selectedBy, ports, volumes := c.terms.all.selecting(pod), schedulerutil.GetHostPorts(pod), placedVolumes(pod)
-	if len(selectedBy)+len(ports)+len(volumes)+len(pod.Spec.TopologySpreadConstraints)+len(pod.Spec.ResourceClaims) == 0 &&
-		!c.devices.supply(request) && !hasPodAffinity(pod) {
+	selectedBy := selecting(c.terms.all, pod)
+	if len(selectedBy)+len(pod.Spec.TopologySpreadConstraints) == 0 && !hasPodAffinity(pod) && !c.takesFromNode(pod, request) {
 		return unique.Handle[string]{}
 	}
+	ports, volumes := schedulerutil.GetHostPorts(pod), placedVolumes(pod)
 	spec := v1.PodSpec{Containers: []v1.Container{{Ports: ports}}, Volumes: volumes, TopologySpreadConstraints: pod.Spec.TopologySpreadConstraints}
 	if hasPodAffinity(pod) {
 		spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
@@ -119,6 +119,12 @@ func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handl
 	return unique.Make(string(c.key))
 }
 
+// takesFromNode reports whether a pod needs ports, volumes or devices, which only the plugins keep count of.
+func (c *Constraints) takesFromNode(pod *v1.Pod, request resource.List) bool {
+	return len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, isPlaced) ||
+		c.devices.supply(request) || len(schedulerutil.GetHostPorts(pod)) > 0
+}
+
 func (c *Constraints) startKey(spec *v1.PodSpec) {
 	size := spec.Size()
 	c.key = slices.Grow(c.key[:0], size)[:size]
@@ -132,14 +138,18 @@ func (c *Constraints) addToKey(parts ...string) {
 	}
 }
 
-// placedVolumes returns the volumes that can tie a pod to a node, without their names.
+// isPlaced reports whether a volume can tie a pod to a node.
+func isPlaced(v v1.Volume) bool {
+	return v.EmptyDir == nil && v.HostPath == nil && v.Projected == nil && v.ConfigMap == nil && v.Secret == nil &&
+		v.DownwardAPI == nil && v.Image == nil && v.NFS == nil && v.CSI == nil
+}
+
+// placedVolumes returns those volumes without their names.
 func placedVolumes(pod *v1.Pod) []v1.Volume {
 	var volumes []v1.Volume
-	for i := range pod.Spec.Volumes {
-		v := &pod.Spec.Volumes[i].VolumeSource
-		if v.EmptyDir == nil && v.HostPath == nil && v.Projected == nil && v.ConfigMap == nil && v.Secret == nil &&
-			v.DownwardAPI == nil && v.Image == nil && v.NFS == nil && v.CSI == nil {
-			volumes = append(volumes, v1.Volume{VolumeSource: *v})
+	for _, v := range pod.Spec.Volumes {
+		if isPlaced(v) {
+			volumes = append(volumes, v1.Volume{VolumeSource: v.VolumeSource})
 		}
 	}
 	return volumes
@@ -148,8 +158,19 @@ func placedVolumes(pod *v1.Pod) []v1.Volume {
 // selectorsOf returns the selectors with which a pod looks at others.
 func selectorsOf(pod *v1.Pod) []*metav1.LabelSelector {
 	var selectors []*metav1.LabelSelector
-	for _, term := range affinityTerms(pod) {
-		selectors = append(selectors, term.LabelSelector)
+	add := func(required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) {
+		for i := range required {
+			selectors = append(selectors, required[i].LabelSelector)
+		}
+		for i := range preferred {
+			selectors = append(selectors, preferred[i].PodAffinityTerm.LabelSelector)
+		}
+	}
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		add(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		add(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	for _, spread := range pod.Spec.TopologySpreadConstraints {
 		selectors = append(selectors, spread.LabelSelector)

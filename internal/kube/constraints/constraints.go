@@ -5,7 +5,8 @@
 // alone rate each node once for a whole class of pods. Those that look at other
 // pods, volumes and devices run for each pod, but only for a class that they
 // could have an opinion on; every other pod takes the fast path and meets no
-// plugin at all.
+// plugin at all. Two filters would count all pods for each pod, those of spread
+// and of pod affinity. They are answered from counts that are kept current.
 //
 // Unless it says otherwise, every method is for the engine's goroutine.
 package constraints
@@ -21,6 +22,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/events"
@@ -43,9 +45,12 @@ type Constraints struct {
 	background   sync.WaitGroup
 
 	volumeClaims corelisters.PersistentVolumeClaimLister
+	volumes      corelisters.PersistentVolumeLister
 	deviceClaims fwk.ResourceClaimTracker // nil if the cluster serves none
 
 	snapshot     snapshot
+	namespaces   map[string]labels.Set
+	census       census
 	terms        terms
 	devices      deviceClasses
 	waiters      waiters
@@ -60,9 +65,10 @@ type Constraints struct {
 func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) (*Constraints, error) {
 	c := &Constraints{
 		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), declarations: newDeclarations(),
-		shares:  shares{byClaim: map[claim]*share{}},
+		namespaces: map[string]labels.Set{}, shares: shares{byClaim: map[claim]*share{}},
 		devices: deviceClasses{byClass: map[string][]string{}, restUntil: map[string]time.Time{}},
 	}
+	c.census.snapshot = &c.snapshot
 	if err := c.buildFrameworks(client, watcher, served, recorder); err != nil {
 		return nil, fmt.Errorf("set up kube-scheduler's plugins: %w", err)
 	}
@@ -78,12 +84,14 @@ func (c *Constraints) Close() {
 // SetNode takes in a node. The core must get it afterwards.
 func (c *Constraints) SetNode(object *v1.Node) {
 	c.snapshot.setNode(object)
+	c.census.forgetNodes()
 	c.waiters.wake(nodeChanged)
 }
 
 // RemoveNode takes in the end of a node.
 func (c *Constraints) RemoveNode(name string) {
 	c.snapshot.removeNode(name)
+	c.census.forgetNodes()
 	c.waiters.wake(nodeChanged)
 }
 
@@ -95,14 +103,23 @@ func (c *Constraints) Observe(change watch.Change) {
 	}
 	switch object := object.(type) {
 	case *v1.Namespace:
-		if old, ok := change.Old.(*v1.Namespace); !ok || !maps.Equal(old.Labels, object.Labels) {
-			c.waiters.wake(podMoved)
-		}
+		c.setNamespace(object, change.New != nil)
 	case *resourceapi.DeviceClass:
 		c.devices.set(object, change.New != nil)
 		c.waiters.wake(devicesChanged)
 	default:
 		c.waiters.observe(object, change)
+	}
+}
+
+func (c *Constraints) setNamespace(object *v1.Namespace, exists bool) {
+	was := c.namespaces[object.Name]
+	if delete(c.namespaces, object.Name); exists {
+		c.namespaces[object.Name] = object.Labels
+	}
+	if !maps.Equal(was, c.namespaces[object.Name]) {
+		c.census.forgetNodes()
+		c.waiters.wake(podMoved)
 	}
 }
 

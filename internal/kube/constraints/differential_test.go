@@ -42,7 +42,8 @@ func TestMain(m *testing.M) { seeded.Main(m, 300) }
 // sieves, the fast path, remembered refusals, wake-ups) beside kube-scheduler's
 // default profile on its own snapshot, built afresh for every question. Each pod
 // must go to a node that the profile accepts and that no other beats, and no pod
-// may wait that the profile would place.
+// may wait that the profile would place. Before and after each round, the trial of
+// every waiting pod must say of every node what the profile says.
 func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 	ctx := t.Context()
 	client, watcher := newClient(t)
@@ -55,14 +56,19 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		t.Fatal(err)
 	}
 	var fast, slow, waited int
+	refusals := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		c.snapshot, c.terms, c.waiters, c.rater = newSnapshot(), newTerms(), newWaiters(), rater{}
+		c.census = census{snapshot: &c.snapshot}
 		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
 		w := &world{
-			c: c, judge: judge, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
+			c: c, judge: judge, refusals: refusals, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
 			engine: core.New(&queue.Config{
 				Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}, Reservation: queue.Reservation{Disabled: true},
 			}, c),
+		}
+		for _, name := range []string{"x", "y"} {
+			w.setTeam(name, name)
 		}
 		for range 4 {
 			w.setNode(t)
@@ -70,8 +76,12 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"set a node": w.setNode, "remove a node": w.removeNode, "add pods": w.addPods, "add more pods": w.addPods,
 			"end a pod": w.endPod, "change a pod": w.changePod,
+			"label a namespace": func(t *rapid.T) { w.setTeam(pick(t, "namespace", "x", "y"), pick(t, "team", "x", "y")) },
 			"": func(t *rapid.T) {
+				w.refresh()
+				w.checkFilters(t)
 				f, s := w.schedule(t)
+				w.checkFilters(t)
 				fast, slow, waited = fast+f, slow+s, waited+w.checkWaiting(t)
 			},
 		})
@@ -79,18 +89,29 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 	if min(fast, slow, waited) < 100 && !t.Failed() {
 		t.Errorf("%d pods took the fast path, %d met the plugins and %d waited; too few to tell", fast, slow, waited)
 	}
+	for _, r := range []*refusal{lacksLabel, tooSkewed, notNear, notFar, repelled, awayFromVolume} {
+		if refusals[r.cause] < 20 && !t.Failed() {
+			t.Errorf("%d nodes %s; too few to tell", refusals[r.cause], r.cause)
+		}
+	}
 }
 
-// newClient gives a cluster with two namespaces, and in each two bound claims: one for a zone, one for a single pod.
+var volumeTerms = map[string][]v1.NodeSelectorTerm{
+	"east": {inZone("east")}, "either": {inZone("west"), inZone("north")}, "n1": {onHost("n1")}, "mixed": {onHost("n2"), inZone("south")},
+}
+
+// newClient gives a cluster with two namespaces, and in each some bound claims: those of volumeTerms, and one for a single pod.
 func newClient(t *testing.T) (kubernetes.Interface, *watch.Watcher) {
 	t.Helper()
 	cluster := mockcluster.New(mockcluster.Options{})
 	for _, namespace := range []string{"x", "y"} {
 		objects := []mockcluster.Object{&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: map[string]string{"team": namespace}}}}
-		for name, mode := range map[string]v1.PersistentVolumeAccessMode{"east": v1.ReadWriteMany, "single": v1.ReadWriteOncePod} {
+		for _, name := range []string{"east", "either", "n1", "mixed", "single"} {
+			mode := v1.ReadWriteOncePod
 			volume := &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: namespace + name}}
-			if name == "east" {
-				volume.Spec.NodeAffinity = &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{inZone(name)}}}
+			if terms := volumeTerms[name]; terms != nil {
+				mode, volume.Spec.CSI = v1.ReadWriteMany, &v1.CSIPersistentVolumeSource{Driver: "disks", VolumeHandle: volume.Name}
+				volume.Spec.NodeAffinity = &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: terms}}
 			}
 			objects = append(objects, volume, &v1.PersistentVolumeClaim{
 				ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{"pv.kubernetes.io/bind-completed": "yes"}},
@@ -184,6 +205,8 @@ type world struct {
 	nodes  map[string]*v1.Node
 	pods   map[string]*v1.Pod
 	made   int
+	// refusals counts the causes that were compared.
+	refusals map[string]int
 }
 
 var now = time.Unix(1e9, 0)
@@ -200,7 +223,14 @@ func (w *world) setPod(pod *v1.Pod) {
 	w.engine.Apply(now, core.PodSet{Pod: spec})
 }
 
-func (w *world) schedule(t *rapid.T) (fast, slow int) {
+// setTeam labels a namespace. The judge's informer has it at once, as the constraints do.
+func (w *world) setTeam(name, team string) {
+	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"team": team}}}
+	_ = w.judge.SharedInformerFactory().Core().V1().Namespaces().Informer().GetStore().Update(namespace) // It has a name.
+	w.c.Observe(watch.Change{New: namespace})
+}
+
+func (w *world) refresh() {
 	if outdated := w.c.TakeOutdated().Pods; outdated != nil {
 		for _, spec := range slices.Collect(w.engine.Unbound()) {
 			if pod := translate.Object(spec); outdated(pod) {
@@ -208,6 +238,41 @@ func (w *world) schedule(t *rapid.T) (fast, slow int) {
 			}
 		}
 	}
+}
+
+// checkFilters compares the trials' answers with the profile's, on the nodes that the sieves let through.
+func (w *world) checkFilters(t *rapid.T) {
+	w.takeSnapshot()
+	for spec := range w.engine.Unbound() {
+		if spec.Class.Fast() {
+			continue
+		}
+		pod, state := translate.Object(spec), framework.NewCycleState()
+		trial, stop := w.c.Begin(spec)
+		if _, status, _ := w.judge.RunPreFilterPlugins(w.judge.ctx, state, pod); (stop == nil) != status.IsSuccess() {
+			t.Fatalf("%s is stopped for %v, and the plugins say %v", pod.Name, stop, status)
+		}
+		for name, object := range w.nodes {
+			n := translate.Node(object, nil)
+			if stop != nil || w.c.Rate(spec, n).Refusal != "" {
+				continue
+			}
+			info, _ := w.judge.snapshot.Get(name)
+			want := w.judge.RunFilterPlugins(w.judge.ctx, state, pod, info)
+			got, err := trial.Filter(n)
+			// Where several plugins refuse a node, the first to be asked gives the cause.
+			samePlugin := want != nil && slices.Equal(trial.(*Trial).refusers, []string{want.Plugin()})
+			noRoom := want != nil && want.Plugin() == names.NodeResourcesFit
+			if err != nil || !noRoom && (got == "") != want.IsSuccess() || samePlugin && got != cause(want) {
+				t.Fatalf("%s on %s: the trial says %q and %v, and the plugins %v", pod.Name, name, got, err, want)
+			}
+			w.refusals[got]++
+			trial.(*Trial).refusers = nil
+		}
+	}
+}
+
+func (w *world) schedule(t *rapid.T) (fast, slow int) {
 	for {
 		decisions, wake := w.engine.Step(now, 1)
 		if len(decisions) == 0 && !wake.Equal(now) {
@@ -314,7 +379,7 @@ func (w *world) changePod(t *rapid.T) {
 // addPods adds like pods that differ in their labels, so that a class which is too coarse shows.
 func (w *world) addPods(t *rapid.T) {
 	spec := v1.PodSpec{Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: cores(pick[int64](t, "cores", 1, 2))}}}, Affinity: &v1.Affinity{}}
-	for range pick(t, "constraints", 1, 0, 0, 2) {
+	for range pick(t, "constraints", 1, 0, 0, 2, 3) {
 		constrain(t, &spec)
 	}
 	for range rapid.IntRange(1, 4).Draw(t, "count") {
@@ -329,6 +394,10 @@ func (w *world) addPods(t *rapid.T) {
 
 func inZone(zone string) v1.NodeSelectorTerm {
 	return v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{{Key: "zone", Operator: v1.NodeSelectorOpIn, Values: []string{zone}}}}
+}
+
+func onHost(name string) v1.NodeSelectorTerm {
+	return v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{{Key: v1.LabelHostname, Operator: v1.NodeSelectorOpIn, Values: []string{name}}}}
 }
 
 func drawSelector(t *rapid.T) *metav1.LabelSelector {
@@ -348,21 +417,33 @@ func drawTerm(t *rapid.T) v1.PodAffinityTerm {
 	}
 }
 
+func drawTerms(t *rapid.T) []v1.PodAffinityTerm {
+	return rapid.SliceOfN(rapid.Custom(drawTerm), 1, pick(t, "terms", 1, 1, 2)).Draw(t, "terms")
+}
+
+func drawSpread(t *rapid.T) v1.TopologySpreadConstraint {
+	policy := func(label string) *v1.NodeInclusionPolicy {
+		return pick(t, label, nil, new(v1.NodeInclusionPolicyHonor), new(v1.NodeInclusionPolicyIgnore))
+	}
+	return v1.TopologySpreadConstraint{
+		MaxSkew: pick[int32](t, "skew", 1, 1, 2), TopologyKey: pick(t, "topology", "zone", v1.LabelHostname), LabelSelector: drawSelector(t),
+		WhenUnsatisfiable: pick(t, "when", v1.DoNotSchedule, v1.DoNotSchedule, v1.ScheduleAnyway), MatchLabelKeys: pick(t, "keys", nil, []string{"tier"}),
+		MinDomains: pick(t, "domains", nil, nil, new(int32(4))), NodeAffinityPolicy: policy("affinity"), NodeTaintsPolicy: policy("taints"),
+	}
+}
+
 func constrain(t *rapid.T, spec *v1.PodSpec) {
 	switch rapid.IntRange(0, 13).Draw(t, "constraint") {
 	case 0:
-		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{drawTerm(t)}}
+		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: drawTerms(t)}
 	case 1:
-		spec.Affinity.PodAffinity = &v1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{drawTerm(t)}}
+		spec.Affinity.PodAffinity = &v1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: drawTerms(t)}
 	case 2:
 		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 5, PodAffinityTerm: drawTerm(t)}}}
 	case 3:
 		spec.Affinity.PodAffinity = &v1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 9, PodAffinityTerm: drawTerm(t)}}}
 	case 4, 5:
-		spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
-			MaxSkew: 1, TopologyKey: pick(t, "topology", "zone", v1.LabelHostname), LabelSelector: drawSelector(t),
-			WhenUnsatisfiable: pick(t, "when", v1.DoNotSchedule, v1.ScheduleAnyway), MatchLabelKeys: pick(t, "keys", nil, []string{"tier"}),
-		}}
+		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, drawSpread(t))
 	case 6:
 		spec.NodeSelector = map[string]string{"zone": pick(t, "zone", "east", "west")}
 	case 7:
@@ -378,7 +459,7 @@ func constrain(t *rapid.T, spec *v1.PodSpec) {
 	case 10:
 		spec.Containers[0].Ports = []v1.ContainerPort{{HostPort: pick[int32](t, "port", 80, 81)}}
 	case 11:
-		claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: pick(t, "claim", "east", "single", "missing")}
+		claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: pick(t, "claim", "east", "either", "n1", "mixed", "single", "single", "missing")}
 		spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: claim}}}
 	case 12:
 		spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: pick(t, "volume",

@@ -34,6 +34,8 @@ var (
 		names.NodePorts, names.VolumeRestrictions, names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone,
 		names.PodTopologySpread, names.InterPodAffinity,
 	}
+	// The rules stand in for the filters of these.
+	onlyScoring = []config.Plugin{{Name: names.PodTopologySpread}, {Name: names.InterPodAffinity}}
 	// A framework cannot be built without these. They are never run.
 	requiredPlugins = []string{names.PrioritySort, names.DefaultBinder}
 )
@@ -66,6 +68,7 @@ func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watc
 		profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(p config.Plugin) bool {
 			return !slices.Contains(enabled, p.Name) && !slices.Contains(requiredPlugins, p.Name)
 		})
+		profile.Plugins.PreFilter.Disabled, profile.Plugins.Filter.Disabled = onlyScoring, onlyScoring
 		return runtime.NewFramework(c.ctx, registry, profile, options...)
 	}
 	var nodesErr, peersErr error
@@ -73,7 +76,7 @@ func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watc
 	c.peers, peersErr = build(peers)
 
 	core, storage := factory.Core().V1(), factory.Storage().V1()
-	c.volumeClaims = core.PersistentVolumeClaims().Lister()
+	c.volumeClaims, c.volumes = core.PersistentVolumeClaims().Lister(), core.PersistentVolumes().Lister()
 	for _, informer := range []cache.SharedIndexInformer{
 		core.PersistentVolumeClaims().Informer(), core.PersistentVolumes().Informer(), storage.StorageClasses().Informer(),
 		storage.CSINodes().Informer(), storage.CSIDrivers().Informer(), storage.CSIStorageCapacities().Informer(),

@@ -30,7 +30,7 @@ func TestAVictimThatIsPutBackWakesNobody(t *testing.T) {
 		put(c, victim, true)
 		c.TakeWoken()
 		put(c, victim, false)
-		c.waiters.add(add("x", "preemptor", alone()), []trigger{podMoved})
+		c.await(add("x", "preemptor", alone()), []trigger{podMoved})
 		put(c, victim, true)
 		if woken := c.TakeWoken(); len(woken) != 0 {
 			t.Errorf("the trial has woken %d classes", len(woken))

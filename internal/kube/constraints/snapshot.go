@@ -9,23 +9,23 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 )
 
 // snapshot is the cluster as the plugins see it: a mirror of the ledger's nodes
-// and placed pods. Pods enter the plugins' structures only when a trial is
+// and placed pods. Pods enter the plugins' structures only when a plugin is
 // about to read them, so a cluster of fast-path pods never pays for that.
 type snapshot struct {
 	// The listers of pod groups are for plugins that allot does not run.
 	fwk.SharedLister
 
-	nodes  map[string]*nodeInfo // those with pods but no Node too
-	list   []fwk.NodeInfo
-	unseen order.Bag[*mirrored] // placed pods that are not yet in their nodeInfo
-	claims map[string]int       // pods that use each volume claim
-
-	affinityStale          bool
-	withAffinity, withAnti []fwk.NodeInfo
+	nodes map[string]*nodeInfo // those with pods but no Node too
+	list  []fwk.NodeInfo
+	// shown, if it is set, stands for the list: the nodes that matter to one pod's scores.
+	shown        []fwk.NodeInfo
+	seen, unseen order.Bag[*mirrored] // placed pods, by whether they are in their nodeInfo
+	claims       map[string]int       // pods that use each volume claim
 }
 
 type nodeInfo struct {
@@ -48,7 +48,7 @@ type mirrored struct {
 	place int32
 }
 
-func placeInUnseen(m *mirrored) *int32 { return &m.place }
+func placeInBag(m *mirrored) *int32 { return &m.place }
 
 func newSnapshot() snapshot {
 	return snapshot{nodes: map[string]*nodeInfo{}, claims: map[string]int{}}
@@ -67,7 +67,6 @@ func (s *snapshot) setNode(node *v1.Node) {
 	info := s.named(node.Name)
 	if info.Node() == nil {
 		info.position, s.list = len(s.list), append(s.list, info.NodeInfo)
-		s.affinityStale = true
 	}
 	info.SetNode(node)
 }
@@ -80,7 +79,7 @@ func (s *snapshot) removeNode(name string) {
 	last := len(s.list) - 1
 	s.list[info.position] = s.list[last]
 	s.nodes[s.list[last].Node().Name].position = info.position
-	s.list[last], s.list, s.affinityStale = nil, s.list[:last], true
+	s.list[last], s.list = nil, s.list[:last]
 	info.RemoveNode()
 	s.forgetIfUnused(name, info)
 }
@@ -98,13 +97,14 @@ func (s *snapshot) place(m *mirrored, now placement) {
 		info := s.nodes[m.node]
 		_ = info.RemovePod(klog.Background(), m.pod) // It fails only for a pod that is not there.
 		s.count(m.pod, -1)
+		s.seen.Remove(m, placeInBag)
 		s.forgetIfUnused(m.node, info)
 	}
 	m.placement, m.seen = now, false
 	if now.node != "" && !listed {
-		s.unseen.Add(m, placeInUnseen)
+		s.unseen.Add(m, placeInBag)
 	} else if now.node == "" && listed {
-		s.unseen.Remove(m, placeInUnseen)
+		s.unseen.Remove(m, placeInBag)
 	}
 }
 
@@ -115,33 +115,17 @@ func (s *snapshot) catchUp() {
 		s.named(m.node).AddPodInfo(info)
 		s.count(m.pod, 1)
 		m.seen = true
+		s.seen.Add(m, placeInBag)
 	}
-	s.unseen = nil
-	if !s.affinityStale {
-		return
-	}
-	s.affinityStale, s.withAffinity, s.withAnti = false, nil, nil
-	for _, info := range s.list {
-		if len(info.GetPodsWithAffinity()) > 0 {
-			s.withAffinity = append(s.withAffinity, info)
-		}
-		if len(info.GetPodsWithRequiredAntiAffinity()) > 0 {
-			s.withAnti = append(s.withAnti, info)
-		}
-	}
+	clear(s.unseen)
+	s.unseen = s.unseen[:0]
 }
 
-// Placed yields the pods that are on nodes, or on their way to one.
-func (c *Constraints) Placed() iter.Seq[*v1.Pod] {
-	return func(yield func(*v1.Pod) bool) {
-		for _, m := range c.snapshot.unseen {
-			if !isStandIn(m.pod) && !yield(m.pod) {
-				return
-			}
-		}
-		for _, info := range c.snapshot.nodes {
-			for _, seen := range info.Pods {
-				if pod := seen.GetPod(); !isStandIn(pod) && !yield(pod) {
+func (s *snapshot) placed() iter.Seq[*mirrored] {
+	return func(yield func(*mirrored) bool) {
+		for _, bag := range [...]order.Bag[*mirrored]{s.seen, s.unseen} {
+			for _, m := range bag {
+				if !yield(m) {
 					return
 				}
 			}
@@ -149,8 +133,37 @@ func (c *Constraints) Placed() iter.Seq[*v1.Pod] {
 	}
 }
 
+// Placed yields the pods that are on nodes, or on their way to one.
+func (c *Constraints) Placed() iter.Seq[*v1.Pod] {
+	return func(yield func(*v1.Pod) bool) {
+		for m := range c.snapshot.placed() {
+			if !isStandIn(m.pod) && !yield(m.pod) {
+				return
+			}
+		}
+	}
+}
+
+// Place implements ledger.Mirror.
+func (c *Constraints) Place(p *ledger.Pod) {
+	m, ok := p.Mirror.(*mirrored)
+	if !ok {
+		m = &mirrored{}
+		p.Mirror = m
+	}
+	c.waiters.note(m)
+	c.census.count(m, -1)
+	var now placement
+	if p.Node != nil {
+		if now = (placement{objectOf(p.Spec), p.Node.Name}); m.terms == nil {
+			m.terms = c.terms.acquire(now.pod)
+		}
+	}
+	c.snapshot.place(m, now)
+	c.census.count(m, 1)
+}
+
 func (s *snapshot) count(pod *v1.Pod, sign int) {
-	s.affinityStale = s.affinityStale || hasPodAffinity(pod)
 	for i := range pod.Spec.Volumes {
 		if claim := pod.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
 			key := framework.GetNamespacedName(pod.Namespace, claim.ClaimName)
@@ -164,17 +177,22 @@ func (s *snapshot) count(pod *v1.Pod, sign int) {
 func (s *snapshot) NodeInfos() fwk.NodeInfoLister       { return s }
 func (s *snapshot) StorageInfos() fwk.StorageInfoLister { return s }
 func (s *snapshot) IsPVCUsedByPods(key string) bool     { return s.claims[key] > 0 }
-func (s *snapshot) List() ([]fwk.NodeInfo, error)       { return s.list, nil }
 
-func (s *snapshot) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) { return s.withAffinity, nil }
-
-func (s *snapshot) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
-	return s.withAnti, nil
+func (s *snapshot) List() ([]fwk.NodeInfo, error) {
+	if s.shown != nil {
+		return s.shown, nil
+	}
+	return s.list, nil
 }
 
-// HavePodsWithRequiredNonHostScopedAntiAffinityList may name more nodes than it must.
+// HavePodsWithAffinityList may name more nodes than it must.
+func (s *snapshot) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) { return s.List() }
+
+// The lists of anti-affinity are for a filter that the rules stand in for.
+func (s *snapshot) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) { return s.List() }
+
 func (s *snapshot) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeInfo, error) {
-	return s.withAnti, nil
+	return s.List()
 }
 
 func (s *snapshot) Get(name string) (fwk.NodeInfo, error) {

@@ -2,75 +2,105 @@ package constraints
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
-// terms are the distinct pod selectors in the affinity of all known pods. A pod
+// terms are the distinct terms in the pod affinity of all known pods. A pod
 // that none of them selects cannot be affected by another pod's affinity, and
 // two pods that the same ones select are affected alike.
 type terms struct {
-	byKey map[string]*term
-	byPod map[types.UID][]*term
-	all   termIndex
-	added termIndex // since waiting pods were last classified
-	made  uint64
+	byKey  map[string]*term
+	byPod  map[types.UID][]*term
+	parsed map[affinityIn][]parsedTerm // of recent pods; like pods share their affinity
+	all    index[*term]
+	added  index[*term] // since waiting pods were last classified
+	made   uint64
+}
+
+type affinityIn struct {
+	*v1.Affinity
+	namespace string
+}
+
+type parsedTerm struct {
+	fwk.AffinityTerm
+	key string
+	// A required anti-affinity repels the pods that it selects. Any other term changes their scores.
+	repels bool
 }
 
 type term struct {
-	key          string
-	number       uint64
-	selector     labels.Selector
-	namespaces   []string // nil stands for any
-	pods, placed int
-	scores       bool // some pod has used it for more than required anti-affinity
+	parsedTerm
+	number  uint64
+	anchors []label
+	users   int
+	holders sets.Set[*mirrored] // the placed pods that have it
 }
 
-// termIndex files terms under one label that a pod must have to be selected.
-// Those that demand none are under the zero label.
-type termIndex map[label][]*term
-
-type label struct{ key, value string }
-
 func newTerms() terms {
-	return terms{byKey: map[string]*term{}, byPod: map[types.UID][]*term{}, all: termIndex{}, added: termIndex{}}
+	return terms{
+		byKey: map[string]*term{}, byPod: map[types.UID][]*term{}, parsed: map[affinityIn][]parsedTerm{},
+		all: index[*term]{}, added: index[*term]{},
+	}
 }
 
 func hasPodAffinity(pod *v1.Pod) bool {
 	return pod.Spec.Affinity != nil && (pod.Spec.Affinity.PodAffinity != nil || pod.Spec.Affinity.PodAntiAffinity != nil)
 }
 
-// affinityTerm is a term of any of the four kinds.
-type affinityTerm struct {
-	v1.PodAffinityTerm
-	scores bool // it changes the scores of the pods that it selects
+// selectorKey tells apart the selectors of all and of nothing, which have the same text.
+func selectorKey(selector labels.Selector) string {
+	if !selectsAny(selector) {
+		return "!"
+	}
+	return selector.String()
 }
 
-func affinityTerms(pod *v1.Pod) []affinityTerm {
-	if !hasPodAffinity(pod) {
-		return nil
+func selectsAny(selector labels.Selector) bool {
+	_, selects := selector.Requirements()
+	return selects
+}
+
+// termKey stands for the pods that a term selects.
+func termKey(t fwk.AffinityTerm) string {
+	return fmt.Sprintf("%q %q %q", sets.List(t.Namespaces), selectorKey(t.NamespaceSelector), selectorKey(t.Selector))
+}
+
+// parse returns those of a pod's terms that select something.
+func (t *terms) parse(pod *v1.Pod) []parsedTerm {
+	const mostKept = 4096
+	key := affinityIn{pod.Spec.Affinity, pod.Namespace}
+	all, known := t.parsed[key]
+	if known {
+		return all
 	}
-	var all []affinityTerm
-	add := func(required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm, requiredScores bool) {
-		for _, term := range required {
-			all = append(all, affinityTerm{term, requiredScores})
+	add := func(term fwk.AffinityTerm, repels bool) {
+		if selectsAny(term.Selector) {
+			all = append(all, parsedTerm{term, fmt.Sprint(termKey(term), repels, term.TopologyKey), repels})
 		}
-		for _, weighted := range preferred {
-			all = append(all, affinityTerm{weighted.PodAffinityTerm, true})
-		}
 	}
-	if a := pod.Spec.Affinity.PodAffinity; a != nil {
-		add(a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution, true)
+	info, _ := framework.NewPodInfo(pod) // As in kube-scheduler, terms that do not parse are left out.
+	for _, term := range info.RequiredAntiAffinityTerms {
+		add(term, true)
 	}
-	if a := pod.Spec.Affinity.PodAntiAffinity; a != nil {
-		add(a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution, false)
+	for _, term := range info.RequiredAffinityTerms {
+		add(term, false)
 	}
+	for _, term := range slices.Concat(info.PreferredAffinityTerms, info.PreferredAntiAffinityTerms) {
+		add(term.AffinityTerm, false)
+	}
+	if len(t.parsed) >= mostKept {
+		clear(t.parsed)
+	}
+	t.parsed[key] = all
 	return all
 }
 
@@ -81,32 +111,25 @@ func (t *terms) add(pod *v1.Pod) {
 	}
 }
 
-// acquire returns a pod's terms, which are known until they are released.
+// acquire returns a pod's distinct terms, which are known until they are released.
 func (t *terms) acquire(pod *v1.Pod) []*term {
+	if !hasPodAffinity(pod) {
+		return nil
+	}
 	var entries []*term
-	for _, spec := range affinityTerms(pod) {
-		selector, err := metav1.LabelSelectorAsSelector(spec.LabelSelector)
-		if err != nil || spec.LabelSelector == nil {
-			continue // It selects no pod.
-		}
-		var namespaces []string
-		if spec.NamespaceSelector == nil {
-			if namespaces = spec.Namespaces; len(namespaces) == 0 {
-				namespaces = []string{pod.Namespace}
-			}
-		}
-		key := strings.Join(namespaces, ",") + " " + selector.String()
-		entry := t.byKey[key]
+	for _, parsed := range t.parse(pod) {
+		entry := t.byKey[parsed.key]
 		if entry == nil {
 			t.made++
-			entry = &term{key: key, number: t.made, selector: selector, namespaces: namespaces}
-			t.byKey[key] = entry
-			t.all.add(entry)
-			t.added.add(entry)
+			entry = &term{parsedTerm: parsed, number: t.made, anchors: anchorsOf(parsed.Selector, t.all.crowd), holders: sets.Set[*mirrored]{}}
+			t.byKey[parsed.key] = entry
+			t.all.add(entry.anchors, entry)
+			t.added.add(entry.anchors, entry)
 		}
-		entry.pods++
-		entry.scores = entry.scores || spec.scores
-		entries = append(entries, entry)
+		if !slices.Contains(entries, entry) {
+			entry.users++
+			entries = append(entries, entry)
+		}
 	}
 	return entries
 }
@@ -120,63 +143,24 @@ func (t *terms) remove(uid types.UID) {
 // is only finer than it need be.
 func (t *terms) release(entries []*term) {
 	for _, entry := range entries {
-		if entry.pods--; entry.pods == 0 {
+		if entry.users--; entry.users == 0 {
 			delete(t.byKey, entry.key)
-			t.all.remove(entry)
+			t.all.remove(entry.anchors, entry)
 		}
 	}
 }
 
-// scores reports whether the affinity of placed pods may change a pod's scores.
-func (t *terms) scores(pod *v1.Pod) bool {
-	return slices.ContainsFunc(t.all.selecting(pod), func(entry *term) bool { return entry.scores && entry.placed > 0 })
-}
-
-func (t *term) anchors() []label {
-	requirements, _ := t.selector.Requirements()
-	for _, r := range requirements {
-		if op := r.Operator(); op == selection.Equals || op == selection.In {
-			var anchors []label
-			for value := range r.Values() {
-				anchors = append(anchors, label{r.Key(), value})
-			}
-			return anchors
-		}
-	}
-	return []label{{}}
-}
-
-func (x termIndex) add(t *term) {
-	for _, anchor := range t.anchors() {
-		x[anchor] = append(x[anchor], t)
-	}
-}
-
-func (x termIndex) remove(t *term) {
-	for _, anchor := range t.anchors() {
-		if x[anchor] = slices.DeleteFunc(x[anchor], func(other *term) bool { return other == t }); len(x[anchor]) == 0 {
-			delete(x, anchor)
-		}
-	}
-}
-
-// selecting returns the terms that may select a pod, oldest first.
-func (x termIndex) selecting(pod *v1.Pod) []*term {
-	if len(x) == 0 {
-		return nil
-	}
+// selecting returns the terms that select a pod, or could if its namespace had other labels. The oldest is first.
+func selecting(x index[*term], pod *v1.Pod) []*term {
 	var found []*term
-	check := func(anchor label) {
-		for _, t := range x[anchor] {
-			if (t.namespaces == nil || slices.Contains(t.namespaces, pod.Namespace)) && t.selector.Matches(labels.Set(pod.Labels)) {
-				found = append(found, t)
-			}
+	for t := range x.near(pod) {
+		if (t.Namespaces.Has(pod.Namespace) || selectsAny(t.NamespaceSelector)) && t.Selector.Matches(labels.Set(pod.Labels)) {
+			found = append(found, t)
 		}
-	}
-	check(label{})
-	for key, value := range pod.Labels {
-		check(label{key, value})
 	}
 	slices.SortFunc(found, func(a, b *term) int { return cmp.Compare(a.number, b.number) })
 	return found
 }
+
+// scores reports whether the term may change the scores of the pods that it selects.
+func (t *term) scores() bool { return !t.repels && len(t.holders) > 0 }

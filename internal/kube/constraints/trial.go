@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -21,48 +24,69 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// Trial is one pod's way through the plugins. The engine has it until it is
-// reserved, and the binder after that.
+// Trial is one pod's way through the rules and the plugins. The engine has it
+// until it is reserved, and the binder after that.
 type Trial struct {
-	c     *Constraints
-	spec  *ledger.PodSpec
-	pod   *v1.Pod // from Reserve on, a copy with its node
-	state *framework.CycleState
-	began time.Time
+	c    *Constraints
+	spec *ledger.PodSpec
+	pod  *v1.Pod // from Reserve on, a copy with its node
 
+	rules      *rules
+	selectedBy []*term
+	repellers  []*tally
+	confined   []confinement
+	refusers   []string
+	choices    int
+
+	state    *framework.CycleState // nil if no plugin has anything to say
+	began    time.Time
 	only     *fwk.PreFilterResult
-	refusers []string
-	choices  int
 	prepares bool
 	sharing  sharing
 }
 
 // Begin implements place.Constraints.
 func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) {
-	c.snapshot.catchUp()
-	t := &Trial{c: c, spec: spec, pod: objectOf(spec), state: framework.NewCycleState(), began: time.Now()}
+	t := &Trial{c: c, spec: spec, pod: objectOf(spec)}
 	if len(t.pod.Spec.ResourceClaims) > 0 && c.deviceClaims == nil {
 		return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "allot needs the API resource.k8s.io/v1 for resource claims, and the cluster does not serve it"}
 	}
 	if c.devices.resting(t.pod, spec.Request) {
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: "a search for devices in this namespace took too long"}
 	}
+	if t.rules = c.rulesOf(spec.Class, t.pod); t.rules.err != nil {
+		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: t.rules.err.Error()}
+	}
+	t.selectedBy = selecting(c.terms.all, t.pod)
+	t.repellers, t.choices = c.repellers(t.pod, t.selectedBy), c.choices(t.pod, t.selectedBy)
+	if t.choices > 1 || c.takesFromNode(t.pod, spec.Request) {
+		if why := t.preFilter(); why != nil {
+			return nil, why
+		}
+	}
+	return t, nil
+}
+
+func (t *Trial) preFilter() *reason.Reason {
+	c := t.c
+	c.snapshot.catchUp()
+	t.state, t.began = framework.NewCycleState(), time.Now()
 	var status *fwk.Status
 	t.borrowing(func() { t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod) })
 	if status.IsSuccess() {
-		t.choices = c.choices(t.pod)
-		return t, nil
+		t.confined = c.confinements(claimsOf(t.pod))
+		return nil
 	}
 	why := &reason.Reason{Kind: reason.ClaimNotReady, Detail: strings.TrimSuffix(status.Message(), ".")}
 	switch plugin := status.Plugin(); {
-	case !status.IsRejected() || plugin == names.InterPodAffinity:
+	case !status.IsRejected():
 		why.Kind = reason.ConstraintError
 	case plugin == names.VolumeBinding || plugin == names.VolumeRestrictions:
-		c.waiters.add(spec, []trigger{classChanged}) // The trouble is with a claim of its own.
+		c.await(t.spec, []trigger{classChanged}) // The trouble is with a claim of its own.
 	default:
-		c.waiters.add(spec, triggersOf[plugin])
+		c.await(t.spec, triggersOf[plugin])
 	}
-	return nil, why
+	return why
 }
 
 // sample is how many nodes are scored for a pod that only wants to keep away from
@@ -70,7 +94,7 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 const sample = 100
 
 // choices is 1 if none of the plugins could score one node above another.
-func (c *Constraints) choices(pod *v1.Pod) int {
+func (c *Constraints) choices(pod *v1.Pod, selectedBy []*term) int {
 	a := cmp.Or(pod.Spec.Affinity, &v1.Affinity{})
 	soft := func(s v1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable == v1.ScheduleAnyway }
 	switch {
@@ -79,7 +103,7 @@ func (c *Constraints) choices(pod *v1.Pod) int {
 	case slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, soft):
 		return max(sample, len(c.snapshot.list)/4) // so that an empty zone is among them
 	case a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0,
-		c.terms.scores(pod), c.choosesClaims(pod):
+		slices.ContainsFunc(selectedBy, (*term).scores), c.choosesClaims(pod):
 		return sample
 	}
 	return 1
@@ -104,8 +128,17 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 	if !t.only.AllNodes() && !t.only.NodeNames.Has(n.Name) {
 		return "not where the pod's claims are", nil
 	}
-	t.c.snapshot.catchUp()
-	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, t.c.snapshot.nodes[n.Name].NodeInfo)
+	info := t.c.snapshot.nodes[n.Name]
+	if slices.ContainsFunc(t.confined, func(f confinement) bool { return f.excludes(info) }) {
+		return t.refuse(awayFromVolume), nil
+	}
+	if refusal := t.rules.refuses(info, t.repellers); refusal != nil {
+		return t.refuse(refusal), nil
+	}
+	if t.state == nil {
+		return "", nil
+	}
+	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, info.NodeInfo)
 	if status != nil && status.Plugin() == names.DynamicResources && time.Since(t.began) >= deviceSearch {
 		// Many searches that each stay within the time-out are as bad as one that does not.
 		if t.c.devices.rest(t.pod.Namespace, time.Since(t.began)); time.Since(t.began) >= longestTrial {
@@ -117,10 +150,15 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 		return "", nil
 	case !status.IsRejected():
 		return "", status.AsError()
-	case !slices.Contains(t.refusers, status.Plugin()):
-		t.refusers = append(t.refusers, status.Plugin())
 	}
-	return cause(status), nil
+	return t.refuse(&refusal{status.Plugin(), cause(status)}), nil
+}
+
+func (t *Trial) refuse(r *refusal) string {
+	if !slices.Contains(t.refusers, r.plugin) {
+		t.refusers = append(t.refusers, r.plugin)
+	}
+	return r.cause
 }
 
 // Choices implements place.Trial.
@@ -132,6 +170,8 @@ func (t *Trial) Best(nodes []*node.Spec) (int, error) {
 	for i, n := range nodes {
 		infos[i] = t.c.snapshot.nodes[n.Name].NodeInfo
 	}
+	t.c.snapshot.shown = t.scoredBy(infos[0])
+	defer func() { t.c.snapshot.shown = nil }()
 	if status := t.c.peers.RunPreScorePlugins(t.c.ctx, t.state, t.pod, infos); !status.IsSuccess() {
 		return 0, status.AsError()
 	}
@@ -145,8 +185,33 @@ func (t *Trial) Best(nodes []*node.Spec) (int, error) {
 	return best, status.AsError()
 }
 
+// scoredBy returns the nodes whose pods may change the pod's scores, so that the
+// plugins need not read all. One more is added, since they take none for no cluster.
+func (t *Trial) scoredBy(one fwk.NodeInfo) []fwk.NodeInfo {
+	nodes := sets.New(one)
+	add := func(pods iter.Seq[*mirrored]) {
+		for m := range pods {
+			if info := t.c.snapshot.nodes[m.node]; info.Node() != nil {
+				nodes.Insert(info.NodeInfo)
+			}
+		}
+	}
+	for _, selector := range t.rules.preferred {
+		add(t.c.census.candidates(selector))
+	}
+	for _, held := range t.selectedBy {
+		if held.scores() {
+			add(maps.Keys(held.holders))
+		}
+	}
+	return nodes.UnsortedList()
+}
+
 // Reserve implements place.Trial.
 func (t *Trial) Reserve(n *node.Spec) error {
+	if t.state == nil {
+		return nil
+	}
 	placed := *t.pod
 	placed.Spec.NodeName, t.pod = n.Name, &placed
 	status := t.c.peers.RunReservePluginsReserve(t.c.ctx, t.state, t.pod, n.Name)
@@ -177,7 +242,7 @@ func (t *Trial) Refused() {
 	for _, plugin := range t.refusers {
 		triggers = append(triggers, triggersOf[plugin]...)
 	}
-	t.c.waiters.add(t.spec, triggers)
+	t.c.await(t.spec, triggers)
 	if slices.Contains(t.refusers, names.DynamicResources) && len(t.sharing.loans) == 0 {
 		// This frees a claim that was allocated on a node that the pod cannot use.
 		t.c.background.Go(func() {
@@ -200,6 +265,8 @@ func (t *Trial) PreBind(ctx context.Context) error {
 // Unreserve gives back the pod's volumes and devices after a failed bind. It is
 // for the binder's goroutines; Constraints.Unreserved must follow.
 func (t *Trial) Unreserve(ctx context.Context) {
-	t.c.peers.RunReservePluginsUnreserve(ctx, t.state, t.pod, t.pod.Spec.NodeName)
-	t.leaveShares()
+	if t.state != nil {
+		t.c.peers.RunReservePluginsUnreserve(ctx, t.state, t.pod, t.pod.Spec.NodeName)
+		t.leaveShares()
+	}
 }

@@ -55,9 +55,10 @@ func TestAPreferenceCostsOthersAChoiceOnlyOnceItsPodIsPlaced(t *testing.T) {
 			PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 1, PodAffinityTerm: everyone}},
 		}}})
 		plain := translate.Object(add("y", "plain", v1.PodSpec{}))
-		before := c.choices(plain)
+		choices := func() int { return c.choices(plain, selecting(c.terms.all, plain)) }
+		before := choices()
 		c.Place(&ledger.Pod{Standing: ledger.Standing{Spec: shy, Node: &node.Node{Name: "node"}}})
-		if after := c.choices(plain); before != 1 || after != sample {
+		if after := choices(); before != 1 || after != sample {
 			t.Errorf("it chooses among %d nodes before, and %d after", before, after)
 		}
 	})

@@ -25,7 +25,7 @@ type trigger uint8
 
 const (
 	nodeChanged    trigger = iota
-	podMoved               // a pod that the class's selectors select, or one with anti-affinity
+	podMoved               // a pod that the class's selectors select, or whose anti-affinity selects the class
 	portFreed              // a pod with a host port has left
 	volumeFreed            // a pod with a volume has left
 	storageChanged         // a volume, an attachment, a driver or its capacity
@@ -72,7 +72,7 @@ func claimsOf(pod *v1.Pod) []claim {
 // waiters are the classes that have been refused, by what may wake them.
 type waiters struct {
 	byClass map[ledger.Class]*waiter
-	// on is keyed by a trigger, a claim, or the UID of the pod that stands for a class.
+	// on is keyed by a trigger, a claim, an anchor of a selector, a term that repels, or the UID of the pod that stands for a class.
 	on map[any]map[*waiter]struct{}
 	// moved has where pods were before their moves since the last TakeWoken.
 	// Judging only the sum of them means that a trial which was undone wakes nobody.
@@ -88,6 +88,7 @@ type move struct {
 type waiter struct {
 	class     ledger.Class
 	selectors []labels.Selector
+	anchored  bool
 	keys      []any
 }
 
@@ -95,8 +96,9 @@ func newWaiters() waiters {
 	return waiters{byClass: map[ledger.Class]*waiter{}, on: map[any]map[*waiter]struct{}{}}
 }
 
-// add has a pod's class woken by some more triggers, and by any change of its claims.
-func (w *waiters) add(spec *ledger.PodSpec, triggers []trigger) {
+// await has a pod's class woken by some more triggers, and by any change of its claims.
+func (c *Constraints) await(spec *ledger.PodSpec, triggers []trigger) {
+	w := &c.waiters
 	entry := w.byClass[spec.Class]
 	if entry == nil {
 		pod := translate.Object(spec)
@@ -114,6 +116,22 @@ func (w *waiters) add(spec *ledger.PodSpec, triggers []trigger) {
 	}
 	for _, trigger := range triggers {
 		w.listen(entry, trigger)
+	}
+	if !slices.Contains(triggers, podMoved) {
+		return
+	}
+	for _, held := range selecting(c.terms.all, translate.Object(spec)) {
+		if held.repels {
+			w.listen(entry, held)
+		}
+	}
+	if !entry.anchored {
+		entry.anchored = true
+		for _, selector := range entry.selectors {
+			for _, anchor := range anchorsOf(selector, func(anchor label) int { return len(w.on[anchor]) }) {
+				w.listen(entry, anchor)
+			}
+		}
 	}
 }
 
@@ -169,30 +187,11 @@ func (w *waiters) observe(object any, change watch.Change) {
 	}
 }
 
-// Place implements ledger.Mirror.
-func (c *Constraints) Place(p *ledger.Pod) {
-	m, ok := p.Mirror.(*mirrored)
-	if !ok {
-		m = &mirrored{}
-		p.Mirror = m
-	}
+// note must come before a pod moves.
+func (w *waiters) note(m *mirrored) {
 	if !m.moved {
-		m.moved, c.waiters.moved = true, append(c.waiters.moved, move{m, m.placement})
+		m.moved, w.moved = true, append(w.moved, move{m, m.placement})
 	}
-	var now placement
-	sign := -1
-	if p.Node != nil {
-		now, sign = placement{objectOf(p.Spec), p.Node.Name}, 1
-		if m.terms == nil && hasPodAffinity(now.pod) {
-			m.terms = c.terms.acquire(now.pod)
-		}
-	}
-	if (m.node == "") != (now.node == "") {
-		for _, entry := range m.terms {
-			entry.placed += sign
-		}
-	}
-	c.snapshot.place(m, now)
 }
 
 // Unreserved says that a pod's volumes and devices have been given back, which no watch shows.
@@ -210,7 +209,7 @@ func (c *Constraints) TakeWoken() []ledger.Class {
 	w := &c.waiters
 	for _, m := range w.moved {
 		if len(w.byClass) > 0 {
-			w.judge(m.was, m.placement)
+			w.judge(m.was, m.placement, m.terms)
 		}
 		if m.moved = false; m.node == "" {
 			c.terms.release(m.terms)
@@ -219,13 +218,14 @@ func (c *Constraints) TakeWoken() []ledger.Class {
 	}
 	clear(w.moved)
 	w.moved = w.moved[:0]
+	c.census.retire()
 	woken := w.woken
 	w.woken = nil
 	return woken
 }
 
 // judge wakes the classes that one pod's move may help.
-func (w *waiters) judge(was, now placement) {
+func (w *waiters) judge(was, now placement, terms []*term) {
 	if was.node == now.node && (was.node == "" || maps.Equal(was.pod.Labels, now.pod.Labels) &&
 		(was.pod.DeletionTimestamp == nil) == (now.pod.DeletionTimestamp == nil)) {
 		return
@@ -234,16 +234,31 @@ func (w *waiters) judge(was, now placement) {
 	if left && len(schedulerutil.GetHostPorts(was.pod)) > 0 {
 		w.wake(portFreed)
 	}
-	if left && len(placedVolumes(was.pod)) > 0 {
+	if left && slices.ContainsFunc(was.pod.Spec.Volumes, isPlaced) {
 		w.wake(volumeFreed)
 	}
-	for entry := range w.on[podMoved] {
-		if left && hasPodAffinity(was.pod) || entry.selects(was) || entry.selects(now) {
-			w.wakeOne(entry)
+	if left {
+		for _, held := range terms {
+			w.wake(held)
 		}
 	}
+	w.wakeSelecting(was)
+	w.wakeSelecting(now)
 }
 
-func (e *waiter) selects(at placement) bool {
-	return at.node != "" && slices.ContainsFunc(e.selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(at.pod.Labels)) })
+func (w *waiters) wakeSelecting(at placement) {
+	if at.node == "" || len(w.on[podMoved]) == 0 {
+		return
+	}
+	wake := func(anchor label) {
+		for entry := range w.on[anchor] {
+			if slices.ContainsFunc(entry.selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(at.pod.Labels)) }) {
+				w.wakeOne(entry)
+			}
+		}
+	}
+	wake(label{})
+	for key, value := range at.pod.Labels {
+		wake(label{key, value})
+	}
 }

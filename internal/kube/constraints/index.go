@@ -1,0 +1,77 @@
+package constraints
+
+import (
+	"iter"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+type label struct{ key, value string }
+
+// anchorsOf returns labels of which every pod that a selector selects has one:
+// of the choices, those that are least crowded. For a selector that demands none
+// it returns the zero label, which every pod counts as having.
+func anchorsOf(selector labels.Selector, crowd func(label) int) []label {
+	requirements, selects := selector.Requirements()
+	if !selects {
+		return nil
+	}
+	best, least := []label{{}}, -1
+	for _, r := range requirements {
+		if op := r.Operator(); op != selection.Equals && op != selection.In {
+			continue
+		}
+		var anchors []label
+		crowded := 0
+		for _, value := range r.Values().List() {
+			anchors, crowded = append(anchors, label{r.Key(), value}), crowded+crowd(label{r.Key(), value})
+		}
+		if least < 0 || crowded < least {
+			best, least = anchors, crowded
+		}
+	}
+	return best
+}
+
+// index files things that select pods under their anchors, so that a pod finds them without meeting the rest.
+type index[T comparable] map[label][]T
+
+func (x index[T]) crowd(anchor label) int { return len(x[anchor]) }
+
+func (x index[T]) add(anchors []label, item T) {
+	for _, anchor := range anchors {
+		x[anchor] = append(x[anchor], item)
+	}
+}
+
+func (x index[T]) remove(anchors []label, item T) {
+	for _, anchor := range anchors {
+		if x[anchor] = slices.DeleteFunc(x[anchor], func(other T) bool { return other == item }); len(x[anchor]) == 0 {
+			delete(x, anchor)
+		}
+	}
+}
+
+// near yields what may select a pod, in no order.
+func (x index[T]) near(pod *v1.Pod) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		if len(x) == 0 {
+			return
+		}
+		for _, item := range x[label{}] {
+			if !yield(item) {
+				return
+			}
+		}
+		for key, value := range pod.Labels {
+			for _, item := range x[label{key, value}] {
+				if !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}

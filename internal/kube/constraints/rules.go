@@ -1,0 +1,226 @@
+package constraints
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unique"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/interpodaffinity"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/podtopologyspread"
+	"k8s.io/utils/ptr"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+// rules are a class's spread and pod affinity, over the tallies of the census.
+// They stand in for the filters of PodTopologySpread and InterPodAffinity, and
+// give the same answers in the same words.
+type rules struct {
+	spreads   []spread
+	near, far []*tally // the pods that its required affinity and anti-affinity select
+	// A pod that suits its own affinity may be the first of its kind.
+	suitsItself bool
+	// preferred select the pods that its own preferences are about.
+	preferred []labels.Selector
+	err       error
+}
+
+type spread struct {
+	*tally
+	slack      int32 // how many more pods than the emptiest a domain may have, before this pod
+	minDomains int
+}
+
+// spreadScope stands for what decides which nodes a spread counts.
+type spreadScope struct {
+	labels           string // that they must all have
+	nodes            unique.Handle[string]
+	affinity, taints bool // whether each is honoured
+}
+
+// refusal is a plugin's, as if it had been asked.
+type refusal struct{ plugin, cause string }
+
+func refusalOf(plugin, message string) *refusal {
+	return &refusal{plugin, strings.TrimPrefix(message, nodesPrefix)}
+}
+
+var (
+	lacksLabel = refusalOf(names.PodTopologySpread, podtopologyspread.ErrReasonNodeLabelNotMatch)
+	tooSkewed  = refusalOf(names.PodTopologySpread, podtopologyspread.ErrReasonConstraintsNotMatch)
+	notNear    = refusalOf(names.InterPodAffinity, interpodaffinity.ErrReasonAffinityRulesNotMatch)
+	notFar     = refusalOf(names.InterPodAffinity, interpodaffinity.ErrReasonAntiAffinityRulesNotMatch)
+	repelled   = refusalOf(names.InterPodAffinity, interpodaffinity.ErrReasonExistingAntiAffinityRulesNotMatch)
+
+	noRules = &rules{}
+)
+
+func (c *Constraints) rulesOf(class ledger.Class, pod *v1.Pod) *rules {
+	if len(pod.Spec.TopologySpreadConstraints) == 0 && !hasPodAffinity(pod) {
+		return noRules
+	}
+	return remember(&c.census, &c.census.rules, class, func() *rules {
+		r := &rules{}
+		r.err = cmp.Or(c.addSpreads(r, class, pod), c.addAffinity(r, pod))
+		return r
+	})
+}
+
+func (c *Constraints) addSpreads(r *rules, class ledger.Class, pod *v1.Pod) error {
+	var keys []string
+	for _, s := range pod.Spec.TopologySpreadConstraints {
+		if s.WhenUnsatisfiable == v1.DoNotSchedule {
+			keys = append(keys, s.TopologyKey)
+		}
+	}
+	for _, s := range pod.Spec.TopologySpreadConstraints {
+		selector, err := spreadSelector(&s, pod)
+		if err != nil {
+			return fmt.Errorf("the spread over %s: %w", s.TopologyKey, err)
+		}
+		if s.WhenUnsatisfiable != v1.DoNotSchedule {
+			r.preferred = append(r.preferred, selector)
+			continue
+		}
+		rule := spread{slack: s.MaxSkew, minDomains: int(ptr.Deref(s.MinDomains, 1))}
+		if selector.Matches(labels.Set(pod.Labels)) {
+			rule.slack--
+		}
+		if selector.Empty() { // It selects the pod itself, and counts no other.
+			selector = labels.Nothing()
+		}
+		namespace := pod.Namespace
+		key := tallyKey{c.spreadScopeOf(&s, keys, class, pod), "spread " + namespace + " " + selectorKey(selector)}
+		rule.tally = c.census.tallyOf(key, selector, func(other *v1.Pod) bool {
+			return other.Namespace == namespace && other.DeletionTimestamp == nil && selector.Matches(labels.Set(other.Labels))
+		})
+		r.spreads = append(r.spreads, rule)
+	}
+	return nil
+}
+
+func spreadSelector(s *v1.TopologySpreadConstraint, pod *v1.Pod) (labels.Selector, error) {
+	selector, err := metav1.LabelSelectorAsSelector(s.LabelSelector)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range s.MatchLabelKeys {
+		if value, ok := pod.Labels[key]; ok {
+			same, _ := labels.SelectorFromValidatedSet(labels.Set{key: value}).Requirements()
+			selector = selector.Add(same...)
+		}
+	}
+	return selector, nil
+}
+
+func (c *Constraints) spreadScopeOf(s *v1.TopologySpreadConstraint, keys []string, class ledger.Class, pod *v1.Pod) *scope {
+	key := scopeKey{s.TopologyKey, spreadScope{
+		labels: strings.Join(keys, " "), nodes: class.Nodes,
+		affinity: ptr.Deref(s.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor,
+		taints:   ptr.Deref(s.NodeTaintsPolicy, v1.NodeInclusionPolicyIgnore) == v1.NodeInclusionPolicyHonor,
+	}}
+	required := nodeaffinity.GetRequiredNodeAffinity(pod)
+	return c.census.scopeOf(key, func(n *v1.Node) bool {
+		if suits, _ := required.Match(n); key.affinity && !suits { // The plugin ignores the error too.
+			return false
+		}
+		if key.taints {
+			if _, untolerated := corev1.FindMatchingUntoleratedTaint(klog.FromContext(c.ctx), n.Spec.Taints, pod.Spec.Tolerations,
+				helper.DoNotScheduleTaintsFilterFunc(), features().EnableTaintTolerationComparisonOperators); untolerated {
+				return false
+			}
+		}
+		return !slices.ContainsFunc(keys, func(key string) bool { return !labels.Set(n.Labels).Has(key) })
+	})
+}
+
+func (c *Constraints) addAffinity(r *rules, pod *v1.Pod) error {
+	info, err := framework.NewPodInfo(pod)
+	if err != nil {
+		return fmt.Errorf("the pod's affinity: %w", err)
+	}
+	for _, term := range slices.Concat(info.PreferredAffinityTerms, info.PreferredAntiAffinityTerms) {
+		r.preferred = append(r.preferred, term.Selector)
+	}
+	for _, term := range info.RequiredAntiAffinityTerms {
+		r.far = append(r.far, c.tallyOfTerms(term.TopologyKey, term))
+	}
+	// Only a pod that all the terms select counts for any of them.
+	for _, term := range info.RequiredAffinityTerms {
+		r.near = append(r.near, c.tallyOfTerms(term.TopologyKey, info.RequiredAffinityTerms...))
+	}
+	r.suitsItself = len(r.near) > 0 && r.near[0].selects(pod)
+	return nil
+}
+
+// tallyOfTerms counts the pods that all of some terms select.
+func (c *Constraints) tallyOfTerms(topology string, terms ...fwk.AffinityTerm) *tally {
+	key := tallyKey{scope: c.census.wholeScope(topology)}
+	for _, term := range terms {
+		key.pods += termKey(term)
+	}
+	return c.census.tallyOf(key, terms[0].Selector, func(pod *v1.Pod) bool {
+		return !slices.ContainsFunc(terms, func(term fwk.AffinityTerm) bool { return !term.Matches(pod, c.namespaces[pod.Namespace]) })
+	})
+}
+
+// repellers counts the placed pods whose required anti-affinity selects a pod.
+func (c *Constraints) repellers(pod *v1.Pod, selectedBy []*term) []*tally {
+	var tallies []*tally
+	for _, held := range selectedBy {
+		if held.repels && len(held.holders) > 0 && held.Matches(pod, c.namespaces[pod.Namespace]) {
+			tallies = append(tallies, c.census.holdersOf(held))
+		}
+	}
+	return tallies
+}
+
+// most is the highest count of a domain that may take the pod.
+func (s *spread) most() int32 {
+	if s.domains < s.minDomains {
+		return s.slack
+	}
+	return s.least() + s.slack
+}
+
+// refuses returns why the pod may not use a node, or nil.
+func (r *rules) refuses(n *nodeInfo, repellers []*tally) *refusal {
+	for i := range r.spreads {
+		switch s := &r.spreads[i]; {
+		case s.domain[n.position] == noDomain:
+			return lacksLabel
+		case s.beside(n) > s.most():
+			return tooSkewed
+		}
+	}
+	for _, t := range r.near {
+		if t.domain[n.position] == noDomain || t.beside(n) == 0 && !r.first() {
+			return notNear
+		}
+	}
+	occupied := func(t *tally) bool { return t.beside(n) > 0 }
+	switch {
+	case slices.ContainsFunc(r.far, occupied):
+		return notFar
+	case slices.ContainsFunc(repellers, occupied):
+		return repelled
+	}
+	return nil
+}
+
+// first reports that the pod's affinity is to its own kind, of which none is placed.
+func (r *rules) first() bool {
+	return r.suitsItself && !slices.ContainsFunc(r.near, func(t *tally) bool { return len(t.counts) > 0 })
+}
