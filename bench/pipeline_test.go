@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,22 +24,33 @@ const pipelinePods = 50_000
 // knows the nodes, and the pods reach it through its watch. The mock is in the
 // same process, so its time and memory are in the figures.
 func BenchmarkPipeline(b *testing.B) {
-	timePipeline(b, func(p *pipeline) {
-		p.start()
-		p.await("the start", p.scheduler.Ready)
-		release := p.cluster.StallWatches()
-		p.addPods()
-		b.StartTimer()
-		release()
+	timePipeline(b, flood{pods: pipelinePods}, func(p *pipeline) {
+		p.startAndFlood(p.addPods)
 	})
+}
+
+// flood is what a pipeline's cluster has, and what must hold of it in the end.
+type flood struct {
+	pods  int
+	node  func(i int, n *v1.Node) []mockcluster.Object // edits a node, and returns what comes with it
+	check func(p *pipeline)
+}
+
+func (p *pipeline) startAndFlood(addPods func()) {
+	p.start()
+	p.await("the start", p.scheduler.Ready)
+	release := p.cluster.StallWatches()
+	addPods()
+	p.startTimer()
+	release()
 }
 
 // BenchmarkRestart is BenchmarkPipeline with the scheduler's start in the time:
 // it lists the nodes and all the pods before it binds the first.
 func BenchmarkRestart(b *testing.B) {
-	timePipeline(b, func(p *pipeline) {
+	timePipeline(b, flood{pods: pipelinePods}, func(p *pipeline) {
 		p.addPods()
-		b.StartTimer()
+		p.startTimer()
 		p.start()
 	})
 }
@@ -49,12 +61,14 @@ type pipeline struct {
 	cluster   *mockcluster.Cluster
 	scheduler *scheduler.Scheduler
 	stopped   chan error
+	cpuBefore time.Duration
 }
 
 // timePipeline calls begin with the timer stopped, and stops it again at the last Binding.
-func timePipeline(b *testing.B, begin func(*pipeline)) {
+func timePipeline(b *testing.B, f flood, begin func(*pipeline)) {
 	b.Helper()
 	defer watchMemory(b)()
+	var cpu time.Duration
 	for b.Loop() {
 		b.StopTimer()
 		ctx, stop := context.WithTimeout(b.Context(), 2*time.Minute)
@@ -63,7 +77,11 @@ func timePipeline(b *testing.B, begin func(*pipeline)) {
 			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "allot"}, Data: map[string]string{"queues.yaml": plainTree.text()},
 		}))
 		for i := range drainNodes {
-			p.must(p.cluster.Add(newNode(i)))
+			n := newNode(i)
+			if f.node != nil {
+				p.must(p.cluster.Add(f.node(i, n)...))
+			}
+			p.must(p.cluster.Add(n))
 		}
 		var bound atomic.Int64
 		p.cluster.Observe(func(change mockcluster.PodChange) {
@@ -72,18 +90,35 @@ func timePipeline(b *testing.B, begin func(*pipeline)) {
 			}
 		})
 		begin(p)
-		p.await("the last Binding", func() bool { return bound.Load() == pipelinePods })
+		p.await("the last Binding", func() bool { return bound.Load() == int64(f.pods) })
 		b.StopTimer()
+		cpu += p.cpuTime() - p.cpuBefore
 
 		faults, err := scheduler.Inspect(ctx, p.scheduler, (*core.Engine).Audit)
 		stop()
 		p.must(errors.Join(err, faults, <-p.stopped))
-		if writes := p.cluster.Requests()["create pods/binding"]; writes != pipelinePods {
-			b.Fatalf("%d Bindings were sent for %d pods", writes, pipelinePods)
+		if writes := p.cluster.Requests()["create pods/binding"]; writes != f.pods {
+			b.Fatalf("%d Bindings were sent for %d pods", writes, f.pods)
+		}
+		if f.check != nil {
+			f.check(p)
 		}
 		b.StartTimer()
 	}
-	reportRate(b, pipelinePods, "pods/s")
+	reportRate(b, f.pods, "pods/s")
+	b.ReportMetric(float64(cpu.Microseconds())/float64(f.pods*b.N), "cpu-µs/pod")
+}
+
+func (p *pipeline) startTimer() {
+	p.cpuBefore = p.cpuTime()
+	p.b.StartTimer()
+}
+
+// cpuTime is that of the whole process. Other programs change it less than they do the rate.
+func (p *pipeline) cpuTime() time.Duration {
+	var usage syscall.Rusage
+	p.must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func (p *pipeline) must(err error) {
