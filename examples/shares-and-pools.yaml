@@ -23,7 +23,7 @@ partitions:
             pools:
               gpu: {guaranteed: 75%}
             properties:
-              user.minimum.percent: 25
+              user.min.percent: 25
               application.max.lifetime: 72h
           - name: default # takes the pods that ask for no queue
             resources: {guaranteed: 1w, max: 30%}

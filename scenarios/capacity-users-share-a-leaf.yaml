@@ -8,7 +8,7 @@ queues: |
         - name: root
           submitacl: "*"
           queues:
-            - {name: a, resources: {guaranteed: {vcore: 8}}, properties: {user.minimum.percent: "25", user.limit.factor: "1"}}
+            - {name: a, resources: {guaranteed: {vcore: 8}}, properties: {user.min.percent: "25", user.limit.factor: "1"}}
 steps:
   - pods: {name: ann, count: 12, queue: root.a, user: ann, cpu: 1}
   - pods: {name: bob, count: 12, queue: root.a, user: bob, cpu: 1}

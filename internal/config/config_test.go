@@ -108,7 +108,7 @@ func TestPropertyInheritance(t *testing.T) {
 	got, _ := accept(t, inRoot(`{name: a, properties: {
 		application.sort.policy: fair, queue.sort.policy: utilization, application.sort.priority: Disabled,
 		priority.policy: FENCE, priority.offset: -5, preemption.policy: fence, queue.state: STOPPED, cost: 7,
-		usage.halflife: 1h, application.max.lifetime: 2h, user.minimum.percent: 25%, user.limit.factor: 1.5,
+		usage.halflife: 1h, application.max.lifetime: 2h, user.min.percent: 25%, user.limit.factor: 1.5,
 		driver.max.percent: 10, user.weight.ann@example.com: 2},
 		queues: [
 			{name: plain},

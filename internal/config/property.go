@@ -47,7 +47,7 @@ var properties = map[string]property{
 
 	"usage.halflife":           duration("0", func(s *queue.Settings, v time.Duration) { s.HalfLife = v }),
 	"application.max.lifetime": duration("0", func(s *queue.Settings, v time.Duration) { s.MaxLifetime = v }),
-	"user.minimum.percent":     percentage(func(s *queue.Settings, v float64) { s.MinUserPercent = v }),
+	"user.min.percent":         percentage(func(s *queue.Settings, v float64) { s.MinUserPercent = v }),
 	"driver.max.percent":       percentage(func(s *queue.Settings, v float64) { s.MaxDriverPercent = v }),
 	"user.limit.factor":        decimal("0", 0, maxFactor, func(s *queue.Settings, v float64) { s.UserLimitFactor = v }),
 

@@ -71,7 +71,7 @@ func propertyMap(properties []property) *yaml.Node {
 func (c *converter) userShares(in scope) []property {
 	var out []property
 	if percent, s := c.number(in, "minimum-user-limit-percent", 0, 100); s != nil {
-		out = append(out, property{"user.minimum.percent", decimal(max(percent, least))})
+		out = append(out, property{"user.min.percent", decimal(max(percent, least))})
 	}
 	if factor, s := c.number(in, "user-limit-factor", -1, math.Inf(1)); factor < 0 {
 		out = append(out, property{userLimitFactor, "0"})
@@ -98,7 +98,7 @@ func (c *converter) userWeights(q *draft) []property {
 				continue
 			}
 			if weight, s := c.number(scope{prefix}, key, 0, maxFactor); s != nil {
-				c.note(s, "approximated: a weight counts only in leaves with user.minimum.percent or user.limit.factor")
+				c.note(s, "approximated: a weight counts only in leaves with user.min.percent or user.limit.factor")
 				out = append(out, property{"user.weight." + user, decimal(max(weight, lightest))})
 			}
 		}

@@ -76,7 +76,7 @@ partitions:
                 pools:
                   gpu: {guaranteed: 100%}
                 properties:
-                  user.minimum.percent: 25
+                  user.min.percent: 25
                   application.sort.policy: fair
                   application.sort.priority: disabled
               # line 33: root.research.climate.accessible-node-labels: a queue above opens the pool gpu to its
