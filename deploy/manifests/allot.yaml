@@ -146,6 +146,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: allot-webhook}
 subjects: [{kind: ServiceAccount, name: allot-webhook, namespace: "allot"}]
 ---
+# Source: allot/templates/reader-rights.yaml
+# What allot why, get and describe need to reach the leader. It is bound to nobody: see docs/cli.md.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: allot-reader
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "allot"
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get]}
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/portforward], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/proxy], verbs: [get]}
+
+---
 # Source: allot/templates/scheduler-rights.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
