@@ -29,7 +29,7 @@ func addTenant(t *testing.T, cluster *Cluster, name string) (token string, uids 
 	core, rbac := cluster.Client.CoreV1(), cluster.Client.RbacV1()
 	subjects := []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: name, Name: name}}
 	list := func(resource string) rbacv1.PolicyRule {
-		return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: []string{"list"}}
+		return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: []string{"get", "list"}}
 	}
 	must(core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, create))(t)
 	must(core.ServiceAccounts(name).Create(ctx, &corev1.ServiceAccount{ObjectMeta: meta}, create))(t)
@@ -51,12 +51,24 @@ func addTenant(t *testing.T, cluster *Cluster, name string) (token string, uids 
 	return must(core.ServiceAccounts(name).CreateToken(ctx, name, &authenticationv1.TokenRequest{}, create))(t).Status.Token, uids
 }
 
+// addSharedQueue makes a queue of three cores, and a node that has more.
+func addSharedQueue(t *testing.T, cluster *Cluster, namespace string) {
+	core := cluster.Client.CoreV1()
+	must(core.ConfigMaps(namespace).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "allot"}, Data: map[string]string{
+		"queues.yaml": `partitions: [{queues: [{name: shared, submitacl: "*", resources: {max: {vcore: 3}}, limits: [{groups: [nobody], maxapplications: 9}]}]}]`,
+	}}, metav1.CreateOptions{}))(t)
+	room := corev1.ResourceList{"cpu": resource.MustParse("8"), "pods": resource.MustParse("10")}
+	must(core.Nodes().Create(t.Context(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "node"}, Status: corev1.NodeStatus{Capacity: room, Allocatable: room},
+	}, metav1.CreateOptions{}))(t)
+}
+
 func everyPath(t *testing.T, tenant string) []string {
 	var document struct{ Paths map[string]any }
 	if err := json.Unmarshal(apiv1.OpenAPI, &document); err != nil {
 		t.Fatal(err)
 	}
-	paths := strings.Fields(`/metrics /debug/fullstatedump @clusters @config @metrics @partitions @history/apps @history/containers
+	paths := strings.Fields(`/metrics /debug/stack /debug/fullstatedump @clusters @config @metrics @partitions @history/apps @history/containers
 		@scheduler/healthcheck @scheduler/node-utilizations @events/batch @events/stream?count=1000 %placementrules %queues %queue/{path}
 		%queue/{path}/applications %queue/{path}/applications/active %applications/active %applications/rejected %applications/completed
 		%application/{id} %queue/{path}/application/{id} %nodes %node/node %usage/users %usage/user/nobody %usage/groups %usage/group/nobody`)
@@ -73,14 +85,7 @@ func everyPath(t *testing.T, tenant string) []string {
 
 func TestTenantsSeeOnlyTheirOwnPods(t *testing.T) {
 	cluster, address := StartCluster(t), loopback+":"+must(freePorts(1))(t)[0]
-	core := cluster.Client.CoreV1()
-	must(core.ConfigMaps("default").Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "allot"}, Data: map[string]string{
-		"queues.yaml": `partitions: [{queues: [{name: shared, submitacl: "*", resources: {max: {vcore: 3}}, limits: [{groups: [nobody], maxapplications: 9}]}]}]`,
-	}}, metav1.CreateOptions{}))(t)
-	room := corev1.ResourceList{"cpu": resource.MustParse("8"), "pods": resource.MustParse("10")}
-	must(core.Nodes().Create(t.Context(), &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: "node"}, Status: corev1.NodeStatus{Capacity: room, Allocatable: room},
-	}, metav1.CreateOptions{}))(t)
+	addSharedQueue(t, cluster, "default")
 	tokens, secrets := map[string]string{}, map[string][]string{}
 	for _, tenant := range []string{"amber", "violet"} {
 		tokens[tenant], secrets[tenant] = addTenant(t, cluster, tenant)

@@ -25,9 +25,10 @@ const (
 
 // caller is who makes one request. Without a gate they may see everything.
 type caller struct {
-	gate    *Gate
-	user    user.Info
-	request *http.Request
+	gate     *Gate
+	user     user.Info
+	userName string // empty without a gate
+	request  *http.Request
 
 	mu      sync.Mutex
 	answers map[question]bool
@@ -52,7 +53,7 @@ func (g *Gate) identify(r *http.Request) (*caller, error) {
 	case !ok:
 		return nil, fail(http.StatusUnauthorized, "sign in with a bearer token of the cluster")
 	}
-	return &caller{gate: g, user: response.User, request: r, answers: map[question]bool{}}, nil
+	return &caller{gate: g, user: response.User, userName: response.User.GetName(), request: r, answers: map[question]bool{}}, nil
 }
 
 // may is false if the cluster says so, or does not answer.
@@ -78,7 +79,7 @@ func (c *caller) may(q question) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.answers[q] = allowed; err != nil && !allowed {
-		c.failed = fail(http.StatusServiceUnavailable, "the cluster did not say what %s may see", c.user.GetName())
+		c.failed = fail(http.StatusServiceUnavailable, "the cluster did not say what %s may see", c.userName)
 	}
 	return allowed
 }
@@ -125,7 +126,7 @@ func (c *caller) forbid(action string) error {
 	if err := c.undecided(); err != nil {
 		return err
 	}
-	return fail(http.StatusForbidden, "%s may not %s", c.user.GetName(), action)
+	return fail(http.StatusForbidden, "%s may not %s", c.userName, action)
 }
 
 // visibleApplications returns those that the caller may see, and all.

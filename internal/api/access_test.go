@@ -46,18 +46,19 @@ func TestATenantSeesNothingOfAnotherOnAnyRoute(t *testing.T) {
 		r.expect("unlucky", "/api/v1/evictions", 503, "did not say")
 		r.expect("", "/healthz", 200, "ok")
 		r.expect("admin", "/debug/pprof/", 404, "")
+		r.expect("admin", "/debug/stack", 200, "goroutine")
+		r.expect("stranger", "/debug/stack", 403, "/debug/stack")
 		if answer := r.send("", "/api/v1/cluster", "", v1.TokenHeader, "red"); !strings.Contains(answer.Body.String(), `"user":"red"`) {
 			t.Errorf("with the token in its own header: %s", answer.Body)
 		}
 		r.handler = Handler(r.scheduler, nil, Options{Profiling: true})
 		r.expect("", "/debug/pprof/heap?debug=1", 200, "heap profile")
-		r.expect("", "/debug/stack", 200, "goroutine")
 	})
 }
 
 func TestStreamsAreLimitedAndEndWithTheirCredentials(t *testing.T) {
 	onMock(t, queuesText, func(r *rig) {
-		const path = "/ws/v1/events/stream"
+		const path, mostStreamsOfClient = "/ws/v1/events/stream", 15
 		ended := make(chan string, mostStreamsOfClient)
 		for range mostStreamsOfClient {
 			go func() {
@@ -96,7 +97,7 @@ func TestServingOnLoopback(t *testing.T) {
 		t.Fatal(err)
 	}
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	for scheme, status := range map[string]int{"http": http.StatusServiceUnavailable, "https": http.StatusUnauthorized} {
+	for scheme, status := range map[string]int{"http": http.StatusOK, "https": http.StatusUnauthorized} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			t.Fatal(err)
@@ -107,7 +108,7 @@ func TestServingOnLoopback(t *testing.T) {
 			served <- Serve(ctx, listener, idle, Options{Secure: scheme == "https", Cluster: cluster, Log: slog.New(slog.DiscardHandler)})
 		}()
 		for host, want := range map[string]int{"localhost:1": status, "[::1]:1": status, "127.0.0.1": status, "localhost.example.com": http.StatusForbidden} {
-			request, _ := http.NewRequest(http.MethodGet, scheme+"://"+listener.Addr().String()+"/ws/v1/clusters", nil)
+			request, _ := http.NewRequest(http.MethodGet, scheme+"://"+listener.Addr().String()+"/api/v1/openapi.json", nil)
 			request.Host = host
 			request.Header.Set("Origin", "https://example.com")
 			answer, err := client.Do(request)

@@ -13,11 +13,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/pprof"
 	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
@@ -32,8 +33,6 @@ const (
 	jsonType = "application/json; charset=UTF-8"
 	// Smaller bodies are not compressed.
 	gzipFrom = 1400
-	// mostCalls is how many answers may be under way at once, and mostHeavy how many of them may hold every pod.
-	mostCalls, mostHeavy = 256, 4
 )
 
 // Source is what the server reports on.
@@ -51,9 +50,12 @@ type server struct {
 	// instance tells the event IDs of one start from those of another.
 	instance string
 
-	calls, heavy, validating chan struct{}
-	streams                  streams
-	lastQueues               atomic.Pointer[encodedQueues]
+	log *slog.Logger
+
+	calls, heavy, bodies, streams turns
+	// validating is held while a configuration is parsed, which takes many times its size.
+	validating sync.Mutex
+	lastQueues atomic.Pointer[encodedQueues]
 }
 
 // route is one method and path.
@@ -64,6 +66,8 @@ type route struct {
 	needs right
 	// anytime routes also answer while there is no engine. Heavy ones may hold every pod.
 	anytime, heavy bool
+	// An endless one is a stream, which has limits of its own.
+	endless bool
 }
 
 // call is one request, from a known caller.
@@ -92,16 +96,13 @@ func fail(status int, format string, args ...any) error {
 
 // Handler returns all routes. With a gate, callers sign in.
 func Handler(source Source, gate *Gate, options Options) http.Handler {
-	s := &server{
-		source: source, views: source.Views(), gate: gate, instance: string(uuid.NewUUID()),
-		calls: make(chan struct{}, mostCalls), heavy: make(chan struct{}, mostHeavy), validating: make(chan struct{}, 1),
-	}
+	s := &server{source: source, views: source.Views(), gate: gate, instance: string(uuid.NewUUID()), log: cmp.Or(options.Log, slog.Default())}
 	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(gzipFrom), gzhttp.EnableZstd(false)) // These options are valid.
 	data := http.NewServeMux()
 	for _, r := range s.routes(options.Profiling) {
 		data.Handle(r.pattern, compress(s.handle(r)))
 	}
-	data.Handle(streamPattern, s.handle(route{pattern: streamPattern, answer: (*call).streamEvents}))
+	data.Handle(streamPattern, s.handle(route{pattern: streamPattern, answer: (*call).streamEvents, endless: true}))
 	data.Handle("GET /api/", s.handle(route{anytime: true, answer: func(*call) (any, error) {
 		return nil, fail(http.StatusNotFound, "there is no such route; /api/v1/openapi.json lists them")
 	}}))
@@ -135,7 +136,7 @@ func (s *server) routes(profiling bool) []route {
 	}
 	for path, handler := range map[string]http.HandlerFunc{
 		"pprof/": pprof.Index, "pprof/cmdline": pprof.Cmdline, "pprof/profile": pprof.Profile,
-		"pprof/symbol": pprof.Symbol, "pprof/trace": pprof.Trace, "stack": writeStacks,
+		"pprof/symbol": pprof.Symbol, "pprof/trace": pprof.Trace,
 	} {
 		routes = append(routes, route{pattern: "GET /debug/" + path, answer: delegate(handler), needs: thePath, anytime: true})
 	}
@@ -165,22 +166,23 @@ func (c *call) serve(r route) (err error) {
 		return err
 	}
 	// Turns are taken only after sign-in, so that strangers cannot use them up.
-	select {
-	case c.calls <- struct{}{}:
-		defer func() { <-c.calls }()
-	default:
-		return fail(http.StatusTooManyRequests, "more than %d requests are under way", mostCalls)
+	if !r.endless {
+		release, _ := c.calls.take(c.userName, mostCalls)
+		if release == nil {
+			return fail(http.StatusTooManyRequests, "too many requests are under way; the limit is %d, and %d for one user", mostCalls.inAll, mostCalls.ofClient)
+		}
+		defer release()
 	}
 	if err := c.demand(r.needs); err != nil {
 		return err
 	}
 	if !r.anytime {
-		if err := c.views.Available(); err != nil {
+		if err := c.views.Await(c.ctx); err != nil {
 			return err
 		}
 	}
 	if r.heavy {
-		release, err := c.await(c.heavy)
+		release, err := c.heavy.await(c.ctx, c.userName, mostHeavy)
 		if err != nil {
 			return err
 		}
@@ -196,18 +198,6 @@ func (c *call) serve(r route) (err error) {
 	}
 	c.write(http.StatusOK, answer)
 	return nil
-}
-
-// await takes one of some turns.
-func (c *call) await(turns chan struct{}) (release func(), err error) {
-	select {
-	case turns <- struct{}{}:
-		return func() { <-turns }, nil
-	case <-c.ctx.Done():
-		return nil, c.ctx.Err()
-	case <-time.After(turnTimeout):
-		return nil, fail(http.StatusTooManyRequests, "too many requests of this kind are under way")
-	}
 }
 
 // encoded is an answer that is JSON already.

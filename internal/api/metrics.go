@@ -90,18 +90,18 @@ func (s *scrape) ours() {
 	if s.views.Available() != nil {
 		return
 	}
-	if health := s.views.Health(); health != nil {
+	if health := s.views.Health(s.ctx); health != nil {
 		s.gauge("allot_healthy", "1 if the last health check passed.")(map[bool]float64{true: 1}[health.Healthy()])
 	}
 	if tree, err := s.views.Tree(s.ctx); err == nil {
 		s.queues(tree)
 	}
 	if census, err := s.views.Census(s.ctx); err == nil {
-		waiting := s.gauge("allot_waiting_pods", "Pods that wait, by queue and kind of reason.", "queue", "reason")
+		waiting := s.gauge("allot_queue_waiting_pods", "Pods that wait, by queue and kind of reason.", "queue", "reason")
 		for key, pods := range census.Pods {
 			waiting(float64(pods), key.Queue, cmp.Or(string(key.Kind), "None"))
 		}
-		oldest := s.gauge("allot_longest_wait_seconds", "Age of the oldest pod that waits.", "queue")
+		oldest := s.gauge("allot_queue_longest_wait_seconds", "Age of the oldest pod that waits.", "queue")
 		for path, created := range census.Oldest {
 			oldest(max(time.Since(created).Seconds(), 0), path)
 		}
@@ -110,7 +110,7 @@ func (s *scrape) ours() {
 	if err != nil {
 		return
 	}
-	waits := prometheus.NewDesc("allot_pod_wait_seconds", "Time from a pod's creation to its binding.", []string{"queue"}, nil)
+	waits := prometheus.NewDesc("allot_queue_pod_wait_seconds", "Time from a pod's creation to its binding.", []string{"queue"}, nil)
 	evictions := s.counter("allot_queue_evictions_total", "Pods that allot has decided to evict, by their queue and the cause.", "queue", "reason")
 	for path, t := range tallies {
 		buckets, count := map[float64]uint64{}, uint64(0)

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -37,14 +38,14 @@ func remedy(why *reason.Reason, miss *view.Miss) string {
 	case reason.UserLimit, reason.GroupLimit:
 		return quotaRemedy(why, "the limit of "+why.Subject+" in "+why.Queue)
 	case reason.UserShare:
-		return quotaRemedy(why, "the share of "+why.Subject+" in "+why.Queue)
+		return fmt.Sprintf("It starts when %s uses less than their share of %s. The share moves with what the queue's other users use and wait for.", why.Subject, why.Queue)
 	case reason.DriverShare:
 		return quotaRemedy(why, "the drivers' share of "+why.Queue)
 	case reason.NoRoom:
 		return roomRemedy(why, miss)
 	case reason.PodTooLarge:
-		return fmt.Sprintf("It starts if it asks for at most %s %s, or %s allows a pod %s.",
-			resource.Format(why.Resource, why.Limit), why.Resource, why.Queue, resource.Format(why.Resource, why.Need))
+		return fmt.Sprintf("It starts if it asks for at most %s, or %s allows a pod %s.",
+			exactly(why.Resource, why.Limit), why.Queue, resource.Format(why.Resource, why.Need))
 	case reason.PoolClosed:
 		return fmt.Sprintf("It starts when %s is given a share of pool %s, or that pool is no longer exclusive.", why.Queue, why.Pool)
 	case reason.QueueStopped:
@@ -78,19 +79,34 @@ func remedy(why *reason.Reason, miss *view.Miss) string {
 
 func quotaRemedy(why *reason.Reason, limit string) string {
 	enough := why.Used + why.Ahead + why.Need
-	amount := func(value int64) string { return resource.Format(why.Resource, value) }
-	raised := fmt.Sprintf("%s is %s", limit, amount(enough))
-	if why.LimitGrows {
+	raised := limit + " is " + resource.Format(why.Resource, enough)
+	if why.Resource == reason.Applications {
+		raised = limit + " is " + exactly(why.Resource, enough)
+	} else if why.LimitGrows {
 		raised += ", which more nodes may bring about"
 	}
+	excess := enough - why.Limit
 	switch {
-	case why.Ahead+why.Need > why.Limit:
+	case why.Ahead > 0:
+		return "No node has room for it, and earlier pods come first. It starts in its turn as room is freed, or with more nodes once " + raised + "."
+	case why.Need > why.Limit && why.Kind == reason.DriverShare:
+		return "It starts when no other driver runs, or " + raised + "."
+	case why.Need > why.Limit:
 		return fmt.Sprintf("Freeing %s is not enough. It starts when %s.", why.Resource, raised)
+	case why.Resource == reason.Applications && excess == 1:
+		return "It starts when 1 application ends, or " + raised + "."
 	case why.Resource == reason.Applications:
-		return fmt.Sprintf("It starts when the running applications are down to %d, or %s is %d applications.", why.Limit-why.Ahead-why.Need, limit, enough)
+		return fmt.Sprintf("It starts when %d applications end, or %s.", excess, raised)
 	}
-	return fmt.Sprintf("It starts when %s %s are freed, or %s.", amount(enough-why.Limit), why.Resource, raised)
+	verb := "is"
+	if count, err := strconv.Atoi(resource.Format(why.Resource, excess)); err == nil && count > 1 {
+		verb = "are"
+	}
+	return fmt.Sprintf("It starts when %s %s freed, or %s.", exactly(why.Resource, excess), verb, raised)
 }
+
+// exactly does not round, so that a remedy that is followed to the letter is enough.
+func exactly(name string, value int64) string { return reason.Of(resource.Format(name, value), name) }
 
 func roomRemedy(why *reason.Reason, miss *view.Miss) string {
 	switch {
@@ -105,7 +121,7 @@ func roomRemedy(why *reason.Reason, miss *view.Miss) string {
 	case why.Members > 1:
 		return fmt.Sprintf("It starts when room for %d more of its members is freed or added.", max(why.Need-why.Used, 1))
 	case miss != nil && miss.Lacks != nil:
-		return "It starts when " + miss.Lacks.String() + " is freed on the nearest node, or a node with room is added."
+		return "It starts when what the nearest node lacks is freed there, or a node with room is added."
 	}
 	return "It starts when what rules out a node is lifted, or a node that suits it is added."
 }

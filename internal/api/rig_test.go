@@ -103,6 +103,12 @@ func (r *rig) must(err error) {
 	}
 }
 
+// configure sets a key of the ConfigMap.
+func (r *rig) configure(key, value string) {
+	r.must(mockcluster.Update(r.cluster, "default", "allot", func(c *corev1.ConfigMap) { c.Data[key] = value }))
+	time.Sleep(time.Second)
+}
+
 func cores(n int) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(fmt.Sprint(n))}
 }

@@ -12,23 +12,11 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/net/netutil"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
-)
-
-// Limits on clients.
-const (
-	mostConnections = 4096
-	mostHeaderBytes = 64 << 10
-	headerTimeout   = 5 * time.Second
-	readTimeout     = 15 * time.Second
-	writeTimeout    = time.Minute
-	idleTimeout     = 2 * time.Minute
-	turnTimeout     = 20 * time.Second
 )
 
 // Options say how to serve. The zero value is plain HTTP on loopback, and TLS with sign-in elsewhere.
@@ -63,7 +51,7 @@ func Serve(ctx context.Context, listener net.Listener, source Source, options Op
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	listener = netutil.LimitListener(listener, mostConnections)
+	listener = netutil.LimitListener(listener, mostConnections.inAll)
 	defer func() { _ = listener.Close() }()
 
 	var gate *Gate
@@ -84,10 +72,7 @@ func Serve(ctx context.Context, listener net.Listener, source Source, options Op
 	if isLoopback(listener.Addr()) {
 		handler = onlyLocalHosts(handler)
 	}
-	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: mostHeaderBytes, ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
-	}
+	server := newHTTPServer(handler, options.Log)
 	background.Go(func() { source.Views().Run(ctx) })
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

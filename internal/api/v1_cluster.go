@@ -35,19 +35,15 @@ func (c *call) cluster() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := v1.Cluster{
+	return v1.Cluster{
 		Version: version.Get().Version, Started: c.views.Started, Time: time.Now(),
 		Nodes: s.Nodes, Queues: s.Queues, Applications: s.Applications, WaitingPods: s.Waiting, PlacedPods: s.Placed,
 		Pools: convert(s.Pools, func(p view.Pool) v1.Pool {
 			return v1.Pool{Name: p.Name, Nodes: p.Nodes, Capacity: resources(p.Capacity)}
 		}),
 		ConfigRefused: c.views.Config().Refused != nil,
-		Caller:        v1.Caller{AllNamespaces: c.seesAll(), Nodes: c.seesNodes(), Config: c.seesConfig()},
-	}
-	if c.user != nil {
-		answer.Caller.User = c.user.GetName()
-	}
-	return answer, nil
+		Caller:        v1.Caller{User: c.userName, AllNamespaces: c.seesAll(), Nodes: c.seesNodes(), Config: c.seesConfig()},
+	}, nil
 }
 
 func (c *call) findQueue(path string) (*view.Tree, *view.Queue, error) {

@@ -44,14 +44,15 @@ func operations() []operation {
 		parameter{"state", "A state; or active, finished, or waiting for those with a pod that waits."},
 		parameter{"reason", "A kind of reason."}, search("the ID, namespace, queue or user"))
 	add("getApplication", application, signedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID")
-	add("listApplicationPods", application+"/pods", signedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", podState)
+	add("listApplicationPods", application+"/pods", signedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", podState, search("the name"))
 	add("explainApplication", application+"/why", signedIn, (*call).whyApplication, v1.Why{}, "Why an application's pods wait")
+	add("listPods", "namespaces/{namespace}/pods", signedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", podState, search("the name"))
 	add("explainPod", "namespaces/{namespace}/pods/{name}/why", signedIn, (*call).whyPod, v1.Why{}, "Why a pod waits")
 	add("explainController", "namespaces/{namespace}/controllers/{kind}/{name}/why", signedIn, (*call).whyController, v1.Why{},
 		"Why the pods of a controller, such as a Job, wait")
 	add("listNodes", "nodes", theNodes, (*call).listNodes, v1.NodeList{}, "Nodes", parameter{"pool", "Only in this pool."}, search("the name"))
 	add("getNode", "nodes/{name}", theNodes, (*call).getNode, v1.Node{}, "One node")
-	add("listNodePods", "nodes/{name}/pods", theNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", podState)
+	add("listNodePods", "nodes/{name}/pods", theNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", podState, search("the name"))
 	add("listUsers", "users", signedIn, (*call).listUsers, v1.UserList{}, "Users against their limits", search("the name"))
 	add("getUser", "users/{name}", signedIn, (*call).getUser, v1.User{}, "One user")
 	add("listEvictions", "evictions", signedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
@@ -80,7 +81,10 @@ func (c *call) number(name string, absent, most int) (int, error) {
 // oneOf reads one of some words in any case, or nothing.
 func (c *call) oneOf(name string, words ...string) (string, error) {
 	text := c.query(name)
-	for _, word := range append(words, "") {
+	if text == "" {
+		return "", nil
+	}
+	for _, word := range words {
 		if strings.EqualFold(text, word) {
 			return word, nil
 		}

@@ -36,7 +36,7 @@ func applicationOf(app *view.Application) v1.Application {
 }
 
 func gangOf(g view.Gang) v1.Gang {
-	gang := v1.Gang{Name: g.Name, Phase: g.Phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
+	gang := v1.Gang{Name: g.Name, State: g.Phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
 	for _, role := range g.Roles {
 		gang.Minimum, gang.Held = gang.Minimum+role.Minimum, gang.Held+role.Held
 		gang.Roles = append(gang.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
@@ -59,7 +59,7 @@ func (c *call) chosenNamespace() (string, error) {
 }
 
 func (c *call) listApplications() (any, error) {
-	state, err := c.oneOf("state", "active", "waiting", "finished", "New", "Accepted", "Running", "Completing", "Completed", "Failing", "Failed", "Rejected")
+	state, err := c.oneOf("state", v1.ApplicationFilters...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,11 @@ func (c *call) listApplications() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	visible, _, err := c.visibleApplications()
+	// With one namespace, the cluster need not be asked about every other.
+	visible, err := c.views.Applications(c.ctx)
+	if namespace == "" {
+		visible, _, err = c.visibleApplications()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -131,21 +135,40 @@ func (c *call) applicationPods() (any, error) {
 	return c.podList(pods)
 }
 
+func (c *call) podsInNamespace() ([]view.Pod, error) {
+	if err := c.demandNamespace(c.PathValue("namespace")); err != nil {
+		return nil, err
+	}
+	return c.views.PodsIn(c.ctx, c.PathValue("namespace"))
+}
+
+func (c *call) listPods() (any, error) {
+	pods, err := c.podsInNamespace()
+	if err != nil {
+		return nil, err
+	}
+	return c.podList(pods)
+}
+
 func (c *call) podList(pods []view.Pod) (any, error) {
 	state, err := c.oneOf("state", podStates[ledger.Waiting:]...)
 	if err != nil {
 		return nil, err
 	}
-	if state != "" {
-		pods = keep(pods, func(p view.Pod) bool { return podStates[p.State] == state })
+	if found := c.searcher(); state != "" || c.query("search") != "" {
+		pods = keep(pods, func(p view.Pod) bool { return (state == "" || podStates[p.State] == state) && found(p.Spec.Name) })
 	}
 	var list v1.PodList
 	list.Paging, list.Items, err = page(c, pods, func(p view.Pod) v1.Pod {
-		return v1.Pod{
+		pod := v1.Pod{
 			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: p.Spec.UID, Application: p.Application, State: podStates[p.State],
 			Request: resources(p.Spec.Request), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node,
 			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Reason: reasonOf(p.Reason),
 		}
+		if kind, name := p.Controller(); kind != "" {
+			pod.Controller = &v1.Controller{Kind: kind, Name: name}
+		}
+		return pod
 	})
 	return list, err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
-const mostBlocks, mostHolders = 10, 10
+const mostBlocks = 10
 
 // waiters are pods with one reason, which is nil if they have not been told one.
 type waiters struct {
@@ -89,13 +89,14 @@ func (c *call) whyApplication() (any, error) {
 
 func (c *call) whyController() (any, error) {
 	namespace, kind, name := c.PathValue("namespace"), c.PathValue("kind"), c.PathValue("name")
-	if err := c.demandNamespace(namespace); err != nil {
-		return nil, err
-	}
-	pods, err := c.views.PodsControlledBy(c.ctx, namespace, kind, name)
+	pods, err := c.podsInNamespace()
 	if err != nil {
 		return nil, err
 	}
+	pods = keep(pods, func(p view.Pod) bool {
+		itsKind, itsName := p.Controller()
+		return itsName == name && strings.EqualFold(itsKind, kind)
+	})
 	if len(pods) == 0 {
 		return nil, fail(http.StatusNotFound, "%.100s %.300q in namespace %.100q has no unfinished pod in this scheduler", kind, name, namespace)
 	}
@@ -166,8 +167,10 @@ func (c *call) explain(subject string, all []waiters) (v1.Why, error) {
 	default:
 		answer.Summary = fmt.Sprintf("%s has %d pods that wait.", subject, total)
 	}
-	if untold > 0 {
-		answer.Summary += fmt.Sprintf(" Nothing is known to block %d of them yet.", untold)
+	if untold == total && total > 0 {
+		answer.Summary += " No reason is known yet."
+	} else if untold > 0 {
+		answer.Summary += fmt.Sprintf(" For %d of them no reason is known yet.", untold)
 	}
 	if len(merged) == 0 {
 		return answer, nil
@@ -188,127 +191,4 @@ func (c *call) explain(subject string, all []waiters) (v1.Why, error) {
 		answer.Blocks = append(answer.Blocks, block)
 	}
 	return answer, nil
-}
-
-func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (v1.Block, error) {
-	why := *w.why
-	block := v1.Block{Pods: w.pods, Example: c.name(view.NameOf(w.example)), Holders: []v1.Holder{}}
-	var miss *view.Miss
-	switch why.Kind {
-	case reason.QueueMax, reason.MaxApplications, reason.UserLimit, reason.GroupLimit, reason.UserShare:
-		// A pod is not told each change of usage, so the figure is brought up to date while that still blocks it.
-		if used := c.addHolders(&block, apps, why.Resource, holding(&why, tree)); used+why.Ahead+why.Need > why.Limit {
-			why.Used = used
-		}
-		block.Origin = originOf(&why, tree)
-	case reason.NoRoom:
-		// In a gang the reason may be about members of another size.
-		if !slices.Equal(why.Request, w.example.Request) {
-			break
-		}
-		var err error
-		if miss, err = c.views.NearestMiss(c.ctx, w.example, why.Members > 1); err != nil {
-			return block, err
-		}
-		if miss == nil {
-			break
-		}
-		block.NearestMiss = c.nearestMiss(miss)
-		if miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall {
-			if err := c.addNodeHolders(&block, miss, apps); err != nil {
-				return block, err
-			}
-		}
-	}
-	block.Reason, block.Remedy = *reasonOf(&why), remedy(&why, miss)
-	return block, nil
-}
-
-// holding returns how much of a reason's quota an application has.
-func holding(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 {
-	pool := slices.Index(tree.Pools, why.Pool)
-	return func(app *view.Application) int64 {
-		ofUser := why.Kind == reason.UserLimit || why.Kind == reason.UserShare
-		if !view.Within(app.Queue, why.Queue) || ofUser && app.User != why.Subject || why.Kind == reason.GroupLimit && app.Group != why.Subject {
-			return 0
-		}
-		if why.Resource == reason.Applications && app.Counted {
-			return 1
-		}
-		used := app.Used
-		if pool >= 0 && pool < len(app.UsedIn) {
-			used = app.UsedIn[pool]
-		}
-		amount, _ := used.Get(why.Resource)
-		return amount
-	}
-}
-
-// addHolders lists those who hold most, and returns what all hold.
-func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource string, holds func(*view.Application) int64) (total int64) {
-	for _, app := range apps.All {
-		amount := holds(app)
-		if total += amount; amount <= 0 || !c.sees(app.Namespace) {
-			continue
-		}
-		at := len(block.Holders)
-		for at > 0 && block.Holders[at-1].Amount < amount {
-			at--
-		}
-		if at < mostHolders {
-			holder := v1.Holder{Namespace: app.Namespace, Application: app.ID, Queue: app.Queue, User: app.User, Amount: amount}
-			block.Holders = slices.Insert(block.Holders[:min(len(block.Holders), mostHolders-1)], at, holder)
-		}
-	}
-	block.Resource, block.HeldByOthers = resource, total
-	for _, holder := range block.Holders {
-		block.HeldByOthers -= holder.Amount
-	}
-	return total
-}
-
-// addNodeHolders lists who has the first resource that the nearest node lacks.
-func (c *call) addNodeHolders(block *v1.Block, miss *view.Miss, apps *view.Applications) error {
-	pods, err := c.views.PodsOn(c.ctx, miss.Node)
-	name, amounts, total := miss.Lacks[0].Name, map[[2]string]int64{}, int64(0)
-	for _, p := range pods {
-		amount, _ := p.Spec.Request.Get(name)
-		amounts[[2]string{p.Spec.Namespace, p.Application}] += amount
-		total += amount
-	}
-	inApplications := c.addHolders(block, apps, name, func(app *view.Application) int64 {
-		if !app.Finished.IsZero() {
-			return 0
-		}
-		return amounts[[2]string{app.Namespace, app.ID}]
-	})
-	block.HeldByOthers += total - inApplications
-	return err
-}
-
-func (c *call) nearestMiss(miss *view.Miss) *v1.NearestMiss {
-	answer := &v1.NearestMiss{Lacks: resources(miss.Lacks), Cause: miss.Cause, Message: "The nearest node"}
-	if c.seesNodes() {
-		answer.Node, answer.Message = miss.Node, "The nearest node, "+miss.Node+","
-	}
-	switch {
-	case miss.Cause != "" || miss.Lacks != nil:
-	case miss.Reserved:
-		answer.Cause = "its room is reserved for earlier work"
-	default:
-		answer.Cause = "other pods, volumes, devices or the max of its pool stand in the way"
-	}
-	switch {
-	case miss.TooSmall:
-		answer.Message += " is too small, and lacks " + miss.Lacks.String()
-	case miss.Lacks != nil:
-		answer.Message += " lacks " + miss.Lacks.String()
-	default:
-		answer.Message += " has room"
-	}
-	if answer.Cause != "" {
-		answer.Message += ", and is ruled out: " + answer.Cause
-	}
-	answer.Message += "."
-	return answer
 }

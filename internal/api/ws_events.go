@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
-	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/api/yunikorn"
@@ -15,36 +13,12 @@ import (
 
 const (
 	streamPattern = "GET /ws/v1/events/stream"
-	mostInBatch   = 10_000
-	// A client is a user, or where nobody signs in, an address.
-	mostStreams, mostStreamsOfClient = 100, 15
 	// A stream looks for events at each streamPoll, and ends if its reader takes none for streamPatience.
 	streamPoll, streamPatience = 200 * time.Millisecond, 10 * time.Second
 	streamPiece                = 1000
 )
 
-// streams counts those that are open.
-type streams struct {
-	mu       sync.Mutex
-	open     int
-	byClient map[string]int
-}
-
-// change opens a stream if delta is 1 and there is room, and closes one if it is -1.
-func (s *streams) change(client string, delta int) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.open+delta > mostStreams || s.byClient[client]+delta > mostStreamsOfClient {
-		return false
-	}
-	if s.open += delta; s.byClient == nil {
-		s.byClient = map[string]int{}
-	}
-	if s.byClient[client] += delta; s.byClient[client] == 0 {
-		delete(s.byClient, client)
-	}
-	return true
-}
+var errNoTracking = fail(http.StatusInternalServerError, "Event tracking is disabled")
 
 func (c *call) seesEvent(e *view.Event) bool {
 	namespace, _ := e.Application()
@@ -53,12 +27,16 @@ func (c *call) seesEvent(e *view.Event) bool {
 
 // batchEvents leaves an event that the caller may not see empty, since a record's place is its ID.
 func (c *call) batchEvents() (any, error) {
+	settings := c.views.Config()
+	if !settings.Tracking {
+		return nil, errNoTracking
+	}
 	start, startErr := c.number("start", 0, math.MaxInt)
-	count, countErr := c.number("count", mostInBatch, math.MaxInt)
+	count, countErr := c.number("count", settings.InBatch, math.MaxInt)
 	if err := cmp.Or(startErr, countErr); err != nil || count == 0 {
 		return nil, cmp.Or(err, fail(http.StatusBadRequest, `0 is not a valid value for "count"`))
 	}
-	events, lowest, next := c.views.Events(start, min(count, mostInBatch))
+	events, lowest, next := c.views.Events(start, min(count, settings.InBatch))
 	batch := yunikorn.EventBatch{InstanceUUID: c.instance, LowestID: lowest, HighestID: max(next-1, 0)}
 	for i := range events {
 		var record yunikorn.Event
@@ -72,26 +50,25 @@ func (c *call) batchEvents() (any, error) {
 
 // streamEvents reads from the history at its client's pace, so that the engine never waits for one.
 func (c *call) streamEvents() (any, error) {
+	settings := c.views.Config()
+	if !settings.Tracking {
+		return nil, errNoTracking
+	}
 	replay, err := c.number("count", 0, math.MaxInt)
 	if err != nil {
 		return nil, err
 	}
-	client, _, _ := net.SplitHostPort(c.RemoteAddr)
-	if c.user != nil {
-		client = c.user.GetName()
-	}
-	if !c.streams.change(client, 1) {
+	release, _ := c.streams.take(cmp.Or(c.userName, hostOf(c.RemoteAddr)), allowance{settings.Streams, settings.StreamsOfClient})
+	if release == nil {
 		return nil, fail(http.StatusServiceUnavailable, "Too many streaming connections")
 	}
-	defer c.streams.change(client, -1)
+	defer release()
 
 	_, lowest, next := c.views.Events(-1, 0)
 	control, out, at, checked := http.NewResponseController(c.w), json.NewEncoder(c.w), max(next-replay, lowest), time.Now()
 	c.w.Header().Set("Content-Type", jsonType)
-	// A writer that has no deadlines needs none.
-	_ = control.SetReadDeadline(time.Time{})
 	for err = out.Encode(map[string]string{"InstanceUUID": c.instance}); err == nil; {
-		_ = control.SetWriteDeadline(time.Now().Add(streamPatience))
+		_ = control.SetWriteDeadline(time.Now().Add(streamPatience)) // A writer that has no deadlines needs none.
 		events, lowest, next := c.views.Events(at, streamPiece)
 		for i := 0; i < len(events) && err == nil; i++ {
 			if c.seesEvent(&events[i]) && c.undecided() == nil {
@@ -99,7 +76,7 @@ func (c *call) streamEvents() (any, error) {
 			}
 		}
 		// It ends rather than skip an event.
-		if at < lowest || cmp.Or(err, c.undecided(), control.Flush()) != nil {
+		if at < lowest || c.Method == http.MethodHead || cmp.Or(err, c.undecided(), control.Flush()) != nil {
 			break
 		}
 		if at += len(events); at == next {

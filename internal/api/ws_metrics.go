@@ -13,7 +13,7 @@ import (
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_:]`)
 
 func (s *scrape) yunikorns() {
-	if s.views.Available() != nil {
+	if s.yunikornRuntime(); s.views.Available() != nil {
 		return
 	}
 	summary, summaryErr := s.views.Summary(s.ctx)
@@ -49,11 +49,15 @@ func (s *scrape) yunikorns() {
 	each(s.gauge("yunikorn_scheduler_application_total", "Applications by state.", "state"), inAll)
 	byState := s.gauge("yunikorn_queue_app", "A queue's own applications by state.", "queue", "state")
 	ended := s.counter("yunikorn_queue_app_total", "A queue's own applications that have ended.", "queue", "state")
+	containers := map[string]view.Sum{} // Several paths may give one name.
 	for path, t := range tallies {
 		each(byState, inQueue[path], path)
 		each(ended, map[string]int64{"completed": t.Completed, "failed": t.Failed}, path)
-		each(s.counter("yunikorn_"+notInName.ReplaceAllString(path, "_")+"_queue_container", "A queue's pods that were bound, and that have gone.", "state"),
-			map[string]int64{"allocated": t.Allocated, "released": t.Released})
+		name := notInName.ReplaceAllString(path, "_")
+		containers[name] = view.Sum{"allocated": containers[name]["allocated"] + t.Allocated, "released": containers[name]["released"] + t.Released}
+	}
+	for name, pods := range containers {
+		each(s.counter("yunikorn_"+name+"_queue_container", "A queue's pods that were bound, and that have gone.", "state"), pods)
 	}
 	s.yunikornQueues(tree)
 	s.yunikornNodes(nodes, summary.Decommissioned)

@@ -2,13 +2,11 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
@@ -59,6 +57,7 @@ func yunikornRoutes() []route {
 		{pattern: top + "events/batch", answer: (*call).batchEvents},
 		{pattern: top + "fullstatedump", answer: moved("/debug/fullstatedump"), anytime: true},
 		{pattern: top + "stack", answer: moved("/debug/stack"), anytime: true},
+		{pattern: "GET /debug/stack", answer: (*call).stacks, needs: thePath, anytime: true, heavy: true},
 		{pattern: "GET /debug/fullstatedump", answer: (*call).stateDump, needs: thePath, heavy: true},
 	}
 	for i, r := range routes {
@@ -72,11 +71,6 @@ func yunikornRoutes() []route {
 		}
 	}
 	return routes
-}
-
-func writeStacks(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", jsonType)
-	_ = pprof.Lookup("goroutine").WriteTo(w, 2)
 }
 
 // segment unescapes a part of the path a second time. It is empty if that fails.
@@ -100,18 +94,21 @@ func (c *call) wsConfig() (any, error) {
 }
 
 func (c *call) wsValidate() (any, error) {
-	// The turn comes first, so that only one body is in memory.
-	release, err := c.await(c.validating)
+	release, err := c.bodies.await(c.ctx, c.userName, mostBodies)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
+	// The wait for the turn is not the client's fault.
+	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(readTimeout))
 	text, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, config.MaxSize))
 	if errors.As(err, new(*http.MaxBytesError)) {
 		return nil, fail(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MiB", config.MaxSize>>20)
 	} else if err != nil {
 		return nil, fail(http.StatusBadRequest, "the body could not be read: %v", err)
 	}
+	c.validating.Lock()
+	defer c.validating.Unlock()
 	if _, err := config.Load(text); err != nil {
 		return yunikorn.Validation{Reason: err.Error()}, nil
 	}
@@ -315,32 +312,8 @@ func wsUsage[T any](c *call, kind string, valid func(string) bool, sort func(*vi
 }
 
 func (c *call) wsHealth() (any, error) {
-	if health := c.views.Health(); health != nil {
+	if health := c.views.Health(c.ctx); health != nil {
 		return yunikorn.HealthOf(health), nil
 	}
 	return nil, fail(http.StatusNotFound, "Health check is not available")
-}
-
-// stateDump has what the other routes would give the caller.
-func (c *call) stateDump() (any, error) {
-	var failed error
-	part := func(value any, err error) any {
-		failed = cmp.Or(failed, err)
-		return value
-	}
-	apps, containers := yunikorn.Histories(c.views.Minutes())
-	dump := map[string]any{
-		"timestamp": time.Now().UnixNano(), "clusterInfo": yunikorn.Clusters(c.views.Started), "appHistory": apps, "containerHistory": containers,
-		"partitions": part(c.wsPartitions()), "queues": []any{part(c.wsTree())},
-		"applications": part(c.wsDescribe(func(*view.Application) bool { return true })),
-	}
-	if c.seesNodes() {
-		dump["nodes"] = []any{map[string]any{"partitionName": yunikorn.PartitionName, "nodesInfo": part(c.wsNodes())}}
-	}
-	if c.seesConfig() {
-		dump["config"] = part(yunikorn.ConfigOf(c.views.Config()))
-		dump["placementRules"] = []any{map[string]any{"partition": yunikorn.PartitionName, "rules": part(c.wsRules())}}
-	}
-	text, err := json.MarshalIndent(dump, "", "  ")
-	return encoded(text), cmp.Or(failed, err)
 }

@@ -2,13 +2,17 @@ package api
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/api/yunikorn"
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
 // shapes are YuniKorn's objects, as name:type. A field with ! is always there, one with ? need not be
@@ -63,7 +67,7 @@ var shapes = map[string]string{
 	"CFilter":     "Type:s Users:[]s",
 	"CLimit":      "Limit:s Users:[]s Groups:[]s MaxResources:{}s MaxApplications:i",
 	"StateDump": "timestamp:i partitions:[]Partition applications:[]Application appHistory:[]Apps nodes:[]DumpNodes clusterInfo:[]Cluster " +
-		"containerHistory:[]Containers queues:[]Queue config:Config placementRules:[]DumpRules",
+		"containerHistory:[]Containers queues:[]Queue config:Config placementRules:[]DumpRules logLevel:s rmDiagnostics:{}{}{}i",
 	"DumpNodes": "partitionName!:s nodesInfo:[]Node",
 	"DumpRules": "partition!:s rules:[]Rule",
 }
@@ -115,7 +119,7 @@ func TestYuniKornRoutesHaveItsFieldsAndTypes(t *testing.T) {
 		top + "scheduler/node-utilizations": "[]NodeUtil", top + "events/batch": "EventBatch", "/debug/fullstatedump": "StateDump",
 	}
 	for _, r := range yunikornRoutes() {
-		if path := pathOf(r.pattern, "red"); routes[path] == "" && path != top+"fullstatedump" && path != top+"stack" {
+		if path := pathOf(r.pattern, "red"); routes[path] == "" && path != top+"fullstatedump" && !strings.HasSuffix(path, "/stack") {
 			t.Errorf("%s is not tested", path)
 		}
 	}
@@ -222,5 +226,94 @@ func TestHealthIsCheckedAtTheStartAndRecoversFromDrift(t *testing.T) {
 		r.expect("red", "/metrics", 200, "allot_drift_total 2")
 		time.Sleep(35 * time.Second)
 		r.expect("red", path, 200, `"Healthy":true`)
+	})
+}
+
+func TestTheFirstRequestWaitsForTheLoadAndTheFirstCheck(t *testing.T) {
+	onMock(t, "", func(r *rig) {
+		s, err := scheduler.New(scheduler.Options{Cluster: r.cluster.Config(), Namespace: "default", Log: slog.New(slog.DiscardHandler)})
+		r.must(err)
+		r.handler = Handler(s, nil, Options{})
+		r.expect("", "/ws/v1/partitions", 503, "loading")
+		go func() { _ = s.Run(r.t.Context()) }()
+		go s.Views().Run(r.t.Context())
+		r.expect("", "/ws/v1/scheduler/healthcheck", 200, `"Healthy":true`)
+	})
+}
+
+func TestYuniKornsSettingsForEventsAndHealth(t *testing.T) {
+	onBusyCluster(t, func(r *rig) {
+		const batch, stream, health = "/ws/v1/events/batch", "/ws/v1/events/stream", "/ws/v1/scheduler/healthcheck"
+		before := get[yunikorn.EventBatch](r, "admin", batch)
+		for _, kept := range []int{7, 9, 5} {
+			r.configure("event.ringBufferCapacity", fmt.Sprint(kept))
+			r.addPods(fmt.Sprint("red-", kept), "root.nowhere", 5, 1)
+			span := get[yunikorn.EventBatch](r, "admin", batch)
+			events := get[yunikorn.EventBatch](r, "admin", fmt.Sprint(batch, "?start=", span.LowestID)).EventRecords
+			inOrder := slices.IsSortedFunc(events, func(a, b yunikorn.Event) int { return int(a.Nanos - b.Nanos) })
+			if span.HighestID-span.LowestID+1 != kept || span.LowestID <= before.HighestID || len(events) != kept || !inOrder {
+				t.Errorf("with %d kept: %+v after %d, and %+v", kept, span, before.HighestID, events)
+			}
+			before = span
+		}
+		r.configure("event.RESTResponseSize", "2")
+		if events := get[yunikorn.EventBatch](r, "admin", fmt.Sprint(batch, "?count=4&start=", before.LowestID)).EventRecords; len(events) != 2 {
+			t.Errorf("a batch has %d events", len(events))
+		}
+		r.configure("event.maxStreams", "0")
+		r.expect("admin", stream, 503, "Too many streaming connections")
+		r.configure("event.maxStreams", "many")
+		r.expect("admin", stream, 200, "InstanceUUID")
+		r.expect("admin", "/api/v1/config", 200, `"where":"event.maxStreams","message":"\"many\" is not a whole number`)
+		r.configure("event.trackingEnabled", "false")
+		r.expect("admin", batch, 500, "Event tracking is disabled")
+		r.expect("admin", stream, 500, "Event tracking is disabled")
+		r.configure("health.checkInterval", "0")
+		r.expect("admin", health, 404, "Health check is not available")
+	})
+}
+
+func TestContainersAreCountedOnceAfterARebuild(t *testing.T) {
+	onMock(t, queuesText, func(r *rig) {
+		r.addNode("n1", 8)
+		r.addPods("red-job", "root.prod", 3, 1)
+		_, err := scheduler.Inspect(r.t.Context(), r.scheduler, func(e *core.Engine) bool {
+			e.Apply(time.Now(), core.PodGone{UID: "red-job-0-uid"})
+			return true
+		})
+		r.must(err)
+		time.Sleep(2 * time.Minute)
+		r.expect("admin", "/metrics", 200, "allot_drift_total 1")
+		r.expect("admin", "/ws/v1/partitions", 200, `"totalContainers":3,`)
+	})
+}
+
+func TestEveryMetricOfYuniKornIsServed(t *testing.T) {
+	onBusyCluster(t, func(r *rig) {
+		runtime.GC()
+		text := r.send("admin", "/ws/v1/metrics", "").Body.String()
+		for kind, names := range map[string]string{
+			"counter": "scheduler_container_allocation_attempt_total scheduler_application_submission_total queue_app_total root_prod_queue_container",
+			"gauge": "scheduler_application_total scheduler_node scheduler_vcore_node_usage_total queue_resource queue_app " +
+				"runtime_go_mem_stats runtime_go_pause_ns runtime_go_pause_end runtime_go_generic",
+			"histogram": "scheduler_scheduling_latency_milliseconds scheduler_scheduling_cycle_milliseconds scheduler_node_sorting_latency_milliseconds " +
+				"scheduler_trynode_latency_milliseconds scheduler_trynode_evaluation_milliseconds scheduler_trypreemption_latency_milliseconds " +
+				"runtime_go_alloc_bysize_maxsize runtime_go_alloc_bysize_free runtime_go_alloc_bysize_malloc",
+		} {
+			for name := range strings.FieldsSeq(names) {
+				if !strings.Contains(text, "# TYPE yunikorn_"+name+" "+kind+"\n") || strings.Contains(text, name+"_count 0\n") {
+					t.Errorf("there is no %s %s, or it is empty", kind, name)
+				}
+			}
+		}
+	})
+}
+
+func TestQueuesWithOneNameInMetricsAreAddedUp(t *testing.T) {
+	onMock(t, `partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: a-b}, {name: a_b}]}]}]`, func(r *rig) {
+		r.addNode("n1", 8)
+		r.addPods("red-one", "root.a-b", 1, 1)
+		r.addPods("red-two", "root.a_b", 2, 1)
+		r.expect("admin", "/ws/v1/metrics", 200, `yunikorn_root_a_b_queue_container{state="allocated"} 3`)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
+	"github.com/allot-scheduler/allot/internal/api"
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/demo"
@@ -23,6 +24,7 @@ func newDemo() *cobra.Command {
 	var (
 		file, listen string
 		duration     time.Duration
+		serving      api.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -50,13 +52,14 @@ reclaims its guarantee. Piped, it prints a plain line for each queue every secon
 			if duration > 0 {
 				defer time.AfterFunc(duration, stop).Stop()
 			}
-			return runDemo(ctx, cmd, play, listen)
+			return runDemo(ctx, cmd, play, serving, listen)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&file, "config", "", "queues.yaml, or a ConfigMap manifest, to use in place of the demo's own")
 	flags.DurationVar(&duration, "duration", time.Minute, "how long to run; 0 runs until interrupted, which is the default in a terminal")
 	flags.StringVar(&listen, "listen", "127.0.0.1:0", listenUsage)
+	flags.BoolVar(&serving.Insecure, "insecure", false, "serve plain HTTP with no sign-in on any address; the demo has no accounts to sign in with")
 	return cmd
 }
 
@@ -80,16 +83,21 @@ func prepareDemo(cmd *cobra.Command, file string) (*demo.Demo, error) {
 	return demo.New(demo.Queues, loaded.Config)
 }
 
-func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, listen string) error {
+func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, serving api.Options, listen string) error {
 	options := scheduler.Options{
 		Cluster: play.Cluster(), Namespace: demo.Namespace,
 		SchedulerNames: []string{demo.SchedulerName},
 		Log:            slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 	klog.SetSlogLogger(options.Log)
-	return schedule(ctx, options, listen, func(ctx context.Context, s *scheduler.Scheduler, address net.Addr) error {
+	return scheduleAndServe(ctx, options, serving, listen, func(ctx context.Context, s *scheduler.Scheduler, address net.Addr) error {
+		scheme := "http"
+		if serving.Secured(address) {
+			scheme = "https"
+			cmd.PrintErrln("Off loopback, callers must sign in, and the demo has no accounts. Add --insecure to let anyone in.")
+		}
 		display := demo.Display{
-			Out: cmd.OutOrStdout(), Terminal: toTerminal(cmd), Address: address.String(),
+			Out: cmd.OutOrStdout(), Terminal: toTerminal(cmd), URL: scheme + "://" + address.String(),
 			Queues: func(ctx context.Context) (*core.QueueView, error) {
 				return scheduler.Inspect(ctx, s, (*core.Engine).Queues)
 			},

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,50 +14,57 @@ import (
 func newDescribe() *cobra.Command {
 	var f readerFlags
 	cmd := &cobra.Command{
-		Use:   "describe queue|app|node|user NAME",
-		Short: "Show one queue, application, node or user in full",
+		Use:   "describe queue|app|node|user [NAME...]",
+		Short: "Show queues, applications, nodes or users in full",
 		Example: `  allot describe queue root.research
   allot describe app train-7 -n research
-  allot describe node/gpu-03`,
-		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: f.complete([]string{"queue", "app", "node", "user"}),
-		RunE: plainErrors(func(cmd *cobra.Command, args []string) error {
-			s, err := readSubject(args, listedKinds)
-			if err != nil {
-				return err
-			}
-			if s.name == "" {
-				return fmt.Errorf("give a name; `allot get %s` lists them", s.kind)
-			}
-			if s.namespace, err = f.namespace(); err != nil {
-				return err
-			}
-			ctx, cancel := context.WithCancel(cmd.Context())
-			defer cancel()
-			c, err := f.connect(ctx)
-			if err != nil {
-				return err
-			}
-			d := description{ctx: ctx, client: c, subject: s}
-			switch s.kind {
-			case "queues":
-				describePart(&d, show.Queue)
-				describePart(&d, show.Why, "why")
-			case "apps":
-				describePart(&d, show.Application)
-				describePart(&d, show.Why, "why")
-				describePart(&d, show.Pods, "pods")
-			case "nodes":
-				describePart(&d, show.Node)
-				describePart(&d, show.Pods, "pods")
-			default:
-				describePart(&d, show.User)
-			}
-			return errors.Join(d.page.Write(cmd.OutOrStdout()), d.err)
-		}),
+  allot describe node/gpu-03
+  allot describe users`,
+		ValidArgsFunction: f.completeArgs([]string{"queue", "app", "node", "user"}),
+		RunE:              plainErrors(f.describe),
 	}
 	f.register(cmd)
+	f.registerAllNamespaces(cmd)
 	return cmd
+}
+
+func (f *readerFlags) describe(cmd *cobra.Command, args []string) error {
+	subjects, err := f.subjects(args, listedKinds)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	c, err := f.connect(ctx)
+	if err != nil {
+		return err
+	}
+	first := subjects[0]
+	if first.name == "" {
+		found, err := query{subjects: subjects}.list(ctx, c)
+		if err != nil {
+			return err
+		}
+		if subjects = found.subjects; len(subjects) == 0 {
+			cmd.PrintErrln(first.noneFound())
+		}
+	}
+	var gap show.Page
+	described := map[subject]bool{} // An ID may have been used several times.
+	for _, s := range subjects {
+		if described[s] {
+			continue
+		}
+		d := description{ctx: ctx, client: c, subject: s}
+		if d.gather(); first.name == "" && client.IsNotFound(d.err) {
+			continue // It has gone since the list.
+		}
+		if err := errors.Join(slices.Concat(gap, d.page).Write(cmd.OutOrStdout()), d.err); err != nil {
+			return err
+		}
+		described[s], gap = true, show.Page{nil, nil}
+	}
+	return nil
 }
 
 // description gathers the answers of a subject's routes, up to the first that fails.
@@ -68,6 +74,23 @@ type description struct {
 	subject subject
 	page    show.Page
 	err     error
+}
+
+func (d *description) gather() {
+	switch d.subject.kind {
+	case "queues":
+		describePart(d, show.Queue)
+		describePart(d, show.Why, "why")
+	case "apps":
+		describePart(d, show.Application)
+		describePart(d, show.Why, "why")
+		describePart(d, show.Pods, "pods")
+	case "nodes":
+		describePart(d, show.Node)
+		describePart(d, show.Pods, "pods")
+	default:
+		describePart(d, show.User)
+	}
 }
 
 func describePart[T any](d *description, draw func(T) show.Page, route ...string) {

@@ -24,7 +24,7 @@ import (
 type readerFlags struct {
 	cluster                        clusterFlags
 	server, token, home, authority string
-	unverified                     bool
+	unverified, allNamespaces      bool
 }
 
 func (f *readerFlags) register(cmd *cobra.Command) {
@@ -36,6 +36,12 @@ func (f *readerFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.home, "allot-namespace", cmp.Or(os.Getenv("ALLOT_NAMESPACE"), "allot"), "namespace that the scheduler runs in; or set ALLOT_NAMESPACE")
 	flags.StringVar(&f.authority, "certificate-authority", "", "file with the authority that signed the certificate of --server")
 	flags.BoolVar(&f.unverified, "insecure-skip-tls-verify", false, "accept any certificate from --server")
+	completeFlag(cmd, "context", f.contexts)
+	completeFlag(cmd, "namespace", f.offer(subject{kind: "apps"}, func(s subject) string { return s.namespace }))
+}
+
+func (f *readerFlags) registerAllNamespaces(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "the applications of all namespaces that you may see")
 }
 
 // namespace is the one of the caller's work.
@@ -96,7 +102,7 @@ type outputFlag struct {
 func (o *outputFlag) register(cmd *cobra.Command, allowed ...string) {
 	o.allowed = allowed
 	cmd.Flags().VarP(o, "output", "o", "one of "+strings.Join(allowed, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	completeFlag(cmd, "output", func(context.Context, string) []string { return allowed })
 }
 
 func (o *outputFlag) String() string { return o.format }

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/spf13/cobra"
-
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
 	"github.com/allot-scheduler/allot/internal/show"
 )
@@ -28,14 +28,52 @@ var listedKinds = []string{"queues", "apps", "nodes", "users"}
 // subject is a thing that the command line names, or with no name all of a kind.
 type subject struct{ kind, namespace, name string }
 
-// readSubject reads KIND, KIND NAME or KIND/NAME, where the kind is among those allowed.
-func readSubject(args, allowed []string) (subject, error) {
-	kind, name, _ := strings.Cut(strings.Join(args, "/"), "/")
-	s := subject{kind: kindNames[strings.ToLower(kind)], name: name}
-	if !slices.Contains(allowed, s.kind) {
-		return s, fmt.Errorf("%q is not a kind here; use one of %s", kind, strings.Join(allowed, ", "))
+// readSubjects reads KIND, KIND NAME... or KIND/NAME..., where the one kind is among those allowed.
+func readSubjects(args, allowed []string) (subjects []subject, err error) {
+	if len(args) == 0 {
+		return nil, fmt.Errorf("name a kind: one of %s", strings.Join(allowed, ", "))
 	}
-	return s, nil
+	word, _, joined := strings.Cut(args[0], "/")
+	kind := kindNames[strings.ToLower(word)]
+	if !slices.Contains(allowed, kind) {
+		return nil, fmt.Errorf("%q is not a kind here; use one of %s", word, strings.Join(allowed, ", "))
+	}
+	if !joined {
+		if args = args[1:]; len(args) == 0 {
+			return []subject{{kind: kind}}, nil
+		}
+	}
+	for _, name := range args {
+		if joined {
+			if word, name, _ = strings.Cut(name, "/"); kindNames[strings.ToLower(word)] != kind {
+				return nil, fmt.Errorf("%q is not among the %s; write KIND NAME... or KIND/NAME..., with one kind", word, kind)
+			}
+		}
+		if name == "" {
+			return nil, errors.New("a name is empty")
+		}
+		subjects = append(subjects, subject{kind: kind, name: name})
+	}
+	return subjects, nil
+}
+
+// subjects reads the arguments, and gives what is in a namespace the caller's, unless all are wanted.
+func (f *readerFlags) subjects(args, allowed []string) ([]subject, error) {
+	subjects, err := readSubjects(args, allowed)
+	if err != nil || slices.Contains([]string{"queues", "nodes", "users"}, subjects[0].kind) {
+		return subjects, err
+	}
+	if f.allNamespaces {
+		if subjects[0].name != "" {
+			return nil, errors.New("a name needs its namespace: use -n in place of -A")
+		}
+		return subjects, nil
+	}
+	namespace, err := f.namespace()
+	for i := range subjects {
+		subjects[i].namespace = namespace
+	}
+	return subjects, err
 }
 
 // route is that of a subject with a name, and then more.
@@ -51,72 +89,62 @@ func (s subject) route(more ...string) []string {
 	return append([]string{s.kind, s.name}, more...)
 }
 
-// listing is what get found.
+// listing is what was found.
 type listing struct {
-	items []any
+	items    []any
+	subjects []subject // of the items
 	// table has titles, and then a line for each item.
 	table show.Page
 }
 
-func (s subject) list(ctx context.Context, c *client.Client, filters map[string]string, wide bool) (listing, error) {
-	switch s.kind {
-	case "queues":
-		return listAs(ctx, c, s, "queues", map[string]string{"search": filters["search"]}, show.Queues, wide)
-	case "nodes":
-		return listAs(ctx, c, s, "nodes", filters, show.Nodes, wide)
-	case "users":
-		return listAs(ctx, c, s, "users", filters, show.Users, wide)
-	}
-	columns := show.Applications
-	if filters["namespace"] = s.namespace; s.namespace != "" {
-		columns = columns[1:]
-	}
-	return listAs(ctx, c, s, "applications", filters, columns, wide)
+// query is what to list: all of a kind that pass some filters, or some by name.
+type query struct {
+	subjects []subject
+	filters  map[string]string
+	wide     bool
 }
 
-func listAs[T any](ctx context.Context, c *client.Client, s subject, route string, filters map[string]string, columns []show.Column[T], wide bool) (listing, error) {
-	var err error
-	items := make([]T, 1)
-	if s.name != "" {
-		items[0], err = client.Get[T](ctx, c, nil, s.route()...)
-	} else {
-		items, err = client.List[T](ctx, c, filters, route)
+func (q query) list(ctx context.Context, c *client.Client) (listing, error) {
+	switch q.subjects[0].kind {
+	case "queues":
+		return listAs(ctx, c, q, "queues", show.Queues, func(q v1.Queue) subject { return subject{"queues", "", q.Path} })
+	case "nodes":
+		return listAs(ctx, c, q, "nodes", show.Nodes, func(n v1.Node) subject { return subject{"nodes", "", n.Name} })
+	case "users":
+		return listAs(ctx, c, q, "users", show.Users, func(u v1.User) subject { return subject{"users", "", u.Name} })
 	}
-	found := listing{items: make([]any, len(items)), table: show.Table(columns, items, wide)}
-	for i, item := range items {
-		found.items[i] = item
+	columns := show.Applications
+	if q.subjects[0].namespace != "" {
+		columns = columns[1:]
+	}
+	return listAs(ctx, c, q, "applications", columns, func(a v1.Application) subject { return subject{"apps", a.Namespace, a.ID} })
+}
+
+// listAs goes on past a name that is not found, and returns the rest with that error.
+func listAs[T any](ctx context.Context, c *client.Client, q query, route string, columns []show.Column[T], identify func(T) subject) (found listing, err error) {
+	var items []T
+	for _, s := range q.subjects {
+		if s.name == "" {
+			filters := map[string]string{"namespace": s.namespace}
+			maps.Copy(filters, q.filters)
+			items, err = client.List[T](ctx, c, filters, route)
+		} else if item, itemErr := client.Get[T](ctx, c, nil, s.route()...); itemErr == nil {
+			items = append(items, item)
+		} else if err = itemErr; !client.IsNotFound(err) {
+			break
+		}
+	}
+	found = listing{items: []any{}, table: show.Table(columns, items, q.wide)}
+	for _, item := range items {
+		found.items, found.subjects = append(found.items, item), append(found.subjects, identify(item))
 	}
 	return found, err
 }
 
-// complete offers kinds, and then the names that the scheduler knows.
-func (f *readerFlags) complete(kinds []string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) == 0 {
-			return kinds, cobra.ShellCompDirectiveNoFileComp
-		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
-		defer cancel()
-		return f.names(ctx, args, typed), cobra.ShellCompDirectiveNoFileComp
+// noneFound is the note on an empty list.
+func (s subject) noneFound() string {
+	if s.namespace != "" {
+		return fmt.Sprintf("No %s found in namespace %s. -A looks in all namespaces.", s.kind, show.Plain(s.namespace))
 	}
-}
-
-// names returns nothing on any failure, since a shell has nowhere to show it.
-func (f *readerFlags) names(ctx context.Context, args []string, typed string) (names []string) {
-	s, err := readSubject(args, listedKinds)
-	if err != nil || s.name != "" {
-		return nil
-	}
-	if s.namespace, err = f.namespace(); err != nil {
-		return nil
-	}
-	c, err := f.connect(ctx)
-	if err != nil {
-		return nil
-	}
-	found, _ := s.list(ctx, c, map[string]string{"search": typed}, false)
-	for _, line := range found.table[1:] {
-		names = append(names, show.Plain(line[0]))
-	}
-	return names
+	return fmt.Sprintf("No %s found.", s.kind)
 }

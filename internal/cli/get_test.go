@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/show"
@@ -22,6 +21,10 @@ func readThroughCluster(t *testing.T, answers map[string]string, args string) (s
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		body, ok := answers[r.URL.EscapedPath()]
+		if ok && body == "" {
+			w.WriteHeader(http.StatusNotFound)
+			body = `{"code":404,"message":"there is none"}`
+		}
 		if !ok || strings.Contains(r.URL.Path, "/proxy/") && r.Header.Get(v1.TokenHeader) != "secret" {
 			w.WriteHeader(http.StatusForbidden)
 			body = `{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Forbidden","code":403,"message":"no\u001b[2J"}`
@@ -62,25 +65,44 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		api + "applications":                             `{"total":1,"items":[{"namespace":"team","id":"a\u001b[2J\tb","user":"ann"}]}`,
 		api + "namespaces/team/applications/a%2Fb/why":   why,
 		api + "namespaces/other/controllers/Job/etl/why": why,
+		api + "namespaces/team/pods/etl/why":             "",
+		api + "namespaces/team/applications/etl/why":     why,
+		api + "queues/root.b":                            "",
+		api + "namespaces/team/pods":                     `{"items":[{"name":"etl-0","controller":{"kind":"Job","name":"etl"}}]}`,
 		"/api/v1/namespaces/team/pods/mine": `{"metadata":{"name":"mine"},"status":{"conditions":[
 			{"type":"PodScheduled","status":"False","reason":"UserLimit","message":"Needs 2 vcore."}]}}`,
 	}
 	for args, want := range map[string]string{
-		"get queues":               "root.a 1.5/-/4",
-		"get q root.a -o yaml":     "path: root.a",
-		"get queues -o json":       `"items": [ { "path": "root.a"`,
-		"get apps -A":              "team a�[2J�b",
-		"get apps -o wide":         "ann",
-		"describe queue/root.a":    "vcore 1.5 0 <none> 4 (50%)",
-		"why app a/b":              "Held by: 3 vcore team/big�[2J",
-		"why job/etl -n other":     "Remedy: Free 1.",
-		"why mine":                 "Pod mine waits. Needs 2 vcore. Reason: UserLimit",
-		"__complete get queue roo": "root.a :4",
-		"get nodes":                "Error: no�[2J",
-		"get things":               `Error: "things" is not a kind here`,
-		"get nodes --state x":      "Error: --queue, --user and --state filter",
-		"get nodes -o xml":         "use one of json, yaml, wide",
-		"get nodes -s nowhere":     "is not an address",
+		"get queues":                     "root.a 1.5/-/4",
+		"get q root.a -o yaml":           "path: root.a",
+		"get queues -o json":             `"items": [ { "path": "root.a"`,
+		"get apps -A":                    "team a�[2J�b",
+		"get apps -o wide":               "ann",
+		"describe queue/root.a":          "vcore 1.5 0 <none> 4 (50%)",
+		"why app a/b":                    "Held by: 3 vcore team/big�[2J",
+		"why job/etl -n other":           "Remedy: Free 1.",
+		"why mine":                       "Pod mine waits. Needs 2 vcore. Reason: UserLimit",
+		"__complete get queue roo":       "root.a :4",
+		"get nodes":                      "and through the API server's proxy: no�[2J",
+		"get":                            "Error: name a kind",
+		"get queue root.b root.a":        "root.a 1.5/-/4",
+		"get queue/root.a node/n":        "with one kind",
+		"get app x -A":                   "use -n in place of -A",
+		"describe queues":                "Name: root.a",
+		"why":                            "Error: name one pod",
+		"why root.a":                     "Remedy: Free 1.",
+		"why etl":                        "Remedy: Free 1.",
+		"why mine -s nowhere": "Pod mine waits.",
+		"why theirs":                     "The pod itself was not read either",
+		"__complete why et":              "etl-0 :4",
+		"__complete why job/e":           "job/etl :4",
+		"__complete get apps -n te":      "team :4",
+		"__complete get apps --queue r":  "root.a :4",
+		"__complete get apps --context=": "c :4",
+		"get things":                     `Error: "things" is not a kind here`,
+		"get nodes --state x":            "Error: --queue, --user and --state filter",
+		"get nodes -o xml":               "use one of json, yaml, wide",
+		"get nodes -s nowhere":           "is not an address",
 	} {
 		if got, _ := readThroughCluster(t, answers, args); !strings.Contains(got, want) || strings.Contains(got, "\x1b") {
 			t.Errorf("allot %s printed %q, want %q in it", args, got, want)
@@ -88,18 +110,37 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 	}
 }
 
-func TestAWatchPrintsOnlyChanges(t *testing.T) {
+func TestAWatchPrintsOnlyChangesAndOutlastsAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, stop := context.WithTimeout(t.Context(), 3500*time.Millisecond)
+		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		var out strings.Builder
-		polls := 0
-		err := new(getFlags).follow(ctx, &out, func() (listing, error) {
-			polls++
-			b := fmt.Sprint(polls / 3)
-			return listing{[]any{"a", b}, show.Page{{"NAME", "PODS"}, {"a", "7"}, {"b", b}}}, nil
+		polls := []string{"a=7 b=0", "a=7 b=0", "", "", "a=7 b=1", "b=1"}
+		err := new(getFlags).follow(ctx, &out, &out, func() (listing, error) {
+			if len(polls) == 0 {
+				stop()
+				return listing{}, ctx.Err()
+			}
+			found := listing{table: show.Page{{"NAME", "PODS", show.AgeTitle}}}
+			for item := range strings.FieldsSeq(polls[0]) {
+				name, pods, _ := strings.Cut(item, "=")
+				found.items, found.subjects = append(found.items, item), append(found.subjects, subject{name: name})
+				found.table = append(found.table, []string{name, pods, fmt.Sprint(7-len(polls), "s")})
+			}
+			if polls = polls[1:]; found.items == nil {
+				return found, io.EOF
+			}
+			return found, nil
 		})
-		if want := "NAME   PODS\na      7\nb      0\nb      1\n"; err != nil || out.String() != want {
+		want := `NAME   PODS   AGE
+a      7      1s
+b      0      1s
+Trying again every second: EOF
+The scheduler answers again.
+b      1      5s
+a is no longer listed.
+`
+		if err != nil || out.String() != want {
 			t.Errorf("got %q and %v, want %q", out.String(), err, want)
 		}
 	})

@@ -78,11 +78,6 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 // companion runs beside a scheduler, once the address of its server is known.
 type companion func(context.Context, *scheduler.Scheduler, net.Addr) error
 
-// schedule is scheduleAndServe with the server's defaults.
-func schedule(ctx context.Context, options scheduler.Options, listen string, beside companion) error {
-	return scheduleAndServe(ctx, options, api.Options{}, listen, beside)
-}
-
 // scheduleAndServe runs a scheduler, its server, and a companion. It returns
 // when the context ends or one of them fails.
 func scheduleAndServe(ctx context.Context, options scheduler.Options, serving api.Options, listen string, beside companion) error {

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,38 +25,31 @@ func newWhy() *cobra.Command {
 		output outputFlag
 	)
 	cmd := &cobra.Command{
-		Use:   "why POD | why pod|app|job|queue NAME",
+		Use:   "why NAME | why pod|app|job|queue NAME",
 		Short: "Say why a pod, an application, a Job or a queue waits",
 		Long: `Say what blocks waiting pods, with the arithmetic, who holds what they need,
 what would let them start, and when, if a start is promised.
+
+A name alone is that of a queue if it begins with root, or else of a pod, an
+application or a Job, in that order.
 
 If the scheduler cannot be asked about a pod, the answer comes from the pod's
 own condition, which needs only the right to get that pod.`,
 		Example: `  allot why train-7-worker-0 -n research
   allot why job/nightly
   allot why app spark-etl -o json
-  allot why queue root.research`,
-		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: f.complete([]string{"pod", "app", "job", "queue"}),
+  allot why root.research`,
+		ValidArgsFunction: f.completeArgs([]string{"pod", "app", "job", "queue"}),
 		RunE: plainErrors(func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 && !strings.Contains(args[0], "/") {
-				args = []string{"pod", args[0]}
-			}
-			s, err := readSubject(args, []string{"pods", "apps", "jobs", "queues"})
+			guesses, err := f.guess(args)
 			if err != nil {
 				return err
 			}
-			if s.name == "" {
-				return fmt.Errorf("give the name of one of the %s", s.kind)
-			}
-			if s.namespace, err = f.namespace(); err != nil {
-				return err
-			}
-			why, err := f.askWhy(cmd.Context(), s)
-			if unasked := err; err != nil && s.kind == "pods" && f.server == "" {
-				if why, err = f.readCondition(cmd.Context(), s); err == nil {
-					cmd.PrintErrln("This is from the pod itself, since the scheduler gave no answer:", show.Plain(unasked.Error()))
-				}
+			why, err := f.askWhy(cmd.Context(), guesses)
+			pod := slices.IndexFunc(guesses, func(s subject) bool { return s.kind == "pods" })
+			// A scheduler at --server may be another cluster's, so its word that there is no such pod stands.
+			if err != nil && pod >= 0 && (f.server == "" || !client.IsNotFound(err)) {
+				why, err = f.askPod(cmd, guesses[pod], err)
 			}
 			if err != nil {
 				return err
@@ -70,14 +65,57 @@ own condition, which needs only the right to get that pod.`,
 	return cmd
 }
 
-func (f *readerFlags) askWhy(ctx context.Context, s subject) (v1.Why, error) {
+// guess returns what the arguments may mean, the likeliest first.
+func (f *readerFlags) guess(args []string) ([]subject, error) {
+	if len(args) == 1 && args[0] != "" && !strings.Contains(args[0], "/") {
+		name := args[0]
+		namespace, err := f.namespace()
+		guesses := []subject{{"pods", namespace, name}, {"apps", namespace, name}, {"jobs", namespace, name}}
+		if top, _, _ := strings.Cut(name, "."); strings.EqualFold(top, "root") {
+			guesses = slices.Insert(guesses, 0, subject{kind: "queues", name: name})
+		}
+		return guesses, err
+	}
+	subjects, err := f.subjects(args, []string{"pods", "apps", "jobs", "queues"})
+	if len(args) == 0 || err == nil && len(subjects) > 1 {
+		return nil, errors.New("name one pod, application, Job or queue, as in `allot why train-0 -n research` or `allot why job nightly`")
+	}
+	return subjects, err
+}
+
+// askWhy answers for the first of the guesses that exists.
+func (f *readerFlags) askWhy(ctx context.Context, guesses []subject) (why v1.Why, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c, err := f.connect(ctx)
 	if err != nil {
-		return v1.Why{}, err
+		return why, err
 	}
-	return client.Get[v1.Why](ctx, c, nil, s.route("why")...)
+	var missing error
+	for _, s := range guesses {
+		if why, err = client.Get[v1.Why](ctx, c, nil, s.route("why")...); !client.IsNotFound(err) {
+			return why, err
+		}
+		missing = cmp.Or(missing, err)
+	}
+	if len(guesses) > 1 && guesses[0].kind == "pods" {
+		missing = fmt.Errorf("%w; nor is there such an application or Job. -n names another namespace", missing)
+	}
+	return why, missing
+}
+
+// askPod stands in for a scheduler that has given no answer.
+func (f *readerFlags) askPod(cmd *cobra.Command, s subject, unanswered error) (v1.Why, error) {
+	why, err := f.readCondition(cmd.Context(), s)
+	switch {
+	case err != nil && client.IsNotFound(unanswered):
+		return why, unanswered
+	case err != nil:
+		return why, fmt.Errorf("%w. The pod itself was not read either: %w", unanswered, err)
+	case !client.IsNotFound(unanswered):
+		cmd.PrintErrln("This is from the pod itself, since the scheduler gave no answer:", show.Plain(unanswered.Error()))
+	}
+	return why, nil
 }
 
 // readCondition answers from what the scheduler last wrote on the pod.
@@ -97,7 +135,10 @@ func (f *readerFlags) readCondition(ctx context.Context, s subject) (v1.Why, err
 		return why, fmt.Errorf("in namespace %s: %w", s.namespace, err)
 	}
 	if phase := pod.Status.Phase; pod.Spec.NodeName != "" || phase == corev1.PodFailed {
-		why.Summary = fmt.Sprintf("Pod %s waits for no scheduler: its phase is %s, and its node %s.", pod.Name, phase, cmp.Or(pod.Spec.NodeName, "none"))
+		why.Summary = fmt.Sprintf("Pod %s does not wait: its phase is %s.", pod.Name, phase)
+		if pod.Spec.NodeName != "" {
+			why.Summary += " It was bound to node " + pod.Spec.NodeName + "."
+		}
 		return why, nil
 	}
 	why.WaitingPods = 1

@@ -4,6 +4,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,15 +28,47 @@ const (
 type Client struct {
 	base string
 	http *http.Client
+	// detour says why a better way was not taken, if one was not.
+	detour error
 }
 
-// Error is an answer other than 200, from the scheduler or from a proxy before it.
-type Error struct {
-	Status  int
-	Message string
+// refusal is an error that the scheduler itself has answered with.
+type refusal v1.Error
+
+func (r *refusal) Error() string {
+	if r.Code == http.StatusUnauthorized {
+		return r.Message + " (give a Kubernetes token with --token or ALLOT_TOKEN)"
+	}
+	return r.Message
 }
 
-func (e *Error) Error() string { return e.Message }
+// IsNotFound reports that the scheduler was reached, and has no such thing.
+func IsNotFound(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.Code == http.StatusNotFound
+}
+
+func (c *Client) unreached(err error) error {
+	if c.detour != nil {
+		err = fmt.Errorf("%w; and through the API server's proxy: %w", c.detour, err)
+	}
+	return fmt.Errorf("reach the scheduler: %w", err)
+}
+
+// refused tells the scheduler's errors from those of the API server, and of whatever else has answered.
+func (c *Client) refused(status string, body *json.Decoder) error {
+	var answer struct {
+		v1.Error
+		Kind string
+	}
+	switch {
+	case body.Decode(&answer) != nil || answer.Code == 0:
+		return c.unreached(fmt.Errorf("%s answers %s", c.base, status))
+	case answer.Kind == "Status":
+		return c.unreached(errors.New(answer.Message))
+	}
+	return new(refusal(answer.Error))
+}
 
 // New returns a client of the scheduler at config.Host. It sends nothing.
 func New(config *rest.Config) (*Client, error) {
@@ -49,7 +82,7 @@ func New(config *rest.Config) (*Client, error) {
 	}
 	// The transport adds credentials to every request, so a redirect would carry them elsewhere.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{strings.TrimRight(config.Host, "/"), &http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}, nil
+	return &Client{base: strings.TrimRight(config.Host, "/"), http: &http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}, nil
 }
 
 // Get reads the route of these segments, which it escapes.
@@ -66,20 +99,12 @@ func Get[T any](ctx context.Context, c *Client, query url.Values, segments ...st
 	request.URL.RawQuery = query.Encode()
 	answer, err := c.http.Do(request)
 	if err != nil {
-		return value, fmt.Errorf("reach the scheduler: %w", err)
+		return value, c.unreached(err)
 	}
 	defer func() { _ = answer.Body.Close() }()
 	body := json.NewDecoder(io.LimitReader(answer.Body, largestAnswer))
 	if answer.StatusCode != http.StatusOK {
-		refusal := v1.Error{Message: c.base + " answers " + answer.Status}
-		_ = body.Decode(&refusal) // A body of another form leaves the status to speak.
-		if refusal.Leader != "" {
-			refusal.Message += " (the leader is " + refusal.Leader + ")"
-		}
-		if answer.StatusCode == http.StatusUnauthorized {
-			refusal.Message += " (give a Kubernetes token with --token or ALLOT_TOKEN)"
-		}
-		return value, &Error{answer.StatusCode, refusal.Message}
+		return value, c.refused(answer.Status, body)
 	}
 	if err := body.Decode(&value); err != nil {
 		return value, fmt.Errorf("the answer of %s is not allot's: %w", c.base, err)

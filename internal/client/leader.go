@@ -2,10 +2,13 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +22,8 @@ import (
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 )
 
+const forwardPatience = 10 * time.Second
+
 // leader is where the holder of the Lease listens.
 type leader struct {
 	pod, scheme string
@@ -28,7 +33,8 @@ type leader struct {
 // Leader returns a client of the pod that holds allot's Lease. It lasts until the context ends.
 //
 // That pod is shown the caller's credentials, so the namespace must be one that the caller trusts.
-// A token passes the API server's proxy in a header. A client certificate cannot, and takes a port-forward.
+// A port-forward comes first: it carries client certificates, and works where the API server cannot
+// reach pods. The API server's proxy is the other way, and passes a token in a header.
 func Leader(ctx context.Context, cluster *rest.Config, namespace string) (*Client, error) {
 	config := rest.CopyConfig(cluster)
 	config.Timeout = patience
@@ -38,25 +44,38 @@ func Leader(ctx context.Context, cluster *rest.Config, namespace string) (*Clien
 	}
 	found, err := findLeader(ctx, kube, namespace)
 	if err != nil {
-		return nil, fmt.Errorf("find the scheduler in namespace %s: %w; see --allot-namespace and --server", namespace, err)
-	}
-	pods := kube.CoreV1().RESTClient().Get().Namespace(namespace).Resource("pods")
-	hasCertificate := config.CertFile != "" || len(config.CertData) > 0
-	if found.scheme == "http" || !hasCertificate || config.BearerToken != "" {
-		proxy := pods.Name(fmt.Sprintf("%s:%s:%d", found.scheme, found.pod, found.port)).SubResource("proxy").URL()
-		proxy.RawQuery = ""
-		config.Host = proxy.String()
-		if found.scheme == "https" {
-			config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tokenCopier{next} })
+		hint := "name its namespace with --allot-namespace, or its address with --server, as in --server http://127.0.0.1:9080"
+		if apierrors.IsForbidden(err) {
+			hint = "the Role allot-reader there gives the rights"
 		}
-		return New(config)
+		return nil, fmt.Errorf("find the scheduler in namespace %s: %w; %s", namespace, err, hint)
 	}
-	port, err := forward(ctx, config, pods.Name(found.pod).SubResource("portforward"), found.port)
-	if err != nil {
-		return nil, fmt.Errorf("forward a port to pod %s/%s: %w", namespace, found.pod, err)
+	pod := func(name, subresource string) *url.URL {
+		address := kube.CoreV1().RESTClient().Get().Namespace(namespace).Resource("pods").Name(name).SubResource(subresource).URL()
+		address.RawQuery = ""
+		return address
+	}
+	port, unforwarded := forward(ctx, config, pod(found.pod, "portforward"), found.port)
+	if unforwarded == nil {
+		return throughTunnel(config, found.scheme, port)
+	}
+	if config.Host = pod(fmt.Sprintf("%s:%s:%d", found.scheme, found.pod, found.port), "proxy").String(); found.scheme == "https" {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tokenCopier{next} })
+	}
+	c, err := New(config)
+	if err == nil {
+		c.detour = fmt.Errorf("through a port-forward to pod %s/%s: %w", namespace, found.pod, unforwarded)
+	}
+	return c, err
+}
+
+func throughTunnel(config *rest.Config, scheme string, port uint16) (*Client, error) {
+	address := fmt.Sprintf("%s://127.0.0.1:%d", scheme, port)
+	if scheme == "http" {
+		return New(&rest.Config{Host: address})
 	}
 	// The API server vouches for the tunnel's far end, where the certificate is usually self-signed.
-	config.Host, config.Insecure = fmt.Sprintf("https://127.0.0.1:%d", port), true
+	config.Host, config.Insecure = address, true
 	config.CAFile, config.CAData, config.ServerName, config.Proxy = "", nil, "", nil
 	return New(config)
 }
@@ -75,8 +94,11 @@ func findLeader(ctx context.Context, kube kubernetes.Interface, namespace string
 	if apierrors.IsForbidden(err) {
 		return found, nil
 	}
+	if apierrors.IsNotFound(err) {
+		return found, fmt.Errorf("the leader, %s, is no pod there", holder)
+	}
 	if err != nil {
-		return found, fmt.Errorf("the leader is %s: %w", holder, err)
+		return found, err
 	}
 	for _, container := range pod.Spec.Containers {
 		for _, port := range container.Ports {
@@ -104,12 +126,12 @@ func (t tokenCopier) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // forward returns a port on loopback that leads to a pod's, until the context ends.
-func forward(ctx context.Context, config *rest.Config, request *rest.Request, port int32) (uint16, error) {
+func forward(ctx context.Context, config *rest.Config, address *url.URL, port int32) (uint16, error) {
 	transport, upgrader, err := spdy.RoundTripperFor(config)
 	if err != nil {
 		return 0, err
 	}
-	dialer := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, request.URL())
+	dialer := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
 	ready, failed := make(chan struct{}), make(chan error, 1)
 	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(
 		ctx, dialer, []string{"127.0.0.1"}, []string{fmt.Sprint("0:", port)}, ready, io.Discard, io.Discard)
@@ -122,6 +144,8 @@ func forward(ctx context.Context, config *rest.Config, request *rest.Request, po
 		return 0, err
 	case <-ctx.Done():
 		return 0, ctx.Err()
+	case <-time.After(forwardPatience):
+		return 0, errors.New("the API server does not answer")
 	case <-ready:
 	}
 	ports, err := forwarder.GetPorts()

@@ -64,7 +64,7 @@ func TestEveryTeamRunsUnderAnyConfiguration(t *testing.T) {
 
 func TestTheTerminalShowsBorrowingAndReasons(t *testing.T) {
 	out := play(t, Queues, true)
-	for _, want := range []string{"█▒", "█░", "pods wait as Unschedulable"} {
+	for _, want := range []string{"█▒", "█░", "wait as Unschedulable"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no picture has %q", want)
 		}

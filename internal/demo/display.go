@@ -23,13 +23,13 @@ type Display struct {
 	Out io.Writer
 	// Terminal redraws one picture. Otherwise there is a plain line for each queue every second.
 	Terminal bool
-	Address  string
+	URL      string // of the server
 	Queues   func(context.Context) (*core.QueueView, error)
 }
 
 // Show keeps the display current until the context ends.
 func (d *Demo) Show(ctx context.Context, display Display) error {
-	title := fmt.Sprintf("allot demo: %d teams share %d nodes. Open http://%s/", len(d.teams), plainNodes+gpuNodes, display.Address)
+	title := fmt.Sprintf("allot demo: %d teams share %d nodes. Open %s/", len(d.teams), plainNodes+gpuNodes, display.URL)
 	period, next := time.Second, title+"\n"
 	if display.Terminal {
 		period, next = time.Second/4, "\x1b[2J"
@@ -53,7 +53,8 @@ func (d *Demo) Show(ctx context.Context, display Display) error {
 			return err
 		}
 		if elapsed := time.Since(began).Truncate(time.Second); display.Terminal {
-			picture := fmt.Sprintf("%s\n\n%s\n%s\n%v. Ctrl-C stops it.\n", title, table(root), d.reasons(), elapsed)
+			picture := fmt.Sprintf("%s\n\n%s\n%s\nIn another terminal, try: allot why %s --server %s\n%v. Ctrl-C stops it.\n",
+				title, table(root), d.reasons(), root.Path, display.URL, elapsed)
 			next = "\x1b[H\x1b[?7l" + strings.ReplaceAll(picture, "\n", "\x1b[K\n") + "\x1b[J\x1b[?7h"
 		} else {
 			next = lines(root, elapsed)
@@ -147,7 +148,7 @@ func (d *Demo) reasons() string {
 	}
 	var text strings.Builder
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(&text, "%d pods wait as %s, such as:\n  %s\n", counts[reason], reason, examples[reason])
+		fmt.Fprintf(&text, "Pods that wait as %s: %d. For example:\n  %s\n", reason, counts[reason], examples[reason])
 	}
 	return text.String()
 }

@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
@@ -105,6 +106,7 @@ func (t *team) job(random *rand.Rand) []mockcluster.Object {
 				Name: kind.name, Image: "none", Resources: v1.ResourceRequirements{Requests: kind.size},
 			}}, TerminationGracePeriodSeconds: new(int64(1))},
 		}
+		pods[i].SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: id, UID: types.UID(id), Controller: new(true)}})
 		if kind.gang {
 			pods[i].GetAnnotations()["allot.dev/gang-size"] = fmt.Sprint(len(pods))
 		}

@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/allot-scheduler/allot/internal/view"
 )
 
 type metrics struct {
@@ -19,8 +21,11 @@ type metrics struct {
 	waiting, placed     prometheus.Gauge
 	nodes, applications prometheus.Gauge
 	window              prometheus.Gauge
-	// turns are one measure, under our name and under two of YuniKorn's.
-	turns   []prometheus.Histogram
+	// Each of these is one measure under several names.
+	turns, placements []prometheus.Observer
+	preemptions       prometheus.Observer
+	// decided says what the last turn has decided.
+	decided func() view.Decided
 	dropped atomic.Pointer[atomic.Int64]
 }
 
@@ -33,15 +38,25 @@ func newMetrics() *metrics {
 	}
 	binds := with.NewCounterVec(prometheus.CounterOpts{Name: "allot_binds_total", Help: "Binds, by how they ended."}, []string{"result"})
 	pods := with.NewGaugeVec(prometheus.GaugeOpts{Name: "allot_pods", Help: "Pods that wait, and pods of any scheduler that take room."}, []string{"state"})
-	var turns []prometheus.Histogram
-	for _, name := range []string{"allot_turn_duration_seconds", "yunikorn_scheduler_scheduling_latency_milliseconds", "yunikorn_scheduler_scheduling_cycle_milliseconds"} {
-		turns = append(turns, with.NewHistogram(prometheus.HistogramOpts{
-			Name: name, Help: "Seconds that one turn of the engine's loop takes.", Buckets: prometheus.ExponentialBuckets(0.0001, 10, 8),
-		}))
+	timing := func(name, help string) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0001, 10, 8)}
 	}
+	timer := func(name, help string) prometheus.Observer { return with.NewHistogram(timing(name, help)) }
+	const yunikorn, turn, placement = "yunikorn_scheduler_", "Seconds that one turn of the engine's loop takes.", "Seconds of a turn for each pod that it has placed."
+	sorting := with.NewHistogramVec(timing(yunikorn+"node_sorting_latency_milliseconds", "Seconds of sorting. It stays empty, since nothing is sorted."), []string{"level"})
+	sorting.WithLabelValues("app")
+	sorting.WithLabelValues("queue")
 	return &metrics{
-		registry: registry, turns: turns,
-		bound: binds.WithLabelValues("bound"), failed: binds.WithLabelValues("failed"),
+		registry: registry,
+		turns: []prometheus.Observer{
+			timer("allot_turn_duration_seconds", turn),
+			timer(yunikorn+"scheduling_latency_milliseconds", turn), timer(yunikorn+"scheduling_cycle_milliseconds", turn),
+		},
+		placements: []prometheus.Observer{
+			timer(yunikorn+"trynode_latency_milliseconds", placement), timer(yunikorn+"trynode_evaluation_milliseconds", placement),
+		},
+		preemptions: timer(yunikorn+"trypreemption_latency_milliseconds", "Seconds of a turn for each preemption that it has decided."),
+		bound:       binds.WithLabelValues("bound"), failed: binds.WithLabelValues("failed"),
 		waiting: pods.WithLabelValues("waiting"), placed: pods.WithLabelValues("placed"),
 		bindSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "allot_bind_duration_seconds", Help: "Time from a decision to its outcome, volumes and devices included.",
@@ -56,10 +71,17 @@ func newMetrics() *metrics {
 	}
 }
 
+// observeTurn shares a turn's time among its decisions, since the engine has no clock to time each.
 func (m *metrics) observeTurn(took time.Duration) {
-	for _, histogram := range m.turns {
-		histogram.Observe(took.Seconds())
+	share := func(among int, histograms ...prometheus.Observer) {
+		for i := 0; among > 0 && i < len(histograms); i++ {
+			histograms[i].Observe(took.Seconds() / float64(among))
+		}
 	}
+	decided := m.decided()
+	share(1, m.turns...)
+	share(decided.Pods, m.placements...)
+	share(decided.Preemptions, m.preemptions)
 }
 
 // countDroppedEvents counts those of one more loop.

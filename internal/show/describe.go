@@ -25,7 +25,6 @@ func Why(why v1.Why) Page {
 		if !strings.Contains(why.Summary, block.Reason.Message) {
 			page.fact("Message", block.Reason.Message)
 		}
-		page.fact("Limit", block.Origin)
 		if nodes := block.Reason.Nodes; nodes != nil {
 			title := "Ruled out:"
 			for _, out := range nodes.RuledOut {
@@ -112,7 +111,7 @@ func Application(a v1.ApplicationDetail) Page {
 	page.fact("Pending", amounts(a.Pending))
 	page.fact("Peak", amounts(a.Peak))
 	for _, g := range a.Gangs {
-		page.fact(strings.TrimSpace("Gang "+g.Name), fmt.Sprintf("%s, %d placed and %d held of %d", g.Phase, g.Placed, g.Held, g.Minimum))
+		page.fact(strings.TrimSpace("Gang "+g.Name), fmt.Sprintf("%s, %d placed and %d held of %d", g.State, g.Placed, g.Held, g.Minimum))
 		page.fact("  Topology", g.Topology)
 		for _, role := range g.Roles {
 			if role.Name != "" {

@@ -33,6 +33,9 @@ func Table[T any](columns []Column[T], items []T, wide bool) Page {
 	return page
 }
 
+// AgeTitle is that of the column which changes by itself.
+const AgeTitle = "AGE"
+
 const cpu, memory, pods = resource.VCoreName, resource.MemoryName, resource.PodsName
 
 // devices writes the extended resources that the last list has, such as GPUs.
@@ -82,7 +85,7 @@ var Applications = []Column[v1.Application]{
 	{"PODS", func(a v1.Application) string { return number(a.PlacedPods) }, false},
 	{"WAITING", func(a v1.Application) string { return number(a.WaitingPods) }, false},
 	{"REASON", func(a v1.Application) string { return reasonOf(a.Reason).Kind }, false},
-	{"AGE", func(a v1.Application) string { return age(a.Submitted) }, false},
+	{AgeTitle, func(a v1.Application) string { return age(a.Submitted) }, false},
 	{"USER", func(a v1.Application) string { return a.User }, true},
 	{"USED", func(a v1.Application) string { return amounts(a.Used) }, true},
 	{"MESSAGE", func(a v1.Application) string { return reasonOf(a.Reason).Message }, true},

@@ -144,7 +144,7 @@ func (r *Recorder) describe(to *Application, app *ledger.Application, c *course)
 		c.waiter = app.Pods[len(app.Pods)-1-read]
 	}
 	if isWaiter(c.waiter) {
-		to.Waiter, to.Reason = c.waiter.Spec, cmp.Or(app.Hindrance, c.waiter.Told)
+		to.Waiter, to.Reason = c.waiter.Spec, cmp.Or(app.Hindrance, reasonOf(c.waiter))
 	}
 	return read
 }

@@ -13,9 +13,12 @@ import (
 // Config is the configuration in force, and a later one that was refused.
 type Config struct {
 	config.Source
+	Reporting
 	Loaded   time.Time
 	Warnings []config.Problem
 	Refused  *Refusal // or nil
+
+	textWarnings []config.Problem
 }
 
 // Refusal is a configuration that did not load.
@@ -30,19 +33,21 @@ func (r *Recorder) Accepted(now time.Time, source config.Source, loaded *config.
 	next := &Config{Source: source, Loaded: now}
 	if loaded == nil {
 		last := r.config.Load()
-		next.Text, next.Loaded, next.Warnings = last.Text, last.Loaded, last.Warnings
-	} else if next.Warnings = loaded.Warnings; loaded.Builtin {
+		next.Text, next.Loaded, next.textWarnings = last.Text, last.Loaded, last.textWarnings
+	} else if next.textWarnings = loaded.Warnings; loaded.Builtin {
 		next.Text = []byte(config.Builtin)
 	}
+	next.Reporting, next.Warnings = reportingOf(source.Settings)
+	next.Warnings = append(next.Warnings, next.textWarnings...)
 	r.config.Store(next)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.events.resize(next.Kept)
 }
 
 // Refused records that a configuration did not load.
 func (r *Recorder) Refused(now time.Time, source config.Source, err error) {
-	var next Config
-	if last := r.config.Load(); last != nil {
-		next = *last
-	}
+	next := *r.config.Load()
 	next.Refused = &Refusal{source, now, []config.Problem{{Message: err.Error()}}}
 	if listed, ok := errors.AsType[*config.Error](err); ok {
 		next.Refused.Problems = listed.Problems
@@ -50,7 +55,7 @@ func (r *Recorder) Refused(now time.Time, source config.Source, err error) {
 	r.config.Store(&next)
 }
 
-// Config returns the configuration of an engine that is available.
+// Config returns the configuration. It is empty until one has been accepted.
 func (r *Reader) Config() *Config { return r.recorder.config.Load() }
 
 var ownChecksum = regexp.MustCompile(`checksum: ([^\n]{0,64})`)

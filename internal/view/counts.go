@@ -22,7 +22,7 @@ const (
 // WaitBuckets are the upper bounds of Tally.Waits, in seconds.
 var WaitBuckets = [...]float64{1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600}
 
-// Totals count what has happened since the engine was made.
+// Totals count what has happened since the recorder was made.
 type Totals struct {
 	Allocated, Released, BindsFailed                 int64 // pods
 	Submitted, Accepted, Rejected, Completed, Failed int64 // applications
@@ -69,6 +69,14 @@ type counts struct {
 }
 
 func newCounts() counts { return counts{tallies: map[string]*tally{}} }
+
+// releaseAll ends the count of the bound pods, since a new engine counts them again.
+func (c *counts) releaseAll() {
+	c.Released = c.Allocated
+	for _, t := range c.tallies {
+		t.Released = t.Allocated
+	}
+}
 
 func (c *counts) configure(tree *queue.Tree) {
 	c.perApplication = slices.ContainsFunc(tree.Config.Rules, func(first queue.Rule) bool {
@@ -195,17 +203,5 @@ func (r *Reader) Summary(ctx context.Context) (*Summary, error) {
 			}
 		})
 		return s
-	})
-}
-
-// Evictions returns the latest evictions, newest first.
-func (r *Reader) Evictions(ctx context.Context) ([]Eviction, error) {
-	return share(ctx, r, "evictions", func(v *visit) (evictions []Eviction) {
-		v.look(func(*core.Engine) {
-			for _, eviction := range slices.Backward(r.recorder.evictions.all()) {
-				evictions = append(evictions, *eviction)
-			}
-		})
-		return evictions
 	})
 }

@@ -89,6 +89,9 @@ func (e *Event) Amounts() resource.List {
 }
 
 func (r *Recorder) record(now time.Time, event Event) {
+	if !r.config.Load().Tracking {
+		return
+	}
 	event.Nanos = now.UnixNano()
 	if r.fresh = append(r.fresh, event); len(r.fresh) >= piece {
 		r.publish()

@@ -11,11 +11,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-const (
-	checkEvery = 30 * time.Second
-	// orphanPatience is how long pods may stay on a deleted node. Kubernetes collects them within about a minute.
-	orphanPatience = 5 * time.Minute
-)
+// orphanPatience is how long pods may stay on a deleted node. Kubernetes collects them within about a minute.
+const orphanPatience = 5 * time.Minute
 
 // Health is the result of the checks, which have YuniKorn's names.
 type Health struct{ Checks []Check }
@@ -31,8 +28,14 @@ func (h *Health) Healthy() bool {
 	return !slices.ContainsFunc(h.Checks, func(c Check) bool { return !c.Passed })
 }
 
-// Health returns the last result, or nil before the first.
-func (r *Reader) Health() *Health { return r.health.Load() }
+// Health returns the last result, and gives the first a moment. It is nil if there is none, or the checks are off.
+func (r *Reader) Health(ctx context.Context) *Health {
+	if r.Config().CheckEvery == 0 {
+		return nil
+	}
+	awaitStart(ctx, func() bool { return r.health.Load() != nil })
+	return r.health.Load()
+}
 
 // AddDrift counts differences that an audit has found between the books and the cluster. The next check fails.
 func (r *Reader) AddDrift(differences int) { r.drift.Add(int64(differences)) }
@@ -80,7 +83,7 @@ func (r *Reader) find(e *core.Engine) findings {
 
 func (r *Reader) checkHealth(ctx context.Context, last *checker) {
 	now := time.Now()
-	if now.Sub(last.at) < checkEvery {
+	if every := r.Config().CheckEvery; every == 0 || now.Sub(last.at) < every {
 		return
 	}
 	var f findings

@@ -2,8 +2,12 @@ package view
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -27,6 +31,16 @@ type Pod struct {
 // Waits reports whether the pod is yet to be given to a node.
 func (p *Pod) Waits() bool { return waits(p.State) }
 
+// Controller returns the kind and the name of the pod's controller, or nothing.
+func (p *Pod) Controller() (kind, name string) {
+	if object, ok := p.Spec.Ref.(*corev1.Pod); ok {
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+			return owner.Kind, owner.Name
+		}
+	}
+	return "", ""
+}
+
 func waits(state ledger.State) bool { return state == ledger.Waiting || state == ledger.Held }
 
 func everyPod(e *core.Engine) []*ledger.Pod { return slices.Clone(e.Books().Pods) }
@@ -46,9 +60,17 @@ func podOf(p *ledger.Pod) Pod {
 		copied.Role = p.Part.Role.Name
 	}
 	if waits(p.State) {
-		copied.Reason = p.Told
+		copied.Reason = reasonOf(p)
 	}
 	return copied
+}
+
+// reasonOf is what a pod was told. It is not told of each member that joins its gang, so that count is brought up to date.
+func reasonOf(p *ledger.Pod) *reason.Reason {
+	if latest := p.Part.Hindrance(); reason.Same(latest, p.Told) {
+		return latest
+	}
+	return p.Told
 }
 
 // pods shares a copy of the pods that list gives and that keep accepts: the waiting first, and then the oldest.
@@ -91,6 +113,46 @@ func (r *Reader) PodsOn(ctx context.Context, name string) ([]Pod, error) {
 		}
 		return nil
 	}, exists)
+}
+
+// PodsIn returns the pods of a namespace that are this scheduler's, without holds.
+func (r *Reader) PodsIn(ctx context.Context, namespace string) ([]Pod, error) {
+	return r.pods(ctx, [2]string{"namespace", namespace}, func(e *core.Engine) []*ledger.Pod {
+		pods := slices.Collect(maps.Keys(r.recorder.strays))
+		for _, app := range e.Books().Applications {
+			if app.Namespace == namespace {
+				pods = append(pods, app.Pods...)
+			}
+		}
+		return pods
+	}, func(spec *ledger.PodSpec) bool { return exists(spec) && spec.Namespace == namespace })
+}
+
+// DriversIn returns the drivers in a leaf, and the holds for them.
+func (r *Reader) DriversIn(ctx context.Context, path string) ([]Pod, error) {
+	return r.pods(ctx, [2]string{"drivers", path}, func(e *core.Engine) (pods []*ledger.Pod) {
+		for _, app := range e.Books().In(e.Books().Tree.Lookup(path)) {
+			pods = append(pods, app.Pods...)
+		}
+		return pods
+	}, func(spec *ledger.PodSpec) bool { return spec.Driver })
+}
+
+// Pod returns a pod as the cluster has it and as the engine does. The first is
+// nil if there is no such pod, and the second if the engine has no business with it.
+func (r *Reader) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, *Pod, error) {
+	object := r.source.Pod(namespace, name)
+	if object == nil {
+		return nil, nil, nil
+	}
+	var found *Pod
+	v := &visit{ctx: ctx, source: r.source}
+	v.look(func(e *core.Engine) {
+		if p := e.Books().Pod(string(object.UID)); p != nil {
+			found = new(podOf(p))
+		}
+	})
+	return object, found, v.err
 }
 
 // PodIndex is every pod and hold.

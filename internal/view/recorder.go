@@ -17,7 +17,6 @@ import (
 
 // How much is remembered.
 const (
-	keptEvents    = 100_000
 	keptEvictions = 1000
 	keptFinished  = 10_000
 	keptStates    = 32 // of each application
@@ -44,6 +43,7 @@ type Recorder struct {
 	evictions   ring[*Eviction]
 	evicted     map[string]*Eviction // by UID, until the pod has gone
 	counts      counts
+	decided     Decided // in this turn
 
 	config atomic.Pointer[Config]
 	// Events gather in fresh, and are published once in each turn.
@@ -54,10 +54,12 @@ type Recorder struct {
 
 // NewRecorder returns a recorder that has heard nothing.
 func NewRecorder() *Recorder {
-	return &Recorder{
+	r := &Recorder{
 		queues: map[string]*queue.Spec{}, counts: newCounts(),
-		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: keptEvents},
+		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: defaultReporting.Kept},
 	}
+	r.config.Store(&Config{Reporting: defaultReporting})
+	return r
 }
 
 // Listen makes the recorder the observer of an engine that has been told nothing yet.
@@ -66,6 +68,7 @@ func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
 	r.engine, r.books = engine, engine.Books()
 	r.courses, r.strays, r.lastPod = map[*ledger.Application]*course{}, map[*ledger.Pod]struct{}{}, nil
 	r.nodes, r.evicted, r.vacated, r.reservation = map[string]*node.Spec{}, map[string]*Eviction{}, nil, nil
+	r.counts.releaseAll()
 	engine.Observe(r)
 	r.configured(now)
 }
@@ -310,46 +313,24 @@ func (r *Recorder) Told(now time.Time, waits []core.Wait) {
 	}
 }
 
-// Eviction is one pod that the engine has decided to evict.
-type Eviction struct {
-	Time        time.Time
-	Pod, For    PodName // For is zero if it makes way for nobody
-	Queue, Node string
-	Request     resource.List
-	Why         *reason.Reason
-	Observed    bool
-	Spared      bool
-}
+// Decided counts the pods that were given a node, and the preemptions.
+type Decided struct{ Pods, Preemptions int }
 
-// PodName names a pod.
-type PodName struct{ Namespace, Name, Application string }
-
-// NameOf names a pod, which may be nil.
-func NameOf(spec *ledger.PodSpec) PodName {
-	if spec == nil {
-		return PodName{}
-	}
-	return PodName{spec.Namespace, spec.Name, spec.Claim.ID}
+// TakeDecided returns what has been decided since its last call.
+func (r *Recorder) TakeDecided() (decided Decided) {
+	decided, r.decided = r.decided, Decided{}
+	return decided
 }
 
 // Decided implements core.Observer.
 func (r *Recorder) Decided(now time.Time, decision core.Decision) {
-	evict, ok := decision.(*core.Evict)
-	if !ok {
-		return
-	}
-	for _, victim := range evict.Victims {
-		eviction := &Eviction{
-			Time: now, Pod: NameOf(victim.Pod), For: NameOf(evict.For), Queue: victim.Queue, Node: victim.Pod.Node,
-			Request: victim.Pod.Request, Why: evict.Why, Observed: evict.Observed,
+	switch decision := decision.(type) {
+	case *core.Start:
+		r.decided.Pods += len(decision.Members)
+	case *core.Evict:
+		if r.evicting(now, decision); decision.For != nil {
+			r.decided.Preemptions++
 		}
-		r.evictions.add(eviction)
-		p := r.books.Pod(victim.Pod.UID)
-		if p == nil || p.App == nil || evict.Observed {
-			continue
-		}
-		r.evicted[p.Spec.UID] = eviction
-		r.follow(now, p.App).tally.countEviction(evict.Why.Kind)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/allot-scheduler/allot/internal/core"
 )
@@ -28,6 +29,8 @@ const (
 	shortestLife, longestLife = time.Second, 30 * time.Second
 	engineShare               = 100
 	buildTimeout              = 20 * time.Second
+	// What is about to be there is looked for at each startPoll, for up to startPatience.
+	startPoll, startPatience = 50 * time.Millisecond, 5 * time.Second
 )
 
 // Source is a scheduler.
@@ -71,6 +74,19 @@ func NewReader(source Source, recorder *Recorder) *Reader {
 // Available returns ErrLoading or ErrStandby while there is no engine to show.
 func (r *Reader) Available() error { return r.source.Available() }
 
+// Await is like Available, but gives an engine that is loading a moment.
+func (r *Reader) Await(ctx context.Context) error {
+	awaitStart(ctx, func() bool { return !errors.Is(r.Available(), ErrLoading) })
+	return r.Available()
+}
+
+// awaitStart returns when something is there, or has taken too long.
+func awaitStart(ctx context.Context, there func() bool) {
+	if !there() {
+		_ = wait.PollUntilContextTimeout(ctx, startPoll, startPatience, false, func(context.Context) (bool, error) { return there(), nil })
+	}
+}
+
 // Leader returns the holder of the Lease, or nothing if that is not known.
 func (r *Reader) Leader(ctx context.Context) string { return r.source.Leader(ctx) }
 
@@ -78,11 +94,11 @@ func (r *Reader) Leader(ctx context.Context) string { return r.source.Leader(ctx
 func (r *Reader) Run(ctx context.Context) {
 	var checker checker
 	for {
-		pause := 100 * time.Millisecond
+		pause := startPoll
 		if r.Available() == nil {
 			pause = sampleEvery
-			r.checkHealth(ctx, &checker)
 			r.sample(ctx)
+			r.checkHealth(ctx, &checker)
 		}
 		select {
 		case <-ctx.Done():
@@ -189,32 +205,3 @@ func walk[T any](v *visit, list func(*core.Engine) []T, read func(*core.Engine, 
 		})
 	}
 }
-
-// ring keeps the latest values. Each has an ID, counted from 0.
-type ring[T any] struct {
-	values []T
-	most   int
-	next   int
-}
-
-func (r *ring[T]) add(value T) {
-	if len(r.values) < r.most {
-		r.values = append(r.values, value)
-	} else {
-		r.values[r.next%r.most] = value
-	}
-	r.next++
-}
-
-func (r *ring[T]) lowest() int { return r.next - len(r.values) }
-
-// from returns a copy of up to count values, the first of which has an ID that is kept, or is the next.
-func (r *ring[T]) from(id, count int) []T {
-	values := make([]T, min(count, r.next-id))
-	for i := range values {
-		values[i] = r.values[(id+i)%r.most]
-	}
-	return values
-}
-
-func (r *ring[T]) all() []T { return r.from(r.lowest(), r.most) }

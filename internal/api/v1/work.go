@@ -23,6 +23,9 @@ type Application struct {
 	Gangs  []Gang  `json:"gangs,omitempty"`
 }
 
+// ApplicationFilters are what a list of applications takes as its state.
+var ApplicationFilters = []string{"active", "waiting", "finished", "New", "Accepted", "Running", "Completing", "Completed", "Failing", "Failed", "Rejected"}
+
 // ApplicationList has the newest first.
 type ApplicationList struct {
 	Paging
@@ -49,8 +52,8 @@ type StateChange struct {
 type Gang struct {
 	// Name is a PodGroup's.
 	Name string `json:"name,omitempty"`
-	// Phase is Forming, Claiming, Started or Formed.
-	Phase   string `json:"phase"`
+	// State is Forming, Claiming, Started or Formed.
+	State   string `json:"state"`
 	Minimum int    `json:"minimum"`
 	// Placed counts the members that exist, have room and are not leaving.
 	Placed int `json:"placed"`
@@ -73,10 +76,11 @@ type Role struct {
 
 // Pod is one pod.
 type Pod struct {
-	Namespace   string `json:"namespace"`
-	Name        string `json:"name"`
-	UID         string `json:"uid"`
-	Application string `json:"application,omitempty"`
+	Namespace   string      `json:"namespace"`
+	Name        string      `json:"name"`
+	UID         string      `json:"uid"`
+	Application string      `json:"application,omitempty"`
+	Controller  *Controller `json:"controller,omitempty"`
 	// State is Waiting, Held, Binding, Running or Leaving.
 	State    string    `json:"state"`
 	Request  Resources `json:"request"`
@@ -89,6 +93,12 @@ type Pod struct {
 	// Foreign is set for another scheduler's pod.
 	Foreign bool    `json:"foreign,omitempty"`
 	Reason  *Reason `json:"reason,omitempty"`
+}
+
+// Controller is what owns a pod, such as a Job.
+type Controller struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
 }
 
 // PodList has the waiting pods first, and then the oldest.
@@ -153,8 +163,8 @@ type Block struct {
 	Pods int `json:"pods"`
 	// Example is one of them, if the caller may see it.
 	Example *PodName `json:"example,omitempty"`
-	// Origin says where the limit comes from, as in "50% of root.research".
-	Origin string `json:"origin,omitempty"`
+	// LimitOrigin says where the limit comes from, as in "50% of root.research".
+	LimitOrigin string `json:"limitOrigin,omitempty"`
 	// Remedy is a sentence that says what would let it start.
 	Remedy string `json:"remedy"`
 	// Resource is what the holders hold.

@@ -9,22 +9,25 @@ import (
 )
 
 // String is the reason as its pod's owner reads it.
-func (r *Reason) String() string {
+func (r *Reason) String() string { return r.WithOrigin("") }
+
+// WithOrigin is String, and says where a queue's max comes from, as in "50% of root".
+func (r *Reason) WithOrigin(origin string) string {
 	switch r.Kind {
 	case NoRoom:
 		return r.nodes()
 	case QueueMax, MaxApplications:
-		return r.arithmetic("Queue "+r.Queue, "its max")
+		return r.arithmetic("Queue "+r.Queue, "its max", origin)
 	case UserLimit:
-		return r.arithmetic("User "+r.Subject+" in "+r.Queue, "a limit")
+		return r.arithmetic("User "+r.Subject+" in "+r.Queue, "a limit", "")
 	case GroupLimit:
-		return r.arithmetic("Group "+r.Subject+" in "+r.Queue, "a limit")
+		return r.arithmetic("Group "+r.Subject+" in "+r.Queue, "a limit", "")
 	case UserShare:
-		return r.arithmetic("User "+r.Subject+" in "+r.Queue, "a share")
+		return r.arithmetic("User "+r.Subject+" in "+r.Queue, "a share", "")
 	case DriverShare:
-		return r.arithmetic("Queue "+r.Queue, "its share for drivers")
+		return r.arithmetic("Queue "+r.Queue, "its share for drivers", "")
 	case PodTooLarge:
-		return fmt.Sprintf("Needs %s %s, and no pod in %s may have more than %s.", r.amount(r.Need), r.Resource, r.Queue, r.amount(r.Limit))
+		return fmt.Sprintf("Needs %s, and no pod in %s may have more than %s.", r.quantity(r.Need), r.Queue, r.amount(r.Limit))
 	case PoolClosed:
 		return fmt.Sprintf("The nodes that suit the pod are in pool %s, which queue %s may not use.", r.Pool, r.Queue)
 	case QueueStopped:
@@ -51,7 +54,7 @@ func (r *Reason) String() string {
 	case InvalidGang:
 		return "The gang cannot start as it is declared: " + r.Detail + "."
 	case GangIncomplete:
-		return fmt.Sprintf("The gang starts with %d members, and %d of them do not exist yet.", r.Members, r.Missing)
+		return fmt.Sprintf("The gang starts with %d members, and %d of them %s not exist yet.", r.Members, r.Missing, forCount(r.Missing == 1, "does", "do"))
 	case Preempting:
 		return "Has been given room, and starts when the pods that were evicted for it have gone."
 	}
@@ -89,26 +92,44 @@ func (r *Reason) reserved() string {
 
 func (r *Reason) amount(value int64) string { return resource.Round(r.Resource, value) }
 
-func (r *Reason) arithmetic(who, limit string) string {
+func (r *Reason) quantity(value int64) string { return Of(r.amount(value), r.Resource) }
+
+// Of puts a resource's name after an amount of it, as in "2 pods" and "1 pod".
+func Of(amount, name string) string {
+	if amount == "1" && (name == Applications || name == resource.PodsName) {
+		name = strings.TrimSuffix(name, "s")
+	}
+	return amount + " " + name
+}
+
+func forCount(isOne bool, one, several string) string {
+	if isOne {
+		return one
+	}
+	return several
+}
+
+func (r *Reason) arithmetic(who, limit, origin string) string {
 	var text strings.Builder
 	switch {
 	case r.Members > 1 && r.Need > r.Limit && r.Resource != Applications:
-		fmt.Fprintf(&text, "The gang of %d needs %s %s, and is too large to start. %s has %s of %s",
-			r.Members, r.amount(r.Need), r.Resource, who, limit, r.amount(r.Limit))
+		fmt.Fprintf(&text, "The gang of %d needs %s, and is too large to start. %s has %s of %s", r.Members, r.quantity(r.Need), who, limit, r.amount(r.Limit))
 	case r.Resource == Applications:
-		fmt.Fprintf(&text, "%s runs %d applications, of at most %d", who, r.Used, r.Limit)
+		fmt.Fprintf(&text, "%s runs %s, of at most %d", who, r.quantity(r.Used), r.Limit)
 	default:
 		if r.Members > 1 {
 			fmt.Fprintf(&text, "Is in a gang of %d. ", r.Members)
 		}
-		fmt.Fprintf(&text, "Needs %s %s. %s is at %s of %s of %s",
-			r.amount(r.Need), r.Resource, who, r.amount(r.Used), limit, r.amount(r.Limit))
+		fmt.Fprintf(&text, "Needs %s. %s is at %s of %s of %s", r.quantity(r.Need), who, r.amount(r.Used), limit, r.amount(r.Limit))
+	}
+	if origin != "" {
+		text.WriteString(" (" + origin + ")")
 	}
 	if r.Pool != "" {
 		text.WriteString(" in pool " + r.Pool)
 	}
 	if r.Ahead > 0 {
-		fmt.Fprintf(&text, ", and %s more wait for nodes ahead of this pod", r.amount(r.Ahead))
+		fmt.Fprintf(&text, ", and earlier pods that wait for nodes will take %s more", r.amount(r.Ahead))
 	}
 	return text.String() + "."
 }
@@ -123,7 +144,8 @@ func (r *Reason) nodes() string {
 	}
 	var text strings.Builder
 	if r.Members > 1 {
-		fmt.Fprintf(&text, "The gang of %d needs %s for each of %d members, and there is room for %d", r.Members, r.Request, r.Need, r.Used)
+		whom := forCount(r.Need == 1, "1 member", fmt.Sprintf("each of %d members", r.Need))
+		fmt.Fprintf(&text, "The gang of %d needs %s for %s, and there is room for %d", r.Members, r.Request, whom, r.Used)
 	} else {
 		fmt.Fprintf(&text, "Needs %s", r.Request)
 	}
@@ -134,7 +156,7 @@ func (r *Reason) nodes() string {
 		fmt.Fprintf(&text, " in one %s", r.Subject)
 	}
 	if r.Members > 1 {
-		fmt.Fprintf(&text, ". Of %d nodes: %s.", r.Nodes, strings.Join(causes, ", "))
+		fmt.Fprintf(&text, ". Of %d %s: %s.", r.Nodes, forCount(r.Nodes == 1, "node", "nodes"), strings.Join(causes, ", "))
 	} else {
 		fmt.Fprintf(&text, ". 0/%d nodes will do: %s.", r.Nodes, strings.Join(causes, ", "))
 	}

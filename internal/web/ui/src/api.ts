@@ -40,8 +40,7 @@ export async function get<T>(url: string, bearer = token.get()): Promise<T> {
   });
   const body = await answer.json().catch(() => undefined);
   if (!answer.ok || body === undefined) {
-    const leader = body?.leader ? ` The leader is ${body.leader}.` : "";
-    throw new Failure(answer.status, (body?.message ?? `The answer, of status ${answer.status}, is not allot's.`) + leader);
+    throw new Failure(answer.status, body?.message ?? `The answer, of status ${answer.status}, is not allot's.`);
   }
   return body;
 }

@@ -11,7 +11,7 @@ import { link } from "../route";
 function Gang({ gang }: { gang: Api["Gang"] }) {
   const tools = (
     <>
-      <State state={gang.phase} />
+      <State state={gang.state} />
       <span class="dim">Starts with {count(gang.minimum)} members, or not at all.</span>
       {gang.topology && <Badge>in one {gang.topology}</Badge>}
     </>

@@ -82,7 +82,7 @@ function Block({ block, open }: { block: Api["Block"]; open: boolean }) {
       </summary>
       <p class="remedy">{block.remedy}</p>
       <div class="columns">
-        {reason.arithmetic && <Arithmetic sum={reason.arithmetic} origin={block.origin} />}
+        {reason.arithmetic && <Arithmetic sum={reason.arithmetic} origin={block.limitOrigin} />}
         {!!reason.nodes?.total && <Nodes nodes={reason.nodes} miss={block.nearestMiss} />}
         <Holders block={block} />
       </div>

@@ -1,0 +1,142 @@
+package api
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+)
+
+func TestWhy(t *testing.T) {
+	onBusyCluster(t, func(r *rig) {
+		const red = "/api/v1/namespaces/red/"
+		for _, path := range []string{red + "pods/red-more-0", red + "applications/red-more", red + "controllers/job/red-more", "/api/v1/queues/root.research"} {
+			for token, holders := range map[string]string{"admin": "red-train=3000 blue-study=1000 0", "red": "red-train=3000 1000"} {
+				why := get[v1.Why](r, token, path+"/why")
+				if len(why.Blocks) != 1 || why.Blocks[0].Reason.Arithmetic == nil {
+					t.Fatalf("%s: %+v", path, why)
+				}
+				b, held := why.Blocks[0], ""
+				for _, holder := range b.Holders {
+					held += fmt.Sprint(holder.Application, "=", holder.Amount, " ")
+				}
+				if *b.Reason.Arithmetic != (v1.Arithmetic{Resource: "vcore", Need: 2000, Used: 4000, Limit: 4000}) || b.LimitOrigin != "" ||
+					!strings.HasPrefix(b.Remedy, "It starts when 2 vcore are freed, or the max of root.research is 6") || fmt.Sprint(held, b.HeldByOthers) != holders {
+					t.Errorf("%s as %s: %+v", path, token, b)
+				}
+			}
+		}
+		r.expect("red", red+"pods/red-next-0/why", 200, `"ruledOut":[{"cause":"without enough free room","nodes":2}]`)
+		r.expect("red", red+"pods/red-next-0/why", 200, `"nearestMiss":{"node":"n1","lacks":{"vcore":2000}`)
+		r.expect("red", red+"pods/red-huge-0/why", 200, "No node that suits it is large enough")
+		r.expect("red", red+"pods/red-lost-0/why", 200, `"kind":"ApplicationRefused"`)
+		r.expect("red", red+"pods/red-gated-0/why", 200, "example.com/wait")
+		r.expect("red", red+"pods/red-train-0/why", 200, "is bound to node")
+		r.expect("red", red+"applications/red-done/why", 200, "has ended as Completed")
+		r.expect("red", red+"pods/none/why", 404, "no pod")
+		r.expect("blue", "/api/v1/namespaces/blue/applications/blue-gang/why", 200, "room for 2 more of its members")
+		r.expect("red", red+"pods?state=waiting&search=MORE", 200, `"total":1,`)
+		r.expect("red", red+"pods?search=gated", 200, `"total":0,`)
+	})
+}
+
+func (r *rig) block(pod string) v1.Block {
+	r.t.Helper()
+	time.Sleep(3 * time.Second)
+	if why := get[v1.Why](r, "admin", "/api/v1/namespaces/red/pods/"+pod+"/why"); len(why.Blocks) > 0 {
+		return why.Blocks[0]
+	}
+	return v1.Block{}
+}
+
+func asDriver(p *corev1.Pod) { p.Annotations["allot.dev/driver"] = "true" }
+
+// Four applications of one core run, and then one pod asks for more. Each way of its remedy is followed to the letter.
+func TestARemedyIsEnoughAndNoLessIs(t *testing.T) {
+	for _, c := range []struct {
+		queue, remedy     string
+		need, ends        int
+		now, less, enough int // what stands for %d in the queue
+	}{
+		{"resources: {max: {vcore: %d}}", "It starts when 1 vcore is freed, or the max of root.q is 5.", 1, 1, 4, 4, 5},
+		{"resources: {max: {vcore: %d}}", "It starts when 3 vcore are freed, or the max of root.q is 7.", 3, 3, 4, 6, 7},
+		{"resources: {max: {pods: %d}}", "It starts when 1 pod is freed, or the max of root.q is 5.", 1, 1, 4, 4, 5},
+		{"maxapplications: %d", "It starts when 1 application ends, or the max of root.q is 5 applications.", 1, 1, 4, 4, 5},
+		{"limits: [{users: [red-user], maxresources: {vcore: %d}}]", "It starts when 2 vcore are freed, or the limit of red-user in root.q is 7.", 3, 2, 5, 6, 7},
+		{"limits: [{groups: [staff], maxresources: {vcore: %d}}]", "It starts when 2 vcore are freed, or the limit of staff in root.q is 6.", 2, 2, 4, 5, 6},
+		{"properties: {driver.max.percent: %d}", "It starts when 2 vcore are freed, or the drivers' share of root.q is 6", 2, 2, 4, 5, 6},
+		{"properties: {driver.max.percent: %d}", "It starts when no other driver runs, or the drivers' share of root.q is 9", 5, 4, 4, 8, 9},
+	} {
+		text := func(setting int) string {
+			return fmt.Sprintf(`partitions: [{queues: [{name: q, submitacl: "*", `+c.queue+`}]}]`, setting)
+		}
+		for way, lift := range map[string]func(r *rig, whole bool){
+			"freeing": func(r *rig, whole bool) {
+				for i := range c.ends {
+					if last := i == c.ends-1; last == whole {
+						r.must(r.cluster.SetPhase("red", fmt.Sprint("red-", i, "-0"), corev1.PodSucceeded))
+					}
+				}
+			},
+			"raising": func(r *rig, whole bool) {
+				r.configure("queues.yaml", text(map[bool]int{false: c.less, true: c.enough}[whole]))
+			},
+		} {
+			onMock(t, text(c.now), func(r *rig) {
+				r.addNode("n1", 100)
+				for i := range 4 {
+					r.addPods(fmt.Sprint("red-", i), "root.q", 1, 1, asDriver)
+				}
+				r.addPods("red-late", "root.q", 1, c.need, asDriver)
+				if b := r.block("red-late-0"); !strings.HasPrefix(b.Remedy, c.remedy) || len(b.Holders) != 4 {
+					r.t.Errorf("with %s: %+v, want %q and four holders", c.queue, b, c.remedy)
+				}
+				if lift(r, false); r.block("red-late-0").Remedy == "" {
+					r.t.Errorf("%q, and it starts after %s less", c.remedy, way)
+				}
+				if lift(r, true); r.block("red-late-0").Remedy != "" {
+					r.t.Errorf("%q, and it still waits after %s that", c.remedy, way)
+				}
+			})
+		}
+	}
+}
+
+// One pod may pass a user's share, however large it is.
+func TestAUsersShareIsLiftedByUsingLess(t *testing.T) {
+	onMock(t, `partitions: [{queues: [{name: q, submitacl: "*", resources: {guaranteed: {vcore: 4}}, properties: {user.limit.factor: 1}}]}]`, func(r *rig) {
+		r.addNode("n1", 100)
+		r.addPods("red-old", "root.q", 4, 1)
+		r.addPods("red-late", "root.q", 1, 2)
+		if b := r.block("red-late-0"); !strings.HasPrefix(b.Remedy, "It starts when red-user uses less than their share") {
+			r.t.Errorf("%+v", b)
+		}
+		r.must(r.cluster.SetPhase("red", "red-old-0", corev1.PodSucceeded))
+		if b := r.block("red-late-0"); b.Remedy != "" {
+			r.t.Errorf("below the share: %+v", b)
+		}
+	})
+}
+
+func TestWhyHasTheFiguresOfNow(t *testing.T) {
+	onMock(t, `partitions: [{queues: [{name: half, submitacl: "*", resources: {max: 50%}}]}]`, func(r *rig) {
+		r.addNode("n1", 8)
+		r.addPods("red-job", "root.half", 4, 1)
+		r.addPods("red-late", "root.half", 1, 3)
+		r.addNode("n2", 2)
+		want := "Needs 3 vcore. Queue root.half is at 4 of its max of 5 (50% of root)."
+		if b := r.block("red-late-0"); b.Reason.Message != want || !strings.HasPrefix(b.Remedy, "It starts when 2 vcore are freed") {
+			r.t.Errorf("after a node was added: %+v", b)
+		}
+		inGang := func(p *corev1.Pod) { p.Labels["applicationId"], p.Annotations["allot.dev/gang-size"] = "gang", "4" }
+		r.addPods("red-first", "root.half", 1, 1, inGang)
+		r.addPods("red-more", "root.half", 2, 1, inGang)
+		if b := r.block("red-first-0"); !strings.HasSuffix(b.Reason.Message, "1 of them does not exist yet.") {
+			r.t.Errorf("after members were added: %+v", b)
+		}
+	})
+}

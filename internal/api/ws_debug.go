@@ -1,0 +1,64 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"log/slog"
+	"runtime/pprof"
+	"strings"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/api/yunikorn"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+// stacks is text under the type of JSON, as YuniKorn has it.
+func (c *call) stacks() (any, error) {
+	var text bytes.Buffer
+	err := pprof.Lookup("goroutine").WriteTo(&text, 2)
+	return encoded(text.Bytes()), err
+}
+
+func (c *call) logLevel() string {
+	level := slog.LevelDebug
+	for level < slog.LevelError && !c.log.Enabled(c.ctx, level) {
+		level++
+	}
+	return strings.ToLower(level.String())
+}
+
+// stateDump has what the other routes would give the caller.
+func (c *call) stateDump() (any, error) {
+	var failed error
+	part := func(value any, err error) any {
+		failed = cmp.Or(failed, err)
+		return value
+	}
+	apps, containers := yunikorn.Histories(c.views.Minutes())
+	dump := map[string]any{
+		"timestamp": time.Now().UnixNano(), "clusterInfo": yunikorn.Clusters(c.views.Started), "appHistory": apps, "containerHistory": containers,
+		"partitions": part(c.wsPartitions()), "queues": []any{part(c.wsTree())},
+		"applications": part(c.wsDescribe(func(*view.Application) bool { return true })),
+		"logLevel":     c.logLevel(), "rmDiagnostics": part(c.diagnostics()),
+	}
+	if c.seesNodes() {
+		dump["nodes"] = []any{map[string]any{"partitionName": yunikorn.PartitionName, "nodesInfo": part(c.wsNodes())}}
+	}
+	if c.seesConfig() {
+		dump["config"] = part(yunikorn.ConfigOf(c.views.Config()))
+		dump["placementRules"] = []any{map[string]any{"partition": yunikorn.PartitionName, "rules": part(c.wsRules())}}
+	}
+	text, err := json.MarshalIndent(dump, "", "  ")
+	return encoded(text), cmp.Or(failed, err)
+}
+
+// diagnostics has only counts, since the nodes and pods that YuniKorn's shim would add are in the dump already.
+func (c *call) diagnostics() (any, error) {
+	s, err := c.views.Summary(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	statistics := map[string]int{"nodes": s.Nodes, "pods": s.Waiting + s.Placed, "podsAssigned": s.Placed}
+	return map[string]any{"cache": map[string]any{"statistics": statistics}}, nil
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/client"
+	"github.com/allot-scheduler/allot/internal/show"
+)
+
+// link is a way to the scheduler that is found afresh after a failure, when another replica may lead.
+type link struct {
+	connect func(context.Context) (*client.Client, error)
+	client  *client.Client
+	cancel  context.CancelFunc
+}
+
+func (l *link) list(ctx context.Context, q query) (found listing, err error) {
+	if l.client == nil {
+		var lasting context.Context
+		lasting, l.cancel = context.WithCancel(ctx)
+		l.client, err = l.connect(lasting)
+	}
+	if err == nil {
+		found, err = q.list(ctx, l.client)
+	}
+	if err != nil && !client.IsNotFound(err) {
+		l.close()
+	}
+	return found, err
+}
+
+func (l *link) close() {
+	if l.client = nil; l.cancel != nil {
+		l.cancel()
+	}
+}
+
+// watcher prints what each list has that the last did not.
+type watcher struct {
+	*getFlags
+	out, notes io.Writer
+	widths     show.Widths
+	// What the last list showed, and of whom.
+	shown    map[string]bool
+	subjects []subject
+}
+
+// follow lists every second until the context ends. Only a failure of the first list ends it sooner.
+func (f *getFlags) follow(ctx context.Context, out, notes io.Writer, list func() (listing, error)) error {
+	w, lost := watcher{getFlags: f, out: out, notes: notes}, false
+	for {
+		found, err := list()
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil && w.shown == nil:
+			return err
+		case err == nil || client.IsNotFound(err):
+			if lost {
+				w.note("The scheduler answers again.")
+			}
+			lost, err = false, w.print(found)
+			if err != nil {
+				return err
+			}
+		case !lost:
+			lost = true
+			w.note("Trying again every second: " + err.Error())
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (w *watcher) note(text string) { _, _ = fmt.Fprintln(w.notes, show.Plain(text)) } // The watch goes on without its notes.
+
+func (w *watcher) print(found listing) error {
+	w.widths.Fit(found.table)
+	var changed show.Page
+	if w.shown == nil && !w.bare && !w.output.structured() {
+		changed = slices.Clone(found.table[:1])
+	}
+	shown, present := map[string]bool{}, map[subject]bool{}
+	for i, item := range found.items {
+		look := w.lookOf(found, i)
+		if shown[look], present[found.subjects[i]] = true, true; w.shown[look] {
+			continue
+		}
+		if !w.output.structured() {
+			changed = append(changed, found.table[i+1])
+			continue
+		}
+		if w.output.format == "yaml" {
+			_, _ = fmt.Fprintln(w.out, "---") // The next write reports a failure.
+		}
+		if err := w.output.encode(w.out, item); err != nil {
+			return err
+		}
+	}
+	for _, s := range w.subjects {
+		if !present[s] {
+			w.note(strings.TrimPrefix(s.namespace+"/"+s.name, "/") + " is no longer listed.")
+		}
+	}
+	w.shown, w.subjects = shown, found.subjects
+	return w.widths.Pad(changed).Write(w.out)
+}
+
+// lookOf is all that is printed of an item, but for its age.
+func (w *watcher) lookOf(found listing, i int) string {
+	if w.output.structured() {
+		text, _ := json.Marshal(found.items[i]) // It was read from JSON.
+		return string(text)
+	}
+	cells := slices.Clone(found.table[i+1])
+	if age := slices.Index(found.table[0], show.AgeTitle); age >= 0 {
+		cells[age] = ""
+	}
+	return fmt.Sprintf("%q", cells)
+}

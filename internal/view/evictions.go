@@ -1,0 +1,62 @@
+package view
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Eviction is one pod that the engine has decided to evict.
+type Eviction struct {
+	Time        time.Time
+	Pod, For    PodName // For is zero if it makes way for nobody
+	Queue, Node string
+	Request     resource.List
+	Why         *reason.Reason
+	Observed    bool
+	Spared      bool
+}
+
+// PodName names a pod.
+type PodName struct{ Namespace, Name, Application string }
+
+// NameOf names a pod, which may be nil.
+func NameOf(spec *ledger.PodSpec) PodName {
+	if spec == nil {
+		return PodName{}
+	}
+	return PodName{spec.Namespace, spec.Name, spec.Claim.ID}
+}
+
+func (r *Recorder) evicting(now time.Time, evict *core.Evict) {
+	for _, victim := range evict.Victims {
+		eviction := &Eviction{
+			Time: now, Pod: NameOf(victim.Pod), For: NameOf(evict.For), Queue: victim.Queue, Node: victim.Pod.Node,
+			Request: victim.Pod.Request, Why: evict.Why, Observed: evict.Observed,
+		}
+		r.evictions.add(eviction)
+		p := r.books.Pod(victim.Pod.UID)
+		if p == nil || p.App == nil || evict.Observed {
+			continue
+		}
+		r.evicted[p.Spec.UID] = eviction
+		r.follow(now, p.App).tally.countEviction(evict.Why.Kind)
+	}
+}
+
+// Evictions returns the latest evictions, newest first.
+func (r *Reader) Evictions(ctx context.Context) ([]Eviction, error) {
+	return share(ctx, r, "evictions", func(v *visit) (evictions []Eviction) {
+		v.look(func(*core.Engine) {
+			for _, eviction := range slices.Backward(r.recorder.evictions.all()) {
+				evictions = append(evictions, *eviction)
+			}
+		})
+		return evictions
+	})
+}
