@@ -100,6 +100,7 @@ func (t zoneTrial) Filter(n *node.Spec) (string, error) {
 	return "", nil
 }
 
+func (zoneTrial) Region() place.Region           { return place.Region{} }
 func (zoneTrial) Choices() int                   { return 1 }
 func (zoneTrial) Best([]*node.Spec) (int, error) { return 0, nil }
 func (zoneTrial) Reserve(*node.Spec) error       { return nil }

@@ -31,6 +31,8 @@ type Trial interface {
 	// Filter returns why the pod may not use a node, or nothing. An error
 	// means that it could not be told.
 	Filter(n *node.Spec) (string, error)
+	// Region has every node that passes Filter, and as few others as can easily be told.
+	Region() Region
 	// Choices is how many nodes that pass Filter are worth giving to Best. It
 	// is 1 if Best cannot tell them apart.
 	Choices() int

@@ -6,7 +6,6 @@ package place
 
 import (
 	"math/bits"
-	"unique"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -20,13 +19,14 @@ type Placer struct {
 
 	ledger      *ledger.Ledger
 	constraints Constraints
-	sieves      map[unique.Handle[string]]*sieve
+	sieves      map[sieveKey]*sieve
 	idle        []*sieve
 	plan        []Placement
 	search      search
 	sites       siteStore
 	outlook     outlook
 	work        int
+	wasted      int // nodes that long searches have filtered since a region last got a sieve
 }
 
 // The work of plans, in units of one plain decision.
@@ -45,7 +45,7 @@ func (p *Placer) TakeWork() int {
 
 // New returns a placer.
 func New(l *ledger.Ledger, constraints Constraints) *Placer {
-	return &Placer{ledger: l, constraints: constraints, sieves: map[unique.Handle[string]]*sieve{}}
+	return &Placer{ledger: l, constraints: constraints, sieves: map[sieveKey]*sieve{}}
 }
 
 // Placement is one member's part in a plan.

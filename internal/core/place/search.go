@@ -30,8 +30,10 @@ func (t *try) find(c *Cohort, pod *ledger.Pod, among *rota) (*node.Node, Trial) 
 	// that is ruled out, the trial can wait until there is a node to ask about.
 	switch pools := t.open(c); {
 	case !m.cleared && !s.begin():
+	case among.sites == nil && pod.Spec.Class.Fast():
+		t.candidates(c, pools, s.consider, s.hasFound)
 	case among.sites == nil:
-		t.candidates(c, pools, s.consider, func() bool { return len(s.found) > 0 })
+		t.searchAll(c, pools)
 	default:
 		among.each(c.Size.Request, func(n *node.Node) bool {
 			return pools&(1<<n.Pool) != 0 && !t.shuns(c, n) && t.Admits(t.Request, c, n) && s.consider(n)
@@ -50,6 +52,8 @@ func (t *try) find(c *Cohort, pod *ledger.Pod, among *rota) (*node.Node, Trial) 
 	}
 	return n, s.trial
 }
+
+func (s *search) hasFound() bool { return len(s.found) > 0 }
 
 // begin starts the trial if there is to be one, and reports whether to go on.
 func (s *search) begin() bool {

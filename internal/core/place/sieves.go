@@ -14,29 +14,34 @@ const idleSieves = 64
 
 type sieve struct {
 	*node.Sieve
-	key   unique.Handle[string]
+	key   sieveKey
 	users int
 }
 
+// sieveKey has a Class.Nodes, and the region if the sieve keeps to one.
+type sieveKey struct{ class, region unique.Handle[string] }
+
 // sieveOf returns the sieve for a pod that is not pinned.
 func (p *Placer) sieveOf(c *Cohort) *sieve {
-	pod, m := c.Spec, &c.Memory
-	if m.sieve != nil {
-		return m.sieve
+	if pod := c.Spec; c.sieve == nil {
+		c.sieve = p.useSieve(sieveKey{class: pod.Class.Nodes}, func(n *node.Node) node.Rating { return p.rate(pod, n) })
 	}
-	s := p.sieves[pod.Class.Nodes]
+	return c.sieve
+}
+
+// useSieve returns a sieve that lasts until it is released.
+func (p *Placer) useSieve(key sieveKey, rate func(*node.Node) node.Rating) *sieve {
+	s := p.sieves[key]
 	switch {
 	case s == nil:
-		s = &sieve{key: pod.Class.Nodes}
-		s.Sieve = p.ledger.Nodes.NewSieve(func(n *node.Node) node.Rating { return p.rate(pod, n) })
-		p.sieves[s.key] = s
+		s = &sieve{Sieve: p.ledger.Nodes.NewSieve(rate), key: key}
+		p.sieves[key] = s
 		p.work += p.ledger.Nodes.Len() / nodesPerUnit
 	case s.users == 0:
 		at := slices.Index(p.idle, s)
 		p.idle = slices.Delete(p.idle, at, at+1)
 	}
 	s.users++
-	m.sieve = s
 	return s
 }
 

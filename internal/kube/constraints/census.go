@@ -39,6 +39,12 @@ type topology struct {
 	key    string
 	domain []int32 // by the node's position; noDomain if it lacks the label
 	values map[string]int32
+	about  []domain
+}
+
+type domain struct {
+	value, first string // the label's value, and the name of a node
+	nodes        int
 }
 
 const noDomain = -1
@@ -172,12 +178,16 @@ func (c *census) topologyOf(key string) *topology {
 		t := &topology{key: key, domain: make([]int32, len(c.snapshot.list)), values: map[string]int32{}}
 		for position, info := range c.snapshot.list {
 			value, has := info.Node().Labels[key]
-			if _, known := t.values[value]; has && !known {
-				t.values[value] = int32(len(t.values)) //nolint:gosec // There are fewer nodes than that.
+			if t.domain[position] = noDomain; !has {
+				continue
 			}
-			if t.domain[position] = noDomain; has {
-				t.domain[position] = t.values[value]
+			number, known := t.values[value]
+			if !known {
+				number = int32(len(t.about)) //nolint:gosec // There are fewer nodes than that.
+				t.values[value], t.about = number, append(t.about, domain{value: value, first: info.Node().Name})
 			}
+			t.domain[position] = number
+			t.about[number].nodes++
 		}
 		c.wear += len(t.domain) / nodesPerWear
 		return t

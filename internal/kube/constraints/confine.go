@@ -1,6 +1,7 @@
 package constraints
 
 import (
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -8,6 +9,8 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
+
+	"github.com/allot-scheduler/allot/internal/core/place"
 )
 
 // confinement is the domains that a pod must stay within.
@@ -20,6 +23,54 @@ var awayFromVolume = refusalOf(names.VolumeBinding, string(volumebinding.ErrReas
 
 func (f confinement) excludes(n *nodeInfo) bool {
 	return !slices.Contains(f.within, f.domain[n.position])
+}
+
+// fewDomains bounds the values of a region. With more, it is seldom the same for two pods.
+const fewDomains = 16
+
+// Region implements place.Trial. It is the smallest that any one rule or volume leaves.
+func (t *Trial) Region() place.Region {
+	if !t.only.AllNodes() && len(t.only.NodeNames) == 1 {
+		return place.Region{Node: t.only.NodeNames.UnsortedList()[0]}
+	}
+	var region place.Region
+	fewest := len(t.c.snapshot.list)
+	for _, f := range slices.Concat(t.confined, t.rules.confinements()) {
+		nodes, values := 0, make([]string, len(f.within))
+		for i, number := range f.within {
+			nodes, values[i] = nodes+f.about[number].nodes, f.about[number].value
+		}
+		switch {
+		case nodes == 1:
+			return place.Region{Node: f.about[f.within[0]].first}
+		case nodes < fewest && len(values) <= fewDomains:
+			slices.Sort(values)
+			region, fewest = place.Region{Label: f.key, Values: values}, nodes
+		}
+	}
+	return region
+}
+
+// confinements returns what the spreads and the affinity leave now, where that is a few domains.
+func (r *rules) confinements() []confinement {
+	var all []confinement
+	for i := range r.spreads {
+		if s := &r.spreads[i]; len(s.about) <= fewDomains {
+			f := confinement{topology: s.topology}
+			for _, number := range s.values {
+				if s.counts[number] <= s.most() {
+					f.within = append(f.within, number)
+				}
+			}
+			all = append(all, f)
+		}
+	}
+	for _, t := range r.near {
+		if len(t.counts) <= fewDomains && !r.first() {
+			all = append(all, confinement{t.topology, slices.Collect(maps.Keys(t.counts))})
+		}
+	}
+	return all
 }
 
 // confinements returns where a pod's bound volumes are, so that other nodes are

@@ -28,6 +28,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
@@ -89,7 +90,7 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 	if min(fast, slow, waited) < 100 && !t.Failed() {
 		t.Errorf("%d pods took the fast path, %d met the plugins and %d waited; too few to tell", fast, slow, waited)
 	}
-	for _, r := range []*refusal{lacksLabel, tooSkewed, notNear, notFar, repelled, awayFromVolume} {
+	for _, r := range []*refusal{lacksLabel, tooSkewed, notNear, notFar, repelled, awayFromVolume, {cause: outsideRegion}} {
 		if refusals[r.cause] < 20 && !t.Failed() {
 			t.Errorf("%d nodes %s; too few to tell", refusals[r.cause], r.cause)
 		}
@@ -266,10 +267,21 @@ func (w *world) checkFilters(t *rapid.T) {
 			if err != nil || !noRoom && (got == "") != want.IsSuccess() || samePlugin && got != cause(want) {
 				t.Fatalf("%s on %s: the trial says %q and %v, and the plugins %v", pod.Name, name, got, err, want)
 			}
+			if region := trial.Region(); want.IsSuccess() && !within(region, object) {
+				t.Fatalf("%s may use %s, which is not in its region %v", pod.Name, name, region)
+			} else if !within(region, object) {
+				w.refusals[outsideRegion]++
+			}
 			w.refusals[got]++
 			trial.(*Trial).refusers = nil
 		}
 	}
+}
+
+const outsideRegion = "were outside a region"
+
+func within(r place.Region, n *v1.Node) bool {
+	return (r.Node == "" || r.Node == n.Name) && (r.Label == "" || slices.Contains(r.Values, n.Labels[r.Label]))
 }
 
 func (w *world) schedule(t *rapid.T) (fast, slow int) {

@@ -108,11 +108,19 @@ func (s *snapshot) place(m *mirrored, now placement) {
 	}
 }
 
+// weightless is a pod whose size is not worked out. Room is the core's
+// business, and no plugin here reads it while DRANodeAllocatableResources is off.
+type weightless struct{ *framework.PodInfo }
+
+var noResource = &framework.Resource{}
+
+func (weightless) CalculateResource() fwk.PodResource { return fwk.PodResource{Resource: noResource} }
+
 // catchUp must come before the plugins read pods.
 func (s *snapshot) catchUp() {
 	for _, m := range s.unseen {
 		info, _ := framework.NewPodInfo(m.pod) // As in kube-scheduler, terms that do not parse are left out.
-		s.named(m.node).AddPodInfo(info)
+		s.named(m.node).AddPodInfo(weightless{info})
 		s.count(m.pod, 1)
 		m.seen = true
 		s.seen.Add(m, placeInBag)

@@ -64,6 +64,12 @@ func TestAPreferenceCostsOthersAChoiceOnlyOnceItsPodIsPlaced(t *testing.T) {
 	})
 }
 
+func TestNoPluginReadsTheSizeOfPlacedPods(t *testing.T) {
+	if features().EnableDRANodeAllocatableResources {
+		t.Error("the plugin for devices now reads it, so pods may not be weightless")
+	}
+}
+
 func TestANamespaceRestsAfterALongSearchForDevices(t *testing.T) {
 	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
 		expect := func(namespace string, want reason.Kind) {

@@ -1,0 +1,93 @@
+package core_test
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+	"unique"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// confining keeps each pod in the region that is its Ref, and tells the search of it or not.
+type confining struct {
+	place.Anywhere
+	tells    bool
+	filtered int
+}
+
+type confinedTrial struct {
+	*confining
+	region place.Region
+}
+
+func (c *confining) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
+	return confinedTrial{c, pod.Ref.(place.Region)}, nil
+}
+
+func (t confinedTrial) Filter(n *node.Spec) (string, error) {
+	if t.filtered++; n.Name == t.region.Node || slices.Contains(t.region.Values, n.Labels[t.region.Label]) {
+		return "", nil
+	}
+	return "elsewhere", nil
+}
+
+func (t confinedTrial) Region() place.Region {
+	if t.tells {
+		return t.region
+	}
+	return place.Region{}
+}
+
+func (confinedTrial) Choices() int                   { return 1 }
+func (confinedTrial) Best([]*node.Spec) (int, error) { return 0, nil }
+func (confinedTrial) Reserve(*node.Spec) error       { return nil }
+func (confinedTrial) Undo()                          {}
+func (confinedTrial) Refused()                       {}
+
+func TestARegionSavesTimeAndChangesNothing(t *testing.T) {
+	const nodes, pods = 400, 1000
+	regions := []place.Region{
+		{Label: "zone", Values: []string{"8"}}, {Label: "zone", Values: []string{"8", "9"}}, {Label: "zone", Values: []string{"9"}}, {Node: "node-399"},
+	}
+	play := func(c *confining) (fates map[string]string) {
+		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
+		e, now := core.New(&queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}}, c), time.Unix(1e9, 0)
+		for i := range nodes {
+			e.Apply(now, core.NodeSet{Node: &node.Spec{Name: fmt.Sprint("node-", i), Labels: map[string]string{"zone": fmt.Sprint(i * 10 / nodes)}, Capacity: size(64, 256)}})
+		}
+		for i := range pods {
+			name, class := fmt.Sprint("pod-", i), ledger.Class{Peers: unique.Make(fmt.Sprint(i % len(regions)))}
+			e.Apply(now, core.PodSet{Pod: &ledger.PodSpec{
+				UID: name, Name: name, Created: int64(i), Request: size(1, 1), Class: class, Claim: ledger.Claim{ID: "job", User: "ann"}, Ref: regions[i%len(regions)],
+			}})
+		}
+		fates = map[string]string{}
+		for wake := now; wake.Equal(now); {
+			var decisions []core.Decision
+			decisions, wake = e.Step(now, pods)
+			for _, decision := range decisions {
+				member := decision.(*core.Start).Members[0]
+				fates[member.Pod.Name] = member.Node
+			}
+		}
+		for _, wait := range e.Explain() {
+			fates[wait.Pod.Name] = wait.Reason.String()
+		}
+		return fates
+	}
+	told, untold := &confining{tells: true}, &confining{}
+	if got, want := play(told), play(untold); len(want) != pods || !reflect.DeepEqual(got, want) {
+		t.Errorf("with regions the pods' fates are %v, and without them %v", got, want)
+	}
+	if told.filtered > 15*pods || untold.filtered < 100*pods {
+		t.Errorf("%d nodes were filtered with regions, and %d without", told.filtered, untold.filtered)
+	}
+}
