@@ -10,6 +10,9 @@ type ring[T any] struct {
 
 func (r *ring[T]) add(value T) {
 	if len(r.values) < r.most {
+		if len(r.values) == cap(r.values) { // append alone would copy a large ring five times over
+			r.values = append(make([]T, 0, min(4*len(r.values)+16, r.most)), r.values...)
+		}
 		r.values = append(r.values, value)
 	} else {
 		r.values[(r.next-r.base)%r.most] = value
