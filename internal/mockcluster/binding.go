@@ -47,8 +47,8 @@ func (w write) bind(binding *v1.Binding) error {
 	var metadataSpace, extraSpace [256]byte
 	metadata := appendEntries(metadataSpace[:0], metadataNotes, binding.Annotations)
 	metadata = appendEntries(metadata, metadataLabels, binding.Labels)
-	if node != nil && target.Kind == "Node" {
-		metadata = appendEntries(metadata, metadataLabels, node.topology)
+	if node != nil && node.topology != nil && target.Kind == "Node" {
+		metadata = append(metadata, node.topology.encoded...)
 	}
 	extra := appendField(extraSpace[:0], objectMetadata, metadata)
 	extra = appendField(appendHeader(extra, podSpec, fieldSize(len(target.Name))), specNodeName, target.Name)
@@ -73,23 +73,28 @@ func checkBindable(pod *record) error {
 	return nil
 }
 
-// topologyLabels returns the labels that admission copies from a node to its pods, or nil.
-func topologyLabels(node *v1.Node) map[string]string {
-	var topology map[string]string
+// topology is the labels that admission copies from a node to its pods.
+type topology struct {
+	labels  map[string]string
+	encoded []byte // as fields of a pod's metadata
+}
+
+func topologyOfNode(node *v1.Node) *topology {
+	labels := map[string]string{}
 	for _, name := range []string{v1.LabelTopologyZone, v1.LabelTopologyRegion} {
 		if value, ok := node.Labels[name]; ok {
-			if topology == nil {
-				topology = map[string]string{}
-			}
-			topology[name] = value
+			labels[name] = value
 		}
 	}
-	return topology
+	if len(labels) == 0 {
+		return nil
+	}
+	return &topology{labels, appendEntries(nil, metadataLabels, labels)}
 }
 
 func (c *Cluster) topologyOf(node string) map[string]string {
-	if found := c.nodes.table.records[key{name: node}]; found != nil {
-		return found.topology
+	if found := c.nodes.table.records[key{name: node}]; found != nil && found.topology != nil {
+		return found.topology.labels
 	}
 	return nil
 }

@@ -202,20 +202,15 @@ func toInternal(pod *v1.Pod) *core.Pod {
 func (c *Cluster) withStatus(pod *record, extra []byte, edit func(*v1.PodStatus)) *record {
 	status := &c.scratch
 	*status = v1.PodStatus{Conditions: status.Conditions[:0]}
-	kept := len(pod.data)
-	for number, value := range messageFields(pod.data) {
-		if number == podStatus { // always the last field
-			utilruntime.Must(status.Unmarshal(value))
-			kept -= fieldSize(len(value))
-		}
-	}
+	last := lastField(pod.tail, podStatus)
+	utilruntime.Must(status.Unmarshal(last))
 	edit(status)
-	size := status.Size()
-	data := make([]byte, 0, kept+len(extra)+fieldSize(size))
-	data = appendHeader(append(append(data, pod.data[:kept]...), extra...), podStatus, size)
+	kept, size := pod.tail[:len(pod.tail)-fieldSize(len(last))], status.Size()
+	data := make([]byte, 0, len(kept)+len(extra)+fieldSize(size))
+	data = appendHeader(append(append(data, kept...), extra...), podStatus, size)
 	_, err := status.MarshalToSizedBuffer(data[len(data):cap(data)])
 	utilruntime.Must(err)
 	next := *pod
-	next.data, next.phase = data[:cap(data)], status.Phase
+	next.tail, next.phase = data[:cap(data)], status.Phase
 	return &next
 }

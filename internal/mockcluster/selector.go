@@ -68,6 +68,7 @@ func (k *kind) labels(r *record) labels.Set {
 	}
 	var partial metav1.PartialObjectMetadata
 	utilruntime.Must(partial.Unmarshal(r.data))
+	utilruntime.Must(partial.Unmarshal(r.tail))
 	return partial.Labels
 }
 

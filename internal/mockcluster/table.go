@@ -20,7 +20,8 @@ type record struct {
 	uid      types.UID
 	revision uint64
 	// data is the object without its resource version: a protobuf message, or JSON for an unstructured kind.
-	data []byte
+	// A pod's goes on in tail, with its status and what a binding adds, so that its versions share the rest.
+	data, tail []byte
 	// applied is the last applied manifest of each field manager.
 	applied map[string]map[string]any
 
@@ -28,7 +29,7 @@ type record struct {
 	node, scheduler    string
 	phase              v1.PodPhase
 	terminating, gated bool
-	topology           map[string]string // a node's labels that are copied to its pods
+	topology           *topology // of a node that has any
 }
 
 // change is one step in a table's history. A creation has no before, and a removal no after.
@@ -81,9 +82,13 @@ func (k *kind) encode(object Object) (*record, error) {
 		r.node, r.scheduler, r.phase = object.Spec.NodeName, object.Spec.SchedulerName, object.Status.Phase
 		r.gated = len(object.Spec.SchedulingGates) > 0
 	case *v1.Node:
-		r.topology = topologyLabels(object)
+		r.topology = topologyOfNode(object)
 	}
 	r.data, err = object.(message).Marshal()
+	if _, isPod := object.(*v1.Pod); isPod && err == nil {
+		head := len(r.data) - fieldSize(len(lastField(r.data, podStatus)))
+		r.data, r.tail = r.data[:head], r.data[head:]
+	}
 	return r, err
 }
 
@@ -94,6 +99,7 @@ func (k *kind) decode(r *record) Object {
 		utilruntime.Must(u.UnmarshalJSON(r.data))
 	} else {
 		utilruntime.Must(object.(message).Unmarshal(r.data))
+		utilruntime.Must(object.(message).Unmarshal(r.tail))
 	}
 	object.SetResourceVersion(formatRevision(r.revision))
 	if k.fromStored != nil {

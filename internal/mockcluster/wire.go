@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -57,11 +58,10 @@ func decodeBody(body []byte, into any) error {
 		err = utiljson.Unmarshal(body, into)
 	} else if m, ok := into.(message); !ok {
 		return apierrors.NewBadRequest("this resource is served as JSON only")
+	} else if raw = lastField(raw, envelopeRaw); raw == nil {
+		err = errors.New("it has no object")
 	} else {
-		var envelope runtime.Unknown
-		if err = envelope.Unmarshal(raw); err == nil {
-			err = m.Unmarshal(envelope.Raw)
-		}
+		err = m.Unmarshal(raw)
 	}
 	if err != nil {
 		return apierrors.NewBadRequest("cannot decode the body: " + err.Error())
@@ -91,8 +91,8 @@ func (f format) appendRecord(b []byte, k *kind, r *record, revision uint64) []by
 	}
 	var space [32]byte
 	version := appendVersion(space[:0], revision)
-	b = appendEnvelope(b, k.gvk, len(r.data)+len(version))
-	return append(append(b, r.data...), version...)
+	b = appendEnvelope(b, k.gvk, len(r.data)+len(r.tail)+len(version))
+	return append(append(append(b, r.data...), r.tail...), version...)
 }
 
 func (f format) encodeList(k *kind, records []*record, revision uint64) []byte {
@@ -112,11 +112,7 @@ func (f format) encodeList(k *kind, records []*record, revision uint64) []byte {
 	var item []byte
 	for _, r := range records {
 		item = f.appendRecord(item[:0], k, r, r.revision)
-		for number, value := range messageFields(item[len(protobufMagic):]) {
-			if number == envelopeRaw {
-				list = appendField(list, listItems, value)
-			}
-		}
+		list = appendField(list, listItems, lastField(item[len(protobufMagic):], envelopeRaw))
 	}
 	return append(appendEnvelope(nil, gvk, len(list)), list...)
 }
@@ -168,16 +164,20 @@ func appendHeader(b []byte, number protowire.Number, size int) []byte {
 // fieldSize holds for field numbers below 16, whose tag is one byte.
 func fieldSize(size int) int { return 1 + protowire.SizeBytes(size) }
 
-// messageFields iterates over a well-formed message that has only length-delimited fields.
-func messageFields(data []byte) func(yield func(protowire.Number, []byte) bool) {
-	return func(yield func(protowire.Number, []byte) bool) {
-		for len(data) > 0 {
-			number, _, tagSize := protowire.ConsumeTag(data)
-			value, size := protowire.ConsumeBytes(data[tagSize:])
-			if !yield(number, value) {
-				return
-			}
-			data = data[tagSize+size:]
+// lastField returns a field of a message that has only length-delimited ones. It is nil if there is none, or the message is malformed.
+func lastField(data []byte, want protowire.Number) (found []byte) {
+	for len(data) > 0 {
+		number, kind, tagSize := protowire.ConsumeTag(data)
+		if tagSize < 0 || kind != protowire.BytesType {
+			return nil
+		}
+		value, size := protowire.ConsumeBytes(data[tagSize:])
+		if size < 0 {
+			return nil
+		}
+		if data = data[tagSize+size:]; number == want {
+			found = value
 		}
 	}
+	return found
 }

@@ -210,7 +210,7 @@ func (w write) save(before *record, object Object) (Object, error) {
 	}
 	switch {
 	case w.dryRun:
-	case before != nil && w.holds(before, after.data):
+	case before != nil && w.holds(before, after):
 		w.kind.table.records[w.key] = after
 	default:
 		w.commit(w.kind.table, before, after)
@@ -219,10 +219,10 @@ func (w write) save(before *record, object Object) (Object, error) {
 	return object, nil
 }
 
-// holds reports whether the record has this content. Its own bytes may be in another order, after a bind.
-func (w write) holds(r *record, data []byte) bool {
+// holds reports whether the record has the content of another. Its own bytes may be in another order, after a bind.
+func (w write) holds(r, other *record) bool {
 	canonical, err := w.kind.encode(w.kind.decode(r))
-	return err == nil && bytes.Equal(canonical.data, data)
+	return err == nil && bytes.Equal(canonical.data, other.data) && bytes.Equal(canonical.tail, other.tail)
 }
 
 func (w write) remove(before *record) {
