@@ -43,6 +43,7 @@ type declarationKey struct {
 	// A template may take after the pod, which the watch gives the same containers as its like.
 	role  string
 	model *v1.Container
+	owner string
 }
 
 // join fills in a pod's membership, and the application of a member that names

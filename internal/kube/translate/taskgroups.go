@@ -53,7 +53,7 @@ func roleOf(pod *v1.Pod) string { return strings.TrimSpace(pod.Annotations[roleK
 func (t *Translator) declareTaskGroups(pod *v1.Pod, application, role string) (*ledger.Declaration, error) {
 	key := declarationKey{
 		settings: settingsOf(pod.Annotations), taskGroups: pod.Annotations[taskGroupsKey], parameters: pod.Annotations[parametersKey],
-		namespace: pod.Namespace, application: application, role: role,
+		namespace: pod.Namespace, application: application, role: role, owner: controllerID(pod),
 	}
 	if len(pod.Spec.Containers) > 0 {
 		key.model = &pod.Spec.Containers[0]

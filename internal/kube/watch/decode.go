@@ -2,12 +2,12 @@ package watch
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"hash/maphash"
 	"slices"
 	"sync"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -67,18 +67,14 @@ func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, int
 	return event, &eventKind, nil
 }
 
-// templateBytes bounds the encoded size of the shared parts that are kept for reuse.
-const templateBytes = 4 << 20
-
 type podDecoder struct {
 	runtime.Serializer
 
-	mu          sync.Mutex
-	templates   map[string]*v1.Pod
-	size        int
-	shared, own []byte
-	labels      [][]byte
-	texts       [1024]string // recent keys and values of labels, by hash
+	mu     sync.Mutex
+	meta   part[metav1.ObjectMeta, *metav1.ObjectMeta]
+	spec   part[v1.PodSpec, *v1.PodSpec]
+	status part[v1.PodStatus, *v1.PodStatus]
+	texts  [4096]string // recent keys and values of labels, by hash
 }
 
 var errMalformed = errors.New("malformed protobuf in a pod")
@@ -124,31 +120,32 @@ func (d *podDecoder) decodeList(message []byte, list *v1.PodList) error {
 }
 
 func (d *podDecoder) decodePod(message []byte, pod *v1.Pod) error {
+	const metaField, specField, statusField = 1, 2, 3
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.shared, d.own, d.labels = d.shared[:0], d.own[:0], d.labels[:0]
-	if !d.split(message, podPlan) {
-		return errMalformed
-	}
-	template := d.templates[string(d.shared)]
-	if template == nil {
-		template = &v1.Pod{}
-		if err := template.Unmarshal(d.shared); err != nil {
-			return err
+	d.meta.reset()
+	d.spec.reset()
+	d.status.reset()
+	for len(message) > 0 {
+		number, whole, value := next(message)
+		if whole == nil ||
+			number == metaField && !d.meta.split(value, metaPlan) ||
+			number == specField && !d.spec.split(value, specPlan) ||
+			number == statusField && !d.status.split(value, statusPlan) {
+			return errMalformed
 		}
-		if d.size += len(d.shared); d.templates == nil || d.size > templateBytes {
-			d.templates, d.size = map[string]*v1.Pod{}, len(d.shared)
-		}
-		d.templates[string(d.shared)] = template
+		message = message[len(whole):]
 	}
-	*pod = *template
-	if len(d.labels) > 0 {
-		pod.Labels = make(map[string]string, len(d.labels))
-		for _, entry := range d.labels {
+	if err := cmp.Or(d.meta.decode(&pod.ObjectMeta), d.spec.decode(&pod.Spec), d.status.decode(&pod.Status)); err != nil {
+		return err
+	}
+	if len(d.meta.labels) > 0 {
+		pod.Labels = make(map[string]string, len(d.meta.labels))
+		for _, entry := range d.meta.labels {
 			pod.Labels[d.text(field(entry, 1))] = d.text(field(entry, 2))
 		}
 	}
-	return pod.Unmarshal(d.own) // It adds to what is there, and no own field is.
+	return nil
 }
 
 var textSeed = maphash.MakeSeed()
@@ -160,76 +157,4 @@ func (d *podDecoder) text(raw []byte) string {
 		*known = string(raw)
 	}
 	return *known
-}
-
-// split appends the fields of a message to the shared and the own bytes, by a plan.
-func (d *podDecoder) split(message []byte, p plan) bool {
-	for len(message) > 0 {
-		number, whole, value := next(message)
-		if whole == nil {
-			return false
-		}
-		message = message[len(whole):]
-		var r rule
-		if int(number) < len(p) {
-			r = p[number]
-		}
-		switch {
-		case r.keep != nil && !r.keep(value):
-		case r.within != nil:
-			shared, own := len(d.shared), len(d.own)
-			if !d.split(value, r.within) {
-				return false
-			}
-			if d.shared = wrap(d.shared, shared, number); len(d.own) > own {
-				d.own = wrap(d.own, own, number)
-			}
-		case r.label:
-			d.labels = append(d.labels, value)
-		case r.own:
-			d.own = append(d.own, whole...)
-		default:
-			d.shared = append(d.shared, whole...)
-		}
-	}
-	return true
-}
-
-// wrap makes the bytes from an offset on into one field.
-func wrap(buffer []byte, from int, number protowire.Number) []byte {
-	var storage [16]byte
-	header := protowire.AppendTag(storage[:0], number, protowire.BytesType)
-	header = protowire.AppendVarint(header, uint64(len(buffer[from:])))
-	return slices.Insert(buffer, from, header...)
-}
-
-// next returns a message's first field, whole, and its value if that is bytes.
-// Whole is nil if the message is malformed.
-func next(message []byte) (number protowire.Number, whole, value []byte) {
-	number, kind, tag := protowire.ConsumeTag(message)
-	if tag < 0 {
-		return 0, nil, nil
-	}
-	var length int
-	if kind == protowire.BytesType {
-		value, length = protowire.ConsumeBytes(message[tag:])
-	} else {
-		length = protowire.ConsumeFieldValue(number, kind, message[tag:])
-	}
-	if length < 0 {
-		return 0, nil, nil
-	}
-	return number, message[:tag+length], value
-}
-
-// field returns the bytes of a message's first field with a number, or nil.
-func field(message []byte, want protowire.Number) []byte {
-	for len(message) > 0 {
-		number, whole, value := next(message)
-		if whole == nil || number == want {
-			return value
-		}
-		message = message[len(whole):]
-	}
-	return nil
 }

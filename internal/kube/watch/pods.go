@@ -12,7 +12,7 @@ import (
 
 // podInformer is client-go's reflector feeding a cache and the sink directly. A
 // shared informer would pass every change through two queues and three
-// goroutines first. Plugins may read the cache and index it; it calls no handlers.
+// goroutines first. Plugins may read the cache; it calls no handlers.
 type podInformer struct {
 	cache.SharedIndexInformer // never run
 
@@ -37,6 +37,9 @@ func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
 
 func (p *podInformer) RunWithContext(ctx context.Context) { p.reflector.RunWithContext(ctx) }
 
+// AddIndexers adds none. The plugins' only index is for kube-scheduler's queue.
+func (p *podInformer) AddIndexers(cache.Indexers) error { return nil }
+
 func (p *podInformer) HasSyncedChecker() cache.DoneChecker { return &p.store }
 func (p *podInformer) HasSynced() bool                     { return cache.IsDone(&p.store) }
 
@@ -54,11 +57,8 @@ func (s *podStore) Done() <-chan struct{} { return s.listed }
 func (s *podStore) Add(pod any) error { return s.Update(pod) }
 
 func (s *podStore) Update(pod any) error {
-	old, _, err := s.Get(pod)
-	if err == nil {
-		err = s.Indexer.Update(pod)
-		s.sink(Change{old, pod})
-	}
+	err := s.Indexer.Update(pod)
+	s.sink(Change{New: pod})
 	return err
 }
 

@@ -13,7 +13,7 @@ import (
 
 // trim drops what scheduling never reads, before an object is cached. Objects
 // that plugins write back whole keep everything but their managed fields, which
-// the API server then leaves alone. Pods are trimmed earlier, by podPlan.
+// the API server then leaves alone. Pods are trimmed earlier, by the plans below.
 func trim(object any) (any, error) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
@@ -25,48 +25,49 @@ func trim(object any) (any, error) {
 	return object, nil
 }
 
-// podPlan says what becomes of each field of a pod on the wire. It drops named
+// The plans say what becomes of each field of a pod on the wire. They drop named
 // things rather than keeping named things, so that a field which a newer plugin
 // reads is still there.
-var podPlan = func() plan {
-	container := rule{within: planOf[v1.Container](map[string]rule{
-		"Image Command Args WorkingDir Env EnvFrom LivenessProbe ReadinessProbe StartupProbe Lifecycle": dropped,
-		"VolumeMounts": {keep: hasAny[v1.VolumeMount]("BindMountOptions")},
-	})}
-	containerStatus := rule{within: planOf[v1.ContainerStatus](map[string]rule{
-		"State LastTerminationState Ready RestartCount Image ImageID ContainerID Started VolumeMounts User": dropped,
-	})}
-	source, followsThePod := number[v1.Volume]("VolumeSource"), hasAny[v1.VolumeSource]("Projected ConfigMap Secret DownwardAPI")
-	kind, status := number[v1.PodCondition]("Type"), number[v1.PodCondition]("Status")
-	return planOf[v1.Pod](map[string]rule{
-		"ObjectMeta": {within: planOf[metav1.ObjectMeta](map[string]rule{
-			"Name UID ResourceVersion CreationTimestamp DeletionTimestamp": own,
-			"Labels":                                {label: true},
-			"GenerateName ManagedFields Finalizers": dropped,
-			"Annotations": {keep: func(entry []byte) bool {
-				key := field(entry, 1)
-				return bytes.HasPrefix(key, []byte("allot.dev/")) || bytes.Contains(key, []byte("yunikorn.apache.org/")) ||
-					string(key) == metav1.InitialEventsAnnotationKey // on the bookmark that ends a streamed list
-			}},
-		})},
-		"Spec": {within: planOf[v1.PodSpec](map[string]rule{
-			"NodeName":                  own,
-			"Containers InitContainers": container,
-			"Volumes":                   {keep: func(volume []byte) bool { return !followsThePod(field(volume, source)) }},
-			"Hostname Subdomain EphemeralContainers ImagePullSecrets HostAliases DNSConfig": dropped,
-		})},
-		"Status": {within: planOf[v1.PodStatus](map[string]rule{
-			"StartTime": own,
-			"ContainerStatuses InitContainerStatuses":                        containerStatus,
-			"Message HostIP HostIPs PodIP PodIPs EphemeralContainerStatuses": dropped,
-			"Conditions": {own: true, keep: func(condition []byte) bool {
-				kind := field(condition, kind)
-				return string(kind) == string(v1.PodScheduled) || string(kind) == string(v1.PodResizePending) ||
-					string(kind) == string(v1.PodReady) && string(field(condition, status)) == string(v1.ConditionTrue)
-			}},
-		})},
+var (
+	metaPlan = planOf[metav1.ObjectMeta](map[string]rule{
+		"Name UID ResourceVersion CreationTimestamp DeletionTimestamp": own,
+		"Labels":                                {label: true},
+		"GenerateName ManagedFields Finalizers": dropped,
+		"Annotations":                           {keep: isReadAnnotation},
 	})
-}()
+	specPlan = planOf[v1.PodSpec](map[string]rule{
+		"NodeName": own,
+		"Volumes":  {own: true, keep: func(volume []byte) bool { return !followsThePod(field(volume, volumeSource)) }},
+		"Containers InitContainers": {within: planOf[v1.Container](map[string]rule{
+			"Image Command Args WorkingDir Env EnvFrom LivenessProbe ReadinessProbe StartupProbe Lifecycle": dropped,
+			"VolumeMounts": {keep: hasAny[v1.VolumeMount]("BindMountOptions")},
+		})},
+		"Hostname Subdomain EphemeralContainers ImagePullSecrets HostAliases DNSConfig": dropped,
+	})
+	statusPlan = planOf[v1.PodStatus](map[string]rule{
+		"StartTime":  own,
+		"Conditions": {own: true, keep: isReadCondition},
+		"ContainerStatuses InitContainerStatuses": {within: planOf[v1.ContainerStatus](map[string]rule{
+			"State LastTerminationState Ready RestartCount Image ImageID ContainerID Started VolumeMounts User": dropped,
+		})},
+		"Message HostIP HostIPs PodIP PodIPs EphemeralContainerStatuses": dropped,
+	})
+
+	volumeSource, followsThePod    = number[v1.Volume]("VolumeSource"), hasAny[v1.VolumeSource]("Projected ConfigMap Secret DownwardAPI")
+	conditionType, conditionStatus = number[v1.PodCondition]("Type"), number[v1.PodCondition]("Status")
+)
+
+func isReadAnnotation(entry []byte) bool {
+	key := field(entry, 1)
+	return bytes.HasPrefix(key, []byte("allot.dev/")) || bytes.Contains(key, []byte("yunikorn.apache.org/")) ||
+		string(key) == metav1.InitialEventsAnnotationKey // on the bookmark that ends a streamed list
+}
+
+func isReadCondition(condition []byte) bool {
+	kind := field(condition, conditionType)
+	return string(kind) == string(v1.PodScheduled) || string(kind) == string(v1.PodResizePending) ||
+		string(kind) == string(v1.PodReady) && string(field(condition, conditionStatus)) == string(v1.ConditionTrue)
+}
 
 // plan has a rule for each field number of a message. The zero rule keeps the
 // field, as a part that like pods may share.
@@ -76,10 +77,11 @@ type rule struct {
 	own    bool              // it differs from pod to pod
 	label  bool              // it is one of the pod's labels
 	keep   func([]byte) bool // nil keeps it always
-	within plan              // for a message that is trimmed in turn
+	within plan              // for a shared message that is trimmed in turn
 }
 
 var (
+	shared  = rule{}
 	own     = rule{own: true}
 	dropped = rule{keep: func([]byte) bool { return false }}
 )

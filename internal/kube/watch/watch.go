@@ -19,7 +19,8 @@ import (
 )
 
 // Change is an object that was added, changed or deleted. Old is nil for a new
-// object and New for a deleted one. Both are shared, and only to be read.
+// object and New for a deleted one. Both are shared, and only to be read. A pod
+// that has changed need not have an Old, unless that had another UID.
 type Change struct{ Old, New any }
 
 // Watcher hands every change of the objects that it follows to one sink. Changes
