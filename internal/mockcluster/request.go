@@ -50,7 +50,12 @@ type request struct {
 	format      format
 	binding     *v1.Binding
 	malformed   error
+	reply       reply
 }
+
+type reply struct{ bytes.Reader }
+
+func (*reply) Close() error { return nil }
 
 // parsedQuery is kept from one request to the next, since a flood of them has the same.
 type parsedQuery struct {
@@ -130,7 +135,8 @@ func (r *request) flag(name string) bool {
 }
 
 func (r *request) respond(code int, body []byte) *http.Response {
-	response := newResponse(code, replyHeaders[r.format], io.NopCloser(bytes.NewReader(body)))
+	r.reply.Reset(body)
+	response := newResponse(code, replyHeaders[r.format], &r.reply)
 	response.ContentLength = int64(len(body))
 	return response
 }

@@ -159,7 +159,7 @@ func (b *binding) leaveWindow() {
 func (b *binding) run(ctx context.Context) error {
 	for answers := 0; ; {
 		sent := time.Now()
-		err := b.poster.post(ctx, b.Pod, b.Node)
+		err := b.poster.post(ctx, sent, b.Pod, b.Node)
 		if err == nil {
 			b.window.succeeded(time.Since(sent))
 			return nil

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync/atomic"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	v1 "k8s.io/api/core/v1"
@@ -26,7 +28,39 @@ type poster struct {
 	transport http.RoundTripper
 	root      url.URL     // of the core group
 	header    http.Header // shared, since a transport may not change a request
+	deadline  atomic.Pointer[deadline]
 }
+
+// deadline is shared by the Bindings of one moment, since a timer for each would cost more than encoding it.
+type deadline struct {
+	context.Context
+	cancel context.CancelFunc // never called: the time or the parent ends it
+	stale  time.Time
+}
+
+// bounded returns a context that ends within callTimeout, and at most a moment sooner. The parent must always be the same.
+func (p *poster) bounded(parent context.Context, now time.Time) context.Context {
+	const moment = 100 * time.Millisecond
+	d := p.deadline.Load()
+	if d == nil || now.After(d.stale) {
+		d = &deadline{stale: now.Add(moment)}
+		d.Context, d.cancel = context.WithDeadline(parent, now.Add(callTimeout))
+		p.deadline.Store(d)
+	}
+	return d.Context
+}
+
+// message is what one request points to, in one allocation.
+type message struct {
+	bytes.Reader
+	target url.URL
+	body   []byte
+}
+
+func (*message) Close() error { return nil }
+
+// again is for a transport whose connection has gone away before the body was sent.
+func (m *message) again() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(m.body)), nil }
 
 func newPoster(client *kube.Client) *poster {
 	return &poster{
@@ -38,18 +72,13 @@ func newPoster(client *kube.Client) *poster {
 }
 
 // post sends one Binding. An answer that is no success is an *apierrors.StatusError.
-func (p *poster) post(ctx context.Context, pod *ledger.PodSpec, node string) error {
-	body := encodeBinding(pod, node)
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	target := p.root
-	target.Path += "/namespaces/" + pod.Namespace + "/pods/" + pod.Name + "/binding"
+func (p *poster) post(ctx context.Context, now time.Time, pod *ledger.PodSpec, node string) error {
+	m := &message{target: p.root, body: encodeBinding(pod, node)}
+	m.target.Path += "/namespaces/" + pod.Namespace + "/pods/" + pod.Name + "/binding"
+	m.Reset(m.body)
 	request := (&http.Request{
-		Method: http.MethodPost, URL: &target, Header: p.header, ContentLength: int64(len(body)),
-		// The transport asks for the body again if a connection goes away before it is sent.
-		GetBody: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil },
-	}).WithContext(ctx)
-	request.Body, _ = request.GetBody()
+		Method: http.MethodPost, URL: &m.target, Header: p.header, ContentLength: m.Size(), Body: m, GetBody: m.again,
+	}).WithContext(p.bounded(ctx, now))
 	response, err := p.transport.RoundTrip(request)
 	if err != nil {
 		return err
@@ -68,14 +97,14 @@ func encodeBinding(pod *ledger.PodSpec, node string) []byte {
 	text := func(to []byte, number protowire.Number, value string) []byte {
 		return protowire.AppendString(protowire.AppendTag(to, number, protowire.BytesType), value)
 	}
-	message := func(to []byte, number protowire.Number, value []byte) []byte {
+	nested := func(to []byte, number protowire.Number, value []byte) []byte {
 		return protowire.AppendBytes(protowire.AppendTag(to, number, protowire.BytesType), value)
 	}
 	var part, whole [256]byte
-	binding := message(whole[:0], 1, text(text(text(part[:0], 1, pod.Name), 3, pod.Namespace), 5, pod.UID)) // metadata
-	binding = message(binding, 2, text(text(part[:0], 1, "Node"), 3, node))                                 // target
+	binding := nested(whole[:0], 1, text(text(text(part[:0], 1, pod.Name), 3, pod.Namespace), 5, pod.UID)) // metadata
+	binding = nested(binding, 2, text(text(part[:0], 1, "Node"), 3, node))                                 // target
 	envelope := append(make([]byte, 0, len(binding)+32), "k8s\x00"...)
-	return message(message(envelope, 1, text(text(part[:0], 1, "v1"), 2, "Binding")), 2, binding)
+	return nested(nested(envelope, 1, text(text(part[:0], 1, "v1"), 2, "Binding")), 2, binding)
 }
 
 func refusal(response *http.Response, pod string) error {
