@@ -36,6 +36,21 @@ func anchorsOf(selector labels.Selector, crowd func(label) int) []label {
 	return best
 }
 
+// anchorsOn yields each anchor that a pod has, once.
+func anchorsOn(pod *v1.Pod) iter.Seq[label] {
+	return func(yield func(label) bool) {
+		if !yield(label{}) {
+			return
+		}
+		for key, value := range pod.Labels {
+			// Nothing has validated the labels of a gang's template.
+			if anchor := (label{key, value}); anchor != (label{}) && !yield(anchor) {
+				return
+			}
+		}
+	}
+}
+
 // index files things that select pods under their anchors, so that a pod finds them without meeting the rest.
 type index[T comparable] map[label][]T
 
@@ -61,13 +76,8 @@ func (x index[T]) near(pod *v1.Pod) iter.Seq[T] {
 		if len(x) == 0 {
 			return
 		}
-		for _, item := range x[label{}] {
-			if !yield(item) {
-				return
-			}
-		}
-		for key, value := range pod.Labels {
-			for _, item := range x[label{key, value}] {
+		for anchor := range anchorsOn(pod) {
+			for _, item := range x[anchor] {
 				if !yield(item) {
 					return
 				}

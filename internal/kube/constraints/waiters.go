@@ -250,15 +250,11 @@ func (w *waiters) wakeSelecting(at placement) {
 	if at.node == "" || len(w.on[podMoved]) == 0 {
 		return
 	}
-	wake := func(anchor label) {
+	for anchor := range anchorsOn(at.pod) {
 		for entry := range w.on[anchor] {
 			if slices.ContainsFunc(entry.selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(at.pod.Labels)) }) {
 				w.wakeOne(entry)
 			}
 		}
-	}
-	wake(label{})
-	for key, value := range at.pod.Labels {
-		wake(label{key, value})
 	}
 }

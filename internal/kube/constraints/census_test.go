@@ -1,0 +1,57 @@
+package constraints
+
+import (
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
+)
+
+func addHost(c *Constraints, name string) *node.Spec {
+	object := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"host": name}}}
+	c.SetNode(object)
+	return translate.Node(object, nil)
+}
+
+func placeOn(c *Constraints, spec *ledger.PodSpec, n *node.Spec) *ledger.Pod {
+	p := &ledger.Pod{Standing: ledger.Standing{Spec: spec, Node: &node.Node{Name: n.Name}}}
+	c.Place(p)
+	return p
+}
+
+func filter(t *testing.T, c *Constraints, spec *ledger.PodSpec, n *node.Spec) string {
+	t.Helper()
+	trial, why := c.Begin(spec)
+	if why != nil {
+		t.Fatal(why)
+	}
+	cause, err := trial.Filter(n)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cause
+}
+
+// No API server has checked the labels of a task group.
+func TestAHoldWithAnEmptyLabelCountsOnce(t *testing.T) {
+	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
+		driver := translate.New([]string{""}, translate.ByNamespace).Pod(&v1.Pod{ObjectMeta: metav1.ObjectMeta{
+			Namespace: "x", UID: "driver",
+			Annotations: map[string]string{"yunikorn.apache.org/task-groups": `[{"name": "w", "minMember": 1, "minResource": {}, "labels": {"": ""}}]`},
+		}})
+		c.SetPod(driver)
+		standIn := *driver.Member.Declares.Roles[0].Template
+		standIn.StandIn = true
+		n, shy := addHost(c, "node"), add("x", "shy", alone())
+		hold := placeOn(c, &standIn, n)
+		during := filter(t, c, shy, n)
+		put(c, hold, false)
+		if after := filter(t, c, shy, n); during != notFar.cause || after != "" {
+			t.Errorf("the node is refused for %q during the hold, and for %q after it", during, after)
+		}
+	})
+}
