@@ -267,9 +267,9 @@ func (t *tally) add(on *nodeInfo, sign int32) {
 }
 
 // beside is the count in a node's domain.
-func (t *tally) beside(n *nodeInfo) int32 { return t.counts[t.domain[n.position]] }
+func (t *tally) beside(n *nodeInfo) int { return int(t.counts[t.domain[n.position]]) }
 
 // least is the lowest count of any domain in the scope.
-func (t *tally) least() int32 {
-	return int32(sort.Search(len(t.above), func(level int) bool { return t.above[level] < t.domains })) //nolint:gosec // It is one of the counts.
+func (t *tally) least() int {
+	return sort.Search(len(t.above), func(level int) bool { return t.above[level] < t.domains })
 }

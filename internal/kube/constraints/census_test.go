@@ -1,6 +1,8 @@
 package constraints
 
 import (
+	"fmt"
+	"math"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -52,6 +54,22 @@ func TestAHoldWithAnEmptyLabelCountsOnce(t *testing.T) {
 		put(c, hold, false)
 		if after := filter(t, c, shy, n); during != notFar.cause || after != "" {
 			t.Errorf("the node is refused for %q during the hold, and for %q after it", during, after)
+		}
+	})
+}
+
+func TestTheLargestSkewRefusesNothing(t *testing.T) {
+	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
+		n, spec := addHost(c, "node"), v1.PodSpec{TopologySpreadConstraints: []v1.TopologySpreadConstraint{{
+			MaxSkew: math.MaxInt32, TopologyKey: "host", WhenUnsatisfiable: v1.DoNotSchedule,
+			LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "index", Operator: metav1.LabelSelectorOpExists}}},
+		}}}
+		for i := range 3 {
+			pod := add("x", fmt.Sprint("pod", i), spec)
+			if cause := filter(t, c, pod, n); cause != "" {
+				t.Fatalf("with %d pods the node %s", i, cause)
+			}
+			placeOn(c, pod, n)
 		}
 	})
 }

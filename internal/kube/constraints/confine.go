@@ -58,7 +58,7 @@ func (r *rules) confinements() []confinement {
 		if s := &r.spreads[i]; len(s.about) <= fewDomains {
 			f := confinement{topology: s.topology}
 			for _, number := range s.values {
-				if s.counts[number] <= s.most() {
+				if int(s.counts[number]) <= s.most() {
 					f.within = append(f.within, number)
 				}
 			}

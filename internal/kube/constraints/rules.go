@@ -39,7 +39,7 @@ type rules struct {
 
 type spread struct {
 	*tally
-	slack      int32 // how many more pods than the emptiest a domain may have, before this pod
+	slack      int // how many more pods than the emptiest a domain may have, before this pod
 	minDomains int
 }
 
@@ -94,7 +94,7 @@ func (c *Constraints) addSpreads(r *rules, class ledger.Class, pod *v1.Pod) erro
 			r.preferred = append(r.preferred, selector)
 			continue
 		}
-		rule := spread{slack: s.MaxSkew, minDomains: int(ptr.Deref(s.MinDomains, 1))}
+		rule := spread{slack: int(s.MaxSkew), minDomains: int(ptr.Deref(s.MinDomains, 1))}
 		if selector.Matches(labels.Set(pod.Labels)) {
 			rule.slack--
 		}
@@ -188,7 +188,7 @@ func (c *Constraints) repellers(pod *v1.Pod, selectedBy []*term) []*tally {
 }
 
 // most is the highest count of a domain that may take the pod.
-func (s *spread) most() int32 {
+func (s *spread) most() int {
 	if s.domains < s.minDomains {
 		return s.slack
 	}
