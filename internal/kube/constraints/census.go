@@ -34,6 +34,12 @@ type census struct {
 	rules      map[ledger.Class]*rules
 }
 
+// A pod's move is one unit of wear. These weigh other things about as their time or memory does.
+const (
+	nodesPerWear   = 64 // in a list of all nodes
+	entriesPerWear = 16 // of a map, made or visited
+)
+
 // topology is the nodes by their value of one label.
 type topology struct {
 	key    string
@@ -93,18 +99,19 @@ func (c *census) count(m *mirrored, sign int32) {
 			t.add(c.snapshot.nodes[m.node], sign)
 		}
 	}
-	if c.wear == 0 {
+	if c.wear == 0 { // Nothing has been asked for.
 		return
 	}
-	c.wear++
+	visited := len(c.byLabel)
 	for key, byValue := range c.byLabel {
 		fileByValue(byValue, key, m, sign)
 	}
 	for t := range c.selecting.near(m.pod) {
-		if t.selects(m.pod) {
+		if visited++; t.selects(m.pod) {
 			t.add(c.snapshot.nodes[m.node], sign)
 		}
 	}
+	c.wear += 1 + visited/entriesPerWear
 }
 
 func file(pods sets.Set[*mirrored], m *mirrored, sign int32) {
@@ -170,9 +177,6 @@ func (c *census) candidates(selector labels.Selector) iter.Seq[*mirrored] {
 	}
 }
 
-// nodesPerWear makes a list of all nodes weigh about as its memory does.
-const nodesPerWear = 64
-
 func (c *census) topologyOf(key string) *topology {
 	return remember(c, &c.topologies, key, func() *topology {
 		t := &topology{key: key, domain: make([]int32, len(c.snapshot.list)), values: map[string]int32{}}
@@ -234,6 +238,7 @@ func (c *census) tallyOf(key tallyKey, selector labels.Selector, selects func(*v
 			c.selecting = index[*tally]{}
 		}
 		c.selecting.add(anchorsOf(selector, c.selecting.crowd), t)
+		c.wear += len(t.counts) / entriesPerWear
 		return t
 	})
 }

@@ -73,3 +73,32 @@ func TestTheLargestSkewRefusesNothing(t *testing.T) {
 		}
 	})
 }
+
+// Each job keeps away from all others, so each has a tally of its own that counts the whole cluster.
+func TestTheCountsOfJobsThatHaveEndedDoNotPileUp(t *testing.T) {
+	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
+		const nodes, jobs = 500, 500
+		for i := range nodes {
+			name := fmt.Sprint("other", i)
+			placeOn(c, add("x", name, v1.PodSpec{}), addHost(c, name))
+		}
+		free, most := addHost(c, "free"), 0
+		for i := range jobs {
+			name, spec := fmt.Sprint("job", i), alone()
+			spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+				{Key: "index", Operator: metav1.LabelSelectorOpNotIn, Values: []string{name}},
+			}
+			job := add("x", name, spec)
+			if cause := filter(t, c, job, free); cause != "" {
+				t.Fatalf("for %s the free node %s", name, cause)
+			}
+			put(c, placeOn(c, job, free), false)
+			c.RemovePod(translate.Object(job).UID)
+			c.TakeWoken()
+			most = max(most, len(c.census.tallies))
+		}
+		if most > jobs/3 {
+			t.Errorf("%d tallies of %d nodes each were kept, for one job at a time", most, nodes)
+		}
+	})
+}
