@@ -73,9 +73,9 @@ func (r *rules) confinements() []confinement {
 	return all
 }
 
-// confinements returns where a pod's bound volumes are, so that other nodes are
+// volumeConfinements returns where a pod's bound volumes are, so that other nodes are
 // refused without a call of the plugins. Those still judge the nodes within.
-func (c *Constraints) confinements(claims []claim) []confinement {
+func (c *Constraints) volumeConfinements(claims []claim) []confinement {
 	var all []confinement
 	for _, name := range claims {
 		terms := c.volumeAffinity(name)

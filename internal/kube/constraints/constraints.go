@@ -48,6 +48,7 @@ type Constraints struct {
 	volumes      corelisters.PersistentVolumeLister
 	deviceClaims fwk.ResourceClaimTracker // nil if the cluster serves none
 
+	moves        []move // since the last TakeWoken
 	snapshot     snapshot
 	namespaces   map[string]labels.Set
 	census       census

@@ -60,7 +60,7 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 	refusals := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		c.snapshot, c.terms, c.waiters, c.rater = newSnapshot(), newTerms(), newWaiters(), rater{}
-		c.census = census{snapshot: &c.snapshot}
+		c.census, c.moves = census{snapshot: &c.snapshot}, nil
 		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
 		w := &world{
 			c: c, judge: judge, refusals: refusals, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},

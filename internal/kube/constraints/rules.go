@@ -131,14 +131,14 @@ func (c *Constraints) spreadScopeOf(s *v1.TopologySpreadConstraint, keys []strin
 		affinity: ptr.Deref(s.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor,
 		taints:   ptr.Deref(s.NodeTaintsPolicy, v1.NodeInclusionPolicyIgnore) == v1.NodeInclusionPolicyHonor,
 	}}
-	required := nodeaffinity.GetRequiredNodeAffinity(pod)
+	required, compares := nodeaffinity.GetRequiredNodeAffinity(pod), features().EnableTaintTolerationComparisonOperators
 	return c.census.scopeOf(key, func(n *v1.Node) bool {
 		if suits, _ := required.Match(n); key.affinity && !suits { // The plugin ignores the error too.
 			return false
 		}
 		if key.taints {
 			if _, untolerated := corev1.FindMatchingUntoleratedTaint(klog.FromContext(c.ctx), n.Spec.Taints, pod.Spec.Tolerations,
-				helper.DoNotScheduleTaintsFilterFunc(), features().EnableTaintTolerationComparisonOperators); untolerated {
+				helper.DoNotScheduleTaintsFilterFunc(), compares); untolerated {
 				return false
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
-	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 )
 
@@ -31,21 +30,6 @@ type snapshot struct {
 type nodeInfo struct {
 	*framework.NodeInfo
 	position int // in the list
-}
-
-type placement struct {
-	pod  *v1.Pod
-	node string // empty for a pod that is on none
-}
-
-// mirrored is where a pod is. It hangs on the pod's record in the ledger.
-type mirrored struct {
-	placement
-	// terms are the pod's own, from its placement until a TakeWoken finds it on no node.
-	terms []*term
-	seen  bool
-	moved bool // since the last TakeWoken
-	place int32
 }
 
 func placeInBag(m *mirrored) *int32 { return &m.place }
@@ -150,25 +134,6 @@ func (c *Constraints) Placed() iter.Seq[*v1.Pod] {
 			}
 		}
 	}
-}
-
-// Place implements ledger.Mirror.
-func (c *Constraints) Place(p *ledger.Pod) {
-	m, ok := p.Mirror.(*mirrored)
-	if !ok {
-		m = &mirrored{}
-		p.Mirror = m
-	}
-	c.waiters.note(m)
-	c.census.count(m, -1)
-	var now placement
-	if p.Node != nil {
-		if now = (placement{objectOf(p.Spec), p.Node.Name}); m.terms == nil {
-			m.terms = c.terms.acquire(now.pod)
-		}
-	}
-	c.snapshot.place(m, now)
-	c.census.count(m, 1)
 }
 
 func (s *snapshot) count(pod *v1.Pod, sign int) {

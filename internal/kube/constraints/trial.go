@@ -74,7 +74,7 @@ func (t *Trial) preFilter() *reason.Reason {
 	var status *fwk.Status
 	t.borrowing(func() { t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod) })
 	if status.IsSuccess() {
-		t.confined = c.confinements(claimsOf(t.pod))
+		t.confined = c.volumeConfinements(claimsOf(t.pod))
 		return nil
 	}
 	why := &reason.Reason{Kind: reason.ClaimNotReady, Detail: strings.TrimSuffix(status.Message(), ".")}

@@ -73,16 +73,8 @@ func claimsOf(pod *v1.Pod) []claim {
 type waiters struct {
 	byClass map[ledger.Class]*waiter
 	// on is keyed by a trigger, a claim, an anchor of a selector, a term that repels, or the UID of the pod that stands for a class.
-	on map[any]map[*waiter]struct{}
-	// moved has where pods were before their moves since the last TakeWoken.
-	// Judging only the sum of them means that a trial which was undone wakes nobody.
-	moved []move
+	on    map[any]map[*waiter]struct{}
 	woken []ledger.Class
-}
-
-type move struct {
-	*mirrored
-	was placement
 }
 
 type waiter struct {
@@ -187,13 +179,6 @@ func (w *waiters) observe(object any, change watch.Change) {
 	}
 }
 
-// note must come before a pod moves.
-func (w *waiters) note(m *mirrored) {
-	if !m.moved {
-		m.moved, w.moved = true, append(w.moved, move{m, m.placement})
-	}
-}
-
 // Unreserved says that a pod's volumes and devices have been given back, which no watch shows.
 func (c *Constraints) Unreserved(spec *ledger.PodSpec) {
 	pod := translate.Object(spec)
@@ -204,29 +189,9 @@ func (c *Constraints) Unreserved(spec *ledger.PodSpec) {
 	c.waiters.wake(devicesChanged)
 }
 
-// TakeWoken implements place.Constraints.
-func (c *Constraints) TakeWoken() []ledger.Class {
-	w := &c.waiters
-	for _, m := range w.moved {
-		if len(w.byClass) > 0 {
-			w.judge(m.was, m.placement, m.terms)
-		}
-		if m.moved = false; m.node == "" {
-			c.terms.release(m.terms)
-			m.terms = nil
-		}
-	}
-	clear(w.moved)
-	w.moved = w.moved[:0]
-	c.census.retire()
-	woken := w.woken
-	w.woken = nil
-	return woken
-}
-
 // judge wakes the classes that one pod's move may help.
 func (w *waiters) judge(was, now placement, terms []*term) {
-	if was.node == now.node && (was.node == "" || maps.Equal(was.pod.Labels, now.pod.Labels) &&
+	if len(w.byClass) == 0 || was.node == now.node && (was.node == "" || maps.Equal(was.pod.Labels, now.pod.Labels) &&
 		(was.pod.DeletionTimestamp == nil) == (now.pod.DeletionTimestamp == nil)) {
 		return
 	}

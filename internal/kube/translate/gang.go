@@ -40,7 +40,8 @@ type declarationKey struct {
 	group *podGroup
 
 	taskGroups, parameters, namespace, application string
-	// A template may take after the pod, which the watch gives the same containers as its like.
+	// A template may take after the pod. The watch gives pods with one spec the same
+	// containers, and those of one owner are taken to have the same labels.
 	role  string
 	model *v1.Container
 	owner string

@@ -1,0 +1,68 @@
+package constraints
+
+import (
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+type placement struct {
+	pod  *v1.Pod
+	node string // empty for a pod that is on none
+}
+
+// mirrored is where a pod is. It hangs on the pod's record in the ledger.
+type mirrored struct {
+	placement
+	// terms are the pod's own, from its placement until a TakeWoken finds it on no node.
+	terms []*term
+	seen  bool
+	moved bool // since the last TakeWoken
+	place int32
+}
+
+// move is a pod that has moved, and where it was at first.
+type move struct {
+	*mirrored
+	was placement
+}
+
+// Place implements ledger.Mirror.
+func (c *Constraints) Place(p *ledger.Pod) {
+	m, ok := p.Mirror.(*mirrored)
+	if !ok {
+		m = &mirrored{}
+		p.Mirror = m
+	}
+	if !m.moved {
+		m.moved, c.moves = true, append(c.moves, move{m, m.placement})
+	}
+	c.census.count(m, -1)
+	var now placement
+	if p.Node != nil {
+		if now = (placement{objectOf(p.Spec), p.Node.Name}); m.terms == nil {
+			m.terms = c.terms.acquire(now.pod)
+		}
+	}
+	c.snapshot.place(m, now)
+	c.census.count(m, 1)
+}
+
+// TakeWoken implements place.Constraints. It judges only the sum of each pod's
+// moves, so a trial that was undone wakes nobody. No trial is under way, so this
+// is also when terms and counts are let go.
+func (c *Constraints) TakeWoken() []ledger.Class {
+	for _, m := range c.moves {
+		c.waiters.judge(m.was, m.placement, m.terms)
+		if m.moved = false; m.node == "" {
+			c.terms.release(m.terms)
+			m.terms = nil
+		}
+	}
+	clear(c.moves)
+	c.moves = c.moves[:0]
+	c.census.retire()
+	woken := c.waiters.woken
+	c.waiters.woken = nil
+	return woken
+}
