@@ -77,7 +77,8 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"set a node": w.setNode, "remove a node": w.removeNode, "add pods": w.addPods, "add more pods": w.addPods,
 			"end a pod": w.endPod, "change a pod": w.changePod,
-			"label a namespace": func(t *rapid.T) { w.setTeam(pick(t, "namespace", "x", "y"), pick(t, "team", "x", "y")) },
+			"label a namespace":   func(t *rapid.T) { w.setTeam(pick(t, "namespace", "x", "y"), pick(t, "team", "x", "y")) },
+			"wear the census out": func(*rapid.T) { c.census.wear += 1 << 20 },
 			"": func(t *rapid.T) {
 				w.refresh()
 				w.checkFilters(t)
@@ -350,15 +351,17 @@ func (w *world) setNode(t *rapid.T) {
 	w.engine.Apply(now, core.NodeSet{Node: translate.Node(node, nil)})
 }
 
-// removeNode takes the node's pods with it, since the judge cannot count pods without a node.
+// removeNode may leave the node's pods, which count again if it comes back. Those with
+// claims go: kube-scheduler would give a single pod's claim to another, and allot waits for the first to end.
 func (w *world) removeNode(t *rapid.T) {
 	name := pick(t, "node", nodeNames...)
 	delete(w.nodes, name)
 	w.engine.Apply(now, core.NodeGone{Name: name})
 	w.c.RemoveNode(name)
+	leave := rapid.Bool().Draw(t, "leave its pods")
 	for _, podName := range slices.Sorted(maps.Keys(w.pods)) {
-		if w.pods[podName].Spec.NodeName == name {
-			w.removePod(w.pods[podName])
+		if pod := w.pods[podName]; pod.Spec.NodeName == name && (!leave || len(claimsOf(pod)) > 0) {
+			w.removePod(pod)
 		}
 	}
 }
