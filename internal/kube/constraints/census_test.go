@@ -102,3 +102,26 @@ func TestTheCountsOfJobsThatHaveEndedDoNotPileUp(t *testing.T) {
 		}
 	})
 }
+
+func TestASpreadCountsOnlyNodesThatHaveTheLabelsOfAllItsPodsSpreads(t *testing.T) {
+	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
+		over := func(keys ...string) *ledger.PodSpec {
+			var spec v1.PodSpec
+			for _, key := range keys {
+				spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, v1.TopologySpreadConstraint{
+					MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: v1.DoNotSchedule,
+					LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "index", Operator: metav1.LabelSelectorOpExists}}},
+				})
+			}
+			return add("x", fmt.Sprint("over", len(keys)), spec)
+		}
+		addHost(c, "bare")
+		zoned := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "zoned", Labels: map[string]string{"host": "zoned", "zone": "east"}}}
+		c.SetNode(zoned)
+		n := translate.Node(zoned, nil)
+		placeOn(c, over(), n)
+		if one, both := filter(t, c, over("host"), n), filter(t, c, over("host", "zone"), n); one != tooSkewed.cause || both != "" {
+			t.Errorf("the node is refused for %q over hosts, and for %q over hosts and zones", one, both)
+		}
+	})
+}
