@@ -36,6 +36,7 @@ type Engine struct {
 	admission
 	reserving  reserving
 	preempting preempting
+	overQuota  overQuota
 	handovers  handovers
 
 	// What is to be seen to before the next decision.

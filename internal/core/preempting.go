@@ -31,9 +31,6 @@ type preempting struct {
 	changed []*queue.Queue
 	listed  map[*queue.Queue]bool
 	review  *order.Timer
-
-	overQuota  map[string]time.Time // since when each queue has been above its max
-	quotaCheck *order.Timer
 }
 
 func newPreempting() preempting {
@@ -215,47 +212,4 @@ func (e *Engine) spared(v Spared) {
 			e.claimsChanged(nil)
 		}
 	})
-}
-
-// watchQuotas has the queues compared with their max in a moment, if those above it are to be brought down.
-func (e *Engine) watchQuotas() {
-	s := &e.preempting
-	if soon := e.now.Add(claimsWait); e.ledger.Tree.Config.Preemption.Quota && (!s.quotaCheck.Pending() || soon.Before(s.quotaCheck.At())) {
-		e.timers.Cancel(s.quotaCheck)
-		s.quotaCheck = e.timers.At(soon, func() { e.quotasDue = true })
-	}
-}
-
-// checkQuotas evicts from each queue that has been above its max for its delay, parents first.
-func (e *Engine) checkQuotas() {
-	s, over := &e.preempting, map[string]time.Time{}
-	var next time.Time
-	for q := range e.ledger.Tree.All() {
-		delay := q.Settings().QuotaDelay
-		if delay == 0 || q.Origin != queue.Managed || !e.ledger.Tree.Config.Preemption.Quota {
-			continue
-		}
-		excess := q.Excess()
-		if excess == nil {
-			continue
-		}
-		since, known := s.overQuota[q.Path]
-		if !known {
-			since = e.now
-		}
-		if !since.Add(delay).After(e.now) {
-			why := &reason.Reason{Kind: reason.QuotaLowered, Queue: q.Path, Resource: e.ledger.Names.List(excess.Lack)[0].Name, Detail: delay.String()}
-			e.dismiss(e.preempter.Shed(excess), &Evict{Why: why})
-			if since = e.now; e.ledger.Tree.Config.Preemption.ObserveOnly {
-				continue // It is reported again after the next change.
-			}
-		}
-		if over[q.Path] = since; next.IsZero() || since.Add(delay).Before(next) {
-			next = since.Add(delay)
-		}
-	}
-	if s.overQuota, e.quotasDue = over, false; !next.IsZero() {
-		e.timers.Cancel(s.quotaCheck)
-		s.quotaCheck = e.timers.At(next, func() { e.quotasDue = true })
-	}
 }

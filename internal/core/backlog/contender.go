@@ -5,18 +5,13 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
-// standing is what a line keeps from one parking to the next.
-type standing struct {
-	// passed is set while the line is known to have no use for the reservation.
-	passed bool
-	// A deferred line has failed to preempt, and waits for a change in a queue.
-	deferred           bool
-	awaits             *queue.Queue
-	inPassed, inAwaits int32
+// passing is set while a line is known to have no use for the reservation. It outlasts a parking.
+type passing struct {
+	passed   bool
+	inPassed int32
 }
 
 func placeInPassed(l *Line) *int32 { return &l.inPassed }
-func placeInAwaits(l *Line) *int32 { return &l.inAwaits }
 
 func (l *Line) contends() bool {
 	return !l.passed && (l.mask&needsRoom != 0 || l.verdict.Promised || l.keeps) && l.mask != ready
@@ -107,33 +102,3 @@ func (b *Backlog) Reconsider() {
 	}
 	b.passed = nil
 }
-
-// Defer lists a line as waiting for a change in a queue, or with nil anywhere.
-func (b *Backlog) Defer(l *Line, q *queue.Queue) {
-	if l.deferred && l.awaits == q {
-		return
-	}
-	b.Resume(l)
-	l.deferred, l.awaits = true, q
-	b.deferred.add(q, l, placeInAwaits)
-}
-
-// Deferred reports whether the line is listed by Defer.
-func (l *Line) Deferred() bool { return l.deferred }
-
-// Resume undoes Defer.
-func (b *Backlog) Resume(l *Line) {
-	if l.deferred {
-		b.deferred.remove(l.awaits, l, placeInAwaits)
-		l.deferred, l.awaits = false, nil
-	}
-}
-
-// Awaited reports whether any line is deferred on a queue.
-func (b *Backlog) Awaited(q *queue.Queue) bool { return len(b.deferred[q]) > 0 }
-
-// AnyDeferred reports whether any line is deferred.
-func (b *Backlog) AnyDeferred() bool { return len(b.deferred) > 0 }
-
-// EachDeferred visits the lines that are deferred on a queue. Visit may resume the one that it is given.
-func (b *Backlog) EachDeferred(q *queue.Queue, visit func(*Line)) { b.deferred.each(q, visit) }

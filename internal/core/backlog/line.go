@@ -30,7 +30,8 @@ type Line struct {
 	stale   bool
 	open    bool // to other applications' batches
 	parking
-	standing
+	passing
+	deferral
 	lineKey
 	request place.Request
 	// short is the line's place among those of its leaf that have a bound.

@@ -1,0 +1,47 @@
+package backlog
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// fresh is the last few nodes to have gained room. A line that needs room fits
+// no node but those that gained some since it was checked.
+type fresh struct {
+	nodes [32]*node.Node
+	count uint64 // gains ever
+	spent uint64 // gains that are known to help no line
+}
+
+// Gained records that a node is new, has changed, or has more room than before.
+func (b *Backlog) Gained(n *node.Node) {
+	f := &b.fresh
+	f.nodes[f.count%uint64(len(f.nodes))] = n
+	f.count++
+}
+
+// since reports whether any node that gained room since a count passes a test.
+// If some have been forgotten, one of those might.
+func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
+	if f.count-count > uint64(len(f.nodes)) {
+		return true
+	}
+	for ; count < f.count; count++ {
+		if test(f.nodes[count%uint64(len(f.nodes))]) {
+			return true
+		}
+	}
+	return false
+}
+
+// room covers the free room of every node that may help a line.
+func (f *fresh) room(all *node.Index) resource.Sketch {
+	var room resource.Sketch
+	if f.since(f.spent, func(n *node.Node) bool {
+		room = room.Max(n.Room())
+		return false
+	}) {
+		return all.Room()
+	}
+	return room
+}
