@@ -4,7 +4,7 @@
 // Pods that are alike in all that can block them form a Line: one shape, one
 // seat. Only the head of a line is ever tried, and when it is blocked the whole
 // line is parked at once. Within a line, the pods of one application form a
-// batch.
+// batch. A gang has a line to itself, as may an application of many shapes.
 //
 // A line hangs in the group of the application that heads it, and the groups in
 // a tree of branches that mirrors the queues. Parked lines stay in it, marked

@@ -8,8 +8,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// An application with more than fewShapes finds them by a map, and gets lines of
-// its own for them. That bounds the lines that a change in its rank can touch.
+// An application with more than fewShapes finds them by a map, and its further
+// batches share no line. That bounds the lines that a change in its rank can touch.
 const fewShapes = 16
 
 // shape is what makes pods alike to nodes and to quotas.
@@ -17,7 +17,7 @@ type shape struct {
 	size  *ledger.Size
 	class ledger.Class
 	bound time.Duration
-	// roster is set for all that wait with a gang, and then nothing else is but the priority.
+	// roster is set for all that wait with a gang, and then nothing else is but its priority and bound.
 	roster                       *ledger.Roster
 	domain                       *ledger.Domain
 	priority                     int32

@@ -58,13 +58,13 @@ func (b *Backlog) position(l *Line) {
 }
 
 func (l *Line) before(other *Line) bool {
-	if l.urgent != other.urgent {
-		return l.urgent
-	}
 	x, y := l.branch, other.branch
-	if l.group == other.group {
+	switch {
+	case l.urgent != other.urgent:
+		return l.urgent
+	case l.group == other.group:
 		return l.Compare(other) < 0
-	} else if x == y {
+	case x == y:
 		return l.group.Compare(other.group) < 0
 	}
 	for x.parent != y.parent {

@@ -13,7 +13,7 @@ type group struct {
 	// key orders the batches of a line, and so changes together with their places.
 	key    order.Key
 	seat   *queue.Seat
-	starts bool
+	starts bool // it is yet to start, and its seat counts starts
 
 	// While it heads any line it is in a branch, under its key with its user's decayed usage.
 	lines  order.Tree[*Line]

@@ -36,7 +36,7 @@ type Line struct {
 	request place.Request
 	// short is the line's place among those of its leaf that have a bound.
 	short *shortLine
-	only  [1]*batch // of batches, while it is short
+	lone  [1]*batch // the storage of batches, while there is one
 
 	// Errors counts the tries in a row on which the constraints have failed.
 	Errors int
@@ -52,6 +52,10 @@ func (l *Line) Compare(other *Line) int {
 		return cmp.Compare(other.priority, l.priority)
 	}
 	return byAge(l.head, other.head)
+}
+
+func (l *Line) lead() order.Lead {
+	return order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(l.head.created)}
 }
 
 // Request is the gang that goes first in the line. It is valid until the next change.
@@ -87,7 +91,7 @@ func (b *Backlog) lineFor(t *batch) *Line {
 		}
 	}
 	l := &Line{lineKey: key, open: open, branch: b.branchOf(key.seat.Leaf), parking: parking{mask: ready}}
-	l.batches = l.only[:0]
+	l.batches = l.lone[:0]
 	if b.placer.Init(&l.request, t.pods.head().pod[0], key.roster); open {
 		b.lines[key] = l
 	}
@@ -142,7 +146,7 @@ func (b *Backlog) settleLine(l *Line) {
 	l.head = l.first.pods.head()
 	l.first.pods.prefetch()
 	summary := l.summary()
-	if l.group.lines.Put(&l.entry, l, order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(l.head.created)}, &summary); l.bound > 0 {
+	if l.group.lines.Put(&l.entry, l, l.lead(), &summary); l.bound > 0 {
 		b.fileShort(l)
 	}
 }

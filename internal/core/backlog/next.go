@@ -14,9 +14,8 @@ type bound struct {
 }
 
 // Next returns the first line in order that is ready or that what has come free
-// may let in, or nil. Urgent lines come before all others.
-// The backlog must be settled. The caller places the line's
-// head and wakes the line, or parks it.
+// may let in, or nil. Urgent lines come before all others. The backlog must be
+// settled. The caller places the line's head and wakes the line, or parks it.
 func (b *Backlog) Next() *Line {
 	b.bounds = b.bounds[:0]
 	if f := &b.fresh; f.spent < f.count && b.root.summary().Mask&needsRoom != 0 {

@@ -7,7 +7,8 @@ import (
 )
 
 // shortLine orders the lines of a leaf for backfill: shortest first within each
-// priority. It has a copy of its line's turn, so that keys change one at a time.
+// priority. It has copies of its group's key and its line's head, so that keys
+// change one at a time.
 type shortLine struct {
 	*Line
 	entry order.Entry[*shortLine]
