@@ -220,7 +220,10 @@ func (t *Tree[T]) unlink(e *Entry[T]) {
 		t.unlink(&p.up)
 		t.keep(p)
 	case p.count == 1 && p == t.root && p.below != nil:
-		t.root = p.below[p.slotAt(0)]
+		// The page below may have only one too, and Put needs a root that outlasts any one item.
+		for t.root.count == 1 && t.root.below != nil {
+			t.root = t.root.below[t.root.slotAt(0)]
+		}
 		t.root.up = Entry[T]{}
 	default:
 		if rank == 0 {

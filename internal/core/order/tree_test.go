@@ -50,6 +50,25 @@ func TestTreeSearchesLikeASortedList(t *testing.T) {
 	}
 }
 
+// What is left of the pages depends on which item stays, so each does in turn.
+func TestTheLastItemOfADeepTreeCanMove(t *testing.T) {
+	const size = 300
+	random := rand.New(rand.NewPCG(1, 1))
+	for last := range size {
+		var tree Tree[*item]
+		items := make([]*item, size)
+		for id := range items {
+			items[id] = &item{id: id}
+			tree.Put(&items[id].entry, items[id], Lead{}, items[id].summary())
+		}
+		for _, it := range slices.Concat(items[last+1:], items[:last]) {
+			tree.Remove(&it.entry)
+		}
+		tree.Put(&items[last].entry, items[last], Lead{}, items[last].summary())
+		compareWithList(t, &tree, items, random)
+	}
+}
+
 func compareWithList(t *testing.T, tree *Tree[*item], items []*item, random *rand.Rand) {
 	t.Helper()
 	need, bit := resource.Vector{random.Int64N(100)}.Sketch(), uint64(1)<<random.IntN(3)
