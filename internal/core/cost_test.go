@@ -105,3 +105,21 @@ func TestTheCostOfADecision(t *testing.T) {
 		})
 	})
 }
+
+func TestApplicationsOfManyShapesShareLines(t *testing.T) {
+	const applications, shapes = 300, 20
+	w := &workload{rig: newRig(t, open("{name: a, limits: [{limit: few, users: [ann], maxresources: {vcore: 4}}]}"))}
+	w.node("n", 100)
+	for app := range applications {
+		var kind int64
+		w.submit(ledger.Claim{ID: fmt.Sprint("job", app), Queue: "root.a", User: "ann"}, shapes, func(spec *ledger.PodSpec) {
+			kind++
+			spec.Request[0].Value -= kind
+		})
+	}
+	w.play()
+	w.end(w.running[0])
+	if decisions, wake := w.Step(w.now, 128); len(decisions) != 1 || wake.Equal(w.now) {
+		t.Errorf("one pod's end led to %d decisions, and to more than a step of work: %t", len(decisions), wake.Equal(w.now))
+	}
+}

@@ -8,8 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// An application with more than fewShapes finds them by a map, and its further
-// batches share no line. That bounds the lines that a change in its rank can touch.
+// An application with more than fewShapes finds them by a map, and may not share their lines.
 const fewShapes = 16
 
 // shape is what makes pods alike to nodes and to quotas.

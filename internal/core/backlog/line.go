@@ -80,11 +80,21 @@ func (l *Line) prefetch() {
 	prefetch.Of(&l.first.pods.pods[0])
 }
 
+// shares reports whether a batch is to be in one line with those of other applications.
+//
+// A change in an application's rank touches each line that it shares, so one of
+// many shapes shares none where every decision changes its rank. Nor is a line
+// listed for it that nobody else would join.
+func (t *batch) shares() bool {
+	g := t.group
+	return t.roster == nil && (len(g.batches) <= fewShapes || t.size.Pods() > t.pods.count && g.seat.Leaf.Steady())
+}
+
 // lineFor returns the line that a batch is to join.
 func (b *Backlog) lineFor(t *batch) *Line {
 	g := t.group
 	key := lineKey{g.seat, g.starts, t.shape}
-	open := t.roster == nil && len(g.batches) <= fewShapes
+	open := t.shares()
 	if open {
 		if l := b.lines[key]; l != nil {
 			return l

@@ -20,6 +20,9 @@ type Size struct {
 	pods int
 }
 
+// Pods is the number of pods that make the request.
+func (s *Size) Pods() int { return s.pods }
+
 type sizes struct {
 	byKey map[string]*Size
 	key   []byte
