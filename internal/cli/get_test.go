@@ -92,7 +92,7 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		"why":                            "Error: name one pod",
 		"why root.a":                     "Remedy: Free 1.",
 		"why etl":                        "Remedy: Free 1.",
-		"why mine -s nowhere": "Pod mine waits.",
+		"why mine -s nowhere":            "Pod mine waits.",
 		"why theirs":                     "The pod itself was not read either",
 		"__complete why et":              "etl-0 :4",
 		"__complete why job/e":           "job/etl :4",

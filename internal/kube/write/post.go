@@ -44,7 +44,7 @@ func (p *poster) bounded(parent context.Context, now time.Time) context.Context 
 	d := p.deadline.Load()
 	if d == nil || now.After(d.stale) {
 		d = &deadline{stale: now.Add(moment)}
-		d.Context, d.cancel = context.WithDeadline(parent, now.Add(callTimeout))
+		d.Context, d.cancel = context.WithDeadline(parent, now.Add(callTimeout)) //nolint:gosec // See cancel.
 		p.deadline.Store(d)
 	}
 	return d.Context
