@@ -14,7 +14,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
@@ -82,12 +81,8 @@ func (l *load) turn(ctx context.Context, create bool) int {
 		}
 	}
 	for i := 0; create && i < min(12, loadBacklog-count); i++ {
-		_, err := pods.Create(ctx, &v1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", l.made), Labels: map[string]string{"queue": []string{"root.a", "root.a", "root.b"}[l.made%3]}},
-			Spec: v1.PodSpec{SchedulerName: "allot", Containers: []v1.Container{
-				{Name: "main", Image: "none", Resources: v1.ResourceRequirements{Requests: v1.ResourceList{v1.ResourceCPU: resource.MustParse("1")}}},
-			}},
-		}, metav1.CreateOptions{})
+		labels := map[string]string{"queue": []string{"root.a", "root.a", "root.b"}[l.made%3]}
+		_, err := pods.Create(ctx, podOfOneCore(fmt.Sprint("pod-", l.made), labels), metav1.CreateOptions{})
 		if err == nil || apierrors.IsAlreadyExists(err) {
 			l.made++
 		}
@@ -106,12 +101,7 @@ func TestKillingLeadersAndTheAPIServerUnderLoad(t *testing.T) {
 			{name: a, resources: {max: {vcore: %d}}}, {name: b, resources: {max: {vcore: %[1]d}}}]}]}]`, loadMax),
 	}}, metav1.CreateOptions{}))(t)
 	for i := range loadNodes {
-		room := v1.ResourceList{v1.ResourceCPU: *resource.NewQuantity(loadCores, resource.DecimalSI), v1.ResourcePods: resource.MustParse("110")}
-		node := must(core.Nodes().Create(ctx, &v1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", i)}, Status: v1.NodeStatus{Capacity: room, Allocatable: room},
-		}, metav1.CreateOptions{}))(t)
-		node.Spec.Taints = nil
-		must(core.Nodes().Update(ctx, node, metav1.UpdateOptions{}))(t)
+		must(core.Nodes().Create(ctx, nodeOfCores(fmt.Sprint("node-", i), loadCores), metav1.CreateOptions{}))(t)
 	}
 	factory := informers.NewSharedInformerFactory(l.Client, 0)
 	must(factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
