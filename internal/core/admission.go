@@ -12,15 +12,14 @@ import (
 // lookupRetry is the wait after a failed look-up of groups.
 const lookupRetry = 30 * time.Second
 
-// admission is the state of applications on their way to a queue, and after it.
+// admission is the state of applications on their way to a queue.
 type admission struct {
 	namespaces map[string]*queue.Namespace
 	unsettled  []*ledger.Application
 	lookups    map[Lookup][]*ledger.Application
 	// heldUp are refused until a queue goes, and pruned is how many had gone when they were last tried.
-	heldUp  map[*ledger.Application]struct{}
-	pruned  uint64
-	history []ApplicationView
+	heldUp map[*ledger.Application]struct{}
+	pruned uint64
 }
 
 func newAdmission() admission {

@@ -105,13 +105,14 @@ func (r *rig) expect(want string) {
 	}
 }
 
-func (r *rig) app(id string) core.ApplicationView {
-	for _, view := range slices.Backward(r.Applications()) {
-		if view.ID == id {
-			return view
-		}
+func (r *rig) app(id string) *ledger.Application { return r.Books().Application("ns", id) }
+
+// queueOf is empty for an application that has no queue.
+func (r *rig) queueOf(id string) string {
+	if seat := r.app(id).Seat; seat != nil {
+		return seat.Leaf.Path
 	}
-	return core.ApplicationView{}
+	return ""
 }
 
 func TestNodePolicies(t *testing.T) {
@@ -176,7 +177,7 @@ func TestPlacement(t *testing.T) {
 		r.Apply(r.now, core.NamespaceSet{Namespace: &queue.Namespace{Name: "ns", ParentQueue: "root.teams"}})
 		r.submit(c.claim, 1)
 		r.step()
-		if got, why := r.app("j").Queue, r.Explain()[0].Reason.String(); got != c.want && (got != "" || !strings.Contains(why, c.want)) {
+		if got, why := r.queueOf("j"), r.Explain()[0].Reason.String(); got != c.want && (got != "" || !strings.Contains(why, c.want)) {
 			t.Errorf("%s puts %v in %q (%s), want %s", c.rules, c.claim, got, why, c.want)
 		}
 	}
@@ -186,8 +187,8 @@ func TestTheOldestPodDefinesTheApplicationInAnyOrder(t *testing.T) {
 	r := newRig(t, open("{name: a}, {name: b}"))
 	r.submit(in("j", "root.a"), 1)
 	r.submit(in("j", "root.b"), 1, func(s *ledger.PodSpec) { s.UID, s.Created = "older", 0 })
-	if r.step(); r.app("j").Queue != "root.b" {
-		t.Errorf("the application is in %s", r.app("j").Queue)
+	if r.step(); r.queueOf("j") != "root.b" {
+		t.Errorf("the application is in %s", r.queueOf("j"))
 	}
 }
 
@@ -195,7 +196,7 @@ func TestAnApplicationsCourse(t *testing.T) {
 	r := newRig(t, `placementrules: [{name: provided, create: true}], `+open(""))
 	phase := func(want ledger.Phase, queues int) {
 		t.Helper()
-		if got := r.app("j").Phase; got != want || len(r.Queues().Children) != queues {
+		if got := r.app("j").Phase(); got != want || len(r.Queues().Children) != queues {
 			t.Fatalf("the phase is %q with %d queues, want %q with %d", got, len(r.Queues().Children), want, queues)
 		}
 	}
@@ -214,27 +215,26 @@ func TestAnApplicationsCourse(t *testing.T) {
 	wait(time.Minute)
 	phase(ledger.PhaseRunning, 1)
 	r.end("j-0")
-	wait(30 * time.Second)
-	phase(ledger.PhaseCompleted, 0)
-	wait(73 * time.Hour)
-	phase("", 0)
+	if wait(30 * time.Second); r.app("j") != nil || len(r.Queues().Children) != 0 {
+		t.Error("the application or its queue has outlived its pods")
+	}
 }
 
-func TestTheHistoryAndDynamicQueuesAreBounded(t *testing.T) {
+func TestDynamicQueuesAreBounded(t *testing.T) {
 	r := newRig(t, `placementrules: [{name: user, create: true}], `+open(""))
 	for i := range queue.MaxDynamicChildren + 5 {
 		r.submit(in(fmt.Sprint("u", i), ""), 1)
 	}
 	r.Step(r.now, 0)
-	if last := r.app("u10004"); len(r.Queues().Children) != queue.MaxDynamicChildren || last.Phase != ledger.PhaseRejected {
-		t.Fatalf("there are %d queues, and the last application is %s", len(r.Queues().Children), last.Phase)
+	if last := r.app("u10004"); len(r.Queues().Children) != queue.MaxDynamicChildren || last.Phase() != ledger.PhaseRejected {
+		t.Fatalf("there are %d queues, and the last application is %s", len(r.Queues().Children), last.Phase())
 	}
 	for i := range queue.MaxDynamicChildren + 5 {
 		r.end(fmt.Sprint("u", i, "-0"))
 	}
 	r.now = r.now.Add(time.Minute)
-	if r.step(); len(r.Applications()) != 10_000 || len(r.Queues().Children) != 0 {
-		t.Errorf("%d applications and %d queues are left", len(r.Applications()), len(r.Queues().Children))
+	if r.step(); r.Counts().Applications != 0 || len(r.Queues().Children) != 0 {
+		t.Errorf("%d applications and %d queues are left", r.Counts().Applications, len(r.Queues().Children))
 	}
 }
 
@@ -299,13 +299,20 @@ func TestUsageByPool(t *testing.T) {
 	r.submit(in("j", "root.a"), 4)
 	r.expect("j-0@f j-1@f j-2")
 	leaf := r.Queues().Children[0]
-	for owner, pools := range map[string]map[string]core.UsageView{
-		"queue": {"default": leaf.Pools["default"].UsageView, "fast": leaf.Pools["fast"].UsageView},
-		"user":  r.Users()["j"].Pools, "application": r.app("j").Pools,
+	books := r.Books()
+	for owner, usage := range map[string]*queue.Usage{
+		"queue": &r.app("j").Seat.Leaf.Usage, "user": &books.Tree.Users["j"].Usage, "application": &r.app("j").Usage,
 	} {
-		if got := fmt.Sprint(pools); got != "map[default:{memory=1Gi,vcore=1 } fast:{memory=2Gi,vcore=2 memory=1Gi,vcore=1}]" {
-			t.Errorf("the %s has %s", owner, got)
+		var got []string
+		for pool, name := range books.Tree.Pools {
+			got = append(got, fmt.Sprintf("%s: %s used, %s pending", name, books.Names.List(usage.In(queue.Used, pool)), books.Names.List(usage.In(queue.Pending, pool))))
 		}
+		if want := []string{"default: memory=1Gi,vcore=1 used,  pending", "fast: memory=2Gi,vcore=2 used, memory=1Gi,vcore=1 pending"}; !slices.Equal(got, want) {
+			t.Errorf("the %s has %q", owner, got)
+		}
+	}
+	if got := leaf.Pools["fast"].Used.String(); got != "memory=2Gi,vcore=2" {
+		t.Errorf("the view of the pool has %s", got)
 	}
 	if leaf.Used.String() != "memory=3Gi,vcore=3" {
 		t.Errorf("the total is %s", leaf.Used)

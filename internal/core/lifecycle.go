@@ -9,13 +9,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-const (
-	// completing is how long an application keeps its queue after its last pod.
-	completing = 30 * time.Second
-	// The history of finished applications is bounded in length and in age.
-	historyLength = 10_000
-	historyAge    = 3 * 24 * time.Hour
-)
+// completing is how long an application keeps its queue after its last pod.
+const completing = 30 * time.Second
 
 // setPod enters a pod in the ledger and in its application.
 func (e *Engine) setPod(spec *ledger.PodSpec) {
@@ -126,19 +121,6 @@ func (e *Engine) define(app *ledger.Application, first *ledger.PodSpec) {
 
 // finish ends an application that has no pods.
 func (e *Engine) finish(app *ledger.Application) {
-	record := e.describe(app)
-	switch record.Finished = e.now; record.Phase {
-	case ledger.PhaseFailing:
-		record.Phase = ledger.PhaseFailed
-	case ledger.PhaseRejected:
-	default:
-		record.Phase = ledger.PhaseCompleted
-	}
-	for len(e.history) >= historyLength || len(e.history) > 0 && e.now.Sub(e.history[0].Finished) > historyAge {
-		e.history = e.history[1:]
-	}
-	e.history = append(e.history, record)
-
 	if e.observer != nil {
 		e.observer.Finished(e.now, app)
 	}

@@ -1,10 +1,6 @@
 package core
 
 import (
-	"slices"
-	"time"
-
-	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -31,21 +27,6 @@ type QueueView struct {
 type CapacityView struct {
 	Guarantee, Max resource.List
 	UsageView
-}
-
-// ApplicationView is an application, under way or finished.
-type ApplicationView struct {
-	Namespace, ID, Queue, User string
-	Phase                      ledger.Phase
-	Submitted, Finished        time.Time
-	UsageView
-	Pools map[string]UsageView // nil for a finished application
-}
-
-// UserView is what one user has in the whole tree.
-type UserView struct {
-	UsageView
-	Pools map[string]UsageView
 }
 
 // Counts are the sizes of the engine's state.
@@ -86,50 +67,10 @@ func (e *Engine) viewQueue(q *queue.Queue) *QueueView {
 	return view
 }
 
-// Applications returns the finished applications that are still remembered,
-// oldest first, and then those under way.
-func (e *Engine) Applications() []ApplicationView {
-	views := slices.DeleteFunc(slices.Clone(e.history), func(v ApplicationView) bool { return e.now.Sub(v.Finished) > historyAge })
-	for _, app := range e.ledger.Applications {
-		view := e.describe(app)
-		view.UsageView, view.Pools = e.viewTotal(&app.Usage), e.viewPools(&app.Usage)
-		views = append(views, view)
-	}
-	return views
-}
-
-// Users returns the users that have an application in a queue, by name.
-func (e *Engine) Users() map[string]UserView {
-	views := map[string]UserView{}
-	for name, user := range e.ledger.Tree.Users {
-		views[name] = UserView{e.viewTotal(&user.Usage), e.viewPools(&user.Usage)}
-	}
-	return views
-}
-
-func (e *Engine) describe(app *ledger.Application) ApplicationView {
-	view := ApplicationView{
-		Namespace: app.Namespace, ID: app.ID, User: app.First.Claim.User,
-		Phase: app.Phase(), Submitted: time.UnixMicro(app.Submitted),
-	}
-	if app.Seat != nil {
-		view.Queue = app.Seat.Leaf.Path
-	}
-	return view
-}
-
 func (e *Engine) viewTotal(u *queue.Usage) UsageView {
 	return UsageView{e.ledger.Names.List(u.Total(queue.Used)), e.ledger.Names.List(u.Total(queue.Pending))}
 }
 
 func (e *Engine) viewPool(u *queue.Usage, pool int) UsageView {
 	return UsageView{e.ledger.Names.List(u.In(queue.Used, pool)), e.ledger.Names.List(u.In(queue.Pending, pool))}
-}
-
-func (e *Engine) viewPools(u *queue.Usage) map[string]UsageView {
-	views := map[string]UsageView{}
-	for pool, name := range e.ledger.Tree.Pools {
-		views[name] = e.viewPool(u, pool)
-	}
-	return views
 }
