@@ -18,6 +18,9 @@ var jobColumns = []string{
 	"", "id", "name", "submit", "duration", "start", "end", "queue", "user", "groups", "namespace", "pods", "gang", "priority", "max_runtime", "selector",
 }
 
+// A spreadsheet's numbers for the days from 2000 to 2050, when they are read as seconds.
+const firstSerial, lastSerial = 36_526 * time.Second, 54_789 * time.Second
+
 func isJobs(names []string) bool {
 	return hasAll(names, "submit", "duration") || hasAll(names, "submit", "start", "end")
 }
@@ -54,7 +57,8 @@ func readCSV(in *input, trace *Trace) error {
 	}
 	var times calendar
 	moment := func(name string) time.Duration { return cell(t, name, 0, times.moment) }
-	return t.each(func() error {
+	serials := true
+	err = t.each(func() error {
 		t.require("submit")
 		job := &Job{
 			ID: cmp.Or(t.text("id"), t.text("name"), strconv.Itoa(trace.Jobs+1)), Queue: t.text("queue"), User: t.text("user"), Namespace: t.text("namespace"),
@@ -82,8 +86,13 @@ func readCSV(in *input, trace *Trace) error {
 			shape.Selector = append(shape.Selector, Match{key, strings.Split(value, "|")})
 		}))
 		job.Shapes, job.Tasks, trace.relative = []Shape{shape}, []Task{task}, times.dates
+		serials = serials && !times.dates && job.Submit >= firstSerial && job.Submit <= lastSerial
 		return trace.add(job)
 	})
+	if serials && trace.Jobs > 0 {
+		trace.note("The times of submission are read as seconds. If they are a spreadsheet's numbers for dates, export the dates as text.")
+	}
+	return err
 }
 
 func isNodes(names []string) bool {

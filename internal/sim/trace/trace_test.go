@@ -288,3 +288,16 @@ func TestSamplesHaveTheirMeanAndDeviation(t *testing.T) {
 		}
 	}
 }
+
+func TestTimesThatMayBeASpreadsheetsDatesAreNoted(t *testing.T) {
+	for text, want := range map[string]bool{
+		"submit,duration\n46083.25,60\n46083.5,60\n":              true,
+		"submit,duration\n46083.25,60\n0,60\n":                    false,
+		"submit,duration\n1970-01-01 12:48,60\n":                  false,
+		"submit,duration\n1772431200,60\n1772431300,60\n50000,60": false,
+	} {
+		if trace, _ := read(t, text); strings.Contains(fmt.Sprint(trace.Notes), "spreadsheet") != want {
+			t.Errorf("%q has the notes %q", text, trace.Notes)
+		}
+	}
+}
