@@ -106,20 +106,29 @@ func TestTheCostOfADecision(t *testing.T) {
 	})
 }
 
-func TestApplicationsOfManyShapesShareLines(t *testing.T) {
+func TestALimitThatEasesWakesFewOfItsLines(t *testing.T) {
 	const applications, shapes = 300, 20
-	w := &workload{rig: newRig(t, open("{name: a, limits: [{limit: few, users: [ann], maxresources: {vcore: 4}}]}"))}
-	w.node("n", 100)
-	for app := range applications {
-		var kind int64
-		w.submit(ledger.Claim{ID: fmt.Sprint("job", app), Queue: "root.a", User: "ann"}, shapes, func(spec *ledger.PodSpec) {
-			kind++
-			spec.Request[0].Value -= kind
+	for _, policy := range []string{"fifo", "fair"} {
+		t.Run(policy, func(t *testing.T) {
+			w := &workload{rig: newRig(t, open("{name: a, properties: {application.sort.policy: "+policy+"}, "+
+				"limits: [{limit: few, users: [ann], maxresources: {vcore: 4}}]}"))}
+			w.node("n", 100)
+			var kind int64
+			for app := range applications {
+				w.submit(ledger.Claim{ID: fmt.Sprint("job", app), Queue: "root.a", User: "ann"}, shapes, func(spec *ledger.PodSpec) {
+					kind++
+					spec.Request[0].Value -= kind
+				})
+			}
+			w.play()
+			for i := range 10 {
+				w.end(w.running[i])
+				decisions, wake := w.Step(w.now, 128)
+				if len(decisions) != 1 || wake.Equal(w.now) {
+					t.Fatalf("one pod's end led to %d decisions, and to more than a step of work: %t", len(decisions), wake.Equal(w.now))
+				}
+				w.running = append(w.running, decisions[0].(*core.Start).Members[0].Pod.UID)
+			}
 		})
-	}
-	w.play()
-	w.end(w.running[0])
-	if decisions, wake := w.Step(w.now, 128); len(decisions) != 1 || wake.Equal(w.now) {
-		t.Errorf("one pod's end led to %d decisions, and to more than a step of work: %t", len(decisions), wake.Equal(w.now))
 	}
 }

@@ -34,7 +34,11 @@ type Backlog struct {
 	lines map[lineKey]*Line // those that are open
 	aside order.Bag[*aside]
 
-	gates   lots[*queue.Gate]
+	gates       lots[*queue.Gate]
+	crowds      map[*queue.Gate]*crowd
+	crowdsMade  uint
+	easedCrowds []*crowd
+
 	classes lots[ledger.Class]
 	fresh   fresh
 	bounds  []bound
@@ -61,7 +65,7 @@ type Backlog struct {
 func New(l *ledger.Ledger, placer *place.Placer) *Backlog {
 	b := &Backlog{
 		ledger: l, placer: placer, lines: map[lineKey]*Line{},
-		gates: lots[*queue.Gate]{}, classes: lots[ledger.Class]{}, deferred: lots[*queue.Queue]{},
+		gates: lots[*queue.Gate]{}, crowds: map[*queue.Gate]*crowd{}, classes: lots[ledger.Class]{}, deferred: lots[*queue.Queue]{},
 	}
 	b.root = b.branchOf(l.Tree.Root)
 	for _, a := range l.Applications {

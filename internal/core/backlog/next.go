@@ -21,6 +21,9 @@ func (b *Backlog) Next() *Line {
 	if f := &b.fresh; f.spent < f.count && b.root.summary().Mask&needsRoom != 0 {
 		b.bounds = append(b.bounds, bound{needsRoom, f.room(b.ledger.Nodes).WithStart().Flip()})
 	}
+	if len(b.easedCrowds) > 0 {
+		b.boundCrowds()
+	}
 	b.contender = b.findContender()
 	var line *Line
 	if b.root.summary().Mask&urgent != 0 {
@@ -32,6 +35,8 @@ func (b *Backlog) Next() *Line {
 	}
 	if line != nil {
 		line.prefetch()
+	} else {
+		b.closeCrowds()
 	}
 	if line == nil || b.root.summary().Mask&needsRoom == 0 {
 		b.fresh.spent = b.fresh.count
@@ -83,7 +88,10 @@ func (b *Backlog) suits(s *order.Summary) bool {
 
 // due checks exactly what the sketches only suggest.
 func (b *Backlog) due(l *Line) bool {
-	if b.position(l); l.mask == ready || l.verdict.Depths != 0 && l.Admit() != l.verdict {
+	if l.crowd != nil && !l.crowd.eased {
+		return false
+	}
+	if b.position(l); l.mask == ready || (l.verdict.Depths != 0 || l.crowd != nil) && l.Admit() != l.verdict {
 		return true
 	}
 	if l.mask&needsRoom == 0 {

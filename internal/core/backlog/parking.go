@@ -4,6 +4,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // The bits of a line's mask say what a search may find it for.
@@ -25,7 +26,8 @@ type parking struct {
 	verdict queue.Verdict
 	keeps   bool   // its promise, although it lacks the quota that has been lent
 	checked uint64 // gains of room that are known not to help
-	// A line may also be in one lot: that of its verdict's gate, or of its class.
+	// A line may also be in the crowd or the lot of its verdict's gate, or in the lot of its class.
+	crowd   *crowd
 	inClass bool
 	lot     ledger.Class
 	inLot   int32
@@ -42,12 +44,17 @@ func (l *Line) summary() order.Summary {
 	if l.contends() {
 		summary.Mask |= contends
 	}
+	summary.Sketch = l.need()
+	return summary
+}
+
+// need is the flipped sketch of the least that could let the line in.
+func (l *Line) need() resource.Sketch {
 	need := l.request.Smallest()
 	if l.starts {
 		need = need.WithStart()
 	}
-	summary.Sketch = need.Flip()
-	return summary
+	return need.Flip()
 }
 
 // Park sets a line aside after its head was refused by the verdict, or found no
@@ -69,8 +76,7 @@ func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
 		l.mask |= needsRoom
 	}
 	if verdict.Gate != nil {
-		verdict.Gate.Watched = true
-		b.gates.add(verdict.Gate, l, placeInLot)
+		b.enter(l)
 	} else if l.inClass = l.request.Failed.Constrained(); l.inClass {
 		l.lot = l.request.Failed.Spec.Class
 		b.classes.add(l.lot, l, placeInLot)
@@ -93,27 +99,12 @@ func (b *Backlog) WakeClass(class ledger.Class) {
 }
 
 func (b *Backlog) unpark(l *Line) {
-	if gate := l.verdict.Gate; gate != nil {
-		gate.Watched = b.gates.remove(gate, l, placeInLot)
+	if l.verdict.Gate != nil {
+		b.leave(l)
 	} else if l.inClass {
 		b.classes.remove(l.lot, l, placeInLot)
 	}
 	l.parking = parking{mask: ready}
-}
-
-// eased looks at what is parked on a gate that may have opened.
-func (b *Backlog) eased(gate *queue.Gate) {
-	if gate.Queue != nil {
-		br := b.branchOf(gate.Queue)
-		br.eased = true
-		b.staleBranch(br)
-		return
-	}
-	b.gates.each(gate, func(l *Line) {
-		if l.request.Ask.Brief = b.placer.EndsInTime(&l.request); len(l.batches) > 0 && l.Admit() != l.verdict {
-			b.Wake(l)
-		}
-	})
 }
 
 // lots lists parked lines by what will wake them.
@@ -127,15 +118,13 @@ func (s lots[K]) add(key K, l *Line, place func(*Line) *int32) {
 	s[key] = lot
 }
 
-// remove reports whether any line is left in the lot.
-func (s lots[K]) remove(key K, l *Line, place func(*Line) *int32) bool {
+func (s lots[K]) remove(key K, l *Line, place func(*Line) *int32) {
 	lot := s[key]
 	if lot.Remove(l, place); len(lot) == 0 {
 		delete(s, key)
-		return false
+	} else {
+		s[key] = lot
 	}
-	s[key] = lot
-	return true
 }
 
 // each visits the lines of a lot. Visit may remove the one that it is given.

@@ -277,6 +277,23 @@ func (q *Queue) Headroom() resource.Sketch {
 	return room.Sketch()
 }
 
+// Headroom is a sketch that covers every ask that the gate of a limit or a share admits.
+func (g *Gate) Headroom() resource.Sketch {
+	a := g.limit
+	if a == nil {
+		return resource.Sketch{}.Flip() // One pod may pass a share, whatever its size.
+	}
+	t := a.queue.tree
+	t.scratch = t.scratch[:0]
+	for id := range resource.ID(t.names.Len()) {
+		t.scratch = append(t.scratch, left(a.cap, a.Used, id))
+	}
+	if a.applications == 0 || a.Started < a.applications {
+		return t.scratch.Sketch().WithStart()
+	}
+	return t.scratch.Sketch()
+}
+
 func left(c resource.Cap, used resource.Vector, id resource.ID) int64 {
 	if most := c.At(id); most != resource.Unlimited {
 		return most - used.At(id)

@@ -83,7 +83,7 @@ func join(leaf *Queue, user, group string) []*Allowance {
 		a := q.limits.allowances[who]
 		if a == nil {
 			a = &Allowance{subject: who, limit: entry, queue: q}
-			a.Used, q.limits.allowances[who] = a.storage[:0], a
+			a.Used, a.gate.limit, q.limits.allowances[who] = a.storage[:0], a, a
 		}
 		a.seats++
 		allowances = append(allowances, a)

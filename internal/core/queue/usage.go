@@ -154,6 +154,7 @@ type Gate struct {
 	// Watched is set by whoever parks pods here. Other gates are not reported.
 	Watched bool
 	eased   bool
+	limit   *Allowance // nil but for the gate of a limit
 }
 
 func (t *Tree) ease(g *Gate) {
