@@ -106,16 +106,9 @@ func lookAhead(items []any) {
 
 func (l *loop) apply(event core.Event) { l.engine.Apply(l.cluster.now, event) }
 
-func latest(change watch.Change) any {
-	if change.New != nil {
-		return change.New
-	}
-	return change.Old
-}
-
 func (l *loop) observe(change watch.Change) {
 	gone := change.New == nil
-	switch object := latest(change).(type) {
+	switch object := change.Latest().(type) {
 	case *v1.Pod:
 		// After a missed delete, an update may be to another pod of the same name.
 		if old, ok := change.Old.(*v1.Pod); ok && (gone || old.UID != object.UID) {

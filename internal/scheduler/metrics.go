@@ -24,8 +24,7 @@ type metrics struct {
 	// Each of these is one measure under several names.
 	turns, placements []prometheus.Observer
 	preemptions       prometheus.Observer
-	// decided says what the last turn has decided.
-	decided func() view.Decided
+
 	dropped atomic.Pointer[atomic.Int64]
 }
 
@@ -72,13 +71,12 @@ func newMetrics() *metrics {
 }
 
 // observeTurn shares a turn's time among its decisions, since the engine has no clock to time each.
-func (m *metrics) observeTurn(took time.Duration) {
+func (m *metrics) observeTurn(took time.Duration, decided view.Decided) {
 	share := func(among int, histograms ...prometheus.Observer) {
 		for i := 0; among > 0 && i < len(histograms); i++ {
 			histograms[i].Observe(took.Seconds() / float64(among))
 		}
 	}
-	decided := m.decided()
 	share(1, m.turns...)
 	share(decided.Pods, m.placements...)
 	share(decided.Preemptions, m.preemptions)

@@ -78,7 +78,7 @@ func inOrder(items []any) []any {
 	for i, item := range items {
 		all[i].item = item
 		change, _ := item.(watch.Change)
-		if object, ok := latest(change).(metav1.Object); ok {
+		if object, ok := change.Latest().(metav1.Object); ok {
 			all[i] = keyed{reflect.TypeOf(object).String(), object.GetNamespace(), object.GetName(), item}
 		}
 	}

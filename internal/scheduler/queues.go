@@ -26,7 +26,7 @@ type queues struct {
 
 // observe takes in a change, and reports whether it is of a ConfigMap.
 func (q *queues) observe(change watch.Change) bool {
-	configMap, ok := latest(change).(*v1.ConfigMap)
+	configMap, ok := change.Latest().(*v1.ConfigMap)
 	if !ok {
 		return false
 	}

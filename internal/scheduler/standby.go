@@ -52,7 +52,7 @@ func (g *gate) put(change watch.Change) {
 		g.inbox.put(change)
 		return
 	}
-	object := latest(change).(metav1.Object)
+	object := change.Latest().(metav1.Object)
 	key := objectKey{kind: reflect.TypeOf(object), namespace: object.GetNamespace(), name: object.GetName()}
 	if untyped, ok := object.(interface{ GetAPIVersion() string }); ok {
 		key.group = untyped.GetAPIVersion()

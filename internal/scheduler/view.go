@@ -34,7 +34,6 @@ type shown struct {
 func newShown(s *Scheduler) *shown {
 	source := &shown{scheduler: s, recorder: view.NewRecorder()}
 	source.reader = view.NewReader(source, source.recorder)
-	s.metrics.decided = source.recorder.TakeDecided
 	return source
 }
 

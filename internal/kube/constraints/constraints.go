@@ -98,11 +98,7 @@ func (c *Constraints) RemoveNode(name string) {
 
 // Observe takes in a change of anything but a pod or a node.
 func (c *Constraints) Observe(change watch.Change) {
-	object := change.New
-	if object == nil {
-		object = change.Old
-	}
-	switch object := object.(type) {
+	switch object := change.Latest().(type) {
 	case *v1.Namespace:
 		c.setNamespace(object, change.New != nil)
 	case *resourceapi.DeviceClass:

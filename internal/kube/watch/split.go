@@ -43,7 +43,10 @@ type pieces struct {
 	labels      [][]byte
 }
 
-func (p *pieces) reset() { p.shared, p.own, p.labels = p.shared[:0], p.own[:0], p.labels[:0] }
+func (p *pieces) reset() {
+	clear(p.labels) // They point into the last message, which may be a whole list.
+	p.shared, p.own, p.labels = p.shared[:0], p.own[:0], p.labels[:0]
+}
 
 // split adds the fields of a message, and reports whether it is well formed.
 func (p *pieces) split(message []byte, by plan) bool {

@@ -23,6 +23,14 @@ import (
 // that has changed need not have an Old, unless that had another UID.
 type Change struct{ Old, New any }
 
+// Latest is the object as it is now, or as it was when it was deleted.
+func (c Change) Latest() any {
+	if c.New != nil {
+		return c.New
+	}
+	return c.Old
+}
+
 // Watcher hands every change of the objects that it follows to one sink. Changes
 // of one kind come in order; those of different kinds in any order.
 type Watcher struct {
