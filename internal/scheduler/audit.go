@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	listers "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
@@ -29,9 +30,9 @@ type selfAudit struct {
 	cache listers.PodLister
 	at    time.Time // of the next slice
 	books ledger.Auditor
-	// What is left of this round, once the books are done.
-	pods    []*v1.Pod
-	records []*ledger.PodSpec
+	// What is left of this round, once the books are done. Objects or specs would keep outdated pods in memory.
+	pods    []cache.ObjectName
+	records []*ledger.Pod
 	// A difference may be a change that is on its way to the inbox. It counts if it is still there a slice later.
 	suspectPods    []*v1.Pod
 	suspectRecords []*ledger.PodSpec
@@ -54,7 +55,8 @@ func (l *loop) audit(now time.Time) error {
 			faults = append(faults, fmt.Errorf("pod %s/%s is on the books, and not in the cluster", spec.Namespace, spec.Name))
 		}
 	}
-	a.suspectPods, a.suspectRecords = suspects(&a.pods, l.unrecorded), suspects(&a.records, l.outlived)
+	a.suspectPods = suspects(&a.pods, a.current, l.unrecorded)
+	a.suspectRecords = suspects(&a.records, func(record *ledger.Pod) *ledger.PodSpec { return record.Spec }, l.outlived)
 	if a.at = time.Now().Add(auditEvery); len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
 		faults = append(faults, l.auditBooks(now)...)
 	}
@@ -74,20 +76,34 @@ func (l *loop) auditBooks(now time.Time) []error {
 	if !ended {
 		return faults
 	}
-	a.pods, _ = a.cache.List(labels.Everything()) // It cannot fail.
+	pods, _ := a.cache.List(labels.Everything()) // It cannot fail.
+	a.pods = make([]cache.ObjectName, len(pods))
+	for i, pod := range pods {
+		a.pods[i] = cache.MetaObjectToName(pod)
+	}
 	for _, record := range l.engine.Books().Pods {
 		if !record.Spec.StandIn {
-			a.records = append(a.records, record.Spec)
+			a.records = append(a.records, record)
 		}
 	}
 	a.at = now.Add(auditRound)
 	return faults
 }
 
-// suspects takes a slice off a list, and returns those of it that fail a check.
-func suspects[T any](list *[]*T, fails func(*T) bool) []*T {
+// current returns a pod as the informer has it, or nil.
+func (a *selfAudit) current(name cache.ObjectName) *v1.Pod {
+	pod, _ := a.cache.Pods(name.Namespace).Get(name.Name)
+	return pod
+}
+
+// suspects takes a slice off a list, and returns those of what it stands for that fail a check.
+func suspects[K, T any](list *[]K, get func(K) *T, fails func(*T) bool) (failed []*T) {
 	n := min(len(*list), auditSlice/2)
-	failed := slices.DeleteFunc(slices.Clone((*list)[:n]), func(item *T) bool { return !fails(item) })
+	for _, key := range (*list)[:n] {
+		if item := get(key); item != nil && fails(item) {
+			failed = append(failed, item)
+		}
+	}
 	if clear((*list)[:n]); n < len(*list) {
 		*list = (*list)[n:]
 	} else {
@@ -98,7 +114,7 @@ func suspects[T any](list *[]*T, fails func(*T) bool) []*T {
 
 // unrecorded reports that a pod is still as the informer has it, and its record is not.
 func (l *loop) unrecorded(pod *v1.Pod) bool {
-	if current, _ := l.selfAudit.cache.Pods(pod.Namespace).Get(pod.Name); current != pod {
+	if l.selfAudit.current(cache.MetaObjectToName(pod)) != pod {
 		return false
 	}
 	spec, record := l.translator.Pod(pod), l.engine.Books().Pod(string(pod.UID))
@@ -113,6 +129,6 @@ func (l *loop) unrecorded(pod *v1.Pod) bool {
 
 // outlived reports that a pod is still on the books, and the informer does not have it.
 func (l *loop) outlived(spec *ledger.PodSpec) bool {
-	pod, err := l.selfAudit.cache.Pods(spec.Namespace).Get(spec.Name)
-	return (err != nil || string(pod.UID) != spec.UID) && l.engine.Books().Pod(spec.UID) != nil
+	pod := l.selfAudit.current(cache.NewObjectName(spec.Namespace, spec.Name))
+	return (pod == nil || string(pod.UID) != spec.UID) && l.engine.Books().Pod(spec.UID) != nil
 }

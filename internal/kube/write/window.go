@@ -12,7 +12,7 @@ const (
 	largestWindow  = 256
 	// A bind may take this long, or twice as long as the quickest, before the
 	// window shrinks. It is about how long an urgent pod waits in a flood.
-	tolerableLatency = 250 * time.Millisecond
+	tolerableLatency = 100 * time.Millisecond
 	windowStep       = 0.25
 )
 
