@@ -1,42 +1,50 @@
 package view
 
-// ring keeps the latest values. Each has an ID, counted from 0.
+const blockSize = 512
+
+// ring keeps the latest values. Each has an ID, counted from 0. It grows a block at a time, and so never copies.
 type ring[T any] struct {
-	values []T
-	most   int
-	next   int
-	base   int // the ID that values[0] first had
+	blocks    []*[blockSize]T
+	spare     *[blockSize]T
+	most      int
+	low, next int // the IDs that are kept
 }
+
+func (r *ring[T]) at(id int) *T { return &r.blocks[id/blockSize-r.low/blockSize][id%blockSize] }
 
 func (r *ring[T]) add(value T) {
-	if len(r.values) < r.most {
-		if len(r.values) == cap(r.values) { // append alone would copy a large ring five times over
-			r.values = append(make([]T, 0, min(4*len(r.values)+16, r.most)), r.values...)
+	if r.next%blockSize == 0 {
+		if r.spare == nil {
+			r.spare = new([blockSize]T)
 		}
-		r.values = append(r.values, value)
-	} else {
-		r.values[(r.next-r.base)%r.most] = value
+		r.blocks, r.spare = append(r.blocks, r.spare), nil
 	}
+	*r.at(r.next) = value
 	r.next++
+	r.resize(r.most)
 }
 
-func (r *ring[T]) lowest() int { return r.next - len(r.values) }
+func (r *ring[T]) lowest() int { return r.low }
 
 // from returns a copy of up to count values, the first of which has an ID that is kept, or is the next.
 func (r *ring[T]) from(id, count int) []T {
 	values := make([]T, min(count, r.next-id))
 	for i := range values {
-		values[i] = r.values[(id+i-r.base)%r.most]
+		values[i] = *r.at(id + i)
 	}
 	return values
 }
 
-func (r *ring[T]) all() []T { return r.from(r.lowest(), r.most) }
+func (r *ring[T]) all() []T { return r.from(r.low, r.most) }
 
 // resize keeps the IDs, and the latest values that fit.
 func (r *ring[T]) resize(most int) {
-	if most != r.most {
-		first := max(r.lowest(), r.next-most)
-		r.values, r.most, r.base = r.from(first, most), most, first
+	for r.most = most; r.next-r.low > most; {
+		var none T
+		*r.at(r.low) = none
+		if r.low++; r.low%blockSize == 0 {
+			r.spare, r.blocks[0] = r.blocks[0], nil
+			r.blocks = r.blocks[1:]
+		}
 	}
 }
