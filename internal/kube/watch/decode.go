@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"hash/maphash"
 	"slices"
 	"sync"
 
@@ -74,7 +73,7 @@ type podDecoder struct {
 	meta   part[metav1.ObjectMeta, *metav1.ObjectMeta]
 	spec   part[v1.PodSpec, *v1.PodSpec]
 	status part[v1.PodStatus, *v1.PodStatus]
-	texts  [4096]string // recent keys and values of labels, by hash
+	labels labelDecoder
 }
 
 var errMalformed = errors.New("malformed protobuf in a pod")
@@ -140,21 +139,7 @@ func (d *podDecoder) decodePod(message []byte, pod *v1.Pod) error {
 		return err
 	}
 	if len(d.meta.labels) > 0 {
-		pod.Labels = make(map[string]string, len(d.meta.labels))
-		for _, entry := range d.meta.labels {
-			pod.Labels[d.text(field(entry, 1))] = d.text(field(entry, 2))
-		}
+		pod.Labels = d.labels.decode(d.meta.labels)
 	}
 	return nil
-}
-
-var textSeed = maphash.MakeSeed()
-
-// text returns a string that other pods' labels have, if there is one at hand.
-func (d *podDecoder) text(raw []byte) string {
-	known := &d.texts[maphash.Bytes(textSeed, raw)%uint64(len(d.texts))]
-	if *known != string(raw) {
-		*known = string(raw)
-	}
-	return *known
 }
