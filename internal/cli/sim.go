@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/hugepage"
 	"github.com/allot-scheduler/allot/internal/sim"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
 	"github.com/allot-scheduler/allot/internal/sim/report"
@@ -73,7 +72,6 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 		}
 		configs[i] = loaded.Config
 	}
-	hugepage.Request()
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
 	cluster, err := readSimNodes(f.nodes)
