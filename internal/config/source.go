@@ -38,7 +38,7 @@ type Source struct {
 func (s Source) UnusedSettings() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Settings)), func(key string) bool {
 		group, _, _ := strings.Cut(key, ".")
-		return key == policyGroupKey || !slices.Contains([]string{"service", "log", "kubernetes", "health", "event"}, group)
+		return key == policyGroupKey || reportingSetters[key] != nil || !slices.Contains([]string{"service", "log", "kubernetes", "health", "event"}, group)
 	})
 }
 

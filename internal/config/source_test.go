@@ -113,3 +113,14 @@ func TestBothSidesOfAConflictHaveTheLinesOfTheFile(t *testing.T) {
 		t.Errorf("%v, want %s", err, want)
 	}
 }
+
+func TestASettingThatIsHonouredIsNotCalledUnused(t *testing.T) {
+	source := Source{Settings: map[string]string{
+		"service.policyGroup": "queues", "health.checkInterval": "1m", "event.trackingEnabled": "true", "event.ringBufferCapacity": "5",
+		"event.RESTResponseSize": "5", "event.maxStreams": "5", "event.maxStreamsPerHost": "5",
+		"event.requestCapacity": "5", "log.level": "INFO", "note": "ours",
+	}}
+	if got, want := strings.Join(source.UnusedSettings(), " "), "event.requestCapacity log.level"; got != want {
+		t.Errorf("the unused settings are %q, want %q", got, want)
+	}
+}

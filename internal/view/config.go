@@ -13,7 +13,7 @@ import (
 // Config is the configuration in force, and a later one that was refused.
 type Config struct {
 	config.Source
-	Reporting
+	config.Reporting
 	Loaded   time.Time
 	Warnings []config.Problem
 	Refused  *Refusal // or nil
@@ -37,7 +37,7 @@ func (r *Recorder) Accepted(now time.Time, source config.Source, loaded *config.
 	} else if next.textWarnings = loaded.Warnings; loaded.Builtin {
 		next.Text = []byte(config.Builtin)
 	}
-	next.Reporting, next.Warnings = reportingOf(source.Settings)
+	next.Reporting, next.Warnings = source.Reporting()
 	next.Warnings = append(next.Warnings, next.textWarnings...)
 	r.config.Store(next)
 	r.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -56,9 +57,9 @@ type Recorder struct {
 func NewRecorder() *Recorder {
 	r := &Recorder{
 		queues: map[string]*queue.Spec{}, counts: newCounts(),
-		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: defaultReporting.Kept},
+		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: config.DefaultReporting.Kept},
 	}
-	r.config.Store(&Config{Reporting: defaultReporting})
+	r.config.Store(&Config{Reporting: config.DefaultReporting})
 	return r
 }
 

@@ -1,4 +1,4 @@
-package view
+package config
 
 import (
 	"fmt"
@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/allot-scheduler/allot/internal/config"
 )
 
 // Reporting is YuniKorn's settings for events and health.
@@ -21,10 +19,11 @@ type Reporting struct {
 	Streams, StreamsOfClient int
 }
 
-var defaultReporting = Reporting{CheckEvery: 30 * time.Second, Tracking: true, Kept: 100_000, InBatch: 10_000, Streams: 100, StreamsOfClient: 15}
+// DefaultReporting holds where the ConfigMaps say nothing.
+var DefaultReporting = Reporting{CheckEvery: 30 * time.Second, Tracking: true, Kept: 100_000, InBatch: 10_000, Streams: 100, StreamsOfClient: 15}
 
-// setters read each setting. One that fails changes nothing, and says what it takes.
-var setters = map[string]func(r *Reporting, text string) (takes string){
+// reportingSetters read each setting. One that fails changes nothing, and says what it takes.
+var reportingSetters = map[string]func(r *Reporting, text string) (takes string){
 	"health.checkInterval": func(r *Reporting, text string) string {
 		every, err := time.ParseDuration(text)
 		if err != nil || every < 0 {
@@ -56,16 +55,13 @@ func setCount(to *int, text string, least, most int) (takes string) {
 	return ""
 }
 
-// Reads reports whether a key of the ConfigMaps is one of Reporting's.
-func Reads(key string) bool { return setters[key] != nil }
-
-// reportingOf keeps the default for a bad value, and warns of it.
-func reportingOf(settings map[string]string) (reporting Reporting, warnings []config.Problem) {
-	reporting = defaultReporting
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if text := strings.TrimSpace(settings[key]); Reads(key) && text != "" {
-			if takes := setters[key](&reporting, text); takes != "" {
-				warnings = append(warnings, config.Problem{Where: key, Message: fmt.Sprintf("%.40q is not %s, so the default holds", text, takes)})
+// Reporting keeps the default for a bad value, and warns of it.
+func (s Source) Reporting() (reporting Reporting, warnings []Problem) {
+	reporting = DefaultReporting
+	for _, key := range slices.Sorted(maps.Keys(reportingSetters)) {
+		if text := strings.TrimSpace(s.Settings[key]); text != "" {
+			if takes := reportingSetters[key](&reporting, text); takes != "" {
+				warnings = append(warnings, Problem{Where: key, Message: fmt.Sprintf("%.40q is not %s, so the default holds", text, takes)})
 			}
 		}
 	}
