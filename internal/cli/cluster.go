@@ -38,11 +38,16 @@ func (f *clusterFlags) connect() (*rest.Config, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("read the kubeconfig: %w", err)
 	}
-	if namespace := cmp.Or(f.namespace, os.Getenv("ALLOT_NAMESPACE"), os.Getenv("NAMESPACE")); namespace != "" {
+	if namespace := f.named(); namespace != "" {
 		return config, namespace, nil
 	}
 	namespace, _, err := loader.Namespace()
 	return config, namespace, err
+}
+
+// named returns the namespace that the user chose, if any.
+func (f *clusterFlags) named() string {
+	return cmp.Or(f.namespace, os.Getenv("ALLOT_NAMESPACE"), os.Getenv("NAMESPACE"))
 }
 
 func (f *clusterFlags) loader() clientcmd.ClientConfig {

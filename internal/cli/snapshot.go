@@ -59,7 +59,7 @@ gzipped if that ends in .gz, or else to standard output.`,
 
 func registerSnapshotSource(cmd *cobra.Command, cluster *clusterFlags) {
 	cluster.register(cmd)
-	cmd.Flags().Lookup("namespace").Usage = "namespace of the scheduler's ConfigMaps (default $NAMESPACE, or the one that has queues)"
+	cmd.Flags().Lookup("namespace").Usage = "namespace of the scheduler's ConfigMaps (default $ALLOT_NAMESPACE, $NAMESPACE, or the one that has queues)"
 }
 
 func takeSnapshot(cmd *cobra.Command, cluster *clusterFlags) (*snapshot.Snapshot, error) {
@@ -67,7 +67,7 @@ func takeSnapshot(cmd *cobra.Command, cluster *clusterFlags) (*snapshot.Snapshot
 	if err != nil {
 		return nil, err
 	}
-	if !cmd.Flags().Changed("namespace") && os.Getenv("NAMESPACE") == "" {
+	if cluster.named() == "" {
 		if namespace, err = findQueues(cmd, connection, namespace); err != nil {
 			return nil, err
 		}
