@@ -13,7 +13,10 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 )
 
 const floodNodes, floodPods, floodApplications, urgentPods = 2000, 10_000, 100, 5
@@ -27,38 +30,39 @@ func BenchmarkUrgentPod(b *testing.B) {
 		cluster := StartCluster(b)
 		addFlood(b, cluster)
 		pods := cluster.Client.CoreV1().Pods("default")
-		bound := must(pods.Watch(b.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!="}))(b)
+		// A busy server ends a watch that falls behind.
+		bound := must(watchtools.NewRetryWatcherWithContext(b.Context(), must(pods.List(b.Context(), metav1.ListOptions{Limit: 1}))(b).ResourceVersion,
+			cache.NewListWatchFromClient(cluster.Client.CoreV1().RESTClient(), "pods", "default", fields.Everything())))(b)
 		process := must(cluster.Start(allot, "run", "--namespace", "default", "--listen", loopback+":0", "--leader-elect=false"))(b)
-		flood := 0
-		await := func(done func(name string) bool) {
-			for {
+		seen := map[string]bool{}
+		await := func(done func() bool) {
+			for !done() {
 				select {
 				case <-process.Done():
 					b.Fatal("allot ended")
+				case <-time.After(time.Minute):
+					b.Fatalf("the binds stopped after %d", len(seen))
 				case event, open := <-bound.ResultChan():
 					if !open || event.Type == watch.Error {
 						b.Fatalf("the watch ended: %v", event.Object)
 					}
-					if event.Type != watch.Added {
-						continue
-					}
-					if flood++; done(event.Object.(*v1.Pod).Name) {
-						return
+					if pod := event.Object.(*v1.Pod); pod.Spec.NodeName != "" {
+						seen[pod.Name] = true
 					}
 				}
 			}
 		}
 		for i := range urgentPods {
-			await(func(string) bool { return flood >= floodPods*(i+2)/10 })
+			await(func() bool { return len(seen) >= floodPods*(i+2)/10 })
 			pod := podOfOneCore(fmt.Sprint("urgent-", i), map[string]string{"applicationId": fmt.Sprint("urgent-", i)})
 			pod.Spec.PriorityClassName = "urgent"
 			began := time.Now()
 			must(pods.Create(b.Context(), pod, metav1.CreateOptions{}))(b)
-			await(func(name string) bool { return name == pod.Name })
+			await(func() bool { return seen[pod.Name] })
 			waits = append(waits, time.Since(began))
 		}
-		if flood > floodPods*9/10 {
-			b.Fatalf("%d pods were bound before the last urgent one, so it waited for the flood", flood)
+		if len(seen) > floodPods*9/10 {
+			b.Fatalf("%d pods were bound before the last urgent one, so it waited for the flood", len(seen))
 		}
 		bound.Stop()
 		process.Kill()
