@@ -2,15 +2,22 @@ package scheduler_test
 
 import (
 	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 
 	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
 func TestAPromptlyPlacedPodCostsOneWrite(t *testing.T) {
@@ -40,6 +47,41 @@ func TestAnUrgentPodOvertakesAFlood(t *testing.T) {
 			t.Errorf("the flood is too nearly over to tell, at %d", flood)
 		}
 	})
+}
+
+func TestNoWatchSharesAConnectionWithWrites(t *testing.T) {
+	r := rig{Cluster: mockcluster.New(mockcluster.Options{}), t: t}
+	r.addNode("node", 1)
+	r.addPods("job", 1, 0)
+	var watches sync.Map
+	bindsFrom := make(chan string, 1)
+	mock := &httputil.ReverseProxy{Transport: r.Connect(), Rewrite: func(*httputil.ProxyRequest) {}, FlushInterval: -1}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Query().Has("watch") {
+			watches.Store(request.RemoteAddr, request.URL.Path)
+		}
+		mock.ServeHTTP(w, request)
+		if strings.HasSuffix(request.URL.Path, "/binding") {
+			bindsFrom <- request.RemoteAddr
+		}
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	settings := options(t, &rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	settings.Log = slog.New(slog.DiscardHandler) // Informers outlive the test.
+	s, err := scheduler.New(settings)
+	r.must(err)
+	ended := make(chan error, 1)
+	go func() { ended <- s.Run(t.Context()) }()
+	select {
+	case err := <-ended:
+		t.Fatal(err)
+	case address := <-bindsFrom:
+		if path, shared := watches.Load(address); shared {
+			t.Errorf("the Binding came over the connection that watches %s", path)
+		}
+	}
 }
 
 func TestTheWindowShrinksOnOverloadAndGrowsAgain(t *testing.T) {

@@ -45,6 +45,7 @@ type Options struct {
 type Scheduler struct {
 	options      Options
 	client       *kube.Client
+	watching     *kube.Client
 	identity     string
 	inbox        *inbox
 	metrics      *metrics
@@ -71,6 +72,10 @@ func New(options Options) (*Scheduler, error) {
 		cluster.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next, s.lease} })
 	}
 	if s.client, err = kube.NewClient(cluster); err != nil {
+		return nil, err
+	}
+	// On a connection shared with a flood of writes, a watch's events take turns with the answers, and fall seconds behind.
+	if s.watching, err = kube.NewClient(kube.Apart(cluster)); err != nil {
 		return nil, err
 	}
 	s.shown = newShown(s)

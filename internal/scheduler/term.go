@@ -40,7 +40,7 @@ func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMap
 		Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir),
 		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
 	}
-	watcher := watch.New(s.client, s.options.Namespace, configMaps, sink)
+	watcher := watch.New(s.watching, s.options.Namespace, configMaps, sink)
 	l.podGroups, l.selfAudit.cache = followPodGroups(watcher), watcher.Factory.Core().V1().Pods().Lister()
 	l.startWriters(ctx, watcher)
 	var err error
