@@ -68,27 +68,6 @@ func New(schedulerNames []string, grouping Grouping) *Translator {
 	return &Translator{names: schedulerNames, grouping: grouping, podGroups: map[GroupKey]*podGroup{}, reluctant: map[string]bool{}}
 }
 
-// memo remembers the results of a function, and starts afresh when it is full.
-type memo[K comparable, V any] map[K]result[V]
-
-type result[V any] struct {
-	value V
-	err   error
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	const most = 4096
-	r, ok := (*m)[key]
-	if !ok {
-		if *m == nil || len(*m) >= most {
-			*m = memo[K, V]{}
-		}
-		r.value, r.err = compute()
-		(*m)[key] = r
-	}
-	return r.value, r.err
-}
-
 // Pod returns what the core needs of a pod, without any Class. It returns nil
 // for a pod that neither takes room nor is allot's to place.
 func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
