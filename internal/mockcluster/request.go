@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Responses share their headers, which clients only read.
 var (
 	replyHeaders = map[format]http.Header{
 		formatJSON:     {"Content-Type": {string(formatJSON)}},
@@ -147,7 +146,6 @@ func (r *request) refuse(status metav1.Status) *http.Response {
 	}
 	response := r.respond(int(status.Code), r.format.appendObject(nil, statusKind, &status))
 	if status.Details != nil && status.Details.RetryAfterSeconds > 0 {
-		response.Header = response.Header.Clone()
 		response.Header.Set("Retry-After", strconv.Itoa(int(status.Details.RetryAfterSeconds)))
 	}
 	return response
@@ -156,6 +154,6 @@ func (r *request) refuse(status metav1.Status) *http.Response {
 func newResponse(code int, header http.Header, body io.ReadCloser) *http.Response {
 	return &http.Response{
 		StatusCode: code, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: header, Body: body, ContentLength: -1,
+		Header: header.Clone(), Body: body, ContentLength: -1,
 	}
 }
