@@ -56,7 +56,8 @@ func (c *churn) turn(arrival core.Event) int {
 	for {
 		at, last := c.random.IntN(len(c.running)), len(c.running)-1
 		pod := c.running[at]
-		if c.running[at], c.running = c.running[last], c.running[:last]; !c.evicted[pod] {
+		c.running[at], c.running = c.running[last], c.running[:last]
+		if !c.evicted[pod] {
 			c.Apply(c.now, core.PodGone{UID: pod.UID}, arrival)
 			return c.drain()
 		}

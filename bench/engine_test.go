@@ -49,7 +49,8 @@ func (w workload) podEvents(pods int, edit func(i int, spec *ledger.PodSpec)) []
 	for i := range events {
 		spec := translator.Pod(w.pod(i))
 		spec.Request, spec.Claim = share(requests, spec.Request.String(), spec.Request), share(claims, spec.Claim.ID, spec.Claim)
-		if spec.Ref = nil; edit != nil {
+		spec.Ref = nil
+		if edit != nil {
 			edit(i, spec)
 		}
 		events[i] = core.PodSet{Pod: spec}
@@ -75,14 +76,16 @@ func (p *player) drain() (bound int) {
 			switch decision := decision.(type) {
 			case *core.Start:
 				for _, member := range decision.Members {
-					if p.Apply(p.now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt}); p.started != nil {
+					p.Apply(p.now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt})
+					if p.started != nil {
 						p.started(member.Pod)
 					}
 				}
 				bound += len(decision.Members)
 			case *core.Evict:
 				for _, victim := range decision.Victims {
-					if p.Apply(p.now, core.PodGone{UID: victim.Pod.UID}); p.stopped != nil {
+					p.Apply(p.now, core.PodGone{UID: victim.Pod.UID})
+					if p.stopped != nil {
 						p.stopped(victim.Pod)
 					}
 				}

@@ -29,7 +29,8 @@ func gangEvents(pods, most int, edit func(gang int, spec *ledger.PodSpec)) []cor
 			declared.Require = "topology.kubernetes.io/zone"
 		}
 		template := *templates[gang%len(templates)].(core.PodSet).Pod
-		if template.Member, template.Claim.ID = &(ledger.Membership{Declares: declared}), fmt.Sprint("gang-", gang); edit != nil {
+		template.Member, template.Claim.ID = &(ledger.Membership{Declares: declared}), fmt.Sprint("gang-", gang)
+		if edit != nil {
 			edit(gang, &template)
 		}
 		for i := range size {

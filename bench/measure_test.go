@@ -20,7 +20,8 @@ func watchMemory(b *testing.B) func() {
 		defer ticker.Stop()
 		for most, stopped := uint64(0), false; ; {
 			metrics.Read(samples)
-			if most = max(most, samples[0].Value.Uint64()-samples[1].Value.Uint64()); stopped {
+			most = max(most, samples[0].Value.Uint64()-samples[1].Value.Uint64())
+			if stopped {
 				peak <- most
 				return
 			}

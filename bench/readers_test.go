@@ -59,7 +59,8 @@ func drainWithReaders(b *testing.B, clients int, answers *atomic.Int64) {
 	b.StopTimer()
 	stop()
 	readers.Wait()
-	if p.must(<-p.stopped); clients > 0 && answers.Load() == 0 {
+	p.must(<-p.stopped)
+	if clients > 0 && answers.Load() == 0 {
 		b.Fatal("no client got an answer")
 	}
 	b.StartTimer()
@@ -91,7 +92,8 @@ func poll(ctx context.Context, handler http.Handler, first time.Duration, answer
 		for _, path := range []string{"/api/v1/queues?limit=10000", "/api/v1/applications?limit=100"} {
 			request, answer := httptest.NewRequestWithContext(ctx, http.MethodGet, path, nil), httptest.NewRecorder()
 			request.Header.Set("Accept-Encoding", "gzip")
-			if handler.ServeHTTP(answer, request); answer.Code == http.StatusOK {
+			handler.ServeHTTP(answer, request)
+			if answer.Code == http.StatusOK {
 				answers.Add(1)
 			}
 		}

@@ -43,7 +43,8 @@ func (s slsTrace) write(out io.Writer) error {
 			}
 			_, _ = fmt.Fprintf(w, "\n"+` {"count": %d, "container.type": %q, "container.duration.ms": %d, "container.memory-mb": 1024, "container.vcores": 1}`,
 				count, kind, 10_000+random.IntN(110_000))
-			if left -= count; left > 0 {
+			left -= count
+			if left > 0 {
 				_ = w.WriteByte(',')
 			}
 		}

@@ -293,7 +293,8 @@ func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 func (a *admitting) testBesideYuniKornsWebhook(t *testing.T) {
 	var asked atomic.Bool
 	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
-		if asked.Store(true); bytes.Contains(r.Object.Raw, []byte(identityKey)) {
+		asked.Store(true)
+		if bytes.Contains(r.Object.Raw, []byte(identityKey)) {
 			return admission.Denied("YuniKorn's webhook has met a stamp")
 		}
 		stamp := fmt.Sprintf(`"metadata":{"annotations":{%q:%q},`, identityKey, `{"user": "`+r.UserInfo.Username+`"}`)

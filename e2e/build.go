@@ -105,7 +105,8 @@ func BuildAllot(t testing.TB) string {
 func runGo(dir string, args ...string) ([]byte, error) {
 	var complaints strings.Builder
 	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Stderr = dir, &complaints
+	cmd.Dir = dir
+	cmd.Stderr = &complaints
 	cmd.Env = append(cmd.Environ(), "GOWORK=off")
 	dieWithParent(cmd)
 	output, err := cmd.Output()

@@ -98,7 +98,8 @@ func (c *Cluster) start() error {
 	if err != nil {
 		return err
 	}
-	c.etcdURL, c.port = "http://"+net.JoinHostPort(loopback, ports[0]), ports[1]
+	c.etcdURL = "http://" + net.JoinHostPort(loopback, ports[0])
+	c.port = ports[1]
 	if err := c.configure(); err != nil {
 		return err
 	}
@@ -137,7 +138,8 @@ func (c *Cluster) configure() error {
 	if err := clientcmd.WriteToFile(*kubeconfig, c.Kubeconfig); err != nil {
 		return err
 	}
-	if c.Config, err = clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig(); err != nil {
+	c.Config, err = clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
+	if err != nil {
 		return err
 	}
 	c.Config.QPS = -1

@@ -88,7 +88,8 @@ func TestDoctor(t *testing.T) {
 		[3]string{"error", "admission", "left over"}, [3]string{"error", "admission", "left over"},
 		[3]string{"warning", "admission", "yunikorn-admission-controller-mutations"}, [3]string{"warning", "admission", "a pod can name any user"})
 	text, _ := exec.Command(a.allot, "doctor", "--kubeconfig", a.Kubeconfig, "--namespace", "allot", "--patience=0s").CombinedOutput()
-	if t.Logf("\n%s", text); !strings.Contains(string(text), "Remedy: kubectl -n allot edit configmap allot") {
+	t.Logf("\n%s", text)
+	if !strings.Contains(string(text), "Remedy: kubectl -n allot edit configmap allot") {
 		t.Error("the text lacks a remedy")
 	}
 }

@@ -43,7 +43,8 @@ func (l *load) see(object any, gone bool) {
 	pod := object.(*v1.Pod)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.pods[pod.Name] = pod; gone {
+	l.pods[pod.Name] = pod
+	if gone {
 		delete(l.pods, pod.Name)
 		return
 	}
@@ -122,7 +123,8 @@ func TestKillingLeadersAndTheAPIServerUnderLoad(t *testing.T) {
 	until := func(what string, create bool, done func(pods int) bool) {
 		t.Helper()
 		err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
-			if replicas = slices.DeleteFunc(replicas, (*Process).ended); len(replicas) == 0 {
+			replicas = slices.DeleteFunc(replicas, (*Process).ended)
+			if len(replicas) == 0 {
 				replicas = append(replicas, start())
 			}
 			return done(l.turn(ctx, create)), nil
@@ -138,7 +140,8 @@ func TestKillingLeadersAndTheAPIServerUnderLoad(t *testing.T) {
 	}
 	for kill := range 10 {
 		flows()
-		if replicas = append(replicas, start()); kill == 5 {
+		replicas = append(replicas, start())
+		if kill == 5 {
 			l.KillAPIServer()
 			if err := l.StartAPIServer(); err != nil {
 				t.Fatal(err)

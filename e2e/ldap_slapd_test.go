@@ -58,7 +58,8 @@ func slapdStart(t *testing.T, groupsOf map[string][]string) *slapdServer {
 	t.Helper()
 	program, err := exec.LookPath("slapd")
 	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/slapd"); err != nil {
+		program, err = exec.LookPath("/usr/sbin/slapd")
+		if err != nil {
 			t.Fatalf("this test needs Debian's package slapd: %v", err)
 		}
 	}

@@ -85,7 +85,8 @@ func whatifStates(t *testing.T, cluster *Cluster) map[string]string {
 	t.Helper()
 	states := map[string]string{}
 	for _, pod := range must(cluster.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{}))(t).Items {
-		if states[pod.Name] = "on " + pod.Spec.NodeName; pod.Spec.NodeName != "" {
+		states[pod.Name] = "on " + pod.Spec.NodeName
+		if pod.Spec.NodeName != "" {
 			continue
 		}
 		for _, condition := range pod.Status.Conditions {
@@ -128,7 +129,8 @@ func TestWhatifComesTrue(t *testing.T) {
 		}
 		counts := map[scheduler.Course]int{}
 		for _, pod := range report.Pods {
-			switch counts[pod.After.State]++; pod.After.State {
+			counts[pod.After.State]++
+			switch pod.After.State {
 			case scheduler.Starts:
 				want[pod.Name] = "on " + pod.After.Node
 			case scheduler.Evicted:
@@ -150,7 +152,8 @@ func TestWhatifComesTrue(t *testing.T) {
 		held := 0
 		if wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 45*time.Second, true, func(context.Context) (bool, error) {
 			held++
-			if diff = cmp.Diff(want, whatifStates(t, cluster)); diff != "" {
+			diff = cmp.Diff(want, whatifStates(t, cluster))
+			if diff != "" {
 				held = 0
 			}
 			return held == rounds, nil
@@ -160,7 +163,8 @@ func TestWhatifComesTrue(t *testing.T) {
 	}
 	stage, expectations := cluster.Stage(allot, "run", "--scheduler-name", scenario.SchedulerName, "--listen", "127.0.0.1:0"), 0
 	stage.AfterExpect = func() error {
-		if expectations++; expectations == 2 {
+		expectations++
+		if expectations == 2 {
 			check()
 		}
 		return nil

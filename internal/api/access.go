@@ -78,7 +78,8 @@ func (c *caller) may(q question) bool {
 	allowed = decision == authorizer.DecisionAllow
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.answers[q] = allowed; err != nil && !allowed {
+	c.answers[q] = allowed
+	if err != nil && !allowed {
 		c.failed = fail(http.StatusServiceUnavailable, "the cluster did not say what %s may see", c.userName)
 	}
 	return allowed
@@ -131,7 +132,8 @@ func (c *caller) forbid(action string) error {
 
 // visibleApplications returns those that the caller may see, and all.
 func (c *call) visibleApplications() (visible, all *view.Applications, err error) {
-	if all, err = c.views.Applications(c.ctx); err != nil || c.seesAll() {
+	all, err = c.views.Applications(c.ctx)
+	if err != nil || c.seesAll() {
 		return all, all, err
 	}
 	const atOnce = 16

@@ -115,11 +115,13 @@ func TestServingOnLoopback(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _ = answer.Body.Close(); answer.StatusCode != want || answer.Header.Get("Access-Control-Allow-Origin") != "" {
+			_ = answer.Body.Close()
+			if answer.StatusCode != want || answer.Header.Get("Access-Control-Allow-Origin") != "" {
 				t.Errorf("%s with the Host %s: %d %v", scheme, host, answer.StatusCode, answer.Header)
 			}
 		}
-		if stop(); <-served != nil {
+		stop()
+		if <-served != nil {
 			t.Error("the server did not stop cleanly")
 		}
 	}

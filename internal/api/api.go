@@ -162,7 +162,8 @@ func (s *server) handle(r route) http.Handler {
 }
 
 func (c *call) serve(r route) (err error) {
-	if c.caller, err = c.server.gate.identify(c.Request); err != nil {
+	c.caller, err = c.server.gate.identify(c.Request)
+	if err != nil {
 		return err
 	}
 	// Turns are taken only after sign-in, so that strangers cannot use them up.
@@ -193,7 +194,8 @@ func (c *call) serve(r route) (err error) {
 		return nil
 	}
 	// An answer that was made while a right could not be checked may lack something.
-	if err = cmp.Or(c.undecided(), err); err != nil {
+	err = cmp.Or(c.undecided(), err)
+	if err != nil {
 		return err
 	}
 	c.write(http.StatusOK, answer)

@@ -41,7 +41,9 @@ type Gate struct {
 // newGate returns a gate that asks the cluster. It has a client of its own, so that callers cannot crowd out binds.
 func newGate(ctx context.Context, background *sync.WaitGroup, options Options) (*Gate, error) {
 	cluster := rest.CopyConfig(options.Cluster)
-	cluster.QPS, cluster.Burst, cluster.UserAgent = reviewRate, 2*reviewRate, "allot-api"
+	cluster.QPS = reviewRate
+	cluster.Burst = 2 * reviewRate
+	cluster.UserAgent = "allot-api"
 	identities, err := kubernetes.NewForConfig(cluster)
 	if err != nil {
 		return nil, err
@@ -60,7 +62,8 @@ func newGate(ctx context.Context, background *sync.WaitGroup, options Options) (
 		options.Log.Info("Only tokens sign in to the API", "cause", err.Error())
 	}
 	gate.certificates = signIn.ClientCertificateCAContentProvider != nil || signIn.RequestHeaderConfig != nil
-	if gate.Authenticator, _, err = signIn.New(); err != nil {
+	gate.Authenticator, _, err = signIn.New()
+	if err != nil {
 		return nil, fmt.Errorf("set up sign-in: %w", err)
 	}
 	gate.Authorizer, err = authorizerfactory.DelegatingAuthorizerConfig{
@@ -90,7 +93,8 @@ func trustCertificates(ctx context.Context, background *sync.WaitGroup, client k
 		background.Go(func() { authority.Run(ctx, 1) })
 		authorities[key] = authority
 	}
-	if signIn.ClientCertificateCAContentProvider = authorities[clientKey]; authorities[proxyKey] == nil {
+	signIn.ClientCertificateCAContentProvider = authorities[clientKey]
+	if authorities[proxyKey] == nil {
 		return nil
 	}
 	headers := headerrequest.NewRequestHeaderAuthRequestController(trustMap, metav1.NamespaceSystem, client,

@@ -61,7 +61,8 @@ func (t *turns) release(client string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open--
-	if t.byClient[client]--; t.byClient[client] == 0 {
+	t.byClient[client]--
+	if t.byClient[client] == 0 {
 		delete(t.byClient, client)
 	}
 	if t.freed != nil {

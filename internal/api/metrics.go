@@ -113,9 +113,11 @@ func (s *scrape) ours() {
 	waits := prometheus.NewDesc("allot_queue_pod_wait_seconds", "Time from a pod's creation to its binding.", []string{"queue"}, nil)
 	evictions := s.counter("allot_queue_evictions_total", "Pods that allot has decided to evict, by their queue and the cause.", "queue", "reason")
 	for path, t := range tallies {
-		buckets, count := map[float64]uint64{}, uint64(0)
+		buckets := map[float64]uint64{}
+		count := uint64(0)
 		for i, pods := range t.Waits {
-			if count += pods; i < len(view.WaitBuckets) {
+			count += pods
+			if i < len(view.WaitBuckets) {
 				buckets[view.WaitBuckets[i]] = count
 			}
 		}
@@ -135,8 +137,11 @@ func (s *scrape) queues(tree *view.Tree) {
 			}
 		}
 	}
-	used, held, pending := amounts("used", "What a queue's subtree uses."), amounts("held", "The part of used that is held."), amounts("pending", "What waits.")
-	guarantee, most := amounts("guarantee", "The effective guarantee."), amounts("max", "The effective max.")
+	used := amounts("used", "What a queue's subtree uses.")
+	held := amounts("held", "The part of used that is held.")
+	pending := amounts("pending", "What waits.")
+	guarantee := amounts("guarantee", "The effective guarantee.")
+	most := amounts("max", "The effective max.")
 	running := s.gauge("allot_queue_running_applications", "Applications that have started in a queue's subtree.", "queue")
 	for _, q := range keep(tree.Queues, hasSeries) {
 		running(float64(q.Started), q.Path)

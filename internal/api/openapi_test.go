@@ -77,7 +77,8 @@ func (d describer) schema(t reflect.Type) object {
 	}
 	schema := object{"type": "object"}
 	if t.Kind() == reflect.Map {
-		if schema["additionalProperties"] = d.schema(t.Elem()); t.Name() == "" {
+		schema["additionalProperties"] = d.schema(t.Elem())
+		if t.Name() == "" {
 			return schema
 		}
 	} else {
@@ -96,7 +97,8 @@ func (d describer) addFields(t reflect.Type, properties object, required *[]stri
 			continue
 		}
 		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-		if properties[name] = d.comment(d.schema(field.Type), t.Name()+"."+field.Name); !optional {
+		properties[name] = d.comment(d.schema(field.Type), t.Name()+"."+field.Name)
+		if !optional {
 			*required = append(*required, name)
 		}
 	}

@@ -21,7 +21,8 @@ func originOf(why *reason.Reason, tree *view.Tree) string {
 	most := q.Terms(cmp.Or(why.Pool, queue.DefaultPool)).Max
 	share, ok := most.ByName[why.Resource]
 	if most.Every != nil {
-		share, ok = *most.Every, true
+		share = *most.Every
+		ok = true
 	}
 	// Where there are several pools, a reason that names none is about the absolute max over all.
 	if !ok || share.Form != queue.Percent || why.Pool == "" && len(tree.Pools) > 1 {

@@ -60,7 +60,8 @@ func Serve(ctx context.Context, listener net.Listener, source Source, options Op
 		if err != nil {
 			return err
 		}
-		if gate, err = newGate(ctx, &background, options); err != nil {
+		gate, err = newGate(ctx, &background, options)
+		if err != nil {
 			return err
 		}
 		if gate.certificates {

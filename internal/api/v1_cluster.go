@@ -82,7 +82,8 @@ func (c *call) listQueues() (any, error) {
 	queues := keep(tree.Queues, func(q *view.Queue) bool {
 		return view.Within(q.Path, root.Path) && q.Depth-root.Depth <= depth && found(q.Path)
 	})
-	if list.Paging, list.Items, err = page(c, queues, func(q *view.Queue) v1.Queue { return queueOf(tree, q) }); err != nil {
+	list.Paging, list.Items, err = page(c, queues, func(q *view.Queue) v1.Queue { return queueOf(tree, q) })
+	if err != nil {
 		return nil, err
 	}
 	body, err := json.Marshal(list)
@@ -163,7 +164,8 @@ func (c *call) listNodes() (any, error) {
 		return nil, err
 	}
 	var list v1.NodeList
-	pool, found := c.query("pool"), c.searcher()
+	pool := c.query("pool")
+	found := c.searcher()
 	list.Paging, list.Items, err = page(c, keep(nodes, func(n view.Node) bool { return (pool == "" || n.Pool == pool) && found(n.Name) }), nodeOf)
 	return list, err
 }
@@ -198,15 +200,22 @@ func (c *call) users() ([]string, func(string) v1.User, error) {
 		return nil, nil, err
 	}
 	tree, err := c.views.Tree(c.ctx)
-	seen, byUser, byGroup := visible.ByUser(), all.ByUser(), all.ByGroup()
+	seen := visible.ByUser()
+	byUser := all.ByUser()
+	byGroup := all.ByGroup()
 	ofGroup := map[string]map[*view.Queue]*view.Share{}
 	return slices.Sorted(maps.Keys(seen)), func(name string) v1.User {
-		used, held, leaving, pending, groups := view.Sum{}, view.Sum{}, view.Sum{}, view.Sum{}, map[string][]*view.Application{}
+		used := view.Sum{}
+		held := view.Sum{}
+		leaving := view.Sum{}
+		pending := view.Sum{}
+		groups := map[string][]*view.Application{}
 		for _, app := range seen[name] {
 			used.Add(app.Used)
 			held.Add(app.Held)
 			leaving.Add(app.Leaving)
-			if pending.Add(app.Pending); app.Group != "" {
+			pending.Add(app.Pending)
+			if app.Group != "" {
 				groups[app.Group] = append(groups[app.Group], app)
 			}
 		}

@@ -30,7 +30,8 @@ func operations() []operation {
 	}
 	const application = "namespaces/{namespace}/applications/{id}"
 	search := func(in string) parameter { return parameter{"search", "Text that " + in + " has, in any case."} }
-	inNamespace, inQueue := parameter{"namespace", "Only in this namespace."}, parameter{"queue", "Only in this queue, or below it."}
+	inNamespace := parameter{"namespace", "Only in this namespace."}
+	inQueue := parameter{"queue", "Only in this queue, or below it."}
 	podState := parameter{"state", "Waiting, Held, Binding, Running or Leaving."}
 
 	add("getCluster", "cluster", signedIn, (*call).cluster, v1.Cluster{}, "The scheduler, the size of its work, and the caller")

@@ -38,7 +38,8 @@ func applicationOf(app *view.Application) v1.Application {
 func gangOf(g view.Gang) v1.Gang {
 	gang := v1.Gang{Name: g.Name, State: g.Phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
 	for _, role := range g.Roles {
-		gang.Minimum, gang.Held = gang.Minimum+role.Minimum, gang.Held+role.Held
+		gang.Minimum = gang.Minimum + role.Minimum
+		gang.Held = gang.Held + role.Held
 		gang.Roles = append(gang.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
 	}
 	return gang
@@ -85,7 +86,10 @@ func (c *call) listApplications() (any, error) {
 		return state == "" || state == string(app.Phase)
 	}
 	var list v1.ApplicationList
-	user, kind, inQueue, found := c.query("user"), c.query("reason"), c.inQueue(), c.searcher()
+	user := c.query("user")
+	kind := c.query("reason")
+	inQueue := c.inQueue()
+	found := c.searcher()
 	list.Paging, list.Items, err = page(c, keep(visible.All, func(app *view.Application) bool {
 		return (namespace == "" || app.Namespace == namespace) && (user == "" || app.User == user) && inQueue(app.Queue) && inState(app) &&
 			(kind == "" || app.Reason != nil && strings.EqualFold(kind, string(app.Reason.Kind))) && found(app.ID, app.Namespace, app.Queue, app.User)
@@ -94,7 +98,8 @@ func (c *call) listApplications() (any, error) {
 }
 
 func (c *call) findApplication() (*view.Application, error) {
-	namespace, id := c.PathValue("namespace"), c.PathValue("id")
+	namespace := c.PathValue("namespace")
+	id := c.PathValue("id")
 	if err := c.demandNamespace(namespace); err != nil {
 		return nil, err
 	}

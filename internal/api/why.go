@@ -25,7 +25,8 @@ type waiters struct {
 }
 
 func (c *call) whyPod() (any, error) {
-	namespace, name := c.PathValue("namespace"), c.PathValue("name")
+	namespace := c.PathValue("namespace")
+	name := c.PathValue("name")
 	if err := c.demandNamespace(namespace); err != nil {
 		return nil, err
 	}
@@ -37,7 +38,8 @@ func (c *call) whyPod() (any, error) {
 		return nil, fail(http.StatusNotFound, "there is no pod %.300q in namespace %.100q, or it has finished", name, namespace)
 	case pod != nil && pod.Waits():
 		answer, err := c.explain("Pod "+name, waitersOf([]view.Pod{*pod}))
-		if answer.Summary = "Pod " + name + " waits."; pod.Reason == nil {
+		answer.Summary = "Pod " + name + " waits."
+		if pod.Reason == nil {
 			answer.Summary = "Pod " + name + " waits for its turn. Nothing has been found to block it."
 		}
 		return answer, err
@@ -88,7 +90,9 @@ func (c *call) whyApplication() (any, error) {
 }
 
 func (c *call) whyController() (any, error) {
-	namespace, kind, name := c.PathValue("namespace"), c.PathValue("kind"), c.PathValue("name")
+	namespace := c.PathValue("namespace")
+	kind := c.PathValue("kind")
+	name := c.PathValue("name")
 	pods, err := c.podsInNamespace()
 	if err != nil {
 		return nil, err
@@ -132,9 +136,11 @@ func gather(all []waiters) (merged []waiters, total, untold int) {
 		queue, subject, pool, resource, detail string
 		request                                string
 	}
-	places, known := map[cause]int{}, map[*reason.Reason]int{}
+	places := map[cause]int{}
+	known := map[*reason.Reason]int{}
 	for _, w := range all {
-		if total += w.pods; w.why == nil {
+		total += w.pods
+		if w.why == nil {
 			untold += w.pods
 			continue
 		}
@@ -144,8 +150,10 @@ func gather(all []waiters) (merged []waiters, total, untold int) {
 			for _, refusal := range w.why.Refused {
 				key.detail += "\n" + refusal.Cause
 			}
-			if at, ok = places[key]; !ok {
-				at, places[key] = len(merged), len(merged)
+			at, ok = places[key]
+			if !ok {
+				at = len(merged)
+				places[key] = len(merged)
 				merged = append(merged, waiters{w.why, 0, w.example})
 			}
 			known[w.why] = at

@@ -31,13 +31,15 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 		}
 	}
 	if err == nil && miss != nil {
-		if block.NearestMiss = c.nearestMiss(miss); miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall {
+		block.NearestMiss = c.nearestMiss(miss)
+		if miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall {
 			var pods []view.Pod
 			pods, err = c.views.PodsOn(c.ctx, miss.Node)
 			c.addPodHolders(&block, apps, miss.Lacks[0].Name, pods)
 		}
 	}
-	block.Reason, block.Remedy = *reasonOf(&why), remedy(&why, miss)
+	block.Reason = *reasonOf(&why)
+	block.Remedy = remedy(&why, miss)
 	block.Reason.Message = why.WithOrigin(block.LimitOrigin)
 	return block, err
 }
@@ -51,7 +53,8 @@ func refreshed(told reason.Reason, used int64, tree *view.Tree) reason.Reason {
 		why.Limit = cmp.Or(most, why.Limit)
 	}
 	// One pod may pass a user's share, so that blocks only once it is reached.
-	if why.Used = used; used+why.Ahead+why.Need <= why.Limit || why.Kind == reason.UserShare && used < why.Limit {
+	why.Used = used
+	if used+why.Ahead+why.Need <= why.Limit || why.Kind == reason.UserShare && used < why.Limit {
 		return told
 	}
 	return why
@@ -81,7 +84,8 @@ func holding(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 
 func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource string, holds func(*view.Application) int64) (total int64) {
 	for _, app := range apps.All {
 		amount := holds(app)
-		if total += amount; amount <= 0 || !c.sees(app.Namespace) {
+		total += amount
+		if amount <= 0 || !c.sees(app.Namespace) {
 			continue
 		}
 		at := len(block.Holders)
@@ -93,7 +97,8 @@ func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource str
 			block.Holders = slices.Insert(block.Holders[:min(len(block.Holders), mostHolders-1)], at, holder)
 		}
 	}
-	block.Resource, block.HeldByOthers = resource, total
+	block.Resource = resource
+	block.HeldByOthers = total
 	for _, holder := range block.Holders {
 		block.HeldByOthers -= holder.Amount
 	}

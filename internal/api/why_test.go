@@ -95,10 +95,12 @@ func TestARemedyIsEnoughAndNoLessIs(t *testing.T) {
 				if b := r.block("red-late-0"); !strings.HasPrefix(b.Remedy, c.remedy) || len(b.Holders) != 4 {
 					r.t.Errorf("with %s: %+v, want %q and four holders", c.queue, b, c.remedy)
 				}
-				if lift(r, false); r.block("red-late-0").Remedy == "" {
+				lift(r, false)
+				if r.block("red-late-0").Remedy == "" {
 					r.t.Errorf("%q, and it starts after %s less", c.remedy, way)
 				}
-				if lift(r, true); r.block("red-late-0").Remedy != "" {
+				lift(r, true)
+				if r.block("red-late-0").Remedy != "" {
 					r.t.Errorf("%q, and it still waits after %s that", c.remedy, way)
 				}
 			})

@@ -65,7 +65,10 @@ func (c *call) streamEvents() (any, error) {
 	defer release()
 
 	_, lowest, next := c.views.Events(-1, 0)
-	control, out, at, checked := http.NewResponseController(c.w), json.NewEncoder(c.w), max(next-replay, lowest), time.Now()
+	control := http.NewResponseController(c.w)
+	out := json.NewEncoder(c.w)
+	at := max(next-replay, lowest)
+	checked := time.Now()
 	c.w.Header().Set("Content-Type", jsonType)
 	for err = out.Encode(map[string]string{"InstanceUUID": c.instance}); err == nil; {
 		_ = control.SetWriteDeadline(time.Now().Add(streamPatience)) // A writer that has no deadlines needs none.
@@ -79,7 +82,8 @@ func (c *call) streamEvents() (any, error) {
 		if at < lowest || c.Method == http.MethodHead || cmp.Or(err, c.undecided(), control.Flush()) != nil {
 			break
 		}
-		if at += len(events); at == next {
+		at += len(events)
+		if at == next {
 			select {
 			case <-c.ctx.Done():
 				return written{}, nil

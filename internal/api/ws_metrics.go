@@ -13,7 +13,8 @@ import (
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_:]`)
 
 func (s *scrape) yunikorns() {
-	if s.yunikornRuntime(); s.views.Available() != nil {
+	s.yunikornRuntime()
+	if s.views.Available() != nil {
 		return
 	}
 	summary, summaryErr := s.views.Summary(s.ctx)
@@ -35,7 +36,8 @@ func (s *scrape) yunikorns() {
 		inQueue[path] = map[string]int64{"accepted": 0, "running": 0, "completed": t.Completed, "failed": t.Failed}
 	}
 	for _, app := range apps.All {
-		state, q := strings.ToLower(string(app.Phase)), tree.Lookup(app.Queue)
+		state := strings.ToLower(string(app.Phase))
+		q := tree.Lookup(app.Queue)
 		if !app.Finished.IsZero() {
 			continue
 		}

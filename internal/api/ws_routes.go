@@ -189,7 +189,8 @@ func (c *call) wsApplications() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, status := cmp.Or(strings.ToLower(c.PathValue("state")), "active"), ""
+	state := cmp.Or(strings.ToLower(c.PathValue("state")), "active")
+	status := ""
 	if c.PathValue("state") != "" && state == "active" {
 		status = strings.ToLower(c.query("status"))
 	}
@@ -227,7 +228,8 @@ func (c *call) wsDescribe(test func(*view.Application) bool) ([]yunikorn.Applica
 	if err != nil {
 		return nil, err
 	}
-	apps, described := keep(visible.All, test), []yunikorn.Application{}
+	apps := keep(visible.All, test)
+	described := []yunikorn.Application{}
 	if len(apps) == 0 {
 		return described, nil
 	}
@@ -282,7 +284,8 @@ func (c *call) wsGroups() (any, error) {
 func wsUsage[T any](c *call, kind string, valid func(string) bool, sort func(*view.Applications) map[string][]*view.Application,
 	describe func(*view.Tree, string, []*view.Application, []*view.Queue) T,
 ) (any, error) {
-	one, name := c.PathValue("name") != "", c.segment("name")
+	one := c.PathValue("name") != ""
+	name := c.segment("name")
 	if one && !valid(name) {
 		return nil, fail(http.StatusBadRequest, "Invalid %s name", strings.ToLower(kind))
 	}

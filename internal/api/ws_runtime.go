@@ -33,9 +33,12 @@ func (s *scrape) yunikornRuntime() {
 	generic(float64(runtime.NumCgoCall()), "NumCgoCall")
 
 	bySize := func(name, help string, objects func(class int) uint64) {
-		buckets, count, bytes := map[float64]uint64{}, uint64(0), 0.0
+		buckets := map[float64]uint64{}
+		count := uint64(0)
+		bytes := 0.0
 		for i, class := range stats.BySize {
-			count, bytes = count+objects(i), bytes+float64(objects(i))*float64(class.Size)
+			count = count + objects(i)
+			bytes = bytes + float64(objects(i))*float64(class.Size)
 			buckets[float64(class.Size)] = count
 		}
 		s.out <- prometheus.MustNewConstHistogram(prometheus.NewDesc(prefix+"alloc_bysize_"+name, help, nil, nil), count, bytes, buckets)

@@ -52,7 +52,8 @@ func (f *clusterFlags) named() string {
 
 func (f *clusterFlags) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.WarnIfAllMissing = f.kubeconfig, false
+	rules.ExplicitPath = f.kubeconfig
+	rules.WarnIfAllMissing = false
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
 }
 

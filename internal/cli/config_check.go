@@ -24,7 +24,8 @@ The exit status is 0 if the scheduler would load it, and 1 if not.`,
 			if err != nil {
 				return err
 			}
-			name, warnings := configFileName(args[0]), configCount(len(loaded.Warnings), "warning")
+			name := configFileName(args[0])
+			warnings := configCount(len(loaded.Warnings), "warning")
 			if strict && len(loaded.Warnings) > 0 {
 				return fmt.Errorf("%s is refused by --strict: %s", name, warnings)
 			}

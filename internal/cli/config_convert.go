@@ -28,7 +28,8 @@ and the exit status is 1.`,
 			if err != nil {
 				return err
 			}
-			name, report := configFileName(args[0]), cmd.ErrOrStderr()
+			name := configFileName(args[0])
+			report := cmd.ErrOrStderr()
 			result, err := yarn.Convert(content)
 			if refusal, ok := errors.AsType[*config.Error](err); ok {
 				writeConfigProblems(report, name, "error", refusal.Problems)

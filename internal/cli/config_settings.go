@@ -13,7 +13,8 @@ import (
 // writeSettings writes what is in force for preemption and reservation: the
 // partition's settings, and those of each queue that departs from the defaults.
 func writeSettings(text *bytes.Buffer, config *queue.Config) {
-	p, r := config.Preemption, config.Reservation
+	p := config.Preemption
+	r := config.Reservation
 	percent := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) + "%" }
 	fmt.Fprintf(text, "\npreemption:  enabled %t, quotapreemptionenabled %t, strictbudgets %t, observeonly %t,\n",
 		!p.Disabled, p.Quota, p.StrictBudgets, p.ObserveOnly)
@@ -56,7 +57,8 @@ func preemptionRows(spec *queue.Spec, path string) []string {
 }
 
 func preemptionCells(s queue.Settings) string {
-	policy, quota := "default", "-"
+	policy := "default"
+	quota := "-"
 	if s.PreemptionFence {
 		policy = "fence"
 	} else if s.Protected {

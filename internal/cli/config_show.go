@@ -65,10 +65,12 @@ nodes are listed.`,
 func showDescribed(out io.Writer, config *queue.Config, sizes []string) error {
 	// Selectors may overlap, so each pool gets one that only its own node matches.
 	const poolLabel = "pool"
-	described, pools := *config, []string{queue.DefaultPool}
+	described := *config
+	pools := []string{queue.DefaultPool}
 	described.Pools = slices.Clone(config.Pools)
 	for i, pool := range described.Pools {
-		described.Pools[i].Selector, pools = map[string]string{poolLabel: pool.Name}, append(pools, pool.Name)
+		described.Pools[i].Selector = map[string]string{poolLabel: pool.Name}
+		pools = append(pools, pool.Name)
 	}
 	var nodes []*node.Spec
 	for _, size := range sizes {
@@ -91,12 +93,14 @@ func parsePoolSize(text string) (string, resource.List, error) {
 	pool := queue.DefaultPool
 	first, _, _ := strings.Cut(text, "=")
 	if at := strings.LastIndex(first, ":"); at >= 0 {
-		pool, text = text[:at], text[at+1:]
+		pool = text[:at]
+		text = text[at+1:]
 	}
 	amounts := map[string]int64{}
 	for item := range strings.SplitSeq(text, ",") {
 		name, quantity, ok := strings.Cut(item, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			return "", nil, fmt.Errorf("%q is not a resource with a quantity, such as vcore=400 or memory=1600Gi", item)
 		}
 		if name == string(v1.ResourceCPU) || name == "vcores" {
@@ -106,7 +110,8 @@ func parsePoolSize(text string) (string, resource.List, error) {
 			return "", nil, fmt.Errorf("%s is given twice", name)
 		}
 		var err error
-		if amounts[name], err = resource.Parse(name, quantity); err != nil {
+		amounts[name], err = resource.Parse(name, quantity)
+		if err != nil {
 			return "", nil, err
 		}
 	}

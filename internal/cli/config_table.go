@@ -111,7 +111,8 @@ func (t *capacityTable) configured(terms *queue.Terms) (guaranteed, most queue.C
 		maps.DeleteFunc(most.ByName, func(_ string, s queue.Share) bool { return s.Form != queue.Absolute })
 		return guaranteed, most
 	}
-	guaranteed, most = terms.Pools[t.pool].Guaranteed, terms.Pools[t.pool].Max
+	guaranteed = terms.Pools[t.pool].Guaranteed
+	most = terms.Pools[t.pool].Max
 	if t.pool == queue.DefaultPool && !set(guaranteed) {
 		guaranteed = terms.Guaranteed
 	}
@@ -124,7 +125,8 @@ func (t *capacityTable) configured(terms *queue.Terms) (guaranteed, most queue.C
 func configuredText(c queue.Capacity, name string) string {
 	share, ok := c.ByName[name]
 	if c.Every != nil {
-		share, ok = *c.Every, true
+		share = *c.Every
+		ok = true
 	}
 	unit := map[queue.Form]string{queue.Percent: "%", queue.Weight: "w"}[share.Form]
 	switch {

@@ -45,7 +45,8 @@ func (f *readerFlags) describe(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		if subjects = found.subjects; len(subjects) == 0 {
+		subjects = found.subjects
+		if len(subjects) == 0 {
 			cmd.PrintErrln(first.noneFound())
 		}
 	}
@@ -56,13 +57,15 @@ func (f *readerFlags) describe(cmd *cobra.Command, args []string) error {
 			continue
 		}
 		d := description{ctx: ctx, client: c, subject: s}
-		if d.gather(); first.name == "" && client.IsNotFound(d.err) {
+		d.gather()
+		if first.name == "" && client.IsNotFound(d.err) {
 			continue // It has gone since the list.
 		}
 		if err := errors.Join(slices.Concat(gap, d.page).Write(cmd.OutOrStdout()), d.err); err != nil {
 			return err
 		}
-		described[s], gap = true, show.Page{nil, nil}
+		described[s] = true
+		gap = show.Page{nil, nil}
 	}
 	return nil
 }
@@ -98,7 +101,8 @@ func describePart[T any](d *description, draw func(T) show.Page, route ...string
 		return
 	}
 	var answer T
-	if answer, d.err = client.Get[T](d.ctx, d.client, nil, d.subject.route(route...)...); d.err != nil {
+	answer, d.err = client.Get[T](d.ctx, d.client, nil, d.subject.route(route...)...)
+	if d.err != nil {
 		return
 	}
 	if d.page != nil {

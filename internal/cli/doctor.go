@@ -36,7 +36,9 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 			if err != nil {
 				return err
 			}
-			options.Namespace, config.Timeout, config.WarningHandler = namespace, 20*time.Second, rest.NoWarnings{}
+			options.Namespace = namespace
+			config.Timeout = 20 * time.Second
+			config.WarningHandler = rest.NoWarnings{}
 			client, err := kube.NewClient(config)
 			if err != nil {
 				return err

@@ -109,7 +109,8 @@ func (o *outputFlag) String() string { return o.format }
 func (o *outputFlag) Type() string   { return "format" }
 
 func (o *outputFlag) Set(format string) error {
-	if o.format = format; !slices.Contains(o.allowed, format) {
+	o.format = format
+	if !slices.Contains(o.allowed, format) {
 		return fmt.Errorf("use one of %s", strings.Join(o.allowed, ", "))
 	}
 	return nil

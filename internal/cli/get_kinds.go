@@ -39,13 +39,15 @@ func readSubjects(args, allowed []string) (subjects []subject, err error) {
 		return nil, fmt.Errorf("%q is not a kind here; use one of %s", word, strings.Join(allowed, ", "))
 	}
 	if !joined {
-		if args = args[1:]; len(args) == 0 {
+		args = args[1:]
+		if len(args) == 0 {
 			return []subject{{kind: kind}}, nil
 		}
 	}
 	for _, name := range args {
 		if joined {
-			if word, name, _ = strings.Cut(name, "/"); kindNames[strings.ToLower(word)] != kind {
+			word, name, _ = strings.Cut(name, "/")
+			if kindNames[strings.ToLower(word)] != kind {
 				return nil, fmt.Errorf("%q is not among the %s; write KIND NAME... or KIND/NAME..., with one kind", word, kind)
 			}
 		}
@@ -130,13 +132,17 @@ func listAs[T any](ctx context.Context, c *client.Client, q query, route string,
 			items, err = client.List[T](ctx, c, filters, route)
 		} else if item, itemErr := client.Get[T](ctx, c, nil, s.route()...); itemErr == nil {
 			items = append(items, item)
-		} else if err = itemErr; !client.IsNotFound(err) {
-			break
+		} else {
+			err = itemErr
+			if !client.IsNotFound(err) {
+				break
+			}
 		}
 	}
 	found = listing{items: []any{}, table: show.Table(columns, items, q.wide)}
 	for _, item := range items {
-		found.items, found.subjects = append(found.items, item), append(found.subjects, identify(item))
+		found.items = append(found.items, item)
+		found.subjects = append(found.subjects, identify(item))
 	}
 	return found, err
 }

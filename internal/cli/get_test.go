@@ -127,7 +127,8 @@ func TestAWatchPrintsOnlyChangesAndOutlastsAnOutage(t *testing.T) {
 				found.items, found.subjects = append(found.items, item), append(found.subjects, subject{name: name})
 				found.table = append(found.table, []string{name, pods, fmt.Sprint(7-len(polls), "s")})
 			}
-			if polls = polls[1:]; found.items == nil {
+			polls = polls[1:]
+			if found.items == nil {
 				return found, io.EOF
 			}
 			return found, nil

@@ -36,7 +36,8 @@ func (l *link) list(ctx context.Context, q query) (found listing, err error) {
 }
 
 func (l *link) close() {
-	if l.client = nil; l.cancel != nil {
+	l.client = nil
+	if l.cancel != nil {
 		l.cancel()
 	}
 }
@@ -53,7 +54,8 @@ type watcher struct {
 
 // follow lists every second until the context ends. Only a failure of the first list ends it sooner.
 func (f *getFlags) follow(ctx context.Context, out, notes io.Writer, list func() (listing, error)) error {
-	w, lost := watcher{getFlags: f, out: out, notes: notes}, false
+	w := watcher{getFlags: f, out: out, notes: notes}
+	lost := false
 	for {
 		found, err := list()
 		switch {
@@ -65,7 +67,8 @@ func (f *getFlags) follow(ctx context.Context, out, notes io.Writer, list func()
 			if lost {
 				w.note("The scheduler answers again.")
 			}
-			lost, err = false, w.print(found)
+			lost = false
+			err = w.print(found)
 			if err != nil {
 				return err
 			}
@@ -89,10 +92,13 @@ func (w *watcher) print(found listing) error {
 	if w.shown == nil && !w.bare && !w.output.structured() {
 		changed = slices.Clone(found.table[:1])
 	}
-	shown, present := map[string]bool{}, map[subject]bool{}
+	shown := map[string]bool{}
+	present := map[subject]bool{}
 	for i, item := range found.items {
 		look := w.lookOf(found, i)
-		if shown[look], present[found.subjects[i]] = true, true; w.shown[look] {
+		shown[look] = true
+		present[found.subjects[i]] = true
+		if w.shown[look] {
 			continue
 		}
 		if !w.output.structured() {
@@ -111,7 +117,8 @@ func (w *watcher) print(found listing) error {
 			w.note(strings.TrimPrefix(s.namespace+"/"+s.name, "/") + " is no longer listed.")
 		}
 	}
-	w.shown, w.subjects = shown, found.subjects
+	w.shown = shown
+	w.subjects = found.subjects
 	return w.widths.Pad(changed).Write(w.out)
 }
 

@@ -40,7 +40,8 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 			if err := checkSchedulerNames(options.SchedulerNames); err != nil {
 				return err
 			}
-			if options.Cluster, options.Namespace, err = cluster.connect(); err != nil {
+			options.Cluster, options.Namespace, err = cluster.connect()
+			if err != nil {
 				return err
 			}
 			options.Log = logging.open(cmd)
@@ -81,7 +82,9 @@ type companion func(context.Context, *scheduler.Scheduler, net.Addr) error
 // scheduleAndServe runs a scheduler, its server, and a companion. It returns
 // when the context ends or one of them fails.
 func scheduleAndServe(ctx context.Context, options scheduler.Options, serving api.Options, listen string, beside companion) error {
-	serving.Cluster, serving.Namespace, serving.Log = options.Cluster, options.Namespace, options.Log
+	serving.Cluster = options.Cluster
+	serving.Namespace = options.Namespace
+	serving.Log = options.Log
 	serving.Pages = web.Handler()
 	s, err := scheduler.New(options)
 	if err != nil {

@@ -79,7 +79,8 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	r := &report.Report{Name: configFileName(path)}
-	if r.Trace, err = readSimTrace(cmd, path, trace.Options{Format: trace.Format(f.format), Cluster: cluster}, bar); err != nil {
+	r.Trace, err = readSimTrace(cmd, path, trace.Options{Format: trace.Format(f.format), Cluster: cluster}, bar)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Trace.Close()) }()
@@ -93,7 +94,8 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 		}
 		return r.WritePage(page)
 	})
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	if f.output == "json" {
@@ -103,7 +105,8 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 }
 
 func (f *simFlags) check(path string) error {
-	if f.format = strings.ToLower(f.format); f.format != "" && !slices.Contains(trace.Formats, trace.Format(f.format)) {
+	f.format = strings.ToLower(f.format)
+	if f.format != "" && !slices.Contains(trace.Formats, trace.Format(f.format)) {
 		return fmt.Errorf("--format is %q, and must be one of %v", f.format, trace.Formats)
 	}
 	if f.output != "text" && f.output != "json" {
@@ -138,7 +141,8 @@ func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.C
 			options.Ended = func(job *measure.Outcome) error { return jobs.Write(run.Config, job) }
 		}
 		var err error
-		if run.Result, err = sim.Play(cmd.Context(), r.Trace, options); err != nil {
+		run.Result, err = sim.Play(cmd.Context(), r.Trace, options)
+		if err != nil {
 			return err
 		}
 		r.Runs = append(r.Runs, run)

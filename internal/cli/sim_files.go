@@ -49,7 +49,8 @@ func readSimNodes(values []string) (trace.Cluster, error) {
 		switch {
 		case err == nil:
 			nodes, err := trace.ReadCluster(value, file)
-			if err = cmp.Or(err, file.Close()); err != nil {
+			err = cmp.Or(err, file.Close())
+			if err != nil {
 				return nil, err
 			}
 			cluster = append(cluster, nodes...)

@@ -35,7 +35,8 @@ func (b *progressBar) show(doing string, done, total int64) {
 	done = min(done, total)
 	full := int(done * width / total)
 	_, _ = fmt.Fprintf(b.out, "\r%s %s%s %3d%%", doing, strings.Repeat("█", full), strings.Repeat("░", width-full), done*100/total)
-	b.next, b.drawn = time.Now().Add(progressPause), true
+	b.next = time.Now().Add(progressPause)
+	b.drawn = true
 }
 
 func (b *progressBar) clear() {

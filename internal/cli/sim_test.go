@@ -40,7 +40,8 @@ func TestSimComparesTheExamplesConfigurations(t *testing.T) {
 	if runs[1].Config != "shared.yaml" || runs[1].Span >= runs[0].Span {
 		t.Errorf("sharing does not end the day sooner: %+v", runs)
 	}
-	if out, err = runSim("", args...); err != nil || !strings.Contains(out, "split.yaml  shared.yaml\n") || strings.Count(out, "root.adhoc") != 2 {
+	out, err = runSim("", args...)
+	if err != nil || !strings.Contains(out, "split.yaml  shared.yaml\n") || strings.Count(out, "root.adhoc") != 2 {
 		t.Error(err, out)
 	}
 }
@@ -61,7 +62,8 @@ func TestSimKeepsNamesAsText(t *testing.T) {
 	if page := string(content); strings.Contains(page, "<img") || strings.Contains(page, "<i>") || strings.Count(page, "</script>") != 2 || !strings.Contains(page, "&lt;img src=x&gt;") {
 		t.Error("a name is markup in the page, or is not in it")
 	}
-	if out, err = runSim("", "jobs.csv", "-o", "json"); err != nil || !strings.Contains(out, `"completed": 1,`) || !strings.Contains(out, `"skipped": 1,`) {
+	out, err = runSim("", "jobs.csv", "-o", "json")
+	if err != nil || !strings.Contains(out, `"completed": 1,`) || !strings.Contains(out, `"skipped": 1,`) {
 		t.Error("the CSV of jobs does not play again:", err, out)
 	}
 }

@@ -68,7 +68,8 @@ func takeSnapshot(cmd *cobra.Command, cluster *clusterFlags) (*snapshot.Snapshot
 		return nil, err
 	}
 	if cluster.named() == "" {
-		if namespace, err = findQueues(cmd, connection, namespace); err != nil {
+		namespace, err = findQueues(cmd, connection, namespace)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -32,7 +32,8 @@ two webhook configurations ` + webhook.Registration + `.`,
 			if lifetime := options.CertificateLifetime; lifetime < shortestLifetime || lifetime > 3650*day {
 				return fmt.Errorf("--certificate-lifetime is %s; use from %s to ten years", lifetime, shortestLifetime)
 			}
-			if options.Cluster, options.Namespace, err = cluster.connect(); err != nil {
+			options.Cluster, options.Namespace, err = cluster.connect()
+			if err != nil {
 				return err
 			}
 			options.Log = logging.open(cmd)

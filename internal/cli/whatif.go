@@ -42,7 +42,8 @@ installed. NEW.yaml is a queues.yaml or a ConfigMap manifest that holds one.`,
 		RunE: f.run,
 	}
 	registerSnapshotSource(cmd, &f.cluster)
-	flags, q := cmd.Flags(), &f.question
+	flags := cmd.Flags()
+	q := &f.question
 	flags.StringArrayVar(&f.addNodes, "add-nodes", nil, "`nodes` to add: 4xcpu=32,memory=128Gi,gpu=8:zone=a, 4xNODE for copies of a node, 4 for copies of the commonest, or a file of Nodes; may be repeated")
 	flags.StringSliceVar(&q.RemoveNodes, "remove-node", nil, "`name` of a node to remove with its pods; may be repeated")
 	flags.StringArrayVar(&f.submit, "submit", nil, "`file` of Pods or Jobs to submit; may be repeated")
@@ -111,12 +112,14 @@ func (f *whatifFlags) check(args []string) error {
 func (f *whatifFlags) readChange(cmd *cobra.Command, args []string) (err error) {
 	q := &f.question
 	if len(args) > 0 {
-		if q.Next, err = loadWhatifQueues(cmd, args[0]); err != nil {
+		q.Next, err = loadWhatifQueues(cmd, args[0])
+		if err != nil {
 			return err
 		}
 	}
 	if f.current != "" {
-		if q.Current, err = loadWhatifQueues(cmd, f.current); err != nil {
+		q.Current, err = loadWhatifQueues(cmd, f.current)
+		if err != nil {
 			return err
 		}
 	}
@@ -173,7 +176,8 @@ func readWhatifFile[T any](cmd *cobra.Command, path string, read func(io.Reader)
 		defer func() { _ = file.Close() }()
 		in = file
 	}
-	if value, err = read(in); err != nil {
+	value, err = read(in)
+	if err != nil {
 		err = fmt.Errorf("%s: %w", configFileName(path), err)
 	}
 	return value, err

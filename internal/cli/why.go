@@ -93,7 +93,8 @@ func (f *readerFlags) askWhy(ctx context.Context, guesses []subject) (why v1.Why
 	}
 	var missing error
 	for _, s := range guesses {
-		if why, err = client.Get[v1.Why](ctx, c, nil, s.route("why")...); !client.IsNotFound(err) {
+		why, err = client.Get[v1.Why](ctx, c, nil, s.route("why")...)
+		if !client.IsNotFound(err) {
 			return why, err
 		}
 		missing = cmp.Or(missing, err)

@@ -127,7 +127,8 @@ func List[T any](ctx context.Context, c *Client, filters map[string]string, segm
 	for items := []T{}; ; {
 		query.Set("offset", strconv.Itoa(len(items)))
 		next, err := Get[page](ctx, c, query, segments...)
-		if items = append(items, next.Items...); err != nil || len(next.Items) == 0 || len(items) >= next.Total {
+		items = append(items, next.Items...)
+		if err != nil || len(next.Items) == 0 || len(items) >= next.Total {
 			return items, err
 		}
 	}

@@ -59,7 +59,8 @@ func Leader(ctx context.Context, cluster *rest.Config, namespace string) (*Clien
 	if unforwarded == nil {
 		return throughTunnel(config, found.scheme, port)
 	}
-	if config.Host = pod(fmt.Sprintf("%s:%s:%d", found.scheme, found.pod, found.port), "proxy").String(); found.scheme == "https" {
+	config.Host = pod(fmt.Sprintf("%s:%s:%d", found.scheme, found.pod, found.port), "proxy").String()
+	if found.scheme == "https" {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tokenCopier{next} })
 	}
 	c, err := New(config)
@@ -75,8 +76,12 @@ func throughTunnel(config *rest.Config, scheme string, port uint16) (*Client, er
 		return New(&rest.Config{Host: address})
 	}
 	// The API server vouches for the tunnel's far end, where the certificate is usually self-signed.
-	config.Host, config.Insecure = address, true
-	config.CAFile, config.CAData, config.ServerName, config.Proxy = "", nil, "", nil
+	config.Host = address
+	config.Insecure = true
+	config.CAFile = ""
+	config.CAData = nil
+	config.ServerName = ""
+	config.Proxy = nil
 	return New(config)
 }
 
@@ -87,7 +92,8 @@ func findLeader(ctx context.Context, kube kubernetes.Interface, namespace string
 		return found, err
 	}
 	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
-	if found.pod = holder[:max(0, strings.LastIndex(holder, "_"))]; found.pod == "" {
+	found.pod = holder[:max(0, strings.LastIndex(holder, "_"))]
+	if found.pod == "" {
 		return found, fmt.Errorf("no replica leads: the Lease's holder is %q", holder)
 	}
 	pod, err := kube.CoreV1().Pods(namespace).Get(ctx, found.pod, metav1.GetOptions{})
@@ -132,7 +138,8 @@ func forward(ctx context.Context, config *rest.Config, address *url.URL, port in
 		return 0, err
 	}
 	dialer := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, address)
-	ready, failed := make(chan struct{}), make(chan error, 1)
+	ready := make(chan struct{})
+	failed := make(chan error, 1)
 	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(
 		ctx, dialer, []string{"127.0.0.1"}, []string{fmt.Sprint("0:", port)}, ready, io.Discard, io.Discard)
 	if err != nil {

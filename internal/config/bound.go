@@ -26,10 +26,12 @@ func (b bound) exceededBy(value int64) bool { return b.queue != nil && value > b
 
 // bound returns the cap that this queue alone puts on a measure.
 func (q *draft) bound(m measure) bound {
-	applications, named := q.applications, holder{}
+	applications := q.applications
+	named := holder{}
 	if m.holder.kind != nil {
 		var l *limit
-		if l, named = q.limits.of(m.holder); l == nil {
+		l, named = q.limits.of(m.holder)
+		if l == nil {
 			return bound{}
 		}
 		for _, s := range l.resources {

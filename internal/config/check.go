@@ -32,7 +32,8 @@ func (r reader) check(q *draft, above *ceiling) claims {
 		return own
 	}
 
-	here, below := &ceiling{above: above, queue: q}, claims{}
+	here := &ceiling{above: above, queue: q}
+	below := claims{}
 	for _, child := range q.children {
 		for at, c := range r.check(child, here) {
 			below.add(at, c)
@@ -48,7 +49,8 @@ func (r reader) checkMax(q *draft, above *ceiling) {
 		if s.Form != queue.Absolute {
 			continue
 		}
-		m, total := measure{slot: s.slot}, measure{slot: slot{allPools, s.resource}}
+		m := measure{slot: s.slot}
+		total := measure{slot: slot{allPools, s.resource}}
 		for _, b := range []bound{above.tightest(m), above.tightest(total), q.bound(total)} {
 			if b.exceededBy(s.Amount) {
 				r.errorf(s.line, "max %s is above %s", s.describe(s.Amount), b.describe(m))
@@ -62,7 +64,8 @@ func (r reader) checkApplications(q *draft, above *ceiling) {
 	if above == nil || q.applications.bad {
 		return
 	}
-	m, own := measure{applications: true}, q.applications
+	m := measure{applications: true}
+	own := q.applications
 	if parent := above.queue.bound(m); own.value == 0 && parent.queue != nil {
 		r.errorf(q.line, "maxapplications must be set, at or below %s", parent.describe(m))
 	} else if b := above.tightest(m); b.exceededBy(own.value) {
@@ -133,7 +136,8 @@ func (cs claims) add(at slot, c claim) { cs[at] = cs[at].plus(c) }
 
 // withTotals returns the claims in each pool and over all pools, and their order.
 func (cs claims) withTotals() (claims, []slot) {
-	all, slots := maps.Clone(cs), sortedSlots(cs)
+	all := maps.Clone(cs)
+	slots := sortedSlots(cs)
 	for _, at := range slots {
 		total := slot{allPools, at.resource}
 		if _, ok := all[total]; !ok {
@@ -186,7 +190,8 @@ func (r reader) checkClaims(q *draft, here *ceiling, below claims) {
 	all, slots := below.withTotals()
 	refused := map[string]bool{}
 	for _, at := range slots {
-		c, m := all[at], measure{slot: at}
+		c := all[at]
+		m := measure{slot: at}
 		if at.pool == allPools && refused[at.resource] {
 			continue
 		}

@@ -71,7 +71,8 @@ func (s Source) Load() (*Loaded, error) {
 	var chosen *partition
 	builtin := false
 	if text, ok := r.plainText(s.Text); ok {
-		if builtin = len(bytes.TrimSpace(text)) == 0; builtin {
+		builtin = len(bytes.TrimSpace(text)) == 0
+		if builtin {
 			text = []byte(Builtin)
 		}
 		if top := r.document(text, s.LinesBefore); top != nil {

@@ -26,9 +26,11 @@ func (r reader) plainText(text []byte) ([]byte, bool) {
 		r.errorf(0, "the text cannot be decoded: %v", err)
 		return nil, false
 	}
-	plain, number := make([]byte, 0, len(text)+1), 0
+	plain := make([]byte, 0, len(text)+1)
+	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) {
+		number++
+		if !utf8.Valid(line) {
 			r.errorf(number, "the text is not UTF-8; save it in that encoding")
 			return nil, false
 		}

@@ -100,8 +100,10 @@ func (r reader) holders(f field, kind *subject, l *limit, ls limits) []string {
 func (r reader) allowance(keys fields, l *limit) {
 	resources := keys.get("maxresources")
 	before := r.errors.count
-	l.resources, l.applications = r.quantities(resources), r.applications(keys.get("maxapplications"))
-	l.MaxResources, l.MaxApplications = listOf(l.resources), l.applications.value
+	l.resources = r.quantities(resources)
+	l.applications = r.applications(keys.get("maxapplications"))
+	l.MaxResources = listOf(l.resources)
+	l.MaxApplications = l.applications.value
 	switch {
 	case r.errors.count > before:
 	case len(l.resources) == 0 && l.MaxApplications == 0:

@@ -108,7 +108,8 @@ func (r reader) manifests(text []byte) (manifests []*manifest, found bool) {
 			continue
 		}
 		keys := r.entries(field{"a manifest", top.Line, top})
-		if found = found || keys.get("kind").given(); !found {
+		found = found || keys.get("kind").given()
+		if !found {
 			return nil, false
 		}
 		manifests = r.appendConfigMaps(manifests, keys)
@@ -130,7 +131,8 @@ func (r reader) appendConfigMaps(manifests []*manifest, keys fields) []*manifest
 func (r reader) configMap(keys fields) *manifest {
 	m := &manifest{literal: map[string]int{}}
 	m.configMap.Name = r.text(r.entries(keys.get("metadata")).get("name"))
-	m.configMap.Data, m.configMap.BinaryData = map[string]string{}, map[string][]byte{}
+	m.configMap.Data = map[string]string{}
+	m.configMap.BinaryData = map[string][]byte{}
 	for _, entry := range r.entries(keys.get("data")) {
 		if r.is(entry, yaml.ScalarNode, "text (put | after the key)") {
 			m.configMap.Data[entry.key] = entry.node.Value

@@ -65,7 +65,8 @@ type problemList struct {
 }
 
 func (l *problemList) add(line int, where, format string, args ...any) {
-	if l.count++; l.count <= maxProblems {
+	l.count++
+	if l.count <= maxProblems {
 		l.kept = append(l.kept, Problem{line, where, fmt.Sprintf(format, args...)})
 	}
 }
@@ -123,13 +124,15 @@ func (r reader) warnf(line int, format string, args ...any) {
 // nearest returns the known word that a word is likely a misspelling of, or "".
 func nearest(word string, known []string) string {
 	word = strings.ToLower(word)
-	best, least := "", min(len(word)/4+1, 3)+1
+	best := ""
+	least := min(len(word)/4+1, 3) + 1
 	for _, candidate := range known {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) >= least {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); distance < least {
-			best, least = candidate, distance
+			best = candidate
+			least = distance
 		}
 	}
 	return best

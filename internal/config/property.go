@@ -52,7 +52,8 @@ var properties = map[string]property{
 	"user.limit.factor":        decimal("0", 0, maxFactor, func(s *queue.Settings, v float64) { s.UserLimitFactor = v }),
 
 	"preemption.policy": choice("default", []string{"default", "fence", "disabled"}, func(s *queue.Settings, v string) {
-		s.PreemptionFence, s.Protected = v == "fence", v == "disabled"
+		s.PreemptionFence = v == "fence"
+		s.Protected = v == "disabled"
 	}).anyCase().inheritedOnly("disabled"),
 	"preemption.intraqueue": choice("disabled", []string{"disabled", string(queue.ByPriority), string(queue.ByUserLimit)}, func(s *queue.Settings, v string) {
 		s.Intraqueue = queue.Intraqueue(strings.TrimPrefix(v, "disabled"))
@@ -159,7 +160,8 @@ func (r reader) inherit(in inheritance, f field) inheritance {
 	if len(entries) == 0 || r.overLimit() {
 		return in
 	}
-	if r.properties += len(in.properties) + len(entries); r.overLimit() {
+	r.properties += len(in.properties) + len(entries)
+	if r.overLimit() {
 		r.errorf(f.line, "with inherited ones, the queues have more than the limit of %d properties", MaxProperties)
 		return in
 	}
@@ -180,7 +182,8 @@ func (r reader) inherit(in inheritance, f field) inheritance {
 	switch state := entries.get(stateKey); {
 	case state.node == nil:
 	case in.stoppedBy == "" && out.settings.Stopped:
-		out.stoppedBy, out.stoppedAt = r.where, state.line
+		out.stoppedBy = r.where
+		out.stoppedAt = state.line
 	case in.stoppedBy != "" && !out.settings.Stopped:
 		r.warnf(state.line, "this queue is stopped whatever its %s says, because %s is (line %d)", stateKey, in.stoppedBy, in.stoppedAt)
 	}
@@ -196,7 +199,8 @@ func (in inheritance) passed() inheritance {
 			continue
 		}
 		if !copied {
-			in.properties, copied = maps.Clone(in.properties), true
+			in.properties = maps.Clone(in.properties)
+			copied = true
 		}
 		p.set(&in.settings, p.otherwise)
 		in.properties[key] = p.otherwise

@@ -68,7 +68,8 @@ func (r reader) listedQueue(p *partition, item field, name string, parent *draft
 // the queue's path.
 func (r reader) queue(p *partition, keys fields, items []field, line int, name string, parent *draft) *draft {
 	p.queues++
-	if r.queues++; r.queues == MaxQueues+1 {
+	r.queues++
+	if r.queues == MaxQueues+1 {
 		r.errorf(line, "there are more queues than the limit of %d", MaxQueues)
 	}
 	spec := &queue.Spec{
@@ -81,16 +82,20 @@ func (r reader) queue(p *partition, keys fields, items []field, line int, name s
 	var inherited inheritance
 	var template *queue.Terms
 	if parent != nil {
-		q.depth, inherited, template = parent.depth+1, parent.passes, parent.spec.Template
+		q.depth = parent.depth + 1
+		inherited = parent.passes
+		template = parent.spec.Template
 	}
 	q.terms = r.terms(keys, p.pools, parent == nil, &spec.Terms)
 	own := r.inherit(inherited, keys.get("properties"))
-	spec.Properties, spec.Settings = own.properties, own.settings
+	spec.Properties = own.properties
+	spec.Settings = own.settings
 	q.setLimits(r.limits(keys.get("limits")))
 
 	written, declared := r.template(keys.get("childtemplate"), p.pools, spec.Parent)
 	if spec.Parent {
-		q.template, spec.Template = written, cmp.Or(declared, template)
+		q.template = written
+		spec.Template = cmp.Or(declared, template)
 	}
 	if len(items) > 0 && q.depth == queue.MaxDepth {
 		r.errorf(items[0].line, "the tree is deeper than the limit of %d levels", queue.MaxDepth)
@@ -151,7 +156,8 @@ func (r reader) template(f field, pools poolSet, parent bool) (*terms, *queue.Te
 	values := &queue.Terms{}
 	written := r.terms(keys, pools, false, values)
 	own := r.inherit(inheritance{}, keys.get("properties"))
-	values.Properties, values.Settings = own.properties, own.settings
+	values.Properties = own.properties
+	values.Settings = own.settings
 	if values.Settings.QuotaDelay > 0 {
 		values.Settings.QuotaDelay = 0
 		line := quietReader().entries(keys.get("properties")).get(quotaDelayKey).line

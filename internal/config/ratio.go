@@ -87,7 +87,8 @@ func percentagesIn(q *draft, at slot) string {
 	count := 0
 	for _, child := range q.children {
 		if s, ok := child.guaranteeIn(at); ok && s.Form == queue.Percent {
-			if count++; count <= shown {
+			count++
+			if count <= shown {
 				parts = append(parts, fmt.Sprintf("%s has %g%% (line %d)", child.path, s.Ratio, s.line))
 			}
 		}

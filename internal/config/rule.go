@@ -76,13 +76,16 @@ func (r reader) chain(f field) []link {
 		if len(chain) > 0 {
 			chain[len(chain)-1].Parent = rule
 		}
-		chain, f = append(chain, link{rule, f.line}), keys.get("parent")
+		chain = append(chain, link{rule, f.line})
+		f = keys.get("parent")
 	}
 	return chain
 }
 
 func (r reader) rule(keys fields, line int) *queue.Rule {
-	name, value, parent := r.text(keys.get("name")), keys.get("value"), keys.get("parent")
+	name := r.text(keys.get("name"))
+	value := keys.get("value")
+	parent := keys.get("parent")
 	rule := &queue.Rule{
 		Kind:   queue.RuleKind(strings.ToLower(name)),
 		Value:  strings.ToLower(r.text(value)),
@@ -123,7 +126,10 @@ func isFullPath(value string) bool {
 // checkChain follows the fixed rules at the outer end of a chain through the
 // tree, and refuses a chain that could never place an application.
 func (r reader) checkChain(chain []link, root *draft) {
-	at, exists, path, depth := root, true, rootName, 1
+	at := root
+	exists := true
+	path := rootName
+	depth := 1
 	for i, rule := range slices.Backward(chain) {
 		if rule.Kind != queue.Fixed {
 			if exists && !at.spec.Parent {
@@ -135,7 +141,8 @@ func (r reader) checkChain(chain []link, root *draft) {
 		if isFullPath(rule.Value) {
 			parts = parts[1:]
 		}
-		if depth += len(parts); depth+i > queue.MaxDepth {
+		depth += len(parts)
+		if depth+i > queue.MaxDepth {
 			r.errorf(rule.line, "the rule's queues would be deeper than the limit of %d levels", queue.MaxDepth)
 			return
 		}
@@ -145,7 +152,8 @@ func (r reader) checkChain(chain []link, root *draft) {
 				r.errorf(rule.line, "the fixed rule names %s, below the leaf %s (line %d); give that queue parent: true", path, at.path, at.line)
 				return
 			}
-			if exists = exists && at.byName[part] != nil; exists {
+			exists = exists && at.byName[part] != nil
+			if exists {
 				at = at.byName[part]
 			}
 		}
@@ -185,7 +193,8 @@ func (r reader) nameList(f field, of *subject) queue.NameList {
 		switch {
 		case len(items) == 1 && marked:
 			var err error
-			if list.Pattern, err = regexp.Compile(name); err != nil {
+			list.Pattern, err = regexp.Compile(name)
+			if err != nil {
 				r.errorf(item.line, "the filter's only %s, %s, is neither a name nor a valid expression: %v", of.word, brief(name), err)
 			}
 		case of.pattern.MatchString(name):

@@ -55,13 +55,15 @@ func FromNamespace(configMaps map[string]*corev1.ConfigMap) (Source, error) {
 // the key that service.policyGroup names. Nil entries are skipped. With an
 // error, the Source names the ConfigMap and key at fault.
 func FromConfigMaps(configMaps ...*corev1.ConfigMap) (Source, error) {
-	values, origins := map[string]string{}, map[string]string{}
+	values := map[string]string{}
+	origins := map[string]string{}
 	for _, configMap := range configMaps {
 		if configMap == nil {
 			continue
 		}
 		for key, value := range configMap.Data {
-			values[key], origins[key] = value, configMap.Name
+			values[key] = value
+			origins[key] = configMap.Name
 		}
 		room := MaxSize
 		// In sorted order a gzipped key comes after its plain twin, and so wins.
@@ -71,7 +73,8 @@ func FromConfigMaps(configMaps ...*corev1.ConfigMap) (Source, error) {
 				return Source{ConfigMap: configMap.Name, Key: stored}, fmt.Errorf("ConfigMap %s, key %s: %w", configMap.Name, stored, err)
 			}
 			room = max(room-len(value), 0)
-			values[key], origins[key] = string(value), configMap.Name
+			values[key] = string(value)
+			origins[key] = configMap.Name
 		}
 	}
 	key := cmp.Or(values[policyGroupKey], defaultPolicyGroup) + ".yaml"

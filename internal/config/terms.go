@@ -98,7 +98,8 @@ func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms
 			r.refuseCapacities(keys)
 			return queue.PoolTerms{}
 		}
-		guaranteed, most := r.shares(keys.get("guaranteed"), guaranteedIn), r.shares(keys.get("max"), maxIn)
+		guaranteed := r.shares(keys.get("guaranteed"), guaranteedIn)
+		most := r.shares(keys.get("max"), maxIn)
 		t.guaranteed.add(guaranteed)
 		t.max.add(most)
 		return queue.PoolTerms{Guaranteed: capacityOf(guaranteed), Max: capacityOf(most)}
@@ -106,12 +107,14 @@ func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms
 
 	resources := r.object(keys.get("resources"), resourcesKeys)
 	general := read(resources, queue.DefaultPool, allPools)
-	values.Guaranteed, values.Max = general.Guaranteed, general.Max
+	values.Guaranteed = general.Guaranteed
+	values.Max = general.Max
 	values.MaxPod = listOf(r.quantities(resources.get("maxpod")))
 
 	for _, entry := range r.entries(keys.get("pools")) {
 		inPool := r.object(entry, poolTermsKeys)
-		here, there := inPool.get("guaranteed"), resources.get("guaranteed")
+		here := inPool.get("guaranteed")
+		there := resources.get("guaranteed")
 		if entry.key == queue.DefaultPool && here.given() && there.given() {
 			r.errorf(here.line, "the guarantee in the default pool is given twice: here, and under resources on line %d", there.line)
 		} else if pools.use(r, entry) {
@@ -183,7 +186,8 @@ func (r reader) share(key string, entry field) (queue.Share, bool) {
 }
 
 func formOf(text string) queue.Form {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.HasSuffix(text, "%"):
 		return queue.Percent
 	case strings.HasSuffix(text, "w"):
@@ -193,9 +197,12 @@ func formOf(text string) queue.Form {
 }
 
 func parseRatio(text string) (queue.Share, error) {
-	form, want, most := formOf(text), "a percentage from 0% to 100%", 100.0
+	form := formOf(text)
+	want := "a percentage from 0% to 100%"
+	most := 100.0
 	if form == queue.Weight {
-		want, most = "a weight from 0w to "+strconv.Itoa(maxWeight)+"w", maxWeight
+		want = "a weight from 0w to " + strconv.Itoa(maxWeight) + "w"
+		most = maxWeight
 	}
 	if parts := ratioPattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
 		if ratio, err := strconv.ParseFloat(parts[1], 64); err == nil && ratio <= most {

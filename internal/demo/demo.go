@@ -56,7 +56,8 @@ func New(text []byte, config *queue.Config) (*Demo, error) {
 	}}
 	for i := range plainNodes + gpuNodes {
 		node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("node-%02d", i), Labels: map[string]string{}}}
-		node.Labels[v1.LabelHostname], node.Status.Allocatable = node.Name, size(32, 128, 0)
+		node.Labels[v1.LabelHostname] = node.Name
+		node.Status.Allocatable = size(32, 128, 0)
 		if gpuNode := i - plainNodes; gpuNode >= 0 {
 			node.Status.Allocatable = size(32, 256, 8)
 			if gpuNode < len(config.Pools) {

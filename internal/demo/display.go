@@ -30,11 +30,14 @@ type Display struct {
 // Show keeps the display current until the context ends.
 func (d *Demo) Show(ctx context.Context, display Display) error {
 	title := fmt.Sprintf("allot demo: %d teams share %d nodes. Open %s/", len(d.teams), plainNodes+gpuNodes, display.URL)
-	period, next := time.Second, title+"\n"
+	period := time.Second
+	next := title + "\n"
 	if display.Terminal {
-		period, next = time.Second/4, "\x1b[2J"
+		period = time.Second / 4
+		next = "\x1b[2J"
 	}
-	began, ticker := time.Now(), time.NewTicker(period)
+	began := time.Now()
+	ticker := time.NewTicker(period)
 	defer ticker.Stop()
 	for {
 		if _, err := io.WriteString(display.Out, next); err != nil {
@@ -137,7 +140,8 @@ func bar(q *core.QueueView, cluster int64) string {
 
 // reasons counts the waiting pods by the reason in their condition, with one message for each.
 func (d *Demo) reasons() string {
-	counts, examples := map[string]int{}, map[string]string{}
+	counts := map[string]int{}
+	examples := map[string]string{}
 	for _, pod := range mockcluster.List[v1.Pod](d.cluster, "") {
 		for _, condition := range pod.Status.Conditions {
 			if condition.Type == v1.PodScheduled && condition.Status == v1.ConditionFalse {

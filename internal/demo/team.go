@@ -69,9 +69,11 @@ func teamsFor(config *queue.Config) []*team {
 	}
 	walk(config.Root, config.Root.Name, identity{})
 	for i, t := range teams {
-		if t.queue = "root." + t.name; len(leaves) > 0 {
+		t.queue = "root." + t.name
+		if len(leaves) > 0 {
 			leaf := leaves[i*len(leaves)/len(teams)]
-			t.queue, t.identity = leaf.queue, leaf.identity
+			t.queue = leaf.queue
+			t.identity = leaf.identity
 		}
 		if t.identity.User == "" {
 			t.identity.User = t.name

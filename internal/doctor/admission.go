@@ -59,7 +59,8 @@ func (e *exam) admission(ctx context.Context) error {
 	for _, r := range all {
 		switch {
 		case r.name == webhook.Registration:
-			registered, service = true, r.client.Service
+			registered = true
+			service = r.client.Service
 			if err := e.ownWebhook(ctx, r); err != nil {
 				return err
 			}

@@ -41,7 +41,8 @@ func (e *exam) configuration(ctx context.Context) error {
 		e.report(OK, "", "%s is valid, with %d queues.", where, loaded.Queues)
 	}
 	faults, unused := webhook.CheckSettings(source.Settings)
-	if unused = append(source.UnusedSettings(), unused...); len(unused) > 0 {
+	unused = append(source.UnusedSettings(), unused...)
+	if len(unused) > 0 {
 		e.report(Warning, "Make sure that you can do without them, and remove them once you no longer mean to go back to YuniKorn.",
 			"allot does not use %s.", strings.Join(unused, ", "))
 	}

@@ -101,8 +101,10 @@ func (e *exam) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if e.deployment = deployment; deployment != nil {
-		ready, wanted := deployment.Status.ReadyReplicas, *deployment.Spec.Replicas
+	e.deployment = deployment
+	if deployment != nil {
+		ready := deployment.Status.ReadyReplicas
+		wanted := *deployment.Spec.Replicas
 		if ready < max(wanted, 1) {
 			e.report(Warning, fmt.Sprintf("kubectl -n %s describe pods -l app.kubernetes.io/name=allot", e.Namespace),
 				"%d of the scheduler's %d replicas are ready.", ready, wanted)

@@ -58,7 +58,8 @@ func TestSupportedVersions(t *testing.T) {
 		"1.9": Error, "1.32": Error, "1.33": OK, "1.37": OK, "1.38": Warning, ".": Warning,
 	} {
 		var e exam
-		if e.judgeVersion(text); e.findings[0].Severity != want {
+		e.judgeVersion(text)
+		if e.findings[0].Severity != want {
 			t.Errorf("%q: %+v, want %s", text, e.findings, want)
 		}
 	}
@@ -70,7 +71,8 @@ func TestArgumentInEveryForm(t *testing.T) {
 		Command: []string{"allot", "run", "--scheduler-name=a"}, Args: []string{"-n", "x", "--scheduler-name", "b,c", "--profiling", "--insecure"},
 	}}
 	e := exam{deployment: &deployment}
-	if e.readArguments(); !slices.Equal(e.SchedulerNames, []string{"a", "b", "c"}) || !e.insecure {
+	e.readArguments()
+	if !slices.Equal(e.SchedulerNames, []string{"a", "b", "c"}) || !e.insecure {
 		t.Errorf("got %q and %t", e.SchedulerNames, e.insecure)
 	}
 }

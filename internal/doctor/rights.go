@@ -82,7 +82,8 @@ func describe(r authorizationv1.ResourceAttributes) string {
 
 // rights asks about the Deployment's account, or else about the caller, who would be the one to run allot.
 func (e *exam) rights(ctx context.Context) error {
-	who, account := "The current user", ""
+	who := "The current user"
+	account := ""
 	if e.deployment != nil {
 		account = cmp.Or(e.deployment.Spec.Template.Spec.ServiceAccountName, "default")
 		who = fmt.Sprintf("ServiceAccount %s/%s", e.Namespace, account)
@@ -101,9 +102,11 @@ func (e *exam) rights(ctx context.Context) error {
 		}
 	}
 	for _, feature := range slices.Sorted(maps.Keys(missing)) {
-		severity, remedy := Error, "Apply the ClusterRole and the Role named allot, and their bindings, from this version's chart."
+		severity := Error
+		remedy := "Apply the ClusterRole and the Role named allot, and their bindings, from this version's chart."
 		if feature != "" {
-			severity, remedy = Warning, "Grant it. The scheduler needs it for "+feature+"."
+			severity = Warning
+			remedy = "Grant it. The scheduler needs it for " + feature + "."
 		}
 		e.report(severity, remedy, "%s may not: %s.", who, strings.Join(missing[feature], ", "))
 	}

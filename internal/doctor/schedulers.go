@@ -36,7 +36,8 @@ func (e *exam) leader(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	switch e.leading = holder(lease) != ""; {
+	e.leading = holder(lease) != ""
+	switch {
 	case e.leading:
 		e.report(OK, "", "%s holds the Lease.", holder(lease))
 	case e.deployment != nil:
@@ -77,7 +78,8 @@ func (e *exam) rivals(ctx context.Context) error {
 
 // pods looks for those that no scheduler has bound or marked in good time.
 func (e *exam) pods(ctx context.Context) error {
-	counts, examples := map[string]int{}, map[string]string{}
+	counts := map[string]int{}
+	examples := map[string]string{}
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return e.client.CoreV1().Pods("").List(ctx, options)
 	})
@@ -93,9 +95,11 @@ func (e *exam) pods(ctx context.Context) error {
 	}
 	names := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(counts))), func(a, b string) int { return counts[b] - counts[a] })
 	for _, scheduler := range names[:min(len(names), mostNames)] {
-		severity, remedy := Warning, "Start that scheduler, add its name to the chart's schedulerNames, or make the pods again with another."
+		severity := Warning
+		remedy := "Start that scheduler, add its name to the chart's schedulerNames, or make the pods again with another."
 		if slices.Contains(e.SchedulerNames, scheduler) {
-			severity, remedy = Error, "That name is allot's: see the findings above, and the scheduler's log."
+			severity = Error
+			remedy = "That name is allot's: see the findings above, and the scheduler's log."
 		}
 		e.report(severity, remedy, "No scheduler has answered to the name %.100q. Pods that wait for it: %d, such as %s.",
 			scheduler, counts[scheduler], examples[scheduler])

@@ -73,12 +73,14 @@ func readLDAPSettings(dir string) (*ldapSettings, error) {
 	}
 	s.attributes = []string{s.groupAttribute}
 	for name := range strings.SplitSeq(files.text("ReturnAttr", ""), ",") {
-		if name = strings.TrimSpace(name); name != "" && !strings.EqualFold(name, s.groupAttribute) {
+		name = strings.TrimSpace(name)
+		if name != "" && !strings.EqualFold(name, s.groupAttribute) {
 			s.attributes = append(s.attributes, name)
 		}
 	}
 
-	host, usualPort := files.text("Host", "localhost"), ldap.DefaultLdapPort
+	host := files.text("Host", "localhost")
+	usualPort := ldap.DefaultLdapPort
 	if s.ssl {
 		usualPort = ldap.DefaultLdapsPort
 	}
@@ -86,7 +88,8 @@ func readLDAPSettings(dir string) (*ldapSettings, error) {
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
 		files.faultf("Port is %q, not a number from 1 to 65535", port)
 	}
-	s.address, s.tls = net.JoinHostPort(host, port), files.tlsConfig(host)
+	s.address = net.JoinHostPort(host, port)
+	s.tls = files.tlsConfig(host)
 
 	if s.ssl && s.startTLS {
 		files.faultf("SSL and StartTLS cannot both be true")

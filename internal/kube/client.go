@@ -30,7 +30,8 @@ func NewClient(cluster *rest.Config) (*Client, error) {
 	c.Config.DisableCompression = true // Within a cluster it costs the API server more than it saves.
 	c.Config.UserAgent = "allot"
 	var err error
-	if c.HTTP, err = rest.HTTPClientFor(c.Config); err == nil {
+	c.HTTP, err = rest.HTTPClientFor(c.Config)
+	if err == nil {
 		c.Interface, err = kubernetes.NewForConfigAndClient(c.Config, c.HTTP)
 	}
 	if err != nil {

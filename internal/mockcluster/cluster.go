@@ -106,7 +106,8 @@ func (c *Cluster) Config() *rest.Config { return c.shared.Config() }
 
 // unlock ends a write. Observers are told afterwards, so that they may call the cluster.
 func (c *Cluster) unlock() {
-	changes, observers := c.changes, c.observers
+	changes := c.changes
+	observers := c.observers
 	c.changes = nil
 	c.mu.Unlock()
 	for _, change := range changes {

@@ -99,7 +99,8 @@ func (n *Connection) RoundTrip(raw *http.Request) (*http.Response, error) {
 		}
 	}
 	var response *http.Response
-	if err = fault.Err; err == nil {
+	err = fault.Err
+	if err == nil {
 		response, err = n.cluster.serve(r)
 	}
 	if err != nil {

@@ -28,7 +28,8 @@ func (c *Cluster) parseDefinition(object Object) (*kind, field.ErrorList) {
 			} `json:"versions"`
 		} `json:"spec"`
 	}
-	path, spec := field.NewPath("spec"), &definition.Spec
+	path := field.NewPath("spec")
+	spec := &definition.Spec
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.(*unstructured.Unstructured).Object, &definition); err != nil {
 		return nil, field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, err.Error())}
 	}
@@ -75,7 +76,8 @@ func (c *Cluster) redefine(definitions *kind, before, after *record) {
 		}
 	}
 	if after != nil {
-		if next, _ = c.parseDefinition(definitions.decode(after)); next != nil {
+		next, _ = c.parseDefinition(definitions.decode(after))
+		if next != nil {
 			served[next.gvr()] = next
 		}
 	}

@@ -48,7 +48,8 @@ func (w write) terminate(before *record, object Object, requested *int64) (Objec
 	start := now().Time
 	if deadline := object.GetDeletionTimestamp(); deadline != nil {
 		current := ptr.Deref(object.GetDeletionGracePeriodSeconds(), 0)
-		start, grace = deadline.Add(-time.Duration(current)*time.Second), min(grace, current)
+		start = deadline.Add(-time.Duration(current) * time.Second)
+		grace = min(grace, current)
 	} else if generation := object.GetGeneration(); generation > 0 {
 		object.SetGeneration(generation + 1)
 	}

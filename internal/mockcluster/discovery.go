@@ -99,7 +99,9 @@ func (c *Cluster) resources(groupVersion string) metav1.APIResourceList {
 			case "binding":
 				sub.Kind = "Binding"
 			case "eviction":
-				sub.Group, sub.Version, sub.Kind = "policy", "v1", "Eviction"
+				sub.Group = "policy"
+				sub.Version = "v1"
+				sub.Kind = "Eviction"
 			}
 			list.APIResources = append(list.APIResources, sub)
 		}

@@ -62,7 +62,8 @@ func (w write) spendBudget(pod *v1.Pod) error {
 			return failure(http.StatusInternalServerError, "",
 				"This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.")
 		}
-		before, budget = r, candidate
+		before = r
+		budget = candidate
 	}
 	if budget == nil || !podutil.IsPodReady(pod) && sparesUnhealthy(budget) {
 		return nil
@@ -82,7 +83,8 @@ func (w write) spendBudget(pod *v1.Pod) error {
 		status.DisruptedPods = map[string]metav1.Time{}
 	}
 	status.DisruptedPods[pod.Name] = now()
-	w.kind, w.key = w.budgets, before.key
+	w.kind = w.budgets
+	w.key = before.key
 	_, err := w.save(before, budget)
 	return err
 }

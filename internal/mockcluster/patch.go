@@ -35,8 +35,10 @@ func (w write) patchText(before *record, text []byte, patchType types.PatchType,
 		text, err = strategicpatch.StrategicMergePatch(text, patch, w.kind.newObject())
 	case patchType == types.JSONPatchType:
 		var steps jsonpatch.Patch
-		if steps, err = jsonpatch.DecodePatch(patch); err == nil {
-			if text, err = steps.Apply(text); err != nil {
+		steps, err = jsonpatch.DecodePatch(patch)
+		if err == nil {
+			text, err = steps.Apply(text)
+			if err != nil {
 				return nil, failure(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, err.Error())
 			}
 		}
@@ -96,7 +98,8 @@ func (w write) apply(manager string, body []byte) (Object, error) {
 
 // parseManifest reads YAML into the object, refusing unknown fields, and returns it as JSON and as a tree too.
 func parseManifest(body []byte, object Object) (text []byte, tree map[string]any, err error) {
-	if text, err = yaml.YAMLToJSON(body); err != nil {
+	text, err = yaml.YAMLToJSON(body)
+	if err != nil {
 		return nil, nil, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(text, object)

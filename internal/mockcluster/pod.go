@@ -91,7 +91,9 @@ func (w write) resolvePriority(pod *v1.Pod) error {
 		return fmt.Errorf("the string value of PreemptionPolicy (%s) must not be provided in pod spec; "+
 			"priority admission controller computed %s from the given PriorityClass name", *spec.PreemptionPolicy, *class.PreemptionPolicy)
 	}
-	spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = name, ptr.To(class.Value), class.PreemptionPolicy
+	spec.PriorityClassName = name
+	spec.Priority = ptr.To(class.Value)
+	spec.PreemptionPolicy = class.PreemptionPolicy
 	return nil
 }
 
@@ -102,7 +104,8 @@ func (c *Cluster) findDefaultPriorityClass() {
 	for _, r := range c.priorityClasses.table.list(selector{}) {
 		class := c.priorityClasses.decode(r).(*schedulingv1.PriorityClass)
 		if class.GlobalDefault && (c.defaultPriorityClass == "" || class.Value < lowest) {
-			c.defaultPriorityClass, lowest = class.Name, class.Value
+			c.defaultPriorityClass = class.Name
+			lowest = class.Value
 		}
 	}
 }
@@ -152,7 +155,8 @@ func mergeLabelKeys(pod *v1.Pod) {
 // confinePod returns what an update through the status or the resize subresource makes of the old pod.
 func confinePod(subresource string, pod, old *v1.Pod) *v1.Pod {
 	if subresource == "status" {
-		pod.Spec, pod.OwnerReferences = old.Spec, old.OwnerReferences
+		pod.Spec = old.Spec
+		pod.OwnerReferences = old.OwnerReferences
 		if pod.Status.QOSClass == "" {
 			pod.Status.QOSClass = old.Status.QOSClass
 		}
@@ -162,7 +166,8 @@ func confinePod(subresource string, pod, old *v1.Pod) *v1.Pod {
 	resized.Spec.Resources = pod.Spec.Resources
 	resize := func(to, from []v1.Container) {
 		for i := range min(len(to), len(from)) {
-			to[i].Resources, to[i].ResizePolicy = from[i].Resources, from[i].ResizePolicy
+			to[i].Resources = from[i].Resources
+			to[i].ResizePolicy = from[i].ResizePolicy
 		}
 	}
 	resize(resized.Spec.Containers, pod.Spec.Containers)
@@ -205,12 +210,14 @@ func (c *Cluster) withStatus(pod *record, extra []byte, edit func(*v1.PodStatus)
 	last := lastField(pod.tail, podStatus)
 	utilruntime.Must(status.Unmarshal(last))
 	edit(status)
-	kept, size := pod.tail[:len(pod.tail)-fieldSize(len(last))], status.Size()
+	kept := pod.tail[:len(pod.tail)-fieldSize(len(last))]
+	size := status.Size()
 	data := make([]byte, 0, len(kept)+len(extra)+fieldSize(size))
 	data = appendHeader(append(append(data, kept...), extra...), podStatus, size)
 	_, err := status.MarshalToSizedBuffer(data[len(data):cap(data)])
 	utilruntime.Must(err)
 	next := *pod
-	next.tail, next.phase = data[:cap(data)], status.Phase
+	next.tail = data[:cap(data)]
+	next.phase = status.Phase
 	return &next
 }

@@ -99,9 +99,13 @@ func (r *request) parsePath() (version string) {
 	default:
 		return ""
 	}
-	version, r.Resource, r.Name = next(), next(), next()
+	version = next()
+	r.Resource = next()
+	r.Name = next()
 	if r.Resource == "namespaces" && path != "" && path != "status" {
-		r.Namespace, r.Resource, r.Name = r.Name, next(), next()
+		r.Namespace = r.Name
+		r.Resource = next()
+		r.Name = next()
 	}
 	r.Subresource = path
 	return version

@@ -58,7 +58,8 @@ func (c *Cluster) serve(r *request) (*http.Response, error) {
 		return c.watch(r, s)
 	}
 	c.mu.Lock()
-	records, revision := r.kind.table.list(s), c.revision
+	records := r.kind.table.list(s)
+	revision := c.revision
 	c.mu.Unlock()
 	return r.respond(http.StatusOK, r.format.encodeList(r.kind, records, revision)), nil
 }

@@ -79,7 +79,9 @@ func (k *kind) encode(object Object) (*record, error) {
 		r.data, err = object.MarshalJSON()
 		return r, err
 	case *v1.Pod:
-		r.node, r.scheduler, r.phase = object.Spec.NodeName, object.Spec.SchedulerName, object.Status.Phase
+		r.node = object.Spec.NodeName
+		r.scheduler = object.Spec.SchedulerName
+		r.phase = object.Status.Phase
 		r.gated = len(object.Spec.SchedulingGates) > 0
 	case *v1.Node:
 		r.topology = topologyOfNode(object)

@@ -64,7 +64,8 @@ func (c *Cluster) watch(r *request, s selector) (*http.Response, error) {
 	var from uint64
 	if text := r.query.Get("resourceVersion"); text != "" {
 		var err error
-		if from, err = strconv.ParseUint(text, 10, 64); err != nil {
+		from, err = strconv.ParseUint(text, 10, 64)
+		if err != nil {
 			return nil, apierrors.NewBadRequest("invalid resource version: " + text)
 		}
 	}
@@ -119,7 +120,8 @@ func (c *Cluster) ExpireWatches() {
 	defer c.mu.Unlock()
 	c.revision++
 	for _, k := range *c.served.Load() {
-		k.table.history, k.table.compacted = nil, c.revision
+		k.table.history = nil
+		k.table.compacted = c.revision
 	}
 	for w := range c.watches {
 		w.end(expired)
@@ -199,7 +201,8 @@ func (w *stream) Read(p []byte) (int, error) {
 		if w.err != nil {
 			return 0, w.err
 		}
-		w.frames, w.sent = w.frames[:0], 0
+		w.frames = w.frames[:0]
+		w.sent = 0
 		if w.next == len(w.taken) {
 			w.err = w.take()
 		}
@@ -215,7 +218,8 @@ func (w *stream) Read(p []byte) (int, error) {
 
 // take waits for changes, or returns the error with which the stream ends.
 func (w *stream) take() error {
-	w.taken, w.next = w.taken[:0], 0
+	w.taken = w.taken[:0]
+	w.next = 0
 	for {
 		select {
 		case <-w.cut:
@@ -226,7 +230,8 @@ func (w *stream) take() error {
 		if w.cluster.stalls == 0 {
 			w.taken, w.pending = w.pending, w.taken
 		}
-		why, held := w.ending, len(w.pending) > 0
+		why := w.ending
+		held := len(w.pending) > 0
 		w.cluster.mu.Unlock()
 		switch {
 		case len(w.taken) > 0:
@@ -253,14 +258,16 @@ func (w *stream) encode(next change) {
 		w.encodeBookmark(next.revision)
 		return
 	}
-	what, shown := watch.Modified, next.after
+	what := watch.Modified
+	shown := next.after
 	switch was, is := w.selector.matches(next.before), w.selector.matches(next.after); {
 	case !was && !is:
 		return
 	case !was:
 		what = watch.Added
 	case !is:
-		what, shown = watch.Deleted, next.before
+		what = watch.Deleted
+		shown = next.before
 	}
 	w.object = w.format.appendRecord(w.object[:0], w.kind, shown, next.revision)
 	w.frames = w.format.appendEvent(w.frames, what, w.object)

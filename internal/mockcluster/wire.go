@@ -58,10 +58,13 @@ func decodeBody(body []byte, into any) error {
 		err = utiljson.Unmarshal(body, into)
 	} else if m, ok := into.(message); !ok {
 		return apierrors.NewBadRequest("this resource is served as JSON only")
-	} else if raw = lastField(raw, envelopeRaw); raw == nil {
-		err = errors.New("it has no object")
 	} else {
-		err = m.Unmarshal(raw)
+		raw = lastField(raw, envelopeRaw)
+		if raw == nil {
+			err = errors.New("it has no object")
+		} else {
+			err = m.Unmarshal(raw)
+		}
 	}
 	if err != nil {
 		return apierrors.NewBadRequest("cannot decode the body: " + err.Error())
@@ -175,7 +178,8 @@ func lastField(data []byte, want protowire.Number) (found []byte) {
 		if size < 0 {
 			return nil
 		}
-		if data = data[tagSize+size:]; number == want {
+		data = data[tagSize+size:]
+		if number == want {
 			found = value
 		}
 	}

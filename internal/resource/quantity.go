@@ -32,7 +32,8 @@ func Parse(name, text string) (int64, error) {
 	if parts == nil {
 		return 0, fmt.Errorf("%q is not a whole number with an optional suffix (write 500m for 0.5, 1536Mi for 1.5Gi)", text)
 	}
-	suffix, unit := parts[2], int64(1)
+	suffix := parts[2]
+	unit := int64(1)
 	switch {
 	case suffix == "m" && name != VCoreName:
 		return 0, fmt.Errorf("%q has the suffix m, which only vcore takes", text)

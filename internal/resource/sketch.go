@@ -26,7 +26,8 @@ const (
 
 // Sketch returns the sketch of a vector. Negative amounts count as zero.
 func (v Vector) Sketch() Sketch {
-	vcore, memory := squeeze(v.At(VCore)), squeeze(v.At(Memory)>>memoryShift)
+	vcore := squeeze(v.At(VCore))
+	memory := squeeze(v.At(Memory) >> memoryShift)
 	s := Sketch{
 		low:    vcore | squeeze(v.At(Memory))<<16 | squeeze(v.At(Pods))<<32 | min(vcore, memory)<<48,
 		middle: max(vcore, memory),

@@ -27,8 +27,10 @@ func (p *player) actAsKubelet(ctx context.Context, pod *v1.Pod) {
 			}
 		})
 	case pod.Status.Phase == v1.PodPending:
-		running, now := pod.DeepCopy(), metav1.Now()
-		running.Status.Phase, running.Status.StartTime = v1.PodRunning, &now
+		running := pod.DeepCopy()
+		now := metav1.Now()
+		running.Status.Phase = v1.PodRunning
+		running.Status.StartTime = &now
 		running.Status.Conditions = append(running.Status.Conditions, v1.PodCondition{Type: v1.PodReady, Status: v1.ConditionTrue, LastTransitionTime: now})
 		_, err := pods.UpdateStatus(ctx, running, metav1.UpdateOptions{})
 		p.checkKubelet(pod, err)

@@ -46,7 +46,8 @@ func (s *NodeSet) node(index int) *v1.Node {
 
 func (s *PodSet) pod(index int) (*v1.Pod, error) {
 	pod := &v1.Pod{Spec: s.podSpec()}
-	pod.Namespace, pod.Name = s.namespace(), s.Name+"-"+strconv.Itoa(index)
+	pod.Namespace = s.namespace()
+	pod.Name = s.Name + "-" + strconv.Itoa(index)
 	pod.Labels = map[string]string{setLabel: s.Name, "index": strconv.Itoa(index), "applicationId": cmp.Or(s.App, s.Name)}
 	if s.Queue != "" {
 		pod.Labels["queue"] = s.Queue
@@ -82,7 +83,8 @@ func (s *PodSet) podSpec() v1.PodSpec {
 	}
 	if size := s.resources(v1.ResourceList{}); len(size) > 0 {
 		main := &spec.Containers[0].Resources
-		main.Requests, main.Limits = size, size
+		main.Requests = size
+		main.Limits = size
 	}
 	// Every real pod has such a volume under a name of its own, which must not make like pods look different.
 	token := v1.Volume{Name: "kube-api-access-" + rand.String(5)}
@@ -128,7 +130,8 @@ func (p *player) addPod(ctx context.Context, set *PodSet) error {
 	if err != nil {
 		return err
 	}
-	if pod, err = p.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
+	pod, err = p.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
+	if err != nil {
 		return err
 	}
 	p.noteWrite(pod)

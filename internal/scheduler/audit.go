@@ -57,7 +57,8 @@ func (l *loop) audit(now time.Time) error {
 	}
 	a.suspectPods = suspects(&a.pods, a.current, l.unrecorded)
 	a.suspectRecords = suspects(&a.records, func(record *ledger.Pod) *ledger.PodSpec { return record.Spec }, l.outlived)
-	if a.at = time.Now().Add(auditEvery); len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
+	a.at = time.Now().Add(auditEvery)
+	if len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
 		faults = append(faults, l.auditBooks(now)...)
 	}
 	if len(faults) == 0 {
@@ -104,7 +105,8 @@ func suspects[K, T any](list *[]K, get func(K) *T, fails func(*T) bool) (failed 
 			failed = append(failed, item)
 		}
 	}
-	if clear((*list)[:n]); n < len(*list) {
+	clear((*list)[:n])
+	if n < len(*list) {
 		*list = (*list)[n:]
 	} else {
 		*list = nil
@@ -117,7 +119,8 @@ func (l *loop) unrecorded(pod *v1.Pod) bool {
 	if l.selfAudit.current(cache.MetaObjectToName(pod)) != pod {
 		return false
 	}
-	spec, record := l.translator.Pod(pod), l.engine.Books().Pod(string(pod.UID))
+	spec := l.translator.Pod(pod)
+	record := l.engine.Books().Pod(string(pod.UID))
 	switch {
 	case spec == nil:
 		return record != nil

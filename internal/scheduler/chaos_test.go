@@ -118,7 +118,8 @@ func (c *chaos) play() {
 		for range 4 {
 			c.pass(45 * time.Second)
 		}
-		if c.must(audit(c.t.Context(), c.scheduler.Scheduler)); c.endWhatRuns() == 0 {
+		c.must(audit(c.t.Context(), c.scheduler.Scheduler))
+		if c.endWhatRuns() == 0 {
 			c.t.Fatalf("nothing runs, and these wait: %v", c.jobs)
 		}
 	}
@@ -232,7 +233,8 @@ func (c *chaos) checkRoom() {
 	bound := map[string]int{}
 	for _, pod := range mockcluster.List[v1.Pod](c.Cluster, "default") {
 		if node, queue := pod.Spec.NodeName, pod.Labels["queue"]; node != "" {
-			if bound[node], bound[queue] = bound[node]+1, bound[queue]+1; bound[node] > chaosCores || bound[queue] > chaosMax {
+			bound[node], bound[queue] = bound[node]+1, bound[queue]+1
+			if bound[node] > chaosCores || bound[queue] > chaosMax {
 				c.t.Errorf("%s has %d pods, and %s %d", node, bound[node], queue, bound[queue])
 			}
 		}

@@ -124,7 +124,8 @@ func (s *Scheduler) release(ctx context.Context, lock resourcelock.Interface) {
 	defer cancel()
 	record, _, err := lock.Get(ctx)
 	if err == nil && record.HolderIdentity == s.identity {
-		record.HolderIdentity, record.LeaseDurationSeconds = "", 1
+		record.HolderIdentity = ""
+		record.LeaseDurationSeconds = 1
 		err = lock.Update(ctx, *record)
 	}
 	if err != nil {

@@ -47,7 +47,8 @@ func TestTheHeapDoesNotGrow(t *testing.T) {
 	c := &churn{loop: l, now: time.Now()}
 	var early uint64
 	for c.ended < *heapPods {
-		if c.round(); early == 0 && c.ended >= max(filled, *heapPods/10) {
+		c.round()
+		if early == 0 && c.ended >= max(filled, *heapPods/10) {
 			early = liveHeap()
 		}
 	}
@@ -100,7 +101,8 @@ func (c *churn) round() {
 		}
 	}
 	var items []any
-	if c.alive = append(c.alive, made); len(c.alive) > lifetime {
+	c.alive = append(c.alive, made)
+	if len(c.alive) > lifetime {
 		for _, object := range c.alive[0] {
 			items = append(items, watch.Change{Old: object})
 		}

@@ -56,7 +56,8 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		select {
 		case <-l.inbox.bell:
 		case err := <-listed:
-			if loaded = true; err != nil {
+			loaded = true
+			if err != nil {
 				return err
 			}
 		}
@@ -147,7 +148,8 @@ func (l *loop) observe(change watch.Change) {
 
 func (l *loop) setPod(pod *v1.Pod) {
 	spec := l.translator.Pod(pod)
-	switch l.noteYuniKorn(pod, spec); {
+	l.noteYuniKorn(pod, spec)
+	switch {
 	case spec == nil && translate.IsDemand(pod) && slices.Contains(l.options.SchedulerNames, pod.Spec.SchedulerName):
 		l.demander.Saw(pod)
 	case spec == nil:
@@ -203,7 +205,8 @@ func (l *loop) setPods(pods map[types.UID]*v1.Pod) {
 
 func (c *cluster) forgetEarly(pod *v1.Pod) {
 	if early := c.early[pod.Namespace]; early != nil {
-		if delete(early, pod.UID); len(early) == 0 {
+		delete(early, pod.UID)
+		if len(early) == 0 {
 			delete(c.early, pod.Namespace)
 		}
 	}
@@ -228,7 +231,8 @@ func (l *loop) warnOfOverlap(object *v1.Node) {
 	selects := func(pool queue.PoolSpec) bool { return pool.Selects(object.Labels) }
 	first := slices.IndexFunc(pools, selects)
 	if second := slices.IndexFunc(pools[first+1:], selects); second >= 0 {
-		taken, other := pools[first].Name, pools[first+1+second].Name
+		taken := pools[first].Name
+		other := pools[first+1+second].Name
 		l.log.Warn("Two pools select a node, and it goes to the first", "node", object.Name, "pool", taken, "other", other)
 		l.events.Eventf(object, nil, v1.EventTypeWarning, "PoolsOverlap", "Configuring",
 			"Pools %s and %s both select the node. It is in %s, which is listed first.", taken, other, taken)

@@ -56,7 +56,8 @@ func (l *loop) run(deciding, writing context.Context) error {
 	defer timer.Stop()
 	var wake time.Time
 	for deciding.Err() == nil {
-		now, items := time.Now(), l.inbox.take()
+		now := time.Now()
+		items := l.inbox.take()
 		changed := anyNews(items) || !wake.IsZero() && !wake.After(now)
 		l.takeIn(now, items)
 		l.refreshOutdated()
@@ -66,7 +67,9 @@ func (l *loop) run(deciding, writing context.Context) error {
 
 		room := l.window.Room()
 		if !l.takeOver() {
-			room, changed, l.explainAt = 0, false, time.Time{}
+			room = 0
+			changed = false
+			l.explainAt = time.Time{}
 		}
 		var decisions []core.Decision
 		decisions, wake = l.engine.Step(now, room)
@@ -108,7 +111,8 @@ func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
 		l.background.Go(func() {
 			found := core.GroupsFound{Lookup: decision}
 			var err error
-			if found.Groups, err = l.directory.Lookup(ctx, decision.Resolver, decision.User); err != nil {
+			found.Groups, err = l.directory.Lookup(ctx, decision.Resolver, decision.User)
+			if err != nil {
 				l.log.Warn("A user's groups could not be looked up", "user", decision.User, "error", err)
 				found.Failure = err.Error()
 			}
@@ -154,12 +158,14 @@ func (l *loop) explain(now time.Time, changed bool) {
 			l.marker.Mark(wait)
 		}
 		l.demander.Want(l.engine.Demands())
-		l.explainAt, l.explainPause = time.Time{}, explainShare*time.Since(began)
+		l.explainAt = time.Time{}
+		l.explainPause = explainShare * time.Since(began)
 	}
 }
 
 func (l *loop) measure(began time.Time) {
-	counts, m := l.engine.Counts(), l.metrics
+	counts := l.engine.Counts()
+	m := l.metrics
 	m.observeTurn(time.Since(began), l.shown.recorder.TakeDecided())
 	m.nodes.Set(float64(counts.Nodes))
 	m.applications.Set(float64(counts.Applications))

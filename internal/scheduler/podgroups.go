@@ -45,7 +45,8 @@ func (g *podGroups) note(spec *ledger.PodSpec) {
 	if g.members[key] == nil {
 		g.members[key] = map[types.UID]*v1.Pod{}
 	}
-	g.members[key][pod.UID], g.byPod[pod.UID] = pod, key
+	g.members[key][pod.UID] = pod
+	g.byPod[pod.UID] = key
 	g.apis[key.API].count(1)
 }
 
@@ -55,7 +56,8 @@ func (g *podGroups) forget(uid types.UID) {
 		return
 	}
 	delete(g.byPod, uid)
-	if delete(g.members[key], uid); len(g.members[key]) == 0 {
+	delete(g.members[key], uid)
+	if len(g.members[key]) == 0 {
 		delete(g.members, key)
 	}
 	g.apis[key.API].count(-1)

@@ -57,7 +57,8 @@ func (p *Preview) load(s *Scheduler, queues *queue.Config) error {
 		return err
 	}
 	l, watcher, err := s.openLoop(p.ctx, served, nil, func(change watch.Change) { s.inbox.put(change) })
-	if p.loop = l; err != nil {
+	p.loop = l
+	if err != nil {
 		return err
 	}
 	if err := watcher.AwaitAll(p.ctx); err != nil {

@@ -77,7 +77,8 @@ func (p *Preview) Run(span time.Duration) {
 			p.now = until
 			return
 		default:
-			p.now, explained = wake, false
+			p.now = wake
+			explained = false
 		}
 	}
 }
@@ -117,7 +118,9 @@ func (p *Preview) bind(member core.Member) {
 	p.record(member.Pod, Starts, member.Node, nil)
 	pod := translate.Object(member.Pod)
 	bound := *pod
-	bound.Spec.NodeName, bound.Status.Phase, bound.Status.StartTime = member.Node, v1.PodRunning, &metav1.Time{Time: p.now}
+	bound.Spec.NodeName = member.Node
+	bound.Status.Phase = v1.PodRunning
+	bound.Status.StartTime = &metav1.Time{Time: p.now}
 	p.take(core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt}, watch.Change{Old: pod, New: &bound})
 }
 

@@ -33,7 +33,9 @@ func (q *queues) observe(change watch.Change) bool {
 	if q.configMaps == nil {
 		q.configMaps = map[string]*v1.ConfigMap{}
 	}
-	if q.configMaps[configMap.Name], q.changed = configMap, true; change.New == nil {
+	q.configMaps[configMap.Name] = configMap
+	q.changed = true
+	if change.New == nil {
 		delete(q.configMaps, configMap.Name)
 	}
 	return true
@@ -57,7 +59,8 @@ func sourceOf(configMaps map[string]*v1.ConfigMap) (config.Source, error) {
 // firstQueues returns the configuration that a loop begins with.
 func (l *loop) firstQueues() (*queue.Config, error) {
 	if good := l.lastGood; good != nil {
-		l.queues.config, l.queues.text = good.loaded.Config, []byte{0} // It matches no text, so a good one is announced.
+		l.queues.config = good.loaded.Config
+		l.queues.text = []byte{0} // It matches no text, so a good one is announced.
 		l.shown.recorder.Accepted(time.Now(), good.source, good.loaded)
 	}
 	first, err := l.loadQueues()
@@ -96,7 +99,9 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 		tell(v1.EventTypeWarning, "ConfigRefused", "%s was refused: %v", source.Key, err)
 		return nil, fmt.Errorf("%s in ConfigMap %s/%s does not load:\n%w", source.Key, l.options.Namespace, source.ConfigMap, err)
 	}
-	q.config, q.text, l.lastGood = loaded.Config, source.Text, &goodConfig{source, loaded}
+	q.config = loaded.Config
+	q.text = source.Text
+	l.lastGood = &goodConfig{source, loaded}
 	l.metrics.configOK.Set(1)
 	l.shown.recorder.Accepted(time.Now(), source, loaded)
 	l.log.Info("Loaded the configuration", "configMap", source.ConfigMap, "builtIn", loaded.Builtin, "queues", loaded.Queues)

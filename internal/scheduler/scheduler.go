@@ -66,16 +66,19 @@ func New(options Options) (*Scheduler, error) {
 	var err error
 	cluster := rest.CopyConfig(options.Cluster)
 	if options.LeaderElect {
-		if s.lease, err = newLease(&options, s.identity); err != nil {
+		s.lease, err = newLease(&options, s.identity)
+		if err != nil {
 			return nil, err
 		}
 		cluster.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next, s.lease} })
 	}
-	if s.client, err = kube.NewClient(cluster); err != nil {
+	s.client, err = kube.NewClient(cluster)
+	if err != nil {
 		return nil, err
 	}
 	// On a connection shared with a flood of writes, a watch's events take turns with the answers, and fall seconds behind.
-	if s.watching, err = kube.NewClient(kube.Apart(cluster)); err != nil {
+	s.watching, err = kube.NewClient(kube.Apart(cluster))
+	if err != nil {
 		return nil, err
 	}
 	s.shown = newShown(s)

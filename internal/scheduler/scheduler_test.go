@@ -56,10 +56,12 @@ func TestNothingIsDecidedBeforeAllIsLoaded(t *testing.T) {
 			return mockcluster.Fault{}
 		})
 		s := r.start(false)
-		if r.expectBound(5*time.Second, "job", 0); s.Ready() {
+		r.expectBound(5*time.Second, "job", 0)
+		if s.Ready() {
 			t.Error("ready while loading")
 		}
-		if r.expectBound(10*time.Second, "job", 1); !s.Ready() {
+		r.expectBound(10*time.Second, "job", 1)
+		if !s.Ready() {
 			t.Error("not ready")
 		}
 	})
@@ -97,7 +99,8 @@ func TestAStandbyTakesOver(t *testing.T) {
 				r.addNode("node", 100)
 				leader, standby := r.start(true), r.start(true)
 				r.addPods("before", 10, 0)
-				if r.expectBound(time.Minute, "before", 10); r.Requests()["create pods/binding"] != 10 || !standby.Ready() {
+				r.expectBound(time.Minute, "before", 10)
+				if r.Requests()["create pods/binding"] != 10 || !standby.Ready() {
 					t.Fatalf("with a standby that is ready (%v) the requests were %v", standby.Ready(), r.Requests())
 				}
 				c.end(leader)

@@ -64,7 +64,8 @@ func (g *gate) put(change watch.Change) {
 		default:
 		}
 	}
-	if g.serial++; change.New == nil {
+	g.serial++
+	if change.New == nil {
 		delete(g.kept, key)
 	} else {
 		g.kept[key] = keptObject{change.New, g.serial}

@@ -27,7 +27,8 @@ func TestAStandbyNeedsNoNewList(t *testing.T) {
 		lists := r.Requests()["list nodes"]
 		leader.stop()
 		r.addPods("after", 2, 0)
-		if r.expectBound(3*time.Second, "after", 1); lists == 0 || r.Requests()["list nodes"] != lists {
+		r.expectBound(3*time.Second, "after", 1)
+		if lists == 0 || r.Requests()["list nodes"] != lists {
 			t.Errorf("nodes were listed %d times, and then %d", lists, r.Requests()["list nodes"])
 		}
 	})
@@ -136,7 +137,8 @@ func TestDriftIsFoundAndMended(t *testing.T) {
 				time.Sleep(time.Minute)
 				found := s.Views().Drift()
 				r.addPods("second", 2, 0)
-				if r.expectBound(time.Minute, "second", 1); found == 0 || s.Views().Drift() != found {
+				r.expectBound(time.Minute, "second", 1)
+				if found == 0 || s.Views().Drift() != found {
 					t.Errorf("%d differences were found, and then %d", found, s.Views().Drift())
 				}
 				faults, err := scheduler.Inspect(r.t.Context(), s.Scheduler, (*core.Engine).Audit)

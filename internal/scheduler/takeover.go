@@ -45,7 +45,8 @@ func (l *loop) noteYuniKorn(pod *v1.Pod, spec *ledger.PodSpec) {
 		// YuniKorn's have no grace period. Any tenant can call a pod a placeholder, so one that may linger stays in its queue.
 		if lingers := spec.Grace > 0 || spec.Deleted > l.cluster.now.UnixMicro(); spec.Node == "" || !lingers {
 			// It keeps its room until it has gone. Since it is leaving, nobody is evicted for that room.
-			spec.Foreign, spec.Deleted = true, l.cluster.now.Add(placeholderGrace).UnixMicro()
+			spec.Foreign = true
+			spec.Deleted = l.cluster.now.Add(placeholderGrace).UnixMicro()
 		}
 	}
 }
@@ -59,7 +60,8 @@ func (t *takeover) forget(uid types.UID) {
 func (l *loop) takeOver() bool {
 	t := &l.takeover
 	if waiting := len(t.rivals) > 0; waiting != t.waiting {
-		if t.waiting = waiting; !waiting {
+		t.waiting = waiting
+		if !waiting {
 			l.log.Info("YuniKorn's scheduler has gone, and allot takes over")
 		}
 		for _, pod := range t.rivals {
@@ -85,7 +87,8 @@ func (l *loop) reportUnused(source config.Source) {
 	if slices.Equal(unused, l.takeover.unused) {
 		return
 	}
-	if l.takeover.unused = unused; len(unused) == 0 {
+	l.takeover.unused = unused
+	if len(unused) == 0 {
 		return
 	}
 	l.log.Warn("Some of YuniKorn's settings are unused", "keys", unused)

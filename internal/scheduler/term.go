@@ -41,10 +41,12 @@ func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMap
 		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
 	}
 	watcher := watch.New(s.watching, s.options.Namespace, configMaps, sink)
-	l.podGroups, l.selfAudit.cache = followPodGroups(watcher), watcher.Factory.Core().V1().Pods().Lister()
+	l.podGroups = followPodGroups(watcher)
+	l.selfAudit.cache = watcher.Factory.Core().V1().Pods().Lister()
 	l.startWriters(ctx, watcher)
 	var err error
-	if l.constraints, err = constraints.New(ctx, s.client, watcher, served, l.events); err == nil {
+	l.constraints, err = constraints.New(ctx, s.client, watcher, served, l.events)
+	if err == nil {
 		err = watcher.Start(ctx)
 	}
 	return l, watcher, err
@@ -52,7 +54,8 @@ func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMap
 
 // close waits for all that a loop has started. Its context must have ended.
 func (l *loop) close() {
-	if l.binder.Close(); l.constraints != nil {
+	l.binder.Close()
+	if l.constraints != nil {
 		l.constraints.Close()
 	}
 	l.background.Wait()
@@ -77,7 +80,8 @@ func (s *Scheduler) runLoop(ctx, term context.Context, served watch.Served, elec
 		err = l.standBy(deciding, watcher, gate, elected)
 		gate.open()
 	}
-	if s.leads.Store(true); err == nil {
+	s.leads.Store(true)
+	if err == nil {
 		err = l.load(deciding, watcher)
 	}
 	if err != nil {

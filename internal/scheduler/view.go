@@ -61,7 +61,9 @@ func (s *shown) Leader(ctx context.Context) string {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retryPeriod)
 		defer cancel()
 		lease, err := s.scheduler.client.CoordinationV1().Leases(s.scheduler.options.Namespace).Get(ctx, leaseName, metav1.GetOptions{})
-		if s.leader, s.askedAt = "", time.Now(); err == nil && lease.Spec.HolderIdentity != nil {
+		s.leader = ""
+		s.askedAt = time.Now()
+		if err == nil && lease.Spec.HolderIdentity != nil {
 			s.leader = *lease.Spec.HolderIdentity
 		}
 	}

@@ -29,7 +29,8 @@ type appointment struct {
 
 // add takes a time that is not before that of the last pop.
 func (a *agenda) add(p *pod, at time.Duration) {
-	p.due, a.pending = true, a.pending+1
+	p.due = true
+	a.pending = a.pending + 1
 	a.file(appointment{at, p})
 }
 
@@ -38,7 +39,8 @@ func (a *agenda) file(entry appointment) {
 	if a.filled&(1<<i) == 0 || entry.at < a.least[i] {
 		a.least[i] = entry.at
 	}
-	a.buckets[i], a.filled = append(a.buckets[i], entry), a.filled|1<<i
+	a.buckets[i] = append(a.buckets[i], entry)
+	a.filled = a.filled | 1<<i
 }
 
 // cancel leaves the entry where it is. The pod must not be added again.
@@ -46,7 +48,9 @@ func (a *agenda) cancel(p *pod) {
 	if !p.due {
 		return
 	}
-	if p.due, a.pending = false, a.pending-1; a.pending == 0 && a.filled != 0 {
+	p.due = false
+	a.pending = a.pending - 1
+	if a.pending == 0 && a.filled != 0 {
 		*a = agenda{last: a.last} // or next could return a time that has passed
 	}
 }
@@ -62,10 +66,13 @@ func (a *agenda) next() time.Duration {
 func (a *agenda) pop() *pod {
 	if i := bits.TrailingZeros64(a.filled); i > 0 {
 		entries := a.buckets[i]
-		a.last, a.buckets[i], a.filled = a.least[i], entries[:0], a.filled&^(1<<i)
+		a.last = a.least[i]
+		a.buckets[i] = entries[:0]
+		a.filled = a.filled &^ (1 << i)
 		const near = 8
 		for _, entry := range entries {
-			if a.file(entry); len(entries) <= near {
+			a.file(entry)
+			if len(entries) <= near {
 				prefetch.Of(entry.pod)
 			}
 		}
@@ -73,11 +80,14 @@ func (a *agenda) pop() *pod {
 	}
 	now := a.buckets[0]
 	p := now[a.taken].pod
-	if a.taken++; a.taken < len(now) {
+	a.taken++
+	if a.taken < len(now) {
 		prefetch.Of(now[a.taken].pod)
 	} else {
 		clear(now)
-		a.buckets[0], a.taken, a.filled = now[:0], 0, a.filled&^1
+		a.buckets[0] = now[:0]
+		a.taken = 0
+		a.filled = a.filled &^ 1
 	}
 	if !p.due {
 		return nil

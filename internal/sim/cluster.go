@@ -40,7 +40,8 @@ func nodeSpecs(cluster trace.Cluster) iter.Seq[*node.Spec] {
 				for taken[name] {
 					name += "+"
 				}
-				if taken[name] = true; !yield(&node.Spec{Name: name, Capacity: capacity, Labels: group.Labels, Ref: group}) {
+				taken[name] = true
+				if !yield(&node.Spec{Name: name, Capacity: capacity, Labels: group.Labels, Ref: group}) {
 					return
 				}
 			}
@@ -104,7 +105,8 @@ func (all *shapes) of(from *trace.Shape) *shape {
 	request := slices.DeleteFunc(slices.Clone(from.Request), func(a resource.Amount) bool { return a.Value == 0 })
 	s := &shape{request: withPods(request, 1), amounts: all.meter.Amounts(request), selector: from.Selector, misfit: all.misfit(request, from.Selector)}
 	if selectorLength > 0 {
-		s.class.Nodes, s.labels = unique.Make(string(key[:selectorLength])), map[string]string{}
+		s.class.Nodes = unique.Make(string(key[:selectorLength]))
+		s.labels = map[string]string{}
 		for _, match := range from.Selector {
 			if len(match.Values) == 1 {
 				s.labels[match.Key] = match.Values[0]

@@ -47,7 +47,8 @@ func (g *gauge) watch(q *queue.Queue) *watched {
 		g.queues[q.Path] = w
 	}
 	if w.queue != q {
-		w.queue, g.reshared = q, g.reshared || hasTemplate(q)
+		w.queue = q
+		g.reshared = g.reshared || hasTemplate(q)
 	}
 	if !w.moved {
 		w.moved, g.moved = true, append(g.moved, w)
@@ -65,7 +66,8 @@ func hasTemplate(q *queue.Queue) bool {
 func (g *gauge) Moved(_ time.Time, change *ledger.Change) {
 	seat := change.Pod.Seat
 	if seat == nil {
-		if seat = change.From.Seat; seat == nil {
+		seat = change.From.Seat
+		if seat == nil {
 			return
 		}
 	}
@@ -74,7 +76,8 @@ func (g *gauge) Moved(_ time.Time, change *ledger.Change) {
 	}
 	if j := podOf(change.Pod.Spec).job; j.tally != g.last.tally && !j.ended {
 		j.tally.Wait(-j.waiting)
-		j.tally, j.outcome.Queue = g.last.tally, seat.Leaf.Path
+		j.tally = g.last.tally
+		j.outcome.Queue = seat.Leaf.Path
 		j.tally.Wait(j.waiting)
 	}
 }
@@ -92,16 +95,19 @@ func (g *gauge) settle() {
 		for _, w := range g.queues {
 			g.watch(w.queue)
 		}
-		if g.reshared = false; g.charts {
+		g.reshared = false
+		if g.charts {
 			g.chartGuarantees(g.engine.Queues())
 		}
 	}
 	for _, w := range g.moved {
-		if w.moved = false; w.queue.Parent != nil {
+		w.moved = false
+		if w.queue.Parent != nil {
 			w.tally.Starve(starved(w.queue))
 		}
 	}
-	g.moved, g.last = g.moved[:0], nil
+	g.moved = g.moved[:0]
+	g.last = nil
 }
 
 func (g *gauge) chartGuarantees(view *core.QueueView) {
@@ -117,11 +123,14 @@ func (g *gauge) chartGuarantees(view *core.QueueView) {
 // is guaranteed, and it has reached its guarantee in none of those.
 func starved(q *queue.Queue) bool {
 	for pool := range q.InPool {
-		used, pending := q.Usage.In(queue.Used, pool), q.Usage.In(queue.Pending, pool)
-		wants, reached := false, false
+		used := q.Usage.In(queue.Used, pool)
+		pending := q.Usage.In(queue.Pending, pool)
+		wants := false
+		reached := false
 		for i, guaranteed := range q.InPool[pool].Guarantee {
 			if id := resource.ID(i); guaranteed > 0 && pending.At(id) > 0 {
-				wants, reached = true, reached || used.At(id) >= guaranteed
+				wants = true
+				reached = reached || used.At(id) >= guaranteed
 			}
 		}
 		if wants && !reached {

@@ -44,7 +44,8 @@ func (p *player) submit(spec *trace.Job) {
 	p.jobs.Add(j, placeOfJob)
 	for i := range spec.Shapes {
 		s := p.shapes.of(&spec.Shapes[i])
-		if j.shapes = append(j.shapes, s); s.misfit != "" {
+		j.shapes = append(j.shapes, s)
+		if s.misfit != "" {
 			if route.exists {
 				j.tally = p.gauge.tally(route.queue)
 			}
@@ -79,7 +80,9 @@ func (j *job) add(one *pod) {
 			other.place = i
 		}
 	}
-	one.place, j.pods, j.alive = len(j.pods), append(j.pods, one), j.alive+1
+	one.place = len(j.pods)
+	j.pods = append(j.pods, one)
+	j.alive = j.alive + 1
 }
 
 func (j *job) living() []*pod {
@@ -91,9 +94,12 @@ func (p *player) end(j *job, state measure.State, why string) {
 		p.remove(one)
 	}
 	p.jobs.Remove(j, placeOfJob)
-	j.ended, p.done = true, p.done+j.left
+	j.ended = true
+	p.done = p.done + j.left
 	o := &j.outcome
-	o.State, o.Reason, o.End = state, why, p.now
+	o.State = state
+	o.Reason = why
+	o.End = p.now
 	j.tally.End(o)
 	if why != "" && len(p.result.Problems) < MaxProblems {
 		p.result.Problems = append(p.result.Problems, *o)

@@ -68,7 +68,8 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, Bound: j.Bound, Enforced: j.Bound > 0, Ref: one,
 	}
 	p.alive++
-	if j.add(one); delay > 0 {
+	j.add(one)
+	if delay > 0 {
 		p.agenda.add(one, p.now+delay)
 	} else {
 		p.request(one)
@@ -76,7 +77,8 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 }
 
 func (p *player) request(one *pod) {
-	one.state, one.spec.Created = waiting, p.clock().UnixMicro()
+	one.state = waiting
+	one.spec.Created = p.clock().UnixMicro()
 	p.wait(one, 1)
 	p.explainer.asked()
 	p.apply(core.PodSet{Pod: &one.spec})
@@ -99,11 +101,13 @@ func (p *player) start(member core.Member) {
 	p.touch()
 	p.apply(core.Outcome{UID: one.spec.UID, Attempt: member.Attempt})
 	j := one.job
-	one.state, one.began = running, p.now
+	one.state = running
+	one.began = p.now
 	p.wait(one, -1)
 	j.tally.Use(one.shape.amounts, 1)
 	if !j.outcome.Started {
-		j.outcome.Started, j.outcome.Start = true, p.now
+		j.outcome.Started = true
+		j.outcome.Start = p.now
 	}
 	switch {
 	case one.task != nil:
@@ -120,7 +124,8 @@ func (p *player) start(member core.Member) {
 
 // due asks for a pod that was delayed, or ends one that has run.
 func (p *player) due(one *pod) {
-	if p.touch(); one.state == delayed {
+	p.touch()
+	if one.state == delayed {
 		p.request(one)
 		return
 	}
@@ -129,7 +134,9 @@ func (p *player) due(one *pod) {
 	if j.RunOf(one.task) < one.task.Run {
 		j.outcome.State = measure.Killed
 	}
-	j.undone, j.left, p.done = j.undone-1, j.left-1, p.done+1
+	j.undone = j.undone - 1
+	j.left = j.left - 1
+	p.done = p.done + 1
 	switch {
 	case j.undone > 0:
 	case j.next < len(j.Tasks):
@@ -151,8 +158,10 @@ func (p *player) remove(one *pod) {
 		p.apply(core.PodGone{UID: one.spec.UID})
 	}
 	p.agenda.cancel(one)
-	j.pods[one.place], j.alive = nil, j.alive-1
-	one.state, p.alive = gone, p.alive-1
+	j.pods[one.place] = nil
+	j.alive = j.alive - 1
+	one.state = gone
+	p.alive = p.alive - 1
 }
 
 // evict takes the victims away at once, and has their work start again from
@@ -161,11 +170,13 @@ func (p *player) evict(d *core.Evict) {
 	p.touch()
 	for _, victim := range d.Victims {
 		one := podOf(victim.Pod)
-		j, lost := one.job, []*pod{one}
+		j := one.job
+		lost := []*pod{one}
 		if one.state == gone {
 			continue
 		}
-		whole, over := j.Gang || one.task == nil, d.Why.Kind == reason.LifetimeExceeded
+		whole := j.Gang || one.task == nil
+		over := d.Why.Kind == reason.LifetimeExceeded
 		if whole || over {
 			lost = j.living()
 		}

@@ -28,14 +28,17 @@ type route struct {
 // newRoutes makes up a configuration if there is none. A bare name stands for
 // the one leaf of that name, as in YARN, and no name for a tree's only leaf.
 func newRoutes(t *trace.Trace, config *queue.Config) (*routes, error) {
-	r, given := &routes{config: config, byName: map[string]route{}}, config != nil
+	r := &routes{config: config, byName: map[string]route{}}
+	given := config != nil
 	if !given {
 		var err error
-		if r.config, err = obviousConfig(t); err != nil {
+		r.config, err = obviousConfig(t)
+		if err != nil {
 			return nil, err
 		}
 	}
-	isLeaf, byLastName := map[string]bool{}, map[string][]string{}
+	isLeaf := map[string]bool{}
+	byLastName := map[string][]string{}
 	var anyLeaf string
 	var walk func(spec *queue.Spec, path string)
 	walk = func(spec *queue.Spec, path string) {
@@ -48,7 +51,8 @@ func newRoutes(t *trace.Trace, config *queue.Config) (*routes, error) {
 	}
 	walk(r.config.Root, r.config.Root.Name)
 	for _, name := range t.Queues {
-		asked, path := name, fullPath(name)
+		asked := name
+		path := fullPath(name)
 		switch namesakes := byLastName[strings.ToLower(name)]; {
 		case !given:
 			for asked = path; !isLeaf[asked]; {
@@ -85,14 +89,18 @@ func obviousConfig(t *trace.Trace) (*queue.Config, error) {
 	add = func(path string) *queue.Spec {
 		if specs[path] == nil {
 			dot := strings.LastIndexByte(path, '.')
-			parent, spec := add(path[:dot]), &queue.Spec{Name: path[dot+1:]}
-			specs[path], parent.Parent, parent.Children = spec, true, append(parent.Children, spec)
+			parent := add(path[:dot])
+			spec := &queue.Spec{Name: path[dot+1:]}
+			specs[path] = spec
+			parent.Parent = true
+			parent.Children = append(parent.Children, spec)
 		}
 		return specs[path]
 	}
 	paths := make([]string, len(t.Queues))
 	for i, name := range t.Queues {
-		if paths[i] = fullPath(name); strings.Count(paths[i], ".") >= queue.MaxDepth-1 {
+		paths[i] = fullPath(name)
+		if strings.Count(paths[i], ".") >= queue.MaxDepth-1 {
 			return nil, fmt.Errorf("the queue %.60q has more levels than the limit of %d", name, queue.MaxDepth-1)
 		}
 		add(paths[i])

@@ -111,7 +111,8 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	if routes.config.Resolver != queue.OwnName {
 		p.note("Groups are not looked up: a user with none in the trace is in one group, named like the user.")
 	}
-	if p.run(ctx, t.All()); p.err != nil {
+	p.run(ctx, t.All())
+	if p.err != nil {
 		return nil, p.err
 	}
 	p.result.Span, p.result.Queues = p.gauge.Now, p.gauge.Figures()
@@ -123,8 +124,10 @@ func (p *player) run(ctx context.Context, jobs iter.Seq2[*trace.Job, error]) {
 	pull, stop := iter.Pull2(jobs)
 	defer stop()
 	coming, err, more := pull()
-	if p.fail(err); more && err == nil {
-		p.origin, p.now = coming.Submit, coming.Submit
+	p.fail(err)
+	if more && err == nil {
+		p.origin = coming.Submit
+		p.now = coming.Submit
 	}
 	for p.err == nil && (more || len(p.jobs) > 0) {
 		next := p.agenda.next()
@@ -133,9 +136,12 @@ func (p *player) run(ctx context.Context, jobs iter.Seq2[*trace.Job, error]) {
 		}
 		if next == never && p.wake-p.origin-p.gauge.Now > p.quiet {
 			p.breakDeadlock()
-		} else if p.now = min(next, p.wake); p.now > MaxClock {
-			p.fail(fmt.Errorf("the run is still going after the limit of %.0f years", MaxClock.Hours()/24/365))
-			return
+		} else {
+			p.now = min(next, p.wake)
+			if p.now > MaxClock {
+				p.fail(fmt.Errorf("the run is still going after the limit of %.0f years", MaxClock.Hours()/24/365))
+				return
+			}
 		}
 		for p.err == nil && p.agenda.next() <= p.now {
 			if one := p.agenda.pop(); one != nil {
@@ -148,7 +154,8 @@ func (p *player) run(ctx context.Context, jobs iter.Seq2[*trace.Job, error]) {
 			p.fail(err)
 		}
 		p.decide(ctx)
-		if p.gauge.settle(); p.Audit {
+		p.gauge.settle()
+		if p.Audit {
 			p.fail(p.engine.Audit())
 		}
 	}
@@ -168,7 +175,8 @@ func (p *player) decide(ctx context.Context) {
 		for _, decision := range decisions {
 			p.carryOut(decision)
 		}
-		if p.wake = wake.Sub(epoch); wake.IsZero() {
+		p.wake = wake.Sub(epoch)
+		if wake.IsZero() {
 			p.wake = never
 		}
 		if len(decisions) == 0 && p.wake > p.now && !p.explain() {

@@ -20,7 +20,8 @@ type explainer struct {
 
 func (e *explainer) asked() {
 	const paid = 10
-	e.due, e.spent = e.pools, e.spent-paid
+	e.due = e.pools
+	e.spent = e.spent - paid
 }
 
 // explain reports whether it has had the engine explain, after which a step must follow.
@@ -30,7 +31,8 @@ func (p *player) explain() bool {
 	if !e.due || e.spent > free {
 		return false
 	}
-	e.due, e.spent = false, e.spent+p.engine.Counts().Waiting
+	e.due = false
+	e.spent = e.spent + p.engine.Counts().Waiting
 	p.engine.Explain()
 	return true
 }
@@ -44,7 +46,8 @@ func (p *player) breakDeadlock() {
 	if holders := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.alive == j.waiting }); len(holders) > 0 {
 		// A share of them at a time, or a great many would take a great many rounds.
 		const share = 20
-		if jobs = holders[len(holders)-1-len(holders)/share:]; len(holders) > 1 {
+		jobs = holders[len(holders)-1-len(holders)/share:]
+		if len(holders) > 1 {
 			p.note("The run came to a standstill, with drivers whose tasks could not start, and their youngest jobs were given up on. " +
 				"If the drivers took the room, limit them with the property driver.max.percent.")
 		}

@@ -78,7 +78,8 @@ func (l *items) UnmarshalJSON(text []byte) error {
 		if err := decoder.Decode(&item); err != nil {
 			return err
 		}
-		if *l = append(*l, item); len(*l) > MaxObjects {
+		*l = append(*l, item)
+		if len(*l) > MaxObjects {
 			return errTooMany
 		}
 	}
@@ -134,7 +135,8 @@ func plainText(r io.Reader, most int64) ([]byte, error) {
 	r = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
 		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
+		r, err = gzip.NewReader(buffered)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -164,13 +166,16 @@ func (s *Snapshot) check() error {
 	if s.Taken.IsZero() {
 		return errors.New("it does not say when it was taken")
 	}
-	objects, size := 0, len(s.Queues.Text)
+	objects := 0
+	size := len(s.Queues.Text)
 	for _, r := range s.Resources {
-		if objects += len(r.Items); objects > MaxObjects {
+		objects += len(r.Items)
+		if objects > MaxObjects {
 			return errTooMany
 		}
 		for i, item := range r.Items {
-			if size += len(item) + len(","); len(item) > MaxObjectSize {
+			size += len(item) + len(",")
+			if len(item) > MaxObjectSize {
 				return fmt.Errorf("%.100q number %d is larger than the limit of %d MiB", r.Kind, i+1, MaxObjectSize>>20)
 			}
 		}

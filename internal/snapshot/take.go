@@ -35,10 +35,14 @@ type taker struct {
 func newTaker(cluster *rest.Config) (*taker, error) {
 	cluster = rest.CopyConfig(cluster)
 	// One request is under way at a time, which is limit enough.
-	cluster.QPS, cluster.Timeout, cluster.UserAgent, cluster.WarningHandler = -1, pageTimeout, "allot-snapshot", rest.NoWarnings{}
+	cluster.QPS = -1
+	cluster.Timeout = pageTimeout
+	cluster.UserAgent = "allot-snapshot"
+	cluster.WarningHandler = rest.NoWarnings{}
 	t := &taker{served: map[schema.GroupVersion][]metav1.APIResource{}}
 	var err error
-	if t.typed, err = kubernetes.NewForConfig(cluster); err != nil {
+	t.typed, err = kubernetes.NewForConfig(cluster)
+	if err != nil {
 		return nil, err
 	}
 	t.dynamic, err = dynamic.NewForConfig(cluster)
@@ -71,7 +75,8 @@ func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapsho
 		return nil, err
 	}
 	s := &Snapshot{Format: format, Version: Version, TakenBy: version.Get().Version}
-	if s.Queues, err = t.queues(ctx, namespace); err != nil {
+	s.Queues, err = t.queues(ctx, namespace)
+	if err != nil {
 		return nil, fmt.Errorf("list the ConfigMaps in namespace %s: %w", namespace, err)
 	}
 	for i := range kinds {
@@ -158,13 +163,16 @@ func (t *taker) list(ctx context.Context, k *kind, version string) (Resource, er
 	pages.PageBufferSize = 1
 	err := pages.EachListItem(ctx, options, func(item runtime.Object) error {
 		kept, err := k.trim(item.(*unstructured.Unstructured))
-		if r.Items = append(r.Items, kept); len(r.Items) > MaxObjects {
+		r.Items = append(r.Items, kept)
+		if len(r.Items) > MaxObjects {
 			return errTooMany
 		}
 		return err
 	})
 	if apierrors.IsForbidden(err) && !k.essential {
-		r.Items, r.Forbidden, err = items{}, true, nil
+		r.Items = items{}
+		r.Forbidden = true
+		err = nil
 	}
 	return r, err
 }

@@ -98,7 +98,8 @@ func (r *Reader) Applications(ctx context.Context) (*Applications, error) {
 			all = append(all, copied)
 			return 4 + r.recorder.describe(copied, app, c)
 		})
-		now, namespaces := time.Now(), map[string]bool{}
+		now := time.Now()
+		namespaces := map[string]bool{}
 		all = slices.DeleteFunc(all, func(app *Application) bool { return app.record == nil && now.Sub(app.Finished) > finishedAge })
 		for _, app := range all {
 			namespaces[app.Namespace] = true
@@ -122,7 +123,8 @@ func (r *Recorder) describe(to *Application, app *ledger.Application, c *course)
 		Waiting: len(app.Pods) - app.Placed, Placed: app.Placed, Counted: app.Started, Priority: order.NoPriority, record: app,
 	}
 	if app.Seat != nil {
-		to.Queue, to.Group = app.Seat.Leaf.Path, app.Seat.Group
+		to.Queue = app.Seat.Leaf.Path
+		to.Group = app.Seat.Group
 	}
 	if pools := len(r.books.Tree.Pools); pools > 1 && app.Placed > 0 {
 		for pool := range pools {
@@ -144,7 +146,8 @@ func (r *Recorder) describe(to *Application, app *ledger.Application, c *course)
 		c.waiter = app.Pods[len(app.Pods)-1-read]
 	}
 	if isWaiter(c.waiter) {
-		to.Waiter, to.Reason = c.waiter.Spec, cmp.Or(app.Hindrance, reasonOf(c.waiter))
+		to.Waiter = c.waiter.Spec
+		to.Reason = cmp.Or(app.Hindrance, reasonOf(c.waiter))
 	}
 	return read
 }
@@ -175,7 +178,8 @@ func (r *Recorder) courseOf(c *course, app *ledger.Application) *Course {
 
 // Courses returns the course of each of some applications. That of one which has just finished is empty.
 func (r *Reader) Courses(ctx context.Context, apps ...*Application) ([]*Course, error) {
-	v, courses := &visit{ctx: ctx, source: r.source}, make([]*Course, 0, len(apps))
+	v := &visit{ctx: ctx, source: r.source}
+	courses := make([]*Course, 0, len(apps))
 	walk(v, func(*core.Engine) []*Application { return apps }, func(_ *core.Engine, app *Application) int {
 		if c := r.recorder.courses[app.record]; c != nil {
 			courses = append(courses, r.recorder.courseOf(c, app.record))

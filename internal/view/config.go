@@ -33,9 +33,14 @@ func (r *Recorder) Accepted(now time.Time, source config.Source, loaded *config.
 	next := &Config{Source: source, Loaded: now}
 	if loaded == nil {
 		last := r.config.Load()
-		next.Text, next.Loaded, next.textWarnings = last.Text, last.Loaded, last.textWarnings
-	} else if next.textWarnings = loaded.Warnings; loaded.Builtin {
-		next.Text = []byte(config.Builtin)
+		next.Text = last.Text
+		next.Loaded = last.Loaded
+		next.textWarnings = last.textWarnings
+	} else {
+		next.textWarnings = loaded.Warnings
+		if loaded.Builtin {
+			next.Text = []byte(config.Builtin)
+		}
 	}
 	next.Reporting, next.Warnings = source.Reporting()
 	next.Warnings = append(next.Warnings, next.textWarnings...)
@@ -65,7 +70,8 @@ func Checksum(text []byte) (computed, claimed string) {
 	sum := sha256.New()
 	if at := ownChecksum.FindSubmatchIndex(text); at != nil {
 		sum.Write(text[:at[0]])
-		claimed, text = string(text[at[2]:at[3]]), text[at[1]:]
+		claimed = string(text[at[2]:at[3]])
+		text = text[at[1]:]
 	}
 	sum.Write(text)
 	return fmt.Sprintf("%X", sum.Sum(nil)), claimed

@@ -95,7 +95,8 @@ func (c *counts) tallyOf(q *queue.Queue, now time.Time) *tally {
 		if dynamic && (c.perApplication || c.dynamic >= mostDynamic) {
 			return c.tallyOf(q.Parent, now)
 		}
-		if c.tallies[q.Path] = (&tally{dynamic: dynamic, seen: now}); dynamic {
+		c.tallies[q.Path] = (&tally{dynamic: dynamic, seen: now})
+		if dynamic {
 			c.dynamic++
 		}
 	}
@@ -119,7 +120,8 @@ func (c *counts) expire(tree *queue.Tree, path string, now time.Time) bool {
 	if now.Sub(t.seen) < tallyAge {
 		return false
 	}
-	if delete(c.tallies, path); t.dynamic {
+	delete(c.tallies, path)
+	if t.dynamic {
 		c.dynamic--
 	}
 	return true
@@ -128,7 +130,9 @@ func (c *counts) expire(tree *queue.Tree, path string, now time.Time) bool {
 // Tallies returns the tallies by queue.
 func (r *Reader) Tallies(ctx context.Context) (map[string]Tally, error) {
 	return share(ctx, r, "tallies", func(v *visit) map[string]Tally {
-		c, now, tallies := &r.recorder.counts, time.Now(), map[string]Tally{}
+		c := &r.recorder.counts
+		now := time.Now()
+		tallies := map[string]Tally{}
 		walk(v, func(*core.Engine) []string { return slices.Collect(maps.Keys(c.tallies)) }, func(e *core.Engine, path string) int {
 			if !c.expire(e.Books().Tree, path, now) {
 				t := c.tallies[path].Tally
@@ -196,8 +200,12 @@ func (r *Reader) Summary(ctx context.Context) (*Summary, error) {
 		s := &Summary{}
 		v.look(func(e *core.Engine) {
 			books := e.Books()
-			s.Counts, s.Totals, s.Queues = e.Counts(), r.recorder.counts.Totals, len(r.recorder.queues)
-			s.Running, s.Config, s.Reservation = books.Tree.Root.Started, books.Tree.Config, reservationOf(e)
+			s.Counts = e.Counts()
+			s.Totals = r.recorder.counts.Totals
+			s.Queues = len(r.recorder.queues)
+			s.Running = books.Tree.Root.Started
+			s.Config = books.Tree.Config
+			s.Reservation = reservationOf(e)
 			for i, name := range books.Tree.Pools {
 				s.Pools = append(s.Pools, Pool{name, books.Nodes.Pools[i].Nodes, books.Names.List(books.Nodes.Pools[i].Capacity)})
 			}

@@ -93,7 +93,8 @@ func (r *Recorder) record(now time.Time, event Event) {
 		return
 	}
 	event.Nanos = now.UnixNano()
-	if r.fresh = append(r.fresh, event); len(r.fresh) >= piece {
+	r.fresh = append(r.fresh, event)
+	if len(r.fresh) >= piece {
 		r.publish()
 	}
 }
@@ -155,7 +156,8 @@ func (r *Recorder) configured(now time.Time) {
 	}
 	for q := range tree.All() {
 		old := r.queues[q.Path]
-		if r.meetQueue(now, q); old == nil || q.Origin == queue.Remnant {
+		r.meetQueue(now, q)
+		if old == nil || q.Origin == queue.Remnant {
 			continue
 		}
 		r.queues[q.Path] = q.Spec
@@ -176,7 +178,8 @@ func (r *Recorder) meetQueue(now time.Time, q *queue.Queue) {
 	}
 	r.meetQueue(now, q.Parent)
 	kind := QueueAdded
-	if r.queues[q.Path] = q.Spec; q.Origin == queue.Dynamic {
+	r.queues[q.Path] = q.Spec
+	if q.Origin == queue.Dynamic {
 		kind = DynamicQueueAdded
 	}
 	r.record(now, Event{Kind: kind, Object: q.Path})
@@ -200,7 +203,9 @@ func (r *Reader) Events(id, count int) (events []Event, lowest, next int) {
 	from := r.recorder
 	from.mu.Lock()
 	defer from.mu.Unlock()
-	if lowest, next = from.events.lowest(), from.events.next; id >= lowest && id < next {
+	lowest = from.events.lowest()
+	next = from.events.next
+	if id >= lowest && id < next {
 		events = from.events.from(id, count)
 	}
 	return events, lowest, next

@@ -102,7 +102,9 @@ func (r *Reader) checkHealth(ctx context.Context, last *checker) {
 	if f.orphaned == 0 || last.orphanedSince.IsZero() {
 		last.orphanedSince = now
 	}
-	failed, bound, drift := f.totals.BindsFailed-last.totals.BindsFailed, f.totals.Allocated-last.totals.Allocated, r.Drift()
+	failed := f.totals.BindsFailed - last.totals.BindsFailed
+	bound := f.totals.Allocated - last.totals.Allocated
+	drift := r.Drift()
 
 	health := &Health{}
 	check := func(name, description string, passed bool, diagnosis string, args ...any) {
@@ -119,5 +121,7 @@ func (r *Reader) checkHealth(ctx context.Context, last *checker) {
 	check("Orphan allocation on app check", "The queues count only applications that exist", f.started <= f.applications,
 		"Started in the queues: %d; in all: %d", f.started, f.applications)
 	r.health.Store(health)
-	last.at, last.totals, last.drift = now, f.totals, drift
+	last.at = now
+	last.totals = f.totals
+	last.drift = drift
 }

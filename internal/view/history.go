@@ -51,12 +51,14 @@ func (r *Reader) Minutes() []Minute {
 
 // sample is the only writer of the history. What cannot be read now is left out.
 func (r *Reader) sample(ctx context.Context) {
-	h, now := &r.history, time.Now()
+	h := &r.history
+	now := time.Now()
 	tree, err := r.Tree(ctx)
 	if err != nil {
 		return
 	}
-	queues, minutes := make(map[string][]Sample, len(tree.Queues)), h.minutes
+	queues := make(map[string][]Sample, len(tree.Queues))
+	minutes := h.minutes
 	keep := min(max(allSamples/len(tree.Queues), fewestSamples), mostSamples)
 	for _, q := range tree.Queues {
 		samples := h.queues[q.Path]
@@ -73,5 +75,6 @@ func (r *Reader) sample(ctx context.Context) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.queues, h.minutes = queues, minutes
+	h.queues = queues
+	h.minutes = minutes
 }

@@ -59,11 +59,13 @@ func (r *Reader) NearestMiss(ctx context.Context, spec *ledger.PodSpec, gang boo
 			if nearest != nil && nearest.Cause == "" {
 				return 0
 			}
-			p, n := e.Books().Pod(spec.UID), e.Books().Nodes.Lookup(miss.Node)
+			p := e.Books().Pod(spec.UID)
+			n := e.Books().Nodes.Lookup(miss.Node)
 			if p == nil || p.State != ledger.Waiting || p.Seat == nil || n == nil || n.Spec == nil {
 				return 1
 			}
-			if miss.Cause = e.Refusal(p, n); miss.Cause == "" && !spec.Daemon && p.Seat.Usable&(1<<n.Pool) == 0 {
+			miss.Cause = e.Refusal(p, n)
+			if miss.Cause == "" && !spec.Daemon && p.Seat.Usable&(1<<n.Pool) == 0 {
 				miss.Cause = "in a pool that is closed to the queue"
 			}
 			if nearest == nil || miss.Cause == "" {

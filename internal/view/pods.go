@@ -48,13 +48,15 @@ func everyPod(e *core.Engine) []*ledger.Pod { return slices.Clone(e.Books().Pods
 func podOf(p *ledger.Pod) Pod {
 	copied := Pod{Spec: p.Spec, State: p.State, Lent: p.Lent}
 	if p.App != nil {
-		copied.Application, copied.First = p.App.ID, p.App.First.UID == p.Spec.UID
+		copied.Application = p.App.ID
+		copied.First = p.App.First.UID == p.Spec.UID
 	}
 	if p.Seat != nil {
 		copied.Queue = p.Seat.Leaf.Path
 	}
 	if p.Node != nil {
-		copied.Node, copied.Since = p.Node.Name, began(p)
+		copied.Node = p.Node.Name
+		copied.Since = began(p)
 	}
 	if p.Part != nil && p.Part.Role != nil {
 		copied.Role = p.Part.Role.Name

@@ -87,14 +87,17 @@ func (r *Reader) Tree(ctx context.Context) (*Tree, error) {
 			}
 			copied := queueOf(e.Books().Names, q, len(tree.Pools))
 			copied.Label = r.recorder.counts.labelOf(q)
-			if tree.Queues, parents = append(tree.Queues, copied), append(parents, ""); q.Parent != nil {
+			tree.Queues = append(tree.Queues, copied)
+			parents = append(parents, "")
+			if q.Parent != nil {
 				parents[len(parents)-1] = q.Parent.Path
 			}
 			return 4 * len(tree.Pools)
 		})
 		tree.byPath = make(map[string]*Queue, len(tree.Queues))
 		for i, q := range tree.Queues {
-			if tree.byPath[q.Path], q.Parent = q, tree.byPath[parents[i]]; q.Parent != nil {
+			tree.byPath[q.Path], q.Parent = q, tree.byPath[parents[i]]
+			if q.Parent != nil {
 				q.Parent.Children = append(q.Parent.Children, q)
 			}
 		}

@@ -66,9 +66,15 @@ func NewRecorder() *Recorder {
 // Listen makes the recorder the observer of an engine that has been told nothing yet.
 // Of an engine before it, only the history and the counts are kept.
 func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
-	r.engine, r.books = engine, engine.Books()
-	r.courses, r.strays, r.lastPod = map[*ledger.Application]*course{}, map[*ledger.Pod]struct{}{}, nil
-	r.nodes, r.evicted, r.vacated, r.reservation = map[string]*node.Spec{}, map[string]*Eviction{}, nil, nil
+	r.engine = engine
+	r.books = engine.Books()
+	r.courses = map[*ledger.Application]*course{}
+	r.strays = map[*ledger.Pod]struct{}{}
+	r.lastPod = nil
+	r.nodes = map[string]*node.Spec{}
+	r.evicted = map[string]*Eviction{}
+	r.vacated = nil
+	r.reservation = nil
 	r.counts.releaseAll()
 	engine.Observe(r)
 	r.configured(now)
@@ -116,7 +122,8 @@ func stageOf(state ledger.State) stage {
 
 // Moved implements core.Observer.
 func (r *Recorder) Moved(now time.Time, change *ledger.Change) {
-	p, from := change.Pod, &change.From
+	p := change.Pod
+	from := &change.From
 	if p.Spec.Foreign {
 		return
 	}
@@ -129,10 +136,12 @@ func (r *Recorder) Moved(now time.Time, change *ledger.Change) {
 	if p.App != nil {
 		c = r.follow(now, p.App)
 	}
-	if left = c; from.App != nil && from.App != p.App {
+	left = c
+	if from.App != nil && from.App != p.App {
 		left = r.follow(now, from.App)
 	}
-	was, is := stageOf(from.State), stageOf(p.State)
+	was := stageOf(from.State)
+	is := stageOf(p.State)
 	if p.Spec.StandIn || left == nil {
 		return
 	}
@@ -144,7 +153,8 @@ func (r *Recorder) Moved(now time.Time, change *ledger.Change) {
 	if was == is || r.lastPod == p && r.lastStage == is {
 		return
 	}
-	r.lastPod, r.lastStage = p, is
+	r.lastPod = p
+	r.lastStage = is
 	switch {
 	case is == absent:
 		r.podLeft(now, left, p, from)
@@ -158,12 +168,14 @@ func (r *Recorder) Moved(now time.Time, change *ledger.Change) {
 
 func (r *Recorder) podBound(now time.Time, c *course, p *ledger.Pod, was stage) {
 	r.counts.Allocated++
-	if c.tally.Allocated++; was == unbound {
+	c.tally.Allocated++
+	if was == unbound {
 		c.tally.observeWait(now.Sub(time.UnixMicro(p.Spec.Created)))
 	}
 	event := Event{Kind: PodAllocated, course: c, UID: p.Spec.UID, size: p.Size}
 	r.record(now, event)
-	event.Kind, event.Object = NodeAllocated, p.Node.Name
+	event.Kind = NodeAllocated
+	event.Object = p.Node.Name
 	r.record(now, event)
 	r.recordUsage(now, c, &p.Standing, UserCharged, GroupCharged)
 }
@@ -181,13 +193,15 @@ func (r *Recorder) podLeft(now time.Time, c *course, p *ledger.Pod, from *ledger
 	c.tally.Released++
 	seconds := int(now.Sub(began(p)).Seconds())
 	c.spent.AddTimes(from.Size.Request, max(seconds, 0))
-	if event.Kind = PodReleased; r.evicted[p.Spec.UID] != nil {
+	event.Kind = PodReleased
+	if r.evicted[p.Spec.UID] != nil {
 		delete(r.evicted, p.Spec.UID)
 		event.Kind = PodEvicted
 		c.lost.AddTimes(from.Size.Request, max(seconds, 0))
 	}
 	r.record(now, event)
-	event.Kind, event.Object = NodeReleased, from.Node.Name
+	event.Kind = NodeReleased
+	event.Object = from.Node.Name
 	r.record(now, event)
 	r.recordUsage(now, c, from, UserCredited, GroupCredited)
 }
@@ -234,14 +248,17 @@ func (r *Recorder) follow(now time.Time, app *ledger.Application) *course {
 func (r *Recorder) reseat(now time.Time, c *course, seat *queue.Seat) {
 	old := c.seat
 	moves := old == nil || seat == nil || old.Leaf.Path != seat.Leaf.Path
-	if c.seat, c.tally = seat, &r.counts.unplaced; old != nil && moves {
+	c.seat = seat
+	c.tally = &r.counts.unplaced
+	if old != nil && moves {
 		r.record(now, Event{Kind: QueueLeft, course: c, Object: old.Leaf.Path})
 		r.vacated = append(r.vacated, old.Leaf)
 	}
 	if seat == nil {
 		return
 	}
-	if c.tally = r.counts.tallyOf(seat.Leaf, now); moves {
+	c.tally = r.counts.tallyOf(seat.Leaf, now)
+	if moves {
 		r.meetQueue(now, seat.Leaf)
 		r.record(now, Event{Kind: QueueEntered, course: c, Object: seat.Leaf.Path})
 	}
@@ -270,7 +287,8 @@ func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
 		r.counts.Accepted++
 	}
 	// Views share the log, so it is only ever appended to.
-	c.phase, c.states = phase, append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
+	c.phase = phase
+	c.states = append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
 	r.record(now, Event{Kind: ApplicationEntered, course: c, Object: string(phase)})
 }
 
@@ -286,7 +304,10 @@ func (r *Recorder) Finished(now time.Time, app *ledger.Application) {
 	}
 	final := &Application{}
 	r.describe(final, app, c)
-	final.Phase, final.Finished, final.record, final.Reason = c.phase, now, nil, app.Hindrance
+	final.Phase = c.phase
+	final.Finished = now
+	final.record = nil
+	final.Reason = app.Hindrance
 	final.Course = r.courseOf(c, app)
 	r.finished.add(final)
 	r.reseat(now, c, nil)
@@ -306,8 +327,10 @@ func (r *Recorder) Told(now time.Time, waits []core.Wait) {
 		r.record(now, Event{Kind: PodTold, course: c, UID: p.Spec.UID, size: p.Size, Why: wait.Reason})
 		if wait.Reason.Resource == reason.Applications && c.barred == 0 {
 			kind := BarredByLimit
-			if c.barred = FreedByLimit; wait.Reason.Kind == reason.MaxApplications {
-				kind, c.barred = BarredByQueue, FreedByQueue
+			c.barred = FreedByLimit
+			if wait.Reason.Kind == reason.MaxApplications {
+				kind = BarredByQueue
+				c.barred = FreedByQueue
 			}
 			r.record(now, Event{Kind: kind, course: c})
 		}
@@ -329,7 +352,8 @@ func (r *Recorder) Decided(now time.Time, decision core.Decision) {
 	case *core.Start:
 		r.decided.Pods += len(decision.Members)
 	case *core.Evict:
-		if r.evicting(now, decision); decision.For != nil {
+		r.evicting(now, decision)
+		if decision.For != nil {
 			r.decided.Preemptions++
 		}
 	}
@@ -363,11 +387,13 @@ func (r *Recorder) Applied(now time.Time, event core.Event) {
 func (r *Recorder) nodeSet(now time.Time, spec *node.Spec) {
 	old := r.nodes[spec.Name]
 	event := Event{Kind: NodeAdded, Object: spec.Name, size: &ledger.Size{List: spec.Capacity}}
-	if r.nodes[spec.Name] = spec; old == nil {
+	r.nodes[spec.Name] = spec
+	if old == nil {
 		r.record(now, event)
 		return
 	}
-	if event.Kind = NodeResized; !slices.Equal(old.Capacity, spec.Capacity) {
+	event.Kind = NodeResized
+	if !slices.Equal(old.Capacity, spec.Capacity) {
 		r.record(now, event)
 	}
 	if cordoned(old) != cordoned(spec) {

@@ -17,7 +17,8 @@ func (r *ring[T]) add(value T) {
 		if r.spare == nil {
 			r.spare = new([blockSize]T)
 		}
-		r.blocks, r.spare = append(r.blocks, r.spare), nil
+		r.blocks = append(r.blocks, r.spare)
+		r.spare = nil
 	}
 	*r.at(r.next) = value
 	r.next++
@@ -42,8 +43,10 @@ func (r *ring[T]) resize(most int) {
 	for r.most = most; r.next-r.low > most; {
 		var none T
 		*r.at(r.low) = none
-		if r.low++; r.low%blockSize == 0 {
-			r.spare, r.blocks[0] = r.blocks[0], nil
+		r.low++
+		if r.low%blockSize == 0 {
+			r.spare = r.blocks[0]
+			r.blocks[0] = nil
 			r.blocks = r.blocks[1:]
 		}
 	}

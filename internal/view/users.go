@@ -33,7 +33,8 @@ func (t *Tree) Shares(apps []*Application) map[*Queue]*Share {
 				share = &Share{Used: Sum{}}
 				shares[q] = share
 			}
-			if share.Used.Add(app.Used); app.Counted {
+			share.Used.Add(app.Used)
+			if app.Counted {
 				share.Running = append(share.Running, app)
 			}
 		}

@@ -121,7 +121,8 @@ func (c *copied) expired(now time.Time) bool { return !c.expires.IsZero() && !no
 // share returns the view with a key, which it has made unless a recent one is at hand or under way.
 func share[T any](ctx context.Context, r *Reader, key any, build func(*visit) T) (T, error) {
 	r.mu.Lock()
-	c, now := r.shared[key], time.Now()
+	c := r.shared[key]
+	now := time.Now()
 	if c == nil || c.expired(now) {
 		maps.DeleteFunc(r.shared, func(_ any, old *copied) bool { return old.expired(now) })
 		c = &copied{done: make(chan struct{})}
@@ -145,7 +146,8 @@ func (r *Reader) make(ctx context.Context, c *copied, build func(*visit) any) {
 	v := &visit{ctx: ctx, source: r.source}
 	c.value = build(v)
 	life := min(max(engineShare*v.cost, shortestLife), longestLife)
-	if c.err = v.err; c.err != nil {
+	c.err = v.err
+	if c.err != nil {
 		life = 0
 	}
 	r.mu.Lock()
@@ -186,7 +188,8 @@ func (v *visit) look(read func(*core.Engine)) {
 	})
 	turn.Lock()
 	defer turn.Unlock()
-	abandoned, v.err = true, errors.Join(v.err, err)
+	abandoned = true
+	v.err = errors.Join(v.err, err)
 }
 
 // walk calls list, which must return a slice of its own, and then read for each

@@ -65,7 +65,8 @@ func (a *Admitter) Observe(object any, exists bool) {
 	case *v1.ConfigMap:
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
-		if a.configMaps[object.Name] = object; !exists {
+		a.configMaps[object.Name] = object
+		if !exists {
 			delete(a.configMaps, object.Name)
 		}
 		if a.rules.YuniKorn {
@@ -121,7 +122,8 @@ func (j judge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 		response.Patch, err = json.Marshal(verdict.patch)
 	}
-	if response.Allowed = err == nil; err != nil {
+	response.Allowed = err == nil
+	if err != nil {
 		response.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: err.Error()}
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -71,7 +71,8 @@ func (p *pod) in(kind string) []byte {
 		return nil
 	}
 	template := v1.PodTemplateSpec{Spec: v1.PodSpec{SchedulerName: cmp.Or(p.scheduler, "default-scheduler"), Containers: []v1.Container{{Image: p.image}}}}
-	if template.Labels = p.labels; p.identity != "" {
+	template.Labels = p.labels
+	if p.identity != "" {
 		template.Annotations = map[string]string{userInfoKey: p.identity}
 	}
 	wrappers := map[string]string{"Pod": "%s", "CronJob": `{"spec":{"jobTemplate":{"spec":{"template":%s}}}}`}
@@ -79,7 +80,8 @@ func (p *pod) in(kind string) []byte {
 }
 
 func ask(a *Admitter, path string, r request) *admissionv1.AdmissionResponse {
-	if r.Operation, r.Namespace = admissionv1.Create, cmp.Or(r.Namespace, "team"); r.OldObject.Raw != nil {
+	r.Operation, r.Namespace = admissionv1.Create, cmp.Or(r.Namespace, "team")
+	if r.OldObject.Raw != nil {
 		r.Operation = admissionv1.Update
 	}
 	recorder := httptest.NewRecorder()
@@ -188,7 +190,8 @@ func TestYuniKornsSettings(t *testing.T) {
 			maps.Copy(settings, c.settings)
 			a := newAdmitter(settings)
 			a.Observe(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(c.namespace, "team"), Annotations: c.annotations}}, true)
-			if c.sent = cmp.Or(c.sent, &pod{}); c.by.Username == "" {
+			c.sent = cmp.Or(c.sent, &pod{})
+			if c.by.Username == "" {
 				c.by = ann
 			}
 			c.check(t, a)
@@ -234,7 +237,8 @@ func TestCheckOfConfigMaps(t *testing.T) {
 			if c.other != nil {
 				a.Observe(c.other, true)
 			}
-			if r.Object.Raw = must(json.Marshal(configMap(r.Name, c.sent))); c.old != nil {
+			r.Object.Raw = must(json.Marshal(configMap(r.Name, c.sent)))
+			if c.old != nil {
 				r.OldObject.Raw = must(json.Marshal(configMap(r.Name, c.old)))
 			}
 			response := ask(a, "/check", r)

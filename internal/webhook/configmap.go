@@ -28,7 +28,8 @@ func (a *Admitter) checkConfigMap(ctx context.Context, r *request) (verdict, err
 		return verdict{}, ctx.Err()
 	}
 	a.mutex.Lock()
-	before, after := maps.Clone(a.configMaps), maps.Clone(a.configMaps)
+	before := maps.Clone(a.configMaps)
+	after := maps.Clone(a.configMaps)
 	a.mutex.Unlock()
 	var oldErr, newErr error
 	before[r.Name], oldErr = readConfigMap(r.OldObject.Raw)
@@ -50,10 +51,12 @@ func (a *Admitter) checkConfigMap(ctx context.Context, r *request) (verdict, err
 	if a.rules.YuniKorn {
 		oldFaults, _ := CheckSettings(old.Settings)
 		faults, unused := CheckSettings(next.Settings)
-		if faults = slices.DeleteFunc(faults, func(fault string) bool { return slices.Contains(oldFaults, fault) }); len(faults) > 0 {
+		faults = slices.DeleteFunc(faults, func(fault string) bool { return slices.Contains(oldFaults, fault) })
+		if len(faults) > 0 {
 			return verdict{}, errors.New(strings.Join(faults, "\n"))
 		}
-		if unused = append(next.UnusedSettings(), unused...); len(unused) > 0 {
+		unused = append(next.UnusedSettings(), unused...)
+		if len(unused) > 0 {
 			v.warnings = []string{"allot does not use " + strings.Join(unused, ", ")}
 		}
 	}

@@ -40,7 +40,9 @@ func readTemplate(kind string, object []byte) (*template, error) {
 		if err := json.Unmarshal(t.raw, &fields); err != nil {
 			return nil, fmt.Errorf("read the %s: %w", kind, err)
 		}
-		if t.raw, t.path = fields[step], t.path+"/"+step; t.raw == nil {
+		t.raw = fields[step]
+		t.path = t.path + "/" + step
+		if t.raw == nil {
 			return nil, fmt.Errorf("the %s has no %s", kind, strings.Join(steps, "."))
 		}
 	}
@@ -80,7 +82,8 @@ func (a *Admitter) mutate(ctx context.Context, r *request, selected bool) (verdi
 		return verdict{}, err
 	}
 	settings := a.settings.Load()
-	routed, labelled := selected, false
+	routed := selected
+	labelled := false
 	if selected && settings != nil {
 		routed, labelled = settings.treatment(r.Namespace, a.annotationsOf(ctx, r.Namespace))
 	}

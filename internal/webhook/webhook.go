@@ -55,7 +55,8 @@ func Run(ctx context.Context, options Options, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	admitter, certificate := NewAdmitter(options.Rules, options.Log), newCertificate(options.Log)
+	admitter := NewAdmitter(options.Rules, options.Log)
+	certificate := newCertificate(options.Log)
 	group, ctx := errgroup.WithContext(ctx)
 	synced := []cache.DoneChecker{certificate}
 	follow := func(resource, namespace string, only fields.Selector, kind runtime.Object, observe func(object any, exists bool)) {

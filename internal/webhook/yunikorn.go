@@ -93,7 +93,8 @@ func readSettings(values map[string]string) (s *settings, faults, unused []strin
 func readPatterns(text string) (patterns, error) {
 	var list patterns
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue // It would match everyone.
 		}
 		pattern, err := regexp.Compile(item)
@@ -154,7 +155,8 @@ func (s *settings) treatment(namespace string, annotations map[string]string) (r
 
 // labelsFor returns the labels that YuniKorn would give a pod.
 func (s *settings) labelsFor(namespace string, pod *template) map[string]string {
-	labels, wanted := pod.Metadata.Labels, map[string]string{}
+	labels := pod.Metadata.Labels
+	wanted := map[string]string{}
 	id := labels[appIDKey]
 	if cmp.Or(id, pod.Metadata.Annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]) == "" {
 		id = strings.TrimRight(fmt.Sprintf("%.*s", validation.LabelValueMaxLength, "yunikorn-"+namespace+"-autogen"), "-")
@@ -163,7 +165,8 @@ func (s *settings) labelsFor(namespace string, pod *template) map[string]string 
 		}
 	}
 	if id != "" {
-		wanted[appIDKey], wanted["applicationId"] = id, id
+		wanted[appIDKey] = id
+		wanted["applicationId"] = id
 	}
 	if queue := labels[queueKey]; queue != "" {
 		wanted["queue"] = queue

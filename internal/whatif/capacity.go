@@ -51,24 +51,30 @@ func keysOf[V any](a, b map[string]V) []string {
 }
 
 func compareQueues(before, after *core.QueueView) ([]QueueChange, []CapacityChange) {
-	queues, capacities := []QueueChange{}, []CapacityChange{}
-	were, are := byPath(before, map[string]*core.QueueView{}), byPath(after, map[string]*core.QueueView{})
+	queues := []QueueChange{}
+	capacities := []CapacityChange{}
+	were := byPath(before, map[string]*core.QueueView{})
+	are := byPath(after, map[string]*core.QueueView{})
 	pools := keysOf(before.Pools, after.Pools)
 	if len(pools) > 1 {
 		pools = append(pools, AllPools)
 	}
 	for _, path := range keysOf(were, are) {
-		was, is := were[path], are[path]
+		was := were[path]
+		is := are[path]
 		switch {
 		case was == nil:
-			was, queues = &core.QueueView{}, append(queues, QueueChange{path, "added"})
+			was = &core.QueueView{}
+			queues = append(queues, QueueChange{path, "added"})
 		case is == nil:
-			is, queues = &core.QueueView{}, append(queues, QueueChange{path, "removed"})
+			is = &core.QueueView{}
+			queues = append(queues, QueueChange{path, "removed"})
 		case is.Origin == queue.Draining:
 			queues = append(queues, QueueChange{path, "draining"})
 		}
 		for _, pool := range pools {
-			a, b := figures(was, pool), figures(is, pool)
+			a := figures(was, pool)
+			b := figures(is, pool)
 			for _, name := range keysOf(a, b) {
 				if a[name] != b[name] && (notable(name) || mentions(was, pool, name) || mentions(is, pool, name)) {
 					capacities = append(capacities, CapacityChange{path, pool, name, a[name], b[name]})

@@ -80,7 +80,8 @@ func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockc
 	if top && strings.HasSuffix(head.Kind, "List") {
 		for i, item := range head.Items {
 			var err error
-			if objects, err = appendObjects(objects, item, false); err != nil {
+			objects, err = appendObjects(objects, item, false)
+			if err != nil {
 				return nil, fmt.Errorf("item %d: %w", i+1, err)
 			}
 		}
@@ -89,7 +90,8 @@ func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockc
 	object, err := snapshot.Decode(head.GroupVersionKind(), text)
 	if _, custom := object.(*unstructured.Unstructured); err == nil && !custom {
 		var unknown []error
-		if unknown, err = strictjson.UnmarshalStrict(text, object); len(unknown) > 0 {
+		unknown, err = strictjson.UnmarshalStrict(text, object)
+		if len(unknown) > 0 {
 			err = unknown[0]
 		}
 	}

@@ -77,9 +77,11 @@ func NodesOf(objects []mockcluster.Object) ([]Nodes, error) {
 
 func (c *scene) addNodes(sets []Nodes) ([]watch.Change, error) {
 	var changes []watch.Change
-	added, serial := 0, 0
+	added := 0
+	serial := 0
 	for _, set := range sets {
-		if added += set.Count; added > MaxNodes {
+		added += set.Count
+		if added > MaxNodes {
 			return nil, fmt.Errorf("more nodes are added than the limit of %d", MaxNodes)
 		}
 		model, err := c.modelOf(set)
@@ -111,7 +113,8 @@ func (c *scene) modelOf(set Nodes) (*model, error) {
 		return &model{node: set.Node}, nil
 	}
 	if set.Like == "" {
-		if set.Like = c.commonestNode(); set.Like == "" {
+		set.Like = c.commonestNode()
+		if set.Like == "" {
 			return nil, errors.New("the cluster has no node to copy; give a size, as in 4xcpu=32,memory=128Gi")
 		}
 		c.note("The added nodes are copies of %s, which has the commonest size.", set.Like)
@@ -138,11 +141,15 @@ func (c *scene) commonestNode() string {
 	if open := slices.DeleteFunc(slices.Clone(nodes), func(n *v1.Node) bool { return len(n.Spec.Taints) > 0 }); len(open) > 0 {
 		nodes = open
 	}
-	counts, commonest, most := map[[2]int64]int{}, "", 0
+	counts := map[[2]int64]int{}
+	commonest := ""
+	most := 0
 	for _, n := range nodes {
 		size := [2]int64{n.Status.Allocatable.Cpu().MilliValue(), n.Status.Allocatable.Name(trace.GPU, apiresource.DecimalSI).Value()}
-		if counts[size]++; counts[size] > most {
-			commonest, most = n.Name, counts[size]
+		counts[size]++
+		if counts[size] > most {
+			commonest = n.Name
+			most = counts[size]
 		}
 	}
 	return commonest
@@ -157,7 +164,8 @@ func comesWithNode(pod *v1.Pod) bool {
 func (c *scene) addNode(m *model, name string) []watch.Change {
 	node := m.node.DeepCopy()
 	c.stamp(node)
-	node.Name, c.nodes[name] = name, node
+	node.Name = name
+	c.nodes[name] = node
 	node.Labels = labels.Merge(labels.Set{v1.LabelOSStable: "linux"}, labels.Merge(node.Labels, labels.Set{v1.LabelHostname: name}))
 	if _, ok := node.Status.Allocatable[v1.ResourcePods]; !ok && node.Status.Allocatable != nil {
 		node.Status.Allocatable[v1.ResourcePods] = apiresource.MustParse(defaultMaxPods)
@@ -166,13 +174,15 @@ func (c *scene) addNode(m *model, name string) []watch.Change {
 	for _, daemon := range m.daemons {
 		pod := *daemon
 		c.stamp(&pod)
-		pod.Name, pod.Spec.NodeName = pod.Name+"-"+name, name
+		pod.Name = pod.Name + "-" + name
+		pod.Spec.NodeName = name
 		changes = append(changes, watch.Change{New: &pod})
 	}
 	if m.drivers != nil {
 		drivers := *m.drivers
 		c.stamp(&drivers)
-		drivers.Name, c.extras = name, append(c.extras, &drivers)
+		drivers.Name = name
+		c.extras = append(c.extras, &drivers)
 	}
 	for _, devices := range m.devices {
 		slice := *devices
@@ -200,9 +210,11 @@ func (c *scene) removeNodes(names []string) ([]watch.Change, error) {
 				foreign++
 				continue
 			}
-			if c.displaced[string(pod.UID)] = pod; metav1.GetControllerOfNoCopy(pod) != nil && pod.DeletionTimestamp == nil {
+			c.displaced[string(pod.UID)] = pod
+			if metav1.GetControllerOfNoCopy(pod) != nil && pod.DeletionTimestamp == nil {
 				again := *pod
-				again.Spec.NodeName, again.CreationTimestamp = "", metav1.NewTime(c.now)
+				again.Spec.NodeName = ""
+				again.CreationTimestamp = metav1.NewTime(c.now)
 				again.Status = v1.PodStatus{Phase: v1.PodPending, ResourceClaimStatuses: pod.Status.ResourceClaimStatuses}
 				back = append(back, watch.Change{New: &again})
 			}

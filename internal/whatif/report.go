@@ -89,9 +89,11 @@ func (o *outcome) notePlacements(books *ledger.Ledger) {
 			p.Queue = app.Seat.Leaf.Path
 		}
 		if why := app.Hindrance; why != nil && why.Kind == reason.ApplicationRefused {
-			p.Refused, p.Message = true, why.String()
+			p.Refused = true
+			p.Message = why.String()
 		} else if p.Queue == queue.RecoveryPath {
-			p.Refused, p.Message = true, "No queue takes the application. Its running pods stay, and count in "+queue.RecoveryPath+"."
+			p.Refused = true
+			p.Message = "No queue takes the application. Its running pods stay, and count in " + queue.RecoveryPath + "."
 		}
 		o.applications[application{app.Namespace, app.ID}] = p
 	}
@@ -112,7 +114,8 @@ func (a *asking) report(before, after, afresh *outcome) *Report {
 	for key, was := range before.applications {
 		change := ApplicationChange{Namespace: key.namespace, ID: key.id, User: was.user, Before: was.Placement}
 		if now, ok := after.applications[key]; ok && !now.same(was.Placement) {
-			change.After, change.AtOnce = now.Placement, true
+			change.After = now.Placement
+			change.AtOnce = true
 		} else if next, ok := afresh.applications[key]; ok && !next.same(was.Placement) {
 			change.After = next.Placement
 		} else {
@@ -124,7 +127,8 @@ func (a *asking) report(before, after, afresh *outcome) *Report {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.ID, b.ID))
 	})
 	for _, change := range a.comparePods(before, after) {
-		was, is := change.Before, change.After
+		was := change.Before
+		is := change.After
 		if was.State != is.State || is.State == scheduler.Waits && was.Reason != is.Reason {
 			r.Pods = append(r.Pods, change)
 		} else if is.State != scheduler.Waits {
@@ -179,7 +183,8 @@ func (a *asking) stateOf(spec *ledger.PodSpec, fate *scheduler.Fate) PodState {
 		state.Seconds = fate.At.Sub(a.now).Round(time.Second).Seconds()
 	}
 	if fate.Why != nil {
-		state.Reason, state.Message = string(fate.Why.Kind), fate.Why.String()
+		state.Reason = string(fate.Why.Kind)
+		state.Message = fate.Why.String()
 	}
 	return state
 }

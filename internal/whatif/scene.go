@@ -39,14 +39,16 @@ type scene struct {
 
 func newScene(s *snapshot.Snapshot, names []string) (*scene, error) {
 	c := &scene{now: s.Taken, names: names, notes: s.Gaps(), nodes: map[string]*v1.Node{}, displaced: map[string]*v1.Pod{}}
-	placeholders, schedulers := 0, map[string]bool{}
+	placeholders := 0
+	schedulers := map[string]bool{}
 	var err error
 	c.cluster, err = s.Serve(func(object mockcluster.Object) bool {
 		switch object := object.(type) {
 		case *v1.Node:
 			c.nodes[object.Name] = object
 		case *v1.Pod:
-			if schedulers[object.Spec.SchedulerName] = true; c.ours(object) && translate.IsPlaceholder(object) {
+			schedulers[object.Spec.SchedulerName] = true
+			if c.ours(object) && translate.IsPlaceholder(object) {
 				placeholders++
 				return false
 			}

@@ -50,7 +50,8 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 	if err != nil {
 		return nil, err
 	}
-	changes, taken := make([]watch.Change, len(pods)), map[string]bool{}
+	changes := make([]watch.Change, len(pods))
+	taken := map[string]bool{}
 	for i, pod := range pods {
 		admitted, err := c.admit(ctx, client, pod)
 		if err != nil {
@@ -60,7 +61,8 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 		if taken[name] {
 			return nil, fmt.Errorf("%s is submitted twice", describe(pod))
 		}
-		changes[i].New, taken[name] = admitted, true
+		changes[i].New = admitted
+		taken[name] = true
 	}
 	return changes, nil
 }
@@ -114,7 +116,9 @@ func (c *scene) admit(ctx context.Context, client *corev1.CoreV1Client, pod *v1.
 	if pod.Spec.NodeName != "" {
 		c.note("The nodeName of submitted pods is left out, so that they are scheduled.")
 	}
-	pod.Spec.NodeName, pod.Spec.SchedulingGates, pod.ResourceVersion = "", nil, ""
+	pod.Spec.NodeName = ""
+	pod.Spec.SchedulingGates = nil
+	pod.ResourceVersion = ""
 	pod.Namespace = cmp.Or(pod.Namespace, metav1.NamespaceDefault)
 	admitted, err := client.Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil {

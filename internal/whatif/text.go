@@ -106,10 +106,12 @@ func table[T any](text *bytes.Buffer, title, heading string, items []T, cells fu
 	if len(items) == 0 {
 		return
 	}
-	rows, lastUsed := [][]string{strings.Split(heading, "\t")}, false
+	rows := [][]string{strings.Split(heading, "\t")}
+	lastUsed := false
 	for _, item := range items[:min(len(items), shownRows)] {
 		row := cells(item)
-		rows, lastUsed = append(rows, row), lastUsed || row[len(row)-1] != ""
+		rows = append(rows, row)
+		lastUsed = lastUsed || row[len(row)-1] != ""
 	}
 	fmt.Fprintf(text, "\n%s (%d)\n", title, len(items))
 	w := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)

@@ -71,11 +71,13 @@ type outcome struct {
 func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error) {
 	a := &asking{Question: q}
 	var err error
-	if a.scene, err = newScene(s, q.SchedulerNames); err != nil {
+	a.scene, err = newScene(s, q.SchedulerNames)
+	if err != nil {
 		return nil, err
 	}
 	if a.Current == nil {
-		if a.Current, err = a.currentOf(s.Queues); err != nil {
+		a.Current, err = a.currentOf(s.Queues)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +111,8 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 	// A reload leaves applications where they are. Where the new rules would put them takes a fresh start.
 	afresh := after
 	if first != next {
-		if afresh, err = a.run(ctx, next, 0, nil); err != nil {
+		afresh, err = a.run(ctx, next, 0, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -142,22 +145,26 @@ func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Dur
 		return nil, err
 	}
 	defer p.Close()
-	if p.Admit(); change != nil {
+	p.Admit()
+	if change != nil {
 		change(p)
 		p.Admit()
 	}
 	o := &outcome{applications: map[application]placement{}}
 	// An application that is evicted whole may be forgotten by the horizon.
-	if o.notePlacements(p.Engine().Books()); horizon > 0 {
+	o.notePlacements(p.Engine().Books())
+	if horizon > 0 {
 		p.Run(horizon)
 		o.notePlacements(p.Engine().Books())
 	}
 	for _, found := range p.Lookups {
-		if a.lookedUp = true; found.Failure != "" && (a.failedLookup == nil || found.User < a.failedLookup.User) {
+		a.lookedUp = true
+		if found.Failure != "" && (a.failedLookup == nil || found.User < a.failedLookup.User) {
 			a.failedLookup = &found
 		}
 	}
-	o.fates, o.queues = p.Fates(), p.Engine().Queues()
+	o.fates = p.Fates()
+	o.queues = p.Engine().Queues()
 	return o, ctx.Err()
 }
 

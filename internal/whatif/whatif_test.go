@@ -120,7 +120,8 @@ func (w world) comesTrue(next string) *Report {
 	}
 	want := bound()
 	for _, p := range append(report.Regardless, report.Pods...) {
-		if delete(want, p.Name); p.After.State == scheduler.Starts || p.After.State == Running || p.After.State == scheduler.Observed {
+		delete(want, p.Name)
+		if p.After.State == scheduler.Starts || p.After.State == Running || p.After.State == scheduler.Observed {
 			want[p.Name] = true
 		}
 	}

@@ -166,7 +166,8 @@ func ruleOf(r *queue.Rule) *Rule {
 	case queue.Tag:
 		rule.Parameters["tagName"] = r.Value
 	case queue.Fixed:
-		rule.Parameters["queue"], rule.Parameters["qualified"] = r.Value, strconv.FormatBool(view.Within(r.Value, "root"))
+		rule.Parameters["queue"] = r.Value
+		rule.Parameters["qualified"] = strconv.FormatBool(view.Within(r.Value, "root"))
 	}
 	expression := func(list queue.NameList) string {
 		if list.Pattern == nil {

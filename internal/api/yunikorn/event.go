@@ -98,7 +98,9 @@ func EventOf(e *view.Event) Event {
 	answer := Event{Type: code.of, Change: code.change, Detail: code.detail, Nanos: e.Nanos, Object: e.Object, Reference: e.UID}
 	switch _, id := e.Application(); code.of {
 	case ofRequest:
-		answer.Object, answer.Reference, answer.Message = e.UID, id, e.Why.String()
+		answer.Object = e.UID
+		answer.Reference = id
+		answer.Message = e.Why.String()
 	case ofApplication:
 		answer.Object = id
 	case ofQueue:

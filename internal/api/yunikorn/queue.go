@@ -130,7 +130,8 @@ func QueueOf(q *view.Queue, subtree bool) Queue {
 		answer.Template = &Template{t.MaxApplications, absolute(t.Max), absolute(t.Guaranteed), t.Properties}
 	}
 	for _, child := range q.Children {
-		if answer.ChildNames = append(answer.ChildNames, child.Path); subtree {
+		answer.ChildNames = append(answer.ChildNames, child.Path)
+		if subtree {
 			answer.Children = append(answer.Children, QueueOf(child, true))
 		}
 	}
@@ -163,7 +164,8 @@ type GroupUsage struct {
 
 // Limited returns the queues whose limits name each user, and each group.
 func Limited(tree *view.Tree) (users, groups map[string][]*view.Queue) {
-	users, groups = map[string][]*view.Queue{}, map[string][]*view.Queue{}
+	users = map[string][]*view.Queue{}
+	groups = map[string][]*view.Queue{}
 	for _, q := range tree.Queues {
 		for _, limit := range q.Spec.Limits {
 			for _, name := range limit.Users {
@@ -180,7 +182,8 @@ func Limited(tree *view.Tree) (users, groups map[string][]*view.Queue) {
 
 // usageOf returns the tree of the queues where some applications are, or that have a limit.
 func usageOf(tree *view.Tree, apps []*view.Application, limited []*view.Queue, limitOf func(*view.Queue) *queue.Limit) *Usage {
-	shares, made := tree.Shares(apps), map[*view.Queue]*Usage{}
+	shares := tree.Shares(apps)
+	made := map[*view.Queue]*Usage{}
 	var reach func(*view.Queue) *Usage
 	reach = func(q *view.Queue) *Usage {
 		if made[q] != nil || q == nil {
@@ -194,7 +197,8 @@ func usageOf(tree *view.Tree, apps []*view.Application, limited []*view.Queue, l
 			}
 		}
 		if limit := limitOf(q); limit != nil {
-			u.Max, u.MaxApplications = resources(limit.MaxResources), limit.MaxApplications
+			u.Max = resources(limit.MaxResources)
+			u.MaxApplications = limit.MaxApplications
 		}
 		if parent := reach(q.Parent); parent != nil {
 			parent.Children = append(parent.Children, u)

@@ -94,7 +94,8 @@ func requestOf(p *view.Pod) Request {
 	r := Request{pod: podOf(p), member: memberOf(p), RequiredNode: p.Spec.Class.Pinned, TriggeredPreemption: p.State == ledger.Held}
 	if p.Reason != nil {
 		r.Log = []LogEntry{{p.Reason.String(), time.Now().UnixNano(), 1}}
-		r.Attempted, r.TriggeredScaleUp = true, p.Reason.Kind == reason.NoRoom
+		r.Attempted = true
+		r.TriggeredScaleUp = p.Reason.Kind == reason.NoRoom
 	}
 	return r
 }
@@ -156,7 +157,8 @@ func ApplicationOf(app *view.Application, course *view.Course, pods []*view.Pod,
 		Used: without(app.Used, app.Held), MaxUsed: resources(course.Peak), Pending: resources(app.Pending),
 		SubmissionTime: nanos(app.Submitted), FinishedTime: nanos(app.Finished), StartMillis: nanos(app.Started) / 1e6, MaxRequestPriority: app.Priority,
 	}
-	a.History.Usage, a.History.Preempted = byInstanceType(course.Spent), byInstanceType(course.Lost)
+	a.History.Usage = byInstanceType(course.Spent)
+	a.History.Preempted = byInstanceType(course.Lost)
 	if app.Phase == ledger.PhaseRejected && app.Reason != nil {
 		a.RejectedMessage = app.Reason.String()
 	}
@@ -177,8 +179,10 @@ func ApplicationOf(app *view.Application, course *view.Course, pods []*view.Pod,
 			a.Allocations = append(a.Allocations, allocationOf(p))
 			continue
 		}
-		if a.Requests = append(a.Requests, requestOf(p)); reserved != nil && reserved.Head.UID == p.Spec.UID {
-			a.HasReserved, a.Reservations = true, []string{p.Spec.UID}
+		a.Requests = append(a.Requests, requestOf(p))
+		if reserved != nil && reserved.Head.UID == p.Spec.UID {
+			a.HasReserved = true
+			a.Reservations = []string{p.Spec.UID}
 		}
 	}
 	return a
@@ -187,7 +191,8 @@ func ApplicationOf(app *view.Application, course *view.Course, pods []*view.Pod,
 func without(whole, part resource.List) Resources {
 	rest := resources(whole)
 	for _, amount := range part {
-		if rest[amount.Name] -= amount.Value; rest[amount.Name] == 0 {
+		rest[amount.Name] -= amount.Value
+		if rest[amount.Name] == 0 {
 			delete(rest, amount.Name)
 		}
 	}
@@ -216,15 +221,18 @@ func NodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown fu
 		ID: n.Name, Capacity: resources(n.Capacity), Available: without(n.Capacity, n.Used), Schedulable: !n.Cordoned, IsReserved: n.Reserved,
 		Attributes: map[string]string{"si.io/hostname": n.Name, "si.io/rackname": "/rack-default", "si/node-partition": "[" + clusterID + "]" + PartitionName},
 	}
-	ours, foreign := view.Sum{}, view.Sum{}
+	ours := view.Sum{}
+	foreign := view.Sum{}
 	for _, p := range pods {
 		switch {
 		case p.Spec.Foreign:
-			if foreign.Add(p.Spec.Request); shown(p.Spec.Namespace) {
+			foreign.Add(p.Spec.Request)
+			if shown(p.Spec.Namespace) {
 				answer.Foreign = append(answer.Foreign, Foreign{podOf(p), nanos(p.Since), n.Name, !isStatic(p)})
 			}
 		case allocated(p):
-			if ours.Add(p.Spec.Request); shown(p.Spec.Namespace) {
+			ours.Add(p.Spec.Request)
+			if shown(p.Spec.Namespace) {
 				answer.Allocations = append(answer.Allocations, allocationOf(p))
 			}
 		}
@@ -263,7 +271,8 @@ type Bucket struct {
 
 // Utilizations lists the buckets of the one partition.
 func Utilizations(nodes view.Nodes) []NodeUtilization {
-	answer, tenths := NodeUtilization{ClusterID: clusterID, Partition: PartitionName}, nodes.Tenths()
+	answer := NodeUtilization{ClusterID: clusterID, Partition: PartitionName}
+	tenths := nodes.Tenths()
 	for _, name := range slices.Sorted(maps.Keys(tenths)) {
 		u := Utilization{Type: name}
 		for i, names := range tenths[name] {

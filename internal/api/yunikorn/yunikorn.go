@@ -110,10 +110,13 @@ func Partitions(started time.Time, s *view.Summary, root *view.Queue, apps []*vi
 	for _, pool := range s.Pools {
 		capacity.Add(pool.Capacity)
 	}
-	p.Capacity.Capacity, p.Capacity.Used = Resources(capacity), resources(root.Used)
+	p.Capacity.Capacity = Resources(capacity)
+	p.Capacity.Used = resources(root.Used)
 	p.Capacity.Utilization = percentages(p.Capacity.Used, p.Capacity.Capacity)
 	policy := &p.NodeSortingPolicy
-	if policy.Type, policy.Weights = "fair", s.Config.NodeWeights; s.Config.Binpacking {
+	policy.Type = "fair"
+	policy.Weights = s.Config.NodeWeights
+	if s.Config.Binpacking {
 		policy.Type = "binpacking"
 	}
 	if len(policy.Weights) == 0 {
@@ -134,7 +137,8 @@ type Sample struct {
 
 // Histories returns the two histories.
 func Histories(minutes []view.Minute) (apps, containers []Sample) {
-	apps, containers = []Sample{}, []Sample{}
+	apps = []Sample{}
+	containers = []Sample{}
 	for _, m := range minutes {
 		apps = append(apps, Sample{Timestamp: m.Time.UnixNano(), Applications: &m.Applications})
 		containers = append(containers, Sample{Timestamp: m.Time.UnixNano(), Containers: &m.Pods})

@@ -70,7 +70,8 @@ func (c *converter) acl(q *draft, key string) (string, *setting) {
 			c.note(s, "approximated: %s is left out, since an ACL cannot have such a group", brief(group))
 			continue
 		}
-		groups, c.usesGroups = append(groups, group), true
+		groups = append(groups, group)
+		c.usesGroups = true
 	}
 	if strings.HasSuffix(userList, ",") && len(groups) > 0 {
 		c.note(s, "%s is taken for groups, as in YARN, since it follows a space", brief(groupList))

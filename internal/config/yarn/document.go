@@ -15,7 +15,8 @@ const heading = "Converted from YARN's Capacity Scheduler by allot config conver
 // document writes the queues.yaml, with each note as a comment above the
 // queue that it is about, or else at the top.
 func (c *converter) document(preemption, rules, root *yaml.Node) ([]byte, error) {
-	partition, top := mapping(), mapping()
+	partition := mapping()
+	top := mapping()
 	put(partition, "name", plain("default"))
 	put(partition, "nodepools", c.nodePools())
 	put(partition, "preemption", preemption)
@@ -49,7 +50,8 @@ func comment(text string) []string {
 	line := "#"
 	for i, word := range strings.Split(text, " ") {
 		if i > 0 && len(line)+len(word) >= width {
-			lines, line = append(lines, line), "#  "
+			lines = append(lines, line)
+			line = "#  "
 		}
 		line += " " + word
 	}

@@ -77,7 +77,8 @@ func (c *converter) addLabel(s *setting, label string) {
 func (c *converter) nodePools() *yaml.Node {
 	out := sequence()
 	for _, label := range c.labels {
-		pool, selector := mapping(), mapping()
+		pool := mapping()
+		selector := mapping()
 		put(selector, poolLabel, text(label))
 		put(pool, "name", text(poolName(label)))
 		put(pool, "selector", flow(selector))
@@ -93,7 +94,8 @@ func (c *converter) nodePools() *yaml.Node {
 func (c *converter) pools(q *draft, h *heritage, out *yaml.Node) {
 	list := c.narrowLabels(q, h)
 	for i, label := range c.labels {
-		bit, pool := uint64(1)<<i, poolName(label)
+		bit := uint64(1) << i
+		pool := poolName(label)
 		var t terms
 		if h.denied&bit == 0 {
 			t = c.terms(q, labelPrefix(label), pool, h)

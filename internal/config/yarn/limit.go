@@ -37,7 +37,8 @@ func (c *converter) applications(q *draft, h *heritage) (most int64, barred bool
 	if q.leaf() {
 		limit, s := c.whole(q.scope, "maximum-applications", -1)
 		if s == nil || limit < 0 {
-			if limit, s = c.whole(global, "global-queue-max-application", -1); limit == 0 {
+			limit, s = c.whole(global, "global-queue-max-application", -1)
+			if limit == 0 {
 				s = nil
 			}
 		}

@@ -76,7 +76,8 @@ func (c *converter) legacyMappings(in scope, key string, parse func(source []str
 		last := len(parts) - 1
 		m := queueMapping{from: s, title: brief(item), target: parts[last], create: true, fallback: placeDefault, defaultQueue: defaultPath}
 		var ok bool
-		if m.field, m.name, ok = parse(parts[:last]); !ok || m.target == "" {
+		m.field, m.name, ok = parse(parts[:last])
+		if !ok || m.target == "" {
 			c.note(s, "dropped: %s is not a mapping such as u:USER:QUEUE, g:GROUP:QUEUE or, in app-name, APPLICATION:QUEUE", m.title)
 			continue
 		}
@@ -148,7 +149,8 @@ func (c *converter) jsonMappings() []queueMapping {
 			m.field = ""
 		}
 		var known bool
-		switch m.target, known = rule.target(); {
+		m.target, known = rule.target()
+		switch {
 		case filterFields[rule.Type] == "" || m.name == "":
 			c.refuse(s, "%s needs a type of user, group or application, and a name in matches", m.title)
 		case !known:
@@ -181,7 +183,8 @@ func (r jsonRule) target() (path string, ok bool) {
 	case "custom":
 		return r.CustomPlacement, r.CustomPlacement != ""
 	}
-	if path, ok = belowParent[r.Policy]; r.ParentQueue != "" {
+	path, ok = belowParent[r.Policy]
+	if r.ParentQueue != "" {
 		path = r.ParentQueue + "." + path
 	}
 	return path, ok

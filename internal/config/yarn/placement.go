@@ -42,7 +42,8 @@ func (c *converter) placement() *yaml.Node {
 			continue
 		}
 		rules, final := c.rules(m)
-		if out.Content = append(out.Content, rules...); final && m.field == "" {
+		out.Content = append(out.Content, rules...)
+		if final && m.field == "" {
 			last = m
 		}
 	}
@@ -75,7 +76,8 @@ func creators(parents []*draft, need creation) (some, all bool) {
 
 // rules converts a mapping. It is final if it leaves nothing that it matches to later mappings.
 func (c *converter) rules(m *queueMapping) (rules []*yaml.Node, final bool) {
-	fallback, certain := reject, false
+	fallback := reject
+	certain := false
 	if m.target != "" {
 		fallback = m.fallback
 		rules, certain = c.routes(m, m.target)
@@ -86,7 +88,8 @@ func (c *converter) rules(m *queueMapping) (rules []*yaml.Node, final bool) {
 		rules = append(rules, more...)
 	}
 	if !certain && fallback != skip {
-		rules, certain = append(rules, link(queue.Reject, "", false, nil)), true
+		rules = append(rules, link(queue.Reject, "", false, nil))
+		certain = true
 	}
 	for _, rule := range rules {
 		put(rule, "filter", c.filter(m))
@@ -112,7 +115,8 @@ func (c *converter) routes(m *queueMapping, target string) (rules []*yaml.Node, 
 	starts, parts := c.starts(parts)
 	for _, start := range starts {
 		if rule, always := c.route(m, start, parts, search); rule != nil {
-			rules, certain = append(rules, rule), always
+			rules = append(rules, rule)
+			certain = always
 		}
 	}
 	switch {
@@ -148,7 +152,8 @@ func (c *converter) route(m *queueMapping, start *draft, parts []string, search 
 		if child == nil {
 			break
 		}
-		start, parts = child, parts[1:]
+		start = child
+		parts = parts[1:]
 	}
 	if start.leaf() != (len(parts) == 0) || !c.spend(1+len(parts)) {
 		return nil, false
@@ -159,12 +164,15 @@ func (c *converter) route(m *queueMapping, start *draft, parts []string, search 
 	parents := []*draft{start} // those of the file that the next name may be below
 	certain = true
 	for i, part := range parts {
-		need, kind, value := createsAll, ruleKinds[part], ""
+		need := createsAll
+		kind := ruleKinds[part]
+		value := ""
 		if i == len(parts)-1 {
 			need = createsLeaves
 		}
 		if kind == "" {
-			kind, value = queue.Fixed, part
+			kind = queue.Fixed
+			value = part
 		}
 		some, all := creators(parents, need)
 		wanted := m.create && kind != queue.SecondaryGroup && (i > 0 || !search)
@@ -172,11 +180,13 @@ func (c *converter) route(m *queueMapping, start *draft, parts []string, search 
 		if wanted && some && !all {
 			c.note(m.from, "approximated: %s creates no queue, since only some of the parents that it leads to allow that", m.title)
 		}
-		if parents = matching(parents, value, need == createsLeaves); len(parents) == 0 && !create {
+		parents = matching(parents, value, need == createsLeaves)
+		if len(parents) == 0 && !create {
 			return nil, false
 		}
 		c.noteKind(m, kind)
-		rule, certain = link(kind, value, create, rule), certain && create
+		rule = link(kind, value, create, rule)
+		certain = certain && create
 	}
 	return rule, certain
 }
@@ -226,7 +236,8 @@ func (c *converter) filter(m *queueMapping) *yaml.Node {
 	case "":
 		return out
 	case byGroup:
-		literal, c.usesGroups = config.ValidGroup(m.name), true
+		literal = config.ValidGroup(m.name)
+		c.usesGroups = true
 	case byApplication:
 		c.noteKind(m, queue.Application)
 	}

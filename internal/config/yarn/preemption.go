@@ -80,7 +80,8 @@ func (c *converter) preemption(q *draft, h *shields) []property {
 	}
 	if disabled, s := c.flag(q.scope, "disable_preemption"); s != nil {
 		policy := "default"
-		if h.fromAll = disabled; disabled {
+		h.fromAll = disabled
+		if disabled {
 			policy = "disabled"
 		}
 		out = append(out, property{"preemption.policy", policy})

@@ -34,7 +34,8 @@ func (c *converter) properties(q *draft, h *heritage, barred bool) *yaml.Node {
 	own = slices.Concat(own, c.lifetime(q), c.userWeights(q), c.preemption(q, &h.shields))
 	switch {
 	case q.template && c.spend(len(h.passed)):
-		if own = slices.Concat(h.passed, own); q.parent.creates == createsAll && has(own, userLimitFactor) {
+		own = slices.Concat(h.passed, own)
+		if q.parent.creates == createsAll && has(own, userLimitFactor) {
 			own = append(own, property{userLimitFactor, "0"}) // YARN gives these queues -1
 		}
 	case !q.leaf() && len(own) > 0 && c.spend(len(h.passed)):
@@ -56,7 +57,8 @@ func has(properties []property, key string) bool {
 
 // propertyMap writes properties, of which the later wins.
 func propertyMap(properties []property) *yaml.Node {
-	out, values := mapping(), map[string]*yaml.Node{}
+	out := mapping()
+	values := map[string]*yaml.Node{}
 	for _, p := range properties {
 		if values[p.key] == nil {
 			values[p.key] = plain(p.value)
@@ -154,7 +156,8 @@ func (c *converter) order(q *draft, h *heritage) []property {
 	switch {
 	case s == nil:
 	case s.value == "utilization" || s.value == "priority-utilization":
-		policy, h.byPriority = s.value, s.value != "utilization"
+		policy = s.value
+		h.byPriority = s.value != "utilization"
 	default:
 		c.note(s, "dropped: %s is not an order for a parent's children", brief(s.value))
 	}

@@ -115,9 +115,11 @@ func (c *converter) readProperty(decoder *xml.Decoder, start xml.StartElement, l
 func (c *converter) malformed(err error, line int) {
 	message := err.Error()
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		line, message = syntax.Line, syntax.Msg
+		line = syntax.Line
+		message = syntax.Msg
 	}
-	if message = clip(message, 200); strings.Contains(message, "entity") {
+	message = clip(message, 200)
+	if strings.Contains(message, "entity") {
 		message += "; declared entities are not read, and a plain & is written &amp;"
 	}
 	c.refuseLine(line, "malformed XML: %s", message)

@@ -41,7 +41,8 @@ var global = scope{keyPrefix}
 func (s scope) or(other scope) scope { return slices.Concat(s, other) }
 
 func (c *converter) set(s *setting) {
-	if c.count++; c.count > MaxSettings {
+	c.count++
+	if c.count > MaxSettings {
 		c.refuseLine(s.line, "there are more settings than the limit of %d", MaxSettings)
 		return
 	}
@@ -56,7 +57,8 @@ func (c *converter) set(s *setting) {
 		if c.byKey == nil {
 			c.byKey = map[string]*setting{}
 		}
-		c.list, c.byKey[s.key] = append(c.list, s), s
+		c.list = append(c.list, s)
+		c.byKey[s.key] = s
 	case earlier.final:
 		c.note(s, "dropped: the value on line %d is final", earlier.line)
 	default:
@@ -80,7 +82,8 @@ func (c *converter) expandReferences() {
 				if other == nil || other == s {
 					return match
 				}
-				if room -= len(other.value); room < 0 {
+				room -= len(other.value)
+				if room < 0 {
 					return match
 				}
 				return other.value
@@ -113,7 +116,8 @@ func (c *converter) get(in scope, key string) *setting {
 	if s == nil {
 		return nil
 	}
-	switch s.value = strings.TrimSpace(s.value); {
+	s.value = strings.TrimSpace(s.value)
+	switch {
 	case s.value == "":
 		c.note(s, "dropped: the value is empty")
 	case strings.Contains(s.value, "${"):
@@ -181,7 +185,8 @@ func decimal(value float64) string {
 func items(list string) []string {
 	var out []string
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			out = append(out, item)
 		}
 	}

@@ -46,7 +46,9 @@ type tree struct {
 }
 
 func (c *converter) findTree() {
-	c.byPath, c.byName, c.weights = map[string]*draft{}, map[string][]*draft{}, map[string][]string{}
+	c.byPath = map[string]*draft{}
+	c.byName = map[string][]*draft{}
+	c.weights = map[string][]string{}
 	c.root = c.declare(nil, rootName, 0)
 	if c.root.leaf() && !c.failed() {
 		c.refuseLine(0, "there is no setting %sroot.queues, so this is not a configuration of the Capacity Scheduler", keyPrefix)
@@ -137,7 +139,8 @@ func (t *tree) owner(name string) *draft {
 		if next == nil {
 			break
 		}
-		q, path = next, path+part+"."
+		q = next
+		path = path + part + "."
 	}
 	return q
 }

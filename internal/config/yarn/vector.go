@@ -113,9 +113,13 @@ func (c *converter) resourceName(s *setting, written string) string {
 
 func (c *converter) ratio(s *setting, number, suffix string) queue.Share {
 	value, _ := strconv.ParseFloat(number, 64) // one that is out of range is infinite
-	form, most, unit := queue.Percent, 100.0, "%"
+	form := queue.Percent
+	most := 100.0
+	unit := "%"
 	if suffix == "w" {
-		form, most, unit = queue.Weight, maxWeight, suffix
+		form = queue.Weight
+		most = maxWeight
+		unit = suffix
 	}
 	if value > most {
 		c.refuse(s, "%s is above %s%s", brief(number+suffix), decimal(most), unit)

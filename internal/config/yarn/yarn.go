@@ -51,14 +51,17 @@ type converter struct {
 // *config.Error, with lines of the input.
 func Convert(text []byte) (*Result, error) {
 	c := &converter{}
-	if c.read(text); !c.failed() {
+	c.read(text)
+	if !c.failed() {
 		c.findTree()
 	}
 	if c.failed() {
 		return nil, c.refusal()
 	}
 	c.findLabels()
-	root, rules, preemption := c.queue(c.root, heritage{}), c.placement(), c.preemptionSwitches()
+	root := c.queue(c.root, heritage{})
+	rules := c.placement()
+	preemption := c.preemptionSwitches()
 	c.noteDifferences()
 	c.noteUnused()
 	if c.failed() {

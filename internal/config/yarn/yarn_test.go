@@ -22,7 +22,8 @@ var update = flag.Bool("update", false, "write testdata/example.yaml again")
 func lines(settings string) []byte {
 	var text strings.Builder
 	for s := range strings.SplitSeq(settings, ";") {
-		if s = strings.TrimLeft(s, " \t\n"); s != "" && !strings.HasPrefix(s, "yarn.") {
+		s = strings.TrimLeft(s, " \t\n")
+		if s != "" && !strings.HasPrefix(s, "yarn.") {
 			s = keyPrefix + s
 		}
 		text.WriteString(s + "\n")

@@ -107,7 +107,8 @@ func (c *census) count(m *mirrored, sign int32) {
 		fileByValue(byValue, key, m, sign)
 	}
 	for t := range c.selecting.near(m.pod) {
-		if visited++; t.selects(m.pod) {
+		visited++
+		if t.selects(m.pod) {
 			t.add(c.snapshot.nodes[m.node], sign)
 		}
 	}
@@ -132,7 +133,8 @@ func fileByValue(byValue map[string]sets.Set[*mirrored], key string, m *mirrored
 		pods = sets.Set[*mirrored]{}
 		byValue[value] = pods
 	}
-	if file(pods, m, sign); len(pods) == 0 {
+	file(pods, m, sign)
+	if len(pods) == 0 {
 		delete(byValue, value)
 	}
 }
@@ -141,7 +143,8 @@ func fileByValue(byValue map[string]sets.Set[*mirrored], key string, m *mirrored
 func remember[K comparable, V any](c *census, known *map[K]V, key K, create func() V) V {
 	value, ok := (*known)[key]
 	if !ok {
-		if value = create(); *known == nil {
+		value = create()
+		if *known == nil {
 			*known = map[K]V{}
 		}
 		(*known)[key] = value
@@ -182,13 +185,15 @@ func (c *census) topologyOf(key string) *topology {
 		t := &topology{key: key, domain: make([]int32, len(c.snapshot.list)), values: map[string]int32{}}
 		for position, info := range c.snapshot.list {
 			value, has := info.Node().Labels[key]
-			if t.domain[position] = noDomain; !has {
+			t.domain[position] = noDomain
+			if !has {
 				continue
 			}
 			number, known := t.values[value]
 			if !known {
 				number = int32(len(t.about)) //nolint:gosec // There are fewer nodes than that.
-				t.values[value], t.about = number, append(t.about, domain{value: value, first: info.Node().Name})
+				t.values[value] = number
+				t.about = append(t.about, domain{value: value, first: info.Node().Name})
 			}
 			t.domain[position] = number
 			t.about[number].nodes++
@@ -261,7 +266,8 @@ func (t *tally) add(on *nodeInfo, sign int32) {
 	}
 	domain := t.domain[on.position]
 	was := t.counts[domain]
-	if t.counts[domain] = was + sign; was+sign == 0 {
+	t.counts[domain] = was + sign
+	if was+sign == 0 {
 		delete(t.counts, domain)
 	}
 	level := int(min(was, was+sign))

@@ -98,7 +98,8 @@ func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handl
 	if len(selectedBy)+len(pod.Spec.TopologySpreadConstraints) == 0 && !hasPodAffinity(pod) && !c.takesFromNode(pod, request) {
 		return unique.Handle[string]{}
 	}
-	ports, volumes := schedulerutil.GetHostPorts(pod), placedVolumes(pod)
+	ports := schedulerutil.GetHostPorts(pod)
+	volumes := placedVolumes(pod)
 	spec := v1.PodSpec{Containers: []v1.Container{{Ports: ports}}, Volumes: volumes, TopologySpreadConstraints: pod.Spec.TopologySpreadConstraints}
 	if hasPodAffinity(pod) {
 		spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}

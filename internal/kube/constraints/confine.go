@@ -36,16 +36,19 @@ func (t *Trial) Region() place.Region {
 	var region place.Region
 	fewest := len(t.c.snapshot.list)
 	for _, f := range slices.Concat(t.confined, t.rules.confinements()) {
-		nodes, values := 0, make([]string, len(f.within))
+		nodes := 0
+		values := make([]string, len(f.within))
 		for i, number := range f.within {
-			nodes, values[i] = nodes+f.about[number].nodes, f.about[number].value
+			nodes = nodes + f.about[number].nodes
+			values[i] = f.about[number].value
 		}
 		switch {
 		case nodes == 1:
 			return place.Region{Node: f.about[f.within[0]].first}
 		case nodes < fewest && len(values) <= fewDomains:
 			slices.Sort(values)
-			region, fewest = place.Region{Label: f.key, Values: values}, nodes
+			region = place.Region{Label: f.key, Values: values}
+			fewest = nodes
 		}
 	}
 	return region

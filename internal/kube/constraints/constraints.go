@@ -111,7 +111,8 @@ func (c *Constraints) Observe(change watch.Change) {
 
 func (c *Constraints) setNamespace(object *v1.Namespace, exists bool) {
 	was := c.namespaces[object.Name]
-	if delete(c.namespaces, object.Name); exists {
+	delete(c.namespaces, object.Name)
+	if exists {
 		c.namespaces[object.Name] = object.Labels
 	}
 	if !maps.Equal(was, c.namespaces[object.Name]) {
@@ -138,7 +139,8 @@ func (c *Constraints) Rate(spec *ledger.PodSpec, n *node.Spec) node.Rating {
 			return node.Rating{Refusal: strings.TrimPrefix(nodeaffinity.ErrReasonPod, nodesPrefix)}
 		}
 	}
-	pod, r := translate.Object(spec), &c.rater
+	pod := translate.Object(spec)
+	r := &c.rater
 	if r.state == nil || r.class != spec.Class.Nodes {
 		*r = rater{class: spec.Class.Nodes, state: framework.NewCycleState()}
 		_, status, _ := c.nodes.RunPreFilterPlugins(c.ctx, r.state, pod)

@@ -56,8 +56,10 @@ func (d *deviceClasses) set(class *resourceapi.DeviceClass, exists bool) {
 		names = append(names, some...)
 	}
 	slices.Sort(names)
-	if names = slices.Compact(names); !slices.Equal(names, d.names) {
-		d.names, d.changed = names, true
+	names = slices.Compact(names)
+	if !slices.Equal(names, d.names) {
+		d.names = names
+		d.changed = true
 	}
 }
 

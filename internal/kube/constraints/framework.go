@@ -54,13 +54,15 @@ func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watc
 		runtime.WithSharedCSIManager(nodevolumelimits.NewCSIManager(factory.Storage().V1().CSINodes().Lister())),
 	}
 	c.stop = func() {}
-	registry, peers := plugins.NewInTreeRegistry(), peerPlugins
+	registry := plugins.NewInTreeRegistry()
+	peers := peerPlugins
 	if served.Devices {
 		manager, err := c.followDevices(client, watcher, served)
 		if err != nil {
 			return err
 		}
-		options, peers = append(options, runtime.WithSharedDRAManager(manager)), append(slices.Clone(peers), names.DynamicResources)
+		options = append(options, runtime.WithSharedDRAManager(manager))
+		peers = append(slices.Clone(peers), names.DynamicResources)
 	}
 	build := func(enabled []string) (framework.Framework, error) {
 		profile := defaults.Profiles[0].DeepCopy()
@@ -68,15 +70,18 @@ func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watc
 		profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(p config.Plugin) bool {
 			return !slices.Contains(enabled, p.Name) && !slices.Contains(requiredPlugins, p.Name)
 		})
-		profile.Plugins.PreFilter.Disabled, profile.Plugins.Filter.Disabled = onlyScoring, onlyScoring
+		profile.Plugins.PreFilter.Disabled = onlyScoring
+		profile.Plugins.Filter.Disabled = onlyScoring
 		return runtime.NewFramework(c.ctx, registry, profile, options...)
 	}
 	var nodesErr, peersErr error
 	c.nodes, nodesErr = build(nodePlugins)
 	c.peers, peersErr = build(peers)
 
-	core, storage := factory.Core().V1(), factory.Storage().V1()
-	c.volumeClaims, c.volumes = core.PersistentVolumeClaims().Lister(), core.PersistentVolumes().Lister()
+	core := factory.Core().V1()
+	storage := factory.Storage().V1()
+	c.volumeClaims = core.PersistentVolumeClaims().Lister()
+	c.volumes = core.PersistentVolumes().Lister()
 	for _, informer := range []cache.SharedIndexInformer{
 		core.PersistentVolumeClaims().Informer(), core.PersistentVolumes().Informer(), storage.StorageClasses().Informer(),
 		storage.CSINodes().Informer(), storage.CSIDrivers().Informer(), storage.CSIStorageCapacities().Informer(),
@@ -96,7 +101,8 @@ func tune(profile *config.KubeSchedulerProfile) {
 		switch args := plugin.Args.(type) {
 		case *config.PodTopologySpreadArgs:
 			// The default would give every pod a soft spread, and no pod the fast path.
-			args.DefaultingType, args.DefaultConstraints = config.ListDefaulting, nil
+			args.DefaultingType = config.ListDefaulting
+			args.DefaultConstraints = nil
 		case *config.DynamicResourcesArgs:
 			args.FilterTimeout = &metav1.Duration{Duration: deviceSearch}
 		}

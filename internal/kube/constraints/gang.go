@@ -31,7 +31,8 @@ func newDeclarations() declarations {
 
 // declare gives a pod the declaration whose templates have classes.
 func (c *Constraints) declare(spec *ledger.PodSpec) {
-	uid, all := types.UID(spec.UID), &c.declarations
+	uid := types.UID(spec.UID)
+	all := &c.declarations
 	if spec.Member == nil || spec.Member.Declares == nil || spec.Member.Declares.Roles[0].Template == nil {
 		c.undeclare(uid)
 		return
@@ -48,7 +49,8 @@ func (c *Constraints) declare(spec *ledger.PodSpec) {
 	if all.byPod[uid] != d {
 		c.undeclare(uid)
 	}
-	all.byPod[uid], d.pods[uid] = d, translate.Object(spec)
+	all.byPod[uid] = d
+	d.pods[uid] = translate.Object(spec)
 	if d.classed == nil {
 		d.classed = new(*plain)
 		d.classed.Roles = slices.Clone(plain.Roles)
@@ -68,7 +70,8 @@ func (c *Constraints) undeclare(uid types.UID) {
 		return
 	}
 	delete(all.byPod, uid)
-	if delete(d.pods, uid); len(d.pods) == 0 {
+	delete(d.pods, uid)
+	if len(d.pods) == 0 {
 		delete(all.byValue, d.plain)
 		c.terms.release(d.terms)
 		for _, role := range d.plain.Roles {
@@ -105,7 +108,13 @@ func objectOf(spec *ledger.PodSpec) *v1.Pod {
 		return model
 	}
 	pod := &v1.Pod{Spec: model.Spec}
-	pod.Kind, pod.Namespace, pod.Name, pod.UID, pod.Labels = standInKind, model.Namespace, spec.Name, types.UID(spec.UID), model.Labels
-	pod.Spec.NodeName, pod.Spec.Volumes, pod.Spec.ResourceClaims = "", nil, nil
+	pod.Kind = standInKind
+	pod.Namespace = model.Namespace
+	pod.Name = spec.Name
+	pod.UID = types.UID(spec.UID)
+	pod.Labels = model.Labels
+	pod.Spec.NodeName = ""
+	pod.Spec.Volumes = nil
+	pod.Spec.ResourceClaims = nil
 	return pod
 }

@@ -12,7 +12,8 @@ import (
 )
 
 func put(c *Constraints, p *ledger.Pod, placed bool) {
-	if p.Node = nil; placed {
+	p.Node = nil
+	if placed {
 		p.Node = &node.Node{Name: "node"}
 	}
 	c.Place(p)
@@ -62,7 +63,8 @@ func TestAStandInKeepsItsTermsAndNotItsClaims(t *testing.T) {
 			t.Errorf("%s counts as a real pod", pod.Name)
 		}
 		put(c, hold, false)
-		if c.TakeWoken(); len(c.terms.byKey) != 0 {
+		c.TakeWoken()
+		if len(c.terms.byKey) != 0 {
 			t.Error("the hold's terms outlive it")
 		}
 	})
@@ -84,7 +86,8 @@ func TestATemplatesClassFollowsTheTermsThatSelectIt(t *testing.T) {
 		if declaring := c.TakeOutdated().Declaring; len(declaring) != 1 || template().Class.Fast() || !before.Class.Fast() {
 			t.Errorf("%d pods are outdated, and the class has gone from %v to %v", len(declaring), before.Class, template().Class)
 		}
-		if c.RemovePod("driver"); len(c.declarations.byValue)+len(c.declarations.byPod) != 0 {
+		c.RemovePod("driver")
+		if len(c.declarations.byValue)+len(c.declarations.byPod) != 0 {
 			t.Error("the declaration outlives its pod")
 		}
 	})

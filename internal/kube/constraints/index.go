@@ -19,7 +19,8 @@ func anchorsOf(selector labels.Selector, crowd func(label) int) []label {
 	if !selects {
 		return nil
 	}
-	best, least := []label{{}}, -1
+	best := []label{{}}
+	least := -1
 	for _, r := range requirements {
 		if op := r.Operator(); op != selection.Equals && op != selection.In {
 			continue
@@ -27,10 +28,12 @@ func anchorsOf(selector labels.Selector, crowd func(label) int) []label {
 		var anchors []label
 		crowded := 0
 		for _, value := range r.Values().List() {
-			anchors, crowded = append(anchors, label{r.Key(), value}), crowded+crowd(label{r.Key(), value})
+			anchors = append(anchors, label{r.Key(), value})
+			crowded = crowded + crowd(label{r.Key(), value})
 		}
 		if least < 0 || crowded < least {
-			best, least = anchors, crowded
+			best = anchors
+			least = crowded
 		}
 	}
 	return best
@@ -64,7 +67,8 @@ func (x index[T]) add(anchors []label, item T) {
 
 func (x index[T]) remove(anchors []label, item T) {
 	for _, anchor := range anchors {
-		if x[anchor] = slices.DeleteFunc(x[anchor], func(other T) bool { return other == item }); len(x[anchor]) == 0 {
+		x[anchor] = slices.DeleteFunc(x[anchor], func(other T) bool { return other == item })
+		if len(x[anchor]) == 0 {
 			delete(x, anchor)
 		}
 	}

@@ -35,12 +35,14 @@ func (c *Constraints) Place(p *ledger.Pod) {
 		p.Mirror = m
 	}
 	if !m.moved {
-		m.moved, c.moves = true, append(c.moves, move{m, m.placement})
+		m.moved = true
+		c.moves = append(c.moves, move{m, m.placement})
 	}
 	c.census.count(m, -1)
 	var now placement
 	if p.Node != nil {
-		if now = (placement{objectOf(p.Spec), p.Node.Name}); m.terms == nil {
+		now = (placement{objectOf(p.Spec), p.Node.Name})
+		if m.terms == nil {
 			m.terms = c.terms.acquire(now.pod)
 		}
 	}
@@ -54,7 +56,8 @@ func (c *Constraints) Place(p *ledger.Pod) {
 func (c *Constraints) TakeWoken() []ledger.Class {
 	for _, m := range c.moves {
 		c.waiters.judge(m.was, m.placement, m.terms)
-		if m.moved = false; m.node == "" {
+		m.moved = false
+		if m.node == "" {
 			c.terms.release(m.terms)
 			m.terms = nil
 		}

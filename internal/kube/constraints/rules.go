@@ -131,7 +131,8 @@ func (c *Constraints) spreadScopeOf(s *v1.TopologySpreadConstraint, keys []strin
 		affinity: ptr.Deref(s.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor,
 		taints:   ptr.Deref(s.NodeTaintsPolicy, v1.NodeInclusionPolicyIgnore) == v1.NodeInclusionPolicyHonor,
 	}}
-	required, compares := nodeaffinity.GetRequiredNodeAffinity(pod), features().EnableTaintTolerationComparisonOperators
+	required := nodeaffinity.GetRequiredNodeAffinity(pod)
+	compares := features().EnableTaintTolerationComparisonOperators
 	return c.census.scopeOf(key, func(n *v1.Node) bool {
 		if suits, _ := required.Match(n); key.affinity && !suits { // The plugin ignores the error too.
 			return false

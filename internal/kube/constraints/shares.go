@@ -97,7 +97,8 @@ func (t *Trial) borrowing(look func()) {
 			continue
 		}
 		object = object.DeepCopy()
-		if object.Status.Allocation = t.c.deviceClaims.GetPendingAllocation(object.UID); object.Status.Allocation != nil {
+		object.Status.Allocation = t.c.deviceClaims.GetPendingAllocation(object.UID)
+		if object.Status.Allocation != nil {
 			t.sharing.loans = append(t.sharing.loans, loan{object, from})
 		}
 	}
@@ -110,7 +111,8 @@ func (t *Trial) borrowing(look func()) {
 
 // joinShares follows the plugins' Reserve.
 func (t *Trial) joinShares() {
-	s, tracker := &t.c.shares, t.c.deviceClaims
+	s := &t.c.shares
+	tracker := t.c.deviceClaims
 	for _, loan := range t.sharing.loans {
 		// The plugin's Unreserve takes one sharer off each claim. Adding one fails only for a claim that is gone.
 		if tracker.GetPendingAllocation(loan.UID) != nil {
@@ -130,7 +132,8 @@ func (t *Trial) joinShares() {
 			entry = &share{name: name, turn: make(chan struct{}, 1)}
 			s.byClaim[name] = entry
 		}
-		if entry.users++; !slices.ContainsFunc(t.sharing.loans, func(l loan) bool { return l.Name == name.name }) {
+		entry.users++
+		if !slices.ContainsFunc(t.sharing.loans, func(l loan) bool { return l.Name == name.name }) {
 			entry.allocator = t
 		}
 		t.sharing.joined = append(t.sharing.joined, entry)
@@ -148,7 +151,8 @@ func (t *Trial) leaveShares() {
 		if entry.allocator == t {
 			entry.allocator = nil
 		}
-		if entry.users--; entry.users == 0 {
+		entry.users--
+		if entry.users == 0 {
 			delete(s.byClaim, entry.name)
 		}
 	}

@@ -50,7 +50,8 @@ func (s *snapshot) named(name string) *nodeInfo {
 func (s *snapshot) setNode(node *v1.Node) {
 	info := s.named(node.Name)
 	if info.Node() == nil {
-		info.position, s.list = len(s.list), append(s.list, info.NodeInfo)
+		info.position = len(s.list)
+		s.list = append(s.list, info.NodeInfo)
 	}
 	info.SetNode(node)
 }
@@ -63,7 +64,8 @@ func (s *snapshot) removeNode(name string) {
 	last := len(s.list) - 1
 	s.list[info.position] = s.list[last]
 	s.nodes[s.list[last].Node().Name].position = info.position
-	s.list[last], s.list = nil, s.list[:last]
+	s.list[last] = nil
+	s.list = s.list[:last]
 	info.RemoveNode()
 	s.forgetIfUnused(name, info)
 }
@@ -84,7 +86,8 @@ func (s *snapshot) place(m *mirrored, now placement) {
 		s.seen.Remove(m, placeInBag)
 		s.forgetIfUnused(m.node, info)
 	}
-	m.placement, m.seen = now, false
+	m.placement = now
+	m.seen = false
 	if now.node != "" && !listed {
 		s.unseen.Add(m, placeInBag)
 	} else if now.node == "" && listed {
@@ -140,7 +143,8 @@ func (s *snapshot) count(pod *v1.Pod, sign int) {
 	for i := range pod.Spec.Volumes {
 		if claim := pod.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
 			key := framework.GetNamespacedName(pod.Namespace, claim.ClaimName)
-			if s.claims[key] += sign; s.claims[key] == 0 {
+			s.claims[key] += sign
+			if s.claims[key] == 0 {
 				delete(s.claims, key)
 			}
 		}

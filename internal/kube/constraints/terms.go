@@ -143,7 +143,8 @@ func (t *terms) remove(uid types.UID) {
 // is only finer than it need be.
 func (t *terms) release(entries []*term) {
 	for _, entry := range entries {
-		if entry.users--; entry.users == 0 {
+		entry.users--
+		if entry.users == 0 {
 			delete(t.byKey, entry.key)
 			t.all.remove(entry.anchors, entry)
 		}

@@ -54,7 +54,8 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 	if c.devices.resting(t.pod, spec.Request) {
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: "a search for devices in this namespace took too long"}
 	}
-	if t.rules = c.rulesOf(spec.Class, t.pod); t.rules.err != nil {
+	t.rules = c.rulesOf(spec.Class, t.pod)
+	if t.rules.err != nil {
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: t.rules.err.Error()}
 	}
 	t.selectedBy = selecting(c.terms.all, t.pod)
@@ -70,7 +71,8 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 func (t *Trial) preFilter() *reason.Reason {
 	c := t.c
 	c.snapshot.catchUp()
-	t.state, t.began = framework.NewCycleState(), time.Now()
+	t.state = framework.NewCycleState()
+	t.began = time.Now()
 	var status *fwk.Status
 	t.borrowing(func() { t.only, status, _ = c.peers.RunPreFilterPlugins(c.ctx, t.state, t.pod) })
 	if status.IsSuccess() {
@@ -141,7 +143,8 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, info.NodeInfo)
 	if status != nil && status.Plugin() == names.DynamicResources && time.Since(t.began) >= deviceSearch {
 		// Many searches that each stay within the time-out are as bad as one that does not.
-		if t.c.devices.rest(t.pod.Namespace, time.Since(t.began)); time.Since(t.began) >= longestTrial {
+		t.c.devices.rest(t.pod.Namespace, time.Since(t.began))
+		if time.Since(t.began) >= longestTrial {
 			return "", errors.New("the search for devices took too long")
 		}
 	}
@@ -213,9 +216,11 @@ func (t *Trial) Reserve(n *node.Spec) error {
 		return nil
 	}
 	placed := *t.pod
-	placed.Spec.NodeName, t.pod = n.Name, &placed
+	placed.Spec.NodeName = n.Name
+	t.pod = &placed
 	status := t.c.peers.RunReservePluginsReserve(t.c.ctx, t.state, t.pod, n.Name)
-	if t.joinShares(); status.IsSuccess() {
+	t.joinShares()
+	if status.IsSuccess() {
 		status = t.c.peers.RunPreBindPreFlights(t.c.ctx, t.state, t.pod, n.Name)
 	}
 	// Only PreBind, Undo and Unreserve take a trial out of the shares.

@@ -134,7 +134,8 @@ func (w *waiters) listen(entry *waiter, key any) {
 	if w.on[key] == nil {
 		w.on[key] = map[*waiter]struct{}{}
 	}
-	w.on[key][entry], entry.keys = struct{}{}, append(entry.keys, key)
+	w.on[key][entry] = struct{}{}
+	entry.keys = append(entry.keys, key)
 }
 
 func (w *waiters) wake(key any) {
@@ -152,7 +153,8 @@ func (w *waiters) wakeFor(uid types.UID) {
 func (w *waiters) wakeOne(entry *waiter) {
 	delete(w.byClass, entry.class)
 	for _, key := range entry.keys {
-		if delete(w.on[key], entry); len(w.on[key]) == 0 {
+		delete(w.on[key], entry)
+		if len(w.on[key]) == 0 {
 			delete(w.on, key)
 		}
 	}

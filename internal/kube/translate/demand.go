@@ -37,7 +37,8 @@ func DemandStem(demand *core.Demand) string {
 // node a member needs. It has none of the member's labels, by which an operator,
 // a Service or a disruption budget would count it as one.
 func DemandPod(demand *core.Demand) *v1.Pod {
-	first, model := Object(demand.First), Object(demand.Template)
+	first := Object(demand.First)
+	model := Object(demand.Template)
 	own := map[string]string{demandKey: DemandStem(demand)}
 	container := v1.Container{
 		Name: demandContainer, Image: demandImage, Resources: resourcesOf(demand.Template.Request), Ports: hostPorts(model),
@@ -89,7 +90,8 @@ func keepRulesAmongMembers(pod, model *v1.Pod) {
 	}
 	for _, spread := range model.Spec.TopologySpreadConstraints {
 		if selectsMembers(spread.LabelSelector) {
-			spread.LabelSelector, spread.MatchLabelKeys = each, nil
+			spread.LabelSelector = each
+			spread.MatchLabelKeys = nil
 		}
 		pod.Spec.TopologySpreadConstraints = append(pod.Spec.TopologySpreadConstraints, spread)
 	}

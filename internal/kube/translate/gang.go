@@ -54,12 +54,14 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 	if !grouped && len(pod.Annotations) == 0 {
 		return
 	}
-	taskGroups, size := strings.TrimSpace(pod.Annotations[taskGroupsKey]), pod.Annotations[gangSizeKey]
+	taskGroups := strings.TrimSpace(pod.Annotations[taskGroupsKey])
+	size := pod.Annotations[gangSizeKey]
 	var member ledger.Membership
 	var err error
 	switch {
 	case taskGroups != "":
-		if member.Role = roleOf(pod); t.grouping != ByNamespace {
+		member.Role = roleOf(pod)
+		if t.grouping != ByNamespace {
 			spec.Claim.ID = cmp.Or(spec.Claim.ID, rayJobID(pod, taskGroups), controllerID(pod))
 		} else if spec.Claim.ID == "" {
 			spec.Claim.ID = t.generatedID(pod)
@@ -70,15 +72,18 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 		key := declarationKey{settings: settingsOf(pod.Annotations), size: size}
 		member.Declares, err = t.declarations.get(key, key.declareSize)
 	case grouped:
-		member.Gang, spec.Claim.ID = group.Name, cmp.Or(spec.Claim.ID, "podgroup-"+group.Name)
+		member.Gang = group.Name
+		spec.Claim.ID = cmp.Or(spec.Claim.ID, "podgroup-"+group.Name)
 		member.Declares, err = t.declarePodGroup(pod, group)
 	default:
-		if member.Role = roleOf(pod); member.Role != "" && t.grouping != ByNamespace {
+		member.Role = roleOf(pod)
+		if member.Role != "" && t.grouping != ByNamespace {
 			spec.Claim.ID = cmp.Or(spec.Claim.ID, controllerID(pod))
 		}
 	}
 	if err == nil && spec.Claim.ID == "" && member.Declares != nil && member.Declares.Minimum() > 1 {
-		member.Declares, err = nil, fmt.Errorf("the pod has no controller, so it needs the label %s to tell which pods are its gang", appIDKey)
+		member.Declares = nil
+		err = fmt.Errorf("the pod has no controller, so it needs the label %s to tell which pods are its gang", appIDKey)
 	}
 	if err != nil {
 		member.Problem = err.Error()
@@ -144,7 +149,8 @@ func (s settings) or(other settings) settings {
 func (s settings) adjust(d ledger.Declaration) (*ledger.Declaration, error) {
 	isNoLabel := func(key string) bool { return len(validation.IsQualifiedName(key)) > 0 }
 	if s.require != "" {
-		if d.Require = s.require; isNoLabel(s.require) {
+		d.Require = s.require
+		if isNoLabel(s.require) {
 			return nil, fmt.Errorf("annotation %s is %.80q, and must be the key of one node label", requireKey, s.require)
 		}
 	}
@@ -158,7 +164,8 @@ func (s settings) adjust(d ledger.Declaration) (*ledger.Declaration, error) {
 	}
 	if s.timeout != "" {
 		var ok bool
-		if d.Timeout, ok = readDuration(s.timeout); !ok {
+		d.Timeout, ok = readDuration(s.timeout)
+		if !ok {
 			return nil, fmt.Errorf("annotation %s is %.40q, and must be a time such as 10m or 600, or 0 for none", timeoutKey, s.timeout)
 		}
 	}

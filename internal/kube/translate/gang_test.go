@@ -171,7 +171,8 @@ func TestPodGroups(t *testing.T) {
 		}
 		object.SetNamespace("ns")
 		object.SetName("g")
-		if pod.Labels[podGroupKey] = "g"; strings.HasPrefix(text, native) {
+		pod.Labels[podGroupKey] = "g"
+		if strings.HasPrefix(text, native) {
 			pod.Spec.SchedulingGroup = &v1.PodSchedulingGroup{PodGroupName: new("g")}
 		}
 		_, first := translator.SetPodGroup(object, false)
@@ -220,7 +221,8 @@ func TestADemandPodIsNoMemberAndCannotBeMadeToRun(t *testing.T) {
 	if len(apart(Object(template))) != 1 {
 		t.Error("the template was changed")
 	}
-	if pod.Labels = nil; newTranslator().Pod(pod) != nil {
+	pod.Labels = nil
+	if newTranslator().Pod(pod) != nil {
 		t.Error("without its label it would be scheduled")
 	}
 }

@@ -71,14 +71,16 @@ func capacity(quantities map[string]string) (queue.Capacity, error) {
 	if len(quantities) > maxResources {
 		return queue.Capacity{}, fmt.Errorf("it names more than %d resources", maxResources)
 	}
-	shares, positive := map[string]queue.Share{}, false
+	shares := map[string]queue.Share{}
+	positive := false
 	for _, name := range slices.Sorted(maps.Keys(quantities)) {
 		quantity, err := readQuantity(name, quantities[name])
 		if err != nil {
 			return queue.Capacity{}, err
 		}
 		amount := amountOf(v1.ResourceName(name), &quantity)
-		shares[amount.Name], positive = queue.Share{Amount: amount.Value}, positive || amount.Value > 0
+		shares[amount.Name] = queue.Share{Amount: amount.Value}
+		positive = positive || amount.Value > 0
 	}
 	if !positive {
 		return queue.Capacity{}, nil

@@ -71,7 +71,8 @@ func New(schedulerNames []string, grouping Grouping) *Translator {
 // Pod returns what the core needs of a pod, without any Class. It returns nil
 // for a pod that neither takes room nor is allot's to place.
 func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
-	ours, bound := slices.Contains(t.names, pod.Spec.SchedulerName), pod.Spec.NodeName != ""
+	ours := slices.Contains(t.names, pod.Spec.SchedulerName)
+	bound := pod.Spec.NodeName != ""
 	if pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed ||
 		!bound && (!ours || len(pod.Spec.SchedulingGates) > 0 || pod.DeletionTimestamp != nil || IsDemand(pod)) {
 		return nil
@@ -87,17 +88,20 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		if pod.Spec.Priority != nil {
 			spec.Priority = *pod.Spec.Priority
 		}
-		spec.Selector, spec.Near = selector(pod), near(pod)
+		spec.Selector = selector(pod)
+		spec.Near = near(pod)
 		spec.Daemon = Pinned(pod) != "" && ownedBy(pod, "DaemonSet")
 		spec.Meek = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
 		spec.Reluctant = t.isReluctant(pod)
 		spec.Claim, claimErr = t.claim(pod)
 		spec.Driver, driverErr = isDriver(pod)
-		if t.join(spec, pod); spec.Claim.ID == "" {
+		t.join(spec, pod)
+		if spec.Claim.ID == "" {
 			spec.Claim.ID = t.generatedID(pod)
 		}
 	} else {
-		spec.Daemon, boundErr = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node"), nil
+		spec.Daemon = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node")
+		boundErr = nil
 	}
 	if err := cmp.Or(sizeErr, claimErr, driverErr, boundErr); err != nil {
 		spec.Problem = err.Error()
@@ -115,7 +119,8 @@ func ownedBy(pod *v1.Pod, kind string) bool {
 // claim gives a usable claim even with an error, for a pod that already runs.
 // Its ID is empty if the pod names none.
 func (t *Translator) claim(pod *v1.Pod) (ledger.Claim, error) {
-	labels, annotations := pod.Labels, pod.Annotations
+	labels := pod.Labels
+	annotations := pod.Annotations
 	claim := ledger.Claim{
 		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
 		Queue: cmp.Or(labels[queueKey], annotations[queueKey], labels["queue"]),
@@ -123,7 +128,8 @@ func (t *Translator) claim(pod *v1.Pod) (ledger.Claim, error) {
 	}
 	var err error
 	if len(claim.ID) > maxNameLength || len(claim.Queue) > 4*maxNameLength {
-		claim.ID, claim.Queue = "", ""
+		claim.ID = ""
+		claim.Queue = ""
 		err = fmt.Errorf("annotation %s is longer than %d characters, or %s than %d", appIDKey, maxNameLength, queueKey, 4*maxNameLength)
 	}
 	if stem, ok := strings.CutSuffix(claim.ID, "-uniqueautogen"); ok {
@@ -131,7 +137,9 @@ func (t *Translator) claim(pod *v1.Pod) (ledger.Claim, error) {
 	}
 	if text := annotations[userInfoKey]; text != "" {
 		info, infoErr := t.users.get(text, func() (userInfo, error) { return readUser(text) })
-		claim.User, claim.Groups, err = cmp.Or(info.User, nobody), info.Groups, cmp.Or(err, infoErr)
+		claim.User = cmp.Or(info.User, nobody)
+		claim.Groups = info.Groups
+		err = cmp.Or(err, infoErr)
 	}
 	return claim, err
 }

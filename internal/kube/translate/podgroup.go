@@ -50,10 +50,12 @@ func (t *Translator) SetPodGroup(object *unstructured.Unstructured, gone bool) (
 	}
 	group := &podGroup{settings: settingsOf(object.GetAnnotations())}
 	var err error
-	if group.declares, err = readPodGroup(object.Object["spec"]); err == nil {
+	group.declares, err = readPodGroup(object.Object["spec"])
+	if err == nil {
 		_, err = group.settings.adjust(group.declares)
 	}
-	if group.declares.Source = key.String(); err != nil {
+	group.declares.Source = key.String()
+	if err != nil {
 		group.problem = err.Error()
 	}
 	if reflect.DeepEqual(group, t.podGroups[key]) {
@@ -80,9 +82,11 @@ func readPodGroup(object any) (ledger.Declaration, error) {
 	if err != nil {
 		return d, fmt.Errorf("spec cannot be read: %.200w", err)
 	}
-	size, field := spec.MinMember, "minMember"
+	size := spec.MinMember
+	field := "minMember"
 	if gang := spec.SchedulingPolicy.Gang; gang != nil {
-		size, field = gang.MinCount, "schedulingPolicy.gang.minCount"
+		size = gang.MinCount
+		field = "schedulingPolicy.gang.minCount"
 	}
 	if size < 0 || size > ledger.MaxMembers {
 		return d, fmt.Errorf("spec.%s is %d, and must be from 0 to %d", field, size, ledger.MaxMembers)

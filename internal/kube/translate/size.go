@@ -21,7 +21,8 @@ const maxResources = 100
 // request is a pod's size as the kubelet counts it, resizes under way
 // included. With an error it is still the size to count a running pod at.
 func (t *Translator) request(pod *v1.Pod) (resource.List, error) {
-	spec, status := &pod.Spec, &pod.Status
+	spec := &pod.Spec
+	status := &pod.Status
 	reported := len(status.ContainerStatuses) > 0 || len(status.InitContainerStatuses) > 0 || status.Resources != nil
 	if reported || spec.Resources != nil || spec.Overhead != nil || len(spec.Containers) == 0 {
 		return sumRequests(pod, reported)
@@ -73,9 +74,13 @@ func amounts(quantities v1.ResourceList, spare int) resource.List {
 
 // amountOf saturates where Quantity's own conversion would wrap around.
 func amountOf(name v1.ResourceName, quantity *apiresource.Quantity) resource.Amount {
-	amount, scale, safe := resource.Amount{Name: string(name), Value: resource.Unlimited}, apiresource.Scale(0), 9e18
+	amount := resource.Amount{Name: string(name), Value: resource.Unlimited}
+	scale := apiresource.Scale(0)
+	safe := 9e18
 	if name == v1.ResourceCPU {
-		amount.Name, scale, safe = resource.VCoreName, apiresource.Milli, 9e15
+		amount.Name = resource.VCoreName
+		scale = apiresource.Milli
+		safe = 9e15
 	}
 	if quantity.AsApproximateFloat64() < safe {
 		amount.Value = quantity.ScaledValue(scale)
@@ -87,7 +92,8 @@ func amountOf(name v1.ResourceName, quantity *apiresource.Quantity) resource.Amo
 var hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
 
 func readQuantity(name, text string) (apiresource.Quantity, error) {
-	if text = strings.TrimSpace(text); len(text) > 64 || hugeExponent.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if len(text) > 64 || hugeExponent.MatchString(text) {
 		return apiresource.Quantity{}, fmt.Errorf("%.100s is out of range", name)
 	}
 	quantity, err := apiresource.ParseQuantity(text)

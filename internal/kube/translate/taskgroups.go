@@ -104,16 +104,19 @@ func readTaskGroups(text string) ([]taskGroup, error) {
 }
 
 func (g *taskGroup) read() (err error) {
-	if g.Name = strings.TrimSpace(g.Name); g.Name == "" || len(g.Name) > maxNameLength {
+	g.Name = strings.TrimSpace(g.Name)
+	if g.Name == "" || len(g.Name) > maxNameLength {
 		return fmt.Errorf("name must have 1 to %d characters", maxNameLength)
 	}
-	if g.min, err = strconv.Atoi(g.MinMember.String()); err != nil || g.min < 0 || g.min > ledger.MaxMembers {
+	g.min, err = strconv.Atoi(g.MinMember.String())
+	if err != nil || g.min < 0 || g.min > ledger.MaxMembers {
 		return fmt.Errorf("minMember is %.40q, and must be a whole number from 0 to %d", g.MinMember, ledger.MaxMembers)
 	}
 	if g.MinResource == nil && g.min > 0 {
 		return errors.New("minResource is missing")
 	}
-	if g.requests, err = g.MinResource.read(); err == nil {
+	g.requests, err = g.MinResource.read()
+	if err == nil {
 		g.size, err = sizeOf(g.requests, 1)
 	}
 	if err != nil {
@@ -136,7 +139,9 @@ func (g *taskGroup) template(declaring *v1.Pod) *ledger.PodSpec {
 	spec := &ledger.PodSpec{Namespace: pod.Namespace, Name: pod.Name, UID: string(pod.UID), Request: g.size, Selector: selector(pod), Ref: pod}
 	silent := len(g.NodeSelector)+len(g.Tolerations) == 0 && (g.Affinity == nil || *g.Affinity == v1.Affinity{})
 	if own := &declaring.Spec; silent && roleOf(declaring) == g.Name && Pinned(declaring) == "" {
-		pod.Spec.NodeSelector, pod.Spec.Tolerations, pod.Spec.Affinity = own.NodeSelector, own.Tolerations, own.Affinity
+		pod.Spec.NodeSelector = own.NodeSelector
+		pod.Spec.Tolerations = own.Tolerations
+		pod.Spec.Affinity = own.Affinity
 		if len(g.TopologySpreadConstraints) == 0 {
 			pod.Spec.TopologySpreadConstraints = own.TopologySpreadConstraints
 		}
@@ -153,7 +158,8 @@ func hostPorts(pod *v1.Pod) []v1.ContainerPort {
 	var ports []v1.ContainerPort
 	for i := range pod.Spec.Containers {
 		for _, port := range pod.Spec.Containers[i].Ports {
-			if port.Name = ""; port.HostPort > 0 {
+			port.Name = ""
+			if port.HostPort > 0 {
 				ports = append(ports, port)
 			}
 		}
@@ -178,7 +184,8 @@ func readParameters(text string, d *ledger.Declaration) error {
 			}
 			d.Timeout = cmp.Or(seconds(n), taskGroupsTimeout)
 		case strings.EqualFold(key, "gangSchedulingStyle"):
-			if d.Hard = folded(value) == "hard"; !d.Hard && folded(value) != "soft" {
+			d.Hard = folded(value) == "hard"
+			if !d.Hard && folded(value) != "soft" {
 				return fmt.Errorf("gangSchedulingStyle is %.40q, and must be Soft or Hard", value)
 			}
 		}

@@ -28,7 +28,8 @@ func (t *Translator) isReluctant(pod *v1.Pod) bool {
 // SetPriorityClass takes in a class or its end, and reports whether its pods must be translated again.
 func (t *Translator) SetPriorityClass(class *schedulingv1.PriorityClass, gone bool) bool {
 	was := t.reluctant[class.Name]
-	if delete(t.reluctant, class.Name); !gone && folded(class.Annotations[allowPreemptionKey]) == "false" {
+	delete(t.reluctant, class.Name)
+	if !gone && folded(class.Annotations[allowPreemptionKey]) == "false" {
 		t.reluctant[class.Name] = true
 	}
 	return t.reluctant[class.Name] != was

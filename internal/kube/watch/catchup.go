@@ -25,7 +25,8 @@ func (w *Watcher) CatchUp(ctx context.Context) error {
 	var goal string
 	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		var err error
-		if goal, err = w.lastChange(ctx); err != nil {
+		goal, err = w.lastChange(ctx)
+		if err != nil {
 			klog.FromContext(ctx).Error(err, "It is not yet known whether the watch of pods is up to date")
 		}
 		return err == nil, nil

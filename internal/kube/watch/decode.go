@@ -25,14 +25,16 @@ import (
 // podClient returns a client of the core group that decodes pods that way.
 func podClient(client *kube.Client) (rest.Interface, error) {
 	config := rest.CopyConfig(client.Config)
-	config.APIPath, config.GroupVersion = "/api", &v1.SchemeGroupVersion
+	config.APIPath = "/api"
+	config.GroupVersion = &v1.SchemeGroupVersion
 	usual := scheme.Codecs.WithoutConversion()
 	types := slices.Clone(usual.SupportedMediaTypes())
 	for i := range types {
 		if types[i].MediaType == runtime.ContentTypeProtobuf {
 			stream := *types[i].StreamSerializer
 			stream.Serializer = eventDecoder{stream.Serializer}
-			types[i].Serializer, types[i].StreamSerializer = &podDecoder{Serializer: types[i].Serializer}, &stream
+			types[i].Serializer = &podDecoder{Serializer: types[i].Serializer}
+			types[i].StreamSerializer = &stream
 		}
 	}
 	config.NegotiatedSerializer = serializers{usual, types}
@@ -62,7 +64,8 @@ func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, int
 	if !ok {
 		return d.Serializer.Decode(data, defaults, into)
 	}
-	event.Type, event.Object.Raw = string(field(data, typeField)), field(field(data, objectField), rawField)
+	event.Type = string(field(data, typeField))
+	event.Object.Raw = field(field(data, objectField), rawField)
 	return event, &eventKind, nil
 }
 
@@ -83,7 +86,8 @@ func (d *podDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into
 	// Kubernetes wraps a message in a runtime.Unknown, behind four magic bytes.
 	const typeField, kindField, rawField = 1, 2, 2
 	envelope, _ := bytes.CutPrefix(data, []byte("k8s\x00"))
-	kind, message := field(field(envelope, typeField), kindField), field(envelope, rawField)
+	kind := field(field(envelope, typeField), kindField)
+	message := field(envelope, rawField)
 	switch {
 	case into != nil:
 	case string(kind) == "Pod":

@@ -29,7 +29,8 @@ func (d *labelDecoder) decode(entries [][]byte) map[string]string {
 		return !has || value != string(field(entry, valueField))
 	}
 	if known.hash != hash || len(known.labels) != len(entries) || slices.ContainsFunc(entries, differs) {
-		known.hash, known.labels = hash, make(map[string]string, len(entries))
+		known.hash = hash
+		known.labels = make(map[string]string, len(entries))
 		for _, entry := range entries {
 			known.labels[d.text(field(entry, keyField))] = d.text(field(entry, valueField))
 		}

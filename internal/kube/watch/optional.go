@@ -40,10 +40,12 @@ type Optional struct {
 func (w *Watcher) FollowOptional(resource schema.GroupResource, versions ...string) *Optional {
 	o := &Optional{resource: resource, versions: versions, sink: w.sink, loaded: make(chan struct{})}
 	var err error
-	if o.client, err = dynamic.NewForConfigAndClient(w.client.Config, w.client.HTTP); err != nil {
+	o.client, err = dynamic.NewForConfigAndClient(w.client.Config, w.client.HTTP)
+	if err != nil {
 		w.err = fmt.Errorf("make a client for %s: %w", resource, err)
 	}
-	w.optional, w.synced = append(w.optional, o), append(w.synced, o)
+	w.optional = append(w.optional, o)
+	w.synced = append(w.synced, o)
 	return o
 }
 

@@ -28,8 +28,10 @@ func (p *part[T, P]) decode(into P) error {
 		if err := P(template).Unmarshal(p.shared); err != nil {
 			return err
 		}
-		if p.size += len(p.shared); p.templates == nil || p.size > templateBytes {
-			p.templates, p.size = map[string]*T{}, len(p.shared)
+		p.size += len(p.shared)
+		if p.templates == nil || p.size > templateBytes {
+			p.templates = map[string]*T{}
+			p.size = len(p.shared)
 		}
 		p.templates[string(p.shared)] = template
 	}
@@ -45,7 +47,9 @@ type pieces struct {
 
 func (p *pieces) reset() {
 	clear(p.labels) // They point into the last message, which may be a whole list.
-	p.shared, p.own, p.labels = p.shared[:0], p.own[:0], p.labels[:0]
+	p.shared = p.shared[:0]
+	p.own = p.own[:0]
+	p.labels = p.labels[:0]
 }
 
 // split adds the fields of a message, and reports whether it is well formed.

@@ -19,8 +19,11 @@ func trim(object any) (any, error) {
 		meta.SetManagedFields(nil)
 	}
 	if node, ok := object.(*v1.Node); ok {
-		node.Status.Images, node.Status.VolumesInUse, node.Status.Conditions = nil, nil, nil
-		node.Status.Capacity, node.Status.Addresses = nil, nil
+		node.Status.Images = nil
+		node.Status.VolumesInUse = nil
+		node.Status.Conditions = nil
+		node.Status.Capacity = nil
+		node.Status.Addresses = nil
 	}
 	return object, nil
 }

@@ -107,7 +107,8 @@ func (b *Binder) work(ctx context.Context, attempt *binding) {
 		b.finish(ctx, *attempt.Member, attempt.run(ctx), attempt.began)
 		attempt.leaveWindow()
 		b.running.Done()
-		if attempt = nil; b.resting.Add(1) <= largestWindow {
+		attempt = nil
+		if b.resting.Add(1) <= largestWindow {
 			attempt = <-b.idle
 		}
 		b.resting.Add(-1)

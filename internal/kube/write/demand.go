@@ -72,9 +72,12 @@ func (d *Demander) Run(ctx context.Context, log *slog.Logger) {
 
 // Want replaces all demand.
 func (d *Demander) Want(demands []core.Demand) {
-	wanted, inGang, inNamespace := map[string]core.Demand{}, map[string]int{}, map[string]int{}
+	wanted := map[string]core.Demand{}
+	inGang := map[string]int{}
+	inNamespace := map[string]int{}
 	for _, want := range demands {
-		gang, namespace := want.First.UID, want.First.Namespace
+		gang := want.First.UID
+		namespace := want.First.Namespace
 		want.Missing = min(want.Missing, demandPerGang-inGang[gang], demandPerNamespace-inNamespace[namespace])
 		key := namespace + "/" + translate.DemandStem(&want)
 		wanted[key] = want
@@ -96,7 +99,8 @@ func (d *Demander) Want(demands []core.Demand) {
 		was := r.want
 		r.want = wanted[key]
 		if (was.Why == nil) != (r.want.Why == nil) {
-			r.restUntil, r.crowding = time.Time{}, false
+			r.restUntil = time.Time{}
+			r.crowding = false
 		} else if !first && was.Missing == r.want.Missing && (was.First == nil) == (r.want.First == nil) {
 			continue
 		}
@@ -159,7 +163,8 @@ func (d *Demander) forget(pod *v1.Pod) (key string, known bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r := d.roles[key]
-	if known = r != nil && r.pods[index] != nil && r.pods[index].UID == pod.UID; known {
+	known = r != nil && r.pods[index] != nil && r.pods[index].UID == pod.UID
+	if known {
 		delete(r.pods, index)
 	}
 	return key, known
@@ -214,7 +219,8 @@ func (d *Demander) next(key string) func(context.Context) error {
 // create makes a demand pod. While the pods are only kept, it is a dry run that
 // asks whether the namespace's quota would take one real member beside them.
 func (d *Demander) create(ctx context.Context, r *role, want *core.Demand, index int) error {
-	pod, options := translate.DemandPod(want), metav1.CreateOptions{FieldManager: Component}
+	pod := translate.DemandPod(want)
+	options := metav1.CreateOptions{FieldManager: Component}
 	pod.Name = translate.DemandStem(want) + "-" + strconv.Itoa(index)
 	if want.Why == nil {
 		options.DryRun = []string{metav1.DryRunAll}

@@ -126,7 +126,8 @@ func (e *Evictor) override(ctx context.Context, v *eviction, options metav1.Dele
 func (e *Evictor) isGone(ctx context.Context, pod *v1.Pod, err error) bool {
 	if apierrors.IsConflict(err) || apierrors.IsInvalid(err) {
 		var now *v1.Pod
-		if now, err = e.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{}); err == nil {
+		now, err = e.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+		if err == nil {
 			return now.UID != pod.UID
 		}
 	}

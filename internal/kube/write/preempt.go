@@ -70,7 +70,8 @@ func (e *Evictor) round(ctx context.Context, victims []*attempt, dryRun bool) bo
 		}
 		running.Go(func() {
 			defer func() { <-e.calls }()
-			if a.err = e.persist(ctx, &a.eviction, dryRun); a.err != nil {
+			a.err = e.persist(ctx, &a.eviction, dryRun)
+			if a.err != nil {
 				refused.Store(true)
 			}
 			a.evicted = a.err == nil && !dryRun

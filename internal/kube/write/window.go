@@ -81,7 +81,8 @@ func (w *Window) overloaded(sent time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if sent.After(w.halved) {
-		w.size, w.halved = max(smallestWindow, w.size/2), time.Now()
+		w.size = max(smallestWindow, w.size/2)
+		w.halved = time.Now()
 	}
 }
 

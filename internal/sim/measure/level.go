@@ -16,7 +16,10 @@ type level struct {
 	step  time.Duration
 }
 
-func (l *level) chart() { l.areas, l.step = make([]float64, steps), time.Millisecond }
+func (l *level) chart() {
+	l.areas = make([]float64, steps)
+	l.step = time.Millisecond
+}
 
 func (l *level) add(now time.Duration, delta int64) { l.set(now, l.value+delta) }
 
@@ -27,7 +30,8 @@ func (l *level) set(now time.Duration, value int64) {
 			l.draw(now)
 		}
 	}
-	l.since, l.value = now, value
+	l.since = now
+	l.value = value
 }
 
 func (l *level) draw(until time.Duration) {

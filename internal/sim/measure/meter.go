@@ -82,7 +82,8 @@ func (m *Meter) Tally(path string) *Tally {
 	if dot := strings.LastIndexByte(path, '.'); dot >= 0 {
 		t.parent = m.Tally(path[:dot])
 	}
-	if m.tallies[path] = t; m.charts && len(m.tallies) <= MaxCharted {
+	m.tallies[path] = t
+	if m.charts && len(m.tallies) <= MaxCharted {
 		t.guaranteed = make([]level, len(m.capacity))
 		t.waiting.chart()
 		for i := range m.capacity {
@@ -134,7 +135,8 @@ func (t *Tally) Wait(delta int) {
 
 // Starve says whether this one queue, which is not root, is under its guarantee with demand.
 func (t *Tally) Starve(starved bool) {
-	m, value := t.meter, int64(0)
+	m := t.meter
+	value := int64(0)
 	if starved {
 		value = 1
 	}
@@ -148,7 +150,10 @@ func (t *Tally) End(job *Outcome) {
 	slowdown := max(1, (job.End-job.Submit).Seconds()/max(job.Ideal, slowdownFloor))
 	for ; t != nil; t = t.parent {
 		f := &t.figures
-		f.Jobs, f.Pods, f.Evictions, f.Lost = f.Jobs+1, f.Pods+job.Pods, f.Evictions+job.Evictions, f.Lost+job.Lost
+		f.Jobs = f.Jobs + 1
+		f.Pods = f.Pods + job.Pods
+		f.Evictions = f.Evictions + job.Evictions
+		f.Lost = f.Lost + job.Lost
 		if job.Started {
 			t.waits.add(job.Start - job.Submit)
 		}
@@ -182,10 +187,12 @@ func ComparePaths(a, b string) int {
 }
 
 func (t *Tally) result() QueueFigures {
-	m, f := t.meter, t.figures
+	m := t.meter
+	f := t.figures
 	t.waiting.add(m.Now, 0)
 	t.starved.add(m.Now, 0)
-	f.UnderGuarantee, f.Utilization = t.starved.area, map[string]float64{}
+	f.UnderGuarantee = t.starved.area
+	f.Utilization = map[string]float64{}
 	for i, whole := range m.capacity {
 		t.used[i].add(m.Now, 0)
 		f.Utilization[whole.Name] = t.used[i].area / float64(whole.Value) / max(m.Now, 1).Seconds()
@@ -200,10 +207,12 @@ func (t *Tally) result() QueueFigures {
 		return result
 	}
 	c := &Chart{Waiting: t.waiting.means(m.Now), Waits: waits, Used: map[string][]float64{}, Guaranteed: map[string][]float64{}}
-	c.Step, result.Chart = t.waiting.step.Seconds(), c
+	c.Step = t.waiting.step.Seconds()
+	result.Chart = c
 	for i, whole := range m.capacity {
 		c.Used[whole.Name] = t.used[i].means(m.Now)
-		if t.guaranteed[i].add(m.Now, 0); t.guaranteed[i].area > 0 {
+		t.guaranteed[i].add(m.Now, 0)
+		if t.guaranteed[i].area > 0 {
 			c.Guaranteed[whole.Name] = t.guaranteed[i].means(m.Now)
 		}
 	}

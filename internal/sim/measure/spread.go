@@ -29,18 +29,22 @@ func coarsen(d time.Duration) time.Duration {
 }
 
 func (s *spread) add(d time.Duration) {
-	s.total, s.sum, s.longest = s.total+1, s.sum+d.Seconds(), max(s.longest, d)
+	s.total = s.total + 1
+	s.sum = s.sum + d.Seconds()
+	s.longest = max(s.longest, d)
 	if s.counts == nil {
 		s.counts = map[time.Duration]int{}
 	}
 	if s.coarse {
 		d = coarsen(d)
 	}
-	if s.counts[d]++; s.coarse || len(s.counts) <= exactValues {
+	s.counts[d]++
+	if s.coarse || len(s.counts) <= exactValues {
 		return
 	}
 	exact := s.counts
-	s.counts, s.coarse = map[time.Duration]int{}, true
+	s.counts = map[time.Duration]int{}
+	s.coarse = true
 	for d, count := range exact {
 		s.counts[coarsen(d)] += count
 	}

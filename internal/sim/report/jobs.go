@@ -24,7 +24,8 @@ func NewJobs(out io.Writer) *Jobs {
 func (j *Jobs) Write(config string, job *measure.Outcome) error {
 	var start, wait, end string
 	if job.Started {
-		start, wait = seconds(job.Start), seconds(job.Start-job.Submit)
+		start = seconds(job.Start)
+		wait = seconds(job.Start - job.Submit)
 	}
 	if job.State != measure.Stuck {
 		end = seconds(job.End)

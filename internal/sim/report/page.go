@@ -55,7 +55,8 @@ func (r *Report) WritePage(out io.Writer) error {
 		return err
 	}
 	script := "/*\n" + uPlotLicense + "*/\n" + uPlotJS + "\n" + pageJS
-	hash, data := sha256.Sum256([]byte(script)), r.pageData()
+	hash := sha256.Sum256([]byte(script))
+	data := r.pageData()
 	return page.Execute(out, map[string]any{
 		"Name": r.Name, "Facts": r.facts(), "Overall": r.overall(), "ByQueue": r.byQueue(), "Problems": r.problems(sim.MaxProblems), "Data": data,
 		"Clipped": slices.ContainsFunc(r.Runs, func(run Run) bool { return len(run.Queues) > measure.MaxCharted }), "MaxCharted": measure.MaxCharted,

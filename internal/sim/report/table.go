@@ -113,9 +113,11 @@ func (r *Report) facts() [][]string {
 
 // overall has a column for each run.
 func (r *Report) overall() table {
-	t, spans := table{Head: []string{"Overall"}, Names: 1}, []string{"Time simulated"}
+	t := table{Head: []string{"Overall"}, Names: 1}
+	spans := []string{"Time simulated"}
 	for _, run := range r.Runs {
-		t.Head, spans = append(t.Head, run.title()), append(spans, span(run.Span.Seconds()))
+		t.Head = append(t.Head, run.title())
+		spans = append(spans, span(run.Span.Seconds()))
 	}
 	if len(r.Runs) == 1 {
 		t.Head[1] = ""

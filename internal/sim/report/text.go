@@ -43,7 +43,8 @@ func (t table) write(text *strings.Builder) {
 		for i, cell := range row {
 			cell = trace.Printable(cell)
 			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
-			if cells[i] = padding + cell; i < t.Names {
+			cells[i] = padding + cell
+			if i < t.Names {
 				cells[i] = cell + padding
 			}
 		}

@@ -67,7 +67,8 @@ type census struct {
 }
 
 func (c *census) add(group Nodes) error {
-	if c.nodes += group.Count; c.nodes > MaxNodes {
+	c.nodes += group.Count
+	if c.nodes > MaxNodes {
 		return fmt.Errorf("%d nodes are over the limit of %d", c.nodes, MaxNodes)
 	}
 	if len(group.Capacity) > MaxResources {
@@ -119,14 +120,16 @@ func ParseNodes(text string) (Nodes, error) {
 	errs := []error{err, parseLabels(parts[3], func(key, value string) { group.Labels[key] = value })}
 	for item := range strings.SplitSeq(parts[2], ",") {
 		name, quantity, _ := strings.Cut(item, "=")
-		if name = columnName(name); !isResource(name) && name != resource.PodsName {
+		name = columnName(name)
+		if !isResource(name) && name != resource.PodsName {
 			return Nodes{}, fmt.Errorf("%.40q is not cpu, memory, gpu, pods or a resource with a slash; labels follow a colon", name)
 		}
 		if _, twice := group.Capacity.Get(name); twice {
 			return Nodes{}, fmt.Errorf("%s is given twice", name)
 		}
 		value, err := parseQuantity(name, strings.TrimSpace(quantity))
-		group.Capacity, errs = with(group.Capacity, name, value), append(errs, err)
+		group.Capacity = with(group.Capacity, name, value)
+		errs = append(errs, err)
 	}
 	return group, errors.Join(errs...)
 }
@@ -137,7 +140,8 @@ func ParseNodes(text string) (Nodes, error) {
 func (t *Trace) MakeUpCluster() {
 	const load = 0.7
 	d := &t.demand
-	count, span := float64(max(d.widest, 1)), d.end-t.first.Seconds()
+	count := float64(max(d.widest, 1))
+	span := d.end - t.first.Seconds()
 	if t.Drivers {
 		count = max(count, float64(2*len(t.Queues)))
 	}

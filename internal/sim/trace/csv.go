@@ -72,8 +72,11 @@ func readCSV(in *input, trace *Trace) error {
 		} else if t.text("start") == "" || t.text("end") == "" {
 			trace.Skipped["no start or no end"]++
 			return nil
-		} else if task.Run = moment("end") - moment("start"); task.Run < 0 {
-			t.check("end", errors.New("it is before the start"))
+		} else {
+			task.Run = moment("end") - moment("start")
+			if task.Run < 0 {
+				t.check("end", errors.New("it is before the start"))
+			}
 		}
 		if job.Gang && task.Count > ledger.MaxMembers {
 			t.check("pods", fmt.Errorf("a gang of %d is over the limit of %d", task.Count, ledger.MaxMembers))
@@ -85,7 +88,9 @@ func readCSV(in *input, trace *Trace) error {
 		t.check("selector", parseLabels(t.text("selector"), func(key, value string) {
 			shape.Selector = append(shape.Selector, Match{key, strings.Split(value, "|")})
 		}))
-		job.Shapes, job.Tasks, trace.relative = []Shape{shape}, []Task{task}, times.dates
+		job.Shapes = []Shape{shape}
+		job.Tasks = []Task{task}
+		trace.relative = times.dates
 		serials = serials && !times.dates && job.Submit >= firstSerial && job.Submit <= lastSerial
 		return trace.add(job)
 	})

@@ -37,7 +37,8 @@ func (d *document) fail(field string, err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		unread := d.decoder.UnreadBuffer()
 		before := min(max(syntax.ByteOffset-d.decoder.InputOffset(), 0), int64(len(unread)))
-		line, err = line+bytes.Count(unread[:before], []byte{'\n'}), fmt.Errorf("not valid JSON: %w", syntax.Err)
+		line = line + bytes.Count(unread[:before], []byte{'\n'})
+		err = fmt.Errorf("not valid JSON: %w", syntax.Err)
 	}
 	return d.in.wrap(line, field, err)
 }
@@ -48,7 +49,8 @@ func (d *document) objects(each func() error) error {
 		var err error
 		switch d.decoder.PeekKind() {
 		case 0:
-			if _, err = d.decoder.ReadToken(); err == io.EOF { //nolint:errorlint // Only the bare error is a clean end.
+			_, err = d.decoder.ReadToken()
+			if err == io.EOF { //nolint:errorlint // Only the bare error is a clean end.
 				return nil
 			}
 		case '[':
@@ -142,7 +144,8 @@ func (d *document) scalar(what string) ([]byte, error) {
 
 func (d *document) text(into *string) error {
 	raw, err := d.scalar("a string")
-	if *into = norm.NFC.String(string(bytes.TrimSpace(raw))); err != nil {
+	*into = norm.NFC.String(string(bytes.TrimSpace(raw)))
+	if err != nil {
 		return err
 	}
 	return checkName(*into)
@@ -165,7 +168,8 @@ func (d *document) number(into *float64, least, most float64) error {
 func (d *document) whole(into *int, least, most int) error {
 	var value float64
 	err := d.number(&value, float64(least), float64(most))
-	if *into = int(value); err == nil && float64(*into) != value {
+	*into = int(value)
+	if err == nil && float64(*into) != value {
 		return fmt.Errorf("%v is not a whole number", value)
 	}
 	return err

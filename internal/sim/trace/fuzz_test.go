@@ -65,7 +65,8 @@ func FuzzNodes(f *testing.F) {
 			cluster = append(cluster, group)
 		}
 		for _, group := range cluster {
-			if checkAmounts(t, group.Capacity); group.Count < 1 || group.Count > MaxNodes {
+			checkAmounts(t, group.Capacity)
+			if group.Count < 1 || group.Count > MaxNodes {
 				t.Fatalf("%+v", group)
 			}
 		}

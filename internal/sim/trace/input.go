@@ -58,11 +58,13 @@ type input struct {
 }
 
 func open(name string, from io.Reader) (*input, error) {
-	in, raw := &input{name: name}, bufio.NewReaderSize(from, headSize)
+	in := &input{name: name}
+	raw := bufio.NewReaderSize(from, headSize)
 	from = raw
 	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" { // An error comes again with the next read.
 		var err error
-		if from, err = gzip.NewReader(raw); err != nil {
+		from, err = gzip.NewReader(raw)
+		if err != nil {
 			return nil, in.wrap(0, "", err)
 		}
 	}
@@ -71,7 +73,8 @@ func open(name string, from io.Reader) (*input, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, in.wrap(0, "", err)
 	}
-	if in.head = bytes.Clone(head); len(bytes.TrimSpace(head)) == 0 && err != nil {
+	in.head = bytes.Clone(head)
+	if len(bytes.TrimSpace(head)) == 0 && err != nil {
 		return nil, in.errorf(0, "", "it is empty")
 	}
 	if bytes.Count(head, []byte{'\r'}) > 1 && !bytes.Contains(head, []byte{'\n'}) && !in.isJSON() {
@@ -87,7 +90,8 @@ func (in *input) Read(p []byte) (int, error) {
 		return 0, errLongRecord
 	}
 	n, err := in.text.Read(p[:min(len(p), headSize)])
-	in.read, in.lines = in.read+int64(n), in.lines+bytes.Count(p[:n], []byte{'\n'})
+	in.read = in.read + int64(n)
+	in.lines = in.lines + bytes.Count(p[:n], []byte{'\n'})
 	return n, err
 }
 
@@ -142,7 +146,8 @@ func detect(in *input) (Format, error) {
 // detectJSON goes by the first key that only one format has.
 func detectJSON(in *input) (Format, error) {
 	var format Format
-	nodes, told := false, errors.New("told")
+	nodes := false
+	told := errors.New("told")
 	d := newDocument(&input{name: in.name, text: bufio.NewReader(bytes.NewReader(in.head))})
 	err := d.objects(func() error {
 		return d.object(func(key string) error {

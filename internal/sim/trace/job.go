@@ -91,7 +91,8 @@ func (j *Job) Ideal() float64 {
 	for i := range j.Tasks {
 		task := &j.Tasks[i]
 		if i > 0 && task.Stage != j.Tasks[i-1].Stage {
-			before, longest = before+longest, 0
+			before = before + longest
+			longest = 0
 		}
 		longest = max(longest, (task.Delay + j.RunOf(task)).Seconds())
 	}

@@ -55,7 +55,8 @@ func readOpenB(in *input, trace *Trace) error {
 		if models := t.text("gpu_spec"); models != "" {
 			shape.Selector = []Match{{GPUModelLabel, strings.Split(models, "|")}}
 		}
-		job.Shapes, job.Tasks = []Shape{shape}, []Task{{Count: 1, Run: run}}
+		job.Shapes = []Shape{shape}
+		job.Tasks = []Task{{Count: 1, Run: run}}
 		return trace.add(job)
 	})
 	if fractions > 0 {

@@ -8,7 +8,9 @@ import (
 
 // readRumen reads MapReduce's job history. Each attempt that ran is a container of the default size.
 func readRumen(in *input, trace *Trace) error {
-	d, hosts, size := newDocument(in), hostsFor(trace), yarnContainer(nil)
+	d := newDocument(in)
+	hosts := hostsFor(trace)
+	size := yarnContainer(nil)
 	trace.relative = true
 	idle := 0
 	attempt := func(app *application, c container) error {
@@ -24,7 +26,9 @@ func readRumen(in *input, trace *Trace) error {
 			}
 			return d.skip()
 		})
-		if c.Count, c.Run = 1, finish-start; err != nil || start <= 0 || c.Run <= 0 { // Rumen writes -1 for a time that it lacks.
+		c.Count = 1
+		c.Run = finish - start
+		if err != nil || start <= 0 || c.Run <= 0 { // Rumen writes -1 for a time that it lacks.
 			idle++
 			return err
 		}
@@ -41,7 +45,8 @@ func readRumen(in *input, trace *Trace) error {
 		})
 	}
 	err := d.objects(func() error {
-		app, line := newApplication(), 0
+		app := newApplication()
+		line := 0
 		app.Submit = unset
 		err := d.object(func(key string) error {
 			if line == 0 {
@@ -78,7 +83,8 @@ func readRumen(in *input, trace *Trace) error {
 		}
 		return nil
 	})
-	if hosts.giveTo(trace); idle > 0 {
+	hosts.giveTo(trace)
+	if idle > 0 {
 		trace.note("Attempts that have no run time are left out: %d.", idle)
 	}
 	return err

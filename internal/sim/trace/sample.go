@@ -45,7 +45,8 @@ func (d *document) sample(s *sample) error {
 		case "dist":
 			var name string
 			err := d.text(&name)
-			if s.normal = strings.EqualFold(name, "NORM"); err == nil && !s.normal && !strings.EqualFold(name, "LOGNORM") {
+			s.normal = strings.EqualFold(name, "NORM")
+			if err == nil && !s.normal && !strings.EqualFold(name, "LOGNORM") {
 				return fmt.Errorf("%.40q is neither LOGNORM nor NORM", name)
 			}
 			return err
@@ -82,7 +83,8 @@ func (s *sample) mean() float64 {
 
 // draw returns a whole number within bounds.
 func (s *sample) draw(random *rand.Rand, least, most float64) int {
-	value, deviation := s.value, s.deviation
+	value := s.value
+	deviation := s.deviation
 	if deviation == 0 {
 		deviation = value / 6
 	}
@@ -121,7 +123,8 @@ func (l lottery) draw(random *rand.Rand) int {
 func (l lottery) mean(value func(i int) float64) float64 {
 	var mean, before float64
 	for i, sum := range l {
-		mean, before = mean+value(i)*(sum-before)/l.total(), sum
+		mean = mean + value(i)*(sum-before)/l.total()
+		before = sum
 	}
 	return mean
 }

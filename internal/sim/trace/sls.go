@@ -32,9 +32,14 @@ func readSLS(in *input, trace *Trace) error {
 
 // entry reads a job, or the size of the cluster.
 func (r *slsReader) entry() error {
-	app, master := newApplication(), yarnContainer(nil)
+	app := newApplication()
+	master := yarnContainer(nil)
 	var label string
-	line, copies, nodes, racks, isJob := 0, 1, -1, 1, false
+	line := 0
+	copies := 1
+	nodes := -1
+	racks := 1
+	isJob := false
 	app.Submit = unset
 	err := r.object(func(key string) error {
 		if line == 0 {
@@ -106,7 +111,9 @@ func (r *slsReader) span(into *time.Duration) error {
 func (r *slsReader) task(app *application) error {
 	c := container{Task: Task{Count: 1, Run: unset}, priority: mapPriority}
 	r.request = yarnContainer(r.request)
-	duration, start, end := unset, unset, unset
+	duration := unset
+	start := unset
+	end := unset
 	err := r.object(func(key string) error {
 		switch key {
 		case "count":
@@ -127,7 +134,8 @@ func (r *slsReader) task(app *application) error {
 			return r.readHost(r.hosts)
 		case "container.type":
 			kind, err := r.scalar("a string")
-			if c.reduce = isReduce(string(kind)); err == nil && !c.reduce && !isMap(string(kind)) {
+			c.reduce = isReduce(string(kind))
+			if err == nil && !c.reduce && !isMap(string(kind)) {
 				r.trace.note("Containers of the type %.40q are played as maps.", kind)
 			}
 			return err
@@ -203,7 +211,8 @@ func readSLSNode(d *document, c *census) error {
 	if at := strings.IndexAny(labels, ",("); at >= 0 {
 		labels = labels[:at]
 	}
-	if labels = strings.TrimSpace(labels); labels != "" {
+	labels = strings.TrimSpace(labels)
+	if labels != "" {
 		group.Labels[PoolLabel] = labels
 	}
 	return c.add(group)

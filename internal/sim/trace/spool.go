@@ -34,7 +34,8 @@ type spool struct {
 func (s *spool) add(job *Job) error {
 	const ofJob, ofShape = 4, 2
 	s.held = append(s.held, job)
-	if s.weight += ofJob + len(job.Tasks) + ofShape*len(job.Shapes) + len(job.Groups); s.weight < spoolWeight {
+	s.weight += ofJob + len(job.Tasks) + ofShape*len(job.Shapes) + len(job.Groups)
+	if s.weight < spoolWeight {
 		return nil
 	}
 	if err := s.spill(); err != nil {
@@ -49,7 +50,8 @@ func (s *spool) sort() {
 
 func (s *spool) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "allot-sim-"); err != nil {
+		s.file, err = os.CreateTemp("", "allot-sim-")
+		if err != nil {
 			return err
 		}
 		// With no name, it goes with the process however that ends.
@@ -58,8 +60,10 @@ func (s *spool) spill() (err error) {
 		}
 		s.writer = bufio.NewWriterSize(s.file, 1<<16)
 	}
-	if s.sort(); s.encoder == nil || s.held[0].Submit < s.last {
-		s.encoder, s.ends = gob.NewEncoder(s.writer), append(s.ends, 0)
+	s.sort()
+	if s.encoder == nil || s.held[0].Submit < s.last {
+		s.encoder = gob.NewEncoder(s.writer)
+		s.ends = append(s.ends, 0)
 	}
 	for _, job := range s.held {
 		if err := s.encoder.Encode(job); err != nil {
@@ -67,7 +71,8 @@ func (s *spool) spill() (err error) {
 		}
 		s.last = job.Submit
 	}
-	s.held, s.weight = nil, 0
+	s.held = nil
+	s.weight = 0
 	if err := s.writer.Flush(); err != nil {
 		return err
 	}
@@ -116,7 +121,8 @@ func (s *spool) all() iter.Seq2[*Job, error] {
 		var heads order.Heap[*run]
 		refill := func(r *run) bool {
 			var err error
-			if r.head, err = r.source(); err == nil {
+			r.head, err = r.source()
+			if err == nil {
 				heads.Add(r)
 			} else if !errors.Is(err, io.EOF) {
 				yield(nil, fmt.Errorf("read the spooled trace: %w", err))
@@ -131,7 +137,8 @@ func (s *spool) all() iter.Seq2[*Job, error] {
 		}
 		for len(heads) > 0 {
 			r := heads[0]
-			if heads.Remove(r); !yield(r.head, nil) || !refill(r) {
+			heads.Remove(r)
+			if !yield(r.head, nil) || !refill(r) {
 				return
 			}
 		}

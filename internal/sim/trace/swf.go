@@ -126,19 +126,22 @@ func (l *swfLog) row(fields []string) error {
 		if !read {
 			continue
 		}
-		least, most := -1.0, MaxTime.Seconds()
+		least := -1.0
+		most := MaxTime.Seconds()
 		if i == swfSubmit {
 			least = 0
 		} else if i != swfRun && i != swfBound {
 			most = 1e15
 		}
 		var err error
-		if values[i], err = parseNumber(fields[i], least, most); err != nil {
+		values[i], err = parseNumber(fields[i], least, most)
+		if err != nil {
 			return l.in.wrap(l.line, fmt.Sprintf("field %d, %s", i+1, name), err)
 		}
 	}
 	id := func(field int) string { return strconv.FormatFloat(values[field], 'f', -1, 64) }
-	size, run := cmp.Or(max(int(values[swfRequested]), 0), int(values[swfUsed])), fromSeconds(values[swfRun])
+	size := cmp.Or(max(int(values[swfRequested]), 0), int(values[swfUsed]))
+	run := fromSeconds(values[swfRun])
 	switch {
 	case run <= 0:
 		l.trace.Skipped["no run time"]++

@@ -88,7 +88,8 @@ func (s *synth) member(key string) error {
 			return err
 		}
 		var err error
-		if s.seed, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64); err != nil {
+		s.seed, err = strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
+		if err != nil {
 			return fmt.Errorf("%.40q is not a whole number of 64 bits", text)
 		}
 		return nil
@@ -99,7 +100,8 @@ func (s *synth) member(key string) error {
 }
 
 func (s *synth) workload() error {
-	w, weight := &workload{}, 1.0
+	w := &workload{}
+	weight := 1.0
 	err := s.object(func(key string) error {
 		switch key {
 		case "workload_weight":
@@ -127,7 +129,8 @@ func (s *synth) workload() error {
 }
 
 func (s *synth) bucket(w *workload) error {
-	second, weight := 0, 0.0
+	second := 0
+	weight := 0.0
 	err := s.object(func(key string) error {
 		switch key {
 		case "time":
@@ -150,9 +153,11 @@ func newTaskClass(kind string, priority int) *taskClass {
 }
 
 func (s *synth) class(w *workload) error {
-	c, weight := &jobClass{user: "default"}, 1.0
+	c := &jobClass{user: "default"}
+	weight := 1.0
 	// A class with no list of tasks has the older, flat fields.
-	maps, reduces := newTaskClass("map", mapPriority), newTaskClass("reduce", reducePriority)
+	maps := newTaskClass("map", mapPriority)
+	reduces := newTaskClass("reduce", reducePriority)
 	flat := map[string]*sample{
 		"mtasks": &maps.count, "mtime": &maps.time, "map_max_memory": &maps.memory, "map_max_vcores": &maps.vcore,
 		"rtasks": &reduces.count, "rtime": &reduces.time, "reduce_max_memory": &reduces.memory, "reduce_max_vcores": &reduces.vcore,
@@ -179,7 +184,8 @@ func (s *synth) class(w *workload) error {
 		return s.skip()
 	})
 	if len(c.tasks) == 0 {
-		if c.tasks = []*taskClass{maps, reduces}; err == nil && (!maps.count.given || !maps.time.given || reduces.count.value > 0 && !reduces.time.given) {
+		c.tasks = []*taskClass{maps, reduces}
+		if err == nil && (!maps.count.given || !maps.time.given || reduces.count.value > 0 && !reduces.time.given) {
 			return s.fail("tasks", errors.New("the class has none, and lacks mtasks_avg, mtime_avg or rtime_avg"))
 		}
 	}
@@ -202,7 +208,8 @@ func (s *synth) task(c *jobClass) error {
 		}
 		return s.skip()
 	})
-	if c.tasks = append(c.tasks, t); err == nil && (!t.count.given || !t.time.given) {
+	c.tasks = append(c.tasks, t)
+	if err == nil && (!t.count.given || !t.time.given) {
 		return errors.New("a task needs a count and a time")
 	}
 	return err
@@ -228,7 +235,8 @@ func (s *synth) generate(trace *Trace) error {
 		if err != nil {
 			return err
 		}
-		if app.ID = "job_" + strconv.Itoa(i); len(app.containers) == 0 {
+		app.ID = "job_" + strconv.Itoa(i)
+		if len(app.containers) == 0 {
 			trace.Skipped["drew no tasks"]++
 		} else if err := trace.add(app.job(yarnContainer(nil), "")); err != nil {
 			return err
@@ -243,8 +251,12 @@ func (w *workload) draw(random *rand.Rand) (*application, error) {
 	if bucket+1 < len(w.times) && w.times[bucket+1] > second {
 		second += random.IntN(w.times[bucket+1] - second)
 	}
-	app, class := newApplication(), w.classes[w.byClass.draw(random)]
-	app.Queue, app.User, app.kind, app.Submit = w.queue, class.user, class.kind, time.Duration(second)*time.Second
+	app := newApplication()
+	class := w.classes[w.byClass.draw(random)]
+	app.Queue = w.queue
+	app.User = class.user
+	app.kind = class.kind
+	app.Submit = time.Duration(second) * time.Second
 	for _, task := range class.tasks {
 		const most = resource.Largest / mebibyte
 		count := task.count.draw(random, 0, MaxPodsPerJob)

@@ -49,7 +49,10 @@ func columnName(text string) string {
 
 func newCSVReader(from io.Reader, comma rune) *csv.Reader {
 	r := csv.NewReader(from)
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.TrimLeadingSpace = comma, -1, true, comma != '\t'
+	r.Comma = comma
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
+	r.TrimLeadingSpace = comma != '\t'
 	return r
 }
 
@@ -62,13 +65,16 @@ func findHeader(in *input, accepts func(names []string) bool) (header, bool) {
 			h.titles, _ = newCSVReader(bytes.NewReader(in.head[h.offset:]), h.comma).Read() // A title need not be a valid row.
 			h.names = make([]string, len(h.titles))
 			for i, title := range h.titles {
-				h.titles[i], h.names[i] = strings.TrimSpace(title), columnName(title)
+				h.titles[i] = strings.TrimSpace(title)
+				h.names[i] = columnName(title)
 			}
 			if len(h.names) > 1 && len(bytes.TrimSpace(line)) > 0 && accepts(h.names) {
 				return h, true
 			}
 		}
-		if h.line, h.offset = h.line+1, h.offset+len(line); h.line > mostLines {
+		h.line = h.line + 1
+		h.offset = h.offset + len(line)
+		if h.line > mostLines {
 			break
 		}
 	}
@@ -115,7 +121,8 @@ func newTable(in *input, accepts func([]string) bool, needs string) (*table, err
 func (t *table) each(visit func() error) error {
 	for {
 		var err error
-		if t.row, err = t.reader.Read(); errors.Is(err, io.EOF) {
+		t.row, err = t.reader.Read()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if parse, ok := errors.AsType[*csv.ParseError](err); ok {
 			return t.in.wrap(t.line-1+parse.StartLine, t.titleOf(len(t.row)), parse.Err)
@@ -124,7 +131,8 @@ func (t *table) each(visit func() error) error {
 		}
 		used := 0
 		for i, cell := range t.row {
-			if t.row[i] = strings.TrimSpace(cell); t.row[i] != "" {
+			t.row[i] = strings.TrimSpace(cell)
+			if t.row[i] != "" {
 				used = i + 1
 			}
 		}

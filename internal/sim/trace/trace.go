@@ -75,7 +75,8 @@ func Read(name string, from io.Reader, options Options) (*Trace, error) {
 	}
 	t := &Trace{Format: options.Format, Cluster: options.Cluster, Skipped: map[string]int{}, queues: map[string]bool{}, first: MaxTime}
 	if t.Format == "" {
-		if t.Format, err = detect(in); err != nil {
+		t.Format, err = detect(in)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +84,8 @@ func Read(name string, from io.Reader, options Options) (*Trace, error) {
 	if read == nil {
 		return nil, fmt.Errorf("there is no format %q; there are %v", t.Format, Formats)
 	}
-	if err = read(in, t); err == nil && t.Jobs == 0 && len(t.Skipped) == 0 {
+	err = read(in, t)
+	if err == nil && t.Jobs == 0 && len(t.Skipped) == 0 {
 		err = in.errorf(0, "", "it has no jobs, read as %s", t.Format)
 	}
 	if err != nil {
@@ -135,12 +137,17 @@ func (t *Trace) add(job *Job) error {
 		if len(t.Queues) == MaxQueues {
 			return fmt.Errorf("the trace names more queues than the limit of %d", MaxQueues)
 		}
-		t.queues[job.Queue], t.Queues = true, append(t.Queues, job.Queue)
+		t.queues[job.Queue] = true
+		t.Queues = append(t.Queues, job.Queue)
 	}
-	if t.demand.add(job); len(t.demand.largest) > MaxResources {
+	t.demand.add(job)
+	if len(t.demand.largest) > MaxResources {
 		return fmt.Errorf("the trace names more resources than the limit of %d", MaxResources)
 	}
-	t.Jobs, t.Pods, t.first, t.Drivers = t.Jobs+1, t.Pods+pods, min(t.first, job.Submit), t.Drivers || job.Driver
+	t.Jobs = t.Jobs + 1
+	t.Pods = t.Pods + pods
+	t.first = min(t.first, job.Submit)
+	t.Drivers = t.Drivers || job.Driver
 	return t.spool.add(job)
 }
 
@@ -164,7 +171,8 @@ func (d *demand) add(job *Job) {
 	if d.work == nil {
 		d.work = map[string]float64{}
 	}
-	seconds, ideal := make([]float64, len(job.Shapes)), job.Ideal()
+	seconds := make([]float64, len(job.Shapes))
+	ideal := job.Ideal()
 	for i := range job.Tasks {
 		task := &job.Tasks[i]
 		seconds[task.Shape] += float64(task.Count) * job.RunOf(task).Seconds()

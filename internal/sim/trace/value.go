@@ -101,8 +101,11 @@ func (c *calendar) moment(text string) (time.Duration, error) {
 	span, err := parseSpan(text)
 	if _, notNumber := strconv.ParseFloat(text, 64); err == nil || notNumber == nil {
 		c.spans = true
-	} else if span, err = c.date(text); err == nil {
-		c.dates = true
+	} else {
+		span, err = c.date(text)
+		if err == nil {
+			c.dates = true
+		}
 	}
 	if err == nil && c.spans && c.dates {
 		return 0, fmt.Errorf("%.40q mixes seconds and dates in one file; use one of them", text)

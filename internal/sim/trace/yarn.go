@@ -27,9 +27,11 @@ func (d *document) yarnAmount(list *resource.List, name string) error {
 	unit := 1
 	switch name {
 	case "memory-mb", "memory", "memory.mb":
-		name, unit = resource.MemoryName, mebibyte
+		name = resource.MemoryName
+		unit = mebibyte
 	case "vcores":
-		name, unit = resource.VCoreName, 1000
+		name = resource.VCoreName
+		unit = 1000
 	case "yarn.io/gpu":
 		name = GPU
 	}
@@ -37,7 +39,8 @@ func (d *document) yarnAmount(list *resource.List, name string) error {
 	if err := d.whole(&value, 0, resource.Largest/unit); err != nil {
 		return err
 	}
-	if *list = with(*list, name, int64(value*unit)); len(*list) > MaxResources {
+	*list = with(*list, name, int64(value*unit))
+	if len(*list) > MaxResources {
 		return fmt.Errorf("there are more resources than the limit of %d", MaxResources)
 	}
 	return nil
@@ -63,7 +66,8 @@ func newApplication() *application {
 }
 
 func (a *application) add(c container, request resource.List) error {
-	if a.pods += c.Count; a.pods > MaxPodsPerJob {
+	a.pods += c.Count
+	if a.pods > MaxPodsPerJob {
 		return fmt.Errorf("the job has more pods than the limit of %d", MaxPodsPerJob)
 	}
 	c.Shape = a.shapeOf(request, nil)
@@ -87,7 +91,8 @@ func checkKind(kind string) error {
 
 // job orders the containers: reduces follow maps, and the urgent are asked for first.
 func (a *application) job(master resource.List, label string) *Job {
-	job, kind := a.Job, cmp.Or(strings.ToLower(a.kind), "mapreduce")
+	job := a.Job
+	kind := cmp.Or(strings.ToLower(a.kind), "mapreduce")
 	job.Shapes[0].Request = master
 	for i := range job.Shapes {
 		if label != "" {
