@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that kubectl knows, such as oidc.
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
@@ -76,13 +77,20 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("%q is not an address such as http://127.0.0.1:9080", config.Host)
 	}
+	return newAt(config.Host, config)
+}
+
+// newAt returns a client of the scheduler at an address, with a configuration's
+// credentials. Its Host must stay the cluster's: client-go keeps OIDC tokens by
+// that, and for another Host would refresh them again with a spent refresh token.
+func newAt(address string, config *rest.Config) (*Client, error) {
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
 	// The transport adds credentials to every request, so a redirect would carry them elsewhere.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base: strings.TrimRight(config.Host, "/"), http: &http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}, nil
+	return &Client{base: strings.TrimRight(address, "/"), http: &http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}, nil
 }
 
 // Get reads the route of these segments, which it escapes.

@@ -59,11 +59,11 @@ func Leader(ctx context.Context, cluster *rest.Config, namespace string) (*Clien
 	if unforwarded == nil {
 		return throughTunnel(config, found.scheme, port)
 	}
-	config.Host = pod(fmt.Sprintf("%s:%s:%d", found.scheme, found.pod, found.port), "proxy").String()
+	proxy := pod(fmt.Sprintf("%s:%s:%d", found.scheme, found.pod, found.port), "proxy").String()
 	if found.scheme == "https" {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tokenCopier{next} })
 	}
-	c, err := New(config)
+	c, err := newAt(proxy, config)
 	if err == nil {
 		c.detour = fmt.Errorf("through a port-forward to pod %s/%s: %w", namespace, found.pod, unforwarded)
 	}
@@ -76,13 +76,12 @@ func throughTunnel(config *rest.Config, scheme string, port uint16) (*Client, er
 		return New(&rest.Config{Host: address})
 	}
 	// The API server vouches for the tunnel's far end, where the certificate is usually self-signed.
-	config.Host = address
 	config.Insecure = true
 	config.CAFile = ""
 	config.CAData = nil
 	config.ServerName = ""
 	config.Proxy = nil
-	return New(config)
+	return newAt(address, config)
 }
 
 func findLeader(ctx context.Context, kube kubernetes.Interface, namespace string) (leader, error) {

@@ -39,14 +39,8 @@ func tunnel(port, address string) http.HandlerFunc {
 	}
 }
 
-func TestACertificateReachesTheLeaderAndAListIsReadWhole(t *testing.T) {
-	scheduler := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = fmt.Fprintf(w, `{"total":3,"items":[%s]}`, r.FormValue("offset"))
-	}))
-	scheduler.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
-	scheduler.StartTLS()
-	defer scheduler.Close()
-
+// leaderRoutes is an API server on which pod ops/allot-1 leads, and listens on port 8443.
+func leaderRoutes() *http.ServeMux {
 	routes := http.NewServeMux()
 	for path, body := range map[string]string{
 		"/apis/coordination.k8s.io/v1/namespaces/ops/leases/allot": `{"spec":{"holderIdentity":"allot-1_x7"}}`,
@@ -57,6 +51,18 @@ func TestACertificateReachesTheLeaderAndAListIsReadWhole(t *testing.T) {
 			_, _ = io.WriteString(w, body)
 		})
 	}
+	return routes
+}
+
+func TestACertificateReachesTheLeaderAndAListIsReadWhole(t *testing.T) {
+	scheduler := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"total":3,"items":[%s]}`, r.FormValue("offset"))
+	}))
+	scheduler.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	scheduler.StartTLS()
+	defer scheduler.Close()
+
+	routes := leaderRoutes()
 	routes.Handle("POST /api/v1/namespaces/ops/pods/allot-1/portforward", tunnel("8443", scheduler.Listener.Addr().String()))
 	cluster := httptest.NewTLSServer(routes)
 	defer cluster.Close()

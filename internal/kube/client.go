@@ -10,11 +10,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that kubectl knows, such as oidc.
 	"k8s.io/client-go/rest"
 )
 
-// Client is a clientset, with what it is made of for the two paths that carry
-// every pod: the pod watch and the Binding.
+// Client is a clientset. Config and HTTP let the watches make clients of their
+// own over the same connection.
 type Client struct {
 	kubernetes.Interface
 	Config *rest.Config
