@@ -54,7 +54,7 @@ func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMap
 
 // close waits for all that a loop has started. Its context must have ended.
 func (l *loop) close() {
-	l.binder.Close()
+	l.binder.Wait()
 	if l.constraints != nil {
 		l.constraints.Close()
 	}

@@ -129,6 +129,7 @@ func TestAPreemptionsVictimsGoAllOrNone(t *testing.T) {
 		"free1 denied1!":       "refused spared",
 		"free1 down1":          "refused spared",
 		"free1 flaky1":         "evicted evicted",
+		"free1 renewed1":       "evicted evicted",
 	} {
 		t.Run(names, func(t *testing.T) {
 			onMock(t, func(b bench) {
@@ -145,6 +146,8 @@ func TestAPreemptionsVictimsGoAllOrNone(t *testing.T) {
 						fault.Err = errors.New("reset")
 					case r.Name == "flaky1" && calls.Add(1)%2 == 1:
 						fault.Err = apierrors.NewTooManyRequests("busy", 0)
+					case r.Name == "renewed1" && calls.Add(1) == 1:
+						fault.Err = apierrors.NewUnauthorized("the token has expired")
 					case r.Name == "one2":
 						fault.Delay = time.Second
 					}

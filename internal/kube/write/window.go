@@ -16,9 +16,9 @@ const (
 	windowStep       = 0.25
 )
 
-// Window is how many binds may be under way. It grows while the API server
-// answers promptly, shrinks while it is slow, and halves when it says 429.
-// It is safe for concurrent use.
+// Window is how many binds and prompt pre-binds may be under way. It grows while
+// the API server answers promptly, shrinks while it is slow, and halves when it
+// says 429. It is safe for concurrent use.
 type Window struct {
 	opened func()
 
@@ -48,16 +48,16 @@ func (w *Window) Size() int {
 	return int(w.size)
 }
 
-// enter takes room even if there is none, since a gang is bound whole.
+// enter takes room even if there is none, since a gang is decided whole.
 func (w *Window) enter(binds int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.inFlight += binds
 }
 
-func (w *Window) leave() {
+func (w *Window) leave(binds int) {
 	w.mu.Lock()
-	w.inFlight--
+	w.inFlight -= binds
 	w.mu.Unlock()
 	w.opened()
 }
@@ -86,8 +86,8 @@ func (w *Window) overloaded(sent time.Time) {
 	}
 }
 
-// yield holds a lesser write back while binds fill half the window. It waits a
-// bounded time, so that a long flood slows such writes and does not stop them.
+// yield delays a less urgent write while binds fill half the window. It waits half
+// a second at most, so a long flood slows such writes and does not stop them.
 func (w *Window) yield(ctx context.Context) {
 	const pause, pauses = 50 * time.Millisecond, 10
 	for range pauses {

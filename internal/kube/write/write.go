@@ -45,8 +45,12 @@ func clip(text string) string {
 }
 
 // isAboutOnePod tells a refusal of one request from trouble with the whole
-// server. An eviction's 429 stands for a spent budget, not for overload.
+// server. An eviction's 429 stands for a spent budget, not for overload. A 401
+// is about the token, which a credential plugin renews for the next request.
 func isAboutOnePod(err error) bool {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
-	return answered && (status.ErrStatus.Code < http.StatusTooManyRequests || apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause))
+	if !answered || apierrors.IsUnauthorized(err) {
+		return false
+	}
+	return status.ErrStatus.Code < http.StatusTooManyRequests || apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
 }
