@@ -11,18 +11,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
-func everyRoute() []route { return append(new(server).routes(false), route{pattern: streamPattern}) }
+func (r *rig) everyRoute() []route.Route { return (&server{source: r.scheduler}).routes(Options{}) }
 
 func TestATenantSeesNothingOfAnotherOnAnyRoute(t *testing.T) {
 	onBusyCluster(t, func(r *rig) {
 		paths := []string{"/api/v1/queues/root/why", "/api/v1/namespaces/red/pods/red-next-0/why", "/ws/v1/partition/default/applications/completed"}
-		for _, route := range everyRoute() {
-			paths = append(paths, pathOf(route.pattern, "red"), pathOf(route.pattern, "blue"))
+		for _, one := range r.everyRoute() {
+			paths = append(paths, pathOf(one.Pattern, "red"), pathOf(one.Pattern, "blue"))
 		}
 		for _, path := range paths {
 			r.expect("", path, 401, "")
@@ -72,7 +73,7 @@ func TestStreamsAreLimitedAndEndWithTheirCredentials(t *testing.T) {
 		r.expect("red", path, 503, "Too many streaming connections")
 		r.expect("blue", path, 200, "InstanceUUID")
 		r.revoked.Store(true)
-		time.Sleep(identityMemory + time.Second)
+		time.Sleep(route.IdentityMemory + time.Second)
 		if len(ended) != mostStreamsOfClient || !strings.Contains(<-ended, "red-job-0-uid") {
 			t.Errorf("%d more streams have ended, or the first missed an event", len(ended))
 		}

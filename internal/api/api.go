@@ -1,39 +1,33 @@
 // Package api is allot's HTTP server: its own API under /api/v1, YuniKorn's
 // under /ws/v1, metrics, probes and the pages. It is handed views, and knows no scheduler.
 //
-// Each route is a function from a call to a value, in one of two tables. What
-// they have in common is here and in access.go: who may call, and how answers
-// and errors are written.
+// This package has the server and the answers of /api/v1, whose objects are in
+// api/v1. All of YuniKorn's API is in api/yunikorn. Both list their routes in
+// the terms of api/route, and this file signs callers in and writes the answers.
 package api
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/pprof"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/util/uuid"
 
+	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/api/yunikorn"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
-const (
-	jsonType = "application/json; charset=UTF-8"
-	// Smaller bodies are not compressed.
-	gzipFrom = 1400
-)
+// gzipFrom is the size from which a body is compressed.
+const gzipFrom = 1400
 
 // Source is what the server reports on.
 type Source interface {
@@ -45,66 +39,32 @@ type Source interface {
 // server answers the routes.
 type server struct {
 	source Source
-	views  *view.Reader
 	gate   *Gate // nil if nobody signs in
-	// instance tells the event IDs of one start from those of another.
-	instance string
 
-	log *slog.Logger
-
-	calls, heavy, bodies, streams turns
-	// validating is held while a configuration is parsed, which takes many times its size.
-	validating sync.Mutex
-	lastQueues atomic.Pointer[encodedQueues]
+	calls, heavy route.Turns
+	lastQueues   atomic.Pointer[encodedQueues]
 }
 
-// route is one method and path.
-type route struct {
-	pattern string
-	answer  func(*call) (any, error)
-	// needs is a right that it takes, besides being signed in.
-	needs right
-	// anytime routes also answer while there is no engine. Heavy ones may hold every pod.
-	anytime, heavy bool
-	// An endless one is a stream, which has limits of its own.
-	endless bool
-}
-
-// call is one request, from a known caller.
+// call is a call to this server.
 type call struct {
 	*server
-	*http.Request
-	*caller
-	ctx context.Context
-	w   http.ResponseWriter
-}
-
-// written is the answer of a route that has written its own.
-type written struct{}
-
-// failure is an error with its status.
-type failure struct {
-	status  int
-	message string
-}
-
-func (f *failure) Error() string { return f.message }
-
-func fail(status int, format string, args ...any) error {
-	return &failure{status, fmt.Sprintf(format, args...)}
+	*route.Call
 }
 
 // Handler returns all routes. With a gate, callers sign in.
 func Handler(source Source, gate *Gate, options Options) http.Handler {
-	s := &server{source: source, views: source.Views(), gate: gate, instance: string(uuid.NewUUID()), log: cmp.Or(options.Log, slog.Default())}
+	s := &server{source: source, gate: gate}
 	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(gzipFrom), gzhttp.EnableZstd(false)) // These options are valid.
 	data := http.NewServeMux()
-	for _, r := range s.routes(options.Profiling) {
-		data.Handle(r.pattern, compress(s.handle(r)))
+	for _, r := range s.routes(options) {
+		handler := s.handle(r)
+		if !r.Stream {
+			handler = compress(handler)
+		}
+		data.Handle(r.Pattern, handler)
 	}
-	data.Handle(streamPattern, s.handle(route{pattern: streamPattern, answer: (*call).streamEvents, endless: true}))
-	data.Handle("GET /api/", s.handle(route{anytime: true, answer: func(*call) (any, error) {
-		return nil, fail(http.StatusNotFound, "there is no such route; /api/v1/openapi.json lists them")
+	data.Handle("GET /api/", s.handle(route.Route{Anytime: true, Answer: func(*route.Call) (any, error) {
+		return nil, route.Fail(http.StatusNotFound, "there is no such route; /api/v1/openapi.json lists them")
 	}}))
 
 	mux := http.NewServeMux()
@@ -126,75 +86,70 @@ func Handler(source Source, gate *Gate, options Options) http.Handler {
 	return mux
 }
 
-func (s *server) routes(profiling bool) []route {
-	routes := append(yunikornRoutes(), s.metricRoutes()...)
-	for _, operation := range operations() {
-		routes = append(routes, operation.route)
+func (s *server) routes(options Options) []route.Route {
+	views := s.source.Views()
+	routes := yunikorn.Routes(cmp.Or(options.Log, slog.Default()))
+	routes = append(routes, yunikorn.MetricsRoute(views, s.source.Metrics()), metricsRoute(views, s.source.Metrics()))
+	for _, op := range operations() {
+		answer := func(c *route.Call) (any, error) { return op.answer(&call{s, c}) }
+		routes = append(routes, route.Route{Pattern: op.pattern, Answer: answer, Needs: op.needs, Anytime: op.anytime})
 	}
-	if !profiling {
+	if !options.Profiling {
 		return routes
 	}
 	for path, handler := range map[string]http.HandlerFunc{
 		"pprof/": pprof.Index, "pprof/cmdline": pprof.Cmdline, "pprof/profile": pprof.Profile,
 		"pprof/symbol": pprof.Symbol, "pprof/trace": pprof.Trace,
 	} {
-		routes = append(routes, route{pattern: "GET /debug/" + path, answer: delegate(handler), needs: thePath, anytime: true})
+		routes = append(routes, route.Route{Pattern: "GET /debug/" + path, Answer: route.Delegate(handler), Needs: route.GetPath, Anytime: true})
 	}
 	return routes
 }
 
-func delegate(handler http.Handler) func(*call) (any, error) {
-	return func(c *call) (any, error) {
-		handler.ServeHTTP(c.w, c.Request)
-		return written{}, nil
-	}
-}
-
-func (s *server) handle(r route) http.Handler {
+func (s *server) handle(r route.Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		c := &call{server: s, Request: request, ctx: request.Context(), w: w}
+		c := &call{s, &route.Call{Request: request, Writer: w, Views: s.source.Views(), Identify: s.gate.identify}}
 		if err := c.serve(r); err != nil {
 			c.refuse(err)
 		}
 	})
 }
 
-func (c *call) serve(r route) (err error) {
-	c.caller, err = c.server.gate.identify(c.Request)
-	if err != nil {
+func (c *call) serve(r route.Route) error {
+	if err := c.SignIn(); err != nil {
 		return err
 	}
 	// Turns are taken only after sign-in, so that strangers cannot use them up.
-	if !r.endless {
-		release, _ := c.calls.take(c.userName, mostCalls)
+	if !r.Stream {
+		release, _ := c.calls.Take(c.UserName, mostCalls)
 		if release == nil {
-			return fail(http.StatusTooManyRequests, "too many requests are under way; the limit is %d, and %d for one user", mostCalls.inAll, mostCalls.ofClient)
+			return route.Fail(http.StatusTooManyRequests, "too many requests are under way; the limit is %d, and %d for one user", mostCalls.InAll, mostCalls.OfClient)
 		}
 		defer release()
 	}
-	if err := c.demand(r.needs); err != nil {
+	if err := c.Demand(r.Needs); err != nil {
 		return err
 	}
-	if !r.anytime {
-		if err := c.views.Await(c.ctx); err != nil {
+	if !r.Anytime {
+		if err := c.Views.Await(c.Context()); err != nil {
 			return err
 		}
 	}
-	if r.heavy {
-		release, err := c.heavy.await(c.ctx, c.userName, mostHeavy)
+	if r.Heavy {
+		release, err := c.heavy.Await(c.Context(), c.UserName, mostHeavy)
 		if err != nil {
 			return err
 		}
 		defer release()
 	}
-	answer, err := r.answer(c)
-	if _, done := answer.(written); done {
+	answer, err := r.Answer(c.Call)
+	if _, done := answer.(route.Written); done {
 		return nil
 	}
 	// An answer that was made while a right could not be checked may lack something.
-	err = cmp.Or(c.undecided(), err)
+	err = cmp.Or(c.Undecided(), err)
 	if err != nil {
 		return err
 	}
@@ -202,38 +157,35 @@ func (c *call) serve(r route) (err error) {
 	return nil
 }
 
-// encoded is an answer that is JSON already.
-type encoded []byte
-
 func (c *call) write(status int, answer any) {
-	c.w.Header().Set("Content-Type", jsonType)
-	c.w.WriteHeader(status)
+	c.Writer.Header().Set("Content-Type", route.JSONType)
+	c.Writer.WriteHeader(status)
 	// A client that has gone cannot be told of an error.
-	if body, ok := answer.(encoded); ok {
-		_, _ = c.w.Write(body)
+	if body, ok := answer.(route.Encoded); ok {
+		_, _ = c.Writer.Write(body)
 	} else {
-		_ = json.NewEncoder(c.w).Encode(answer)
+		_ = json.NewEncoder(c.Writer).Encode(answer)
 	}
 }
 
 // refuse writes an error in the form of the API that was called.
 func (c *call) refuse(err error) {
 	body := v1.Error{Code: http.StatusServiceUnavailable, Message: err.Error()}
-	if known, ok := errors.AsType[*failure](err); ok {
-		body.Code = known.status
+	if known, ok := errors.AsType[*route.Failure](err); ok {
+		body.Code = known.Status
 	} else if errors.Is(err, view.ErrStandby) {
-		body.Leader = c.views.Leader(c.ctx)
+		body.Leader = c.Views.Leader(c.Context())
 		body.Message += "; the leader is " + cmp.Or(body.Leader, "not known")
 	}
 	switch body.Code {
 	case http.StatusUnauthorized:
-		c.w.Header().Set("WWW-Authenticate", `Bearer realm="allot"`)
+		c.Writer.Header().Set("WWW-Authenticate", `Bearer realm="allot"`)
 	case http.StatusTooManyRequests:
-		c.w.Header().Set("Retry-After", "1")
+		c.Writer.Header().Set("Retry-After", "1")
 	}
 	if strings.HasPrefix(c.URL.Path, "/api/") {
 		c.write(body.Code, body)
 	} else {
-		c.write(body.Code, yunikorn.Error{StatusCode: body.Code, Message: body.Message, Description: body.Message})
+		c.write(body.Code, yunikorn.ErrorOf(body.Code, body.Message))
 	}
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
@@ -16,12 +17,14 @@ import (
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/allot-scheduler/allot/internal/api/route"
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 )
 
 const (
-	// The cluster's answers are remembered for this long.
-	identityMemory, rightMemory = 10 * time.Second, 30 * time.Second
-	reviewTimeout               = 10 * time.Second
+	// rightMemory is how long the cluster's word on what a caller may see holds.
+	rightMemory = 30 * time.Second
 	// reviewRate bounds each kind of review, in requests a second.
 	reviewRate = 200
 	// trustMap, in kube-system, is where the API server publishes whom it trusts.
@@ -54,8 +57,8 @@ func newGate(ctx context.Context, background *sync.WaitGroup, options Options) (
 	}
 	retries := &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 3}
 	signIn := authenticatorfactory.DelegatingAuthenticatorConfig{
-		TokenAccessReviewClient: identities.AuthenticationV1(), TokenAccessReviewTimeout: reviewTimeout,
-		WebhookRetryBackoff: retries, CacheTTL: identityMemory,
+		TokenAccessReviewClient: identities.AuthenticationV1(), TokenAccessReviewTimeout: route.ReviewTimeout,
+		WebhookRetryBackoff: retries, CacheTTL: route.IdentityMemory,
 	}
 	gate := &Gate{Namespace: options.Namespace}
 	if err := trustCertificates(ctx, background, rights, &signIn); err != nil {
@@ -75,7 +78,7 @@ func newGate(ctx context.Context, background *sync.WaitGroup, options Options) (
 // trustCertificates accepts the client certificates and the front proxy that the API server does.
 func trustCertificates(ctx context.Context, background *sync.WaitGroup, client kubernetes.Interface, signIn *authenticatorfactory.DelegatingAuthenticatorConfig) error {
 	const clientKey, proxyKey = "client-ca-file", "requestheader-client-ca-file"
-	asking, cancel := context.WithTimeout(ctx, reviewTimeout)
+	asking, cancel := context.WithTimeout(ctx, route.ReviewTimeout)
 	defer cancel()
 	published, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(asking, trustMap, metav1.GetOptions{})
 	if err != nil {
@@ -111,4 +114,23 @@ func trustCertificates(ctx context.Context, background *sync.WaitGroup, client k
 		CAContentProvider: authorities[proxyKey],
 	}
 	return nil
+}
+
+// identify signs a caller in. A nil gate lets everyone see everything.
+func (g *Gate) identify(r *http.Request) (*route.Caller, error) {
+	if g == nil {
+		return &route.Caller{}, nil
+	}
+	shown := r.Clone(r.Context()) // The authenticator removes what it has read.
+	if token := r.Header.Get(v1.TokenHeader); token != "" {
+		shown.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, ok, err := g.Authenticator.AuthenticateRequest(shown)
+	switch {
+	case err != nil:
+		return nil, route.Fail(http.StatusUnauthorized, "the cluster did not confirm the credentials")
+	case !ok:
+		return nil, route.Fail(http.StatusUnauthorized, "sign in with a bearer token of the cluster")
+	}
+	return route.NewCaller(r, response.User, g.Authorizer, g.Namespace), nil
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/allot-scheduler/allot/internal/api/route"
 )
 
 // pipes is a listener in memory, so that time-outs run in virtual time.
@@ -85,24 +87,24 @@ func TestSlowSendersAreCutOffAndHoldUpNoOtherUser(t *testing.T) {
 		p.answers("long headers", p.ask("red", "GET /healthz", "X: ", strings.Repeat("x", 2*mostHeaderBytes), "\r\n"), 431, 0)
 		stalled := p.ask("red", validate, "Content-Length: 9\r\n")
 		p.answers("another user's body", p.ask("blue", validate), 200, 0)
-		p.answers("a body that never comes", stalled, 400, readTimeout)
+		p.answers("a body that never comes", stalled, 400, route.ReadTimeout)
 	})
 }
 
 func TestSlowReadersAreCutOffAndHoldUpNoOtherUser(t *testing.T) {
 	overPipes(t, func(p pipes) {
 		const heavy, large, stream = "GET /debug/fullstatedump", "GET /api/v1/openapi.json", "GET /ws/v1/events/stream"
-		for range mostHeavy.ofClient {
+		for range mostHeavy.OfClient {
 			p.ask("red", heavy)
 		}
 		p.answers("another user's dump", p.ask("blue", heavy), 200, 0)
-		p.answers("one dump too many", p.ask("red", heavy), 429, turnTimeout)
-		time.Sleep(writeTimeout - turnTimeout - time.Second)
+		p.answers("one dump too many", p.ask("red", heavy), 429, route.TurnTimeout)
+		time.Sleep(writeTimeout - route.TurnTimeout - time.Second)
 		p.answers("a dump as the stalled ones end", p.ask("red", heavy), 200, time.Second)
 
-		for user := range mostCalls.inAll / mostCalls.ofClient {
+		for user := range mostCalls.InAll / mostCalls.OfClient {
 			p.expect("blue", "/api/v1/cluster", 200, "")
-			for range mostCalls.ofClient {
+			for range mostCalls.OfClient {
 				p.ask(fmt.Sprint("user", user), large)
 			}
 			p.expect(fmt.Sprint("user", user), "/api/v1/cluster", 429, "64 for one user")
@@ -116,7 +118,7 @@ func TestSlowReadersAreCutOffAndHoldUpNoOtherUser(t *testing.T) {
 		p.configure("event.maxStreamsPerHost", "1")
 		p.ask("red", stream)
 		p.expect("red", stream, 503, "Too many")
-		time.Sleep(streamPatience + time.Second)
+		time.Sleep(11 * time.Second) // A stream waits 10 s for its reader.
 		p.expect("red", stream, 200, "InstanceUUID")
 	})
 }
@@ -124,7 +126,7 @@ func TestSlowReadersAreCutOffAndHoldUpNoOtherUser(t *testing.T) {
 func TestOneAddressCannotTakeAllConnections(t *testing.T) {
 	overPipes(t, func(p pipes) {
 		const probe = "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
-		for range mostConnections.ofClient {
+		for range mostConnections.OfClient {
 			p.dial(2, "")
 		}
 		p.answers("one more", p.dial(2, probe), 0, 0)

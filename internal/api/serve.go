@@ -51,7 +51,7 @@ func Serve(ctx context.Context, listener net.Listener, source Source, options Op
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	listener = netutil.LimitListener(listener, mostConnections.inAll)
+	listener = netutil.LimitListener(listener, mostConnections.InAll)
 	defer func() { _ = listener.Close() }()
 
 	var gate *Gate

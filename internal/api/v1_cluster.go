@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -31,29 +32,29 @@ func usageOf(u view.Usage) v1.Usage {
 }
 
 func (c *call) cluster() (any, error) {
-	s, err := c.views.Summary(c.ctx)
+	s, err := c.Views.Summary(c.Context())
 	if err != nil {
 		return nil, err
 	}
 	return v1.Cluster{
-		Version: version.Get().Version, Started: c.views.Started, Time: time.Now(),
+		Version: version.Get().Version, Started: c.Views.Started, Time: time.Now(),
 		Nodes: s.Nodes, Queues: s.Queues, Applications: s.Applications, WaitingPods: s.Waiting, PlacedPods: s.Placed,
 		Pools: convert(s.Pools, func(p view.Pool) v1.Pool {
 			return v1.Pool{Name: p.Name, Nodes: p.Nodes, Capacity: resources(p.Capacity)}
 		}),
-		ConfigRefused: c.views.Config().Refused != nil,
-		Caller:        v1.Caller{User: c.userName, AllNamespaces: c.seesAll(), Nodes: c.seesNodes(), Config: c.seesConfig()},
+		ConfigRefused: c.Views.Config().Refused != nil,
+		Caller:        v1.Caller{User: c.UserName, AllNamespaces: c.SeesAll(), Nodes: c.SeesNodes(), Config: c.SeesConfig()},
 	}, nil
 }
 
 func (c *call) findQueue(path string) (*view.Tree, *view.Queue, error) {
-	tree, err := c.views.Tree(c.ctx)
+	tree, err := c.Views.Tree(c.Context())
 	if err != nil {
 		return nil, nil, err
 	}
 	q := tree.Lookup(path)
 	if q == nil {
-		return nil, nil, fail(http.StatusNotFound, "there is no queue %.200q; a path begins with root", path)
+		return nil, nil, route.Fail(http.StatusNotFound, "there is no queue %.200q; a path begins with root", path)
 	}
 	return tree, q, nil
 }
@@ -62,18 +63,18 @@ func (c *call) findQueue(path string) (*view.Tree, *view.Queue, error) {
 type encodedQueues struct {
 	tree  *view.Tree
 	query string
-	body  encoded
+	body  route.Encoded
 }
 
 func (c *call) listQueues() (any, error) {
-	tree, root, err := c.findQueue(cmp.Or(c.query("root"), "root"))
+	tree, root, err := c.findQueue(cmp.Or(c.Query("root"), "root"))
 	if err != nil {
 		return nil, err
 	}
 	if last := c.lastQueues.Load(); last != nil && last.tree == tree && last.query == c.URL.RawQuery {
 		return last.body, nil
 	}
-	depth, err := c.number("depth", queue.MaxDepth, math.MaxInt32)
+	depth, err := c.Number("depth", queue.MaxDepth, math.MaxInt32)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (c *call) listQueues() (any, error) {
 	}
 	body, err := json.Marshal(list)
 	c.lastQueues.Store(&encodedQueues{tree, c.URL.RawQuery, body})
-	return encoded(body), err
+	return route.Encoded(body), err
 }
 
 func (c *call) getQueue() (any, error) {
@@ -149,7 +150,7 @@ func (c *call) queueHistory() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v1.History{Samples: convert(c.views.History(q.Path), func(s view.Sample) v1.Sample {
+	return v1.History{Samples: convert(c.Views.History(q.Path), func(s view.Sample) v1.Sample {
 		return v1.Sample{Time: s.Time, Used: resources(s.Used), Pending: resources(s.Pending)}
 	})}, nil
 }
@@ -159,47 +160,47 @@ func nodeOf(n view.Node) v1.Node {
 }
 
 func (c *call) listNodes() (any, error) {
-	nodes, err := c.views.Nodes(c.ctx)
+	nodes, err := c.Views.Nodes(c.Context())
 	if err != nil {
 		return nil, err
 	}
 	var list v1.NodeList
-	pool := c.query("pool")
+	pool := c.Query("pool")
 	found := c.searcher()
 	list.Paging, list.Items, err = page(c, keep(nodes, func(n view.Node) bool { return (pool == "" || n.Pool == pool) && found(n.Name) }), nodeOf)
 	return list, err
 }
 
 func (c *call) getNode() (any, error) {
-	nodes, err := c.views.Nodes(c.ctx)
+	nodes, err := c.Views.Nodes(c.Context())
 	if err != nil {
 		return nil, err
 	}
 	if n := nodes.Lookup(c.PathValue("name")); n != nil {
 		return nodeOf(*n), nil
 	}
-	return nil, fail(http.StatusNotFound, "there is no node %.300q", c.PathValue("name"))
+	return nil, route.Fail(http.StatusNotFound, "there is no node %.300q", c.PathValue("name"))
 }
 
 func (c *call) nodePods() (any, error) {
 	if _, err := c.getNode(); err != nil {
 		return nil, err
 	}
-	pods, err := c.views.PodsOn(c.ctx, c.PathValue("name"))
+	pods, err := c.Views.PodsOn(c.Context(), c.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
-	return c.podList(keep(pods, func(p view.Pod) bool { return c.sees(p.Spec.Namespace) }))
+	return c.podList(keep(pods, func(p view.Pod) bool { return c.Sees(p.Spec.Namespace) }))
 }
 
 // users returns the names of those with an application that the caller may see, and a way to describe one.
 // A user's own usage counts only such applications. What counts against a limit is the whole.
 func (c *call) users() ([]string, func(string) v1.User, error) {
-	visible, all, err := c.visibleApplications()
+	visible, all, err := c.VisibleApplications()
 	if err != nil {
 		return nil, nil, err
 	}
-	tree, err := c.views.Tree(c.ctx)
+	tree, err := c.Views.Tree(c.Context())
 	seen := visible.ByUser()
 	byUser := all.ByUser()
 	byGroup := all.ByGroup()
@@ -267,12 +268,12 @@ func (c *call) getUser() (any, error) {
 	if name := c.PathValue("name"); slices.Contains(names, name) {
 		return describe(name), nil
 	}
-	return nil, fail(http.StatusNotFound, "user %.200q has no application that you may see", c.PathValue("name"))
+	return nil, route.Fail(http.StatusNotFound, "user %.200q has no application that you may see", c.PathValue("name"))
 }
 
 func (c *call) getConfig() (any, error) {
 	problem := func(p config.Problem) v1.Problem { return v1.Problem(p) }
-	current := c.views.Config()
+	current := c.Views.Config()
 	answer := v1.Config{ConfigMap: current.ConfigMap, Text: string(current.Text), Loaded: current.Loaded, Warnings: convert(current.Warnings, problem)}
 	answer.Checksum, _ = view.Checksum(current.Text)
 	if later := current.Refused; later != nil {

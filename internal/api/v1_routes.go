@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 	"net/http"
-	"strconv"
 	"strings"
 
+	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 )
 
@@ -15,7 +15,11 @@ const defaultLimit, mostLimit = 100, 10_000
 
 // operation is a route under /api/v1, with what the OpenAPI document says of it.
 type operation struct {
-	route
+	pattern string
+	answer  func(*call) (any, error)
+	needs   route.Right
+	anytime bool
+
 	id, summary string
 	result      any         // a value of the answer's type
 	query       []parameter // besides offset and limit, which every paged list takes
@@ -25,8 +29,8 @@ type parameter struct{ name, description string }
 
 func operations() []operation {
 	var all []operation
-	add := func(id, path string, needs right, answer func(*call) (any, error), result any, summary string, query ...parameter) {
-		all = append(all, operation{route{pattern: "GET /api/v1/" + path, answer: answer, needs: needs}, id, summary, result, query})
+	add := func(id, path string, needs route.Right, answer func(*call) (any, error), result any, summary string, query ...parameter) {
+		all = append(all, operation{pattern: "GET /api/v1/" + path, answer: answer, needs: needs, id: id, summary: summary, result: result, query: query})
 	}
 	const application = "namespaces/{namespace}/applications/{id}"
 	search := func(in string) parameter { return parameter{"search", "Text that " + in + " has, in any case."} }
@@ -34,54 +38,39 @@ func operations() []operation {
 	inQueue := parameter{"queue", "Only in this queue, or below it."}
 	podState := parameter{"state", "Waiting, Held, Binding, Running or Leaving."}
 
-	add("getCluster", "cluster", signedIn, (*call).cluster, v1.Cluster{}, "The scheduler, the size of its work, and the caller")
-	add("listQueues", "queues", signedIn, (*call).listQueues, v1.QueueList{}, "The tree of queues",
+	add("getCluster", "cluster", route.SignedIn, (*call).cluster, v1.Cluster{}, "The scheduler, the size of its work, and the caller")
+	add("listQueues", "queues", route.SignedIn, (*call).listQueues, v1.QueueList{}, "The tree of queues",
 		parameter{"root", "Only this queue and those below it."}, parameter{"depth", "Only so many levels below root."}, search("the path"))
-	add("getQueue", "queues/{path}", signedIn, (*call).getQueue, v1.Queue{}, "One queue")
-	add("getQueueHistory", "queues/{path}/history", signedIn, (*call).queueHistory, v1.History{}, "A queue's recent usage")
-	add("explainQueue", "queues/{path}/why", signedIn, (*call).whyQueue, v1.Why{}, "Why a queue's pods wait")
-	add("listApplications", "applications", signedIn, (*call).listApplications, v1.ApplicationList{}, "Applications, under way and finished",
+	add("getQueue", "queues/{path}", route.SignedIn, (*call).getQueue, v1.Queue{}, "One queue")
+	add("getQueueHistory", "queues/{path}/history", route.SignedIn, (*call).queueHistory, v1.History{}, "A queue's recent usage")
+	add("explainQueue", "queues/{path}/why", route.SignedIn, (*call).whyQueue, v1.Why{}, "Why a queue's pods wait")
+	add("listApplications", "applications", route.SignedIn, (*call).listApplications, v1.ApplicationList{}, "Applications, under way and finished",
 		inNamespace, inQueue, parameter{"user", "Only this user's."},
 		parameter{"state", "A state; or active, finished, or waiting for those with a pod that waits."},
 		parameter{"reason", "A kind of reason."}, search("the ID, namespace, queue or user"))
-	add("getApplication", application, signedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID")
-	add("listApplicationPods", application+"/pods", signedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", podState, search("the name"))
-	add("explainApplication", application+"/why", signedIn, (*call).whyApplication, v1.Why{}, "Why an application's pods wait")
-	add("listPods", "namespaces/{namespace}/pods", signedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", podState, search("the name"))
-	add("explainPod", "namespaces/{namespace}/pods/{name}/why", signedIn, (*call).whyPod, v1.Why{}, "Why a pod waits")
-	add("explainController", "namespaces/{namespace}/controllers/{kind}/{name}/why", signedIn, (*call).whyController, v1.Why{},
+	add("getApplication", application, route.SignedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID")
+	add("listApplicationPods", application+"/pods", route.SignedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", podState, search("the name"))
+	add("explainApplication", application+"/why", route.SignedIn, (*call).whyApplication, v1.Why{}, "Why an application's pods wait")
+	add("listPods", "namespaces/{namespace}/pods", route.SignedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", podState, search("the name"))
+	add("explainPod", "namespaces/{namespace}/pods/{name}/why", route.SignedIn, (*call).whyPod, v1.Why{}, "Why a pod waits")
+	add("explainController", "namespaces/{namespace}/controllers/{kind}/{name}/why", route.SignedIn, (*call).whyController, v1.Why{},
 		"Why the pods of a controller, such as a Job, wait")
-	add("listNodes", "nodes", theNodes, (*call).listNodes, v1.NodeList{}, "Nodes", parameter{"pool", "Only in this pool."}, search("the name"))
-	add("getNode", "nodes/{name}", theNodes, (*call).getNode, v1.Node{}, "One node")
-	add("listNodePods", "nodes/{name}/pods", theNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", podState, search("the name"))
-	add("listUsers", "users", signedIn, (*call).listUsers, v1.UserList{}, "Users against their limits", search("the name"))
-	add("getUser", "users/{name}", signedIn, (*call).getUser, v1.User{}, "One user")
-	add("listEvictions", "evictions", signedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
-	add("listReservations", "reservations", signedIn, (*call).listReservations, v1.ReservationList{}, "The reservation in force")
-	add("getConfig", "config", theConfig, (*call).getConfig, v1.Config{}, "The configuration in force, and why a later one was refused")
-	add("getOpenAPI", "openapi.json", signedIn, func(*call) (any, error) { return encoded(v1.OpenAPI), nil }, map[string]any{}, "This document")
+	add("listNodes", "nodes", route.ListNodes, (*call).listNodes, v1.NodeList{}, "Nodes", parameter{"pool", "Only in this pool."}, search("the name"))
+	add("getNode", "nodes/{name}", route.ListNodes, (*call).getNode, v1.Node{}, "One node")
+	add("listNodePods", "nodes/{name}/pods", route.ListNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", podState, search("the name"))
+	add("listUsers", "users", route.SignedIn, (*call).listUsers, v1.UserList{}, "Users against their limits", search("the name"))
+	add("getUser", "users/{name}", route.SignedIn, (*call).getUser, v1.User{}, "One user")
+	add("listEvictions", "evictions", route.SignedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
+	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservation in force")
+	add("getConfig", "config", route.ReadConfig, (*call).getConfig, v1.Config{}, "The configuration in force, and why a later one was refused")
+	add("getOpenAPI", "openapi.json", route.SignedIn, func(*call) (any, error) { return route.Encoded(v1.OpenAPI), nil }, map[string]any{}, "This document")
 	all[len(all)-1].anytime = true
 	return all
 }
 
-func (c *call) query(name string) string { return c.URL.Query().Get(name) }
-
-// number reads a whole number from 0 to most.
-func (c *call) number(name string, absent, most int) (int, error) {
-	text := c.query(name)
-	if text == "" {
-		return absent, nil
-	}
-	value, err := strconv.Atoi(text)
-	if err != nil || value < 0 || value > most {
-		return 0, fail(http.StatusBadRequest, "%s is %.40q; use a whole number from 0 to %d", name, text, most)
-	}
-	return value, nil
-}
-
 // oneOf reads one of some words in any case, or nothing.
 func (c *call) oneOf(name string, words ...string) (string, error) {
-	text := c.query(name)
+	text := c.Query(name)
 	if text == "" {
 		return "", nil
 	}
@@ -90,12 +79,12 @@ func (c *call) oneOf(name string, words ...string) (string, error) {
 			return word, nil
 		}
 	}
-	return "", fail(http.StatusBadRequest, "%s is %.40q; use one of %s", name, text, strings.Join(words, ", "))
+	return "", route.Fail(http.StatusBadRequest, "%s is %.40q; use one of %s", name, text, strings.Join(words, ", "))
 }
 
 // searcher returns a test of whether any of some texts has what is searched for.
 func (c *call) searcher() func(...string) bool {
-	wanted := strings.ToLower(strings.TrimSpace(c.query("search")))
+	wanted := strings.ToLower(strings.TrimSpace(c.Query("search")))
 	return func(texts ...string) bool {
 		for _, text := range texts {
 			if wanted == "" || strings.Contains(strings.ToLower(text), wanted) {
@@ -108,8 +97,8 @@ func (c *call) searcher() func(...string) bool {
 
 // page converts the part of a list that the call asks for.
 func page[T, U any](c *call, items []T, to func(T) U) (v1.Paging, []U, error) {
-	offset, offsetErr := c.number("offset", 0, math.MaxInt32)
-	limit, limitErr := c.number("limit", defaultLimit, mostLimit)
+	offset, offsetErr := c.Number("offset", 0, math.MaxInt32)
+	limit, limitErr := c.Number("limit", defaultLimit, mostLimit)
 	rest := items[min(offset, len(items)):]
 	return v1.Paging{Total: len(items), Offset: offset, Limit: limit}, convert(rest[:min(limit, len(rest))], to), cmp.Or(offsetErr, limitErr)
 }

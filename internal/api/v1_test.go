@@ -78,9 +78,9 @@ func TestQueuesNamedAfterApplicationsLabelNoMetric(t *testing.T) {
 
 func TestEveryRouteAnswersOnAnEmptyCluster(t *testing.T) {
 	onMock(t, "", func(r *rig) {
-		for _, route := range everyRoute() {
-			if answer := r.send("admin", pathOf(route.pattern, "red"), ""); answer.Code >= 500 || strings.HasPrefix(answer.Body.String(), "null") {
-				t.Errorf("%s: %d %s", route.pattern, answer.Code, answer.Body)
+		for _, one := range r.everyRoute() {
+			if answer := r.send("admin", pathOf(one.Pattern, "red"), ""); answer.Code >= 500 || strings.HasPrefix(answer.Body.String(), "null") {
+				t.Errorf("%s: %d %s", one.Pattern, answer.Code, answer.Body)
 			}
 		}
 	})

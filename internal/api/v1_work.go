@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -47,14 +48,14 @@ func gangOf(g view.Gang) v1.Gang {
 
 // inQueue returns a test of whether a path passes the call's filter on queues.
 func (c *call) inQueue() func(string) bool {
-	ancestor := strings.ToLower(c.query("queue"))
+	ancestor := strings.ToLower(c.Query("queue"))
 	return func(path string) bool { return ancestor == "" || view.Within(path, ancestor) }
 }
 
 // chosenNamespace returns the namespace that the call filters on, if any.
 func (c *call) chosenNamespace() (string, error) {
-	if namespace := c.query("namespace"); namespace != "" {
-		return namespace, c.demandNamespace(namespace)
+	if namespace := c.Query("namespace"); namespace != "" {
+		return namespace, c.DemandNamespace(namespace)
 	}
 	return "", nil
 }
@@ -69,9 +70,9 @@ func (c *call) listApplications() (any, error) {
 		return nil, err
 	}
 	// With one namespace, the cluster need not be asked about every other.
-	visible, err := c.views.Applications(c.ctx)
+	visible, err := c.Views.Applications(c.Context())
 	if namespace == "" {
-		visible, _, err = c.visibleApplications()
+		visible, _, err = c.VisibleApplications()
 	}
 	if err != nil {
 		return nil, err
@@ -86,8 +87,8 @@ func (c *call) listApplications() (any, error) {
 		return state == "" || state == string(app.Phase)
 	}
 	var list v1.ApplicationList
-	user := c.query("user")
-	kind := c.query("reason")
+	user := c.Query("user")
+	kind := c.Query("reason")
 	inQueue := c.inQueue()
 	found := c.searcher()
 	list.Paging, list.Items, err = page(c, keep(visible.All, func(app *view.Application) bool {
@@ -100,17 +101,17 @@ func (c *call) listApplications() (any, error) {
 func (c *call) findApplication() (*view.Application, error) {
 	namespace := c.PathValue("namespace")
 	id := c.PathValue("id")
-	if err := c.demandNamespace(namespace); err != nil {
+	if err := c.DemandNamespace(namespace); err != nil {
 		return nil, err
 	}
-	apps, err := c.views.Applications(c.ctx)
+	apps, err := c.Views.Applications(c.Context())
 	if err != nil {
 		return nil, err
 	}
 	if app := apps.Lookup(namespace, id); app != nil {
 		return app, nil
 	}
-	return nil, fail(http.StatusNotFound, "there is no application %.200q in namespace %.100q", id, namespace)
+	return nil, route.Fail(http.StatusNotFound, "there is no application %.200q in namespace %.100q", id, namespace)
 }
 
 func (c *call) getApplication() (any, error) {
@@ -118,7 +119,7 @@ func (c *call) getApplication() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	courses, err := c.views.Courses(c.ctx, app)
+	courses, err := c.Views.Courses(c.Context(), app)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +134,7 @@ func (c *call) applicationPods() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.views.PodsOf(c.ctx, app)
+	pods, err := c.Views.PodsOf(c.Context(), app)
 	if err != nil {
 		return nil, err
 	}
@@ -141,10 +142,10 @@ func (c *call) applicationPods() (any, error) {
 }
 
 func (c *call) podsInNamespace() ([]view.Pod, error) {
-	if err := c.demandNamespace(c.PathValue("namespace")); err != nil {
+	if err := c.DemandNamespace(c.PathValue("namespace")); err != nil {
 		return nil, err
 	}
-	return c.views.PodsIn(c.ctx, c.PathValue("namespace"))
+	return c.Views.PodsIn(c.Context(), c.PathValue("namespace"))
 }
 
 func (c *call) listPods() (any, error) {
@@ -160,7 +161,7 @@ func (c *call) podList(pods []view.Pod) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found := c.searcher(); state != "" || c.query("search") != "" {
+	if found := c.searcher(); state != "" || c.Query("search") != "" {
 		pods = keep(pods, func(p view.Pod) bool { return (state == "" || podStates[p.State] == state) && found(p.Spec.Name) })
 	}
 	var list v1.PodList
@@ -180,7 +181,7 @@ func (c *call) podList(pods []view.Pod) (any, error) {
 
 // name returns a pod's name, or nil if there is none or the caller may not see it.
 func (c *call) name(pod view.PodName) *v1.PodName {
-	if pod.Name == "" || !c.sees(pod.Namespace) {
+	if pod.Name == "" || !c.Sees(pod.Namespace) {
 		return nil
 	}
 	return new(v1.PodName(pod))
@@ -191,14 +192,14 @@ func (c *call) listEvictions() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	evictions, err := c.views.Evictions(c.ctx)
+	evictions, err := c.Views.Evictions(c.Context())
 	if err != nil {
 		return nil, err
 	}
 	var list v1.EvictionList
 	inQueue := c.inQueue()
 	list.Paging, list.Items, err = page(c, keep(evictions, func(e view.Eviction) bool {
-		return (namespace == "" || e.Pod.Namespace == namespace) && inQueue(e.Queue) && c.sees(e.Pod.Namespace)
+		return (namespace == "" || e.Pod.Namespace == namespace) && inQueue(e.Queue) && c.Sees(e.Pod.Namespace)
 	}), func(e view.Eviction) v1.Eviction {
 		return v1.Eviction{
 			Time: e.Time, Pod: v1.PodName(e.Pod), Queue: e.Queue, Node: e.Node, Request: resources(e.Request),
@@ -209,7 +210,7 @@ func (c *call) listEvictions() (any, error) {
 }
 
 func (c *call) listReservations() (any, error) {
-	summary, err := c.views.Summary(c.ctx)
+	summary, err := c.Views.Summary(c.Context())
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -27,15 +28,15 @@ type waiters struct {
 func (c *call) whyPod() (any, error) {
 	namespace := c.PathValue("namespace")
 	name := c.PathValue("name")
-	if err := c.demandNamespace(namespace); err != nil {
+	if err := c.DemandNamespace(namespace); err != nil {
 		return nil, err
 	}
-	object, pod, err := c.views.Pod(c.ctx, namespace, name)
+	object, pod, err := c.Views.Pod(c.Context(), namespace, name)
 	switch {
 	case err != nil:
 		return nil, err
 	case object == nil:
-		return nil, fail(http.StatusNotFound, "there is no pod %.300q in namespace %.100q, or it has finished", name, namespace)
+		return nil, route.Fail(http.StatusNotFound, "there is no pod %.300q in namespace %.100q, or it has finished", name, namespace)
 	case pod != nil && pod.Waits():
 		answer, err := c.explain("Pod "+name, waitersOf([]view.Pod{*pod}))
 		answer.Summary = "Pod " + name + " waits."
@@ -82,7 +83,7 @@ func (c *call) whyApplication() (any, error) {
 	if !app.Finished.IsZero() {
 		return v1.Why{Summary: fmt.Sprintf("Application %s has ended as %s.", app.ID, app.Phase), Blocks: []v1.Block{}}, nil
 	}
-	pods, err := c.views.PodsOf(c.ctx, app)
+	pods, err := c.Views.PodsOf(c.Context(), app)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (c *call) whyController() (any, error) {
 		return itsName == name && strings.EqualFold(itsKind, kind)
 	})
 	if len(pods) == 0 {
-		return nil, fail(http.StatusNotFound, "%.100s %.300q in namespace %.100q has no unfinished pod in this scheduler", kind, name, namespace)
+		return nil, route.Fail(http.StatusNotFound, "%.100s %.300q in namespace %.100q has no unfinished pod in this scheduler", kind, name, namespace)
 	}
 	return c.explain(kind+" "+name, waitersOf(pods))
 }
@@ -112,7 +113,7 @@ func (c *call) whyQueue() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	visible, _, err := c.visibleApplications()
+	visible, _, err := c.VisibleApplications()
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +124,7 @@ func (c *call) whyQueue() (any, error) {
 		}
 	}
 	subject := "Queue " + q.Path
-	if !c.seesAll() {
+	if !c.SeesAll() {
 		subject += ", in the namespaces that you may see,"
 	}
 	return c.explain(subject, all)
@@ -183,11 +184,11 @@ func (c *call) explain(subject string, all []waiters) (v1.Why, error) {
 	if len(merged) == 0 {
 		return answer, nil
 	}
-	_, apps, err := c.visibleApplications()
+	_, apps, err := c.VisibleApplications()
 	if err != nil {
 		return answer, err
 	}
-	tree, err := c.views.Tree(c.ctx)
+	tree, err := c.Views.Tree(c.Context())
 	if err != nil {
 		return answer, err
 	}

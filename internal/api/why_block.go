@@ -22,19 +22,19 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 		why, block.LimitOrigin = refreshed(why, used, tree), originOf(&why, tree)
 	case reason.DriverShare:
 		var drivers []view.Pod
-		drivers, err = c.views.DriversIn(c.ctx, why.Queue)
+		drivers, err = c.Views.DriversIn(c.Context(), why.Queue)
 		why = refreshed(why, c.addPodHolders(&block, apps, why.Resource, drivers), tree)
 	case reason.NoRoom:
 		// In a gang the reason may be about members of another size.
 		if slices.Equal(why.Request, w.example.Request) {
-			miss, err = c.views.NearestMiss(c.ctx, w.example, why.Members > 1)
+			miss, err = c.Views.NearestMiss(c.Context(), w.example, why.Members > 1)
 		}
 	}
 	if err == nil && miss != nil {
 		block.NearestMiss = c.nearestMiss(miss)
 		if miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall {
 			var pods []view.Pod
-			pods, err = c.views.PodsOn(c.ctx, miss.Node)
+			pods, err = c.Views.PodsOn(c.Context(), miss.Node)
 			c.addPodHolders(&block, apps, miss.Lacks[0].Name, pods)
 		}
 	}
@@ -85,7 +85,7 @@ func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource str
 	for _, app := range apps.All {
 		amount := holds(app)
 		total += amount
-		if amount <= 0 || !c.sees(app.Namespace) {
+		if amount <= 0 || !c.Sees(app.Namespace) {
 			continue
 		}
 		at := len(block.Holders)
@@ -126,7 +126,7 @@ func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, resource 
 
 func (c *call) nearestMiss(miss *view.Miss) *v1.NearestMiss {
 	answer := &v1.NearestMiss{Lacks: resources(miss.Lacks), Cause: miss.Cause, Message: "The nearest node"}
-	if c.seesNodes() {
+	if c.SeesNodes() {
 		answer.Node, answer.Message = miss.Node, "The nearest node, "+miss.Node+","
 	}
 	switch {

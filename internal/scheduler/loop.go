@@ -166,7 +166,9 @@ func (l *loop) explain(now time.Time, changed bool) {
 func (l *loop) measure(began time.Time) {
 	counts := l.engine.Counts()
 	m := l.metrics
-	m.observeTurn(time.Since(began), l.shown.recorder.TakeDecided())
+	took := time.Since(began)
+	l.shown.recorder.Timed(took)
+	m.turnSeconds.Observe(took.Seconds())
 	m.nodes.Set(float64(counts.Nodes))
 	m.applications.Set(float64(counts.Applications))
 	m.waiting.Set(float64(counts.Waiting))

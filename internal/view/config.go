@@ -65,14 +65,14 @@ func (r *Reader) Config() *Config { return r.recorder.config.Load() }
 
 var ownChecksum = regexp.MustCompile(`checksum: ([^\n]{0,64})`)
 
-// Checksum returns YuniKorn's checksum of a text, and the one that the text itself claims, if any.
-func Checksum(text []byte) (computed, claimed string) {
+// Checksum returns YuniKorn's checksum of a text, and the one that the text itself states, if any.
+func Checksum(text []byte) (computed, stated string) {
 	sum := sha256.New()
 	if at := ownChecksum.FindSubmatchIndex(text); at != nil {
 		sum.Write(text[:at[0]])
-		claimed = string(text[at[2]:at[3]])
+		stated = string(text[at[2]:at[3]])
 		text = text[at[1]:]
 	}
 	sum.Write(text)
-	return fmt.Sprintf("%X", sum.Sum(nil)), claimed
+	return fmt.Sprintf("%X", sum.Sum(nil)), stated
 }

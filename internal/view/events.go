@@ -19,54 +19,50 @@ type EventKind uint8
 // The kinds.
 const (
 	PodRequested EventKind = iota + 1
-	PodTold
-	PodWithdrawn
-	PodAllocated
-	PodReleased
-	PodEvicted
+	PodTold                // why it waits
+	PodWithdrawn           // before it was bound
+	PodBound
+	PodReleased // it has left its node
+	PodEvicted  // it has left its node, since the engine evicted it
 
 	ApplicationAdded
-	ApplicationEntered // the phase in Object
+	ApplicationEntered // a phase
 	ApplicationRemoved
-	BarredByQueue
-	FreedByQueue
-	BarredByLimit
-	FreedByLimit
+	ApplicationBarred   // a limit on the number of applications stops it
+	ApplicationUnbarred // it has started, after it was barred
 
 	NodeAdded
 	NodeRemoved
 	NodeResized
 	NodeCordonChanged
-	NodeAllocated
-	NodeReleased
 	NodeReserved
 	NodeUnreserved
 
 	QueueAdded
 	QueueRemoved
-	DynamicQueueAdded
-	DynamicQueueRemoved
 	QueueTypeSet
 	QueueMaxSet
 	QueueGuaranteeSet
-	QueueEntered
+	QueueEntered // by an application
 	QueueLeft
-
-	UserCharged
-	UserCredited
-	GroupCharged
-	GroupCredited
 )
 
-// Event is something that has happened. It points only at what exists already, and keeps no pod alive.
+// Event is something that has happened. Fields that do not bear on its kind are
+// empty. It points only at what exists already, and keeps no pod alive.
 type Event struct {
 	Nanos int64
-	// Object is the node, queue, user or group that it is about, if any.
-	Object string
-	// UID is a pod's. For a user or a group it is the queue's path.
-	UID  string
-	Why  *reason.Reason
-	Kind EventKind
+	Kind  EventKind
+	// Dynamic says that a queue which is added or removed was made by a placement rule.
+	Dynamic bool
+
+	UID   string // of the pod
+	Node  string
+	Queue string
+	// User and Group are who a pod on a node counts against.
+	User, Group string
+	Phase       ledger.Phase
+	// Why is what a pod was told, or what barred an application.
+	Why *reason.Reason
 
 	course *course
 	size   *ledger.Size
@@ -140,7 +136,7 @@ func (r *Recorder) recordShares(now time.Time, kind EventKind, v, other *place.R
 	owner := &course{namespace: v.Head.Spec.Namespace, id: v.Head.Spec.Claim.ID}
 	for _, share := range v.Shares {
 		if !common[share.Node.Name] {
-			r.record(now, Event{Kind: kind, course: owner, Object: share.Node.Name, UID: v.Head.Spec.UID})
+			r.record(now, Event{Kind: kind, course: owner, Node: share.Node.Name, UID: v.Head.Spec.UID})
 		}
 	}
 }
@@ -163,7 +159,7 @@ func (r *Recorder) configured(now time.Time) {
 		r.queues[q.Path] = q.Spec
 		changed := func(kind EventKind, before, after any) {
 			if !reflect.DeepEqual(before, after) {
-				r.record(now, Event{Kind: kind, Object: q.Path})
+				r.record(now, Event{Kind: kind, Queue: q.Path})
 			}
 		}
 		changed(QueueTypeSet, old.Parent, q.Spec.Parent)
@@ -177,12 +173,8 @@ func (r *Recorder) meetQueue(now time.Time, q *queue.Queue) {
 		return
 	}
 	r.meetQueue(now, q.Parent)
-	kind := QueueAdded
 	r.queues[q.Path] = q.Spec
-	if q.Origin == queue.Dynamic {
-		kind = DynamicQueueAdded
-	}
-	r.record(now, Event{Kind: kind, Object: q.Path})
+	r.record(now, Event{Kind: QueueAdded, Queue: q.Path, Dynamic: q.Origin == queue.Dynamic})
 }
 
 func (r *Recorder) forgetQueue(now time.Time, path string, dynamic bool) {
@@ -190,23 +182,15 @@ func (r *Recorder) forgetQueue(now time.Time, path string, dynamic bool) {
 		return
 	}
 	delete(r.queues, path)
-	kind := QueueRemoved
-	if dynamic {
-		kind = DynamicQueueRemoved
-	}
-	r.record(now, Event{Kind: kind, Object: path})
+	r.record(now, Event{Kind: QueueRemoved, Queue: path, Dynamic: dynamic})
 }
 
-// Events returns up to count events from an ID on, and the IDs of the oldest that
-// is kept and of the next to come. It returns none if the ID is outside those.
-func (r *Reader) Events(id, count int) (events []Event, lowest, next int) {
+// Events returns up to count events from an ID on, and the ID of the first of them.
+// IDs count from 0. If the event with that ID is no longer kept, it begins with the oldest that is.
+func (r *Reader) Events(id, count int) (events []Event, first int) {
 	from := r.recorder
 	from.mu.Lock()
 	defer from.mu.Unlock()
-	lowest = from.events.lowest()
-	next = from.events.next
-	if id >= lowest && id < next {
-		events = from.events.from(id, count)
-	}
-	return events, lowest, next
+	first = min(max(id, from.events.lowest()), from.events.next)
+	return from.events.from(first, count), first
 }

@@ -123,3 +123,8 @@ func queueOf(names *resource.Names, q *queue.Queue, pools int) *Queue {
 	}
 	return copied
 }
+
+// Labelled returns the queues that have series of their own in metrics.
+func (t *Tree) Labelled() []*Queue {
+	return slices.DeleteFunc(slices.Clone(t.Queues), func(q *Queue) bool { return q.Origin == queue.Dynamic && q.Label != q.Path })
+}

@@ -44,13 +44,16 @@ type Recorder struct {
 	evictions   ring[*Eviction]
 	evicted     map[string]*Eviction // by UID, until the pod has gone
 	counts      counts
-	decided     Decided // in this turn
+	// In this turn, how many pods were given a node, and how many preemptions were decided.
+	started, preemptions int
 
 	config atomic.Pointer[Config]
 	// Events gather in fresh, and are published once in each turn.
-	fresh  []Event
-	mu     sync.Mutex
-	events ring[Event]
+	fresh []Event
+
+	mu      sync.Mutex // guards what follows
+	events  ring[Event]
+	timings Timings
 }
 
 // NewRecorder returns a recorder that has heard nothing.
@@ -90,7 +93,7 @@ type course struct {
 	seat    *queue.Seat
 	tally   *tally // of its queue
 	waiter  *ledger.Pod
-	barred  EventKind // what to record once it may start, if a count of applications has stopped it
+	barred  *reason.Reason // set while a limit on the number of applications stops it
 
 	peak, spent, lost resource.Vector
 }
@@ -172,38 +175,28 @@ func (r *Recorder) podBound(now time.Time, c *course, p *ledger.Pod, was stage) 
 	if was == unbound {
 		c.tally.observeWait(now.Sub(time.UnixMicro(p.Spec.Created)))
 	}
-	event := Event{Kind: PodAllocated, course: c, UID: p.Spec.UID, size: p.Size}
-	r.record(now, event)
-	event.Kind = NodeAllocated
-	event.Object = p.Node.Name
-	r.record(now, event)
-	r.recordUsage(now, c, &p.Standing, UserCharged, GroupCharged)
+	r.recordOnNode(now, PodBound, c, p.Spec.UID, &p.Standing)
 }
 
 func (r *Recorder) podLeft(now time.Time, c *course, p *ledger.Pod, from *ledger.Standing) {
 	if c.waiter == p {
 		c.waiter = nil
 	}
-	event := Event{Kind: PodWithdrawn, course: c, UID: p.Spec.UID, size: from.Size}
 	if stageOf(from.State) != bound || from.Node == nil {
-		r.record(now, event)
+		r.record(now, Event{Kind: PodWithdrawn, course: c, UID: p.Spec.UID, size: from.Size})
 		return
 	}
 	r.counts.Released++
 	c.tally.Released++
 	seconds := int(now.Sub(began(p)).Seconds())
 	c.spent.AddTimes(from.Size.Request, max(seconds, 0))
-	event.Kind = PodReleased
+	kind := PodReleased
 	if r.evicted[p.Spec.UID] != nil {
 		delete(r.evicted, p.Spec.UID)
-		event.Kind = PodEvicted
+		kind = PodEvicted
 		c.lost.AddTimes(from.Size.Request, max(seconds, 0))
 	}
-	r.record(now, event)
-	event.Kind = NodeReleased
-	event.Object = from.Node.Name
-	r.record(now, event)
-	r.recordUsage(now, c, from, UserCredited, GroupCredited)
+	r.recordOnNode(now, kind, c, p.Spec.UID, from)
 }
 
 func began(p *ledger.Pod) time.Time {
@@ -213,15 +206,15 @@ func began(p *ledger.Pod) time.Time {
 	return time.UnixMicro(p.Since)
 }
 
-func (r *Recorder) recordUsage(now time.Time, c *course, s *ledger.Standing, ofUser, ofGroup EventKind) {
-	if s.Seat == nil {
-		return
+// recordOnNode records that a pod has come to a node or left it.
+func (r *Recorder) recordOnNode(now time.Time, kind EventKind, c *course, uid string, s *ledger.Standing) {
+	event := Event{Kind: kind, course: c, UID: uid, Node: s.Node.Name, size: s.Size}
+	if s.Seat != nil {
+		event.Queue = s.Seat.Leaf.Path
+		event.User = s.Seat.User.Name
+		event.Group = s.Seat.Group
 	}
-	// The queue's path stands where a UID does.
-	r.record(now, Event{Kind: ofUser, course: c, Object: s.Seat.User.Name, UID: s.Seat.Leaf.Path, size: s.Size})
-	if s.Seat.Group != "" {
-		r.record(now, Event{Kind: ofGroup, course: c, Object: s.Seat.Group, UID: s.Seat.Leaf.Path, size: s.Size})
-	}
+	r.record(now, event)
 }
 
 // follow brings an application's course up to date.
@@ -251,7 +244,7 @@ func (r *Recorder) reseat(now time.Time, c *course, seat *queue.Seat) {
 	c.seat = seat
 	c.tally = &r.counts.unplaced
 	if old != nil && moves {
-		r.record(now, Event{Kind: QueueLeft, course: c, Object: old.Leaf.Path})
+		r.record(now, Event{Kind: QueueLeft, course: c, Queue: old.Leaf.Path})
 		r.vacated = append(r.vacated, old.Leaf)
 	}
 	if seat == nil {
@@ -260,7 +253,7 @@ func (r *Recorder) reseat(now time.Time, c *course, seat *queue.Seat) {
 	c.tally = r.counts.tallyOf(seat.Leaf, now)
 	if moves {
 		r.meetQueue(now, seat.Leaf)
-		r.record(now, Event{Kind: QueueEntered, course: c, Object: seat.Leaf.Path})
+		r.record(now, Event{Kind: QueueEntered, course: c, Queue: seat.Leaf.Path})
 	}
 }
 
@@ -278,9 +271,9 @@ func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
 		if c.started.IsZero() {
 			c.started = now
 		}
-		if c.barred != 0 {
-			r.record(now, Event{Kind: c.barred, course: c})
-			c.barred = 0
+		if c.barred != nil {
+			r.record(now, Event{Kind: ApplicationUnbarred, course: c, Why: c.barred})
+			c.barred = nil
 		}
 	}
 	if c.seat != nil && (c.phase == ledger.PhaseNew || c.phase == ledger.PhaseRejected) {
@@ -289,7 +282,7 @@ func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
 	// Views share the log, so it is only ever appended to.
 	c.phase = phase
 	c.states = append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
-	r.record(now, Event{Kind: ApplicationEntered, course: c, Object: string(phase)})
+	r.record(now, Event{Kind: ApplicationEntered, course: c, Phase: phase})
 }
 
 // Finished implements core.Observer.
@@ -325,36 +318,22 @@ func (r *Recorder) Told(now time.Time, waits []core.Wait) {
 		}
 		c := r.follow(now, p.App)
 		r.record(now, Event{Kind: PodTold, course: c, UID: p.Spec.UID, size: p.Size, Why: wait.Reason})
-		if wait.Reason.Resource == reason.Applications && c.barred == 0 {
-			kind := BarredByLimit
-			c.barred = FreedByLimit
-			if wait.Reason.Kind == reason.MaxApplications {
-				kind = BarredByQueue
-				c.barred = FreedByQueue
-			}
-			r.record(now, Event{Kind: kind, course: c})
+		if wait.Reason.Resource == reason.Applications && c.barred == nil {
+			c.barred = wait.Reason
+			r.record(now, Event{Kind: ApplicationBarred, course: c, Why: wait.Reason})
 		}
 	}
 }
 
-// Decided counts the pods that were given a node, and the preemptions.
-type Decided struct{ Pods, Preemptions int }
-
-// TakeDecided returns what has been decided since its last call.
-func (r *Recorder) TakeDecided() (decided Decided) {
-	decided, r.decided = r.decided, Decided{}
-	return decided
-}
-
 // Decided implements core.Observer.
 func (r *Recorder) Decided(now time.Time, decision core.Decision) {
-	switch decision := decision.(type) {
-	case *core.Start:
-		r.decided.Pods += len(decision.Members)
-	case *core.Evict:
-		r.evicting(now, decision)
-		if decision.For != nil {
-			r.decided.Preemptions++
+	if start, ok := decision.(*core.Start); ok {
+		r.started += len(start.Members)
+	}
+	if evict, ok := decision.(*core.Evict); ok {
+		r.evicting(now, evict)
+		if evict.For != nil {
+			r.preemptions++
 		}
 	}
 }
@@ -368,7 +347,7 @@ func (r *Recorder) Applied(now time.Time, event core.Event) {
 		if r.nodes[event.Name] != nil {
 			delete(r.nodes, event.Name)
 			r.counts.Decommissioned++
-			r.record(now, Event{Kind: NodeRemoved, Object: event.Name})
+			r.record(now, Event{Kind: NodeRemoved, Node: event.Name})
 		}
 	case core.Configured:
 		r.configured(now)
@@ -386,7 +365,7 @@ func (r *Recorder) Applied(now time.Time, event core.Event) {
 
 func (r *Recorder) nodeSet(now time.Time, spec *node.Spec) {
 	old := r.nodes[spec.Name]
-	event := Event{Kind: NodeAdded, Object: spec.Name, size: &ledger.Size{List: spec.Capacity}}
+	event := Event{Kind: NodeAdded, Node: spec.Name, size: &ledger.Size{List: spec.Capacity}}
 	r.nodes[spec.Name] = spec
 	if old == nil {
 		r.record(now, event)
@@ -397,6 +376,6 @@ func (r *Recorder) nodeSet(now time.Time, spec *node.Spec) {
 		r.record(now, event)
 	}
 	if cordoned(old) != cordoned(spec) {
-		r.record(now, Event{Kind: NodeCordonChanged, Object: spec.Name})
+		r.record(now, Event{Kind: NodeCordonChanged, Node: spec.Name})
 	}
 }

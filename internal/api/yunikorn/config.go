@@ -105,8 +105,8 @@ type limitConfig struct {
 	MaxApplications int64             `json:",omitempty" yaml:",omitempty"`
 }
 
-// ConfigOf reads a configuration that has been accepted, and inserts root where that is implied.
-func ConfigOf(current *view.Config) (*Config, error) {
+// configOf reads a configuration that has been accepted, and inserts root where that is implied.
+func configOf(current *view.Config) (*Config, error) {
 	c := &Config{}
 	// A value of a form that only allot takes is left out.
 	if err := yaml.Unmarshal(current.Text, c); err != nil && !errors.As(err, new(*yaml.TypeError)) {
@@ -121,8 +121,8 @@ func ConfigOf(current *view.Config) (*Config, error) {
 	}
 	for i := range c.Partitions {
 		p := &c.Partitions[i]
-		if p.Name == "" || strings.EqualFold(p.Name, PartitionName) {
-			p.Name = PartitionName
+		if p.Name == "" || strings.EqualFold(p.Name, partitionName) {
+			p.Name = partitionName
 		}
 		if len(p.Queues) != 1 || !strings.EqualFold(p.Queues[0].Name, "root") {
 			p.Queues = []queueConfig{{Name: "root", Queues: p.Queues}}
@@ -149,8 +149,8 @@ type Filter struct {
 	GroupExp  string   `json:"groupExp,omitempty"`
 }
 
-// Rules lists the rules in force, and last the one for running applications that none of them places.
-func Rules(c *queue.Config) (rules []*Rule) {
+// rulesOf lists the rules in force, and last the one for running applications that none of them places.
+func rulesOf(c *queue.Config) (rules []*Rule) {
 	for i := range c.Rules {
 		rules = append(rules, ruleOf(&c.Rules[i]))
 	}

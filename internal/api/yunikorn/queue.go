@@ -76,23 +76,23 @@ func own(q *view.Queue, pick func(queue.PoolTerms) queue.Capacity, effective res
 	return amounts
 }
 
-// OwnMax is a queue's max in the resources that its own terms name. Root's is the cluster.
-func OwnMax(q *view.Queue) Resources {
+// ownMax is a queue's max in the resources that its own terms name. Root's is the cluster.
+func ownMax(q *view.Queue) Resources {
 	if q.Parent == nil {
 		return resources(q.Max)
 	}
 	return own(q, func(t queue.PoolTerms) queue.Capacity { return t.Max }, q.Max)
 }
 
-// OwnGuarantee is a queue's guarantee in the resources that its own terms name.
-func OwnGuarantee(q *view.Queue) Resources {
+// ownGuarantee is a queue's guarantee in the resources that its own terms name.
+func ownGuarantee(q *view.Queue) Resources {
 	return own(q, func(t queue.PoolTerms) queue.Capacity { return t.Guaranteed }, q.Guarantee)
 }
 
 func headroom(q *view.Queue) Resources {
 	room := Resources{}
 	for ; q != nil; q = q.Parent {
-		for name, most := range OwnMax(q) {
+		for name, most := range ownMax(q) {
 			used, _ := q.Used.Get(name)
 			if left, ok := room[name]; !ok || most-used < left {
 				room[name] = most - used
@@ -102,11 +102,11 @@ func headroom(q *view.Queue) Resources {
 	return room
 }
 
-// QueueOf converts a queue.
-func QueueOf(q *view.Queue, subtree bool) Queue {
+// queueOf converts a queue.
+func queueOf(q *view.Queue, subtree bool) Queue {
 	s := &q.Spec.Settings
 	answer := Queue{
-		Name: q.Path, Status: "Active", Max: OwnMax(q), Guaranteed: OwnGuarantee(q), Headroom: headroom(q),
+		Name: q.Path, Status: "Active", Max: ownMax(q), Guaranteed: ownGuarantee(q), Headroom: headroom(q),
 		Allocated: resources(q.Used), Pending: resources(q.Pending), Preempting: resources(q.Leaving),
 		IsLeaf: q.Leaf(), IsManaged: q.Origin != queue.Dynamic, Properties: q.Spec.Properties,
 		MaxRunningApps: q.Spec.MaxApplications, RunningApps: q.Started, CurrentPriority: q.Priority, PriorityOffset: s.PriorityOffset,
@@ -132,7 +132,7 @@ func QueueOf(q *view.Queue, subtree bool) Queue {
 	for _, child := range q.Children {
 		answer.ChildNames = append(answer.ChildNames, child.Path)
 		if subtree {
-			answer.Children = append(answer.Children, QueueOf(child, true))
+			answer.Children = append(answer.Children, queueOf(child, true))
 		}
 	}
 	return answer
@@ -162,8 +162,8 @@ type GroupUsage struct {
 	Queues       *Usage   `json:"queues,omitempty"`
 }
 
-// Limited returns the queues whose limits name each user, and each group.
-func Limited(tree *view.Tree) (users, groups map[string][]*view.Queue) {
+// limitedIn returns the queues whose limits name each user, and each group.
+func limitedIn(tree *view.Tree) (users, groups map[string][]*view.Queue) {
 	users = map[string][]*view.Queue{}
 	groups = map[string][]*view.Queue{}
 	for _, q := range tree.Queues {
@@ -215,8 +215,8 @@ func usageOf(tree *view.Tree, apps []*view.Application, limited []*view.Queue, l
 	return reach(tree.Queues[0])
 }
 
-// UserUsageOf adds up a user's applications.
-func UserUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*view.Queue) UserUsage {
+// userUsageOf adds up a user's applications.
+func userUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*view.Queue) UserUsage {
 	usage := UserUsage{name, map[string]string{}, usageOf(tree, apps, limited, func(q *view.Queue) *queue.Limit { return q.UserLimit(name) })}
 	for _, app := range apps {
 		if app.Group != "" {
@@ -226,8 +226,8 @@ func UserUsageOf(tree *view.Tree, name string, apps []*view.Application, limited
 	return usage
 }
 
-// GroupUsageOf adds up a group's applications.
-func GroupUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*view.Queue) GroupUsage {
+// groupUsageOf adds up a group's applications.
+func groupUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*view.Queue) GroupUsage {
 	usage := GroupUsage{Name: name, Queues: usageOf(tree, apps, limited, func(q *view.Queue) *queue.Limit { return q.GroupLimit(name) })}
 	for _, app := range apps {
 		usage.Applications = append(usage.Applications, app.ID)

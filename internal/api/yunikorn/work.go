@@ -150,10 +150,10 @@ func byInstanceType(seconds resource.List) map[string]Resources {
 	return map[string]Resources{"UNKNOWN": resources(seconds)}
 }
 
-// ApplicationOf converts an application. The reservation may be nil, or another's.
-func ApplicationOf(app *view.Application, course *view.Course, pods []*view.Pod, reserved *view.Reservation) Application {
+// applicationOf converts an application. The reservation may be nil, or another's.
+func applicationOf(app *view.Application, course *view.Course, pods []*view.Pod, reserved *view.Reservation) Application {
 	a := Application{
-		ID: app.ID, Partition: PartitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: course.Groups,
+		ID: app.ID, Partition: partitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: course.Groups,
 		Used: without(app.Used, app.Held), MaxUsed: resources(course.Peak), Pending: resources(app.Pending),
 		SubmissionTime: nanos(app.Submitted), FinishedTime: nanos(app.Finished), StartMillis: nanos(app.Started) / 1e6, MaxRequestPriority: app.Priority,
 	}
@@ -215,11 +215,11 @@ type Node struct {
 	Reservations []string          `json:"reservations,omitempty"`
 }
 
-// NodeOf converts a node. All its pods count, and those in the namespaces that pass a test are listed.
-func NodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown func(namespace string) bool) Node {
+// nodeOf converts a node. All its pods count, and those in the namespaces that pass a test are listed.
+func nodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown func(namespace string) bool) Node {
 	answer := Node{
 		ID: n.Name, Capacity: resources(n.Capacity), Available: without(n.Capacity, n.Used), Schedulable: !n.Cordoned, IsReserved: n.Reserved,
-		Attributes: map[string]string{"si.io/hostname": n.Name, "si.io/rackname": "/rack-default", "si/node-partition": "[" + clusterID + "]" + PartitionName},
+		Attributes: map[string]string{"si.io/hostname": n.Name, "si.io/rackname": "/rack-default", "si/node-partition": "[" + clusterID + "]" + partitionName},
 	}
 	ours := view.Sum{}
 	foreign := view.Sum{}
@@ -269,9 +269,9 @@ type Bucket struct {
 	Nodes []string `json:"nodeNames,omitempty"`
 }
 
-// Utilizations lists the buckets of the one partition.
-func Utilizations(nodes view.Nodes) []NodeUtilization {
-	answer := NodeUtilization{ClusterID: clusterID, Partition: PartitionName}
+// utilizationsOf lists the buckets of the one partition.
+func utilizationsOf(nodes view.Nodes) []NodeUtilization {
+	answer := NodeUtilization{ClusterID: clusterID, Partition: partitionName}
 	tenths := nodes.Tenths()
 	for _, name := range slices.Sorted(maps.Keys(tenths)) {
 		u := Utilization{Type: name}

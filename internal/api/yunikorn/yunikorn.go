@@ -1,5 +1,6 @@
-// Package yunikorn has the objects of YuniKorn's REST API, and makes them from
-// views. Their names, types and omissions are YuniKorn's, uneven as they are.
+// Package yunikorn is all of YuniKorn's REST API: the routes under /ws/v1, their
+// objects, the history of events and the metrics. It makes them from views.
+// Names, types and omissions are YuniKorn's, uneven as they are.
 package yunikorn
 
 import (
@@ -13,7 +14,7 @@ import (
 
 // The names of the one partition and the one cluster.
 const (
-	PartitionName = "default"
+	partitionName = "default"
 	clusterID     = "mycluster"
 )
 
@@ -52,6 +53,11 @@ type Error struct {
 	Description string `json:"description"`
 }
 
+// ErrorOf returns the body of an error.
+func ErrorOf(status int, message string) Error {
+	return Error{StatusCode: status, Message: message, Description: message}
+}
+
 // Validation is the verdict on a configuration.
 type Validation struct {
 	Allowed       bool   `json:"allowed"`
@@ -68,13 +74,13 @@ type Cluster struct {
 	ClusterName string              `json:"clusterName"`
 }
 
-// Clusters lists the one cluster.
-func Clusters(started time.Time) []Cluster {
+// clustersOf lists the one cluster.
+func clustersOf(started time.Time) []Cluster {
 	build := version.Get()
 	return []Cluster{{started.UnixNano(), []map[string]string{{
 		"buildVersion": build.Version, "buildDate": build.Date, "goVersion": build.GoVersion, "arch": runtime.GOARCH,
 		"coreSHA": build.Commit, "siSHA": build.Commit, "shimSHA": build.Commit, "rmId": clusterID,
-	}}, PartitionName, "kubernetes"}}
+	}}, partitionName, "kubernetes"}}
 }
 
 // Partition is the cluster's capacity and counts.
@@ -99,10 +105,10 @@ type Partition struct {
 	Transition      int64          `json:"lastStateTransitionTime,omitempty"`
 }
 
-// Partitions lists the one partition.
-func Partitions(started time.Time, s *view.Summary, root *view.Queue, apps []*view.Application) []Partition {
+// partitionsOf lists the one partition.
+func partitionsOf(started time.Time, s *view.Summary, root *view.Queue, apps []*view.Application) []Partition {
 	p := Partition{
-		ClusterID: clusterID, Name: PartitionName, Preemption: !s.Config.Preemption.Disabled, QuotaPreemption: s.Config.Preemption.Quota,
+		ClusterID: clusterID, Name: partitionName, Preemption: !s.Config.Preemption.Disabled, QuotaPreemption: s.Config.Preemption.Quota,
 		TotalNodes: s.Nodes, Applications: map[string]int{"total": len(apps)}, TotalContainers: s.Allocated - s.Released,
 		State: "Active", Transition: started.UnixNano(),
 	}
@@ -135,8 +141,8 @@ type Sample struct {
 	Containers   *int64 `json:"totalContainers,omitempty,string"`
 }
 
-// Histories returns the two histories.
-func Histories(minutes []view.Minute) (apps, containers []Sample) {
+// historiesOf returns the two histories.
+func historiesOf(minutes []view.Minute) (apps, containers []Sample) {
 	apps = []Sample{}
 	containers = []Sample{}
 	for _, m := range minutes {
@@ -158,8 +164,8 @@ type Check struct {
 	Succeeded                           bool
 }
 
-// HealthOf converts a result.
-func HealthOf(h *view.Health) Health {
+// healthOf converts a result.
+func healthOf(h *view.Health) Health {
 	health := Health{Healthy: h.Healthy()}
 	for _, check := range h.Checks {
 		health.HealthChecks = append(health.HealthChecks, Check{check.Name, check.Description, check.Diagnosis, check.Passed})

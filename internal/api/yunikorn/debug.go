@@ -1,4 +1,4 @@
-package api
+package yunikorn
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/api/yunikorn"
+	"github.com/allot-scheduler/allot/internal/api/route"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -17,12 +17,12 @@ import (
 func (c *call) stacks() (any, error) {
 	var text bytes.Buffer
 	err := pprof.Lookup("goroutine").WriteTo(&text, 2)
-	return encoded(text.Bytes()), err
+	return route.Encoded(text.Bytes()), err
 }
 
 func (c *call) logLevel() string {
 	level := slog.LevelDebug
-	for level < slog.LevelError && !c.log.Enabled(c.ctx, level) {
+	for level < slog.LevelError && !c.log.Enabled(c.Context(), level) {
 		level++
 	}
 	return strings.ToLower(level.String())
@@ -35,27 +35,27 @@ func (c *call) stateDump() (any, error) {
 		failed = cmp.Or(failed, err)
 		return value
 	}
-	apps, containers := yunikorn.Histories(c.views.Minutes())
+	apps, containers := historiesOf(c.Views.Minutes())
 	dump := map[string]any{
-		"timestamp": time.Now().UnixNano(), "clusterInfo": yunikorn.Clusters(c.views.Started), "appHistory": apps, "containerHistory": containers,
-		"partitions": part(c.wsPartitions()), "queues": []any{part(c.wsTree())},
-		"applications": part(c.wsDescribe(func(*view.Application) bool { return true })),
+		"timestamp": time.Now().UnixNano(), "clusterInfo": clustersOf(c.Views.Started), "appHistory": apps, "containerHistory": containers,
+		"partitions": part(c.getPartitions()), "queues": []any{part(c.getTree())},
+		"applications": part(c.describeApplications(func(*view.Application) bool { return true })),
 		"logLevel":     c.logLevel(), "rmDiagnostics": part(c.diagnostics()),
 	}
-	if c.seesNodes() {
-		dump["nodes"] = []any{map[string]any{"partitionName": yunikorn.PartitionName, "nodesInfo": part(c.wsNodes())}}
+	if c.SeesNodes() {
+		dump["nodes"] = []any{map[string]any{"partitionName": partitionName, "nodesInfo": part(c.getNodes())}}
 	}
-	if c.seesConfig() {
-		dump["config"] = part(yunikorn.ConfigOf(c.views.Config()))
-		dump["placementRules"] = []any{map[string]any{"partition": yunikorn.PartitionName, "rules": part(c.wsRules())}}
+	if c.SeesConfig() {
+		dump["config"] = part(configOf(c.Views.Config()))
+		dump["placementRules"] = []any{map[string]any{"partition": partitionName, "rules": part(c.getRules())}}
 	}
 	text, err := json.MarshalIndent(dump, "", "  ")
-	return encoded(text), cmp.Or(failed, err)
+	return route.Encoded(text), cmp.Or(failed, err)
 }
 
 // diagnostics has only counts, since the nodes and pods that YuniKorn's shim would add are in the dump already.
 func (c *call) diagnostics() (any, error) {
-	s, err := c.views.Summary(c.ctx)
+	s, err := c.Views.Summary(c.Context())
 	if err != nil {
 		return nil, err
 	}

@@ -118,8 +118,8 @@ func TestYuniKornRoutesHaveItsFieldsAndTypes(t *testing.T) {
 		top + "history/apps": "[]Apps", top + "history/containers": "[]Containers", top + "scheduler/healthcheck": "Health",
 		top + "scheduler/node-utilizations": "[]NodeUtil", top + "events/batch": "EventBatch", "/debug/fullstatedump": "StateDump",
 	}
-	for _, r := range yunikornRoutes() {
-		if path := pathOf(r.pattern, "red"); routes[path] == "" && path != top+"fullstatedump" && !strings.HasSuffix(path, "/stack") {
+	for _, r := range yunikorn.Routes(slog.Default()) {
+		if path := pathOf(r.Pattern, "red"); routes[path] == "" && !r.Stream && path != top+"fullstatedump" && !strings.HasSuffix(path, "/stack") {
 			t.Errorf("%s is not tested", path)
 		}
 	}
@@ -203,6 +203,22 @@ func TestEventsTellAnApplicationsCourseOnce(t *testing.T) {
 		}
 		if !slices.Contains(details["blue-big"], 501) {
 			t.Errorf("blue-big has no preemption: %v", details["blue-big"])
+		}
+	})
+}
+
+func TestABoundPodHasARecordForItsApplicationNodeUserAndGroup(t *testing.T) {
+	onMock(t, strings.Replace(queuesText, "users: [red-user]", "users: [other]", 1), func(r *rig) {
+		r.addNode("n1", 8)
+		r.addPods("red-job", "root.prod", 1, 1)
+		records := get[yunikorn.EventBatch](r, "admin", "/ws/v1/events/batch").EventRecords
+		var got []string
+		for _, e := range records[len(records)-4:] {
+			got = append(got, fmt.Sprintf("%d/%d/%d %s %s", e.Type, e.Change, e.Detail, e.Object, e.Reference))
+		}
+		want := []string{"2/2/200 red-job red-job-0-uid", "3/2/303 n1 red-job-0-uid", "5/2/603 red-user root.prod", "5/2/604 staff root.prod"}
+		if !slices.Equal(got, want) {
+			t.Errorf("the last records are %q, want %q", got, want)
 		}
 	})
 }
