@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/virtual"
 )
 
 // previewWindow is how many pods start before their binds are answered.
@@ -53,34 +54,16 @@ func (p *Preview) record(pod *ledger.PodSpec, course Course, node string, why *r
 
 // Admit gives the applications their queues, and starts nothing.
 func (p *Preview) Admit() {
-	for p.ctx.Err() == nil {
-		if decided, _ := p.step(0); !decided {
-			p.explain()
-			return
-		}
+	if _, err := virtual.Settle(p.ctx, &previewWorld{Preview: p}, p.now); err == nil {
+		p.explain()
 	}
 }
 
 // Run schedules for a span of the preview's time. Every bind succeeds, every
 // victim goes at once, and no pod ends by itself.
 func (p *Preview) Run(span time.Duration) {
-	until := p.now.Add(span)
-	for explained := false; p.ctx.Err() == nil; {
-		decided, wake := p.step(previewWindow)
-		switch {
-		case decided || !wake.IsZero() && !wake.After(p.now):
-			explained = false
-		case !explained: // Explaining moves demand between pools, so a step follows it.
-			p.explain()
-			explained = true
-		case wake.IsZero() || wake.After(until):
-			p.now = until
-			return
-		default:
-			p.now = wake
-			explained = false
-		}
-	}
+	world := &previewWorld{Preview: p, window: previewWindow, until: p.now.Add(span)}
+	_ = virtual.Run(p.ctx, world, p.now) // The only error is that of the caller's own context.
 }
 
 func (p *Preview) explain() {
@@ -89,29 +72,54 @@ func (p *Preview) explain() {
 	}
 }
 
-func (p *Preview) step(window int) (decided bool, wake time.Time) {
-	p.take()
-	p.loop.refreshOutdated()
-	decisions, wake := p.loop.engine.Step(p.now, window)
-	lookups := 0
-	for _, decision := range decisions {
-		switch decision := decision.(type) {
-		case *core.Start:
-			for _, member := range decision.Members {
-				p.bind(member)
-			}
-		case *core.Evict:
-			p.evict(decision)
-		case core.Fail:
-			p.record(decision.Pod, Fails, "", decision.Why)
-			p.take(watch.Change{Old: translate.Object(decision.Pod)})
-		case core.Lookup:
-			p.loop.carryOut(p.ctx, decision)
-			lookups++
-		}
+// previewWorld is the virtual.World of one call of Admit or Run.
+type previewWorld struct {
+	*Preview
+	window  int
+	until   time.Time
+	lookups int // that have not been answered
+}
+
+func (w *previewWorld) Step(now time.Time) ([]core.Decision, time.Time) {
+	w.awaitGroups()
+	w.take()
+	w.loop.refreshOutdated()
+	return w.loop.engine.Step(now, w.window)
+}
+
+func (w *previewWorld) Advance(wake time.Time) (time.Time, bool) {
+	w.explain()
+
+	// Explaining moves demand between pools, so a step follows it.
+	var settled bool
+	wake, settled = virtual.Step(w, w.now)
+	if !settled {
+		return w.now, true
 	}
-	p.awaitGroups(lookups)
-	return len(decisions) > 0, wake
+
+	if wake.IsZero() || wake.After(w.until) {
+		w.now = w.until
+		return w.now, false
+	}
+	w.now = wake
+	return w.now, true
+}
+
+func (w *previewWorld) Start(start *core.Start) {
+	for _, member := range start.Members {
+		w.bind(member)
+	}
+}
+
+func (w *previewWorld) Fail(fail core.Fail) {
+	w.record(fail.Pod, Fails, "", fail.Why)
+	w.take(watch.Change{Old: translate.Object(fail.Pod)})
+}
+
+// Lookup only asks, so that the look-ups of one step run side by side.
+func (w *previewWorld) Lookup(lookup core.Lookup) {
+	w.loop.carryOut(w.ctx, lookup)
+	w.lookups++
 }
 
 func (p *Preview) bind(member core.Member) {
@@ -124,27 +132,27 @@ func (p *Preview) bind(member core.Member) {
 	p.take(core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt}, watch.Change{Old: pod, New: &bound})
 }
 
-func (p *Preview) evict(evict *core.Evict) {
+func (w *previewWorld) Evict(evict *core.Evict) {
 	for _, victim := range evict.Victims {
 		if evict.Observed {
-			p.record(victim.Pod, Observed, victim.Pod.Node, evict.Why)
+			w.record(victim.Pod, Observed, victim.Pod.Node, evict.Why)
 			continue
 		}
-		p.record(victim.Pod, Evicted, victim.Pod.Node, evict.Why)
-		p.take(watch.Change{Old: translate.Object(victim.Pod)})
+		w.record(victim.Pod, Evicted, victim.Pod.Node, evict.Why)
+		w.take(watch.Change{Old: translate.Object(victim.Pod)})
 	}
 }
 
 // awaitGroups takes in the answers to look-ups, which cost none of the
-// preview's time. Whatever else the inbox has is news since the start.
-func (p *Preview) awaitGroups(count int) {
-	for count > 0 {
-		<-p.loop.inbox.bell
-		for _, item := range p.loop.inbox.take() {
+// preview's time. The rest of the inbox is dropped: it tells of changes since the preview began.
+func (w *previewWorld) awaitGroups() {
+	for w.lookups > 0 {
+		<-w.loop.inbox.bell
+		for _, item := range w.loop.inbox.take() {
 			if found, ok := item.(core.GroupsFound); ok {
-				p.take(found)
-				p.Lookups = append(p.Lookups, found)
-				count--
+				w.take(found)
+				w.Lookups = append(w.Lookups, found)
+				w.lookups--
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
 	"github.com/allot-scheduler/allot/internal/sim/trace"
+	"github.com/allot-scheduler/allot/internal/virtual"
 )
 
 // Limits on a run.
@@ -70,6 +71,7 @@ type Result struct {
 	Notes    []string
 }
 
+// player is the virtual.World of a trace.
 type player struct {
 	Options
 	engine *core.Engine
@@ -79,8 +81,10 @@ type player struct {
 	result Result
 	err    error // the first, which ends the run
 
+	pull   func() (*trace.Job, error, bool)
+	coming *trace.Job // the trace's next job, or nil at its end
+
 	now, origin    time.Duration
-	wake           time.Duration // that the engine asked for
 	quiet          time.Duration // how long to wait for the engine's timers alone
 	jobs           order.Bag[*job]
 	agenda         agenda
@@ -99,7 +103,7 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &player{Options: options, routes: routes, wake: never, quiet: patience + longestDelay(routes.config.Root)}
+	p := &player{Options: options, routes: routes, quiet: patience + min(virtual.LongestDelay(routes.config), trace.MaxTime)}
 	p.explainer.pools = len(routes.config.Pools) > 0
 	p.engine = core.New(routes.config, selectors{})
 	_, capacity := t.Cluster.Size()
@@ -115,7 +119,8 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	if p.err != nil {
 		return nil, p.err
 	}
-	p.result.Span, p.result.Queues = p.gauge.Now, p.gauge.Figures()
+	p.result.Span = p.gauge.Now
+	p.result.Queues = p.gauge.Figures()
 	return &p.result, nil
 }
 
@@ -123,86 +128,111 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 func (p *player) run(ctx context.Context, jobs iter.Seq2[*trace.Job, error]) {
 	pull, stop := iter.Pull2(jobs)
 	defer stop()
-	coming, err, more := pull()
-	p.fail(err)
-	if more && err == nil {
-		p.origin = coming.Submit
-		p.now = coming.Submit
+	p.pull = pull
+	p.readJob()
+	if p.coming == nil {
+		return
 	}
-	for p.err == nil && (more || len(p.jobs) > 0) {
-		next := p.agenda.next()
-		if more {
-			next = min(next, coming.Submit)
-		}
-		if next == never && p.wake-p.origin-p.gauge.Now > p.quiet {
-			p.breakDeadlock()
-		} else {
-			p.now = min(next, p.wake)
-			if p.now > MaxClock {
-				p.fail(fmt.Errorf("the run is still going after the limit of %.0f years", MaxClock.Hours()/24/365))
-				return
-			}
-		}
-		for p.err == nil && p.agenda.next() <= p.now {
-			if one := p.agenda.pop(); one != nil {
-				p.due(one)
-			}
-		}
-		for p.err == nil && more && coming.Submit <= p.now {
-			p.submit(coming)
-			coming, err, more = pull()
-			p.fail(err)
-		}
-		p.decide(ctx)
-		p.gauge.settle()
-		if p.Audit {
-			p.fail(p.engine.Audit())
-		}
+	p.origin = p.coming.Submit
+	p.now = p.origin
+	p.takeInDue()
+	p.fail(virtual.Run(ctx, p, p.clock()))
+}
+
+// readJob reads the trace's next job.
+func (p *player) readJob() {
+	job, err, _ := p.pull()
+	p.coming = job
+	if err != nil {
+		p.coming = nil
+		p.fail(err)
 	}
 }
 
-// decide steps the engine until it has nothing more to say at this instant.
-func (p *player) decide(ctx context.Context) {
-	for p.fail(ctx.Err()); p.err == nil; p.fail(ctx.Err()) {
-		if p.Progress != nil {
-			p.Progress(p.done)
+// takeInDue sees to the pods that are due by now, and submits the jobs that are.
+func (p *player) takeInDue() {
+	for p.err == nil && p.agenda.next() <= p.now {
+		if one := p.agenda.pop(); one != nil {
+			p.due(one)
 		}
-		most := window
-		if p.waitingDrivers > 0 {
-			most = 1
-		}
-		decisions, wake := p.engine.Step(p.clock(), most)
-		for _, decision := range decisions {
-			p.carryOut(decision)
-		}
-		p.wake = wake.Sub(epoch)
-		if wake.IsZero() {
-			p.wake = never
-		}
-		if len(decisions) == 0 && p.wake > p.now && !p.explain() {
-			return
-		}
+	}
+	for p.err == nil && p.coming != nil && p.coming.Submit <= p.now {
+		p.submit(p.coming)
+		p.readJob()
 	}
 }
 
-func (p *player) carryOut(decision core.Decision) {
-	switch d := decision.(type) {
-	case *core.Start:
-		for _, member := range d.Members {
-			p.start(member)
-		}
-	case *core.Evict:
-		if !d.Observed {
-			p.evict(d)
-		}
-	case core.Fail:
-		if j := podOf(d.Pod).job; !j.ended {
-			p.touch()
-			p.end(j, measure.Failed, d.Why.String())
-		}
-	case core.Lookup:
-		p.apply(core.GroupsFound{Lookup: d, Groups: []string{d.User}})
+// Advance implements virtual.World. The next instant is when a pod is due, a job comes or the engine wakes.
+func (p *player) Advance(wake time.Time) (time.Time, bool) {
+	if p.err == nil && p.explain() {
+		return p.clock(), true
 	}
+	p.gauge.settle()
+	if p.Audit {
+		p.fail(p.engine.Audit())
+	}
+	if p.err != nil || p.coming == nil && len(p.jobs) == 0 {
+		return time.Time{}, false
+	}
+	timer := never
+	if !wake.IsZero() {
+		timer = wake.Sub(epoch)
+	}
+	next := p.agenda.next()
+	if p.coming != nil {
+		next = min(next, p.coming.Submit)
+	}
+	if next == never && timer-p.origin-p.gauge.Now > p.quiet {
+		p.breakDeadlock()
+	} else {
+		p.now = min(next, timer)
+	}
+	if p.now > MaxClock {
+		p.fail(fmt.Errorf("the run is still going after the limit of %.0f years", MaxClock.Hours()/24/365))
+	}
+	p.takeInDue()
+	return p.clock(), p.err == nil
+}
+
+// Step implements virtual.World.
+func (p *player) Step(now time.Time) ([]core.Decision, time.Time) {
+	if p.err != nil {
+		return nil, time.Time{}
+	}
+	if p.Progress != nil {
+		p.Progress(p.done)
+	}
+	if p.waitingDrivers > 0 {
+		return p.engine.Step(now, 1)
+	}
+	return p.engine.Step(now, window)
+}
+
+// Start implements virtual.World.
+func (p *player) Start(start *core.Start) {
+	for _, member := range start.Members {
+		p.start(member)
+	}
+}
+
+// Evict implements virtual.World.
+func (p *player) Evict(evict *core.Evict) {
+	if !evict.Observed {
+		p.evict(evict)
+	}
+}
+
+// Fail implements virtual.World. The pod's whole job fails.
+func (p *player) Fail(fail core.Fail) {
+	if j := podOf(fail.Pod).job; !j.ended {
+		p.touch()
+		p.end(j, measure.Failed, fail.Why.String())
+	}
+}
+
+// Lookup implements virtual.World. A user is in one group, named like the user.
+func (p *player) Lookup(lookup core.Lookup) {
+	p.apply(core.GroupsFound{Lookup: lookup, Groups: []string{lookup.User}})
 }
 
 func (p *player) clock() time.Time { return epoch.Add(p.now) }
@@ -223,15 +253,4 @@ func (p *player) fail(err error) {
 	if p.err == nil {
 		p.err = err
 	}
-}
-
-func longestDelay(spec *queue.Spec) time.Duration {
-	longest := min(spec.Settings.PreemptionDelay, trace.MaxTime)
-	if spec.Template != nil {
-		longest = max(longest, min(spec.Template.Settings.PreemptionDelay, trace.MaxTime))
-	}
-	for _, child := range spec.Children {
-		longest = max(longest, longestDelay(child))
-	}
-	return longest
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 	"github.com/allot-scheduler/allot/internal/snapshot"
+	"github.com/allot-scheduler/allot/internal/virtual"
 )
 
 // Limits on a question.
@@ -82,7 +83,8 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 		}
 	}
 	next := cmp.Or(a.Next, a.Current)
-	a.Horizon = cmp.Or(a.Horizon, min(max(longestDelay(a.Current), longestDelay(next))+settling, MaxHorizon))
+	delay := max(virtual.LongestDelay(a.Current), virtual.LongestDelay(next))
+	a.Horizon = cmp.Or(a.Horizon, min(delay, MaxHorizon-settling)+settling)
 	changes, err := a.prepare(ctx, &a.Question)
 	if err != nil {
 		return nil, err
@@ -174,24 +176,4 @@ func (a *asking) noteLookups() {
 	} else if a.lookedUp {
 		a.note("Users' groups were looked up on this machine, which may know them otherwise than the scheduler's.")
 	}
-}
-
-// longestDelay returns the longest that a configuration puts off a preemption.
-func longestDelay(c *queue.Config) time.Duration {
-	longest := queue.DefaultPreemptionDelay
-	var visit func(*queue.Spec)
-	visit = func(spec *queue.Spec) {
-		longest = max(longest, spec.Settings.PreemptionDelay)
-		if spec.Template != nil {
-			longest = max(longest, spec.Template.Settings.PreemptionDelay)
-		}
-		if c.Preemption.Quota {
-			longest = max(longest, spec.Settings.QuotaDelay)
-		}
-		for _, child := range spec.Children {
-			visit(child)
-		}
-	}
-	visit(c.Root)
-	return min(longest, MaxHorizon)
 }

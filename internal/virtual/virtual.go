@@ -1,0 +1,80 @@
+// Package virtual runs an engine in virtual time: the clock stands still while
+// the engine decides, and then jumps to the next thing that happens. The
+// simulator and the preview of a change both run on it.
+package virtual
+
+import (
+	"context"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+)
+
+// World is an engine, and what stands in for its cluster.
+type World interface {
+	// Step calls the engine's Step, with a window of the world's choice.
+	Step(now time.Time) (decisions []core.Decision, wake time.Time)
+
+	// Each of these carries out a decision, and has told the engine what came
+	// of it by the next step.
+	Start(*core.Start)
+	Evict(*core.Evict)
+	Fail(core.Fail)
+	Lookup(core.Lookup)
+
+	// Advance is called when the engine has no more to do at an instant. Wake is
+	// when it wants its next step, or zero. Advance picks the next instant, does
+	// what is due by then and returns it, or returns false to end the run.
+	Advance(wake time.Time) (now time.Time, more bool)
+}
+
+// Run plays a world from an instant on, until the world or the context ends it.
+// The only error is the context's.
+func Run(ctx context.Context, world World, now time.Time) error {
+	for more := true; more; {
+		wake, err := Settle(ctx, world, now)
+		if err != nil {
+			return err
+		}
+		now, more = world.Advance(wake)
+	}
+	return nil
+}
+
+// Settle steps the engine until it has no more to do at an instant. It returns
+// when the engine wants its next step, or zero. The only error is the context's.
+func Settle(ctx context.Context, world World, now time.Time) (wake time.Time, err error) {
+	for ctx.Err() == nil {
+		if wake, settled := Step(world, now); settled {
+			return wake, nil
+		}
+	}
+	return time.Time{}, ctx.Err()
+}
+
+// Step steps the engine once, and has the world carry out its decisions. Unless
+// the engine has settled, another step must follow at the same instant.
+func Step(world World, now time.Time) (wake time.Time, settled bool) {
+	decisions, wake := world.Step(now)
+	for _, decision := range decisions {
+		carryOut(world, decision)
+	}
+	return wake, len(decisions) == 0 && (wake.IsZero() || wake.After(now))
+}
+
+func carryOut(world World, decision core.Decision) {
+	switch decision := decision.(type) {
+	case *core.Start:
+		world.Start(decision)
+	case *core.Evict:
+		world.Evict(decision)
+	case core.Fail:
+		world.Fail(decision)
+	case core.Lookup:
+		world.Lookup(decision)
+	case core.Warn:
+		// A warning is for a pod's owner, and changes no outcome.
+	case core.Witness:
+		// The mark is read after a restart, and a run has none.
+	}
+}
