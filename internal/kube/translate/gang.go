@@ -40,11 +40,9 @@ type declarationKey struct {
 	group *podGroup
 
 	taskGroups, parameters, namespace, application string
-	// A template may take after the pod. The watch gives pods with one spec the same
-	// containers, and those of one owner are taken to have the same labels.
-	role  string
-	model *v1.Container
-	owner string
+	// The template of the pod's own role may copy its constraints and labels. Pods
+	// of one role and one owner are taken to have the same labels.
+	role, constraints, owner string
 }
 
 // join fills in a pod's membership, and the application of a member that names

@@ -27,16 +27,20 @@ func (t *Translator) request(pod *v1.Pod) (resource.List, error) {
 	if reported || spec.Resources != nil || spec.Overhead != nil || len(spec.Containers) == 0 {
 		return sumRequests(pod, reported)
 	}
-	key := containers{first: &spec.Containers[0]}
+	key := containers{first: &spec.Containers[0], count: len(spec.Containers), initCount: len(spec.InitContainers)}
 	if len(spec.InitContainers) > 0 {
 		key.firstInit = &spec.InitContainers[0]
 	}
 	return t.sizes.get(key, func() (resource.List, error) { return sumRequests(pod, false) })
 }
 
-// containers stands for a pod's containers by where they are in memory, which
-// the watch makes the same for like pods.
-type containers struct{ first, firstInit *v1.Container }
+// containers identifies a pod's containers by where they are in memory. The watch
+// usually gives like pods the same slices, so their size is summed once. A pod
+// with slices of its own only misses the memo, and gets the same size.
+type containers struct {
+	first, firstInit *v1.Container
+	count, initCount int
+}
 
 func sumRequests(pod *v1.Pod, reported bool) (resource.List, error) {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{

@@ -53,10 +53,7 @@ func roleOf(pod *v1.Pod) string { return strings.TrimSpace(pod.Annotations[roleK
 func (t *Translator) declareTaskGroups(pod *v1.Pod, application, role string) (*ledger.Declaration, error) {
 	key := declarationKey{
 		settings: settingsOf(pod.Annotations), taskGroups: pod.Annotations[taskGroupsKey], parameters: pod.Annotations[parametersKey],
-		namespace: pod.Namespace, application: application, role: role, owner: controllerID(pod),
-	}
-	if len(pod.Spec.Containers) > 0 {
-		key.model = &pod.Spec.Containers[0]
+		namespace: pod.Namespace, application: application, role: role, constraints: constraintsOf(pod), owner: controllerID(pod),
 	}
 	return t.declarations.get(key, func() (*ledger.Declaration, error) {
 		groups, err := t.taskGroups.get(key.taskGroups, func() ([]taskGroup, error) { return readTaskGroups(key.taskGroups) })
@@ -72,6 +69,17 @@ func (t *Translator) declareTaskGroups(pod *v1.Pod, application, role string) (*
 		}
 		return key.adjust(d)
 	})
+}
+
+// constraintsOf encodes all that a template may copy from a pod's spec.
+func constraintsOf(pod *v1.Pod) string {
+	own := &pod.Spec
+	copied := v1.PodSpec{
+		NodeSelector: own.NodeSelector, Tolerations: own.Tolerations, Affinity: own.Affinity,
+		TopologySpreadConstraints: own.TopologySpreadConstraints, Containers: []v1.Container{{Ports: hostPorts(pod)}},
+	}
+	encoded, _ := copied.Marshal() // It cannot fail, and it writes maps in order.
+	return string(encoded)
 }
 
 func readTaskGroups(text string) ([]taskGroup, error) {
@@ -125,8 +133,9 @@ func (g *taskGroup) read() (err error) {
 	return nil
 }
 
-// template is a member that does not exist yet. Where the group says nothing of
-// its nodes and the declaring pod is in it, the pod shows what members are like.
+// template describes a member that does not exist yet. If the group sets no selector,
+// toleration or affinity, and the declaring pod is one of its members, the template
+// copies that pod's. What it copies must be in constraintsOf.
 func (g *taskGroup) template(declaring *v1.Pod) *ledger.PodSpec {
 	pod := &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: declaring.Namespace, Name: g.Name, UID: declaring.UID + types.UID("/"+g.Name), Labels: g.Labels},

@@ -39,9 +39,10 @@ func (w *Watcher) CatchUp(ctx context.Context) error {
 	})
 }
 
-// lastChange returns a version that the informer must reach. The cluster's own
-// counts other kinds too, so the informer may never see it: a second watch,
-// from where the first stands, shows the last that it will.
+// lastChange returns the resource version of the latest change of a pod, which the
+// informer must reach. The version of a list will not do: it counts changes of other
+// kinds too, so the informer may never see it. So a second watch starts from where
+// the informer stands, and runs until it passes that version or falls silent.
 func (w *Watcher) lastChange(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -17,10 +17,14 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube"
 )
 
-// Decoding pods is most of a scheduler's work, and holding them most of its
+// Decoding pods is most of a scheduler's work, and keeping them most of its
 // memory. So a pod's bytes are split before they are decoded: what is never read
 // is dropped, and what like pods have in common is decoded once and shared. As
 // with any object from an informer, nobody may change the result.
+//
+// Sharing only saves time and memory. Like pods are not always shared, so other
+// packages may cache by pointer but must give the same answers without it.
+// FuzzSplitAgreesWithUnmarshal compares the split with Kubernetes' own decoder.
 
 // podClient returns a client of the core group that decodes pods that way.
 func podClient(client *kube.Client) (rest.Interface, error) {

@@ -46,11 +46,16 @@ func leanPod(name string, noise bool) *v1.Pod {
 		},
 	}
 	if noise {
-		pod.Annotations["other"], pod.ManagedFields, pod.Spec.Hostname = name, []metav1.ManagedFieldsEntry{{Manager: name}}, name
+		pod.Annotations["other"] = name
+		pod.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: name}}
+		pod.Spec.Hostname = name
 		c := &pod.Spec.Containers[0]
-		c.Env, c.Args, c.VolumeMounts = []v1.EnvVar{{Name: "SECRET", Value: name}}, []string{name}, append(c.VolumeMounts, v1.VolumeMount{Name: name})
+		c.Env = []v1.EnvVar{{Name: "SECRET", Value: name}}
+		c.Args = []string{name}
+		c.VolumeMounts = append(c.VolumeMounts, v1.VolumeMount{Name: name})
 		pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{Name: name, VolumeSource: v1.VolumeSource{Projected: &v1.ProjectedVolumeSource{}}})
-		pod.Status.PodIP, pod.Status.ContainerStatuses[0].ContainerID = name, name
+		pod.Status.PodIP = name
+		pod.Status.ContainerStatuses[0].ContainerID = name
 		pod.Status.Conditions = append(pod.Status.Conditions, v1.PodCondition{Type: v1.ContainersReady, Status: v1.ConditionTrue})
 	}
 	return pod

@@ -85,7 +85,7 @@ func (o *Optional) look(ctx context.Context) {
 			return
 		case apierrors.IsNotFound(err):
 		case apierrors.IsForbidden(err):
-			// The server says so even of what it does not serve, so it matters only once it is missed.
+			// The server forbids even a resource that it does not serve, so warn only once a pod needs it.
 			if o.Missed.Load() && !o.warned {
 				o.warned = true
 				klog.FromContext(ctx).Error(err, "Pods wait for objects that allot may not read", "resource", o.Name())

@@ -2,24 +2,36 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 )
 
-// podInformer is client-go's reflector feeding a cache and the sink directly. A
+// podInformer is client-go's reflector, feeding a cache and the sink directly. A
 // shared informer would pass every change through two queues and three
-// goroutines first. Plugins may read the cache; it calls no handlers.
+// goroutines first.
+//
+// It stands in the factory so that plugins can read its cache, and it calls no
+// handlers. It embeds no informer, so a method that client-go adds fails to
+// compile until somebody has decided what it should do here.
 type podInformer struct {
-	cache.SharedIndexInformer // never run
-
 	source    cache.ListerWatcher
 	store     podStore
 	reflector *cache.Reflector
+	stopped   atomic.Bool
+	// wantsHandler is set once a handler has been refused. Callers often ignore
+	// that error, so the watcher then refuses to start.
+	wantsHandler atomic.Bool
 }
+
+var errNoHandlers = errors.New("the informer of pods calls no handlers; changes of pods go only to the watcher's sink")
 
 func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
 	source := cache.NewFilteredListWatchFromClient(client, "pods", metav1.NamespaceAll, func(options *metav1.ListOptions) {
@@ -29,19 +41,61 @@ func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
 			options.ResourceVersion = ""
 		}
 	})
-	idle := cache.NewSharedIndexInformer(source, &v1.Pod{}, 0, cache.Indexers{})
-	p := &podInformer{SharedIndexInformer: idle, source: source, store: podStore{Indexer: idle.GetIndexer(), sink: sink, listed: make(chan struct{})}}
+	indexer := cache.NewIndexer(cache.DeletionHandlingMetaNamespaceKeyFunc, cache.Indexers{})
+	p := &podInformer{source: source, store: podStore{Indexer: indexer, sink: sink, listed: make(chan struct{})}}
 	p.reflector = cache.NewReflectorWithOptions(source, &v1.Pod{}, &p.store, cache.ReflectorOptions{Name: "pods"})
 	return p
 }
 
-func (p *podInformer) RunWithContext(ctx context.Context) { p.reflector.RunWithContext(ctx) }
+func (p *podInformer) RunWithContext(ctx context.Context) {
+	defer p.stopped.Store(true)
+	p.reflector.RunWithContext(ctx)
+}
 
-// AddIndexers adds none. The plugins' only index is for kube-scheduler's queue.
-func (p *podInformer) AddIndexers(cache.Indexers) error { return nil }
-
+func (p *podInformer) Run(stop <-chan struct{})            { p.RunWithContext(wait.ContextForChannel(stop)) }
+func (p *podInformer) IsStopped() bool                     { return p.stopped.Load() }
 func (p *podInformer) HasSyncedChecker() cache.DoneChecker { return &p.store }
 func (p *podInformer) HasSynced() bool                     { return cache.IsDone(&p.store) }
+func (p *podInformer) LastSyncResourceVersion() string     { return p.reflector.LastSyncResourceVersion() }
+func (p *podInformer) GetController() cache.Controller     { return p }
+func (p *podInformer) GetStore() cache.Store               { return p.store.Indexer }
+func (p *podInformer) GetIndexer() cache.Indexer           { return p.store.Indexer }
+
+// AddIndexers adds none, so reading by such an index is an error. The plugins'
+// only index is for kube-scheduler's queue, which allot does not run.
+func (p *podInformer) AddIndexers(cache.Indexers) error { return nil }
+
+// SetTransform is called by the factory, which ignores the error.
+func (p *podInformer) SetTransform(cache.TransformFunc) error {
+	return errors.New("pods are trimmed as they are decoded, and take no transform")
+}
+
+func (p *podInformer) refuseHandler() error {
+	p.wantsHandler.Store(true)
+	return errNoHandlers
+}
+
+func (p *podInformer) AddEventHandler(cache.ResourceEventHandler) (cache.ResourceEventHandlerRegistration, error) {
+	return nil, p.refuseHandler()
+}
+
+func (p *podInformer) AddEventHandlerWithResyncPeriod(cache.ResourceEventHandler, time.Duration) (cache.ResourceEventHandlerRegistration, error) {
+	return nil, p.refuseHandler()
+}
+
+func (p *podInformer) AddEventHandlerWithOptions(cache.ResourceEventHandler, cache.HandlerOptions) (cache.ResourceEventHandlerRegistration, error) {
+	return nil, p.refuseHandler()
+}
+
+func (p *podInformer) RemoveEventHandler(cache.ResourceEventHandlerRegistration) error {
+	return errNoHandlers
+}
+
+func (p *podInformer) SetWatchErrorHandler(cache.WatchErrorHandler) error { return p.refuseHandler() }
+
+func (p *podInformer) SetWatchErrorHandlerWithContext(cache.WatchErrorHandlerWithContext) error {
+	return p.refuseHandler()
+}
 
 // podStore is written by the reflector alone.
 type podStore struct {

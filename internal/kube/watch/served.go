@@ -18,7 +18,7 @@ type Served struct {
 	DeviceTaintRules bool // from 1.37
 }
 
-// patience bounds a question about what is served.
+// patience limits a question about what is served.
 const patience = 20 * time.Second
 
 // Discover asks the API server what it serves. It is also the first sign of

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// templateBytes bounds the encoded size of what each part keeps for reuse.
+// templateBytes limits the encoded size of what each part keeps for reuse.
 const templateBytes = 2 << 20
 
 // part decodes a pod's metadata, spec or status. Each has its own templates, so
@@ -36,10 +36,13 @@ func (p *part[T, P]) decode(into P) error {
 		p.templates[string(p.shared)] = template
 	}
 	*into = *template
-	return into.Unmarshal(p.own) // It adds to what is there, and no own field is.
+	// Unmarshal merges into what is there. No field is both own and shared, so
+	// it writes to nothing that the template points to.
+	return into.Unmarshal(p.own)
 }
 
-// pieces are the fields of one message, sorted by a plan.
+// pieces are the encoded fields of one message that a plan keeps: those that like
+// pods may share, those of this pod alone, and the entries of its labels.
 type pieces struct {
 	shared, own []byte
 	labels      [][]byte

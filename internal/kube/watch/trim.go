@@ -40,7 +40,7 @@ var (
 	})
 	specPlan = planOf[v1.PodSpec](map[string]rule{
 		"NodeName": own,
-		"Volumes":  {own: true, keep: func(volume []byte) bool { return !followsThePod(field(volume, volumeSource)) }},
+		"Volumes":  {own: true, keep: func(volume []byte) bool { return !worksOnAnyNode(field(volume, volumeSource)) }},
 		"Containers InitContainers": {within: planOf[v1.Container](map[string]rule{
 			"Image Command Args WorkingDir Env EnvFrom LivenessProbe ReadinessProbe StartupProbe Lifecycle": dropped,
 			"VolumeMounts": {keep: hasAny[v1.VolumeMount]("BindMountOptions")},
@@ -56,8 +56,12 @@ var (
 		"Message HostIP HostIPs PodIP PodIPs EphemeralContainerStatuses": dropped,
 	})
 
-	volumeSource, followsThePod    = number[v1.Volume]("VolumeSource"), hasAny[v1.VolumeSource]("Projected ConfigMap Secret DownwardAPI")
-	conditionType, conditionStatus = number[v1.PodCondition]("Type"), number[v1.PodCondition]("Status")
+	volumeSource = number[v1.Volume]("VolumeSource")
+	// The kubelet makes these volumes on any node, so they do not matter to scheduling.
+	worksOnAnyNode = hasAny[v1.VolumeSource]("Projected ConfigMap Secret DownwardAPI")
+
+	conditionType   = number[v1.PodCondition]("Type")
+	conditionStatus = number[v1.PodCondition]("Status")
 )
 
 func isReadAnnotation(entry []byte) bool {

@@ -19,8 +19,8 @@ import (
 )
 
 // Change is an object that was added, changed or deleted. Old is nil for a new
-// object and New for a deleted one. Both are shared, and only to be read. A pod
-// that has changed need not have an Old, unless that had another UID.
+// object and New for a deleted one. Both are shared, and only to be read. For a
+// changed pod Old may be nil too, but never if a pod with another UID had its name.
 type Change struct{ Old, New any }
 
 // Latest is the object as it is now, or as it was when it was deleted.
@@ -106,6 +106,9 @@ func handlerFor(sink func(Change)) cache.ResourceEventHandler {
 func (w *Watcher) Start(ctx context.Context) error {
 	if w.err != nil {
 		return w.err
+	}
+	if w.pods.wantsHandler.Load() {
+		return errNoHandlers
 	}
 	w.Factory.StartWithContext(ctx)
 	for _, factory := range w.configMaps {
