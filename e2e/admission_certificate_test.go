@@ -31,7 +31,9 @@ func TestAdmissionRotatesItsCertificate(t *testing.T) {
 		registered := must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "zz-allot-webhook", metav1.GetOptions{}))(t)
 		return registered.Webhooks[0].ClientConfig.CABundle
 	}
-	seen, requests, upgraded := map[time.Time]bool{}, 0, false
+	seen := map[time.Time]bool{}
+	requests := 0
+	upgraded := false
 	awaitThat(t, "four certificates were served", func() bool {
 		requests++
 		succeed(t, tryPod(t, a.bob, "team", nil))
@@ -60,7 +62,8 @@ func TestAdmissionRotatesItsCertificate(t *testing.T) {
 
 // TestAdmissionWithCertManager does cert-manager's part, as the chart's objects ask for it.
 func TestAdmissionWithCertManager(t *testing.T) {
-	allot, port := BuildAllot(t), must(freePorts(1))(t)[0]
+	allot := BuildAllot(t)
+	port := must(freePorts(1))(t)[0]
 	objects := decodeObjects(t, must(renderChart(t, "allot", "--set", "admission.certManager=true,admission.port="+port))(t))
 	wanted := byKindAndName(objects)["Certificate/allot-webhook"]["spec"].(map[string]any)
 	chain, key, err := cert.GenerateSelfSignedCertKey(wanted["dnsNames"].([]any)[0].(string), nil, nil)

@@ -37,7 +37,8 @@ type admitting struct {
 
 func startAdmitting(t *testing.T, namespace string, helmArgs ...string) *admitting {
 	t.Helper()
-	allot, port := BuildAllot(t), must(freePorts(1))(t)[0]
+	allot := BuildAllot(t)
+	port := must(freePorts(1))(t)[0]
 	return StartCluster(t).helmInstall(t, namespace, append(helmArgs, "--set", "admission.port="+port)...).admit(t, allot, port)
 }
 
@@ -59,7 +60,8 @@ func (in *installation) admit(t *testing.T, allot, port string) *admitting {
 	must(a.Client.RbacV1().ClusterRoleBindings().Create(t.Context(), &rbacv1.ClusterRoleBinding{
 		ObjectMeta: named("tenant"), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "tenant"}, Subjects: []rbacv1.Subject{{Kind: "Group", Name: "tenants"}},
 	}, metav1.CreateOptions{}))(t)
-	a.ann, a.bob = a.actAs(t, "ann@example.com", "tenants", `CN=R&D <"é">,O=a\b`), a.actAs(t, "bob", "tenants")
+	a.ann = a.actAs(t, "ann@example.com", "tenants", `CN=R&D <"é">,O=a\b`)
+	a.bob = a.actAs(t, "bob", "tenants")
 	awaitThat(t, "the policies are in force", func() bool {
 		err := tryPod(t, a.bob, "kube-system", func(pod *v1.Pod) { pod.Labels["allot.dev/demand"] = "x" })
 		return err != nil && strings.Contains(err.Error(), "allot-pods")
@@ -132,7 +134,10 @@ func tryPod(t *testing.T, who kubernetes.Interface, namespace string, change fun
 
 func forAllot(pod *v1.Pod) { pod.Spec.SchedulerName = "allot" }
 
-func asBoss(pod *v1.Pod) { pod.Spec.SchedulerName, pod.Annotations[identityKey] = "allot", bossStamp }
+func asBoss(pod *v1.Pod) {
+	pod.Spec.SchedulerName = "allot"
+	pod.Annotations[identityKey] = bossStamp
+}
 
 func submitter(object metav1.Object) string {
 	var info struct{ User string }
@@ -156,8 +161,12 @@ func tenantDeployment(name string, annotations map[string]string) *appsv1.Deploy
 
 // tryWorkloads submits one of each kind as a dry run, and returns the stored template or the refusal.
 func tryWorkloads(t *testing.T, who kubernetes.Interface, namespace string, annotations map[string]string, check func(kind string, stored *v1.PodTemplateSpec, err error)) {
-	ctx, apps, batch := t.Context(), who.AppsV1(), who.BatchV1()
-	name, spec, job := named("tried"), tenantDeployment("tried", annotations).Spec, tenantJob("tried", annotations)
+	ctx := t.Context()
+	apps := who.AppsV1()
+	batch := who.BatchV1()
+	name := named("tried")
+	spec := tenantDeployment("tried", annotations).Spec
+	job := tenantJob("tried", annotations)
 	deployment, err := apps.Deployments(namespace).Create(ctx, &appsv1.Deployment{ObjectMeta: name, Spec: spec}, dryCreate)
 	check("Deployment", &deployment.Spec.Template, err)
 	replicas, err := apps.ReplicaSets(namespace).Create(ctx, &appsv1.ReplicaSet{ObjectMeta: name, Spec: appsv1.ReplicaSetSpec{Selector: spec.Selector, Template: spec.Template}}, dryCreate)

@@ -38,10 +38,12 @@ func TestAdmission(t *testing.T) {
 	t.Run("forgery with the webhook down", func(t *testing.T) {
 		a.testForgery(t, pod.Name)
 		wantRefusal(t, "the label", tryPod(t, a.bob, "team", func(pod *v1.Pod) {
-			pod.Spec.SchedulerName, pod.Labels["yunikorn.apache.org/username"] = "allot", "boss"
+			pod.Spec.SchedulerName = "allot"
+			pod.Labels["yunikorn.apache.org/username"] = "boss"
 		}), forgery)
 		wantRefusal(t, "other groups", tryPod(t, a.bob, "team", func(pod *v1.Pod) {
-			pod.Spec.SchedulerName, pod.Annotations[identityKey] = "allot", `{"user":"bob","groups":["admins"]}`
+			pod.Spec.SchedulerName = "allot"
+			pod.Annotations[identityKey] = `{"user":"bob","groups":["admins"]}`
 		}), forgery)
 		wantRefusal(t, "new code under the old user", a.patchDeployment(t, a.bob, "anns", newImage), forgery)
 		succeed(t, a.patchDeployment(t, a.bob, "anns", `{"spec":{"replicas":0}}`))
@@ -157,7 +159,10 @@ func (a *admitting) testForgery(t *testing.T, pod string) {
 
 func (a *admitting) testPlacement(t *testing.T) {
 	pinned := func(scheduler string) func(*v1.Pod) {
-		return func(pod *v1.Pod) { pod.Spec.SchedulerName, pod.Spec.NodeName = scheduler, "node" }
+		return func(pod *v1.Pod) {
+			pod.Spec.SchedulerName = scheduler
+			pod.Spec.NodeName = "node"
+		}
 	}
 	wantRefusal(t, "nodeName", tryPod(t, a.bob, "plain", pinned("allot")), "would pass every quota")
 	wantRefusal(t, "nodeName under a third name", tryPod(t, a.bob, "team", pinned("third")), "would pass every quota")
@@ -167,7 +172,10 @@ func (a *admitting) testPlacement(t *testing.T) {
 	succeed(t, tryPod(t, a.actAs(t, "system:node:node", "system:nodes", "tenants"), "team", pinned("")))
 
 	owners := []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "DaemonSet", Name: "agent", UID: "1"}}
-	daemon := func(pod *v1.Pod) { pod.Spec.SchedulerName, pod.OwnerReferences = "allot", owners }
+	daemon := func(pod *v1.Pod) {
+		pod.Spec.SchedulerName = "allot"
+		pod.OwnerReferences = owners
+	}
 	wantRefusal(t, "a DaemonSet as owner", tryPod(t, a.bob, "team", daemon), "DaemonSet as its owner")
 	pods := a.bob.CoreV1().Pods("team")
 	pod := must(pods.Create(t.Context(), tenantPod(forAllot), metav1.CreateOptions{}))(t)
@@ -183,8 +191,10 @@ func (a *admitting) testPlacement(t *testing.T) {
 func (a *admitting) testSchedulersRights(t *testing.T) {
 	scheduler := a.actAs(t, "system:serviceaccount:allot:allot")
 	demand := func(pod *v1.Pod) {
-		pod.Labels["allot.dev/demand"], pod.Spec.AutomountServiceAccountToken = "true", new(false)
-		pod.Spec.SchedulerName, pod.Spec.Containers[0].Name = "allot", "allot-demand"
+		pod.Labels["allot.dev/demand"] = "true"
+		pod.Spec.AutomountServiceAccountToken = new(false)
+		pod.Spec.SchedulerName = "allot"
+		pod.Spec.Containers[0].Name = "allot-demand"
 	}
 	pods := scheduler.CoreV1().Pods("team")
 	pod := must(pods.Create(t.Context(), tenantPod(demand), metav1.CreateOptions{}))(t)
@@ -236,7 +246,8 @@ func TestAdmissionWithADeadWebhook(t *testing.T) {
 	}
 
 	must(runHelm(t, a.Kubeconfig, "uninstall", "allot", "--namespace", "allot"))(t)
-	api, all := a.Client.AdmissionregistrationV1(), metav1.ListOptions{}
+	api := a.Client.AdmissionregistrationV1()
+	all := metav1.ListOptions{}
 	if n := len(must(api.MutatingWebhookConfigurations().List(t.Context(), all))(t).Items) +
 		len(must(api.ValidatingWebhookConfigurations().List(t.Context(), all))(t).Items) +
 		len(must(api.ValidatingAdmissionPolicies().List(t.Context(), all))(t).Items) +
@@ -253,7 +264,8 @@ func TestAdmissionWithYuniKornsSettings(t *testing.T) {
 		"admissionController.filtering.bypassNamespaces":  "^plain$",
 		"admissionController.accessControl.externalUsers": "^airflow-",
 	}}, metav1.CreateOptions{}))(t)
-	webhook, airflow := a.startWebhook(t), a.actAs(t, "airflow-worker", "tenants")
+	webhook := a.startWebhook(t)
+	airflow := a.actAs(t, "airflow-worker", "tenants")
 	admitted := func(namespace string) *v1.Pod {
 		return must(a.bob.CoreV1().Pods(namespace).Create(t.Context(), tenantPod(nil), dryCreate))(t)
 	}

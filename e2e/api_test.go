@@ -25,8 +25,11 @@ import (
 // addTenant makes a namespace with two pods and an account that may list them, and returns its token and the pods' UIDs.
 // The account may also list nodes and get any URL, so that every route that has pods answers it.
 func addTenant(t *testing.T, cluster *Cluster, name string) (token string, uids []string) {
-	ctx, create, meta := t.Context(), metav1.CreateOptions{}, metav1.ObjectMeta{Name: name}
-	core, rbac := cluster.Client.CoreV1(), cluster.Client.RbacV1()
+	ctx := t.Context()
+	create := metav1.CreateOptions{}
+	meta := metav1.ObjectMeta{Name: name}
+	core := cluster.Client.CoreV1()
+	rbac := cluster.Client.RbacV1()
 	subjects := []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: name, Name: name}}
 	list := func(resource string) rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{resource}, Verbs: []string{"get", "list"}}
@@ -84,9 +87,11 @@ func everyPath(t *testing.T, tenant string) []string {
 }
 
 func TestTenantsSeeOnlyTheirOwnPods(t *testing.T) {
-	cluster, address := StartCluster(t), loopback+":"+must(freePorts(1))(t)[0]
+	cluster := StartCluster(t)
+	address := loopback + ":" + must(freePorts(1))(t)[0]
 	addSharedQueue(t, cluster, "default")
-	tokens, secrets := map[string]string{}, map[string][]string{}
+	tokens := map[string]string{}
+	secrets := map[string][]string{}
 	for _, tenant := range []string{"amber", "violet"} {
 		tokens[tenant], secrets[tenant] = addTenant(t, cluster, tenant)
 		secrets[tenant] = append(secrets[tenant], tenant)

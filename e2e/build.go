@@ -19,7 +19,7 @@ const kubernetesVersion = "v1.37.2"
 // stagingModule finds the modules that Kubernetes keeps in its own tree, and publishes under v0 versions.
 var stagingModule = regexp.MustCompile(`(?m)^\s*(k8s\.io/\S+) => \./staging/`)
 
-// controlPlane returns a folder that holds etcd and kube-apiserver.
+// controlPlane returns a folder with etcd and kube-apiserver.
 var controlPlane = sync.OnceValues(func() (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		return filepath.Abs(dir)

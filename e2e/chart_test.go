@@ -29,7 +29,8 @@ func byKindAndName(objects []*unstructured.Unstructured) map[string]map[string]a
 
 func TestChartGivesTheManifests(t *testing.T) {
 	for namespace, args := range map[string][]string{"allot": nil, "yunikorn": {"--values", chartDir + "/values-yunikorn.yaml"}} {
-		rendered, kept := must(renderChart(t, namespace, args...))(t), byKindAndName(manifests(t, namespace+".yaml"))
+		rendered := must(renderChart(t, namespace, args...))(t)
+		kept := byKindAndName(manifests(t, namespace+".yaml"))
 		delete(kept, "Namespace/allot")
 		if diff := cmp.Diff(kept, byKindAndName(decodeObjects(t, rendered))); diff != "" {
 			t.Errorf("run deploy/manifests/render:\n%s", diff)
@@ -55,7 +56,8 @@ func TestChartRefusesBadValues(t *testing.T) {
 }
 
 func TestChartCarriesFilesUnchanged(t *testing.T) {
-	queues, path := "\ufeff# é {{ .Values }} <&>\r\npartitions:\r\n\t- \"a\": 10000000  \r\n", t.TempDir()+"/queues.yaml"
+	queues := "\ufeff# é {{ .Values }} <&>\r\npartitions:\r\n\t- \"a\": 10000000  \r\n"
+	path := t.TempDir() + "/queues.yaml"
 	succeed(t, os.WriteFile(path, []byte(queues), 0o600))
 	objects := byKindAndName(decodeObjects(t, must(renderChart(t, "allot", "--set-file", "queues="+path,
 		"--set", "monitoring.dashboard=true,monitoring.alerts=true"))(t)))
@@ -74,7 +76,8 @@ func TestChartCarriesFilesUnchanged(t *testing.T) {
 
 // TestChartOptions has the API server judge, strictly, all objects whose kind it knows, and the programs their arguments.
 func TestChartOptions(t *testing.T) {
-	cluster, allot := StartCluster(t), BuildAllot(t)
+	cluster := StartCluster(t)
+	allot := BuildAllot(t)
 	for _, values := range []string{
 		"admission.enabled=false,flowSchema=false,scheduler.demandPods=false,scheduler.insecure=true,priorityClassName=mine",
 		"admission.certManager=true,admission.hostNetwork=true,admission.port=9443,admission.trustedGroups={o'brien},admission.trustedUsers={a\\,b}",

@@ -54,7 +54,8 @@ func addLeadersPod(t *testing.T, in *installation, port string) {
 
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: must(os.Hostname())(t)}}
 	pod.Spec = must(in.Client.AppsV1().Deployments(in.namespace).Get(t.Context(), "allot", metav1.GetOptions{}))(t).Spec.Template.Spec
-	pod.Spec.NodeName, pod.Spec.Containers[0].Ports[0].ContainerPort = node.Name, int32(must(strconv.Atoi(port))(t))
+	pod.Spec.NodeName = node.Name
+	pod.Spec.Containers[0].Ports[0].ContainerPort = int32(must(strconv.Atoi(port))(t))
 	pod = must(core.Pods(in.namespace).Create(t.Context(), pod, metav1.CreateOptions{}))(t)
 	pod.Status.PodIP = loopback
 	must(core.Pods(in.namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{}))(t)
@@ -64,7 +65,8 @@ func TestCommandsFindTheSchedulerThroughTheKubeconfig(t *testing.T) {
 	if host := must(os.Hostname())(t); host != strings.ToLower(host) {
 		t.Skipf("no pod can have this machine's name, %s", host)
 	}
-	allot, port := BuildAllot(t), must(freePorts(1))(t)[0]
+	allot := BuildAllot(t)
+	port := must(freePorts(1))(t)[0]
 	in := StartCluster(t).helmInstall(t, "allot", "--set", "admission.enabled=false")
 	addSharedQueue(t, in.Cluster, in.namespace)
 	addLeadersPod(t, in, port)
@@ -72,7 +74,8 @@ func TestCommandsFindTheSchedulerThroughTheKubeconfig(t *testing.T) {
 	for _, tenant := range []string{"amber", "violet"} {
 		kubeconfig := must(clientcmd.LoadFromFile(in.Kubeconfig))(t)
 		kubeconfig.AuthInfos["admin"].Token, _ = addTenant(t, in.Cluster, tenant)
-		kubeconfig.Contexts["e2e"].Namespace, kubeconfigs[tenant] = tenant, filepath.Join(t.TempDir(), "kubeconfig")
+		kubeconfig.Contexts["e2e"].Namespace = tenant
+		kubeconfigs[tenant] = filepath.Join(t.TempDir(), "kubeconfig")
 		succeed(t, clientcmd.WriteToFile(*kubeconfig, kubeconfigs[tenant]))
 	}
 	rbac := in.Client.RbacV1()

@@ -223,7 +223,7 @@ func (c *Cluster) Stage(program string, args ...string) scenario.Stage {
 	})}
 }
 
-// freePorts holds all ports until it has the last, so that they differ.
+// freePorts keeps all ports open until it has the last, so that they differ.
 func freePorts(n int) ([]string, error) {
 	ports := make([]string, n)
 	for i := range ports {

@@ -50,11 +50,13 @@ func (p *probe) conflicts() {
 
 func (p *probe) status() {
 	pod := p.addPod("job", "")
-	pod.Status.Message, pod.Spec.ActiveDeadlineSeconds = "first", ptr.To[int64](100)
+	pod.Status.Message = "first"
+	pod.Spec.ActiveDeadlineSeconds = ptr.To[int64](100)
 	pod, err := p.pods.Update(p.ctx, pod, metav1.UpdateOptions{})
 	p.ok(err)
 	p.equal("after an update", []any{pod.Status.Message, *pod.Spec.ActiveDeadlineSeconds}, []any{"", int64(100)})
-	pod.Status.Message, pod.Spec.ActiveDeadlineSeconds = "second", ptr.To[int64](50)
+	pod.Status.Message = "second"
+	pod.Spec.ActiveDeadlineSeconds = ptr.To[int64](50)
 	pod, err = p.pods.UpdateStatus(p.ctx, pod, metav1.UpdateOptions{})
 	p.ok(err)
 	p.equal("after an update of the status", []any{pod.Status.Message, *pod.Spec.ActiveDeadlineSeconds}, []any{"second", int64(100)})
@@ -191,7 +193,8 @@ func (p *probe) events() {
 	event := parse[eventsv1.Event](p, `{metadata: {name: new}, regarding: {kind: Pod, namespace: NAMESPACE, name: job}, type: Normal,
   eventTime: "2026-01-01T00:00:00.000000Z", reportingController: test, reportingInstance: one, action: Wait, reason: Full, note: no room}`)
 	p.ok(errorOf(events.Create(p.ctx, event, metav1.CreateOptions{})))
-	event.Name, event.Note = "long", strings.Repeat("x", 1025)
+	event.Name = "long"
+	event.Note = strings.Repeat("x", 1025)
 	p.refused(errorOf(events.Create(p.ctx, event, metav1.CreateOptions{})), 422, "at most 1024")
 
 	legacy := p.client.CoreV1().Events(p.namespace)

@@ -32,7 +32,9 @@ func (p *probe) podDefaults() {
 	pod := p.newPod("web", `priorityClassName: NAMESPACE, hostNetwork: true,
   containers: [{name: main, image: none, ports: [{containerPort: 80}], resources: {limits: {cpu: 2}}}],
   affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {}, matchLabelKeys: [app]}]}}`)
-	pod.Name, pod.GenerateName, pod.Status.Phase = "", "web-", v1.PodRunning
+	pod.Name = ""
+	pod.GenerateName = "web-"
+	pod.Status.Phase = v1.PodRunning
 	var got *v1.Pod
 	p.eventually("the priority class is known", func() bool {
 		var err error
@@ -110,7 +112,8 @@ func (p *probe) binding() {
 	w := p.watchPods(metav1.ListOptions{ResourceVersion: before.ResourceVersion})
 	p.ok(p.bind(bindingOf("job", "elsewhere"), metav1.DryRunAll))
 	binding := bindingOf("job", node.Name)
-	binding.UID, binding.Annotations = before.UID, map[string]string{"by": "test"}
+	binding.UID = before.UID
+	binding.Annotations = map[string]string{"by": "test"}
 	p.ok(p.bind(binding))
 
 	pod := p.getPod("job")
@@ -140,7 +143,8 @@ func (p *probe) bindingRefusals() {
 	other = bindingOf("job", "node")
 	other.UID = "other"
 	p.refused(p.bind(other), 409, "UID in precondition")
-	other.UID, other.ResourceVersion = pod.UID, "1"
+	other.UID = pod.UID
+	other.ResourceVersion = "1"
 	p.refused(p.bind(other), 409, "ResourceVersion in precondition")
 	p.ok(p.bind(bindingOf("job", "node")))
 	p.refused(p.bind(bindingOf("job", "node")), 409, `Operation cannot be fulfilled on pods/binding "job": pod job is already assigned to node "node"`)

@@ -67,7 +67,8 @@ func eachCheck(t *testing.T, run func(*testing.T, func(*testing.T, *rest.Config)
 			t.Run(c.name+"/"+format, func(t *testing.T) {
 				run(t, func(t *testing.T, config *rest.Config) {
 					config = rest.CopyConfig(config)
-					config.ContentType, config.WarningHandler = contentType, rest.NoWarnings{}
+					config.ContentType = contentType
+					config.WarningHandler = rest.NoWarnings{}
 					c.check(newProbe(t, config, c.name+"-"+format))
 				})
 			})

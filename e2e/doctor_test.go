@@ -43,7 +43,8 @@ func (a *admitting) wantFindings(t *testing.T, namespace string, want ...[3]stri
 
 func TestDoctor(t *testing.T) {
 	a := startAdmitting(t, "allot", "--set-file", "queues=../examples/namespaces.yaml", "--set", "schedulerNames={allot,yunikorn}")
-	ctx, create := t.Context(), metav1.CreateOptions{}
+	ctx := t.Context()
+	create := metav1.CreateOptions{}
 	a.wantFindings(t, "allot",
 		[3]string{"warning", "install", "0 of the scheduler's 2"}, [3]string{"error", "leader", "nothing is scheduled"},
 		[3]string{"error", "admission", "mutatingwebhookconfiguration"}, [3]string{"error", "admission", "validatingwebhookconfiguration"})
@@ -70,7 +71,8 @@ func TestDoctor(t *testing.T) {
 
 	must(a.Client.CoreV1().Pods("plain").Create(ctx, tenantPod(func(pod *v1.Pod) { pod.Spec.SchedulerName = "volcano\x1b[2J" }), create))(t)
 	must(a.Client.CoreV1().Pods("plain").Create(ctx, tenantPod(func(pod *v1.Pod) {
-		pod.Labels["component"], pod.Spec.NodeName = "yunikorn-scheduler", "node"
+		pod.Labels["component"] = "yunikorn-scheduler"
+		pod.Spec.NodeName = "node"
 	}), create))(t)
 	must(a.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Create(ctx, yunikornsWebhook("https://"+loopback+":"+a.port, nil), create))(t)
 	must(a.Client.CoreV1().ConfigMaps("allot").Patch(ctx, "allot", types.MergePatchType, []byte(`{"data":{"queues.yaml":"partitions: [","log.level":"INFO"}}`), metav1.PatchOptions{}))(t)

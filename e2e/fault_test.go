@@ -26,7 +26,7 @@ import (
 const loadNodes, loadCores, loadMax, loadBacklog = 10, 8, 50, 160
 
 // load keeps a backlog of pods of one core, in two queues, and ends each soon after it is bound.
-// It holds every state that its watch shows to the nodes and the queues' max.
+// It checks every state that its watch shows against the nodes' size and the queues' max.
 type load struct {
 	*Cluster
 	t *testing.T
@@ -48,7 +48,8 @@ func (l *load) see(object any, gone bool) {
 		delete(l.pods, pod.Name)
 		return
 	}
-	onNode, inQueue := 0, 0
+	onNode := 0
+	inQueue := 0
 	for _, other := range l.pods {
 		if other.Spec.NodeName != "" && other.Spec.NodeName == pod.Spec.NodeName {
 			onNode++
@@ -92,7 +93,8 @@ func (l *load) turn(ctx context.Context, create bool) int {
 }
 
 func TestKillingLeadersAndTheAPIServerUnderLoad(t *testing.T) {
-	ctx, allot := t.Context(), BuildAllot(t)
+	ctx := t.Context()
+	allot := BuildAllot(t)
 	l := &load{Cluster: StartCluster(t), t: t, pods: map[string]*v1.Pod{}}
 	core := l.Client.CoreV1()
 	_, _ = core.Namespaces().Create(ctx, &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: scenario.Namespace}}, metav1.CreateOptions{}) // It may be there.

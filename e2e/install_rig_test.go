@@ -60,7 +60,8 @@ func manifests(t *testing.T, name string) []*unstructured.Unstructured {
 
 // runHelm never finds the cluster of whoever runs the tests.
 func runHelm(t *testing.T, kubeconfig string, args ...string) ([]byte, error) {
-	cmd, home := exec.CommandContext(t.Context(), "helm", args...), t.TempDir()
+	cmd := exec.CommandContext(t.Context(), "helm", args...)
+	home := t.TempDir()
 	cmd.Env = []string{"HOME=" + home, "KUBECONFIG=" + cmp.Or(kubeconfig, filepath.Join(home, "none"))}
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -124,7 +125,8 @@ func (in *installation) args(t *testing.T, deployment string, extra ...string) [
 	pod := must(in.Client.AppsV1().Deployments(in.namespace).Get(t.Context(), deployment, metav1.GetOptions{}))(t).Spec.Template.Spec
 	token := must(in.Client.CoreV1().ServiceAccounts(in.namespace).CreateToken(t.Context(), pod.ServiceAccountName,
 		&authenticationv1.TokenRequest{}, metav1.CreateOptions{}))(t)
-	kubeconfig, path := must(clientcmd.LoadFromFile(in.Kubeconfig))(t), filepath.Join(t.TempDir(), "kubeconfig")
+	kubeconfig := must(clientcmd.LoadFromFile(in.Kubeconfig))(t)
+	path := filepath.Join(t.TempDir(), "kubeconfig")
 	kubeconfig.AuthInfos["admin"].Token = token.Status.Token
 	succeed(t, clientcmd.WriteToFile(*kubeconfig, path))
 	t.Cleanup(func() { in.checkAudit(t, "system:serviceaccount:"+in.namespace+":"+pod.ServiceAccountName) })

@@ -24,7 +24,8 @@ import (
 func runOutside(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Env = t.TempDir(), []string{}
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, output)
@@ -41,7 +42,8 @@ func TestInstallWithGo(t *testing.T) {
 	if err != nil {
 		t.Skip("this is not a git checkout: ", err)
 	}
-	commit, bin := string(head[:12]), t.TempDir()
+	commit := string(head[:12])
+	bin := t.TempDir()
 	install := exec.CommandContext(t.Context(), "go", "install", module+"/cmd/allot@"+commit)
 	install.Dir = bin
 	install.Env = append(os.Environ(), "GOBIN="+bin, "GOPRIVATE="+module, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
@@ -67,7 +69,8 @@ func testInstalled(t *testing.T, allot string) {
 	text := strings.ReplaceAll(string(must(os.ReadFile(chartDir+"/manifests/allot.yaml"))(t)), "10250", port)
 	a := StartCluster(t).install(t, "allot", decodeObjects(t, []byte(text))).admit(t, allot, port)
 	a.startWebhook(t)
-	ctx, room := t.Context(), v1.ResourceList{"cpu": resource.MustParse("8"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("10")}
+	ctx := t.Context()
+	room := v1.ResourceList{"cpu": resource.MustParse("8"), "memory": resource.MustParse("8Gi"), "pods": resource.MustParse("10")}
 	must(a.Client.CoreV1().Nodes().Create(ctx, &v1.Node{ObjectMeta: named("node"), Status: v1.NodeStatus{Allocatable: room}}, metav1.CreateOptions{}))(t)
 	schedules := func() {
 		t.Helper()

@@ -134,7 +134,8 @@ func slapdFreePorts(t *testing.T) (first, second string) {
 
 func slapdConnect(t *testing.T, url string, exited <-chan struct{}) *ldap.Conn {
 	t.Helper()
-	retry, giveUp := time.Tick(20*time.Millisecond), time.After(30*time.Second)
+	retry := time.Tick(20 * time.Millisecond)
+	giveUp := time.After(30 * time.Second)
 	for {
 		conn, err := ldap.DialURL(url)
 		if err == nil {

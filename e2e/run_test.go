@@ -30,7 +30,8 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 // TestRunLeadsServesAndStopsCleanly starts allot with its default flags, but for the address.
 func TestRunLeadsServesAndStopsCleanly(t *testing.T) {
-	cluster, address := StartCluster(t), loopback+":"+must(freePorts(1))(t)[0]
+	cluster := StartCluster(t)
+	address := loopback + ":" + must(freePorts(1))(t)[0]
 	allot := must(cluster.Start(BuildAllot(t), "run", "--namespace", "default", "--listen", address))(t)
 	for path, want := range map[string]string{"/healthz": "ok", "/readyz": "ok", "/metrics": "allot_leader 1"} {
 		err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {

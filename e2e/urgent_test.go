@@ -75,7 +75,8 @@ func BenchmarkUrgentPod(b *testing.B) {
 }
 
 func addFlood(b *testing.B, cluster *Cluster) {
-	ctx, core := b.Context(), cluster.Client.CoreV1()
+	ctx := b.Context()
+	core := cluster.Client.CoreV1()
 	must(cluster.Client.SchedulingV1().PriorityClasses().Create(ctx,
 		&schedulingv1.PriorityClass{ObjectMeta: named("urgent"), Value: 1000}, metav1.CreateOptions{}))(b)
 	var group errgroup.Group

@@ -66,7 +66,8 @@ func whatifReader(t *testing.T, cluster *Cluster) string {
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "reader"}},
 	}, metav1.CreateOptions{}))(t)
 
-	kubeconfig, path := must(clientcmd.LoadFromFile(cluster.Kubeconfig))(t), filepath.Join(t.TempDir(), "kubeconfig")
+	kubeconfig := must(clientcmd.LoadFromFile(cluster.Kubeconfig))(t)
+	path := filepath.Join(t.TempDir(), "kubeconfig")
 	kubeconfig.AuthInfos["admin"].Impersonate = "reader"
 	must(0, clientcmd.WriteToFile(*kubeconfig, path))(t)
 	client := kubernetes.NewForConfigOrDie(must(clientcmd.BuildConfigFromFlags("", path))(t))
@@ -97,13 +98,18 @@ func whatifStates(t *testing.T, cluster *Cluster) map[string]string {
 }
 
 func TestWhatifComesTrue(t *testing.T) {
-	cluster, allot, dir := StartCluster(t), BuildAllot(t), t.TempDir()
-	next, saved, reader := filepath.Join(dir, "new.yaml"), filepath.Join(dir, "cluster.json"), whatifReader(t, cluster)
+	cluster := StartCluster(t)
+	allot := BuildAllot(t)
+	dir := t.TempDir()
+	next := filepath.Join(dir, "new.yaml")
+	saved := filepath.Join(dir, "cluster.json")
+	reader := whatifReader(t, cluster)
 	must(0, os.WriteFile(next, []byte(whatifQueues), 0o600))(t)
 	run := func(args ...string) []byte {
 		var complaints strings.Builder
 		cmd := exec.Command(allot, args...)
-		cmd.Env, cmd.Stderr = []string{"KUBECONFIG=" + reader}, &complaints
+		cmd.Env = []string{"KUBECONFIG=" + reader}
+		cmd.Stderr = &complaints
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%v: %v\n%s", args, err, &complaints)
@@ -115,7 +121,8 @@ func TestWhatifComesTrue(t *testing.T) {
 		return report
 	}
 	check := func() {
-		want, report := whatifStates(t, cluster), preview()
+		want := whatifStates(t, cluster)
+		report := preview()
 		run("snapshot", saved)
 		t.Logf("%s", run("whatif", next, "--scheduler-name", scenario.SchedulerName))
 		if diff := cmp.Diff(want, whatifStates(t, cluster)); diff != "" || len(report.Notes) > 0 {
@@ -149,19 +156,20 @@ func TestWhatifComesTrue(t *testing.T) {
 		must(configMaps.Update(t.Context(), configMap, metav1.UpdateOptions{}))(t)
 		const rounds = 10 // for which it must stay true
 		var diff string
-		held := 0
+		steady := 0
 		if wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 45*time.Second, true, func(context.Context) (bool, error) {
-			held++
+			steady++
 			diff = cmp.Diff(want, whatifStates(t, cluster))
 			if diff != "" {
-				held = 0
+				steady = 0
 			}
-			return held == rounds, nil
+			return steady == rounds, nil
 		}) != nil {
 			t.Errorf("the preview did not come true\n%s", diff)
 		}
 	}
-	stage, expectations := cluster.Stage(allot, "run", "--scheduler-name", scenario.SchedulerName, "--listen", "127.0.0.1:0"), 0
+	stage := cluster.Stage(allot, "run", "--scheduler-name", scenario.SchedulerName, "--listen", "127.0.0.1:0")
+	expectations := 0
 	stage.AfterExpect = func() error {
 		expectations++
 		if expectations == 2 {

@@ -56,7 +56,8 @@ func fill(t testing.TB, c *mockcluster.Cluster, pods int) {
 		Sources: []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: "token"}}},
 	}}}}
 	for i := range pods {
-		pod.Name, pod.Labels = fmt.Sprint("job-", i), map[string]string{"applicationId": "job", "queue": "root.a", "index": fmt.Sprint(i)}
+		pod.Name = fmt.Sprint("job-", i)
+		pod.Labels = map[string]string{"applicationId": "job", "queue": "root.a", "index": fmt.Sprint(i)}
 		must(t, c.Add(pod))
 	}
 }

@@ -80,7 +80,7 @@ type Cluster struct {
 	scratch              v1.PodStatus // spares withStatus an allocation
 }
 
-// New returns a cluster that holds the namespaces default and kube-system and the system's priority classes.
+// New returns a cluster that has the namespaces default and kube-system and the system's priority classes.
 func New(options Options) *Cluster {
 	options.Version = cmp.Or(options.Version, "v1.37.2")
 	options.History = max(cmp.Or(options.History, 1000), 1)

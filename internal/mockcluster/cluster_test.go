@@ -79,8 +79,10 @@ func bind(ctx context.Context, client kubernetes.Interface, pod, node string) er
 func TestDirectCalls(t *testing.T) {
 	inBubble(t, mockcluster.Options{}, func(t *testing.T, c *mockcluster.Cluster, _ kubernetes.Interface) {
 		given := newPod("b")
-		given.UID, given.CreationTimestamp = "chosen", metav1.NewTime(time.Now().Add(-time.Hour))
-		given.Spec.Priority, given.Status.Phase = ptr.To[int32](9), v1.PodRunning
+		given.UID = "chosen"
+		given.CreationTimestamp = metav1.NewTime(time.Now().Add(-time.Hour))
+		given.Spec.Priority = ptr.To[int32](9)
+		given.Status.Phase = v1.PodRunning
 		untouched := given.DeepCopy()
 		must(t, c.Add(given, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "usual"}, Value: 3, GlobalDefault: true}, newPod("a")))
 		equal(t, given, untouched)
@@ -92,7 +94,10 @@ func TestDirectCalls(t *testing.T) {
 			t.Error("added a kind that is not served")
 		}
 
-		must(t, mockcluster.Update(c, "", "a", func(pod *v1.Pod) { pod.Spec.NodeName, pod.Status.Message = "node", "both" }))
+		must(t, mockcluster.Update(c, "", "a", func(pod *v1.Pod) {
+			pod.Spec.NodeName = "node"
+			pod.Status.Message = "both"
+		}))
 		must(t, c.SetPhase("", "a", v1.PodFailed))
 		pods := mockcluster.List[v1.Pod](c, "")
 		equal(t, []any{len(pods), pods[0].Spec.NodeName, pods[0].Status.Message, pods[0].Status.Phase}, []any{2, "node", "both", v1.PodFailed})

@@ -67,7 +67,8 @@ func TestCutSparesOtherConnections(t *testing.T) {
 	inBubble(t, mockcluster.Options{}, func(t *testing.T, c *mockcluster.Cluster, other kubernetes.Interface) {
 		connection := c.Connect()
 		client := kubernetes.NewForConfigOrDie(connection.Config())
-		deaf, hearing := informOnPods(t, client), informOnPods(t, other)
+		deaf := informOnPods(t, client)
+		hearing := informOnPods(t, other)
 		connection.Cut()
 		must(t, c.Add(newPod("job")))
 		equal(t, errors.Is(bind(t.Context(), client, "job", "a"), syscall.ENETUNREACH), true)

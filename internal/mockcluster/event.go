@@ -14,7 +14,7 @@ import (
 	eventsconversion "k8s.io/kubernetes/pkg/apis/events/v1"
 )
 
-// eventLifetime bounds the memory of a long run.
+// eventLifetime limits the memory of a long run.
 const eventLifetime = time.Hour
 
 // expiry is the end of one event.

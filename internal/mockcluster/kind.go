@@ -91,7 +91,7 @@ var builtinKinds = []struct {
 	{&storagev1.VolumeAttributesClass{}, "volumeattributesclasses", 0},
 }
 
-// defaults holds the API server's own defaulting functions.
+// defaults has the API server's own defaulting functions.
 var defaults = sync.OnceValue(func() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(errors.Join(corev1.RegisterDefaults(s), batchdefaults.RegisterDefaults(s),
@@ -109,8 +109,11 @@ func (c *Cluster) serveBuiltinKinds() {
 		c.builtin[k.goType] = k
 		all = append(all, k)
 	}
-	c.pods, c.nodes, c.namespaces = kindFor[v1.Pod](c), kindFor[v1.Node](c), kindFor[v1.Namespace](c)
-	c.priorityClasses, c.budgets = kindFor[schedulingv1.PriorityClass](c), kindFor[policyv1.PodDisruptionBudget](c)
+	c.pods = kindFor[v1.Pod](c)
+	c.nodes = kindFor[v1.Node](c)
+	c.namespaces = kindFor[v1.Namespace](c)
+	c.priorityClasses = kindFor[schedulingv1.PriorityClass](c)
+	c.budgets = kindFor[policyv1.PodDisruptionBudget](c)
 	c.policies = kindFor[admissionv1.ValidatingAdmissionPolicy](c)
 	c.policyBindings = kindFor[admissionv1.ValidatingAdmissionPolicyBinding](c)
 	c.pods.fields = podFields

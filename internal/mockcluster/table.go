@@ -38,7 +38,7 @@ type change struct {
 	before, after *record
 }
 
-// table holds the objects of one resource.
+// table has the objects of one resource.
 type table struct {
 	kind      *kind // the form in which they are stored
 	records   map[key]*record
@@ -89,7 +89,8 @@ func (k *kind) encode(object Object) (*record, error) {
 	r.data, err = object.(message).Marshal()
 	if _, isPod := object.(*v1.Pod); isPod && err == nil {
 		head := len(r.data) - fieldSize(len(lastField(r.data, podStatus)))
-		r.data, r.tail = r.data[:head], r.data[head:]
+		r.tail = r.data[head:]
+		r.data = r.data[:head]
 	}
 	return r, err
 }

@@ -128,7 +128,7 @@ func (c *Cluster) ExpireWatches() {
 	}
 }
 
-// StallWatches holds back the events of all watches until resume is called, so that clients' caches go stale.
+// StallWatches delays the events of all watches until resume is called, so that clients' caches go stale.
 // ExpireWatches during a stall makes them miss those events for good.
 func (c *Cluster) StallWatches() (resume func()) {
 	c.mu.Lock()
@@ -231,7 +231,7 @@ func (w *stream) take() error {
 			w.taken, w.pending = w.pending, w.taken
 		}
 		why := w.ending
-		held := len(w.pending) > 0
+		stalled := len(w.pending) > 0
 		w.cluster.mu.Unlock()
 		switch {
 		case len(w.taken) > 0:
@@ -240,7 +240,7 @@ func (w *stream) take() error {
 			gone := apierrors.NewResourceExpired(fmt.Sprintf("too old resource version for %s", w.kind.gr())).Status()
 			w.frames = w.format.appendEvent(w.frames, watch.Error, w.format.appendObject(nil, statusKind, &gone))
 			return io.EOF
-		case why != open && !held:
+		case why != open && !stalled:
 			return io.EOF
 		}
 		select {

@@ -164,7 +164,7 @@ func appendHeader(b []byte, number protowire.Number, size int) []byte {
 	return protowire.AppendVarint(protowire.AppendTag(b, number, protowire.BytesType), uint64(size)) //nolint:gosec // A length is not negative.
 }
 
-// fieldSize holds for field numbers below 16, whose tag is one byte.
+// fieldSize is right for field numbers below 16, whose tag is one byte.
 func fieldSize(size int) int { return 1 + protowire.SizeBytes(size) }
 
 // lastField returns a field of a message that has only length-delimited ones. It is nil if there is none, or the message is malformed.

@@ -107,7 +107,7 @@ func addFinalizer(object Object, name string) {
 	}
 }
 
-// checkKey holds an object to the request's path, and gives it the path's namespace.
+// checkKey checks an object against the request's path, and gives it the path's namespace.
 func (w write) checkKey(object Object) error {
 	if w.key.name != "" && object.GetName() != w.key.name {
 		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", object.GetName(), w.key.name))
@@ -210,7 +210,7 @@ func (w write) save(before *record, object Object) (Object, error) {
 	}
 	switch {
 	case w.dryRun:
-	case before != nil && w.holds(before, after):
+	case before != nil && w.sameContent(before, after):
 		w.kind.table.records[w.key] = after
 	default:
 		w.commit(w.kind.table, before, after)
@@ -219,8 +219,8 @@ func (w write) save(before *record, object Object) (Object, error) {
 	return object, nil
 }
 
-// holds reports whether the record has the content of another. Its own bytes may be in another order, after a bind.
-func (w write) holds(r, other *record) bool {
+// sameContent reports whether the record has the content of another. Its own bytes may be in another order, after a bind.
+func (w write) sameContent(r, other *record) bool {
 	canonical, err := w.kind.encode(w.kind.decode(r))
 	return err == nil && bytes.Equal(canonical.data, other.data) && bytes.Equal(canonical.tail, other.tail)
 }

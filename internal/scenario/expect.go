@@ -21,7 +21,7 @@ const (
 	defaultWithin = 25 * time.Second
 	defaultHold   = 4 * time.Second
 	pollInterval  = 100 * time.Millisecond
-	// settleTime bounds the waits for the API server itself.
+	// settleTime limits the waits for the API server itself.
 	settleTime = 30 * time.Second
 	// maxDescribed is how many pods a failure lists.
 	maxDescribed = 40
@@ -116,9 +116,9 @@ func (e *Expectation) comparePods(s snapshot) (wrong []string) {
 		}
 		compare(sum, "evicted", got, want)
 	}
-	for sum, places := range e.Placed {
-		for place, want := range places {
-			compare(sum, "on "+place, len(s.podsOf(sum, isOn(place))), want)
+	for sum, byNodes := range e.Placed {
+		for nodes, want := range byNodes {
+			compare(sum, "on "+nodes, len(s.podsOf(sum, isOn(nodes))), want)
 		}
 	}
 	for sum, reasons := range e.Reason {
@@ -165,8 +165,8 @@ func waitsWith(reason string) func(*v1.Pod) bool {
 }
 
 // isOn takes the name of a node or of a node set.
-func isOn(place string) func(*v1.Pod) bool {
-	return func(pod *v1.Pod) bool { return isBound(pod) && strings.HasPrefix(pod.Spec.NodeName+"-", place+"-") }
+func isOn(nodes string) func(*v1.Pod) bool {
+	return func(pod *v1.Pod) bool { return isBound(pod) && strings.HasPrefix(pod.Spec.NodeName+"-", nodes+"-") }
 }
 
 // checkRoom fails if the bound pods of a node ask for more than it has.

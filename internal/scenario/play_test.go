@@ -28,7 +28,8 @@ func obey(ctx context.Context, config *rest.Config) error {
 			return err
 		}
 		for _, pod := range list.Items {
-			pods, named := client.CoreV1().Pods(pod.Namespace), metav1.ObjectMeta{Name: pod.Name}
+			pods := client.CoreV1().Pods(pod.Namespace)
+			named := metav1.ObjectMeta{Name: pod.Name}
 			// What fails is tried again in the next round.
 			switch {
 			case pod.Labels["evict"] != "":
@@ -112,7 +113,9 @@ steps:
            owner: {apiVersion: batch/v1, kind: Job, name: train, uid: x}}
   - expect: {bound: {job: 1}}
 `).Test(t, MockStage(c, obey))
-		config, nodes, pod := mockcluster.List[v1.ConfigMap](c, Namespace)[0], mockcluster.List[v1.Node](c, ""), mockcluster.List[v1.Pod](c, "")[0]
+		config := mockcluster.List[v1.ConfigMap](c, Namespace)[0]
+		nodes := mockcluster.List[v1.Node](c, "")
+		pod := mockcluster.List[v1.Pod](c, "")[0]
 		for _, pair := range [][2]any{
 			{config.Data, map[string]string{"queues.yaml": "second", "other": "kept"}},
 			{nodes[0].Labels, map[string]string{"set": "node", "rack": "a", v1.LabelHostname: "node-1"}},
@@ -167,7 +170,8 @@ steps:
 
 func TestSchedulerThatStopsFailsAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		start, crash := time.Now(), errors.New("crash")
+		start := time.Now()
+		crash := errors.New("crash")
 		stage := MockStage(mockcluster.New(mockcluster.Options{}), func(context.Context, *rest.Config) error { return crash })
 		if err := mustParse(t, "steps: [{sleep: 1h}]").Play(t.Context(), stage); !errors.Is(err, crash) || time.Since(start) > time.Second {
 			t.Errorf("got %v after %s", err, time.Since(start))

@@ -33,7 +33,8 @@ type selfAudit struct {
 	// What is left of this round, once the books are done. Objects or specs would keep outdated pods in memory.
 	pods    []cache.ObjectName
 	records []*ledger.Pod
-	// A difference may be a change that is on its way to the inbox. It counts if it is still there a slice later.
+	// A difference may only be a change that is on its way to the inbox. So the pod is a
+	// suspect first, and counts as drift if it still differs at the next slice.
 	suspectPods    []*v1.Pod
 	suspectRecords []*ledger.PodSpec
 }
@@ -97,7 +98,7 @@ func (a *selfAudit) current(name cache.ObjectName) *v1.Pod {
 	return pod
 }
 
-// suspects takes a slice off a list, and returns those of what it stands for that fail a check.
+// suspects removes one slice of keys from a list, looks each up, and returns the objects that fail a check.
 func suspects[K, T any](list *[]K, get func(K) *T, fails func(*T) bool) (failed []*T) {
 	n := min(len(*list), auditSlice/2)
 	for _, key := range (*list)[:n] {
@@ -114,7 +115,7 @@ func suspects[K, T any](list *[]K, get func(K) *T, fails func(*T) bool) (failed 
 	return failed
 }
 
-// unrecorded reports that a pod is still as the informer has it, and its record is not.
+// unrecorded reports whether the informer still has this version of a pod, while the engine's record differs from it.
 func (l *loop) unrecorded(pod *v1.Pod) bool {
 	if l.selfAudit.current(cache.MetaObjectToName(pod)) != pod {
 		return false

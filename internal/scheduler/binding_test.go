@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -13,7 +14,9 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/allot-scheduler/allot/internal/mockcluster"
@@ -45,6 +48,37 @@ func TestAnUrgentPodOvertakesAFlood(t *testing.T) {
 		r.expectBound(250*time.Millisecond, "urgent", 1)
 		if flood := r.bound(0, "flood"); flood > 2000 {
 			t.Errorf("the flood is too nearly over to tell, at %d", flood)
+		}
+	})
+}
+
+func TestVolumesThatNeverComeStopNoPlainPod(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 1000)
+		r.must(r.Add(&storagev1.StorageClass{
+			ObjectMeta: metav1.ObjectMeta{Name: "slow"}, Provisioner: "example.com/slow", VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+		}))
+		for i := range 400 {
+			meta := metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("stuck-", i), Labels: map[string]string{"applicationId": "stuck"}}
+			r.must(r.Add(&v1.PersistentVolumeClaim{ObjectMeta: meta, Spec: v1.PersistentVolumeClaimSpec{StorageClassName: new("slow")}}))
+			r.must(r.Add(&v1.Pod{ObjectMeta: meta, Spec: v1.PodSpec{
+				SchedulerName: "yunikorn", Priority: new(int32(100)), Containers: []v1.Container{{Name: "main", Image: "none"}},
+				Volumes: []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: meta.Name}}}},
+			}}))
+		}
+		r.addPods("plain", 100, 0)
+		r.start(false)
+		for _, step := range []struct {
+			after           time.Duration
+			plain, preBinds int
+		}{
+			{400 * time.Millisecond, 0, 32}, // The pre-binds, whose priority is higher, fill the window.
+			{400 * time.Millisecond, 100, 256},
+		} {
+			r.expectBound(step.after, "plain", step.plain)
+			if got := r.Requests()["update persistentvolumeclaims"]; got != step.preBinds {
+				t.Errorf("%d pre-binds have begun, want %d", got, step.preBinds)
+			}
 		}
 	})
 }

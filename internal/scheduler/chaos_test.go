@@ -132,7 +132,8 @@ func (c *chaos) fault(request mockcluster.Request) mockcluster.Fault {
 	about := fmt.Sprint(request.Verb, request.Subresource, request.Name)
 	hash := fnv.New32a()
 	_, _ = fmt.Fprint(hash, c.seed, c.asked.add(about), about)
-	fate, writes := hash.Sum32()/7%40, request.Verb != "get" && request.Verb != "list" && request.Verb != "watch"
+	fate := hash.Sum32() / 7 % 40
+	writes := request.Verb != "get" && request.Verb != "list" && request.Verb != "watch"
 	note := func(path string, fault mockcluster.Fault) mockcluster.Fault {
 		c.reached.add(path)
 		return fault
@@ -194,7 +195,8 @@ func (c *chaos) act() {
 	j, exists := c.jobs[name]
 	switch action := c.random.IntN(10); {
 	case action < 4 && len(c.jobs) < 12:
-		name, c.made = fmt.Sprint("job", c.made), c.made+1
+		name = fmt.Sprint("job", c.made)
+		c.made = c.made + 1
 		j = job{queue: []string{"root.a", "root.b"}[c.random.IntN(2)], pods: 1 + c.random.IntN(chaosGang)}
 		j.gang = j.pods == chaosGang
 		c.jobs[name] = j
@@ -228,12 +230,13 @@ func (c *chaos) end(name string) {
 	delete(c.jobs, name)
 }
 
-// checkRoom holds the bound pods, of one core each, to their nodes and their queues.
+// checkRoom checks that the bound pods, of one core each, fit their nodes and their queues.
 func (c *chaos) checkRoom() {
 	bound := map[string]int{}
 	for _, pod := range mockcluster.List[v1.Pod](c.Cluster, "default") {
 		if node, queue := pod.Spec.NodeName, pod.Labels["queue"]; node != "" {
-			bound[node], bound[queue] = bound[node]+1, bound[queue]+1
+			bound[node]++
+			bound[queue]++
 			if bound[node] > chaosCores || bound[queue] > chaosMax {
 				c.t.Errorf("%s has %d pods, and %s %d", node, bound[node], queue, bound[queue])
 			}

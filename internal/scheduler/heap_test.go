@@ -83,7 +83,8 @@ func (c *churn) name(prefix string) string {
 func (c *churn) round() {
 	const applications, size, lifetime = 10, 12, 10
 	c.now = c.now.Add(5 * time.Second)
-	namespace, node := c.name("team"), c.name("node")
+	namespace := c.name("team")
+	node := c.name("node")
 	made := []any{
 		&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}},
 		&v1.Node{
@@ -106,7 +107,8 @@ func (c *churn) round() {
 		for _, object := range c.alive[0] {
 			items = append(items, watch.Change{Old: object})
 		}
-		c.alive, c.ended = c.alive[1:], c.ended+applications*size
+		c.alive = c.alive[1:]
+		c.ended = c.ended + applications*size
 	}
 	for _, object := range made {
 		items = append(items, watch.Change{New: object})
@@ -149,7 +151,8 @@ func (c *churn) template(application int, namespace string) v1.Pod {
 			{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels}},
 		}}}
 	case 2, 3:
-		pod.Annotations["allot.dev/gang-size"], pod.Annotations["allot.dev/prefer-topology"] = "12", c.name("label")
+		pod.Annotations["allot.dev/gang-size"] = "12"
+		pod.Annotations["allot.dev/prefer-topology"] = c.name("label")
 	case 4:
 		pod.Annotations["yunikorn.apache.org/task-group-name"] = "w"
 		pod.Annotations["yunikorn.apache.org/task-groups"] = fmt.Sprintf(`[{"name":"w","minMember":14,"minResource":{"cpu":"1","memory":"%d"}}]`, c.made)

@@ -26,7 +26,7 @@ type cluster struct {
 	nodes      map[string]*v1.Node
 	namespaces map[string]bool
 	// early has the unbound pods that were seen before their namespace, whose
-	// annotations may hold their quota.
+	// annotations may set their quota.
 	early map[string]map[types.UID]*v1.Pod
 }
 
@@ -69,7 +69,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 	return nil
 }
 
-// takeIn gives the engine and the constraints what the inbox held.
+// takeIn gives the engine and the constraints the items of the inbox.
 func (l *loop) takeIn(now time.Time, items []any) {
 	l.cluster.now = now
 	for i, item := range items {
@@ -188,9 +188,7 @@ func (l *loop) setPodsOfClass(name string) {
 		pods[pod.UID] = pod
 	}
 	for spec := range l.engine.Unbound() {
-		if !spec.StandIn {
-			pods[types.UID(spec.UID)] = translate.Object(spec)
-		}
+		pods[types.UID(spec.UID)] = translate.Object(spec)
 	}
 	maps.DeleteFunc(pods, func(_ types.UID, pod *v1.Pod) bool { return pod.Spec.PriorityClassName != name })
 	l.setPods(pods)
@@ -268,7 +266,7 @@ func (l *loop) refreshOutdated() {
 	}
 	pods := outdated.Declaring
 	for spec := range l.engine.Unbound() {
-		if pod := translate.Object(spec); !spec.StandIn && outdated.Pods(pod) {
+		if pod := translate.Object(spec); outdated.Pods(pod) {
 			pods = append(pods, pod)
 		}
 	}

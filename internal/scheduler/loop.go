@@ -106,7 +106,7 @@ func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
 	case core.Warn:
 		l.events.Warn(decision.Pod, decision.Why, "Scheduling")
 	case core.Witness:
-		l.patcher.Witness(decision)
+		l.patcher.MarkFormed(decision)
 	case core.Lookup:
 		l.background.Go(func() {
 			found := core.GroupsFound{Lookup: decision}

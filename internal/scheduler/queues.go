@@ -15,7 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
 
-// queues follows the ConfigMaps that hold the configuration.
+// queues follows the ConfigMaps that contain the configuration.
 type queues struct {
 	configMaps map[string]*v1.ConfigMap
 	changed    bool

@@ -53,7 +53,8 @@ func (r rig) start(leaderElect bool) replica {
 	r.t.Helper()
 	connection := r.Connect()
 	settings := options(r.t, connection.Config())
-	settings.LeaderElect, settings.Log = leaderElect, cmp.Or(r.log, settings.Log)
+	settings.LeaderElect = leaderElect
+	settings.Log = cmp.Or(r.log, settings.Log)
 	s, err := scheduler.New(settings)
 	r.must(err)
 	ctx, stop := context.WithCancel(r.t.Context())

@@ -30,7 +30,7 @@ import (
 // Options say which cluster to schedule, and how.
 type Options struct {
 	Cluster *rest.Config
-	// Namespace holds the ConfigMaps and the Lease.
+	// Namespace contains the ConfigMaps and the Lease.
 	Namespace string
 	// SchedulerNames are the names that allot answers to.
 	SchedulerNames []string

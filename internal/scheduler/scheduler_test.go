@@ -97,7 +97,8 @@ func TestAStandbyTakesOver(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onMock(t, mockcluster.Options{}, func(r rig) {
 				r.addNode("node", 100)
-				leader, standby := r.start(true), r.start(true)
+				leader := r.start(true)
+				standby := r.start(true)
 				r.addPods("before", 10, 0)
 				r.expectBound(time.Minute, "before", 10)
 				if r.Requests()["create pods/binding"] != 10 || !standby.Ready() {

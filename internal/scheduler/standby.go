@@ -15,7 +15,7 @@ import (
 )
 
 // gate is the informers' sink. Until it is opened it keeps only the latest of
-// each object, which the informers hold anyway. A standby so has the whole
+// each object, which the informers keep anyway. So a standby has the whole
 // cluster at hand, and its engine begins as after any start.
 type gate struct {
 	inbox      *inbox

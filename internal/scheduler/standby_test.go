@@ -56,7 +56,9 @@ func TestAStandbyWaitsToSeeTheLastLeadersBinds(t *testing.T) {
 		r.addPods("bound", 1, 0)
 		last := mockcluster.List[v1.Pod](r.Cluster, "default")[0].DeepCopy()
 		r.must(mockcluster.Delete[v1.Pod](r.Cluster, "default", "bound-0"))
-		last.UID, last.ResourceVersion, last.Spec.NodeName = "", "", "node"
+		last.UID = ""
+		last.ResourceVersion = ""
+		last.Spec.NodeName = "node"
 		r.must(r.Add(last))
 		r.expectBound(time.Minute, "waits", 0)
 		r.must(mockcluster.Delete[v1.Pod](r.Cluster, "default", last.Name))
@@ -115,7 +117,8 @@ func TestDriftIsFoundAndMended(t *testing.T) {
 		"a pod that is not counted": func(e *core.Engine, p *ledger.Pod) { e.Apply(time.Now(), core.PodGone{UID: p.Spec.UID}) },
 		"a pod that has gone": func(e *core.Engine, p *ledger.Pod) {
 			ghost := *p.Spec
-			ghost.UID, ghost.Name = "ghost", "ghost"
+			ghost.UID = "ghost"
+			ghost.Name = "ghost"
 			e.Apply(time.Now(), core.PodSet{Pod: &ghost})
 		},
 		"a node's total":         func(_ *core.Engine, p *ledger.Pod) { p.Node.Used.Add(oneCore, 1) },

@@ -87,7 +87,7 @@ func (s *shown) Pod(namespace, name string) *v1.Pod {
 	return pod
 }
 
-// anyNews reports whether the inbox held more than inspections, which change nothing.
+// anyNews reports whether the inbox had more than inspections, which change nothing.
 func anyNews(items []any) bool {
 	return slices.ContainsFunc(items, func(item any) bool {
 		_, reads := item.(inspection)

@@ -22,22 +22,22 @@ type census struct {
 	snapshot *snapshot
 	// byLabel has the placed pods by their labels, for the keys that selectors have asked about.
 	byLabel map[string]map[string]sets.Set[*mirrored]
-	// wear is the work done and the memory taken since the census was last dropped.
-	wear int
+	// cost estimates the time and memory spent on the census since it was last dropped.
+	cost int
 
 	// The rest depends on the nodes and on the namespaces.
 	topologies map[string]*topology
 	scopes     map[scopeKey]*scope
 	tallies    map[tallyKey]*tally
 	selecting  index[*tally]
-	holding    map[*term]*tally
+	byTerm     map[*term]*tally
 	rules      map[ledger.Class]*rules
 }
 
-// A pod's move is one unit of wear. These weigh other things about as their time or memory does.
+// A pod's move costs one unit. These say how much of other work or memory costs about the same.
 const (
-	nodesPerWear   = 64 // in a list of all nodes
-	entriesPerWear = 16 // of a map, made or visited
+	nodesPerCost   = 64 // in a list of all nodes
+	entriesPerCost = 16 // of a map, made or visited
 )
 
 // topology is the nodes by their value of one label.
@@ -77,13 +77,13 @@ type tallyKey struct {
 
 // forgetNodes drops what depends on the nodes or the namespaces.
 func (c *census) forgetNodes() {
-	*c = census{snapshot: c.snapshot, byLabel: c.byLabel, wear: c.wear}
+	*c = census{snapshot: c.snapshot, byLabel: c.byLabel, cost: c.cost}
 }
 
 // retire drops the census once it has cost more than making it again would, so
 // that counts which nobody reads do not last.
 func (c *census) retire() {
-	if s := c.snapshot; c.wear > 4*(len(s.seen)+len(s.unseen)+len(s.list))+1024 {
+	if s := c.snapshot; c.cost > 4*(len(s.seen)+len(s.unseen)+len(s.list))+1024 {
 		*c = census{snapshot: s}
 	}
 }
@@ -93,13 +93,13 @@ func (c *census) count(m *mirrored, sign int32) {
 	if m.node == "" {
 		return
 	}
-	for _, held := range m.terms {
-		file(held.holders, m, sign)
-		if t := c.holding[held]; t != nil {
+	for _, own := range m.terms {
+		file(own.owners, m, sign)
+		if t := c.byTerm[own]; t != nil {
 			t.add(c.snapshot.nodes[m.node], sign)
 		}
 	}
-	if c.wear == 0 { // Nothing has been asked for.
+	if c.cost == 0 { // Nothing has been asked for.
 		return
 	}
 	visited := len(c.byLabel)
@@ -112,7 +112,7 @@ func (c *census) count(m *mirrored, sign int32) {
 			t.add(c.snapshot.nodes[m.node], sign)
 		}
 	}
-	c.wear += 1 + visited/entriesPerWear
+	c.cost += 1 + visited/entriesPerCost
 }
 
 func file(pods sets.Set[*mirrored], m *mirrored, sign int32) {
@@ -148,7 +148,7 @@ func remember[K comparable, V any](c *census, known *map[K]V, key K, create func
 			*known = map[K]V{}
 		}
 		(*known)[key] = value
-		c.wear++
+		c.cost++
 	}
 	return value
 }
@@ -198,7 +198,7 @@ func (c *census) topologyOf(key string) *topology {
 			t.domain[position] = number
 			t.about[number].nodes++
 		}
-		c.wear += len(t.domain) / nodesPerWear
+		c.cost += len(t.domain) / nodesPerCost
 		return t
 	})
 }
@@ -209,7 +209,8 @@ type scopeKey struct {
 	spreadScope
 }
 
-// scopeOf returns the nodes that have the label and pass a test, which the key must stand for.
+// scopeOf returns the nodes that have the label and pass a test. The result is cached
+// by the key, so equal keys must come with equal tests.
 func (c *census) scopeOf(key scopeKey, includes func(*v1.Node) bool) *scope {
 	return remember(c, &c.scopes, key, func() *scope {
 		s := &scope{topology: c.topologyOf(key.topology), has: make([]bool, len(c.snapshot.list))}
@@ -221,7 +222,7 @@ func (c *census) scopeOf(key scopeKey, includes func(*v1.Node) bool) *scope {
 				s.domains++
 			}
 		}
-		c.wear += len(s.has) / nodesPerWear
+		c.cost += len(s.has) / nodesPerCost
 		return s
 	})
 }
@@ -230,7 +231,8 @@ func (c *census) wholeScope(topology string) *scope {
 	return c.scopeOf(scopeKey{topology: topology}, func(*v1.Node) bool { return true })
 }
 
-// tallyOf counts the pods that pass a test, which the key must stand for. The selector must select them all.
+// tallyOf counts the pods that pass a test. The result is cached by the key, so equal
+// keys must come with equal tests. The selector narrows the search, and must select all those pods.
 func (c *census) tallyOf(key tallyKey, selector labels.Selector, selects func(*v1.Pod) bool) *tally {
 	return remember(c, &c.tallies, key, func() *tally {
 		t := &tally{scope: key.scope, selects: selects, counts: map[int32]int32{}}
@@ -243,16 +245,16 @@ func (c *census) tallyOf(key tallyKey, selector labels.Selector, selects func(*v
 			c.selecting = index[*tally]{}
 		}
 		c.selecting.add(anchorsOf(selector, c.selecting.crowd), t)
-		c.wear += len(t.counts) / entriesPerWear
+		c.cost += len(t.counts) / entriesPerCost
 		return t
 	})
 }
 
-// holdersOf counts the pods that have a term.
-func (c *census) holdersOf(held *term) *tally {
-	return remember(c, &c.holding, held, func() *tally {
-		t := &tally{scope: c.wholeScope(held.TopologyKey), counts: map[int32]int32{}}
-		for m := range held.holders {
+// ownersOf counts the pods that have a term.
+func (c *census) ownersOf(of *term) *tally {
+	return remember(c, &c.byTerm, of, func() *tally {
+		t := &tally{scope: c.wholeScope(of.TopologyKey), counts: map[int32]int32{}}
+		for m := range of.owners {
 			t.add(c.snapshot.nodes[m.node], 1)
 		}
 		return t

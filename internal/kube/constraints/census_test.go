@@ -48,7 +48,8 @@ func TestAHoldWithAnEmptyLabelCountsOnce(t *testing.T) {
 		c.SetPod(driver)
 		standIn := *driver.Member.Declares.Roles[0].Template
 		standIn.StandIn = true
-		n, shy := addHost(c, "node"), add("x", "shy", alone())
+		n := addHost(c, "node")
+		shy := add("x", "shy", alone())
 		hold := placeOn(c, &standIn, n)
 		during := filter(t, c, shy, n)
 		put(c, hold, false)
@@ -60,7 +61,8 @@ func TestAHoldWithAnEmptyLabelCountsOnce(t *testing.T) {
 
 func TestTheLargestSkewRefusesNothing(t *testing.T) {
 	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
-		n, spec := addHost(c, "node"), v1.PodSpec{TopologySpreadConstraints: []v1.TopologySpreadConstraint{{
+		n := addHost(c, "node")
+		spec := v1.PodSpec{TopologySpreadConstraints: []v1.TopologySpreadConstraint{{
 			MaxSkew: math.MaxInt32, TopologyKey: "host", WhenUnsatisfiable: v1.DoNotSchedule,
 			LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "index", Operator: metav1.LabelSelectorOpExists}}},
 		}}}
@@ -82,9 +84,11 @@ func TestTheCountsOfJobsThatHaveEndedDoNotPileUp(t *testing.T) {
 			name := fmt.Sprint("other", i)
 			placeOn(c, add("x", name, v1.PodSpec{}), addHost(c, name))
 		}
-		free, most := addHost(c, "free"), 0
+		free := addHost(c, "free")
+		most := 0
 		for i := range jobs {
-			name, spec := fmt.Sprint("job", i), alone()
+			name := fmt.Sprint("job", i)
+			spec := alone()
 			spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
 				{Key: "index", Operator: metav1.LabelSelectorOpNotIn, Values: []string{name}},
 			}

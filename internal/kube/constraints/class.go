@@ -71,7 +71,7 @@ func (c *Constraints) TakeOutdated() Outdated {
 // componentVersion is the one that the NodeDeclaredFeatures plugin goes by.
 var componentVersion = version.MustParse(baseversion.Get().String())
 
-// nodeClass stands for all that the node plugins read of a pod.
+// nodeClass encodes all that the node plugins read of a pod, so pods of one class get the same answers.
 func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
 	spec := v1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
 	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
@@ -91,7 +91,7 @@ func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
 	return unique.Make(string(c.key))
 }
 
-// peerClass stands for all that the other plugins read of a pod. It is zero if
+// peerClass encodes all that the other plugins read of a pod. It is zero if
 // none of them could refuse a node or prefer one.
 func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handle[string] {
 	selectedBy := selecting(c.terms.all, pod)
@@ -99,7 +99,7 @@ func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handl
 		return unique.Handle[string]{}
 	}
 	ports := schedulerutil.GetHostPorts(pod)
-	volumes := placedVolumes(pod)
+	volumes := tyingVolumes(pod)
 	spec := v1.PodSpec{Containers: []v1.Container{{Ports: ports}}, Volumes: volumes, TopologySpreadConstraints: pod.Spec.TopologySpreadConstraints}
 	if hasPodAffinity(pod) {
 		spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
@@ -122,7 +122,7 @@ func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handl
 
 // takesFromNode reports whether a pod needs ports, volumes or devices, which only the plugins keep count of.
 func (c *Constraints) takesFromNode(pod *v1.Pod, request resource.List) bool {
-	return len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, isPlaced) ||
+	return len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, tiesToNode) ||
 		c.devices.supply(request) || len(schedulerutil.GetHostPorts(pod)) > 0
 }
 
@@ -139,17 +139,17 @@ func (c *Constraints) addToKey(parts ...string) {
 	}
 }
 
-// isPlaced reports whether a volume can tie a pod to a node.
-func isPlaced(v v1.Volume) bool {
+// tiesToNode reports whether a volume can tie a pod to a node.
+func tiesToNode(v v1.Volume) bool {
 	return v.EmptyDir == nil && v.HostPath == nil && v.Projected == nil && v.ConfigMap == nil && v.Secret == nil &&
 		v.DownwardAPI == nil && v.Image == nil && v.NFS == nil && v.CSI == nil
 }
 
-// placedVolumes returns those volumes without their names.
-func placedVolumes(pod *v1.Pod) []v1.Volume {
+// tyingVolumes returns the volumes that can tie a pod to a node, without their names.
+func tyingVolumes(pod *v1.Pod) []v1.Volume {
 	var volumes []v1.Volume
 	for _, v := range pod.Spec.Volumes {
-		if isPlaced(v) {
+		if tiesToNode(v) {
 			volumes = append(volumes, v1.Volume{VolumeSource: v.VolumeSource})
 		}
 	}

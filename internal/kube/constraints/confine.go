@@ -25,7 +25,7 @@ func (f confinement) excludes(n *nodeInfo) bool {
 	return !slices.Contains(f.within, f.domain[n.position])
 }
 
-// fewDomains bounds the values of a region. With more, it is seldom the same for two pods.
+// fewDomains limits the values of a region. With more, it is seldom the same for two pods.
 const fewDomains = 16
 
 // Region implements place.Trial. It is the smallest that any one rule or volume leaves.
@@ -54,7 +54,8 @@ func (t *Trial) Region() place.Region {
 	return region
 }
 
-// confinements returns what the spreads and the affinity leave now, where that is a few domains.
+// confinements returns the domains that each spread or affinity still allows, for
+// those rules that allow only a few.
 func (r *rules) confinements() []confinement {
 	var all []confinement
 	for i := range r.spreads {
@@ -76,7 +77,7 @@ func (r *rules) confinements() []confinement {
 	return all
 }
 
-// volumeConfinements returns where a pod's bound volumes are, so that other nodes are
+// volumeConfinements returns where the volumes of a pod's claims are, so that other nodes are
 // refused without a call of the plugins. Those still judge the nodes within.
 func (c *Constraints) volumeConfinements(claims []claim) []confinement {
 	var all []confinement
@@ -100,7 +101,7 @@ func (c *Constraints) volumeConfinements(claims []claim) []confinement {
 	return all
 }
 
-// volumeAffinity returns the terms of a bound claim's volume, of which one must hold.
+// volumeAffinity returns the terms of the volume that a claim has, of which a node must match one.
 func (c *Constraints) volumeAffinity(name claim) []v1.NodeSelectorTerm {
 	if name.devices {
 		return nil
@@ -118,7 +119,8 @@ func (c *Constraints) volumeAffinity(name claim) []v1.NodeSelectorTerm {
 	return pv.Spec.NodeAffinity.Required.NodeSelectorTerms
 }
 
-// valuesAllowed returns the values of a label that some terms leave, if each of them lists some.
+// valuesAllowed returns the values of a label that node selector terms allow. They
+// confine the pod only if every term lists values for that label.
 func valuesAllowed(terms []v1.NodeSelectorTerm, key string) (values []string, confines bool) {
 	for _, term := range terms {
 		at := slices.IndexFunc(term.MatchExpressions, func(r v1.NodeSelectorRequirement) bool { return r.Key == key && r.Operator == v1.NodeSelectorOpIn })

@@ -121,7 +121,7 @@ func (c *Constraints) setNamespace(object *v1.Namespace, exists bool) {
 	}
 }
 
-// rater holds the plugins' state for the class that was last rated.
+// rater has the plugins' state for the class that was last rated.
 type rater struct {
 	class   unique.Handle[string]
 	state   *framework.CycleState

@@ -11,16 +11,16 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Every other pod waits for a search for devices, and a claim can make it very
-// long. So it is bounded on one node and over all, and a namespace whose search
-// was long gets no other for many times as long.
+// A search for devices runs on the engine's goroutine, and a claim can make it very
+// long. So it is limited to deviceSearch on one node, and longestTrial on all. After
+// a long search, the namespace gets no other for restFactor times as long.
 const (
 	deviceSearch = time.Second
 	longestTrial = 10 * time.Second
 	restFactor   = 30
 )
 
-// deviceClasses are the extended resources that devices stand behind.
+// deviceClasses are the extended resources that DeviceClasses supply.
 type deviceClasses struct {
 	byClass   map[string][]string
 	names     []string // sorted

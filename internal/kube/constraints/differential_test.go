@@ -59,8 +59,12 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 	var fast, slow, waited int
 	refusals := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		c.snapshot, c.terms, c.waiters, c.rater = newSnapshot(), newTerms(), newWaiters(), rater{}
-		c.census, c.moves = census{snapshot: &c.snapshot}, nil
+		c.snapshot = newSnapshot()
+		c.terms = newTerms()
+		c.waiters = newWaiters()
+		c.rater = rater{}
+		c.census = census{snapshot: &c.snapshot}
+		c.moves = nil
 		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
 		w := &world{
 			c: c, judge: judge, refusals: refusals, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
@@ -77,14 +81,16 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"set a node": w.setNode, "remove a node": w.removeNode, "add pods": w.addPods, "add more pods": w.addPods,
 			"end a pod": w.endPod, "change a pod": w.changePod,
-			"label a namespace":   func(t *rapid.T) { w.setTeam(pick(t, "namespace", "x", "y"), pick(t, "team", "x", "y")) },
-			"wear the census out": func(*rapid.T) { c.census.wear += 1 << 20 },
+			"label a namespace":       func(t *rapid.T) { w.setTeam(pick(t, "namespace", "x", "y"), pick(t, "team", "x", "y")) },
+			"have the census dropped": func(*rapid.T) { c.census.cost += 1 << 20 },
 			"": func(t *rapid.T) {
 				w.refresh()
 				w.checkFilters(t)
 				f, s := w.schedule(t)
 				w.checkFilters(t)
-				fast, slow, waited = fast+f, slow+s, waited+w.checkWaiting(t)
+				fast = fast + f
+				slow = slow + s
+				waited = waited + w.checkWaiting(t)
 			},
 		})
 	})
@@ -112,7 +118,8 @@ func newClient(t *testing.T) (kubernetes.Interface, *watch.Watcher) {
 			mode := v1.ReadWriteOncePod
 			volume := &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: namespace + name}}
 			if terms := volumeTerms[name]; terms != nil {
-				mode, volume.Spec.CSI = v1.ReadWriteMany, &v1.CSIPersistentVolumeSource{Driver: "disks", VolumeHandle: volume.Name}
+				mode = v1.ReadWriteMany
+				volume.Spec.CSI = &v1.CSIPersistentVolumeSource{Driver: "disks", VolumeHandle: volume.Name}
 				volume.Spec.NodeAffinity = &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: terms}}
 			}
 			objects = append(objects, volume, &v1.PersistentVolumeClaim{
@@ -146,7 +153,8 @@ func newJudge(t *testing.T, client kubernetes.Interface, factory informers.Share
 	if err != nil {
 		t.Fatal(err)
 	}
-	profile, j := &defaults.Profiles[0], &judge{ctx: t.Context(), snapshot: &currentSnapshot{}}
+	profile := &defaults.Profiles[0]
+	j := &judge{ctx: t.Context(), snapshot: &currentSnapshot{}}
 	tune(profile)
 	profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(p config.Plugin) bool {
 		return slices.Contains([]string{names.DefaultPreemption, names.DynamicResources, names.NodeResourcesBalancedAllocation, names.ImageLocality}, p.Name)
@@ -249,7 +257,8 @@ func (w *world) checkFilters(t *rapid.T) {
 		if spec.Class.Fast() {
 			continue
 		}
-		pod, state := translate.Object(spec), framework.NewCycleState()
+		pod := translate.Object(spec)
+		state := framework.NewCycleState()
 		trial, stop := w.c.Begin(spec)
 		if _, status, _ := w.judge.RunPreFilterPlugins(w.judge.ctx, state, pod); (stop == nil) != status.IsSuccess() {
 			t.Fatalf("%s is stopped for %v, and the plugins say %v", pod.Name, stop, status)

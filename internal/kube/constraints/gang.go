@@ -11,8 +11,9 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
-// declarations are those with templates that known pods make. A template's terms
-// are known for as long, so that trying a stand-in changes no other pod's class.
+// declarations are the gang declarations of known pods that have templates. A
+// template's affinity terms stay registered while any pod declares it, so that
+// trying a stand-in changes no other pod's class.
 type declarations struct {
 	byValue map[*ledger.Declaration]*declaration
 	byPod   map[types.UID]*declaration

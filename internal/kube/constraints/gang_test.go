@@ -48,7 +48,9 @@ func TestAStandInKeepsItsTermsAndNotItsClaims(t *testing.T) {
 		spec := alone()
 		spec.Volumes = []v1.Volume{{VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "missing"}}}}
 		standIn := *add("x", "model", spec)
-		standIn.StandIn, standIn.UID, standIn.Name = true, "hold", "hold"
+		standIn.StandIn = true
+		standIn.UID = "hold"
+		standIn.Name = "hold"
 		if _, why := c.Begin(&standIn); why != nil {
 			t.Fatalf("the stand-in is refused: %s", why)
 		}

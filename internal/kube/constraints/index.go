@@ -11,9 +11,10 @@ import (
 
 type label struct{ key, value string }
 
-// anchorsOf returns labels of which every pod that a selector selects has one:
-// of the choices, those that are least crowded. For a selector that demands none
-// it returns the zero label, which every pod counts as having.
+// anchorsOf returns the labels under which to index a selector: every pod that it
+// selects has one of them. For "app in (a, b)" they are app=a and app=b. If several
+// requirements would do, it takes the one whose labels crowd rates lowest. If none
+// would, it returns the zero label, which every pod counts as having.
 func anchorsOf(selector labels.Selector, crowd func(label) int) []label {
 	requirements, selects := selector.Requirements()
 	if !selects {

@@ -15,10 +15,10 @@ type placement struct {
 type mirrored struct {
 	placement
 	// terms are the pod's own, from its placement until a TakeWoken finds it on no node.
-	terms []*term
-	seen  bool
-	moved bool // since the last TakeWoken
-	place int32
+	terms    []*term
+	seen     bool  // it is in the NodeInfo that the plugins read
+	moved    bool  // since the last TakeWoken
+	bagIndex int32 // in snapshot.seen or snapshot.unseen
 }
 
 // move is a pod that has moved, and where it was at first.
@@ -41,18 +41,18 @@ func (c *Constraints) Place(p *ledger.Pod) {
 	c.census.count(m, -1)
 	var now placement
 	if p.Node != nil {
-		now = (placement{objectOf(p.Spec), p.Node.Name})
+		now = placement{objectOf(p.Spec), p.Node.Name}
 		if m.terms == nil {
 			m.terms = c.terms.acquire(now.pod)
 		}
 	}
-	c.snapshot.place(m, now)
+	c.snapshot.move(m, now)
 	c.census.count(m, 1)
 }
 
-// TakeWoken implements place.Constraints. It judges only the sum of each pod's
-// moves, so a trial that was undone wakes nobody. No trial is under way, so this
-// is also when terms and counts are let go.
+// TakeWoken implements place.Constraints. It compares only where each pod was at
+// the last call with where it is now, so a trial that was undone wakes nobody. No
+// trial is under way, so this is also when unused terms and counts are dropped.
 func (c *Constraints) TakeWoken() []ledger.Class {
 	for _, m := range c.moves {
 		c.waiters.judge(m.was, m.placement, m.terms)

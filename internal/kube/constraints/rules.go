@@ -30,7 +30,8 @@ import (
 type rules struct {
 	spreads   []spread
 	near, far []*tally // the pods that its required affinity and anti-affinity select
-	// A pod that suits its own affinity may be the first of its kind.
+	// suitsItself says that the pod's required affinity selects the pod itself. It may
+	// then go anywhere while no placed pod matches, as in kube-scheduler.
 	suitsItself bool
 	// preferred select the pods that its own preferences are about.
 	preferred []labels.Selector
@@ -43,14 +44,14 @@ type spread struct {
 	minDomains int
 }
 
-// spreadScope stands for what decides which nodes a spread counts.
+// spreadScope is all that decides which nodes a spread counts.
 type spreadScope struct {
 	labels           string // that they must all have
 	nodes            unique.Handle[string]
 	affinity, taints bool // whether each is honoured
 }
 
-// refusal is a plugin's, as if it had been asked.
+// refusal names a plugin, and gives the cause that the plugin would have given.
 type refusal struct{ plugin, cause string }
 
 func refusalOf(plugin, message string) *refusal {
@@ -180,9 +181,9 @@ func (c *Constraints) tallyOfTerms(topology string, terms ...fwk.AffinityTerm) *
 // repellers counts the placed pods whose required anti-affinity selects a pod.
 func (c *Constraints) repellers(pod *v1.Pod, selectedBy []*term) []*tally {
 	var tallies []*tally
-	for _, held := range selectedBy {
-		if held.repels && len(held.holders) > 0 && held.Matches(pod, c.namespaces[pod.Namespace]) {
-			tallies = append(tallies, c.census.holdersOf(held))
+	for _, term := range selectedBy {
+		if term.repels && len(term.owners) > 0 && term.Matches(pod, c.namespaces[pod.Namespace]) {
+			tallies = append(tallies, c.census.ownersOf(term))
 		}
 	}
 	return tallies
@@ -221,7 +222,7 @@ func (r *rules) refuses(n *nodeInfo, repellers []*tally) *refusal {
 	return nil
 }
 
-// first reports that the pod's affinity is to its own kind, of which none is placed.
+// first reports whether the pod's affinity selects the pod itself, and no placed pod yet.
 func (r *rules) first() bool {
 	return r.suitsItself && !slices.ContainsFunc(r.near, func(t *tally) bool { return len(t.counts) > 0 })
 }

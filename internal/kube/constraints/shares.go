@@ -82,7 +82,8 @@ func (t *Trial) sharedClaims() []claim {
 	return slices.Compact(claims)
 }
 
-// borrowing calls look while the allocations that the pod's gang has pending seem to be written.
+// borrowing calls look. During the call, a claim that another member of the gang is
+// about to allocate is shown to the plugins as already allocated.
 func (t *Trial) borrowing(look func()) {
 	s := &t.c.shares
 	for _, name := range t.sharedClaims() {

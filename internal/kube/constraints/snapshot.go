@@ -21,7 +21,7 @@ type snapshot struct {
 
 	nodes map[string]*nodeInfo // those with pods but no Node too
 	list  []fwk.NodeInfo
-	// shown, if it is set, stands for the list: the nodes that matter to one pod's scores.
+	// shown, while it is set, is what List returns: only the nodes that matter to one pod's scores.
 	shown        []fwk.NodeInfo
 	seen, unseen order.Bag[*mirrored] // placed pods, by whether they are in their nodeInfo
 	claims       map[string]int       // pods that use each volume claim
@@ -32,7 +32,7 @@ type nodeInfo struct {
 	position int // in the list
 }
 
-func placeInBag(m *mirrored) *int32 { return &m.place }
+func bagIndexOf(m *mirrored) *int32 { return &m.bagIndex }
 
 func newSnapshot() snapshot {
 	return snapshot{nodes: map[string]*nodeInfo{}, claims: map[string]int{}}
@@ -76,41 +76,41 @@ func (s *snapshot) forgetIfUnused(name string, info *nodeInfo) {
 	}
 }
 
-// place records where a pod is now.
-func (s *snapshot) place(m *mirrored, now placement) {
+// move records where a pod is now.
+func (s *snapshot) move(m *mirrored, now placement) {
 	listed := m.node != "" && !m.seen
 	if m.seen {
 		info := s.nodes[m.node]
 		_ = info.RemovePod(klog.Background(), m.pod) // It fails only for a pod that is not there.
 		s.count(m.pod, -1)
-		s.seen.Remove(m, placeInBag)
+		s.seen.Remove(m, bagIndexOf)
 		s.forgetIfUnused(m.node, info)
 	}
 	m.placement = now
 	m.seen = false
 	if now.node != "" && !listed {
-		s.unseen.Add(m, placeInBag)
+		s.unseen.Add(m, bagIndexOf)
 	} else if now.node == "" && listed {
-		s.unseen.Remove(m, placeInBag)
+		s.unseen.Remove(m, bagIndexOf)
 	}
 }
 
-// weightless is a pod whose size is not worked out. Room is the core's
+// sizeless is a pod whose size is not worked out. Room is the core's
 // business, and no plugin here reads it while DRANodeAllocatableResources is off.
-type weightless struct{ *framework.PodInfo }
+type sizeless struct{ *framework.PodInfo }
 
 var noResource = &framework.Resource{}
 
-func (weightless) CalculateResource() fwk.PodResource { return fwk.PodResource{Resource: noResource} }
+func (sizeless) CalculateResource() fwk.PodResource { return fwk.PodResource{Resource: noResource} }
 
 // catchUp must come before the plugins read pods.
 func (s *snapshot) catchUp() {
 	for _, m := range s.unseen {
 		info, _ := framework.NewPodInfo(m.pod) // As in kube-scheduler, terms that do not parse are left out.
-		s.named(m.node).AddPodInfo(weightless{info})
+		s.named(m.node).AddPodInfo(sizeless{info})
 		s.count(m.pod, 1)
 		m.seen = true
-		s.seen.Add(m, placeInBag)
+		s.seen.Add(m, bagIndexOf)
 	}
 	clear(s.unseen)
 	s.unseen = s.unseen[:0]

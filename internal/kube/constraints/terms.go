@@ -19,7 +19,7 @@ import (
 type terms struct {
 	byKey  map[string]*term
 	byPod  map[types.UID][]*term
-	parsed map[affinityIn][]parsedTerm // of recent pods; like pods share their affinity
+	parsed map[affinityIn][]parsedTerm // a cache by pointer, since like pods usually share their affinity
 	all    index[*term]
 	added  index[*term] // since waiting pods were last classified
 	made   uint64
@@ -42,7 +42,7 @@ type term struct {
 	number  uint64
 	anchors []label
 	users   int
-	holders sets.Set[*mirrored] // the placed pods that have it
+	owners  sets.Set[*mirrored] // the placed pods that have it
 }
 
 func newTerms() terms {
@@ -69,7 +69,7 @@ func selectsAny(selector labels.Selector) bool {
 	return selects
 }
 
-// termKey stands for the pods that a term selects.
+// termKey is equal for terms that select the same pods in the same way.
 func termKey(t fwk.AffinityTerm) string {
 	return fmt.Sprintf("%q %q %q", sets.List(t.Namespaces), selectorKey(t.NamespaceSelector), selectorKey(t.Selector))
 }
@@ -121,7 +121,7 @@ func (t *terms) acquire(pod *v1.Pod) []*term {
 		entry := t.byKey[parsed.key]
 		if entry == nil {
 			t.made++
-			entry = &term{parsedTerm: parsed, number: t.made, anchors: anchorsOf(parsed.Selector, t.all.crowd), holders: sets.Set[*mirrored]{}}
+			entry = &term{parsedTerm: parsed, number: t.made, anchors: anchorsOf(parsed.Selector, t.all.crowd), owners: sets.Set[*mirrored]{}}
 			t.byKey[parsed.key] = entry
 			t.all.add(entry.anchors, entry)
 			t.added.add(entry.anchors, entry)
@@ -164,4 +164,4 @@ func selecting(x index[*term], pod *v1.Pod) []*term {
 }
 
 // scores reports whether the term may change the scores of the pods that it selects.
-func (t *term) scores() bool { return !t.repels && len(t.holders) > 0 }
+func (t *term) scores() bool { return !t.repels && len(t.owners) > 0 }

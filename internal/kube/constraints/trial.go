@@ -59,7 +59,8 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: t.rules.err.Error()}
 	}
 	t.selectedBy = selecting(c.terms.all, t.pod)
-	t.repellers, t.choices = c.repellers(t.pod, t.selectedBy), c.choices(t.pod, t.selectedBy)
+	t.repellers = c.repellers(t.pod, t.selectedBy)
+	t.choices = c.choices(t.pod, t.selectedBy)
 	if t.choices > 1 || c.takesFromNode(t.pod, spec.Request) {
 		if why := t.preFilter(); why != nil {
 			return nil, why
@@ -189,7 +190,7 @@ func (t *Trial) Best(nodes []*node.Spec) (int, error) {
 }
 
 // scoredBy returns the nodes whose pods may change the pod's scores, so that the
-// plugins need not read all. One more is added, since they take none for no cluster.
+// plugins need not read all. It always includes the given node, so that the list is never empty.
 func (t *Trial) scoredBy(one fwk.NodeInfo) []fwk.NodeInfo {
 	nodes := sets.New(one)
 	add := func(pods iter.Seq[*mirrored]) {
@@ -202,9 +203,9 @@ func (t *Trial) scoredBy(one fwk.NodeInfo) []fwk.NodeInfo {
 	for _, selector := range t.rules.preferred {
 		add(t.c.census.candidates(selector))
 	}
-	for _, held := range t.selectedBy {
-		if held.scores() {
-			add(maps.Keys(held.holders))
+	for _, term := range t.selectedBy {
+		if term.scores() {
+			add(maps.Keys(term.owners))
 		}
 	}
 	return nodes.UnsortedList()

@@ -66,7 +66,7 @@ func TestAPreferenceCostsOthersAChoiceOnlyOnceItsPodIsPlaced(t *testing.T) {
 
 func TestNoPluginReadsTheSizeOfPlacedPods(t *testing.T) {
 	if features().EnableDRANodeAllocatableResources {
-		t.Error("the plugin for devices now reads it, so pods may not be weightless")
+		t.Error("the plugin for devices now reads it, so pods may not be sizeless")
 	}
 }
 

@@ -112,9 +112,9 @@ func (c *Constraints) await(spec *ledger.PodSpec, triggers []trigger) {
 	if !slices.Contains(triggers, podMoved) {
 		return
 	}
-	for _, held := range selecting(c.terms.all, translate.Object(spec)) {
-		if held.repels {
-			w.listen(entry, held)
+	for _, term := range selecting(c.terms.all, translate.Object(spec)) {
+		if term.repels {
+			w.listen(entry, term)
 		}
 	}
 	if !entry.anchored {
@@ -201,12 +201,12 @@ func (w *waiters) judge(was, now placement, terms []*term) {
 	if left && len(schedulerutil.GetHostPorts(was.pod)) > 0 {
 		w.wake(portFreed)
 	}
-	if left && slices.ContainsFunc(was.pod.Spec.Volumes, isPlaced) {
+	if left && slices.ContainsFunc(was.pod.Spec.Volumes, tiesToNode) {
 		w.wake(volumeFreed)
 	}
 	if left {
-		for _, held := range terms {
-			w.wake(held)
+		for _, term := range terms {
+			w.wake(term)
 		}
 	}
 	w.wakeSelecting(was)

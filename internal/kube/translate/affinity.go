@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// requiredTerms returns a pod's required node affinity, of which one term must hold.
+// requiredTerms returns a pod's required node affinity, of which a node must match one term.
 func requiredTerms(pod *v1.Pod) []v1.NodeSelectorTerm {
 	affinity := pod.Spec.Affinity
 	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {

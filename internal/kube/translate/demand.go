@@ -16,7 +16,7 @@ import (
 
 const (
 	demandKey = "allot.dev/demand"
-	// demandContainer is what tells a demand pod. Unlike a label it cannot be
+	// A demand pod is known by its container's name. Unlike a label that cannot be
 	// changed, so nobody can turn a pod that allot made into one that runs.
 	demandContainer = "allot-demand"
 	demandImage     = "registry.k8s.io/pause:3.10" // never pulled
@@ -81,7 +81,8 @@ func resourcesOf(size resource.List) v1.ResourceRequirements {
 	return v1.ResourceRequirements{Requests: list, Limits: list}
 }
 
-// keepRulesAmongMembers has demand pods select each other where members would.
+// keepRulesAmongMembers rewrites the spread and affinity by which members select
+// each other, so that demand pods select each other in the same way.
 func keepRulesAmongMembers(pod, model *v1.Pod) {
 	each := &metav1.LabelSelector{MatchLabels: pod.Labels}
 	selectsMembers := func(text *metav1.LabelSelector) bool {

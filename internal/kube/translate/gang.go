@@ -143,7 +143,7 @@ func (s settings) or(other settings) settings {
 	return settings{cmp.Or(s.require, other.require), cmp.Or(s.prefer, other.prefer), cmp.Or(s.timeout, other.timeout), cmp.Or(s.eviction, other.eviction)}
 }
 
-// adjust returns a declaration with the settings in place of its defaults.
+// adjust returns a declaration whose defaults the settings override.
 func (s settings) adjust(d ledger.Declaration) (*ledger.Declaration, error) {
 	isNoLabel := func(key string) bool { return len(validation.IsQualifiedName(key)) > 0 }
 	if s.require != "" {

@@ -165,7 +165,9 @@ func TestPodGroups(t *testing.T) {
 		native + "spec: {schedulingPolicy: {basic: {}}}":             "no gang",
 		native + "spec: {schedulingPolicy: {gang: {minCount: 2}}, schedulingConstraints: {topology: [{key: zone}]}}": ":2 1m0s whole in zone",
 	} {
-		object, translator, pod := &unstructured.Unstructured{}, newTranslator(), annotated(requireKey, "own")
+		object := &unstructured.Unstructured{}
+		translator := newTranslator()
+		pod := annotated(requireKey, "own")
 		if err := yaml.Unmarshal([]byte("kind: PodGroup\n"+text), object); err != nil {
 			t.Fatal(err)
 		}

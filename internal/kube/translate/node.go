@@ -12,9 +12,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Node returns what the core needs of a node. Of the resources that device
-// classes stand behind, those that the node does not count itself are left to
-// the constraints.
+// Node returns what the core needs of a node. A resource that a DeviceClass supplies
+// is left to the constraints, unless the node lists it as allocatable.
 func Node(object *v1.Node, byDeviceClass []string) *node.Spec {
 	spec := &node.Spec{Name: object.Name, Labels: object.Labels, Capacity: amounts(object.Status.Allocatable, 0), Ref: object}
 	spec.Capacity.Sort()

@@ -29,7 +29,7 @@ const (
 	driverKey   = "allot.dev/driver"
 )
 
-// Limits on what a pod may claim.
+// Limits on a pod's application ID, queue, user and groups.
 const (
 	maxNameLength = 1024
 	maxGroups     = 4096
@@ -59,13 +59,13 @@ type Translator struct {
 	taskGroups   memo[string, []taskGroup]
 	declarations memo[declarationKey, *ledger.Declaration]
 	podGroups    map[GroupKey]*podGroup
-	// reluctant has the PriorityClasses that opt their pods out of preemption.
-	reluctant map[string]bool
+	// optedOut has the PriorityClasses that opt their pods out of preemption.
+	optedOut map[string]bool
 }
 
 // New returns a translator for a scheduler that answers to some names.
 func New(schedulerNames []string, grouping Grouping) *Translator {
-	return &Translator{names: schedulerNames, grouping: grouping, podGroups: map[GroupKey]*podGroup{}, reluctant: map[string]bool{}}
+	return &Translator{names: schedulerNames, grouping: grouping, podGroups: map[GroupKey]*podGroup{}, optedOut: map[string]bool{}}
 }
 
 // Pod returns what the core needs of a pod, without any Class. It returns nil
@@ -81,9 +81,9 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		UID: string(pod.UID), Namespace: pod.Namespace, Name: pod.Name, Created: pod.CreationTimestamp.UnixMicro(),
 		Node: pod.Spec.NodeName, Foreign: !ours, Ref: pod,
 	}
-	var sizeErr, claimErr, driverErr error
+	var sizeErr, identityErr, driverErr error
 	spec.Request, sizeErr = t.request(pod)
-	boundErr := t.setTimes(spec, pod)
+	timesErr := t.setTimes(spec, pod)
 	if ours {
 		if pod.Spec.Priority != nil {
 			spec.Priority = *pod.Spec.Priority
@@ -92,8 +92,8 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		spec.Near = near(pod)
 		spec.Daemon = Pinned(pod) != "" && ownedBy(pod, "DaemonSet")
 		spec.Meek = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
-		spec.Reluctant = t.isReluctant(pod)
-		spec.Claim, claimErr = t.claim(pod)
+		spec.Reluctant = t.optsOutOfPreemption(pod)
+		spec.Claim, identityErr = t.identity(pod)
 		spec.Driver, driverErr = isDriver(pod)
 		t.join(spec, pod)
 		if spec.Claim.ID == "" {
@@ -101,9 +101,9 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		}
 	} else {
 		spec.Daemon = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node")
-		boundErr = nil
+		timesErr = nil
 	}
-	if err := cmp.Or(sizeErr, claimErr, driverErr, boundErr); err != nil {
+	if err := cmp.Or(sizeErr, identityErr, driverErr, timesErr); err != nil {
 		spec.Problem = err.Error()
 	}
 	return spec
@@ -116,32 +116,32 @@ func ownedBy(pod *v1.Pod, kind string) bool {
 	return slices.ContainsFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == kind })
 }
 
-// claim gives a usable claim even with an error, for a pod that already runs.
-// Its ID is empty if the pod names none.
-func (t *Translator) claim(pod *v1.Pod) (ledger.Claim, error) {
+// identity reads a pod's application ID, queue and user. The result is usable even
+// with an error, for a pod that already runs. Its ID is empty if the pod names none.
+func (t *Translator) identity(pod *v1.Pod) (ledger.Claim, error) {
 	labels := pod.Labels
 	annotations := pod.Annotations
-	claim := ledger.Claim{
+	identity := ledger.Claim{
 		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
 		Queue: cmp.Or(labels[queueKey], annotations[queueKey], labels["queue"]),
 		User:  cmp.Or(labels[userNameKey], nobody),
 	}
 	var err error
-	if len(claim.ID) > maxNameLength || len(claim.Queue) > 4*maxNameLength {
-		claim.ID = ""
-		claim.Queue = ""
+	if len(identity.ID) > maxNameLength || len(identity.Queue) > 4*maxNameLength {
+		identity.ID = ""
+		identity.Queue = ""
 		err = fmt.Errorf("annotation %s is longer than %d characters, or %s than %d", appIDKey, maxNameLength, queueKey, 4*maxNameLength)
 	}
-	if stem, ok := strings.CutSuffix(claim.ID, "-uniqueautogen"); ok {
-		claim.ID = stem + "-" + string(pod.UID)
+	if stem, ok := strings.CutSuffix(identity.ID, "-uniqueautogen"); ok {
+		identity.ID = stem + "-" + string(pod.UID)
 	}
 	if text := annotations[userInfoKey]; text != "" {
 		info, infoErr := t.users.get(text, func() (userInfo, error) { return readUser(text) })
-		claim.User = cmp.Or(info.User, nobody)
-		claim.Groups = info.Groups
+		identity.User = cmp.Or(info.User, nobody)
+		identity.Groups = info.Groups
 		err = cmp.Or(err, infoErr)
 	}
-	return claim, err
+	return identity, err
 }
 
 type userInfo struct {

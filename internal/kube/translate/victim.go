@@ -15,24 +15,24 @@ import (
 
 const allowPreemptionKey = yunikorn + "allow-preemption"
 
-func (t *Translator) isReluctant(pod *v1.Pod) bool {
+func (t *Translator) optsOutOfPreemption(pod *v1.Pod) bool {
 	switch folded(pod.Annotations[allowPreemptionKey]) {
 	case "true":
 		return false
 	case "false":
 		return true
 	}
-	return t.reluctant[pod.Spec.PriorityClassName]
+	return t.optedOut[pod.Spec.PriorityClassName]
 }
 
 // SetPriorityClass takes in a class or its end, and reports whether its pods must be translated again.
 func (t *Translator) SetPriorityClass(class *schedulingv1.PriorityClass, gone bool) bool {
-	was := t.reluctant[class.Name]
-	delete(t.reluctant, class.Name)
+	was := t.optedOut[class.Name]
+	delete(t.optedOut, class.Name)
 	if !gone && folded(class.Annotations[allowPreemptionKey]) == "false" {
-		t.reluctant[class.Name] = true
+		t.optedOut[class.Name] = true
 	}
-	return t.reluctant[class.Name] != was
+	return t.optedOut[class.Name] != was
 }
 
 // mostDisrupted is how many evictions a budget may have under way before the API server refuses more.

@@ -21,7 +21,8 @@ func TestOnlyEqualLabelsShareAMap(t *testing.T) {
 	}
 	for i := range 3 * len(d.maps) {
 		want := map[string]string{"job": "train", "index": fmt.Sprint(i), "empty": ""}
-		first, second := decode(want), decode(want)
+		first := decode(want)
+		second := decode(want)
 		if !maps.Equal(first, want) || reflect.ValueOf(first).Pointer() != reflect.ValueOf(second).Pointer() {
 			t.Fatalf("%v is decoded as %v, and then as %v in a map of its own", want, first, second)
 		}

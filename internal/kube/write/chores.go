@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// chores holds one outstanding write for each pod, the latest replacing any
+// chores keeps one outstanding write for each pod, the latest replacing any
 // before it, and tries each until it is done or dropped.
 type chores[T any] struct {
 	queue workqueue.TypedRateLimitingInterface[string]

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// The most demand pods. They bound what one annotation can make allot create.
+	// The most demand pods. They limit what one annotation can make allot create.
 	demandPerGang      = 500
 	demandPerNamespace = 2000
 
@@ -48,7 +48,7 @@ type Demander struct {
 type role struct {
 	want core.Demand // with no First once it is not listed
 	pods map[int]*demandPod
-	// restUntil holds back creations, and the check of the quota.
+	// restUntil delays creations, and the check of the quota.
 	restUntil time.Time
 	warned    bool
 	// crowding says that the pods take ResourceQuota that real members need.
@@ -121,8 +121,8 @@ func (d *Demander) schedule(key string, delay time.Duration) {
 	}
 }
 
-// placeOf reads a demand pod's role and index from its name.
-func placeOf(pod *v1.Pod) (key string, index int, ok bool) {
+// parseDemandName reads a demand pod's role and index from its name.
+func parseDemandName(pod *v1.Pod) (key string, index int, ok bool) {
 	at := strings.LastIndexByte(pod.Name, '-')
 	index, err := strconv.Atoi(pod.Name[at+1:])
 	return pod.Namespace + "/" + pod.Name[:max(at, 0)], index, err == nil && at > 0
@@ -130,7 +130,7 @@ func placeOf(pod *v1.Pod) (key string, index int, ok bool) {
 
 // Saw takes in a demand pod that is new or has changed.
 func (d *Demander) Saw(pod *v1.Pod) {
-	key, index, ok := placeOf(pod)
+	key, index, ok := parseDemandName(pod)
 	if !ok {
 		return
 	}
@@ -159,7 +159,7 @@ func (d *Demander) Lost(pod *v1.Pod) {
 }
 
 func (d *Demander) forget(pod *v1.Pod) (key string, known bool) {
-	key, index, _ := placeOf(pod)
+	key, index, _ := parseDemandName(pod)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r := d.roles[key]

@@ -28,11 +28,12 @@ type Evictor struct {
 	log    *slog.Logger
 	spared func([]core.Spared)
 
-	// insisting has the victims that make way for nobody, and plans the others.
+	// insisting has the victims that are asked for until they go. plans has those
+	// of preemptions, which go all or none.
 	insisting *chores[eviction]
 	plans     *chores[core.Evict]
 	made      uint64
-	calls     chan struct{} // bounds the requests of all plans
+	calls     chan struct{} // limits the requests of all plans
 }
 
 type eviction struct {
@@ -90,7 +91,7 @@ func (e *Evictor) evict(ctx context.Context, v *eviction, dryRun bool) error {
 	if dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	// client-go would wait out a budget's 429 ten times over, and hold up other pods.
+	// client-go would wait out a budget's 429 ten times over, and delay other pods.
 	err := e.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
 		SubResource("eviction").MaxRetries(0).
 		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).

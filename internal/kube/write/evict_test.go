@@ -178,7 +178,7 @@ func TestNoWriteReachesASuccessorOfTheSameName(t *testing.T) {
 			b.run(name)
 			victims = append(victims, core.Victim{Pod: old, Force: true})
 			patcher.Fail(core.Fail{Pod: old, Why: &reason.Reason{Kind: reason.GangTimedOut}})
-			patcher.Witness(core.Witness{Pod: old})
+			patcher.MarkFormed(core.Witness{Pod: old})
 		}
 		got := b.preempt(victims)
 		for _, pod := range mockcluster.List[v1.Pod](b.Cluster, "default") {

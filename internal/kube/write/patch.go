@@ -40,10 +40,10 @@ func patchStatus(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, 
 
 const patchWorkers = 4
 
-// Patcher fails pods, marks the witnesses of gangs, and deletes the placeholders that YuniKorn has left.
+// Patcher fails pods, marks members of gangs that have formed, and deletes the placeholders that YuniKorn has left.
 type Patcher struct {
 	failures     *chores[core.Fail]
-	witnesses    *chores[core.Witness]
+	formed       *chores[core.Witness]
 	placeholders *chores[v1.Pod]
 	client       kubernetes.Interface
 	window       *Window
@@ -58,8 +58,8 @@ func NewPatcher(client kubernetes.Interface, window *Window, events *Events) *Pa
 // Fail sets a pod to the phase Failed.
 func (p *Patcher) Fail(fail core.Fail) { p.failures.add(fail.Pod.UID, &fail, 0) }
 
-// Witness marks a pod as a member of a gang that has formed.
-func (p *Patcher) Witness(witness core.Witness) { p.witnesses.add(witness.Pod.UID, &witness, 0) }
+// MarkFormed marks a pod as a member of a gang that has formed.
+func (p *Patcher) MarkFormed(mark core.Witness) { p.formed.add(mark.Pod.UID, &mark, 0) }
 
 // Delete deletes a placeholder.
 func (p *Patcher) Delete(placeholder *v1.Pod) {
@@ -69,7 +69,7 @@ func (p *Patcher) Delete(placeholder *v1.Pod) {
 // Drop forgets what was to be written for a pod.
 func (p *Patcher) Drop(uid string) {
 	p.failures.Drop(uid)
-	p.witnesses.Drop(uid)
+	p.formed.Drop(uid)
 	p.placeholders.Drop(uid)
 }
 
@@ -78,7 +78,7 @@ func (p *Patcher) Run(ctx context.Context, log *slog.Logger) {
 	var running sync.WaitGroup
 	running.Go(func() { p.failures.run(ctx, log, patchWorkers, p.fail) })
 	running.Go(func() { p.placeholders.run(ctx, log, patchWorkers, p.delete) })
-	p.witnesses.run(ctx, log, patchWorkers, p.witness)
+	p.formed.run(ctx, log, patchWorkers, p.markFormed)
 	running.Wait()
 }
 
@@ -95,9 +95,9 @@ func (p *Patcher) fail(ctx context.Context, fail *core.Fail) error {
 	return nil
 }
 
-func (p *Patcher) witness(ctx context.Context, witness *core.Witness) error {
+func (p *Patcher) markFormed(ctx context.Context, mark *core.Witness) error {
 	p.window.yield(ctx)
-	pod := translate.Object(witness.Pod)
+	pod := translate.Object(mark.Pod)
 	err := patchPod(ctx, p.client, pod, fields{"metadata": fields{"uid": pod.UID, "annotations": fields{translate.FormedKey: "true"}}})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("annotate pod %s/%s: %w", pod.Namespace, pod.Name, err)

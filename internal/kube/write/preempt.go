@@ -29,17 +29,17 @@ type attempt struct {
 // preempt evicts the victims of one plan, if a dry run lets all go. It stops at
 // the first refusal, and answers for each victim that stays.
 func (e *Evictor) preempt(ctx context.Context, plan *core.Evict) {
-	var polite, forced []*attempt
+	var unforced, forced []*attempt
 	for _, victim := range plan.Victims {
 		if a := (&attempt{eviction: eviction{victim, plan.Why}}); victim.Force {
 			forced = append(forced, a)
 		} else {
-			polite = append(polite, a)
+			unforced = append(unforced, a)
 		}
 	}
-	all := slices.Concat(polite, forced)
+	all := slices.Concat(unforced, forced)
 	// The forced go last, or they would spend the budgets that the others count on.
-	if (len(all) == 1 || e.round(ctx, all, true)) && e.round(ctx, polite, false) {
+	if (len(all) == 1 || e.round(ctx, all, true)) && e.round(ctx, unforced, false) {
 		e.round(ctx, forced, false)
 	}
 	var spared []core.Spared
@@ -83,7 +83,8 @@ func (e *Evictor) round(ctx context.Context, victims []*attempt, dryRun bool) bo
 
 // persist asks until the server gives a clear answer, or has had its tries.
 func (e *Evictor) persist(ctx context.Context, v *eviction, dryRun bool) error {
-	for tries, pause := 1, firstPause; ; tries, pause = tries+1, 2*pause {
+	pause := firstPause
+	for tries := 1; ; tries++ {
 		call, cancel := context.WithTimeout(ctx, callTimeout)
 		err := e.evict(call, v, dryRun)
 		cancel()
@@ -91,6 +92,7 @@ func (e *Evictor) persist(ctx context.Context, v *eviction, dryRun bool) error {
 		if final || tries == victimTries || !sleep(ctx, pause) {
 			return err
 		}
+		pause *= 2
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 // Component is the name under which allot writes.
 const Component = "allot"
 
-// callTimeout bounds one request. The server is told of it too.
+// callTimeout limits one request. The server is told of it too.
 const callTimeout = 30 * time.Second
 
 // sleep reports whether the time passed before the context ended.
