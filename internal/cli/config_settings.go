@@ -4,46 +4,44 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
-	"text/tabwriter"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // writeSettings writes what is in force for preemption and reservation: the
 // partition's settings, and those of each queue that departs from the defaults.
-func writeSettings(text *bytes.Buffer, config *queue.Config) {
+func writeSettings(page *bytes.Buffer, config *queue.Config) {
 	p := config.Preemption
 	r := config.Reservation
 	percent := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) + "%" }
-	fmt.Fprintf(text, "\npreemption:  enabled %t, quotapreemptionenabled %t, strictbudgets %t, observeonly %t,\n",
+	fmt.Fprintf(page, "\npreemption:  enabled %t, quotapreemptionenabled %t, strictbudgets %t, observeonly %t,\n",
 		!p.Disabled, p.Quota, p.StrictBudgets, p.ObserveOnly)
-	fmt.Fprintf(text, "             balancing %t, deadzone %s, roundcap ", p.Balancing, percent(p.DeadZonePercent))
+	fmt.Fprintf(page, "             balancing %t, deadzone %s, roundcap ", p.Balancing, percent(p.DeadZonePercent))
 	if p.RoundPercent == 0 {
-		text.WriteString("off\n")
+		page.WriteString("off\n")
 	} else {
-		fmt.Fprintf(text, "%s, round %v\n", percent(p.RoundPercent), cmp.Or(p.Round, queue.DefaultRound))
+		fmt.Fprintf(page, "%s, round %v\n", percent(p.RoundPercent), cmp.Or(p.Round, queue.DefaultRound))
 	}
-	fmt.Fprintf(text, "reservation: enabled %t, timeout %v, maxshare %s\n", !r.Disabled,
+	fmt.Fprintf(page, "reservation: enabled %t, timeout %v, maxshare %s\n", !r.Disabled,
 		cmp.Or(r.Timeout, queue.DefaultReservationTimeout), percent(cmp.Or(r.MaxPercent, queue.DefaultReservationPercent)))
-	fmt.Fprintf(text, "demandpods:  %t\n", !config.NoDemandPods)
+	fmt.Fprintf(page, "demandpods:  %t\n", !config.NoDemandPods)
 
 	if rows := preemptionRows(config.Root, config.Root.Name); len(rows) > 0 {
-		text.WriteString("\n")
-		w := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprintln(w, "QUEUE\tPREEMPTION\tDELAY\tINTRAQUEUE\tQUOTA DELAY")
-		for _, row := range rows {
-			_, _ = fmt.Fprintln(w, row)
-		}
-		_ = w.Flush() // a buffer takes everything
+		var table text.Table
+		table.Add("QUEUE", "PREEMPTION", "DELAY", "INTRAQUEUE", "QUOTA DELAY")
+		table.Rows = append(table.Rows, rows...)
+		page.WriteString("\n" + table.String())
 	}
 }
 
-func preemptionRows(spec *queue.Spec, path string) []string {
-	var rows []string
+func preemptionRows(spec *queue.Spec, path string) [][]string {
+	var rows [][]string
 	add := func(name string, s queue.Settings) {
-		if cells := preemptionCells(s); cells != preemptionCells(queue.Settings{}) {
-			rows = append(rows, name+"\t"+cells)
+		if cells := preemptionCells(s); !slices.Equal(cells, preemptionCells(queue.Settings{})) {
+			rows = append(rows, append([]string{name}, cells...))
 		}
 	}
 	add(path, spec.Settings)
@@ -56,7 +54,7 @@ func preemptionRows(spec *queue.Spec, path string) []string {
 	return rows
 }
 
-func preemptionCells(s queue.Settings) string {
+func preemptionCells(s queue.Settings) []string {
 	policy := "default"
 	quota := "-"
 	if s.PreemptionFence {
@@ -67,5 +65,5 @@ func preemptionCells(s queue.Settings) string {
 	if s.QuotaDelay > 0 {
 		quota = s.QuotaDelay.String()
 	}
-	return fmt.Sprintf("%s\t%v\t%s\t%s", policy, cmp.Or(s.PreemptionDelay, queue.DefaultPreemptionDelay), cmp.Or(s.Intraqueue, "-"), quota)
+	return []string{policy, cmp.Or(s.PreemptionDelay, queue.DefaultPreemptionDelay).String(), string(cmp.Or(s.Intraqueue, "-")), quota}
 }

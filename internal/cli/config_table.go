@@ -2,17 +2,16 @@ package cli
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // capacityTable is the queues' capacities in one pool, or over all pools.
@@ -39,13 +38,13 @@ func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, 
 		tables[0].title = "Pool " + queue.DefaultPool
 		tables = append(tables, capacityTable{title: "All pools", open: true})
 	}
-	var text bytes.Buffer
+	var page bytes.Buffer
 	for i, t := range tables {
 		if i > 0 {
-			text.WriteString("\n")
+			page.WriteString("\n")
 		}
 		if t.title != "" {
-			text.WriteString(t.title + "\n")
+			page.WriteString(t.title + "\n")
 		}
 		for _, amount := range t.effective(root).Max {
 			if notable(amount.Name) {
@@ -55,18 +54,18 @@ func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, 
 		if len(t.resources) == 0 {
 			t.resources = []string{resource.MemoryName, resource.VCoreName}
 		}
-		w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprintln(w, "QUEUE\tRESOURCE\tGUARANTEED\tEFFECTIVE\tMAX\tEFFECTIVE")
-		t.write(w, root, 0, t.open)
-		_ = w.Flush() // a buffer takes everything
+		var table text.Table
+		table.Add("QUEUE", "RESOURCE", "GUARANTEED", "EFFECTIVE", "MAX", "EFFECTIVE")
+		t.addRows(&table, root, 0, t.open)
+		page.WriteString(table.String())
 	}
-	writeSettings(&text, config)
-	_, err := text.WriteTo(out)
+	writeSettings(&page, config)
+	_, err := page.WriteTo(out)
 	return err
 }
 
-// write leaves out the queues that may not use the pool, unless one below them may.
-func (t *capacityTable) write(w io.Writer, q *core.QueueView, depth int, open bool) {
+// addRows leaves out the queues that may not use the pool, unless one below them may.
+func (t *capacityTable) addRows(table *text.Table, q *core.QueueView, depth int, open bool) {
 	if !open && depth > 0 && !namesPool(&q.Spec, t.pool) {
 		return
 	}
@@ -76,14 +75,14 @@ func (t *capacityTable) write(w io.Writer, q *core.QueueView, depth int, open bo
 	slices.Sort(names)
 	label := strings.Repeat("  ", depth) + q.Spec.Name
 	for _, name := range slices.Compact(names) {
-		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", label, name,
+		table.Add(label, name,
 			configuredText(guaranteed, name), effectiveText(effective.Guarantee, name),
 			configuredText(most, name), effectiveText(effective.Max, name))
 		label = ""
 	}
 	_, named := q.Spec.Pools[t.pool]
 	for _, child := range q.Children {
-		t.write(w, child, depth+1, open || named)
+		t.addRows(table, child, depth+1, open || named)
 	}
 }
 

@@ -6,13 +6,13 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
 	"github.com/allot-scheduler/allot/internal/doctor"
 	"github.com/allot-scheduler/allot/internal/kube"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 func newDoctor() *cobra.Command {
@@ -72,20 +72,18 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 
 func writeFindings(w io.Writer, findings []doctor.Finding) error {
 	const indent = "\n                        "
-	var text strings.Builder
+	var page strings.Builder
 	for _, f := range findings {
 		body := f.Message
 		if f.Remedy != "" {
 			body += "\nRemedy: " + f.Remedy
 		}
-		body = strings.Map(func(r rune) rune {
-			if r != '\n' && !unicode.IsPrint(r) {
-				return unicode.ReplacementChar
-			}
-			return r
-		}, body)
-		fmt.Fprintf(&text, "%-8s %-14s %s\n", f.Severity, f.Check, strings.ReplaceAll(body, "\n", indent))
+		lines := strings.Split(body, "\n")
+		for i, line := range lines {
+			lines[i] = text.Safe(line)
+		}
+		fmt.Fprintf(&page, "%-8s %-14s %s\n", f.Severity, f.Check, strings.Join(lines, indent))
 	}
-	_, err := io.WriteString(w, text.String())
+	_, err := io.WriteString(w, page.String())
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
-	"github.com/allot-scheduler/allot/internal/show"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // completer offers words for what has been typed. It offers none on a failure, which a shell has nowhere to show.
@@ -22,7 +22,7 @@ func (offer completer) complete(cmd *cobra.Command, _ []string, typed string) ([
 	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
 	defer cancel()
 	words := slices.DeleteFunc(slices.Clone(offer(ctx, typed)), func(word string) bool {
-		return !strings.HasPrefix(word, typed) || show.Plain(word) != word
+		return !strings.HasPrefix(word, typed) || !text.IsSafe(word)
 	})
 	slices.Sort(words)
 	return slices.Compact(words), cobra.ShellCompDirectiveNoFileComp

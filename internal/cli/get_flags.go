@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/allot-scheduler/allot/internal/client"
-	"github.com/allot-scheduler/allot/internal/show"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // readerFlags find a running scheduler for get, describe and why.
@@ -87,7 +87,7 @@ func (f *readerFlags) connect(ctx context.Context) (*client.Client, error) {
 func plainErrors(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := run(cmd, args); err != nil {
-			return errors.New(show.Plain(err.Error()))
+			return errors.New(text.Safe(err.Error()))
 		}
 		return nil
 	}

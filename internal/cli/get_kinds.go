@@ -11,6 +11,7 @@ import (
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
 	"github.com/allot-scheduler/allot/internal/show"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // kindNames has the plural of each kind by all that it may be called.
@@ -150,7 +151,7 @@ func listAs[T any](ctx context.Context, c *client.Client, q query, route string,
 // noneFound is the note on an empty list.
 func (s subject) noneFound() string {
 	if s.namespace != "" {
-		return fmt.Sprintf("No %s found in namespace %s. -A looks in all namespaces.", s.kind, show.Plain(s.namespace))
+		return fmt.Sprintf("No %s found in namespace %s. -A looks in all namespaces.", s.kind, text.Safe(s.namespace))
 	}
 	return fmt.Sprintf("No %s found.", s.kind)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/client"
 	"github.com/allot-scheduler/allot/internal/show"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // link is a way to the scheduler that is found afresh after a failure, when another replica may lead.
@@ -84,7 +85,7 @@ func (f *getFlags) follow(ctx context.Context, out, notes io.Writer, list func()
 	}
 }
 
-func (w *watcher) note(text string) { _, _ = fmt.Fprintln(w.notes, show.Plain(text)) } // The watch goes on without its notes.
+func (w *watcher) note(message string) { _, _ = fmt.Fprintln(w.notes, text.Safe(message)) } // The watch goes on without its notes.
 
 func (w *watcher) print(found listing) error {
 	w.widths.Fit(found.table)

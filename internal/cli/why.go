@@ -17,6 +17,7 @@ import (
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
 	"github.com/allot-scheduler/allot/internal/show"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 func newWhy() *cobra.Command {
@@ -114,7 +115,7 @@ func (f *readerFlags) askPod(cmd *cobra.Command, s subject, unanswered error) (v
 	case err != nil:
 		return why, fmt.Errorf("%w. The pod itself was not read either: %w", unanswered, err)
 	case !client.IsNotFound(unanswered):
-		cmd.PrintErrln("This is from the pod itself, since the scheduler gave no answer:", show.Plain(unanswered.Error()))
+		cmd.PrintErrln("This is from the pod itself, since the scheduler gave no answer:", text.Safe(unanswered.Error()))
 	}
 	return why, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // subject is a kind of name in ACLs, filters and limits.
@@ -28,21 +29,21 @@ var (
 
 // acl reads "users[ groups]", two comma-separated lists.
 func (r reader) acl(f field) queue.ACL {
-	text := r.text(f)
-	if len(strings.Fields(text)) > 2 {
-		r.errorf(f.line, "%s %s has more than two fields; write users, one space and groups, as in \"ann,bob ops,dev\"", f.key, brief(text))
+	written := r.text(f)
+	if len(strings.Fields(written)) > 2 {
+		r.errorf(f.line, "%s %s has more than two fields; write users, one space and groups, as in \"ann,bob ops,dev\"", f.key, text.Quote(written))
 		return queue.ACL{}
 	}
-	if strings.Count(text, " ") > 1 {
-		r.errorf(f.line, "%s %s has more than one space; one space divides the users from the groups", f.key, brief(text))
+	if strings.Count(written, " ") > 1 {
+		r.errorf(f.line, "%s %s has more than one space; one space divides the users from the groups", f.key, text.Quote(written))
 		return queue.ACL{}
 	}
-	userList, groupList, _ := strings.Cut(text, " ")
+	userList, groupList, _ := strings.Cut(written, " ")
 	if strings.TrimSpace(userList) == queue.Wildcard || strings.TrimSpace(groupList) == queue.Wildcard {
 		return queue.ACL{Everyone: true}
 	}
 	if strings.HasSuffix(userList, ",") && groupList != "" {
-		r.warnf(f.line, "%s takes %s for groups, since it follows a space; write no space after a comma", f.key, brief(groupList))
+		r.warnf(f.line, "%s takes %s for groups, since it follows a space; write no space after a comma", f.key, text.Quote(groupList))
 	}
 	return queue.ACL{Users: r.aclNames(f, userList, users), Groups: r.aclNames(f, groupList, groups)}
 }
@@ -55,7 +56,7 @@ func (r reader) aclNames(f field, list string, of *subject) []string {
 		case name == queue.Wildcard:
 			r.warnf(f.line, "%s ignores a * in a longer list; alone, it lets everyone in", f.key)
 		case !of.pattern.MatchString(name):
-			r.warnf(f.line, "%s ignores %s: %s", f.key, brief(name), of.form)
+			r.warnf(f.line, "%s ignores %s: %s", f.key, text.Quote(name), of.form)
 		default:
 			names = append(names, name)
 		}

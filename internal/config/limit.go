@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 var limitKeys = []string{"limit", "users", "groups", "maxresources", "maxapplications"}
@@ -86,7 +87,7 @@ func (r reader) holders(f field, kind *subject, l *limit, ls limits) []string {
 			continue
 		}
 		if h.name != queue.Wildcard && !kind.pattern.MatchString(h.name) {
-			r.errorf(item.line, "the limit's %s %s is not valid: %s", kind.word, brief(h.name), kind.form)
+			r.errorf(item.line, "the limit's %s %s is not valid: %s", kind.word, text.Quote(h.name), kind.form)
 		} else if wildcard := ls.byHolder[holder{kind, queue.Wildcard}]; wildcard != nil {
 			r.errorf(item.line, "%s follows %s * (line %d); the wildcard must come last", h, kind.word, wildcard.line)
 		}

@@ -3,9 +3,10 @@ package config
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // field is a key with its value. An absent key has a nil node, and reads as
@@ -46,20 +47,11 @@ func (r reader) wrongType(f field, want string) {
 	case f.node.Kind == yaml.MappingNode:
 		got = "a map"
 	case f.node.Kind == yaml.ScalarNode && f.node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
-		got = "the quoted text " + brief(f.node.Value)
+		got = "the quoted text " + text.Quote(f.node.Value)
 	case f.node.Kind == yaml.ScalarNode:
-		got = brief(f.node.Value)
+		got = text.Quote(f.node.Value)
 	}
 	r.errorf(f.line, "%s must be %s, not %s", f.key, want, got)
-}
-
-// brief quotes a value for a message, without the end of a long one.
-func brief(text string) string {
-	const most = 80
-	if len(text) > most {
-		return strconv.Quote(text[:most]) + "..."
-	}
-	return strconv.Quote(text)
 }
 
 // is reports whether a field has a value of a kind, and refuses any other kind.
@@ -100,7 +92,7 @@ func (r reader) merge(into fields, mapping *yaml.Node, taken map[string]bool) fi
 			r.wrongType(field{"a key", f.line, key}, "text")
 			continue
 		case repeated:
-			r.errorf(f.line, "the key %s is given twice, first on line %d", brief(f.key), first)
+			r.errorf(f.line, "the key %s is given twice, first on line %d", text.Quote(f.key), first)
 			continue
 		case key.Value == "<<" && key.ShortTag() == "!!merge":
 			merged = f
@@ -127,7 +119,7 @@ func (r reader) object(f field, known []string) fields {
 	entries := r.entries(f)
 	for _, entry := range entries {
 		if !slices.Contains(known, entry.key) {
-			r.errorf(entry.line, "unknown key %s%s", brief(entry.key), suggestOrList(entry.key, known))
+			r.errorf(entry.line, "unknown key %s%s", text.Quote(entry.key), suggestOrList(entry.key, known))
 		}
 	}
 	return entries

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const defaultPartition = "default"
@@ -41,17 +42,17 @@ func (r reader) partitions(top *yaml.Node) *partition {
 		keys := r.object(item, partitionKeys)
 		name := cmp.Or(strings.ToLower(r.text(keys.get("name"))), defaultPartition)
 		if first, repeated := lines[name]; repeated {
-			r.errorf(item.line, "the partition %s is declared twice, first on line %d (case is ignored, and no name means default)", brief(name), first)
+			r.errorf(item.line, "the partition %s is declared twice, first on line %d (case is ignored, and no name means default)", text.Quote(name), first)
 		} else {
 			lines[name] = item.line
 		}
 		if !keys.get("queues").given() {
-			r.errorf(item.line, "the partition %s has no queues; write queues: [] for a bare root", brief(name))
+			r.errorf(item.line, "the partition %s has no queues; write queues: [] for a bare root", text.Quote(name))
 		}
 		if p := r.partition(keys, item.line); name == defaultPartition {
 			chosen = p
 		} else {
-			r.warnf(item.line, "the partition %s is unused: all nodes and pods belong to the partition default", brief(name))
+			r.warnf(item.line, "the partition %s is unused: all nodes and pods belong to the partition default", text.Quote(name))
 		}
 	}
 	if chosen == nil {
@@ -88,7 +89,7 @@ func (r reader) nodeSort(f field, config *queue.Config) {
 	keys := r.object(f, nodeSortKeys)
 	kind := r.text(keys.get("type"))
 	if kind != "" && !slices.Contains(nodeSortTypes, kind) {
-		r.errorf(keys.get("type").line, "unknown type %s (case matters)%s", brief(kind), suggestOrList(kind, nodeSortTypes))
+		r.errorf(keys.get("type").line, "unknown type %s (case matters)%s", text.Quote(kind), suggestOrList(kind, nodeSortTypes))
 	}
 	config.Binpacking = kind == "binpacking"
 	for _, entry := range r.resourceEntries(keys.get("resourceweights")) {
@@ -104,7 +105,7 @@ func (r reader) resolver(f field) queue.Resolver {
 	kind := r.object(f, resolverKeys).get("type")
 	name := r.text(kind)
 	if name != "" && !slices.Contains(resolverTypes, name) {
-		r.warnf(kind.line, "unknown type %s, so each user gets one group, named like the user%s", brief(name), suggestOrList(name, resolverTypes))
+		r.warnf(kind.line, "unknown type %s, so each user gets one group, named like the user%s", text.Quote(name), suggestOrList(name, resolverTypes))
 		return queue.OwnName
 	}
 	return queue.Resolver(name)

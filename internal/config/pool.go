@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 var nodePoolKeys = []string{"name", "selector", "exclusive"}
@@ -37,7 +38,7 @@ func (r reader) nodePools(f field) ([]queue.PoolSpec, poolSet) {
 		}
 		switch {
 		case !queue.ValidName.MatchString(pool.Name):
-			r.errorf(item.line, "the pool name %s %s", brief(pool.Name), nameFault(pool.Name))
+			r.errorf(item.line, "the pool name %s %s", text.Quote(pool.Name), nameFault(pool.Name))
 		case pool.Name == queue.DefaultPool:
 			r.errorf(item.line, "the pool default cannot be declared: it is the nodes that no other pool selects")
 		case set[pool.Name] != nil:
@@ -58,9 +59,9 @@ func (r reader) selector(f field) map[string]string {
 	for _, entry := range r.entries(f) {
 		value := r.text(entry)
 		if faults := validation.IsQualifiedName(entry.key); len(faults) > 0 {
-			r.errorf(entry.line, "%s is not a label key: %s", brief(entry.key), faults[0])
+			r.errorf(entry.line, "%s is not a label key: %s", text.Quote(entry.key), faults[0])
 		} else if faults := validation.IsValidLabelValue(value); len(faults) > 0 {
-			r.errorf(entry.line, "%s is not a label value: %s", brief(value), faults[0])
+			r.errorf(entry.line, "%s is not a label value: %s", text.Quote(value), faults[0])
 		}
 		selector[entry.key] = value
 	}
@@ -71,7 +72,7 @@ func (r reader) selector(f field) map[string]string {
 func (s poolSet) use(r reader, entry field) bool {
 	pool := s[entry.key]
 	if pool == nil {
-		r.badValue(entry.line, "the pool %s is not declared under nodepools%s", brief(entry.key), suggestOrList(entry.key, slices.Sorted(maps.Keys(s))))
+		r.badValue(entry.line, "the pool %s is not declared under nodepools%s", text.Quote(entry.key), suggestOrList(entry.key, slices.Sorted(maps.Keys(s))))
 		return false
 	}
 	pool.named = pool.named || !r.unused

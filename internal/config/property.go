@@ -10,6 +10,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -170,13 +171,13 @@ func (r reader) inherit(in inheritance, f field) inheritance {
 	maps.Copy(out.properties, in.properties)
 	out.settings.UserWeights = maps.Clone(in.settings.UserWeights)
 	for _, entry := range entries {
-		text := r.text(entry)
-		out.properties[entry.key] = text
+		written := r.text(entry)
+		out.properties[entry.key] = written
 		if p, known := propertyNamed(entry.key); !known {
-			r.warnf(entry.line, "the property %s is unknown and has no effect%s", brief(entry.key), suggest(entry.key, propertyKeys))
-		} else if !p.set(&out.settings, text) {
+			r.warnf(entry.line, "the property %s is unknown and has no effect%s", text.Quote(entry.key), suggest(entry.key, propertyKeys))
+		} else if !p.set(&out.settings, written) {
 			p.set(&out.settings, p.otherwise)
-			r.warnf(entry.line, "%s is %s, which is not %s; the default, %s, is used", entry.key, brief(text), p.want, p.otherwise)
+			r.warnf(entry.line, "%s is %s, which is not %s; the default, %s, is used", entry.key, text.Quote(written), p.want, p.otherwise)
 		}
 	}
 	switch state := entries.get(stateKey); {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -116,8 +117,8 @@ func (r reader) children(p *partition, q *draft, items []field) {
 		name := strings.ToLower(written)
 		switch {
 		case !queue.ValidName.MatchString(written):
-			r.errorf(item.line, "the queue name %s %s", brief(written), nameFault(written))
-			name = brief(written)
+			r.errorf(item.line, "the queue name %s %s", text.Quote(written), nameFault(written))
+			name = text.Quote(written)
 		case q.byName[name] != nil:
 			r.errorf(item.line, "two children are named %s, ignoring case; the first is on line %d", name, q.byName[name].line)
 		case q.path+"."+name == recoveryPath:

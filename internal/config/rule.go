@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // expressionMarks make the only entry of a filter's list an expression.
@@ -94,23 +95,23 @@ func (r reader) rule(keys fields, line int) *queue.Rule {
 	}
 	switch {
 	case !slices.Contains(ruleNames, string(rule.Kind)):
-		r.errorf(cmp.Or(keys.get("name").line, line), "there is no rule named %s%s", brief(name), suggestOrList(name, ruleNames))
+		r.errorf(cmp.Or(keys.get("name").line, line), "there is no rule named %s%s", text.Quote(name), suggestOrList(name, ruleNames))
 	case rule.Kind == queue.Fixed && rule.Value == "":
 		r.errorf(line, "a fixed rule needs a value: the name or path of a queue")
 	case rule.Kind == queue.Fixed:
 		for part := range strings.SplitSeq(rule.Value, ".") {
 			if !queue.ValidName.MatchString(part) {
-				r.errorf(value.line, "in the fixed value %s, the queue name %s %s", brief(rule.Value), brief(part), nameFault(part))
+				r.errorf(value.line, "in the fixed value %s, the queue name %s %s", text.Quote(rule.Value), text.Quote(part), nameFault(part))
 			}
 		}
 		if isFullPath(rule.Value) && parent.given() {
-			r.errorf(value.line, "the fixed value %s is a full path, so the rule cannot have a parent (line %d)", brief(rule.Value), parent.line)
+			r.errorf(value.line, "the fixed value %s is a full path, so the rule cannot have a parent (line %d)", text.Quote(rule.Value), parent.line)
 		}
 	case rule.Kind == queue.Tag && rule.Value == "":
 		r.errorf(line, "a tag rule needs a value that names the tag: %s", oneOf(tagNames))
 	case rule.Kind == queue.Tag:
 		if !slices.Contains(tagNames, rule.Value) {
-			r.warnf(value.line, "no application has the tag %s, so this rule places none%s", brief(rule.Value), suggestOrList(rule.Value, tagNames))
+			r.warnf(value.line, "no application has the tag %s, so this rule places none%s", text.Quote(rule.Value), suggestOrList(rule.Value, tagNames))
 		}
 	case rule.Value != "":
 		r.warnf(value.line, "a %s rule ignores its value", rule.Kind)
@@ -174,7 +175,7 @@ func (r reader) filter(f field) queue.Filter {
 	written := r.text(keys.get("type"))
 	kind := strings.ToLower(written)
 	if kind != "" && !slices.Contains(filterTypes, kind) {
-		r.errorf(keys.get("type").line, "the filter type %s is neither allow nor deny", brief(written))
+		r.errorf(keys.get("type").line, "the filter type %s is neither allow nor deny", text.Quote(written))
 	}
 	return queue.Filter{
 		Deny:         kind == "deny",
@@ -195,16 +196,16 @@ func (r reader) nameList(f field, of *subject) queue.NameList {
 			var err error
 			list.Pattern, err = regexp.Compile(name)
 			if err != nil {
-				r.errorf(item.line, "the filter's only %s, %s, is neither a name nor a valid expression: %v", of.word, brief(name), err)
+				r.errorf(item.line, "the filter's only %s, %s, is neither a name nor a valid expression: %v", of.word, text.Quote(name), err)
 			}
 		case of.pattern.MatchString(name):
 			list.Names = append(list.Names, name)
 		case len(items) == 1:
-			r.errorf(item.line, "the filter's only %s, %s, is neither a name nor an expression: %s", of.word, brief(name), of.form)
+			r.errorf(item.line, "the filter's only %s, %s, is neither a name nor an expression: %s", of.word, text.Quote(name), of.form)
 		case marked:
-			r.warnf(item.line, "the filter ignores %s: an expression must be the only entry of its list", brief(name))
+			r.warnf(item.line, "the filter ignores %s: an expression must be the only entry of its list", text.Quote(name))
 		default:
-			r.warnf(item.line, "the filter ignores %s: %s", brief(name), of.form)
+			r.warnf(item.line, "the filter ignores %s: %s", text.Quote(name), of.form)
 		}
 	}
 	if len(items) > 1 && len(list.Names) == 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -177,7 +178,7 @@ func (r reader) share(key string, entry field) (queue.Share, bool) {
 	}
 	value, err := parseRatio(entry.node.Value)
 	if err == nil && value.Form == queue.Weight && key == "max" {
-		err = fmt.Errorf("the weight %s cannot be a max; use a percentage or an amount", brief(entry.node.Value))
+		err = fmt.Errorf("the weight %s cannot be a max; use a percentage or an amount", text.Quote(entry.node.Value))
 	}
 	if err != nil {
 		r.badValue(entry.line, "%s: %v", strings.TrimSpace(key+" "+entry.key), err)
@@ -196,20 +197,20 @@ func formOf(text string) queue.Form {
 	return queue.Absolute
 }
 
-func parseRatio(text string) (queue.Share, error) {
-	form := formOf(text)
+func parseRatio(written string) (queue.Share, error) {
+	form := formOf(written)
 	want := "a percentage from 0% to 100%"
 	most := 100.0
 	if form == queue.Weight {
 		want = "a weight from 0w to " + strconv.Itoa(maxWeight) + "w"
 		most = maxWeight
 	}
-	if parts := ratioPattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
+	if parts := ratioPattern.FindStringSubmatch(strings.TrimSpace(written)); parts != nil {
 		if ratio, err := strconv.ParseFloat(parts[1], 64); err == nil && ratio <= most {
 			return queue.Share{Form: form, Ratio: ratio}, nil
 		}
 	}
-	return queue.Share{}, fmt.Errorf("%s is not %s", brief(text), want)
+	return queue.Share{}, fmt.Errorf("%s is not %s", text.Quote(written), want)
 }
 
 // quantities reads a map of absolute amounts, without those that it refuses.
@@ -255,7 +256,7 @@ func (r reader) resourceEntries(f field) fields {
 		case strings.EqualFold(entry.key, "cpu"):
 			r.warnf(entry.line, "%s lists %s, which no pod uses: here CPU is called vcore", f.key, entry.key)
 		case nearest(entry.key, commonResources) != "":
-			r.warnf(entry.line, "%s lists %s, which no pod uses%s", f.key, brief(entry.key), suggest(entry.key, commonResources))
+			r.warnf(entry.line, "%s lists %s, which no pod uses%s", f.key, text.Quote(entry.key), suggest(entry.key, commonResources))
 		}
 		return false
 	})

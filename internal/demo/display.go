@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // Display shows the queues as they fill.
@@ -96,25 +96,22 @@ func amount(list resource.List, name string) int64 {
 func cores(list resource.List) int64 { return amount(list, resource.VCoreName) / 1000 }
 
 func lines(root *core.QueueView, elapsed time.Duration) string {
-	var text strings.Builder
+	var out strings.Builder
 	for _, q := range shown(root) {
-		fmt.Fprintf(&text, "seconds=%.0f queue=%s cores=%d guarantee=%d max=%d gpus=%d running=%d waiting=%d\n", elapsed.Seconds(), q.Path,
+		fmt.Fprintf(&out, "seconds=%.0f queue=%s cores=%d guarantee=%d max=%d gpus=%d running=%d waiting=%d\n", elapsed.Seconds(), q.Path,
 			cores(q.Used), cores(q.Guarantee), cores(q.Max), amount(q.Used, gpuName), amount(q.Used, resource.PodsName), amount(q.Pending, resource.PodsName))
 	}
-	return text.String()
+	return out.String()
 }
 
 func table(root *core.QueueView) string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) { _, _ = io.WriteString(w, strings.Join(cells, "\t")+"\n") } // A Builder never fails.
-	row("QUEUE", "CORES", "USED/OWN/MAX", "GPUS", "PODS", "WAIT")
+	var queues text.Table
+	queues.Add("QUEUE", "CORES", "USED/OWN/MAX", "GPUS", "PODS", "WAIT")
 	for _, q := range shown(root) {
-		row(q.Path, bar(q, cores(root.Max)), fmt.Sprintf("%3d/%3d/%3d", cores(q.Used), cores(q.Guarantee), cores(q.Max)),
+		queues.Add(q.Path, bar(q, cores(root.Max)), fmt.Sprintf("%3d/%3d/%3d", cores(q.Used), cores(q.Guarantee), cores(q.Max)),
 			fmt.Sprint(amount(q.Used, gpuName)), fmt.Sprint(amount(q.Used, resource.PodsName)), fmt.Sprint(amount(q.Pending, resource.PodsName)))
 	}
-	_ = w.Flush()
-	return text.String() + "\n█ used of its own guarantee   ▒ borrowed   ░ guaranteed and idle   · up to its max\n"
+	return queues.String() + "\n█ used of its own guarantee   ▒ borrowed   ░ guaranteed and idle   · up to its max\n"
 }
 
 func bar(q *core.QueueView, cluster int64) string {
@@ -150,9 +147,9 @@ func (d *Demo) reasons() string {
 			}
 		}
 	}
-	var text strings.Builder
+	var out strings.Builder
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		fmt.Fprintf(&text, "Pods that wait as %s: %d. For example:\n  %s\n", reason, counts[reason], examples[reason])
+		fmt.Fprintf(&out, "Pods that wait as %s: %d. For example:\n  %s\n", reason, counts[reason], examples[reason])
 	}
-	return text.String()
+	return out.String()
 }

@@ -7,25 +7,14 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/text"
 )
-
-// Plain replaces whatever a terminal would obey rather than show.
-func Plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
 
 // Page is lines of cells. Cells of lines that follow each other are aligned.
 type Page [][]string
@@ -39,26 +28,13 @@ func (p *Page) fact(name, value string) {
 	}
 }
 
-// Write is the only way out for a page, and makes every cell plain.
+// Write writes the page, with every cell made safe.
 func (p Page) Write(w io.Writer) error {
-	var text strings.Builder
-	for _, cells := range p {
-		for i, cell := range cells {
-			if i > 0 {
-				text.WriteByte('\t')
-			}
-			text.WriteString(Plain(cell))
-		}
-		text.WriteByte('\n')
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	if _, err := io.WriteString(table, text.String()); err != nil {
-		return err
-	}
-	return table.Flush()
+	_, err := io.WriteString(w, text.Table{Rows: p, Gap: 3}.String())
+	return err
 }
 
-func orNone(text string) string { return cmp.Or(text, "<none>") }
+func orNone(s string) string { return cmp.Or(s, "<none>") }
 
 func amounts(r v1.Resources) string { return orNone(resource.ListOf(r).String()) }
 

@@ -73,7 +73,7 @@ func TestTextKeepsUsersWordsAsTextAndLongTablesShort(t *testing.T) {
 	}
 	var text strings.Builder
 	must(0, r.WriteText(&text))(t)
-	if got := text.String(); strings.Contains(got, "\x1b") || strings.Count(got, `a\x1b[2J\nb`) != shownRows || !strings.Contains(got, "and 5 more") {
+	if got := text.String(); strings.Contains(got, "\x1b") || strings.Count(got, "a�[2J�b") != shownRows || !strings.Contains(got, "and 5 more") {
 		t.Error(got)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/snapshot"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // MaxManifestSize is the most bytes of a file of manifests.
@@ -25,15 +26,15 @@ const MaxManifestSize = 32 << 20
 // ReadManifests reads Kubernetes objects, and lists of them, from YAML or JSON.
 // As kubectl does, it refuses unknown fields: a misspelt request would preview as none.
 func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
-	text, err := io.ReadAll(io.LimitReader(r, MaxManifestSize+1))
+	data, err := io.ReadAll(io.LimitReader(r, MaxManifestSize+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > MaxManifestSize {
+	if len(data) > MaxManifestSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxManifestSize>>20)
 	}
 	var objects []mockcluster.Object
-	documents := yamlv3.NewDecoder(bytes.NewReader(text))
+	documents := yamlv3.NewDecoder(bytes.NewReader(data))
 	for number := 1; ; number++ {
 		document, err := nextDocument(documents)
 		if errors.Is(err, io.EOF) {
@@ -43,7 +44,7 @@ func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
 			objects, err = appendObjects(objects, document, true)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %s", number, printable(err.Error()))
+			return nil, fmt.Errorf("document %d: %s", number, text.Safe(err.Error()))
 		}
 	}
 	if len(objects) == 0 {
@@ -62,19 +63,19 @@ func nextDocument(documents *yamlv3.Decoder) ([]byte, error) {
 	if err := document.Decode(new(any)); err != nil { // It finds repeated keys.
 		return nil, err
 	}
-	text, err := yamlv3.Marshal(&document)
+	data, err := yamlv3.Marshal(&document)
 	if err != nil {
 		return nil, err
 	}
-	return yaml.YAMLToJSON(text)
+	return yaml.YAMLToJSON(data)
 }
 
-func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockcluster.Object, error) {
+func appendObjects(objects []mockcluster.Object, data []byte, top bool) ([]mockcluster.Object, error) {
 	var head struct {
 		metav1.TypeMeta
 		Items []json.RawMessage `json:"items"`
 	}
-	if err := json.Unmarshal(text, &head); err != nil || head.Kind == "" || head.APIVersion == "" {
+	if err := json.Unmarshal(data, &head); err != nil || head.Kind == "" || head.APIVersion == "" {
 		return nil, errors.New("it is not a Kubernetes object with an apiVersion and a kind")
 	}
 	if top && strings.HasSuffix(head.Kind, "List") {
@@ -87,10 +88,10 @@ func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockc
 		}
 		return objects, nil
 	}
-	object, err := snapshot.Decode(head.GroupVersionKind(), text)
+	object, err := snapshot.Decode(head.GroupVersionKind(), data)
 	if _, custom := object.(*unstructured.Unstructured); err == nil && !custom {
 		var unknown []error
-		unknown, err = strictjson.UnmarshalStrict(text, object)
+		unknown, err = strictjson.UnmarshalStrict(data, object)
 		if len(unknown) > 0 {
 			err = unknown[0]
 		}
@@ -102,5 +103,5 @@ func appendObjects(objects []mockcluster.Object, text []byte, top bool) ([]mockc
 }
 
 func describe(object mockcluster.Object) string {
-	return fmt.Sprintf("%s %q", printable(object.GetObjectKind().GroupVersionKind().Kind), cmp.Or(object.GetName(), object.GetGenerateName()))
+	return fmt.Sprintf("%s %q", text.Safe(object.GetObjectKind().GroupVersionKind().Kind), cmp.Or(object.GetName(), object.GetGenerateName()))
 }

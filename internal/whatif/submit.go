@@ -19,6 +19,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/snapshot"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // submit returns the arrival of pods. Other objects are what those pods need,
@@ -55,7 +56,7 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 	for i, pod := range pods {
 		admitted, err := c.admit(ctx, client, pod)
 		if err != nil {
-			return nil, fmt.Errorf("submit %s: %s", describe(pod), printable(err.Error()))
+			return nil, fmt.Errorf("submit %s: %s", describe(pod), text.Safe(err.Error()))
 		}
 		name := admitted.Namespace + "/" + admitted.Name
 		if taken[name] {

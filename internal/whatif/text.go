@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/scheduler"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // shownRows is the most rows of one table in the text.
@@ -35,58 +34,58 @@ var sections = []struct {
 
 // WriteText writes the report for people.
 func (r *Report) WriteText(w io.Writer) error {
-	var text bytes.Buffer
-	fmt.Fprintf(&text, "The cluster as of %s, looking %v ahead.\n", r.Taken.UTC().Format(time.RFC3339), seconds(r.HorizonSeconds))
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "The cluster as of %s, looking %v ahead.\n", r.Taken.UTC().Format(time.RFC3339), seconds(r.HorizonSeconds))
 	if len(r.Queues)+len(r.Capacities)+len(r.Applications)+len(r.Pods) == 0 {
-		text.WriteString("\nNo capacity, application or pod would differ.\n")
+		out.WriteString("\nNo capacity, application or pod would differ.\n")
 	} else if len(r.Pods) == 0 {
-		text.WriteString("\nNo pod would fare otherwise.\n")
+		out.WriteString("\nNo pod would fare otherwise.\n")
 	}
 	for _, section := range sections {
-		writePods(&text, "Pods that would "+section.title, section.state, r.Pods)
+		writePods(&out, "Pods that would "+section.title, section.state, r.Pods)
 	}
-	table(&text, "Applications that would be refused or placed elsewhere", "APPLICATION\tUSER\tQUEUE\tWHEN\tWHY", r.Applications, func(a ApplicationChange) []string {
+	table(&out, "Applications that would be refused or placed elsewhere", "APPLICATION\tUSER\tQUEUE\tWHEN\tWHY", r.Applications, func(a ApplicationChange) []string {
 		when := "at once"
 		if !a.AtOnce {
 			when = "next run or restart"
 		}
 		return []string{a.Namespace + "/" + a.ID, a.User, a.Before.text() + " -> " + a.After.text(), when, a.After.Message}
 	})
-	table(&text, "Queues", "QUEUE\tCHANGE", r.Queues, func(q QueueChange) []string { return []string{q.Queue, q.Change} })
-	r.writeCapacities(&text)
+	table(&out, "Queues", "QUEUE\tCHANGE", r.Queues, func(q QueueChange) []string { return []string{q.Queue, q.Change} })
+	r.writeCapacities(&out)
 	for _, section := range sections {
-		writePods(&text, "With or without the change, pods that would "+section.title, section.state, r.Regardless)
+		writePods(&out, "With or without the change, pods that would "+section.title, section.state, r.Regardless)
 	}
 	if len(r.Notes) > 0 {
-		text.WriteString("\n")
+		out.WriteString("\n")
 	}
 	for _, note := range r.Notes {
-		text.WriteString("Note: " + printable(note) + "\n")
+		out.WriteString("Note: " + text.Safe(note) + "\n")
 	}
-	_, err := text.WriteTo(w)
+	_, err := out.WriteTo(w)
 	return err
 }
 
-func writePods(text *bytes.Buffer, title string, state scheduler.Course, all []PodChange) {
+func writePods(out *bytes.Buffer, title string, state scheduler.Course, all []PodChange) {
 	pods := slices.DeleteFunc(slices.Clone(all), func(p PodChange) bool { return p.After.State != state })
 	if state == scheduler.Waits {
-		table(text, title, "POD\tQUEUE\tOTHERWISE\tWHY", pods, func(p PodChange) []string {
+		table(out, title, "POD\tQUEUE\tOTHERWISE\tWHY", pods, func(p PodChange) []string {
 			return []string{p.Namespace + "/" + p.Name, cmp.Or(p.Queue, "-"), p.Before.text(), p.After.Message}
 		})
 		return
 	}
-	table(text, title, "POD\tQUEUE\tNODE\tAFTER\tOTHERWISE\tWHY", pods, func(p PodChange) []string {
+	table(out, title, "POD\tQUEUE\tNODE\tAFTER\tOTHERWISE\tWHY", pods, func(p PodChange) []string {
 		return []string{p.Namespace + "/" + p.Name, cmp.Or(p.Queue, "-"), cmp.Or(p.After.Node, "-"), seconds(p.After.Seconds).String(), p.Before.text(), p.After.Message}
 	})
 }
 
-func (r *Report) writeCapacities(text *bytes.Buffer) {
+func (r *Report) writeCapacities(out *bytes.Buffer) {
 	pooled := slices.ContainsFunc(r.Capacities, func(c CapacityChange) bool { return c.Pool != queue.DefaultPool })
 	heading := "QUEUE\tRESOURCE\tGUARANTEED\tMAX\tUSED"
 	if pooled {
 		heading = strings.Replace(heading, "\t", "\tPOOL\t", 1)
 	}
-	table(text, "Effective capacities", heading, r.Capacities, func(c CapacityChange) []string {
+	table(out, "Effective capacities", heading, r.Capacities, func(c CapacityChange) []string {
 		move := func(before, after int64) string {
 			if before == after {
 				return resource.Round(c.Resource, after)
@@ -102,7 +101,7 @@ func (r *Report) writeCapacities(text *bytes.Buffer) {
 }
 
 // table writes nothing if there are no rows, and leaves out a last column that is empty.
-func table[T any](text *bytes.Buffer, title, heading string, items []T, cells func(T) []string) {
+func table[T any](out *bytes.Buffer, title, heading string, items []T, cells func(T) []string) {
 	if len(items) == 0 {
 		return
 	}
@@ -113,20 +112,17 @@ func table[T any](text *bytes.Buffer, title, heading string, items []T, cells fu
 		rows = append(rows, row)
 		lastUsed = lastUsed || row[len(row)-1] != ""
 	}
-	fmt.Fprintf(text, "\n%s (%d)\n", title, len(items))
-	w := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		if !lastUsed {
-			row = row[:len(row)-1]
+	fmt.Fprintf(out, "\n%s (%d)\n", title, len(items))
+	if !lastUsed {
+		for i, row := range rows {
+			rows[i] = row[:len(row)-1]
 		}
-		for i := range row {
-			row[i] = printable(row[i])
-		}
-		_, _ = fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
 	}
-	_ = w.Flush() // a buffer takes everything
+	for line := range strings.Lines(text.Table{Rows: rows}.String()) {
+		out.WriteString("  " + line)
+	}
 	if more := len(items) - shownRows; more > 0 {
-		fmt.Fprintf(text, "  and %d more; -o json lists all\n", more)
+		fmt.Fprintf(out, "  and %d more; -o json lists all\n", more)
 	}
 }
 
@@ -150,16 +146,3 @@ func (s PodState) text() string {
 }
 
 func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
-
-// printable escapes whatever could steer a terminal or break a table.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}

@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 	"github.com/allot-scheduler/allot/internal/snapshot"
+	"github.com/allot-scheduler/allot/internal/text"
 	"github.com/allot-scheduler/allot/internal/virtual"
 )
 
@@ -124,11 +125,11 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 
 func (a *asking) currentOf(queues snapshot.Queues) (*queue.Config, error) {
 	if queues.Problem != "" {
-		return nil, fmt.Errorf("%w: %s", ErrCurrent, printable(queues.Problem))
+		return nil, fmt.Errorf("%w: %s", ErrCurrent, text.Safe(queues.Problem))
 	}
 	loaded, err := config.Load([]byte(queues.Text))
 	if err != nil {
-		return nil, fmt.Errorf("%w, from ConfigMap %s:\n%w", ErrCurrent, printable(queues.Namespace+"/"+queues.ConfigMap), err)
+		return nil, fmt.Errorf("%w, from ConfigMap %s:\n%w", ErrCurrent, text.Safe(queues.Namespace+"/"+queues.ConfigMap), err)
 	}
 	if loaded.Builtin {
 		a.note("No ConfigMap in namespace %s has queues, so the current configuration is the built-in one. --namespace names another.", queues.Namespace)

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const everyone = "*"
@@ -31,10 +32,10 @@ func (c *converter) access(q *draft, h *heritage, out *yaml.Node) {
 		c.note(submitSetting, "keeps nobody out, as in YARN: an ACL of %s lets everyone in", h.everyoneBy.path)
 	}
 	if submit != "" {
-		put(out, "submitacl", text(submit))
+		put(out, "submitacl", scalar(submit))
 	}
 	if admin != "" {
-		put(out, "adminacl", text(admin))
+		put(out, "adminacl", scalar(admin))
 	}
 }
 
@@ -57,24 +58,24 @@ func (c *converter) acl(q *draft, key string) (string, *setting) {
 	for _, user := range items(userList) {
 		user, proxy := strings.CutPrefix(user, "~")
 		if !config.ValidUser(user) {
-			c.note(s, "approximated: %s is left out, since an ACL cannot have such a user", brief(user))
+			c.note(s, "approximated: %s is left out, since an ACL cannot have such a user", text.Quote(user))
 			continue
 		}
 		if proxy {
-			c.note(s, "approximated: %s is let in, but not those whom that user impersonates", brief(user))
+			c.note(s, "approximated: %s is let in, but not those whom that user impersonates", text.Quote(user))
 		}
 		users = append(users, user)
 	}
 	for _, group := range items(groupList) {
 		if !config.ValidGroup(group) {
-			c.note(s, "approximated: %s is left out, since an ACL cannot have such a group", brief(group))
+			c.note(s, "approximated: %s is left out, since an ACL cannot have such a group", text.Quote(group))
 			continue
 		}
 		groups = append(groups, group)
 		c.usesGroups = true
 	}
 	if strings.HasSuffix(userList, ",") && len(groups) > 0 {
-		c.note(s, "%s is taken for groups, as in YARN, since it follows a space", brief(groupList))
+		c.note(s, "%s is taken for groups, as in YARN, since it follows a space", text.Quote(groupList))
 	}
 	return strings.TrimSuffix(strings.Join(users, ",")+" "+strings.Join(groups, ","), " "), s
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const heading = "Converted from YARN's Capacity Scheduler by allot config convert. Line numbers are those of its input."
@@ -44,11 +46,11 @@ func (c *converter) document(preemption, rules, root *yaml.Node) ([]byte, error)
 }
 
 // comment folds printable text into the lines of a comment.
-func comment(text string) []string {
+func comment(note string) []string {
 	const width = 100
 	var lines []string
 	line := "#"
-	for i, word := range strings.Split(text, " ") {
+	for i, word := range strings.Split(note, " ") {
 		if i > 0 && len(line)+len(word) >= width {
 			lines = append(lines, line)
 			line = "#  "
@@ -72,7 +74,7 @@ func flow(n *yaml.Node) *yaml.Node {
 // put adds a key to a map, unless its value is an empty map or list.
 func put(m *yaml.Node, key string, value *yaml.Node) {
 	if value.Kind == yaml.ScalarNode || len(value.Content) > 0 {
-		m.Content = append(m.Content, text(key), value)
+		m.Content = append(m.Content, scalar(key), value)
 	}
 }
 
@@ -81,12 +83,12 @@ func plain(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, V
 
 func integer(value int64) *yaml.Node { return plain(strconv.FormatInt(value, 10)) }
 
-// text is a scalar from the input, which stays a string on one line whatever it looks like.
-func text(value string) *yaml.Node {
+// scalar is a value from the input, which stays a string on one line whatever it looks like.
+func scalar(value string) *yaml.Node {
 	n := &yaml.Node{}
 	n.SetString(value)
 	// Older YAML readers take these words for booleans.
-	if printable(value) != value || slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(value)) {
+	if !text.IsSafe(value) || slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(value)) {
 		n.Style = yaml.DoubleQuotedStyle
 	}
 	return n

@@ -3,6 +3,8 @@ package yarn
 import (
 	"regexp"
 	"strings"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // reasons say why a setting that nothing asked for is dropped. A pattern is
@@ -81,7 +83,7 @@ func (c *converter) whyUnused(s *setting) string {
 	case q == nil && c.byPath[rootName+"."+strings.ToLower(first)] != nil:
 		return "the path lacks root, so YARN ignores it too"
 	case q != nil && dotted:
-		return "allot has no such setting, and " + q.path + " declares no queue " + brief(first)
+		return "allot has no such setting, and " + q.path + " declares no queue " + text.Quote(first)
 	}
 	return "allot has no such setting"
 }

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -66,7 +67,7 @@ func (c *converter) addLabel(s *setting, label string) {
 	switch {
 	case label == "*" || slices.Contains(c.labels, label):
 	case !validLabel.MatchString(label):
-		c.note(s, "dropped: the label %s is not 1 to 63 letters and digits with - or _ between them", brief(label))
+		c.note(s, "dropped: the label %s is not 1 to 63 letters and digits with - or _ between them", text.Quote(label))
 	case len(c.labels) == queue.MaxPools:
 		c.refuse(s, "there are more labels than the limit of %d", queue.MaxPools)
 	default:
@@ -79,8 +80,8 @@ func (c *converter) nodePools() *yaml.Node {
 	for _, label := range c.labels {
 		pool := mapping()
 		selector := mapping()
-		put(selector, poolLabel, text(label))
-		put(pool, "name", text(poolName(label)))
+		put(selector, poolLabel, scalar(label))
+		put(pool, "name", scalar(poolName(label)))
 		put(pool, "selector", flow(selector))
 		out.Content = append(out.Content, pool)
 	}
@@ -113,7 +114,7 @@ func (c *converter) pools(q *draft, h *heritage, out *yaml.Node) {
 			h.closed |= bit
 		}
 		if c.spend(1) {
-			out.Content = append(out.Content, text(pool), flow(t.node()))
+			out.Content = append(out.Content, scalar(pool), flow(t.node()))
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (c *converter) userApplications(ofRoot int64) *yaml.Node {
 			most = min(most, ofRoot)
 		}
 		limit := flow(mapping())
-		put(limit, "users", sequence(text(user)))
+		put(limit, "users", sequence(scalar(user)))
 		put(limit, "maxapplications", integer(most))
 		out.Content = append(out.Content, limit)
 	}

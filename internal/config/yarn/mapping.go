@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // The variables of a target.
@@ -57,7 +59,7 @@ func (c *converter) mappings() []queueMapping {
 	case strings.EqualFold(format.value, "json"):
 		return c.jsonMappings()
 	}
-	c.refuse(format, "%s is neither legacy nor json", brief(format.value))
+	c.refuse(format, "%s is neither legacy nor json", text.Quote(format.value))
 	return nil
 }
 
@@ -74,7 +76,7 @@ func (c *converter) legacyMappings(in scope, key string, parse func(source []str
 			parts[i] = strings.TrimSpace(parts[i])
 		}
 		last := len(parts) - 1
-		m := queueMapping{from: s, title: brief(item), target: parts[last], create: true, fallback: placeDefault, defaultQueue: defaultPath}
+		m := queueMapping{from: s, title: text.Quote(item), target: parts[last], create: true, fallback: placeDefault, defaultQueue: defaultPath}
 		var ok bool
 		m.field, m.name, ok = parse(parts[:last])
 		if !ok || m.target == "" {
@@ -135,7 +137,7 @@ func (c *converter) jsonMappings() []queueMapping {
 	decoder := json.NewDecoder(strings.NewReader(s.value))
 	decoder.DisallowUnknownFields() // a misspelt fallbackResult or create would let more through
 	if err := decoder.Decode(&file); err != nil || decoder.More() {
-		c.refuse(s, `the value is not {"rules": [...]}: %s`, clip(cmp.Or(err, errTrailing).Error(), 200))
+		c.refuse(s, `the value is not {"rules": [...]}: %s`, text.Clip(cmp.Or(err, errTrailing).Error(), 200))
 		return nil
 	}
 	var out []queueMapping
@@ -154,9 +156,9 @@ func (c *converter) jsonMappings() []queueMapping {
 		case filterFields[rule.Type] == "" || m.name == "":
 			c.refuse(s, "%s needs a type of user, group or application, and a name in matches", m.title)
 		case !known:
-			c.refuse(s, "%s has the policy %s, which is unknown or lacks its value", m.title, brief(rule.Policy))
+			c.refuse(s, "%s has the policy %s, which is unknown or lacks its value", m.title, text.Quote(rule.Policy))
 		case m.fallback != skip && m.fallback != placeDefault && m.fallback != reject:
-			c.refuse(s, "%s has the fallbackResult %s; use skip, placeDefault or reject", m.title, brief(m.fallback))
+			c.refuse(s, "%s has the fallbackResult %s; use skip, placeDefault or reject", m.title, text.Quote(m.fallback))
 		case m.field != "" && m.name == everyone:
 			c.note(s, "dropped: %s matches *, which is a wildcard only for users", m.title)
 		case rule.Policy != "setDefaultQueue":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 var ruleKinds = map[string]queue.RuleKind{
@@ -107,7 +108,7 @@ func (c *converter) routes(m *queueMapping, target string) (rules []*yaml.Node, 
 	for _, part := range parts {
 		// Below a parent, allot's provided rule would still follow a full path.
 		if part == specifiedVariable || ruleKinds[part] == "" && !queue.ValidName.MatchString(part) {
-			c.note(m.from, "approximated: %s places nothing, since a rule cannot have %s in a path", m.title, brief(part))
+			c.note(m.from, "approximated: %s places nothing, since a rule cannot have %s in a path", m.title, text.Quote(part))
 			return nil, false
 		}
 	}
@@ -121,7 +122,7 @@ func (c *converter) routes(m *queueMapping, target string) (rules []*yaml.Node, 
 	}
 	switch {
 	case len(rules) == 0 && (target != defaultVariable || m.target == defaultVariable):
-		c.note(m.from, "approximated: %s places nothing, since %s is no single leaf that exists or may be created", m.title, brief(target))
+		c.note(m.from, "approximated: %s places nothing, since %s is no single leaf that exists or may be created", m.title, text.Quote(target))
 	case len(rules) > 1:
 		c.note(m.from, "approximated: %s tries the name below each parent in turn, where YARN refuses a name that two queues have", m.title)
 	}
@@ -216,7 +217,7 @@ func link(kind queue.RuleKind, value string, create bool, parent *yaml.Node) *ya
 	rule := mapping()
 	put(rule, "name", plain(string(kind)))
 	if value != "" {
-		put(rule, "value", text(value))
+		put(rule, "value", scalar(value))
 	}
 	if create {
 		put(rule, "create", plain("true"))
@@ -245,6 +246,6 @@ func (c *converter) filter(m *queueMapping) *yaml.Node {
 	if !literal {
 		name = "^" + regexp.QuoteMeta(name) + "$"
 	}
-	put(out, m.field, sequence(text(name)))
+	put(out, m.field, sequence(scalar(name)))
 	return out
 }

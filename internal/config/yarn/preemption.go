@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -106,7 +108,7 @@ func (c *converter) intraqueueOrder() string {
 	case strings.EqualFold(s.value, "priority_first"):
 		return "priority"
 	default:
-		c.refuse(s, "%s is neither userlimit_first nor priority_first", brief(s.value))
+		c.refuse(s, "%s is neither userlimit_first nor priority_first", text.Quote(s.value))
 	}
 	return "userlimit"
 }

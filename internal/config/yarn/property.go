@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -83,7 +85,7 @@ func (c *converter) userShares(in scope) []property {
 	if fraction, s := c.number(in, "maximum-am-resource-percent", 0, math.Inf(1)); s != nil {
 		c.note(s, "approximated: drivers get this share of a leaf's max, not of its guarantee or of what is free")
 		if fraction > 1 {
-			c.note(s, "is a fraction despite its name, so %s caps nothing", brief(s.value))
+			c.note(s, "is a fraction despite its name, so %s caps nothing", text.Quote(s.value))
 		}
 		out = append(out, property{"driver.max.percent", decimal(max(100*min(fraction, 1), least))})
 	}
@@ -126,7 +128,7 @@ func (c *converter) stopped(q *draft) bool {
 		return false
 	}
 	if !strings.EqualFold(s.value, "stopped") {
-		c.refuse(s, "%s is neither RUNNING nor STOPPED", brief(s.value))
+		c.refuse(s, "%s is neither RUNNING nor STOPPED", text.Quote(s.value))
 	}
 	return true
 }
@@ -159,7 +161,7 @@ func (c *converter) order(q *draft, h *heritage) []property {
 		policy = s.value
 		h.byPriority = s.value != "utilization"
 	default:
-		c.note(s, "dropped: %s is not an order for a parent's children", brief(s.value))
+		c.note(s, "dropped: %s is not an order for a parent's children", text.Quote(s.value))
 	}
 	if policy == "" {
 		return nil
@@ -178,7 +180,7 @@ func (c *converter) leafOrder(q *draft, s *setting) []property {
 		c.note(s, "approximated: applications are compared by their dominant share, not by memory")
 		return []property{{applicationOrder, policy}, {"application.sort.priority", "disabled"}}
 	default:
-		c.note(s, "approximated: %s becomes fifo", brief(s.value))
+		c.note(s, "approximated: %s becomes fifo", text.Quote(s.value))
 	}
 	return nil
 }

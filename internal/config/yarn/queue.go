@@ -27,7 +27,7 @@ func (c *converter) queue(q *draft, h heritage) *yaml.Node {
 		return out
 	}
 	if !q.template {
-		put(out, "name", text(q.name))
+		put(out, "name", scalar(q.name))
 		q.node = out
 		if len(q.children) == 0 && !q.leaf() {
 			put(out, "parent", plain("true"))

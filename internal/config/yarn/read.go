@@ -12,31 +12,32 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // read takes in the settings of a text in either form.
-func (c *converter) read(text []byte) {
-	if len(text) > config.MaxSize {
+func (c *converter) read(input []byte) {
+	if len(input) > config.MaxSize {
 		c.refuseLine(0, "the text is larger than the limit of %d MiB", config.MaxSize>>20)
 		return
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	input, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), input)
 	switch {
 	case err != nil:
 		c.refuseLine(0, "the text cannot be decoded: %v", err)
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")):
-		c.readXML(text)
+	case bytes.HasPrefix(bytes.TrimSpace(input), []byte("<")):
+		c.readXML(input)
 	default:
-		c.readLines(string(text))
+		c.readLines(string(input))
 	}
 	c.expandReferences()
 }
 
 // readLines reads the form that Ambari shows. A value is all that follows the
 // first =, since blanks matter in an ACL.
-func (c *converter) readLines(text string) {
+func (c *converter) readLines(input string) {
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(input) {
 		number++
 		key, value, ok := strings.Cut(strings.TrimLeft(strings.TrimRight(line, "\r\n"), " \t"), "=")
 		switch {
@@ -44,7 +45,7 @@ func (c *converter) readLines(text string) {
 			return
 		case strings.HasPrefix(key, "#") || !ok && key == "":
 		case !ok:
-			c.noteLine(number, "dropped: %s is not of the form key=value", brief(key))
+			c.noteLine(number, "dropped: %s is not of the form key=value", text.Quote(key))
 		case strings.HasSuffix(key, " "): // "key = value"
 			c.set(&setting{key: key, value: strings.TrimPrefix(value, " "), line: number})
 		default:
@@ -55,8 +56,8 @@ func (c *converter) readLines(text string) {
 
 // readXML reads Hadoop's list of properties. Package xml knows only the five
 // predefined entities, and never follows a reference out of the text.
-func (c *converter) readXML(text []byte) {
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+func (c *converter) readXML(input []byte) {
+	decoder := xml.NewDecoder(bytes.NewReader(input))
 	// The text is decoded already, whatever its declaration says.
 	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	for !c.failed() {
@@ -83,7 +84,7 @@ func (c *converter) readElement(decoder *xml.Decoder, start xml.StartElement, li
 	case "include":
 		c.noteLine(line, "dropped: an included file is not read; paste its properties in")
 	default:
-		c.noteLine(line, "dropped: the element %s is not a property", brief(start.Name.Local))
+		c.noteLine(line, "dropped: the element %s is not a property", text.Quote(start.Name.Local))
 	}
 	return decoder.Skip()
 }
@@ -118,7 +119,7 @@ func (c *converter) malformed(err error, line int) {
 		line = syntax.Line
 		message = syntax.Msg
 	}
-	message = clip(message, 200)
+	message = text.Clip(message, 200)
 	if strings.Contains(message, "entity") {
 		message += "; declared entities are not read, and a plain & is written &amp;"
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // configuration wraps properties, in which ~ stands for the common prefix, with one queue a.
@@ -132,7 +133,7 @@ func checkPrintable(t *testing.T, result *Result) {
 		texts = append(texts, note.String())
 	}
 	for _, line := range texts {
-		if printable(line) != line {
+		if !text.IsSafe(line) {
 			t.Errorf("%q is not printable", line)
 		}
 	}

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // report collects what the user is told: notes on a conversion that goes on,
@@ -35,7 +34,7 @@ func (r *report) refuseLine(line int, format string, args ...any) {
 }
 
 func (r *report) add(list *[]config.Problem, line int, where, format string, args ...any) {
-	p := config.Problem{Line: line, Where: printable(where), Message: printable(fmt.Sprintf(format, args...))}
+	p := config.Problem{Line: line, Where: text.Safe(where), Message: text.Safe(fmt.Sprintf(format, args...))}
 	if r.seen[p] || !r.spend(1) {
 		return
 	}
@@ -67,27 +66,4 @@ func (r *report) refusal() error {
 func byLine(problems []config.Problem) []config.Problem {
 	slices.SortStableFunc(problems, func(a, b config.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return problems
-}
-
-// printable escapes whatever could end a comment or steer a terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
-
-// brief quotes the user's text for a message, without the end of a long one.
-func brief(text string) string { return strconv.Quote(clip(text, 80)) }
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "..."
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const keyPrefix = "yarn.scheduler.capacity."
@@ -22,7 +23,7 @@ type setting struct {
 }
 
 // name is the key as messages give it.
-func (s *setting) name() string { return clip(strings.TrimPrefix(s.key, keyPrefix), 300) }
+func (s *setting) name() string { return text.Clip(strings.TrimPrefix(s.key, keyPrefix), 300) }
 
 // settings are the input, each key once.
 type settings struct {
@@ -121,7 +122,7 @@ func (c *converter) get(in scope, key string) *setting {
 	case s.value == "":
 		c.note(s, "dropped: the value is empty")
 	case strings.Contains(s.value, "${"):
-		c.note(s, "dropped: %s refers to something that the file does not define", brief(s.value))
+		c.note(s, "dropped: %s refers to something that the file does not define", text.Quote(s.value))
 	default:
 		return s
 	}
@@ -136,7 +137,7 @@ func (c *converter) flag(in scope, key string) (bool, *setting) {
 	}
 	on := strings.EqualFold(s.value, "true")
 	if !on && !strings.EqualFold(s.value, "false") {
-		c.note(s, "dropped, as in YARN: %s is neither true nor false", brief(s.value))
+		c.note(s, "dropped, as in YARN: %s is neither true nor false", text.Quote(s.value))
 		return false, nil
 	}
 	return on, s
@@ -152,11 +153,11 @@ func (c *converter) number(in scope, key string, least, most float64) (float64, 
 	value, err := strconv.ParseFloat(s.value, 64)
 	switch {
 	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
-		c.refuse(s, "%s is not a number such as 12 or 0.5", brief(s.value))
+		c.refuse(s, "%s is not a number such as 12 or 0.5", text.Quote(s.value))
 	case value < least:
-		c.refuse(s, "%s is below %s", brief(s.value), decimal(least))
+		c.refuse(s, "%s is below %s", text.Quote(s.value), decimal(least))
 	case value > most:
-		c.refuse(s, "%s is above %s", brief(s.value), decimal(most))
+		c.refuse(s, "%s is above %s", text.Quote(s.value), decimal(most))
 	default:
 		return value, s
 	}
@@ -168,7 +169,7 @@ func (c *converter) number(in scope, key string, least, most float64) (float64, 
 func (c *converter) whole(in scope, key string, least int64) (int64, *setting) {
 	value, s := c.number(in, key, float64(least), math.Inf(1))
 	if value != math.Trunc(value) {
-		c.refuse(s, "%s is not a whole number", brief(s.value))
+		c.refuse(s, "%s is not a whole number", text.Quote(s.value))
 		return 0, nil
 	}
 	return int64(min(value, math.MaxInt32)), s
@@ -177,8 +178,8 @@ func (c *converter) whole(in scope, key string, least int64) (int64, *setting) {
 // decimal writes a number without an exponent, and without the noise of
 // arithmetic in binary.
 func decimal(value float64) string {
-	text := strings.TrimRight(strconv.FormatFloat(value, 'f', 9, 64), "0")
-	return strings.TrimSuffix(text, ".")
+	digits := strings.TrimRight(strconv.FormatFloat(value, 'f', 9, 64), "0")
+	return strings.TrimSuffix(digits, ".")
 }
 
 // items splits a list at its commas, and leaves out blank items.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const rootName = "root"
@@ -96,7 +97,7 @@ func (c *converter) declareChildren(q *draft, list *setting) {
 			c.refuse(list, "the tree is deeper than the limit of %d levels", queue.MaxDepth)
 			return
 		case !queue.ValidName.MatchString(name):
-			c.refuse(list, "%s cannot name a queue: use 1 to 64 letters, digits or _:#/@-, with commas between names", brief(name))
+			c.refuse(list, "%s cannot name a queue: use 1 to 64 letters, digits or _:#/@-, with commas between names", text.Quote(name))
 		case twin == nil:
 			q.children = append(q.children, c.declare(q, name, list.line))
 		case twin.name == name:

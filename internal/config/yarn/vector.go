@@ -13,6 +13,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 const (
@@ -59,7 +60,7 @@ func (c *converter) capacity(s *setting) vector {
 	}
 	parts := amountPattern.FindStringSubmatch(value)
 	if parts == nil || bytesPerUnit[parts[2]] != 0 {
-		c.refuse(s, "%s is not a percentage such as 12.5, a weight such as 2w, or amounts such as [memory=4Gi,vcores=2]", brief(s.value))
+		c.refuse(s, "%s is not a percentage such as 12.5, a weight such as 2w, or amounts such as [memory=4Gi,vcores=2]", text.Quote(s.value))
 		return nil
 	}
 	return vector{{Share: c.ratio(s, parts[1], parts[2])}}
@@ -76,7 +77,7 @@ func (c *converter) vector(s *setting) vector {
 		written, amount, _ := strings.Cut(item, "=")
 		parts := amountPattern.FindStringSubmatch(amount)
 		if parts == nil || len(validation.IsQualifiedName(written)) > 0 {
-			c.refuse(s, "%s is not a resource with an amount, such as memory=4096, memory=4Gi or vcores=2", brief(item))
+			c.refuse(s, "%s is not a resource with an amount, such as memory=4096, memory=4Gi or vcores=2", text.Quote(item))
 			return nil
 		}
 		one := share{resource: c.resourceName(s, written)}
@@ -122,7 +123,7 @@ func (c *converter) ratio(s *setting, number, suffix string) queue.Share {
 		unit = suffix
 	}
 	if value > most {
-		c.refuse(s, "%s is above %s%s", brief(number+suffix), decimal(most), unit)
+		c.refuse(s, "%s is above %s%s", text.Quote(number+suffix), decimal(most), unit)
 	}
 	return queue.Share{Form: form, Ratio: value}
 }
@@ -137,12 +138,12 @@ func (c *converter) amount(s *setting, name, number, suffix string) int64 {
 	}
 	unit := max(unitOf[name], 1)
 	if value*float64(unit) >= math.MaxInt64 {
-		c.refuse(s, "%s %s does not fit in 64 bits", name, brief(number+suffix))
+		c.refuse(s, "%s %s does not fit in 64 bits", name, text.Quote(number+suffix))
 		return 0
 	}
 	amount := int64(value) * unit
 	if fraction || suffix != "" && (name != resource.MemoryName || value < 1 && value > 0) {
-		c.note(s, "approximated: %s %s is read as %s", name, brief(number+suffix), resource.Format(name, amount))
+		c.note(s, "approximated: %s %s is read as %s", name, text.Quote(number+suffix), resource.Format(name, amount))
 	}
 	return amount
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // Limits on a conversion, besides those of package config.
@@ -49,9 +50,9 @@ type converter struct {
 // Convert reads a capacity-scheduler.xml, or the same settings as lines of
 // key=value. It opens nothing that the text refers to. Any error is a
 // *config.Error, with lines of the input.
-func Convert(text []byte) (*Result, error) {
+func Convert(input []byte) (*Result, error) {
 	c := &converter{}
-	c.read(text)
+	c.read(input)
 	if !c.failed() {
 		c.findTree()
 	}
@@ -102,7 +103,7 @@ var lineOfResult = regexp.MustCompile(` \(line \d+\)`)
 // never see, to the lines of the input that declare their queues.
 func (c *converter) traceBack(problems []config.Problem) []config.Problem {
 	for i, p := range problems {
-		problems[i] = config.Problem{Where: p.Where, Message: printable(lineOfResult.ReplaceAllString(p.Message, ""))}
+		problems[i] = config.Problem{Where: p.Where, Message: text.Safe(lineOfResult.ReplaceAllString(p.Message, ""))}
 		if q := c.byPath[p.Where]; q != nil {
 			problems[i].Line = q.line
 		}

@@ -10,11 +10,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // Component is the name under which allot writes.
@@ -36,12 +37,9 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // clip cuts a message to what the API server takes in an event.
-func clip(text string) string {
-	const most, more = 1024, "..."
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most-len(more)], "") + more
+func clip(message string) string {
+	const most = 1024
+	return text.Clip(message, most)
 }
 
 // isAboutOnePod tells a refusal of one request from trouble with the whole

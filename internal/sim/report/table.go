@@ -11,7 +11,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
-	"github.com/allot-scheduler/allot/internal/sim/trace"
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // What the text and the page both say.
@@ -160,7 +160,7 @@ func (r *Report) problems(most int) []string {
 	for _, run := range r.Runs {
 		under := ""
 		if len(r.Runs) > 1 {
-			under = "Under " + trace.Printable(run.title()) + ": "
+			under = "Under " + text.Safe(run.title()) + ": "
 		}
 		shown := run.Problems[:min(most, len(run.Problems))]
 		for _, job := range shown {
@@ -170,7 +170,7 @@ func (r *Report) problems(most int) []string {
 			} else if job.Started {
 				what = "can never finish"
 			}
-			lines = append(lines, fmt.Sprintf("%sJob %s %s. %s", under, trace.Printable(job.ID), what, trace.Printable(job.Reason)))
+			lines = append(lines, fmt.Sprintf("%sJob %s %s. %s", under, text.Safe(job.ID), what, text.Safe(job.Reason)))
 		}
 		if more := run.Queues[0].Stuck + run.Queues[0].Failed - len(shown); more > 0 {
 			lines = append(lines, fmt.Sprintf("%s%d more did not complete; --jobs lists each with its reason.", under, more))

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/allot-scheduler/allot/internal/text"
 )
 
 // headSize is how much of a file tells its format, and must hold a table's header.
@@ -31,20 +33,12 @@ func (e *Error) Error() string {
 		where += ":" + strconv.Itoa(e.Line)
 	}
 	if e.Field != "" {
-		where += ": " + Printable(e.Field)
+		where += ": " + text.Safe(e.Field)
 	}
 	return where + ": " + e.Err.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Err }
-
-// Printable quotes a name from a file if a terminal would not show it as it is.
-func Printable(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(name)
-	}
-	return name
-}
 
 // input is the text of a file.
 type input struct {
