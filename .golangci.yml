@@ -10,6 +10,7 @@ linters:
     - depguard
     - errorlint
     - forbidigo
+    - gocritic
     - gosec
     - intrange
     - misspell
@@ -26,6 +27,13 @@ linters:
         - name: indent-error-flow
         - name: context-as-argument
           arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause, ruleguard]
+      settings:
+        ruleguard:
+          rules: ${base-path}/internal/lint/rules.go
+          failOn: all
     gosec:
       # Commands and files that a user or a test names are the point of a CLI.
       excludes: [G204, G304, G702, G703]
@@ -109,6 +117,8 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: internal/core/
+      - linters: [gocritic] # The core still hides side effects in conditions.
+        path: ^internal/core/
       - linters: [gosec, misspell] # Tests misspell keys on purpose.
         path: (_test\.go|^e2e/)
 formatters:
