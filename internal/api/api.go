@@ -148,7 +148,7 @@ func (c *call) serve(r route.Route) error {
 	if _, done := answer.(route.Written); done {
 		return nil
 	}
-	// An answer that was made while a right could not be checked may lack something.
+	// If the cluster did not say whether the caller has a right, the answer may be incomplete, so it is refused.
 	err = cmp.Or(c.Undecided(), err)
 	if err != nil {
 		return err

@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	// rightMemory is how long the cluster's word on what a caller may see holds.
+	// rightMemory is how long the cluster's answer on what a caller may see stays valid.
 	rightMemory = 30 * time.Second
-	// reviewRate bounds each kind of review, in requests a second.
+	// reviewRate limits each kind of review, in requests a second.
 	reviewRate = 200
 	// trustMap, in kube-system, is where the API server publishes whom it trusts.
 	trustMap = "extension-apiserver-authentication"
@@ -35,10 +35,10 @@ const (
 type Gate struct {
 	Authenticator authenticator.Request
 	Authorizer    authorizer.UnconditionalAuthorizer
-	// Namespace holds the configuration.
+	// Namespace is where the configuration is.
 	Namespace string
 
-	certificates bool // clients may show one
+	certificates bool // whether clients may sign in with a certificate
 }
 
 // newGate returns a gate that asks the cluster. It has a client of its own, so that callers cannot crowd out binds.
@@ -51,7 +51,7 @@ func newGate(ctx context.Context, background *sync.WaitGroup, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	rights, err := kubernetes.NewForConfig(cluster) // Nor can bad tokens crowd out those who have signed in.
+	rights, err := kubernetes.NewForConfig(cluster) // A second client, so that bad tokens cannot crowd out those who have signed in.
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ const (
 var (
 	mostConnections = route.Allowance{InAll: 4096, OfClient: 1024}
 	mostCalls       = route.Allowance{InAll: 256, OfClient: 64}
-	// mostHeavy is for answers that may hold every pod.
+	// mostHeavy is for answers that may list every pod.
 	mostHeavy = route.Allowance{InAll: 4, OfClient: 2}
 )
 

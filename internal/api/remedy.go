@@ -31,7 +31,7 @@ func originOf(why *reason.Reason, tree *view.Tree) string {
 	return shareText(why.Resource, share) + " of " + q.Parent.Path
 }
 
-// remedy says what would lift a reason. Another may then take its place.
+// remedy says what would lift a reason. The pod may then wait for another reason.
 func remedy(why *reason.Reason, miss *view.Miss) string {
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications:

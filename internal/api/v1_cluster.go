@@ -113,7 +113,8 @@ func queueOf(tree *view.Tree, q *view.Queue) v1.Queue {
 		answer.Capacity = capacityOf(q.Capacity, q.Terms(queue.DefaultPool))
 		return answer
 	}
-	answer.Capacity, answer.Pools = capacityOf(q.Capacity, queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max}), map[string]v1.Capacity{}
+	answer.Capacity = capacityOf(q.Capacity, queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max})
+	answer.Pools = map[string]v1.Capacity{}
 	for i, pool := range tree.Pools {
 		answer.Pools[pool] = capacityOf(q.Pools[i], q.Terms(pool))
 	}

@@ -39,8 +39,8 @@ func applicationOf(app *view.Application) v1.Application {
 func gangOf(g view.Gang) v1.Gang {
 	gang := v1.Gang{Name: g.Name, State: g.Phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
 	for _, role := range g.Roles {
-		gang.Minimum = gang.Minimum + role.Minimum
-		gang.Held = gang.Held + role.Held
+		gang.Minimum += role.Minimum
+		gang.Held += role.Held
 		gang.Roles = append(gang.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
 	}
 	return gang

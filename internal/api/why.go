@@ -137,7 +137,7 @@ func gather(all []waiters) (merged []waiters, total, untold int) {
 		queue, subject, pool, resource, detail string
 		request                                string
 	}
-	places := map[cause]int{}
+	indexOf := map[cause]int{}
 	known := map[*reason.Reason]int{}
 	for _, w := range all {
 		total += w.pods
@@ -151,10 +151,10 @@ func gather(all []waiters) (merged []waiters, total, untold int) {
 			for _, refusal := range w.why.Refused {
 				key.detail += "\n" + refusal.Cause
 			}
-			at, ok = places[key]
+			at, ok = indexOf[key]
 			if !ok {
 				at = len(merged)
-				places[key] = len(merged)
+				indexOf[key] = len(merged)
 				merged = append(merged, waiters{w.why, 0, w.example})
 			}
 			known[w.why] = at

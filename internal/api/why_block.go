@@ -18,8 +18,9 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 	var miss *view.Miss
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications, reason.UserLimit, reason.GroupLimit, reason.UserShare:
-		used := c.addHolders(&block, apps, why.Resource, holding(&why, tree))
-		why, block.LimitOrigin = refreshed(why, used, tree), originOf(&why, tree)
+		used := c.addHolders(&block, apps, why.Resource, quotaUsage(&why, tree))
+		block.LimitOrigin = originOf(&why, tree)
+		why = refreshed(why, used, tree)
 	case reason.DriverShare:
 		var drivers []view.Pod
 		drivers, err = c.Views.DriversIn(c.Context(), why.Queue)
@@ -52,16 +53,16 @@ func refreshed(told reason.Reason, used int64, tree *view.Tree) reason.Reason {
 		most, _ := q.Pools[max(slices.Index(tree.Pools, why.Pool), 0)].Max.Get(why.Resource)
 		why.Limit = cmp.Or(most, why.Limit)
 	}
-	// One pod may pass a user's share, so that blocks only once it is reached.
 	why.Used = used
+	// One pod may take a user past their share, so a share blocks only once it is reached.
 	if used+why.Ahead+why.Need <= why.Limit || why.Kind == reason.UserShare && used < why.Limit {
 		return told
 	}
 	return why
 }
 
-// holding returns how much of a reason's quota an application has.
-func holding(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 {
+// quotaUsage returns a function that gives how much of a reason's quota an application uses.
+func quotaUsage(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 {
 	pool := slices.Index(tree.Pools, why.Pool)
 	return func(app *view.Application) int64 {
 		ofUser := why.Kind == reason.UserLimit || why.Kind == reason.UserShare
@@ -80,10 +81,10 @@ func holding(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 
 	}
 }
 
-// addHolders lists those who hold most, and returns what all hold.
-func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource string, holds func(*view.Application) int64) (total int64) {
+// addHolders lists the applications that use most of a resource, and returns what all use.
+func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource string, usage func(*view.Application) int64) (total int64) {
 	for _, app := range apps.All {
-		amount := holds(app)
+		amount := usage(app)
 		total += amount
 		if amount <= 0 || !c.Sees(app.Namespace) {
 			continue
@@ -127,7 +128,8 @@ func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, resource 
 func (c *call) nearestMiss(miss *view.Miss) *v1.NearestMiss {
 	answer := &v1.NearestMiss{Lacks: resources(miss.Lacks), Cause: miss.Cause, Message: "The nearest node"}
 	if c.SeesNodes() {
-		answer.Node, answer.Message = miss.Node, "The nearest node, "+miss.Node+","
+		answer.Node = miss.Node
+		answer.Message = "The nearest node, " + miss.Node + ","
 	}
 	switch {
 	case miss.Cause != "" || miss.Lacks != nil:

@@ -44,7 +44,7 @@ func (f *readerFlags) registerAllNamespaces(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "the applications of all namespaces that you may see")
 }
 
-// namespace is the one of the caller's work.
+// namespace is where the caller's own pods are, which need not be allot's.
 func (f *readerFlags) namespace() (string, error) {
 	if f.cluster.namespace != "" {
 		return f.cluster.namespace, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-// kindNames has the plural of each kind by all that it may be called.
+// kindNames maps each name and abbreviation of a kind to its plural.
 var kindNames = map[string]string{
 	"queues": "queues", "queue": "queues", "q": "queues",
 	"apps": "apps", "app": "apps", "applications": "apps", "application": "apps",
@@ -60,7 +60,7 @@ func readSubjects(args, allowed []string) (subjects []subject, err error) {
 	return subjects, nil
 }
 
-// subjects reads the arguments, and gives what is in a namespace the caller's, unless all are wanted.
+// subjects reads the arguments. A namespaced subject gets the caller's namespace, unless all namespaces are wanted.
 func (f *readerFlags) subjects(args, allowed []string) ([]subject, error) {
 	subjects, err := readSubjects(args, allowed)
 	if err != nil || slices.Contains([]string{"queues", "nodes", "users"}, subjects[0].kind) {
@@ -79,7 +79,7 @@ func (f *readerFlags) subjects(args, allowed []string) ([]subject, error) {
 	return subjects, err
 }
 
-// route is that of a subject with a name, and then more.
+// route returns the path of a named subject in the API, with more parts appended.
 func (s subject) route(more ...string) []string {
 	switch s.kind {
 	case "apps":
@@ -131,13 +131,16 @@ func listAs[T any](ctx context.Context, c *client.Client, q query, route string,
 			filters := map[string]string{"namespace": s.namespace}
 			maps.Copy(filters, q.filters)
 			items, err = client.List[T](ctx, c, filters, route)
-		} else if item, itemErr := client.Get[T](ctx, c, nil, s.route()...); itemErr == nil {
+			continue
+		}
+		item, itemErr := client.Get[T](ctx, c, nil, s.route()...)
+		if itemErr == nil {
 			items = append(items, item)
-		} else {
-			err = itemErr
-			if !client.IsNotFound(err) {
-				break
-			}
+			continue
+		}
+		err = itemErr
+		if !client.IsNotFound(err) {
+			break
 		}
 	}
 	found = listing{items: []any{}, table: show.Table(columns, items, q.wide)}

@@ -48,7 +48,7 @@ type watcher struct {
 	*getFlags
 	out, notes io.Writer
 	widths     show.Widths
-	// What the last list showed, and of whom.
+	// What the last list showed, and the subjects that it was about.
 	shown    map[string]bool
 	subjects []subject
 }

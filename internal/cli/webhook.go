@@ -50,7 +50,7 @@ two webhook configurations ` + webhook.Registration + `.`,
 	flags.StringVar(&listen, "listen", "127.0.0.1:9443", "address to serve HTTPS on")
 	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", []string{"allot"}, "allot's names, of which routed pods get the first; may be repeated")
 	flags.StringSliceVar(&options.DefaultSchedulerNames, "default-scheduler-name", []string{"default-scheduler"}, "scheduler name that counts as no choice; may be repeated")
-	// These two are not split at commas, which names from a directory hold.
+	// These two flags are not split at commas, because names from LDAP contain them.
 	flags.StringArrayVar(&options.TrustedUsers, "trusted-user", nil, "user who may pass another's identity on; may be repeated")
 	flags.StringArrayVar(&options.TrustedGroups, "trusted-group", nil, "group that may pass another's identity on; may be repeated")
 	flags.BoolVar(&options.YuniKorn, "yunikorn-settings", false, "honour YuniKorn's admissionController.* settings and namespace annotations")

@@ -48,7 +48,7 @@ own condition, which needs only the right to get that pod.`,
 			}
 			why, err := f.askWhy(cmd.Context(), guesses)
 			pod := slices.IndexFunc(guesses, func(s subject) bool { return s.kind == "pods" })
-			// A scheduler at --server may be another cluster's, so its word that there is no such pod stands.
+			// A scheduler at --server may be another cluster's. If it answers that there is no such pod, this cluster is not asked.
 			if err != nil && pod >= 0 && (f.server == "" || !client.IsNotFound(err)) {
 				why, err = f.askPod(cmd, guesses[pod], err)
 			}

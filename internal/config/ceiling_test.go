@@ -28,7 +28,7 @@ type modelLimit struct {
 	Applications int            `json:"maxapplications"`
 }
 
-func (l modelLimit) holder() (kind, name string) {
+func (l modelLimit) principal() (kind, name string) {
 	if len(l.Users) > 0 {
 		return "user", l.Users[0]
 	}
@@ -66,11 +66,11 @@ func drawQueue(t *rapid.T, name string, depth int) *modelQueue {
 // naiveConflicts compares every limit with that of every ancestor.
 func naiveConflicts(q *modelQueue, path string, ancestors []*modelQueue, found map[string]bool) {
 	for _, l := range q.Limits {
-		kind, name := l.holder()
+		kind, name := l.principal()
 		for _, ancestor := range ancestors {
 			// The wildcard comes last, so the first match is the entry that governs.
 			i := slices.IndexFunc(ancestor.Limits, func(above modelLimit) bool {
-				k, n := above.holder()
+				k, n := above.principal()
 				return k == kind && (n == name || n == "*")
 			})
 			if i < 0 {

@@ -13,19 +13,19 @@ import (
 )
 
 // check compares each queue of a subtree with its ancestors and descendants.
-// It carries the tightest bounds down, and returns the absolute guarantees
-// that the subtree claims from the queues above it.
-func (r reader) check(q *draft, above *ceiling) claims {
+// It carries the tightest caps down, and returns the absolute guarantees
+// of the subtree, which the queues above it must cover.
+func (r reader) check(q *draft, above *ceiling) guarantees {
 	r = r.at(q.path)
 	r.checkMax(q, above)
 	r.checkApplications(q, above)
 	for _, l := range q.limits.list {
 		r.checkLimit(l, q, above)
 	}
-	own := claimsOf(q, &q.terms)
+	own := guaranteesOf(q, &q.terms)
 	own.checkOwnMax(&q.terms, r.errorf, "")
 	if q.template != nil {
-		claimsOf(q, q.template).checkOwnMax(q.template, r.warnf, "in childtemplate, ")
+		guaranteesOf(q, q.template).checkOwnMax(q.template, r.warnf, "in childtemplate, ")
 	}
 	r.checkRatios(q)
 	if len(q.children) == 0 {
@@ -33,13 +33,13 @@ func (r reader) check(q *draft, above *ceiling) claims {
 	}
 
 	here := &ceiling{above: above, queue: q}
-	below := claims{}
+	below := guarantees{}
 	for _, child := range q.children {
 		for at, c := range r.check(child, here) {
 			below.add(at, c)
 		}
 	}
-	r.checkClaims(q, here, below)
+	r.checkGuarantees(q, here, below)
 	maps.Copy(below, own)
 	return below
 }
@@ -51,9 +51,9 @@ func (r reader) checkMax(q *draft, above *ceiling) {
 		}
 		m := measure{slot: s.slot}
 		total := measure{slot: slot{allPools, s.resource}}
-		for _, b := range []bound{above.tightest(m), above.tightest(total), q.bound(total)} {
-			if b.exceededBy(s.Amount) {
-				r.errorf(s.line, "max %s is above %s", s.describe(s.Amount), b.describe(m))
+		for _, most := range []queueCap{above.tightest(m), above.tightest(total), q.ownCap(total)} {
+			if most.exceededBy(s.Amount) {
+				r.errorf(s.line, "max %s is above %s", s.describe(s.Amount), most.describe(m))
 				break
 			}
 		}
@@ -66,50 +66,50 @@ func (r reader) checkApplications(q *draft, above *ceiling) {
 	}
 	m := measure{applications: true}
 	own := q.applications
-	if parent := above.queue.bound(m); own.value == 0 && parent.queue != nil {
+	if parent := above.queue.ownCap(m); own.value == 0 && parent.queue != nil {
 		r.errorf(q.line, "maxapplications must be set, at or below %s", parent.describe(m))
-	} else if b := above.tightest(m); b.exceededBy(own.value) {
-		r.errorf(own.line, "maxapplications %d is above %s", own.value, b.describe(m))
+	} else if most := above.tightest(m); most.exceededBy(own.value) {
+		r.errorf(own.line, "maxapplications %d is above %s", own.value, most.describe(m))
 	}
 }
 
 // checkLimit compares a limit with its own queue, and with the limits that
-// govern each of its holders further up.
+// govern each of its principals further up.
 func (r reader) checkLimit(l *limit, q *draft, above *ceiling) {
-	if m := (measure{applications: true}); q.bound(m).exceededBy(l.MaxApplications) {
-		r.errorf(l.applications.line, "the limit's maxapplications %d is above %s", l.MaxApplications, q.bound(m).describe(m))
+	if m := (measure{applications: true}); q.ownCap(m).exceededBy(l.MaxApplications) {
+		r.errorf(l.applications.line, "the limit's maxapplications %d is above %s", l.MaxApplications, q.ownCap(m).describe(m))
 	}
 	for _, s := range l.resources {
-		if m := (measure{slot: s.slot}); q.bound(m).exceededBy(s.Amount) {
-			r.errorf(s.line, "the limit's maxresources %s is above %s", s.describe(s.Amount), q.bound(m).describe(m))
+		if m := (measure{slot: s.slot}); q.ownCap(m).exceededBy(s.Amount) {
+			r.errorf(s.line, "the limit's maxresources %s is above %s", s.describe(s.Amount), q.ownCap(m).describe(m))
 		}
 	}
-	for _, h := range l.holders {
-		m := measure{holder: h, applications: true}
-		switch b := above.tightest(m); {
-		case b.queue == nil || l.applications.bad:
+	for _, who := range l.principals {
+		m := measure{principal: who, applications: true}
+		switch most := above.tightest(m); {
+		case most.queue == nil || l.applications.bad:
 		case l.MaxApplications == 0:
-			r.errorf(l.line, "maxapplications for %s must be set, at or below %s", h, b.describe(m))
-		case b.exceededBy(l.MaxApplications):
-			r.errorf(l.applications.line, "maxapplications %d for %s is above %s", l.MaxApplications, h, b.describe(m))
+			r.errorf(l.line, "maxapplications for %s must be set, at or below %s", who, most.describe(m))
+		case most.exceededBy(l.MaxApplications):
+			r.errorf(l.applications.line, "maxapplications %d for %s is above %s", l.MaxApplications, who, most.describe(m))
 		}
 		for _, s := range l.resources {
-			m := measure{holder: h, slot: s.slot}
-			if b := above.tightest(m); b.exceededBy(s.Amount) {
-				r.errorf(s.line, "maxresources %s for %s is above %s", s.describe(s.Amount), h, b.describe(m))
+			m := measure{principal: who, slot: s.slot}
+			if most := above.tightest(m); most.exceededBy(s.Amount) {
+				r.errorf(s.line, "maxresources %s for %s is above %s", s.describe(s.Amount), who, most.describe(m))
 			}
 		}
 	}
 }
 
-// claim is a sum of absolute guarantees.
-type claim struct {
+// guaranteeSum is a sum of absolute guarantees.
+type guaranteeSum struct {
 	amount int64
 	count  int
-	parts  []bound // the first few, for messages
+	parts  []queueCap // the first few, for messages
 }
 
-func (c claim) plus(other claim) claim {
+func (c guaranteeSum) plus(other guaranteeSum) guaranteeSum {
 	const shown = 3
 	if c.count == 0 {
 		return other
@@ -120,30 +120,30 @@ func (c claim) plus(other claim) claim {
 	return c
 }
 
-type claims map[slot]claim
+type guarantees map[slot]guaranteeSum
 
-func claimsOf(q *draft, t *terms) claims {
-	cs := claims{}
+func guaranteesOf(q *draft, t *terms) guarantees {
+	sums := guarantees{}
 	for _, s := range t.guaranteed.list {
 		if s.Form == queue.Absolute {
-			cs[s.slot] = claim{s.Amount, 1, []bound{{value: s.Amount, queue: q, line: s.line}}}
+			sums[s.slot] = guaranteeSum{s.Amount, 1, []queueCap{{value: s.Amount, queue: q, line: s.line}}}
 		}
 	}
-	return cs
+	return sums
 }
 
-func (cs claims) add(at slot, c claim) { cs[at] = cs[at].plus(c) }
+func (sums guarantees) add(at slot, c guaranteeSum) { sums[at] = sums[at].plus(c) }
 
-// withTotals returns the claims in each pool and over all pools, and their order.
-func (cs claims) withTotals() (claims, []slot) {
-	all := maps.Clone(cs)
-	slots := sortedSlots(cs)
+// withTotals returns the sums in each pool and over all pools, and their order.
+func (sums guarantees) withTotals() (guarantees, []slot) {
+	all := maps.Clone(sums)
+	slots := sortedSlots(sums)
 	for _, at := range slots {
 		total := slot{allPools, at.resource}
 		if _, ok := all[total]; !ok {
 			slots = append(slots, total)
 		}
-		all.add(total, cs[at])
+		all.add(total, sums[at])
 	}
 	return all, slots
 }
@@ -155,15 +155,15 @@ func sortedSlots[T any](m map[slot]T) []slot {
 }
 
 // checkOwnMax compares the guarantees of a queue or template with its own max.
-func (cs claims) checkOwnMax(t *terms, report func(int, string, ...any), prefix string) {
+func (sums guarantees) checkOwnMax(t *terms, report func(int, string, ...any), prefix string) {
 	for _, most := range t.max.list {
 		if most.Form != queue.Absolute {
 			continue
 		}
-		c := cs[most.slot]
+		c := sums[most.slot]
 		for _, s := range t.guaranteed.list {
 			if most.pool == allPools && s.resource == most.resource {
-				c = c.plus(cs[s.slot])
+				c = c.plus(sums[s.slot])
 			}
 		}
 		if c.amount > most.Amount {
@@ -173,17 +173,17 @@ func (cs claims) checkOwnMax(t *terms, report func(int, string, ...any), prefix 
 	}
 }
 
-func overPools(c claim) string {
+func overPools(c guaranteeSum) string {
 	if c.count > 1 {
 		return " over all pools"
 	}
 	return ""
 }
 
-// checkClaims compares the guarantees below a queue with its guarantee and
+// checkGuarantees compares the guarantees below a queue with its guarantee and
 // with the tightest max. It removes what it refuses, so that the queues above
 // do not report it again.
-func (r reader) checkClaims(q *draft, here *ceiling, below claims) {
+func (r reader) checkGuarantees(q *draft, here *ceiling, below guarantees) {
 	if len(below) == 0 {
 		return
 	}
@@ -197,17 +197,17 @@ func (r reader) checkClaims(q *draft, here *ceiling, below claims) {
 		}
 		if own, ok := q.guaranteed.absolute(at); ok && c.amount > own.Amount {
 			r.errorf(own.line, "the guarantees below add up to %s, above this queue's guarantee of %s: %s", at.describe(c.amount), m.amount(own.Amount), c.describe(m))
-		} else if b := here.tightest(m); b.exceededBy(c.amount) {
-			r.errorf(q.line, "the guarantees below add up to %s, above %s: %s", at.describe(c.amount), b.describe(m), c.describe(m))
+		} else if most := here.tightest(m); most.exceededBy(c.amount) {
+			r.errorf(q.line, "the guarantees below add up to %s, above %s: %s", at.describe(c.amount), most.describe(m), c.describe(m))
 		} else {
 			continue
 		}
 		refused[at.resource] = true
 	}
-	maps.DeleteFunc(below, func(at slot, _ claim) bool { return refused[at.resource] })
+	maps.DeleteFunc(below, func(at slot, _ guaranteeSum) bool { return refused[at.resource] })
 }
 
-func (c claim) describe(m measure) string {
+func (c guaranteeSum) describe(m measure) string {
 	var parts []string
 	for _, part := range c.parts {
 		parts = append(parts, fmt.Sprintf("%s has %s (line %d)", part.queue.path, m.amount(part.value), part.line))

@@ -10,19 +10,19 @@ import (
 
 var limitKeys = []string{"limit", "users", "groups", "maxresources", "maxapplications"}
 
-// holder is whom a limit is about: a user, a group, or the wildcard of either.
-type holder struct {
+// principal is whom a limit is about: a user, a group, or the wildcard of either.
+type principal struct {
 	kind *subject
 	name string
 }
 
-func (h holder) String() string { return h.kind.word + " " + h.name }
+func (who principal) String() string { return who.kind.word + " " + who.name }
 
 // limit is one entry of a queue's limits as written.
 type limit struct {
 	queue.Limit
 	line         int
-	holders      []holder
+	principals   []principal
 	resources    []share
 	written      field // maxresources
 	applications count
@@ -30,16 +30,16 @@ type limit struct {
 
 // limits are the entries of one queue.
 type limits struct {
-	list     []*limit
-	byHolder map[holder]*limit
+	list        []*limit
+	byPrincipal map[principal]*limit
 }
 
-// of returns the entry that governs a holder here, if any, and whom it names.
-func (ls limits) of(h holder) (*limit, holder) {
-	if ls.byHolder[h] == nil {
-		h.name = queue.Wildcard
+// of returns the entry that governs a principal here, if any, and whom it names.
+func (ls limits) of(who principal) (*limit, principal) {
+	if ls.byPrincipal[who] == nil {
+		who.name = queue.Wildcard
 	}
-	return ls.byHolder[h], h
+	return ls.byPrincipal[who], who
 }
 
 func (q *draft) setLimits(ls limits) {
@@ -54,15 +54,15 @@ func (r reader) limits(f field) limits {
 	if len(items) == 0 {
 		return limits{}
 	}
-	ls := limits{byHolder: map[holder]*limit{}}
+	ls := limits{byPrincipal: map[principal]*limit{}}
 	namedGroup := false
 	for _, item := range items {
 		keys := r.object(item, limitKeys)
 		l := &limit{line: item.line}
 		l.Description = r.text(keys.get("limit"))
 		before := r.errors.count
-		l.Users = r.holders(keys.get("users"), users, l, ls)
-		l.Groups = r.holders(keys.get("groups"), groups, l, ls)
+		l.Users = r.principals(keys.get("users"), users, l, ls)
+		l.Groups = r.principals(keys.get("groups"), groups, l, ls)
 		if len(l.Users)+len(l.Groups) == 0 && r.errors.count == before {
 			r.errorf(l.line, "the limit names neither users nor groups")
 		}
@@ -76,23 +76,23 @@ func (r reader) limits(f field) limits {
 	return ls
 }
 
-// holders reads the users or the groups of a limit, and enters them in the index.
-func (r reader) holders(f field, kind *subject, l *limit, ls limits) []string {
+// principals reads the users or the groups of a limit, and enters them in the index.
+func (r reader) principals(f field, kind *subject, l *limit, ls limits) []string {
 	var names []string
 	for _, item := range r.texts(f) {
-		h := holder{kind, item.node.Value}
-		names = append(names, h.name)
-		if first := ls.byHolder[h]; first != nil {
-			r.errorf(item.line, "%s is listed twice in this queue's limits, first in the limit on line %d", h, first.line)
+		who := principal{kind, item.node.Value}
+		names = append(names, who.name)
+		if first := ls.byPrincipal[who]; first != nil {
+			r.errorf(item.line, "%s is listed twice in this queue's limits, first in the limit on line %d", who, first.line)
 			continue
 		}
-		if h.name != queue.Wildcard && !kind.pattern.MatchString(h.name) {
-			r.errorf(item.line, "the limit's %s %s is not valid: %s", kind.word, text.Quote(h.name), kind.form)
-		} else if wildcard := ls.byHolder[holder{kind, queue.Wildcard}]; wildcard != nil {
-			r.errorf(item.line, "%s follows %s * (line %d); the wildcard must come last", h, kind.word, wildcard.line)
+		if who.name != queue.Wildcard && !kind.pattern.MatchString(who.name) {
+			r.errorf(item.line, "the limit's %s %s is not valid: %s", kind.word, text.Quote(who.name), kind.form)
+		} else if wildcard := ls.byPrincipal[principal{kind, queue.Wildcard}]; wildcard != nil {
+			r.errorf(item.line, "%s follows %s * (line %d); the wildcard must come last", who, kind.word, wildcard.line)
 		}
-		ls.byHolder[h] = l
-		l.holders = append(l.holders, h)
+		ls.byPrincipal[who] = l
+		l.principals = append(l.principals, who)
 	}
 	return names
 }

@@ -15,7 +15,7 @@ import (
 // manifest is a ConfigMap in a file.
 type manifest struct {
 	configMap corev1.ConfigMap
-	// literal holds the line of the | of each value that is written as a
+	// literal has the line of the | of each value that is written as a
 	// literal block, the one style whose lines are lines of the file.
 	literal map[string]int
 }
@@ -84,7 +84,7 @@ func inOverlayOrder(all []*manifest) []*manifest {
 	return known
 }
 
-// manifests returns the ConfigMaps of a text, and whether it holds Kubernetes
+// manifests returns the ConfigMaps of a text, and whether it has Kubernetes
 // objects at all, which its first document with any content decides.
 func (r reader) manifests(text []byte) (manifests []*manifest, found bool) {
 	if !bytes.Contains(text, []byte("kind:")) && !bytes.Contains(text, []byte(`"kind"`)) {

@@ -9,7 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxProblems bounds the errors, and the warnings, that are kept of one text.
+// maxProblems limits the errors, and the warnings, that are kept of one text.
 const maxProblems = 1000
 
 // Problem is one error or warning.
@@ -82,7 +82,7 @@ func (l *problemList) sorted() []Problem {
 // findings are what all the readers of one text share.
 type findings struct {
 	errors, warnings   problemList
-	queues, properties int // so far, to hold the limits
+	queues, properties int // read so far, to enforce the limits
 }
 
 func (f *findings) refusal() error {
@@ -97,7 +97,7 @@ func (f *findings) overLimit() bool {
 	return f.queues > MaxQueues || f.properties > MaxProperties
 }
 
-// reader reads one place of the text and files problems under its name.
+// reader reads one part of the text and files problems under its name.
 type reader struct {
 	*findings
 	where string

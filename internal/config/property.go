@@ -71,7 +71,7 @@ var propertyKeys = slices.Sorted(maps.Keys(properties))
 
 func ignore[T any](*queue.Settings, T) {}
 
-// parsed makes a property of a parser and a place for its value.
+// parsed makes a property from a parser and the field that its value goes in.
 func parsed[T any](want, otherwise string, parse func(string) (T, bool), store func(*queue.Settings, T)) property {
 	return property{want: want, otherwise: otherwise, set: func(s *queue.Settings, text string) bool {
 		value, ok := parse(text)
@@ -123,7 +123,7 @@ func userWeight(user string) property {
 	})
 }
 
-// after has the text tidied before it is parsed.
+// after returns the same property, with its text tidied before it is parsed.
 func (p property) after(tidy func(string) string) property {
 	set := p.set
 	p.set = func(s *queue.Settings, text string) bool { return set(s, tidy(text)) }

@@ -19,7 +19,7 @@ type Reporting struct {
 	Streams, StreamsOfClient int
 }
 
-// DefaultReporting holds where the ConfigMaps say nothing.
+// DefaultReporting applies where the ConfigMaps say nothing.
 var DefaultReporting = Reporting{CheckEvery: 30 * time.Second, Tracking: true, Kept: 100_000, InBatch: 10_000, Streams: 100, StreamsOfClient: 15}
 
 // reportingSetters read each setting. One that fails changes nothing, and says what it takes.

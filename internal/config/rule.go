@@ -12,7 +12,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-// expressionMarks make the only entry of a filter's list an expression.
+// expressionMarks are the characters that mark a regular expression, if a filter's list has only one entry.
 const expressionMarks = `^$*+?()[{}|`
 
 var (
@@ -125,7 +125,7 @@ func isFullPath(value string) bool {
 }
 
 // checkChain follows the fixed rules at the outer end of a chain through the
-// tree, and refuses a chain that could never place an application.
+// tree, and refuses a chain that could never give an application a queue.
 func (r reader) checkChain(chain []link, root *draft) {
 	at := root
 	exists := true

@@ -19,7 +19,7 @@ const (
 	gzipSuffix         = ".gz"
 )
 
-// ConfigMapNames are the ConfigMaps that hold the configuration, in the order
+// ConfigMapNames are the ConfigMaps that contain the configuration, in the order
 // in which they are overlaid.
 var ConfigMapNames = []string{"yunikorn-defaults", "yunikorn-configs", "allot"}
 

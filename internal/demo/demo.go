@@ -49,7 +49,7 @@ type Demo struct {
 func New(text []byte, config *queue.Config) (*Demo, error) {
 	d := &Demo{
 		cluster: mockcluster.New(mockcluster.Options{}), teams: teamsFor(config),
-		random: rand.New(rand.NewPCG(1, 1)), //nolint:gosec // The demo is meant to repeat.
+		random: rand.New(rand.NewPCG(1, 1)), //nolint:gosec // The seed is fixed, so that every demo is alike.
 	}
 	objects := []mockcluster.Object{&v1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: "allot"}, Data: map[string]string{"queues.yaml": string(text)},

@@ -119,7 +119,9 @@ func bar(q *core.QueueView, cluster int64) string {
 	var cells strings.Builder
 	for i := range int64(width) {
 		at := (2*i + 1) * cluster / (2 * width)
-		switch used, own := at < cores(q.Used), at < cores(q.Guarantee); {
+		used := at < cores(q.Used)
+		own := at < cores(q.Guarantee)
+		switch {
 		case used && own:
 			cells.WriteString("█")
 		case used:

@@ -27,7 +27,7 @@ func (e *exam) version(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("ask the API server for its version: %w", err)
 	}
-	e.judgeVersion(info.Major + "." + strings.TrimSuffix(info.Minor, "+")) // Providers add the plus.
+	e.judgeVersion(info.Major + "." + strings.TrimSuffix(info.Minor, "+")) // Cloud providers write the minor version as in "34+".
 	return nil
 }
 

@@ -83,7 +83,7 @@ func (e *exam) report(severity Severity, remedy, format string, args ...any) {
 	e.findings = append(e.findings, Finding{e.check, severity, fmt.Sprintf(format, args...), remedy})
 }
 
-// foundError reports whether the check under way has.
+// foundError reports whether the check under way has found an error.
 func (e *exam) foundError() bool {
 	return slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == e.check && f.Severity == Error })
 }

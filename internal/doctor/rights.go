@@ -32,7 +32,7 @@ type grant struct {
 	feature string
 }
 
-// grants are the scheduler's rights. A test holds them equal to the chart's.
+// grants are the scheduler's rights. A test checks that they equal the chart's.
 var grants = []grant{
 	{resources: "pods", verbs: "get list watch patch delete"},
 	{resources: "pods", verbs: "create", feature: demandPods},

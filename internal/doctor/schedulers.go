@@ -19,12 +19,13 @@ import (
 
 const (
 	yunikorn = "yunikorn"
-	// mostNames bounds the report, since any tenant can invent scheduler names.
+	// mostNames limits the report, since any tenant can invent scheduler names.
 	mostNames = 20
 )
 
-// holder returns who holds a Lease, which may be nil, or "". It allows a minute for clocks that differ.
-func holder(lease *coordinationv1.Lease) string {
+// leaderOf returns who has a Lease, or "" if it is nil or was last renewed over a minute ago.
+// The minute allows for clocks that differ.
+func leaderOf(lease *coordinationv1.Lease) string {
 	if lease == nil || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > time.Minute {
 		return ""
 	}
@@ -36,10 +37,10 @@ func (e *exam) leader(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.leading = holder(lease) != ""
+	e.leading = leaderOf(lease) != ""
 	switch {
 	case e.leading:
-		e.report(OK, "", "%s holds the Lease.", holder(lease))
+		e.report(OK, "", "%s holds the Lease.", leaderOf(lease))
 	case e.deployment != nil:
 		e.report(Error, fmt.Sprintf("kubectl -n %s logs deployment/%s", e.Namespace, name), "No replica holds the Lease, so nothing is scheduled.")
 	default:
@@ -68,7 +69,7 @@ func (e *exam) rivals(ctx context.Context) error {
 		return err
 	}
 	for _, lease := range leases.Items {
-		if e.leading && lease.Namespace != e.Namespace && holder(&lease) != "" {
+		if e.leading && lease.Namespace != e.Namespace && leaderOf(&lease) != "" {
 			e.report(Error, "Stop one of the two, or give them different scheduler names.", "Another allot leads in namespace %s.", lease.Namespace)
 		}
 	}

@@ -115,7 +115,7 @@ func (d *Directory) cached(key string) (answer, bool) {
 
 func (d *Directory) fetch(from *source, key, user string) answer {
 	if found, ok := d.cached(key); ok {
-		return found // a flight ended after the caller had looked
+		return found // Another look-up has filled the cache since the caller checked it.
 	}
 	select {
 	case from.turns <- struct{}{}:

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// StepTimeout bounds each step of an LDAP look-up: dial, TLS, bind and search.
+	// StepTimeout limits each step of an LDAP look-up: dial, TLS, bind and search.
 	StepTimeout = 5 * time.Second
-	// maxEntries bounds a search, whose filter may match one entry per group.
+	// maxEntries limits a search, whose filter may match one entry per group.
 	maxEntries = 10_000
 )
 

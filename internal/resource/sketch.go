@@ -12,7 +12,7 @@ type Sketch struct{ low, middle, high uint64 }
 const (
 	// The first lanes have vcore, memory, pods, and the lesser and the greater of
 	// vcore and memory. The greatest vcore and the greatest memory of a set of
-	// nodes may be on different nodes; those two lanes tell.
+	// nodes may be on different nodes; the last two of these lanes show whether any one node has much of both.
 	startLane       = 5
 	firstSharedLane = 6
 	lanes           = 12

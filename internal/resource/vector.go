@@ -2,7 +2,7 @@ package resource
 
 import "math"
 
-// ID is the handle of a resource's name, and its place in a Vector.
+// ID is the handle of a resource's name, and its index in a Vector.
 type ID int
 
 // The handles that every Names starts with.
@@ -75,7 +75,7 @@ func (n *Names) Cap(list List) Cap {
 	return c
 }
 
-// Vector holds an amount for each handle. Past its end, all amounts are zero.
+// Vector has an amount for each handle. Past its end, all amounts are zero.
 type Vector []int64
 
 // At returns the amount of one resource.
@@ -159,7 +159,7 @@ func (v Vector) Times(room Vector, most int) int {
 	return int(times)
 }
 
-// Equal reports whether two vectors hold the same amounts.
+// Equal reports whether two vectors have the same amounts.
 func (v Vector) Equal(w Vector) bool {
 	for id := range ID(max(len(v), len(w))) {
 		if v.At(id) != w.At(id) {
@@ -209,7 +209,7 @@ type Bound struct {
 	Value int64
 }
 
-// Cap bounds some resources and leaves the others unlimited.
+// Cap limits some resources and leaves the others unlimited.
 type Cap []Bound
 
 // At returns the bound on one resource.

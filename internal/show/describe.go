@@ -130,7 +130,7 @@ func Node(n v1.Node) Page {
 	return Page{{"Name:", n.Name}, {"Pool:", n.Pool}, {"State:", nodeState(n)}, {"Capacity:", amounts(n.Capacity)}, {"Used:", amounts(n.Used)}}
 }
 
-// User describes a user and the limits that bind them.
+// User describes a user and the limits that apply to them.
 func User(u v1.User) Page {
 	page := Page{{"Name:", u.Name}, {"Applications:", number(u.Applications)}, {"Used:", amounts(u.Used)}, {"Pending:", amounts(u.Pending)}}
 	for _, l := range u.Limits {

@@ -157,10 +157,10 @@ var podColumns = []Column[v1.Pod]{
 	{"REQUEST", func(p v1.Pod) string { return amounts(p.Request) }, false},
 }
 
-// Widths keep the columns of a table in place when it is written in parts.
+// Widths keep the columns of a table aligned when it is written in parts.
 type Widths []int
 
-// Fit widens the columns to hold a table.
+// Fit widens the columns to fit a table.
 func (w *Widths) Fit(table Page) {
 	if *w == nil {
 		*w = make(Widths, len(table[0]))

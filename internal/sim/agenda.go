@@ -27,10 +27,10 @@ type appointment struct {
 	pod *pod
 }
 
-// add takes a time that is not before that of the last pop.
+// add makes a pod due at a time, which must not be before that of the last pop.
 func (a *agenda) add(p *pod, at time.Duration) {
 	p.due = true
-	a.pending = a.pending + 1
+	a.pending++
 	a.file(appointment{at, p})
 }
 
@@ -40,7 +40,7 @@ func (a *agenda) file(entry appointment) {
 		a.least[i] = entry.at
 	}
 	a.buckets[i] = append(a.buckets[i], entry)
-	a.filled = a.filled | 1<<i
+	a.filled |= 1 << i
 }
 
 // cancel leaves the entry where it is. The pod must not be added again.
@@ -49,9 +49,9 @@ func (a *agenda) cancel(p *pod) {
 		return
 	}
 	p.due = false
-	a.pending = a.pending - 1
+	a.pending--
 	if a.pending == 0 && a.filled != 0 {
-		*a = agenda{last: a.last} // or next could return a time that has passed
+		*a = agenda{last: a.last} // Cancelled entries would make next return a time that has passed.
 	}
 }
 
@@ -68,7 +68,7 @@ func (a *agenda) pop() *pod {
 		entries := a.buckets[i]
 		a.last = a.least[i]
 		a.buckets[i] = entries[:0]
-		a.filled = a.filled &^ (1 << i)
+		a.filled &^= 1 << i
 		const near = 8
 		for _, entry := range entries {
 			a.file(entry)
@@ -87,7 +87,7 @@ func (a *agenda) pop() *pod {
 		clear(now)
 		a.buckets[0] = now[:0]
 		a.taken = 0
-		a.filled = a.filled &^ 1
+		a.filled &^= 1
 	}
 	if !p.due {
 		return nil

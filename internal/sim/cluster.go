@@ -73,7 +73,7 @@ type shape struct {
 	selector []trace.Match
 	class    ledger.Class
 	labels   map[string]string
-	// misfit says that no node could hold such a pod even if it were empty. Its
+	// misfit says that no node could fit such a pod even if it were empty. Its
 	// job is reported at once, so that its driver is not in the way until the end.
 	misfit string
 }

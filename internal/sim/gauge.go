@@ -51,7 +51,8 @@ func (g *gauge) watch(q *queue.Queue) *watched {
 		g.reshared = g.reshared || hasTemplate(q)
 	}
 	if !w.moved {
-		w.moved, g.moved = true, append(g.moved, w)
+		w.moved = true
+		g.moved = append(g.moved, w)
 		if q.Parent != nil {
 			g.watch(q.Parent)
 		}

@@ -14,7 +14,7 @@ type job struct {
 	*trace.Job
 	outcome   measure.Outcome
 	serial    uint64
-	claim     ledger.Claim
+	identity  ledger.Claim
 	namespace string
 	member    *ledger.Membership
 	shapes    []*shape
@@ -28,20 +28,20 @@ type job struct {
 	redo    []work // what a driver that was evicted asks for again
 	left    int    // pods that have not finished
 	ended   bool
-	place   int32
+	index   int32 // in the player's jobs
 }
 
-func placeOfJob(j *job) *int32 { return &j.place }
+func indexOfJob(j *job) *int32 { return &j.index }
 
 func (p *player) submit(spec *trace.Job) {
 	p.touch()
 	route := p.routes.byName[spec.Queue]
 	j := &job{Job: spec, tally: p.gauge.Root, left: spec.Pods(), namespace: cmp.Or(spec.Namespace, route.namespace)}
 	name := p.nextName()
-	j.claim = ledger.Claim{ID: string(name[:]) + "-" + spec.ID, Queue: route.queue, User: cmp.Or(spec.User, "nobody"), Groups: spec.Groups}
+	j.identity = ledger.Claim{ID: string(name[:]) + "-" + spec.ID, Queue: route.queue, User: cmp.Or(spec.User, "nobody"), Groups: spec.Groups}
 	j.serial = p.serial
-	j.outcome = measure.Outcome{ID: spec.ID, Queue: route.queue, User: j.claim.User, Pods: j.left, Submit: spec.Submit, Ideal: spec.Ideal(), State: measure.Completed}
-	p.jobs.Add(j, placeOfJob)
+	j.outcome = measure.Outcome{ID: spec.ID, Queue: route.queue, User: j.identity.User, Pods: j.left, Submit: spec.Submit, Ideal: spec.Ideal(), State: measure.Completed}
+	p.jobs.Add(j, indexOfJob)
 	for i := range spec.Shapes {
 		s := p.shapes.of(&spec.Shapes[i])
 		j.shapes = append(j.shapes, s)
@@ -64,8 +64,10 @@ func (p *player) submit(spec *trace.Job) {
 }
 
 func (p *player) beginStage(j *job) {
-	for stage := j.Tasks[j.next].Stage; j.next < len(j.Tasks) && j.Tasks[j.next].Stage == stage; j.next++ {
+	stage := j.Tasks[j.next].Stage
+	for j.next < len(j.Tasks) && j.Tasks[j.next].Stage == stage {
 		task := &j.Tasks[j.next]
+		j.next++
 		j.undone += task.Count
 		for range task.Count {
 			p.create(j, work{task: task}, task.Delay)
@@ -77,12 +79,12 @@ func (j *job) add(one *pod) {
 	if len(j.pods) > 2*j.alive {
 		j.pods = j.living()
 		for i, other := range j.pods {
-			other.place = i
+			other.index = i
 		}
 	}
-	one.place = len(j.pods)
+	one.index = len(j.pods)
 	j.pods = append(j.pods, one)
-	j.alive = j.alive + 1
+	j.alive++
 }
 
 func (j *job) living() []*pod {
@@ -93,9 +95,9 @@ func (p *player) end(j *job, state measure.State, why string) {
 	for _, one := range j.living() {
 		p.remove(one)
 	}
-	p.jobs.Remove(j, placeOfJob)
+	p.jobs.Remove(j, indexOfJob)
 	j.ended = true
-	p.done = p.done + j.left
+	p.done += j.left
 	o := &j.outcome
 	o.State = state
 	o.Reason = why

@@ -33,7 +33,7 @@ type pod struct {
 	job   *job
 	shape *shape
 	began time.Duration
-	place int
+	index int // in its job's pods
 	state podState
 	due   bool       // it is in the agenda
 	name  serialName // saves an allocation, and a read of memory
@@ -47,8 +47,10 @@ type serialName [10]byte
 
 func (p *player) nextName() (digits serialName) {
 	p.serial++
-	for i, rest := len(digits)-1, p.serial; i >= 0; i, rest = i-1, rest/10 {
+	rest := p.serial
+	for i := len(digits) - 1; i >= 0; i-- {
 		digits[i] = '0' + byte(rest%10)
+		rest /= 10
 	}
 	return digits
 }
@@ -64,8 +66,8 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 		one.shape = j.shapes[w.task.Shape]
 	}
 	one.spec = ledger.PodSpec{
-		Name: name, UID: name, Namespace: j.namespace, Claim: j.claim, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
-		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, Bound: j.Bound, Enforced: j.Bound > 0, Ref: one,
+		Name: name, UID: name, Namespace: j.namespace, Claim: j.identity, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
+		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, Bound: j.MaxRuntime, Enforced: j.MaxRuntime > 0, Ref: one,
 	}
 	p.alive++
 	j.add(one)
@@ -134,9 +136,9 @@ func (p *player) due(one *pod) {
 	if j.RunOf(one.task) < one.task.Run {
 		j.outcome.State = measure.Killed
 	}
-	j.undone = j.undone - 1
-	j.left = j.left - 1
-	p.done = p.done + 1
+	j.undone--
+	j.left--
+	p.done++
 	switch {
 	case j.undone > 0:
 	case j.next < len(j.Tasks):
@@ -158,10 +160,10 @@ func (p *player) remove(one *pod) {
 		p.apply(core.PodGone{UID: one.spec.UID})
 	}
 	p.agenda.cancel(one)
-	j.pods[one.place] = nil
-	j.alive = j.alive - 1
+	j.pods[one.index] = nil
+	j.alive--
 	one.state = gone
-	p.alive = p.alive - 1
+	p.alive--
 }
 
 // evict takes the victims away at once, and has their work start again from

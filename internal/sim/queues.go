@@ -14,7 +14,7 @@ import (
 // no configuration. Without a limit they could fill it, and wait for ever.
 const driversPercent = 50
 
-// routes say what the jobs that name a queue ask the engine for.
+// routes map each queue name in the trace to the queue that its jobs ask the engine for.
 type routes struct {
 	config *queue.Config
 	byName map[string]route
@@ -43,7 +43,9 @@ func newRoutes(t *trace.Trace, config *queue.Config) (*routes, error) {
 	var walk func(spec *queue.Spec, path string)
 	walk = func(spec *queue.Spec, path string) {
 		if !spec.Parent {
-			isLeaf[path], byLastName[spec.Name], anyLeaf = true, append(byLastName[spec.Name], path), path
+			isLeaf[path] = true
+			byLastName[spec.Name] = append(byLastName[spec.Name], path)
+			anyLeaf = path
 		}
 		for _, child := range spec.Children {
 			walk(child, path+"."+child.Name)
@@ -55,7 +57,8 @@ func newRoutes(t *trace.Trace, config *queue.Config) (*routes, error) {
 		path := fullPath(name)
 		switch namesakes := byLastName[strings.ToLower(name)]; {
 		case !given:
-			for asked = path; !isLeaf[asked]; {
+			asked = path
+			for !isLeaf[asked] {
 				asked += ".default"
 			}
 		case name == "":

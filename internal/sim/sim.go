@@ -37,8 +37,8 @@ const (
 	// window is how many pods the engine starts before it hears what came of them.
 	// While a driver waits it is one, so that the tasks are there for the next decision.
 	window = 128
-	// patience is how long the engine's own timers are followed once nothing
-	// else can happen, beyond the longest delay of a preemption.
+	// patience is added to the longest delay of a preemption. Once no pod will end and
+	// no job will come, the run follows the engine's timers for that long, and then gives up.
 	patience = 24 * time.Hour
 	never    = time.Duration(1<<63 - 1)
 )
@@ -48,7 +48,7 @@ var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Options say how to play a trace.
 type Options struct {
-	// Config is nil for a leaf for each queue that the trace names.
+	// Config may be nil. Then each queue that the trace names becomes a leaf.
 	Config *queue.Config
 	// Charts asks for the queues' courses over time.
 	Charts bool
@@ -239,8 +239,8 @@ func (p *player) clock() time.Time { return epoch.Add(p.now) }
 
 func (p *player) apply(event core.Event) { p.engine.Apply(p.clock(), event) }
 
-// touch says that something happens now. Time in which only the engine's timers
-// run out, at the end, is not measured.
+// touch extends the measured span to now. The engine's timers do not call it, so
+// the time that they take after the last pod is not measured.
 func (p *player) touch() { p.gauge.Now = p.now - p.origin }
 
 func (p *player) note(text string) {

@@ -8,16 +8,16 @@ import (
 )
 
 // breakDeadlock gives up on jobs when no pod will end and no job will come.
-// Drivers that wait for their tasks hold room that others may need, so the
+// Drivers that wait for their tasks take room that others may need, so the
 // youngest of their jobs go first, and the run goes on with the rest.
 func (p *player) breakDeadlock() {
 	p.engine.Explain()
 	jobs := slices.SortedFunc(slices.Values(p.jobs), func(a, b *job) int { return cmp.Compare(a.serial, b.serial) })
-	if holders := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.alive == j.waiting }); len(holders) > 0 {
-		// A share of them at a time, or a great many would take a great many rounds.
+	if started := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.alive == j.waiting }); len(started) > 0 {
+		// A twentieth of them go at once. One at a time would take as many rounds as there are jobs.
 		const share = 20
-		jobs = holders[len(holders)-1-len(holders)/share:]
-		if len(holders) > 1 {
+		jobs = started[len(started)-1-len(started)/share:]
+		if len(started) > 1 {
 			p.note("The run came to a standstill, with drivers whose tasks could not start, and their youngest jobs were given up on. " +
 				"If the drivers took the room, limit them with the property driver.max.percent.")
 		}

@@ -29,8 +29,8 @@ func kindOf(gvk schema.GroupVersionKind) *kind {
 	return nil
 }
 
-// Holds reports whether snapshots hold objects of a kind.
-func Holds(gvk schema.GroupVersionKind) bool { return kindOf(gvk) != nil }
+// Keeps reports whether snapshots keep objects of a kind.
+func Keeps(gvk schema.GroupVersionKind) bool { return kindOf(gvk) != nil }
 
 const (
 	storageGroup    = "storage.k8s.io"
@@ -73,7 +73,7 @@ var kinds = []kind{
 	{group: storageGroup, name: "VolumeAttachment", resource: "volumeattachments", versions: stable, allowed: object(allowed{
 		"spec": {"attacher nodeName": nil, "source": {"persistentVolumeName": nil}}, "status": {"attached": nil},
 	})},
-	// The config of claims and classes is a driver's own, and may hold anything.
+	// The config of claims and classes is a driver's own, and may contain anything.
 	{group: devicesGroup, name: "ResourceClaim", resource: "resourceclaims", versions: stable, namespaced: true, allowed: object(allowed{
 		"spec": {"devices": {"requests constraints": nil}},
 		"status": {

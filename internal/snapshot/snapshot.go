@@ -67,7 +67,7 @@ type items []json.RawMessage
 
 var errTooMany = fmt.Errorf("there are more objects than the limit of %d", MaxObjects)
 
-// UnmarshalJSON stops at the limit, since a short gzipped file can hold very many items.
+// UnmarshalJSON stops at the limit, since a short gzipped file can contain very many items.
 func (l *items) UnmarshalJSON(text []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	if open, _ := decoder.Token(); open != nil && open != json.Delim('[') {
@@ -161,7 +161,7 @@ func withPosition(text []byte, err error) error {
 	return fmt.Errorf("line %d, column %d: %w", 1+bytes.Count(before, []byte("\n")), len(before)-1-bytes.LastIndexByte(before, '\n'), err)
 }
 
-// check holds a snapshot to the limits, so that what is taken can be read.
+// check refuses a snapshot that is past a limit, so that none is written which Read would refuse.
 func (s *Snapshot) check() error {
 	if s.Taken.IsZero() {
 		return errors.New("it does not say when it was taken")

@@ -23,7 +23,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/version"
 )
 
-// pageTimeout bounds one request.
+// pageTimeout limits one request.
 const pageTimeout = time.Minute
 
 type taker struct {
@@ -34,8 +34,7 @@ type taker struct {
 
 func newTaker(cluster *rest.Config) (*taker, error) {
 	cluster = rest.CopyConfig(cluster)
-	// One request is under way at a time, which is limit enough.
-	cluster.QPS = -1
+	cluster.QPS = -1 // No rate limit is needed, since one request is under way at a time.
 	cluster.Timeout = pageTimeout
 	cluster.UserAgent = "allot-snapshot"
 	cluster.WarningHandler = rest.NoWarnings{}
@@ -114,7 +113,7 @@ func (t *taker) overlays(ctx context.Context, namespace string) (map[string][]*v
 	return overlays, nil
 }
 
-// queues keeps the text alone: other keys of the ConfigMaps may hold anything.
+// queues keeps the text alone: other keys of the ConfigMaps may contain anything.
 func (t *taker) queues(ctx context.Context, namespace string) (Queues, error) {
 	overlays, err := t.overlays(ctx, namespace)
 	if err != nil {

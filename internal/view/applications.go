@@ -140,10 +140,11 @@ func (r *Recorder) describe(to *Application, app *ledger.Application, c *course)
 	if to.Waiting == 0 && len(to.Held) == 0 {
 		return 0
 	}
-	// The last pod to have begun waiting mostly still does, which saves a search.
+	// The last pod that began to wait is usually still waiting, so the search is rarely needed.
 	isWaiter := func(p *ledger.Pod) bool { return p != nil && p.App == app && waits(p.State) && !p.Spec.StandIn }
-	for ; !isWaiter(c.waiter) && read < len(app.Pods); read++ {
-		c.waiter = app.Pods[len(app.Pods)-1-read]
+	for !isWaiter(c.waiter) && read < len(app.Pods) {
+		read++
+		c.waiter = app.Pods[len(app.Pods)-read]
 	}
 	if isWaiter(c.waiter) {
 		to.Waiter = c.waiter.Spec
@@ -158,10 +159,10 @@ func gangsOf(app *ledger.Application) (gangs []Gang) {
 			continue
 		}
 		gang := Gang{Name: g.Name, Phase: g.Phase, Placed: g.Live, Topology: g.Declaration.Require}
-		for _, places := range g.Roles {
-			role := Role{Name: places.Name, Minimum: places.Min, Taken: places.Taken, Held: len(places.StandIns)}
-			if places.Template != nil {
-				role.Request = places.Template.Request
+		for _, slots := range g.Roles {
+			role := Role{Name: slots.Name, Minimum: slots.Min, Taken: slots.Taken, Held: len(slots.StandIns)}
+			if slots.Template != nil {
+				role.Request = slots.Template.Request
 			}
 			gang.Roles = append(gang.Roles, role)
 		}

@@ -19,7 +19,7 @@ const (
 	tallyAge = time.Hour
 )
 
-// WaitBuckets are the upper bounds of Tally.Waits, in seconds.
+// WaitBuckets are the upper limits of Tally.Waits, in seconds.
 var WaitBuckets = [...]float64{1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600}
 
 // Totals count what has happened since the recorder was made.
@@ -32,7 +32,7 @@ type Totals struct {
 // Tally counts what has happened in one queue, and in those below it that have no tally.
 type Tally struct {
 	Allocated, Released, Completed, Failed int64
-	// Waits counts the pods that were bound by the first bucket that holds their wait. The last has the rest.
+	// Waits is a histogram of how long bound pods had waited. The last bucket has the waits above every limit.
 	Waits       [len(WaitBuckets) + 1]uint64
 	WaitSeconds float64
 	Evictions   map[reason.Kind]int64
@@ -58,19 +58,20 @@ func (t *tally) countEviction(kind reason.Kind) {
 	t.Evictions[kind]++
 }
 
-// counts are the recorder's. The tallies decide which queues label metrics, so their number does not follow applications.
+// counts are the recorder's totals and tallies. Only a queue with a tally gets series in
+// the metrics, so queues that are made for each application get none.
 type counts struct {
 	Totals
-	tallies  map[string]*tally
-	unplaced tally // of applications with no queue; it is not shown
-	dynamic  int
+	tallies   map[string]*tally
+	queueless tally // of applications with no queue; it is not shown
+	dynamic   int
 	// perApplication is set while a rule names queues after applications.
 	perApplication bool
 }
 
 func newCounts() counts { return counts{tallies: map[string]*tally{}} }
 
-// releaseAll ends the count of the bound pods, since a new engine counts them again.
+// releaseAll counts every bound pod as released, since a new engine reports each as bound again.
 func (c *counts) releaseAll() {
 	c.Released = c.Allocated
 	for _, t := range c.tallies {
@@ -95,7 +96,7 @@ func (c *counts) tallyOf(q *queue.Queue, now time.Time) *tally {
 		if dynamic && (c.perApplication || c.dynamic >= mostDynamic) {
 			return c.tallyOf(q.Parent, now)
 		}
-		c.tallies[q.Path] = (&tally{dynamic: dynamic, seen: now})
+		c.tallies[q.Path] = &tally{dynamic: dynamic, seen: now}
 		if dynamic {
 			c.dynamic++
 		}

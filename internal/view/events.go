@@ -122,7 +122,8 @@ func (r *Recorder) Turn(now time.Time) {
 	}
 }
 
-// recordShares records the nodes of one reservation that another, for the same pod, does not have.
+// recordShares records an event for each node of a reservation. If the other
+// reservation is for the same pod, the nodes that they have in common are left out.
 func (r *Recorder) recordShares(now time.Time, kind EventKind, v, other *place.Reservation) {
 	if v == nil {
 		return

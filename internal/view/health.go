@@ -28,7 +28,8 @@ func (h *Health) Healthy() bool {
 	return !slices.ContainsFunc(h.Checks, func(c Check) bool { return !c.Passed })
 }
 
-// Health returns the last result, and gives the first a moment. It is nil if there is none, or the checks are off.
+// Health returns the last result. Just after the start it waits a moment for the first.
+// It is nil if there is none, or the checks are off.
 func (r *Reader) Health(ctx context.Context) *Health {
 	if r.Config().CheckEvery == 0 {
 		return nil

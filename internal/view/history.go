@@ -11,7 +11,8 @@ import (
 
 const (
 	sampleEvery = 2 * time.Second
-	// Each queue keeps its part of allSamples, within bounds. Only a change makes a sample.
+	// The queues share allSamples equally, but each keeps from fewestSamples to mostSamples.
+	// A sample is added only when usage has changed.
 	allSamples, fewestSamples, mostSamples = 100_000, 10, 900
 	keptMinutes                            = 1440
 )
@@ -70,7 +71,7 @@ func (r *Reader) sample(ctx context.Context) {
 	if len(minutes) == 0 || now.Sub(minutes[len(minutes)-1].Time) >= time.Minute {
 		if s, err := r.Summary(ctx); err == nil {
 			minutes = append(minutes[max(len(minutes)+1-keptMinutes, 0):], Minute{now, s.Running, s.Allocated - s.Released})
-			_, _ = r.Tallies(ctx) // That drops the old ones, also where nobody reads metrics.
+			_, _ = r.Tallies(ctx) // Reading the tallies drops those of queues that have gone, even if nobody reads metrics.
 		}
 	}
 	h.mu.Lock()

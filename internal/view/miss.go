@@ -17,7 +17,7 @@ type Miss struct {
 	// Cause rules the node out whatever room it has. It is empty if nothing of the node itself does.
 	Cause    string
 	Reserved bool
-	// TooSmall is set if the node could not hold the pod even if it were empty.
+	// TooSmall is set if the node could not fit the pod even if it were empty.
 	TooSmall bool
 
 	distance float64

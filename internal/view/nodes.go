@@ -47,7 +47,7 @@ func (nodes Nodes) Lookup(name string) *Node {
 	return nil
 }
 
-// Tenths sorts the nodes that offer each resource into ten buckets by how full they are. Upper bounds are inclusive.
+// Tenths sorts the nodes that offer each resource into ten buckets by how full they are. Each bucket includes its upper limit.
 func (nodes Nodes) Tenths() map[string]*[10][]string {
 	tenths := map[string]*[10][]string{}
 	for _, n := range nodes {

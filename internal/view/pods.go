@@ -75,7 +75,7 @@ func reasonOf(p *ledger.Pod) *reason.Reason {
 	return p.Told
 }
 
-// pods shares a copy of the pods that list gives and that keep accepts: the waiting first, and then the oldest.
+// pods returns a shared copy of the pods that list gives and keep accepts. Waiting pods come first, and then the oldest.
 func (r *Reader) pods(ctx context.Context, key any, list func(*core.Engine) []*ledger.Pod, keep func(*ledger.PodSpec) bool) ([]Pod, error) {
 	return share(ctx, r, key, func(v *visit) (pods []Pod) {
 		walk(v, list, func(_ *core.Engine, p *ledger.Pod) int {
@@ -191,7 +191,8 @@ func (r *Reader) AllPods(ctx context.Context) (*PodIndex, error) {
 		for i := range pods {
 			p := &pods[i]
 			key := [2]string{p.Spec.Namespace, p.Application}
-			x.byApplication[key], x.byNode[p.Node] = append(x.byApplication[key], p), append(x.byNode[p.Node], p)
+			x.byApplication[key] = append(x.byApplication[key], p)
+			x.byNode[p.Node] = append(x.byNode[p.Node], p)
 		}
 		return x
 	})

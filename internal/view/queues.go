@@ -96,7 +96,8 @@ func (r *Reader) Tree(ctx context.Context) (*Tree, error) {
 		})
 		tree.byPath = make(map[string]*Queue, len(tree.Queues))
 		for i, q := range tree.Queues {
-			tree.byPath[q.Path], q.Parent = q, tree.byPath[parents[i]]
+			q.Parent = tree.byPath[parents[i]]
+			tree.byPath[q.Path] = q
 			if q.Parent != nil {
 				q.Parent.Children = append(q.Parent.Children, q)
 			}

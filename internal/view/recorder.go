@@ -33,7 +33,8 @@ type Recorder struct {
 	finished ring[*Application]
 	// strays wait in no application, since they cannot be scheduled as they are.
 	strays map[*ledger.Pod]struct{}
-	// The last pod to have entered a stage. Several moves may each show the same one.
+	// The last pod to have entered a stage, and that stage. The ledger may report several
+	// moves of a pod after the last of them, and only one event is recorded for those.
 	lastPod   *ledger.Pod
 	lastStage stage
 
@@ -67,7 +68,7 @@ func NewRecorder() *Recorder {
 }
 
 // Listen makes the recorder the observer of an engine that has been told nothing yet.
-// Of an engine before it, only the history and the counts are kept.
+// If it has listened to another engine, only the history and the counts are kept.
 func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
 	r.engine = engine
 	r.books = engine.Books()
@@ -104,7 +105,7 @@ type StateChange struct {
 	Phase ledger.Phase
 }
 
-// stage is a pod's state as others see it.
+// stage is a pod's state as the API server has it: absent, without a node, or bound to one.
 type stage uint8
 
 const (
@@ -221,8 +222,8 @@ func (r *Recorder) recordOnNode(now time.Time, kind EventKind, c *course, uid st
 func (r *Recorder) follow(now time.Time, app *ledger.Application) *course {
 	c := r.courses[app]
 	if c == nil {
-		c = &course{namespace: app.Namespace, id: app.ID, phase: ledger.PhaseNew, tally: &r.counts.unplaced}
-		if app.Life.Finished { // The move of its last pod comes after its end.
+		c = &course{namespace: app.Namespace, id: app.ID, phase: ledger.PhaseNew, tally: &r.counts.queueless}
+		if app.Life.Finished { // It has ended already: the move of its last pod is reported afterwards.
 			return c
 		}
 		r.courses[app] = c
@@ -242,7 +243,7 @@ func (r *Recorder) reseat(now time.Time, c *course, seat *queue.Seat) {
 	old := c.seat
 	moves := old == nil || seat == nil || old.Leaf.Path != seat.Leaf.Path
 	c.seat = seat
-	c.tally = &r.counts.unplaced
+	c.tally = &r.counts.queueless
 	if old != nil && moves {
 		r.record(now, Event{Kind: QueueLeft, course: c, Queue: old.Leaf.Path})
 		r.vacated = append(r.vacated, old.Leaf)
@@ -279,8 +280,8 @@ func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
 	if c.seat != nil && (c.phase == ledger.PhaseNew || c.phase == ledger.PhaseRejected) {
 		r.counts.Accepted++
 	}
-	// Views share the log, so it is only ever appended to.
 	c.phase = phase
+	// Views share the list of states, so it is only ever appended to.
 	c.states = append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
 	r.record(now, Event{Kind: ApplicationEntered, course: c, Phase: phase})
 }

@@ -40,7 +40,8 @@ func (r *ring[T]) all() []T { return r.from(r.low, r.most) }
 
 // resize keeps the IDs, and the latest values that fit.
 func (r *ring[T]) resize(most int) {
-	for r.most = most; r.next-r.low > most; {
+	r.most = most
+	for r.next-r.low > most {
 		var none T
 		*r.at(r.low) = none
 		r.low++

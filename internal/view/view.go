@@ -2,7 +2,7 @@
 //
 // A Recorder listens on the engine's goroutine, and keeps what the books forget:
 // events, the course of each application, evictions and counts. A Reader copies
-// from both between two steps, a bounded piece at a time, and all who ask
+// from both between two steps, a limited piece at a time, and all who ask
 // for the same view within a second share one copy. Views are never changed.
 // One that took several pieces may have rows from different steps.
 package view
@@ -25,11 +25,11 @@ import (
 const (
 	// piece is how many records one inspection reads.
 	piece = 4096
-	// A view is shared for a second, or longer if it would else take over a hundredth of the engine's time.
+	// A view is shared for a second, or longer if it would otherwise take over a hundredth of the engine's time.
 	shortestLife, longestLife = time.Second, 30 * time.Second
 	engineShare               = 100
 	buildTimeout              = 20 * time.Second
-	// What is about to be there is looked for at each startPoll, for up to startPatience.
+	// While the scheduler starts, a reader checks again at each startPoll, for up to startPatience.
 	startPoll, startPatience = 50 * time.Millisecond, 5 * time.Second
 )
 
@@ -80,7 +80,7 @@ func (r *Reader) Await(ctx context.Context) error {
 	return r.Available()
 }
 
-// awaitStart returns when something is there, or has taken too long.
+// awaitStart returns once there reports true, or startPatience has passed.
 func awaitStart(ctx context.Context, there func() bool) {
 	if !there() {
 		_ = wait.PollUntilContextTimeout(ctx, startPoll, startPatience, false, func(context.Context) (bool, error) { return there(), nil })
@@ -118,7 +118,7 @@ type copied struct {
 
 func (c *copied) expired(now time.Time) bool { return !c.expires.IsZero() && !now.Before(c.expires) }
 
-// share returns the view with a key, which it has made unless a recent one is at hand or under way.
+// share returns the view with a key. It builds one, unless a recent one exists or is being built.
 func share[T any](ctx context.Context, r *Reader, key any, build func(*visit) T) (T, error) {
 	r.mu.Lock()
 	c := r.shared[key]
@@ -194,7 +194,7 @@ func (v *visit) look(read func(*core.Engine)) {
 
 // walk calls list, which must return a slice of its own, and then read for each
 // record, all on the engine's goroutine. A record may have left the books by its
-// turn. Read returns how many records it has read.
+// turn. Read returns its cost in records, and an inspection ends once that adds up to a piece.
 func walk[T any](v *visit, list func(*core.Engine) []T, read func(*core.Engine, T) int) {
 	var rest []T
 	for first := true; v.err == nil && (first || len(rest) > 0); first = false {
@@ -202,8 +202,10 @@ func walk[T any](v *visit, list func(*core.Engine) []T, read func(*core.Engine, 
 			if first {
 				rest = list(e)
 			}
-			for work := 0; work < piece && len(rest) > 0; rest = rest[1:] {
+			work := 0
+			for work < piece && len(rest) > 0 {
 				work += read(e, rest[0])
+				rest = rest[1:]
 			}
 		})
 	}

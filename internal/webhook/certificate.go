@@ -78,7 +78,7 @@ func issue(ctx context.Context, options Options) error {
 			SecretKey: types.NamespacedName{Namespace: options.Namespace, Name: Name},
 			Webhooks:  []rotator.WebhookInfo{{Name: Registration, Type: rotator.Mutating}, {Name: Registration, Type: rotator.Validating}},
 			CertDir:   mount, IsReady: make(chan struct{}), FieldOwner: Name,
-			EnableReadinessCheck: true, // or two of its goroutines issue the first certificate
+			EnableReadinessCheck: true, // Otherwise two of its goroutines would each issue the first certificate.
 			CAName:               Name + "-ca", CAOrganization: "allot", CaCertDuration: authorityLifetime,
 			DNSName: Name + "." + options.Namespace + ".svc", ServerCertDuration: options.CertificateLifetime,
 			LookaheadInterval: options.CertificateLifetime / 2, RotationCheckFrequency: options.CertificateLifetime / 20,

@@ -34,8 +34,8 @@ func stampOf(who authenticationv1.UserInfo) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// claims reports whether the template names a user in either way that the scheduler reads.
-func (t *template) claims() bool {
+// namesUser reports whether the template names a user in either way that the scheduler reads.
+func (t *template) namesUser() bool {
 	return t.Metadata.Annotations[userInfoKey] != "" || t.Metadata.Labels[userNameKey] != ""
 }
 
@@ -58,28 +58,29 @@ func (a *Admitter) trusts(who authenticationv1.UserInfo, settings *settings) boo
 // identityFor returns the annotation that a pod or template must have, or "" to leave it as it is.
 func (a *Admitter) identityFor(r *request, t *template, settings *settings) (string, error) {
 	switch {
-	case settings != nil && settings.bypassAuth, t.claims() && a.trusts(r.UserInfo, settings):
+	case settings != nil && settings.bypassAuth, t.namesUser() && a.trusts(r.UserInfo, settings):
 		return "", nil
-	case isController(r.UserInfo) && (r.Kind.Kind != "Pod" || !t.claims()):
-		// A controller is nobody's submitter, and a Deployment would replace a stamped ReplicaSet without end.
+	case isController(r.UserInfo) && (r.Kind.Kind != "Pod" || !t.namesUser()):
+		// A controller is never named as the submitter. Also, a Deployment would keep
+		// replacing a ReplicaSet whose template had been stamped, since it differs from its own.
 		return "", nil
 	}
-	claim := t.Metadata.Annotations[userInfoKey]
+	given := t.Metadata.Annotations[userInfoKey]
 	if r.Operation == admissionv1.Update {
 		old, err := readTemplate(r.Kind.Kind, r.OldObject.Raw)
 		if err != nil {
 			return "", err
 		}
-		// Whoever changes what runs answers for it. What a Job runs cannot be changed.
+		// Whoever changes the template becomes its submitter. Jobs are exempt, since what they run cannot be changed.
 		if r.Kind.Kind != "Job" && !equalButForIdentity(old, t) {
 			return stampOf(r.UserInfo), nil
 		}
-		if before := old.Metadata.Annotations[userInfoKey]; claim == "" || claim == before {
+		if before := old.Metadata.Annotations[userInfoKey]; given == "" || given == before {
 			return before, nil // A new stamp would replace every pod.
 		}
 	}
-	var claimed userInfo
-	if claim != "" && (json.Unmarshal([]byte(claim), &claimed) != nil || claimed.User != r.UserInfo.Username) {
+	var named userInfo
+	if given != "" && (json.Unmarshal([]byte(given), &named) != nil || named.User != r.UserInfo.Username) {
 		return "", forgery(r)
 	}
 	return stampOf(r.UserInfo), nil

@@ -41,7 +41,7 @@ func readTemplate(kind string, object []byte) (*template, error) {
 			return nil, fmt.Errorf("read the %s: %w", kind, err)
 		}
 		t.raw = fields[step]
-		t.path = t.path + "/" + step
+		t.path += "/" + step
 		if t.raw == nil {
 			return nil, fmt.Errorf("the %s has no %s", kind, strings.Join(steps, "."))
 		}
@@ -89,8 +89,9 @@ func (a *Admitter) mutate(ctx context.Context, r *request, selected bool) (verdi
 	}
 	ours := slices.Contains(a.rules.SchedulerNames, t.Spec.SchedulerName)
 	routable := !ours && slices.Contains(a.rules.DefaultSchedulerNames, t.Spec.SchedulerName)
-	// The policy guards a workload's identity wherever its pods might one day be routed, so it is kept true there.
-	if concerned := ours || routable && (routed || !isPod && t.claims()); !concerned {
+	// The policy checks a workload's identity in every namespace that might one day be routed,
+	// so an identity that a workload names is kept correct even where nothing is routed now.
+	if concerned := ours || routable && (routed || !isPod && t.namesUser()); !concerned {
 		return verdict{}, nil
 	}
 

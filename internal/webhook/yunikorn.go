@@ -106,7 +106,7 @@ func readPatterns(text string) (patterns, error) {
 	return list, nil
 }
 
-// reloadSettings needs the mutex held.
+// reloadSettings must be called with the mutex locked.
 func (a *Admitter) reloadSettings() {
 	source, err := config.FromNamespace(a.configMaps)
 	if err != nil {
@@ -161,7 +161,7 @@ func (s *settings) labelsFor(namespace string, pod *template) map[string]string 
 	if cmp.Or(id, pod.Metadata.Annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]) == "" {
 		id = strings.TrimRight(fmt.Sprintf("%.*s", validation.LabelValueMaxLength, "yunikorn-"+namespace+"-autogen"), "-")
 		if s.uniqueAppID {
-			id = fmt.Sprintf("%.26s-uniqueautogen", namespace) // The scheduler puts the pod's UID in place of the suffix.
+			id = fmt.Sprintf("%.26s-uniqueautogen", namespace) // The scheduler puts the pod's UID instead of the suffix.
 		}
 	}
 	if id != "" {

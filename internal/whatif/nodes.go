@@ -100,7 +100,7 @@ func (c *scene) addNodes(sets []Nodes) ([]watch.Change, error) {
 	return changes, nil
 }
 
-// model is a node with what comes with each of its kind.
+// model is a node to copy, with the objects that every copy needs too.
 type model struct {
 	node    *v1.Node
 	daemons []*v1.Pod
@@ -174,7 +174,7 @@ func (c *scene) addNode(m *model, name string) []watch.Change {
 	for _, daemon := range m.daemons {
 		pod := *daemon
 		c.stamp(&pod)
-		pod.Name = pod.Name + "-" + name
+		pod.Name += "-" + name
 		pod.Spec.NodeName = name
 		changes = append(changes, watch.Change{New: &pod})
 	}
@@ -187,7 +187,9 @@ func (c *scene) addNode(m *model, name string) []watch.Change {
 	for _, devices := range m.devices {
 		slice := *devices
 		c.stamp(&slice)
-		slice.Name, slice.Spec.Pool.Name, slice.Spec.NodeName = slice.Name+"-"+name, slice.Spec.Pool.Name+"-"+name, &name
+		slice.Name += "-" + name
+		slice.Spec.Pool.Name += "-" + name
+		slice.Spec.NodeName = &name
 		c.extras = append(c.extras, &slice)
 	}
 	return changes

@@ -29,7 +29,7 @@ type Report struct {
 	Notes      []string    `json:"notes"`
 }
 
-// ApplicationChange is an application that the new rules place otherwise.
+// ApplicationChange is an application to which the new rules give another queue, or none.
 type ApplicationChange struct {
 	Namespace string    `json:"namespace"`
 	ID        string    `json:"id"`

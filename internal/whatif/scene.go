@@ -52,7 +52,7 @@ func newScene(s *snapshot.Snapshot, names []string) (*scene, error) {
 				placeholders++
 				return false
 			}
-			// One that has outstayed its grace period may stay for long.
+			// A pod that is past its grace period may be stuck, and so is kept.
 			return object.DeletionTimestamp == nil || object.DeletionTimestamp.Time.Before(c.now)
 		}
 		return true

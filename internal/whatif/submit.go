@@ -75,7 +75,7 @@ func (c *scene) provide(object mockcluster.Object) error {
 		return errors.New("nodes are given with --add-nodes")
 	case slices.Contains([]string{"ConfigMap", "Secret", "Service", "ServiceAccount"}, gvk.Kind): // No node is chosen for them.
 		return nil
-	case !snapshot.Holds(gvk):
+	case !snapshot.Keeps(gvk):
 		return errors.New("a preview does not know this kind, and no controller runs in it; submit the Pods that it would make, or a Job")
 	}
 	err := c.cluster.Add(object)

@@ -31,7 +31,7 @@ const (
 	MaxHorizon = 7 * 24 * time.Hour
 )
 
-// settling is looked ahead beyond the longest delay, for what follows from it.
+// settling is added to the longest delay of a preemption, to see what follows from the preemption.
 const settling = time.Minute
 
 // Question is a change, and how the scheduler is run.
@@ -111,7 +111,7 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	// A reload leaves applications where they are. Where the new rules would put them takes a fresh start.
+	// A reload leaves applications in their queues. To see where the new rules would put them, a fresh scheduler is started.
 	afresh := after
 	if first != next {
 		afresh, err = a.run(ctx, next, 0, nil)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// IdentityMemory is how long the cluster's word on who a caller is holds.
+	// IdentityMemory is how long the cluster's answer on who a caller is stays valid.
 	IdentityMemory = 10 * time.Second
 	// ReviewTimeout is how long the cluster has to say who a caller is, or what they may see.
 	ReviewTimeout = 10 * time.Second

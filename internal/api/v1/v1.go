@@ -121,7 +121,7 @@ type QueueList struct {
 	Items []Queue `json:"items"`
 }
 
-// History is a queue's recent usage, oldest first. Each sample holds until the next.
+// History is a queue's recent usage, oldest first. Each sample applies until the next.
 type History struct {
 	Samples []Sample `json:"samples"`
 }

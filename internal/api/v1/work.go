@@ -57,7 +57,7 @@ type Gang struct {
 	Minimum int    `json:"minimum"`
 	// Placed counts the members that exist, have room and are not leaving.
 	Placed int `json:"placed"`
-	// Held counts the places that are kept for members that do not exist yet.
+	// Held counts the members that do not exist yet, and for which room is kept.
 	Held  int    `json:"held"`
 	Roles []Role `json:"roles"`
 	// Topology is the node label in which all members must agree.
@@ -68,7 +68,7 @@ type Gang struct {
 type Role struct {
 	Name    string `json:"name,omitempty"`
 	Minimum int    `json:"minimum"`
-	// Placed counts the places of the minimum that members have taken.
+	// Placed counts the members of the minimum that have a node.
 	Placed  int       `json:"placed"`
 	Held    int       `json:"held"`
 	Request Resources `json:"request,omitempty"`

@@ -149,7 +149,7 @@ type Filter struct {
 	GroupExp  string   `json:"groupExp,omitempty"`
 }
 
-// rulesOf lists the rules in force, and last the one for running applications that none of them places.
+// rulesOf lists the rules in force, and last the one for running applications that none of them gives a queue.
 func rulesOf(c *queue.Config) (rules []*Rule) {
 	for i := range c.Rules {
 		rules = append(rules, ruleOf(&c.Rules[i]))

@@ -237,7 +237,9 @@ func nodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown fu
 			}
 		}
 	}
-	answer.Allocated, answer.Occupied, answer.Utilized = Resources(ours), Resources(foreign), percentages(Resources(ours), answer.Capacity)
+	answer.Allocated = Resources(ours)
+	answer.Occupied = Resources(foreign)
+	answer.Utilized = percentages(answer.Allocated, answer.Capacity)
 	if n.Reserved && reserved != nil && shown(reserved.Head.Namespace) {
 		answer.Reservations = []string{reserved.Head.UID}
 	}

@@ -44,7 +44,7 @@ func (c *converter) capacities(q *draft, h *heritage) (resources, pools *yaml.No
 	if q.template && q.parent.creates == createsAll && c.raw(q.scope, "capacity") == nil {
 		t.guaranteed = vector{{Share: queue.Share{Form: queue.Weight, Ratio: 1}}}
 	}
-	// YARN's max is about unlabelled nodes alone. Under resources it would bind every pool.
+	// YARN's max is about unlabelled nodes alone. Under resources it would apply to every pool.
 	if len(c.labels) > 0 && t.max != nil {
 		put(pools, queue.DefaultPool, flow(terms{max: t.max}.node()))
 		t.max = nil
@@ -53,7 +53,7 @@ func (c *converter) capacities(q *draft, h *heritage) (resources, pools *yaml.No
 	return t.node(), pools
 }
 
-// rootCapacities passes over those that say what is so anyway.
+// rootCapacities drops root's capacities with a note, unless they say that it has everything.
 func (c *converter) rootCapacities() {
 	prefixes := []string{""}
 	for _, label := range c.labels {

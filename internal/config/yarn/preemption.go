@@ -32,7 +32,7 @@ func (s shields) intraqueueInForce() string {
 	return s.intraqueue
 }
 
-// preemptionSwitches converts the settings that hold for all queues.
+// preemptionSwitches converts the settings that apply to all queues.
 func (c *converter) preemptionSwitches() *yaml.Node {
 	out := mapping()
 	flag := func(key string, in scope, name string) *setting {

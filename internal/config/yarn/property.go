@@ -18,7 +18,7 @@ const (
 	applicationOrder = "application.sort.policy"
 	userLimitFactor  = "user.limit.factor"
 
-	// least stands for YARN's 0, which allows one pod, where allot's 0 is off.
+	// least is written for YARN's 0. In YARN 0 still allows one pod, while in allot it turns the limit off.
 	least     = 0.000001
 	maxFactor = 1_000_000
 )

@@ -32,7 +32,7 @@ type settings struct {
 	count int
 }
 
-// scope is the beginnings of the keys that may hold a queue's settings. The
+// scope is the beginnings of the keys that may have a queue's settings. The
 // first that has a setting wins.
 type scope []string
 
@@ -143,7 +143,7 @@ func (c *converter) flag(in scope, key string) (bool, *setting) {
 	return on, s
 }
 
-// number returns a number within bounds and its setting, which is nil if it is
+// number returns a number within a range and its setting, which is nil if it is
 // not set or is refused.
 func (c *converter) number(in scope, key string, least, most float64) (float64, *setting) {
 	s := c.get(in, key)

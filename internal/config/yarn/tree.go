@@ -141,7 +141,7 @@ func (t *tree) owner(name string) *draft {
 			break
 		}
 		q = next
-		path = path + part + "."
+		path += part + "."
 	}
 	return q
 }

@@ -82,7 +82,7 @@ func Convert(input []byte) (*Result, error) {
 	return &Result{YAML: out, Queues: loaded.Queues, Notes: byLine(c.notes)}, nil
 }
 
-// noteDifferences says once what holds for the whole file.
+// noteDifferences says once what applies to the whole file.
 func (c *converter) noteDifferences() {
 	c.noteLine(0, "YARN's defaults for user-limit-factor (1), maximum-am-resource-percent (0.1) and maximum-applications "+
 		"are not carried over: where the file sets no limit, a lone user may borrow idle room up to the max, and drivers have no cap")

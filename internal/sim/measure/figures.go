@@ -6,7 +6,7 @@ package measure
 // names in JSON are a promise.
 type Figures struct {
 	Jobs int `json:"jobs"`
-	// Completed counts the jobs that ran to their end, or to their bound. Killed counts the latter.
+	// Completed counts the jobs that ran to their end, or to their max runtime. Killed counts the latter.
 	Completed int `json:"completed"`
 	Killed    int `json:"killed"`
 	// Failed jobs were ended by the scheduler. Stuck ones could never start, or never go on.

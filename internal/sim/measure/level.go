@@ -45,7 +45,8 @@ func (l *level) draw(until time.Duration) {
 }
 
 func (l *level) cover(until time.Duration) {
-	for ; (until-1)/l.step >= steps; l.step *= 2 {
+	for (until-1)/l.step >= steps {
+		l.step *= 2
 		for i := range steps / 2 {
 			l.areas[i] = l.areas[2*i] + l.areas[2*i+1]
 		}
@@ -57,8 +58,8 @@ func (l *level) cover(until time.Duration) {
 func (l *level) means(end time.Duration) []float64 {
 	l.cover(end)
 	means := []float64{}
-	for i, at := 0, time.Duration(0); at < end; i, at = i+1, at+l.step {
-		means = append(means, l.areas[i]/min(l.step, end-at).Seconds())
+	for at := time.Duration(0); at < end; at += l.step {
+		means = append(means, l.areas[at/l.step]/min(l.step, end-at).Seconds())
 	}
 	return means
 }

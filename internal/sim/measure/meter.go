@@ -52,7 +52,7 @@ type Meter struct {
 	starved  int
 }
 
-// Tally measures a queue. What it is told holds for the queues above it too.
+// Tally measures a queue. What it is told also counts for the queues above it.
 type Tally struct {
 	Path string
 
@@ -104,7 +104,7 @@ func (m *Meter) Amounts(request resource.List) []int64 {
 }
 
 // Guarantee gives a queue's guarantee from now on, for its chart. The first that
-// is given for a lasting queue has held since the beginning.
+// is given for a lasting queue, one that no rule made, also applies back to the beginning.
 func (m *Meter) Guarantee(path string, guarantee resource.List, lasting bool) {
 	if t := m.tallies[path]; t != nil && t.guaranteed != nil {
 		for i, amount := range m.Amounts(guarantee) {
@@ -119,7 +119,8 @@ func (m *Meter) Guarantee(path string, guarantee resource.List, lasting bool) {
 
 // Use counts a pod that starts if sign is 1, and one that stops if it is -1.
 func (t *Tally) Use(amounts []int64, sign int64) {
-	for now := t.meter.Now; t != nil; t = t.parent {
+	now := t.meter.Now
+	for ; t != nil; t = t.parent {
 		for i, amount := range amounts {
 			t.used[i].add(now, sign*amount)
 		}
@@ -128,7 +129,8 @@ func (t *Tally) Use(amounts []int64, sign int64) {
 
 // Wait changes the number of waiting pods.
 func (t *Tally) Wait(delta int) {
-	for now := t.meter.Now; t != nil; t = t.parent {
+	now := t.meter.Now
+	for ; t != nil; t = t.parent {
 		t.waiting.add(now, int64(delta))
 	}
 }
@@ -150,10 +152,10 @@ func (t *Tally) End(job *Outcome) {
 	slowdown := max(1, (job.End-job.Submit).Seconds()/max(job.Ideal, slowdownFloor))
 	for ; t != nil; t = t.parent {
 		f := &t.figures
-		f.Jobs = f.Jobs + 1
-		f.Pods = f.Pods + job.Pods
-		f.Evictions = f.Evictions + job.Evictions
-		f.Lost = f.Lost + job.Lost
+		f.Jobs++
+		f.Pods += job.Pods
+		f.Evictions += job.Evictions
+		f.Lost += job.Lost
 		if job.Started {
 			t.waits.add(job.Start - job.Submit)
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// exactValues is how many different values a spread holds exactly.
+	// exactValues is how many different values a spread keeps exactly.
 	exactValues = 1 << 16
 	// coarseBits is what it keeps of each after that: they are within 0.1%.
 	coarseBits = 11
@@ -29,8 +29,8 @@ func coarsen(d time.Duration) time.Duration {
 }
 
 func (s *spread) add(d time.Duration) {
-	s.total = s.total + 1
-	s.sum = s.sum + d.Seconds()
+	s.total++
+	s.sum += d.Seconds()
 	s.longest = max(s.longest, d)
 	if s.counts == nil {
 		s.counts = map[time.Duration]int{}
@@ -58,7 +58,8 @@ func (s *spread) percentiles() []float64 {
 	var values []float64
 	rank := 0
 	for _, d := range slices.Sorted(maps.Keys(s.counts)) {
-		for rank += s.counts[d]; len(values) < 100 && rank*100 >= len(values)*s.total; {
+		rank += s.counts[d]
+		for len(values) < 100 && rank*100 >= len(values)*s.total {
 			values = append(values, d.Seconds())
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // What the text and the page both say.
 
-// table is cells of text. The first Names columns hold names, and the rest figures.
+// table is cells of text. The first Names columns have names, and the rest figures.
 type table struct {
 	Head  []string
 	Rows  [][]string

@@ -62,8 +62,8 @@ func readCSV(in *input, trace *Trace) error {
 		t.require("submit")
 		job := &Job{
 			ID: cmp.Or(t.text("id"), t.text("name"), strconv.Itoa(trace.Jobs+1)), Queue: t.text("queue"), User: t.text("user"), Namespace: t.text("namespace"),
-			Groups: splitList(t.text("groups")), Submit: moment("submit"), Gang: t.flag("gang"), Bound: t.span("max_runtime"),
-			Priority: int32(t.whole("priority", 0, math.MinInt32+1, math.MaxInt32)), //nolint:gosec // It is within bounds.
+			Groups: splitList(t.text("groups")), Submit: moment("submit"), Gang: t.flag("gang"), MaxRuntime: t.span("max_runtime"),
+			Priority: int32(t.whole("priority", 0, math.MinInt32+1, math.MaxInt32)), //nolint:gosec // It is within range.
 		}
 		task := Task{Count: t.whole("pods", 1, 1, MaxPodsPerJob)}
 		if _, given := t.columns["duration"]; given {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// document walks JSON token by token, so that no object is ever held whole.
+// document walks JSON token by token, so that no object is ever in memory whole.
 // Each method reads one value. A null counts as absent.
 type document struct {
 	in      *input
@@ -31,19 +31,19 @@ func (d *document) line() int {
 	return 1 + d.in.lines - bytes.Count(d.decoder.UnreadBuffer(), []byte{'\n'})
 }
 
-// fail places an error at the last token, or a syntax error where it is.
+// fail gives an error the line of the last token. A syntax error gets its own line.
 func (d *document) fail(field string, err error) error {
 	line := d.line()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		unread := d.decoder.UnreadBuffer()
 		before := min(max(syntax.ByteOffset-d.decoder.InputOffset(), 0), int64(len(unread)))
-		line = line + bytes.Count(unread[:before], []byte{'\n'})
+		line += bytes.Count(unread[:before], []byte{'\n'})
 		err = fmt.Errorf("not valid JSON: %w", syntax.Err)
 	}
 	return d.in.wrap(line, field, err)
 }
 
-// objects calls each for the values that follow one another, or that lists hold.
+// objects calls each for every top-level value. For a top-level list it calls each for the items.
 func (d *document) objects(each func() error) error {
 	for {
 		var err error
@@ -151,7 +151,7 @@ func (d *document) text(into *string) error {
 	return checkName(*into)
 }
 
-// number reads a number within bounds. As in YARN, it may be quoted.
+// number reads a number within a range. As in YARN, it may be quoted.
 func (d *document) number(into *float64, least, most float64) error {
 	raw, err := d.scalar("a number")
 	if err != nil {

@@ -33,7 +33,7 @@ func fuzzTrace(f *testing.F, format Format, seeds ...string) {
 		var last time.Duration
 		pods := 0
 		for job, err := range trace.All() {
-			if err != nil || job.Submit < last || job.Submit > MaxTime || job.ID == "" || len(job.Tasks) == 0 || job.Bound < 0 {
+			if err != nil || job.Submit < last || job.Submit > MaxTime || job.ID == "" || len(job.Tasks) == 0 || job.MaxRuntime < 0 {
 				t.Fatalf("after %v: %+v, %v", last, job, err)
 			}
 			last, pods = job.Submit, pods+job.Pods()

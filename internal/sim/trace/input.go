@@ -16,7 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-// headSize is how much of a file tells its format, and must hold a table's header.
+// headSize is how much of a file tells its format, and must contain a table's header.
 const headSize = 1 << 16
 
 // Error is a fault in a file.
@@ -84,14 +84,14 @@ func (in *input) Read(p []byte) (int, error) {
 		return 0, errLongRecord
 	}
 	n, err := in.text.Read(p[:min(len(p), headSize)])
-	in.read = in.read + int64(n)
-	in.lines = in.lines + bytes.Count(p[:n], []byte{'\n'})
+	in.read += int64(n)
+	in.lines += bytes.Count(p[:n], []byte{'\n'})
 	return n, err
 }
 
 // wrap says where an error is, unless that is said already.
 func (in *input) wrap(line int, field string, err error) error {
-	if _, placed := errors.AsType[*Error](err); placed || err == nil {
+	if _, located := errors.AsType[*Error](err); located || err == nil {
 		return err
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {

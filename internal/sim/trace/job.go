@@ -35,9 +35,9 @@ type Job struct {
 	Priority                   int32
 	// Gang makes all its pods start together, and go together.
 	Gang bool
-	// Bound is when a pod is killed, from its start; 0 is never.
-	Bound time.Duration
-	// Driver adds a pod of the first shape, which runs before, during and no longer than the tasks.
+	// MaxRuntime is how long a pod may run before it is killed, or 0 for no limit.
+	MaxRuntime time.Duration
+	// Driver adds a pod of the first shape, which starts before the tasks and ends with the last of them.
 	Driver bool
 	Shapes []Shape
 	Tasks  []Task // in order of stage
@@ -77,10 +77,10 @@ func (j *Job) Pods() int {
 	return pods
 }
 
-// RunOf is how long a task runs, which its bound may cut short.
+// RunOf is how long a task runs, which the max runtime may cut short.
 func (j *Job) RunOf(task *Task) time.Duration {
-	if j.Bound > 0 {
-		return min(task.Run, j.Bound)
+	if j.MaxRuntime > 0 {
+		return min(task.Run, j.MaxRuntime)
 	}
 	return task.Run
 }
@@ -91,7 +91,7 @@ func (j *Job) Ideal() float64 {
 	for i := range j.Tasks {
 		task := &j.Tasks[i]
 		if i > 0 && task.Stage != j.Tasks[i-1].Stage {
-			before = before + longest
+			before += longest
 			longest = 0
 		}
 		longest = max(longest, (task.Delay + j.RunOf(task)).Seconds())

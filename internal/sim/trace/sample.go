@@ -81,7 +81,7 @@ func (s *sample) mean() float64 {
 	return s.weights.mean(func(i int) float64 { return s.discrete[i] })
 }
 
-// draw returns a whole number within bounds.
+// draw returns a whole number within a range.
 func (s *sample) draw(random *rand.Rand, least, most float64) int {
 	value := s.value
 	deviation := s.deviation
@@ -123,7 +123,7 @@ func (l lottery) draw(random *rand.Rand) int {
 func (l lottery) mean(value func(i int) float64) float64 {
 	var mean, before float64
 	for i, sum := range l {
-		mean = mean + value(i)*(sum-before)/l.total()
+		mean += value(i) * (sum - before) / l.total()
 		before = sum
 	}
 	return mean

@@ -15,14 +15,14 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/order"
 )
 
-// spoolWeight is how much a spool holds in memory: about 8 MiB.
+// spoolWeight is how much a spool keeps in memory: about 8 MiB.
 const spoolWeight = 1 << 17
 
 // spool is an external merge sort of jobs by their time. A short trace stays in
 // memory, and a long one that is in order makes a single run.
 type spool struct {
-	held   []*Job
-	weight int
+	buffered []*Job
+	weight   int
 
 	file    *os.File
 	writer  *bufio.Writer
@@ -33,7 +33,7 @@ type spool struct {
 
 func (s *spool) add(job *Job) error {
 	const ofJob, ofShape = 4, 2
-	s.held = append(s.held, job)
+	s.buffered = append(s.buffered, job)
 	s.weight += ofJob + len(job.Tasks) + ofShape*len(job.Shapes) + len(job.Groups)
 	if s.weight < spoolWeight {
 		return nil
@@ -45,7 +45,7 @@ func (s *spool) add(job *Job) error {
 }
 
 func (s *spool) sort() {
-	slices.SortStableFunc(s.held, func(a, b *Job) int { return cmp.Compare(a.Submit, b.Submit) })
+	slices.SortStableFunc(s.buffered, func(a, b *Job) int { return cmp.Compare(a.Submit, b.Submit) })
 }
 
 func (s *spool) spill() (err error) {
@@ -54,24 +54,24 @@ func (s *spool) spill() (err error) {
 		if err != nil {
 			return err
 		}
-		// With no name, it goes with the process however that ends.
+		// The file is unlinked at once, so that it disappears however the process ends.
 		if err := os.Remove(s.file.Name()); err != nil {
 			return err
 		}
 		s.writer = bufio.NewWriterSize(s.file, 1<<16)
 	}
 	s.sort()
-	if s.encoder == nil || s.held[0].Submit < s.last {
+	if s.encoder == nil || s.buffered[0].Submit < s.last {
 		s.encoder = gob.NewEncoder(s.writer)
 		s.ends = append(s.ends, 0)
 	}
-	for _, job := range s.held {
+	for _, job := range s.buffered {
 		if err := s.encoder.Encode(job); err != nil {
 			return err
 		}
 		s.last = job.Submit
 	}
-	s.held = nil
+	s.buffered = nil
 	s.weight = 0
 	if err := s.writer.Flush(); err != nil {
 		return err
@@ -82,16 +82,16 @@ func (s *spool) spill() (err error) {
 
 // run is jobs in order. Its source returns io.EOF after the last.
 type run struct {
-	head          *Job
-	source        func() (*Job, error)
-	number, place int
+	head             *Job
+	source           func() (*Job, error)
+	number, position int
 }
 
 func (r *run) Compare(other *run) int {
 	return cmp.Or(cmp.Compare(r.head.Submit, other.head.Submit), cmp.Compare(r.number, other.number))
 }
 
-func (r *run) Position() *int { return &r.place }
+func (r *run) Position() *int { return &r.position }
 
 func (s *spool) runs() []*run {
 	var runs []*run
@@ -105,13 +105,13 @@ func (s *spool) runs() []*run {
 		start = end
 	}
 	s.sort()
-	held := s.held
+	buffered := s.buffered
 	return append(runs, &run{number: len(runs), source: func() (*Job, error) {
-		if len(held) == 0 {
+		if len(buffered) == 0 {
 			return nil, io.EOF
 		}
-		job := held[0]
-		held = held[1:]
+		job := buffered[0]
+		buffered = buffered[1:]
 		return job, nil
 	}})
 }

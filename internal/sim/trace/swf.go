@@ -13,17 +13,17 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// The fields of the Standard Workload Format that are read, by their place.
+// The fields of the Standard Workload Format that are read, by their position.
 const (
 	swfNumber, swfSubmit, swfRun, swfUsed = 0, 1, 3, 4
-	swfRequested, swfBound                = 7, 8
+	swfRequested, swfMaxRuntime           = 7, 8
 	swfUser, swfGroup                     = 11, 12
 	swfFields                             = 18
 )
 
 var swfNames = map[int]string{
 	swfNumber: "job number", swfSubmit: "submit time", swfRun: "run time", swfUsed: "allocated processors",
-	swfRequested: "requested processors", swfBound: "requested time", swfUser: "user", swfGroup: "group",
+	swfRequested: "requested processors", swfMaxRuntime: "requested time", swfUser: "user", swfGroup: "group",
 }
 
 const oneProcessor = 1000
@@ -66,7 +66,8 @@ func readSWF(in *input, trace *Trace) error {
 	l := &swfLog{in: in, trace: trace, shapes: []Shape{{Request: with(nil, resource.VCoreName, oneProcessor)}}}
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, MaxRecord)
-	for l.line = 1; lines.Scan() && lines.Err() == nil; l.line++ {
+	l.line = 1
+	for ; lines.Scan() && lines.Err() == nil; l.line++ {
 		var err error
 		if text := strings.TrimSpace(lines.Text()); strings.HasPrefix(text, ";") {
 			err = l.header(text)
@@ -130,7 +131,7 @@ func (l *swfLog) row(fields []string) error {
 		most := MaxTime.Seconds()
 		if i == swfSubmit {
 			least = 0
-		} else if i != swfRun && i != swfBound {
+		} else if i != swfRun && i != swfMaxRuntime {
 			most = 1e15
 		}
 		var err error
@@ -153,7 +154,7 @@ func (l *swfLog) row(fields []string) error {
 		l.trace.Skipped[fmt.Sprintf("more than the %d pods of a gang", ledger.MaxMembers)]++
 	default:
 		job := &Job{
-			ID: id(swfNumber), Submit: fromSeconds(values[swfSubmit]), Gang: true, Bound: cmp.Or(max(fromSeconds(values[swfBound]), 0), run),
+			ID: id(swfNumber), Submit: fromSeconds(values[swfSubmit]), Gang: true, MaxRuntime: cmp.Or(max(fromSeconds(values[swfMaxRuntime]), 0), run),
 			Shapes: l.shapes, Tasks: []Task{{Count: size, Run: run}},
 		}
 		if values[swfUser] >= 0 {

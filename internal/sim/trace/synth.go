@@ -13,7 +13,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// maxSynthSize bounds a description, which is held whole.
+// maxSynthSize limits a description, which is read into memory whole.
 const maxSynthSize = 8 << 20
 
 type synth struct {
@@ -229,7 +229,7 @@ func (s *synth) generate(trace *Trace) error {
 	if err := trace.allow(float64(s.jobs), s.weights.mean(func(i int) float64 { return s.workloads[i].meanPods() })); err != nil {
 		return err
 	}
-	random := rand.New(rand.NewPCG(uint64(s.seed), 0)) //nolint:gosec // It is meant to repeat.
+	random := rand.New(rand.NewPCG(uint64(s.seed), 0)) //nolint:gosec // The same seed must give the same jobs.
 	for i := range s.jobs {
 		app, err := s.workloads[s.weights.draw(random)].draw(random)
 		if err != nil {

@@ -31,7 +31,8 @@ var synonyms = map[string]string{
 
 func columnName(text string) string {
 	text = strings.TrimSpace(text)
-	// A resource's name may have capitals. Its domain may not, so there they show that the case was changed.
+	// A resource's name keeps its capitals. A domain never has any, so if it does here,
+	// someone has changed the case of the whole title, and all of it is lowered.
 	if domain, _, found := strings.Cut(text, "/"); found && domain != strings.ToLower(domain) {
 		return strings.ToLower(text)
 	} else if found || strings.HasPrefix(text, hugePagesPrefix) {
@@ -61,7 +62,8 @@ func findHeader(in *input, accepts func(names []string) bool) (header, bool) {
 	const mostLines = 100
 	h := header{line: 1}
 	for line := range bytes.Lines(in.head) {
-		for _, h.comma = range ",;\t|" {
+		for _, comma := range ",;\t|" {
+			h.comma = comma
 			h.titles, _ = newCSVReader(bytes.NewReader(in.head[h.offset:]), h.comma).Read() // A title need not be a valid row.
 			h.names = make([]string, len(h.titles))
 			for i, title := range h.titles {
@@ -72,8 +74,8 @@ func findHeader(in *input, accepts func(names []string) bool) (header, bool) {
 				return h, true
 			}
 		}
-		h.line = h.line + 1
-		h.offset = h.offset + len(line)
+		h.line++
+		h.offset += len(line)
 		if h.line > mostLines {
 			break
 		}
@@ -185,7 +187,7 @@ func (t *table) text(name string) string {
 		return ""
 	}
 	t.check(name, checkName(t.row[column]))
-	return strings.Clone(norm.NFC.String(t.row[column])) // or it would keep the whole row
+	return strings.Clone(norm.NFC.String(t.row[column])) // A substring would keep the whole row in memory.
 }
 
 func (t *table) require(names ...string) {

@@ -2,7 +2,7 @@
 //
 // Read goes through a file once. It checks every job, notes what the whole
 // says of queues and nodes, and spools the jobs, so that they can be played in
-// order of time, any number of times, without being held in memory.
+// order of time, any number of times, without being kept in memory.
 package trace
 
 import (
@@ -127,7 +127,7 @@ func (t *Trace) allow(jobs, podsEach float64) error {
 	return nil
 }
 
-// add takes a job over.
+// add adds a job, which the trace then owns.
 func (t *Trace) add(job *Job) error {
 	pods := job.Pods()
 	if err := t.allow(1, float64(pods)); err != nil {
@@ -144,8 +144,8 @@ func (t *Trace) add(job *Job) error {
 	if len(t.demand.largest) > MaxResources {
 		return fmt.Errorf("the trace names more resources than the limit of %d", MaxResources)
 	}
-	t.Jobs = t.Jobs + 1
-	t.Pods = t.Pods + pods
+	t.Jobs++
+	t.Pods += pods
 	t.first = min(t.first, job.Submit)
 	t.Drivers = t.Drivers || job.Driver
 	return t.spool.add(job)

@@ -55,8 +55,8 @@ func describe(t *testing.T, text string) []string {
 	lines := append([]string{fmt.Sprint(trace.Format, " ", trace.Skipped, " ", trace.Notes)}, describeCluster(trace.Cluster)...)
 	for _, j := range jobs {
 		line := fmt.Sprintf("%s at %v in %q by %q%v", j.ID, j.Submit, j.Queue, j.User, j.Groups)
-		if j.Gang || j.Bound > 0 || j.Priority != 0 {
-			line += fmt.Sprintf(" gang=%v bound=%v priority=%d", j.Gang, j.Bound, j.Priority)
+		if j.Gang || j.MaxRuntime > 0 || j.Priority != 0 {
+			line += fmt.Sprintf(" gang=%v bound=%v priority=%d", j.Gang, j.MaxRuntime, j.Priority)
 		}
 		if j.Driver {
 			line += fmt.Sprint(" driver ", j.Shapes[0])

@@ -103,9 +103,7 @@ func (c *calendar) moment(text string) (time.Duration, error) {
 		c.spans = true
 	} else {
 		span, err = c.date(text)
-		if err == nil {
-			c.dates = true
-		}
+		c.dates = c.dates || err == nil
 	}
 	if err == nil && c.spans && c.dates {
 		return 0, fmt.Errorf("%.40q mixes seconds and dates in one file; use one of them", text)
