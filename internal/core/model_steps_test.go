@@ -16,6 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place/placetest"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -89,7 +90,7 @@ func newModel(d dice, reached map[string]int, fail func(string, ...any)) *model 
 	m := &model{dice: d, reached: reached, now: time.Unix(1e9, 0), trouble: map[string]time.Time{}}
 	m.fail = func(format string, args ...any) { fail("%s\n%s", fmt.Sprintf(format, args...), m) }
 	m.config = m.drawConfig()
-	m.engine = New(m.config, newZones())
+	m.engine = New(m.config, placetest.New())
 	for range 4 {
 		m.setNode()
 	}
@@ -101,7 +102,7 @@ func (m *model) apply(event Event) {
 	m.engine.Apply(m.now, event)
 	switch event.(type) {
 	case NodeSet, NodeGone:
-		m.engine.constraints.(*zones).wake(func(ledger.Class) bool { return true })
+		m.engine.constraints.(*placetest.Constraints).WakeAll()
 	}
 }
 
@@ -161,6 +162,7 @@ func (m *model) decide(window int) bool {
 		m.count("preemption abandoned", !slices.Contains(m.engine.handovers.all, h) && h.members[0].State <= ledger.Waiting)
 	}
 	for _, decision := range decisions {
+		m.record(decision)
 		switch decision := decision.(type) {
 		case *Start:
 			first := decision.Members[0].Pod
@@ -230,6 +232,10 @@ func forfeited(roles []*ledger.Places) bool {
 }
 
 func (m *model) enterEviction(evict *Evict) {
+	if evict.Observed {
+		m.count("observed", true)
+		return
+	}
 	m.count(string(evict.Why.Kind), true)
 	m.count("preemption", evict.For != nil)
 	for _, v := range evict.Victims {
@@ -462,6 +468,9 @@ func (m *model) setNode() {
 		Name: roll(m.dice, nodeNames...), Capacity: m.size(3),
 		Labels: map[string]string{"zone": roll(m.dice, "east", "west"), "pool": roll(m.dice, "", "", "", "fast")},
 	}
+	if m.dice(6) == 5 {
+		spec.Labels["cordoned"] = "true"
+	}
 	m.count("node returned", m.node(spec.Name) == nil && m.engine.ledger.Nodes.Lookup(spec.Name) != nil)
 	m.nodes = append(slices.DeleteFunc(m.nodes, func(n *node.Spec) bool { return n.Name == spec.Name }), spec)
 	m.apply(NodeSet{spec})
@@ -504,7 +513,7 @@ func (m *model) restart() {
 	for id := range m.trouble {
 		m.trouble[id] = m.now
 	}
-	m.engine, m.binds, m.victims = New(m.config, newZones()), nil, nil
+	m.engine, m.binds, m.victims = New(m.config, placetest.New()), nil, nil
 	for len(events) > 0 {
 		at := m.dice(len(events))
 		m.apply(events[at])
@@ -538,6 +547,7 @@ func (m *model) drawConfig() *queue.Config {
 		Rules: []queue.Rule{{Kind: queue.Provided}}, Binpacking: m.dice(2) == 1, NodeWeights: map[string]float64{"vcore": 1, "gpu": 1},
 		Preemption: queue.Preemption{Quota: m.dice(3) == 2, StrictBudgets: m.dice(4) == 3, Balancing: m.dice(4) == 3, RoundPercent: roll(m.dice, 0.0, 0, 0, 10)},
 	}
+	config.Preemption.ObserveOnly = m.dice(10) == 9
 	if m.dice(3) == 2 {
 		config.Pools = []queue.PoolSpec{{Name: "fast", Selector: map[string]string{"pool": "fast"}, Lending: true}}
 	}

@@ -32,6 +32,8 @@ type model struct {
 	trouble map[string]time.Time // when each application last began a start, or was set back in one; zero until the engine has stepped
 	made    int
 	events  int
+	// transcript has a line for each decision.
+	transcript strings.Builder
 }
 
 type modelPod struct {
@@ -339,7 +341,7 @@ func (m *model) fits(lines []line, spec *ledger.PodSpec, count int) bool {
 			_, withheld := reserved[n.Name]
 			most = 1 - oneIf(withheld || slices.ContainsFunc(lines, func(l line) bool { return l.node == n.Name && !l.spec.Class.Fast() }))
 		}
-		if pinned := spec.Class.Pinned; pinned != "" && pinned != n.Name {
+		if pinned := spec.Class.Pinned; pinned != "" && pinned != n.Name || n.Labels["cordoned"] != "" {
 			continue
 		}
 		for ; most > 0 && asked.within(room); most-- {
@@ -365,4 +367,31 @@ func (m *model) String() string {
 		fmt.Fprintln(&text, n.Name, n.Capacity, slices.Sorted(maps.Values(n.Labels)))
 	}
 	return text.String()
+}
+
+// record adds a decision to the transcript.
+func (m *model) record(d Decision) {
+	out := &m.transcript
+	fmt.Fprint(out, m.events, " ")
+	switch d := d.(type) {
+	case *Start:
+		fmt.Fprint(out, "start")
+		for _, member := range d.Members {
+			fmt.Fprintf(out, " %s@%s", member.Pod.Name, member.Node)
+		}
+	case *Evict:
+		fmt.Fprintf(out, "evict why=%s observed=%t", d.Why.Kind, d.Observed)
+		for _, victim := range d.Victims {
+			fmt.Fprintf(out, " %s force=%t", victim.Pod.Name, victim.Force)
+		}
+	case Fail:
+		fmt.Fprint(out, "fail ", d.Pod.Name)
+	case Warn:
+		fmt.Fprint(out, "warn ", d.Pod.Name)
+	case Witness:
+		fmt.Fprint(out, "mark ", d.Pod.Name)
+	case Lookup:
+		fmt.Fprint(out, "look up ", d.User)
+	}
+	out.WriteString("\n")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place/placetest"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -37,7 +38,7 @@ func TestEngineProperties(t *testing.T) {
 		config := drawConfig(t)
 		w := &world{now: time.Unix(1e9, 0), pods: map[string]*ledger.PodSpec{}}
 		for range 3 {
-			w.engines = append(w.engines, New(config, newZones()))
+			w.engines = append(w.engines, New(config, placetest.New()))
 		}
 		for range 3 {
 			w.setNode(t)

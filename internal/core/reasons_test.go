@@ -15,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/place/placetest"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -49,18 +50,19 @@ func TestEveryKindOfReasonIsInTheManual(t *testing.T) {
 	}
 }
 
-// troubled are zones in which the claims of some pods are not ready, or cannot be checked.
+// troubled are constraints in which the claims of some pods are not ready, or cannot be checked.
 type troubled struct {
-	*zones
+	*placetest.Constraints
 	stops map[reason.Kind]bool
 }
 
 func (c troubled) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
 	if kind := reason.Kind(pod.Class.Peers.Value()); c.stops[kind] {
-		c.waiting[pod.Class] = true
+		trial, _ := c.Constraints.Begin(pod)
+		trial.Refused()
 		return nil, &reason.Reason{Kind: kind}
 	}
-	return c.zones.Begin(pod)
+	return c.Constraints.Begin(pod)
 }
 
 // TestReasonsAreTrue follows one waiting pod. It checks the arithmetic of its
@@ -69,7 +71,7 @@ func TestReasonsAreTrue(t *testing.T) {
 	long(t)
 	reached := map[reason.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		l := &lifter{config: drawConfig(t), troubled: troubled{newZones(), map[reason.Kind]bool{reason.ClaimNotReady: true, reason.ConstraintError: true}}}
+		l := &lifter{config: drawConfig(t), troubled: troubled{placetest.New(), map[reason.Kind]bool{reason.ClaimNotReady: true, reason.ConstraintError: true}}}
 		l.config.Reservation, l.config.Preemption = queue.Reservation{}, queue.Preemption{}
 		if rapid.Bool().Draw(t, "shares") {
 			settings := &l.config.Root.Children[0].Settings
@@ -187,7 +189,7 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 		}
 	case reason.ClaimNotReady, reason.ConstraintError, reason.BindFailed:
 		l.troubled.stops[why.Kind] = false
-		l.troubled.wake(func(class ledger.Class) bool { return class == pod.Class })
+		l.troubled.WakeAll()
 		l.now = l.now.Add(longestBackoff)
 	default:
 		if why.Resource != "" && why.Kind != reason.UserShare && why.Used+why.Ahead+why.Need <= why.Limit {

@@ -11,101 +11,9 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
-
-// zones are constraints for tests. A pod's Nodes class names a zone that it
-// needs or, with a question mark, prefers. Pods of one Peers class do not share a node.
-type zones struct {
-	placed  map[string]zonePlacement
-	moved   map[string]zonePlacement // where pods were at the last TakeWoken
-	woken   []ledger.Class
-	waiting map[ledger.Class]bool
-}
-
-type zonePlacement struct {
-	node  string
-	peers unique.Handle[string]
-}
-
-func newZones() *zones {
-	return &zones{moved: map[string]zonePlacement{}, placed: map[string]zonePlacement{}, waiting: map[ledger.Class]bool{}}
-}
-
-func (z *zones) Place(p *ledger.Pod) {
-	pod, name := p.Spec, ""
-	if p.Node != nil {
-		name = p.Node.Name
-	}
-	if _, known := z.moved[pod.UID]; !known {
-		z.moved[pod.UID] = z.placed[pod.UID]
-	}
-	if z.placed[pod.UID] = (zonePlacement{name, pod.Class.Peers}); name == "" {
-		delete(z.placed, pod.UID)
-	}
-}
-
-func (z *zones) wake(affected func(ledger.Class) bool) {
-	for class := range z.waiting {
-		if affected(class) {
-			z.woken = append(z.woken, class)
-			delete(z.waiting, class)
-		}
-	}
-}
-
-func (z *zones) Rate(pod *ledger.PodSpec, n *node.Spec) node.Rating {
-	if pod.Class.Nodes == (unique.Handle[string]{}) {
-		return node.Rating{}
-	}
-	switch want, zone := pod.Class.Nodes.Value(), n.Labels["zone"]; {
-	case want == zone+"?":
-		return node.Rating{Score: 1}
-	case want != zone && want[len(want)-1] != '?':
-		return node.Rating{Refusal: "in another zone"}
-	}
-	return node.Rating{}
-}
-
-func (z *zones) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
-	return zoneTrial{z, pod}, nil
-}
-
-func (z *zones) TakeWoken() []ledger.Class {
-	for uid, was := range z.moved {
-		if was.node != "" && was != z.placed[uid] {
-			z.wake(func(class ledger.Class) bool { return class.Peers == was.peers })
-		}
-	}
-	clear(z.moved)
-	woken := z.woken
-	z.woken = nil
-	return woken
-}
-
-type zoneTrial struct {
-	*zones
-	pod *ledger.PodSpec
-}
-
-func (t zoneTrial) Filter(n *node.Spec) (string, error) {
-	for _, at := range t.placed {
-		if at == (zonePlacement{n.Name, t.pod.Class.Peers}) {
-			return "has a peer", nil
-		}
-	}
-	return "", nil
-}
-
-func (zoneTrial) Region() place.Region           { return place.Region{} }
-func (zoneTrial) Choices() int                   { return 1 }
-func (zoneTrial) Best([]*node.Spec) (int, error) { return 0, nil }
-func (zoneTrial) Reserve(*node.Spec) error       { return nil }
-func (zoneTrial) Undo()                          {}
-func (t zoneTrial) Refused()                     { t.waiting[t.pod.Class] = true }
 
 // world is a random cluster that feeds the same events to several engines.
 type world struct {
@@ -126,7 +34,7 @@ func (w *world) apply(event Event) {
 		e.Apply(w.now, event)
 		switch event.(type) {
 		case NodeSet, NodeGone:
-			e.constraints.(interface{ wake(func(ledger.Class) bool) }).wake(func(ledger.Class) bool { return true })
+			e.constraints.(interface{ WakeAll() }).WakeAll()
 		}
 	}
 }
@@ -184,7 +92,7 @@ func (w *world) addPods(t *rapid.T) {
 	case 5:
 		spec.Driver = true
 	case 6, 7:
-		spec.Class.Nodes = unique.Make(pick(t, "zone", "east", "west", "east?"))
+		spec.Class.Nodes = unique.Make(pick(t, "zone", "zone:east", "zone:west", "zone:east?"))
 	case 8:
 		spec.Class.Peers = unique.Make("apart")
 	}

@@ -1,0 +1,155 @@
+package enginetest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place/placetest"
+	"github.com/allot-scheduler/allot/internal/core/preempt"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+const (
+	wideWindow = 1 << 20
+	// mostPods is how many pods a script may add. Each is a microsecond younger than the one before.
+	mostPods = 1 << 16
+	// mostSteps is how often the engine may step at one instant before it counts as spinning.
+	mostSteps = 10_000
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Cluster stands where Kubernetes does, for one engine.
+type Cluster struct {
+	t           testing.TB
+	engine      *core.Engine
+	constraints *placetest.Constraints
+	config      *queue.Config
+	nodes       map[string]*node.Spec
+	pods        map[string]*pod
+	budgets     map[string]*preempt.Budget
+
+	now, wake time.Time
+	made      int64
+	output    strings.Builder
+}
+
+type pod struct {
+	spec *ledger.PodSpec
+	runs time.Duration
+	ends time.Time // zero while it is not known to end
+
+	bindFails, evictionFails, stuck bool
+}
+
+// NewCluster returns an empty cluster. It needs a configuration first.
+func NewCluster(t testing.TB) *Cluster {
+	return &Cluster{t: t, now: epoch, nodes: map[string]*node.Spec{}, pods: map[string]*pod{}, budgets: map[string]*preempt.Budget{}}
+}
+
+func (c *Cluster) apply(event core.Event) { c.engine.Apply(c.now, event) }
+
+func (c *Cluster) configure(config *queue.Config) {
+	c.config = config
+	if c.engine == nil {
+		c.restart()
+	} else {
+		c.apply(core.Configured{Config: config})
+	}
+}
+
+func (c *Cluster) restart() {
+	c.constraints = placetest.New()
+	c.engine = core.New(c.config, c.constraints)
+	for _, name := range slices.Sorted(maps.Keys(c.pods)) {
+		c.apply(core.PodSet{Pod: c.pods[name].spec})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.nodes)) {
+		c.apply(core.NodeSet{Node: c.nodes[name]})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.budgets)) {
+		c.apply(core.BudgetSet{Budget: c.budgets[name]})
+	}
+}
+
+func (c *Cluster) add(p *pod) {
+	if c.pods[p.spec.UID] != nil {
+		c.t.Fatalf("pod %s exists", p.spec.Name)
+	}
+	if p.spec.Node != "" && p.runs > 0 {
+		p.ends = c.now.Add(p.runs)
+	}
+	c.pods[p.spec.UID] = p
+	c.apply(core.PodSet{Pod: p.spec})
+}
+
+func (c *Cluster) change(p *pod, edit func(*ledger.PodSpec)) {
+	p.spec = new(*p.spec)
+	edit(p.spec)
+	c.apply(core.PodSet{Pod: p.spec})
+}
+
+func (c *Cluster) remove(p *pod) {
+	delete(c.pods, p.spec.UID)
+	c.apply(core.PodGone{UID: p.spec.UID})
+}
+
+// wait lets time pass, and stops wherever a pod ends or the engine asks to be woken.
+func (c *Cluster) wait(span time.Duration) {
+	end := c.now.Add(span)
+	for {
+		c.settle()
+		if c.now.Equal(end) {
+			return
+		}
+		next := earlier(end, c.wake)
+		for _, p := range c.pods {
+			next = earlier(next, p.ends)
+		}
+		c.now = next
+	}
+}
+
+// earlier returns the earlier of two times, of which the second may be zero for never.
+func earlier(a, b time.Time) time.Time {
+	if !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// settle steps the engine until it has nothing more to do at this instant.
+func (c *Cluster) settle() {
+	for range mostSteps {
+		if !c.step(wideWindow) && !c.wake.Equal(c.now) {
+			return
+		}
+	}
+	c.t.Fatalf("the engine does not come to rest:\n%s", c.takeOutput())
+}
+
+// step lets the pods go whose time is up, and carries out one step's decisions. It reports whether there were any.
+func (c *Cluster) step(window int) bool {
+	var ended []string
+	for name, p := range c.pods {
+		if !p.ends.IsZero() && !p.ends.After(c.now) {
+			ended = append(ended, name)
+		}
+	}
+	slices.Sort(ended)
+	for _, name := range ended {
+		c.remove(c.pods[name])
+	}
+	decisions, wake := c.engine.Step(c.now, window)
+	c.wake = wake
+	for _, d := range decisions {
+		c.carryOut(d)
+	}
+	return len(decisions) > 0
+}

@@ -1,0 +1,165 @@
+package enginetest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/preempt"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+const namespace = "ns"
+
+var commands = map[string]func(*Cluster, *arguments){
+	"node":        (*Cluster).setNodes,
+	"remove-node": (*Cluster).removeNodes,
+	"pod":         (*Cluster).addPods,
+	"end":         eachPod((*Cluster).remove),
+	"budget":      (*Cluster).setBudget,
+	"refuse":      eachPod(func(_ *Cluster, p *pod) { p.bindFails = true }),
+	"accept":      eachPod(func(_ *Cluster, p *pod) { p.bindFails = false }),
+	"keep":        eachPod(func(_ *Cluster, p *pod) { p.evictionFails = true }),
+	"stick":       eachPod(func(_ *Cluster, p *pod) { p.stuck = true }),
+	"restart":     func(c *Cluster, _ *arguments) { c.restart() },
+	"wait":        func(c *Cluster, a *arguments) { c.wait(a.toDuration(a.name())) },
+	"step":        func(c *Cluster, a *arguments) { c.step(a.toNumber(a.name())) },
+	"why":         whenSettled((*Cluster).printReasons),
+	"holds":       whenSettled((*Cluster).printHolds),
+	"gangs":       whenSettled((*Cluster).printGangs),
+	"demand":      whenSettled((*Cluster).printDemand),
+}
+
+func eachPod(do func(*Cluster, *pod)) func(*Cluster, *arguments) {
+	return func(c *Cluster, a *arguments) {
+		for _, name := range a.matching(slices.Sorted(maps.Keys(c.pods))) {
+			do(c, c.pods[name])
+		}
+	}
+}
+
+func whenSettled(do func(*Cluster)) func(*Cluster, *arguments) {
+	return func(c *Cluster, _ *arguments) {
+		c.settle()
+		do(c)
+	}
+}
+
+func amounts(vcore, gpu int) resource.List {
+	all := map[string]int64{resource.VCoreName: 1000 * int64(vcore), "gpu": int64(gpu)}
+	maps.DeleteFunc(all, func(_ string, value int64) bool { return value == 0 })
+	return resource.ListOf(all)
+}
+
+func (c *Cluster) setNodes(a *arguments) {
+	names := a.numbered(a.name())
+	capacity := amounts(a.number("vcore", 1), a.number("gpu", 0))
+	labels := map[string]string{}
+	for _, label := range a.list("labels") {
+		key, value, _ := strings.Cut(label, ":")
+		labels[key] = value
+	}
+	if a.flag("cordoned") {
+		labels["cordoned"] = "true"
+	}
+	for _, name := range names {
+		c.nodes[name] = &node.Spec{Name: name, Capacity: capacity, Labels: labels}
+		c.apply(core.NodeSet{Node: c.nodes[name]})
+	}
+	c.constraints.WakeAll()
+}
+
+func (c *Cluster) removeNodes(a *arguments) {
+	for _, name := range a.matching(slices.Sorted(maps.Keys(c.nodes))) {
+		delete(c.nodes, name)
+		c.apply(core.NodeGone{Name: name})
+	}
+	c.constraints.WakeAll()
+}
+
+func (c *Cluster) setBudget(a *arguments) {
+	app := a.name()
+	c.budgets[app] = &preempt.Budget{
+		Namespace: namespace, Name: app, Allowed: a.number("allowed", 0),
+		Covers: func(spec *ledger.PodSpec) bool { return spec.Claim.ID == app },
+	}
+	c.apply(core.BudgetSet{Budget: c.budgets[app]})
+}
+
+func (c *Cluster) addPods(a *arguments) {
+	name := a.name()
+	like := readPod(name, a)
+	runs := a.duration("runs")
+	for _, name := range a.numbered(name) {
+		c.made++
+		spec := *like
+		spec.UID = name
+		spec.Name = name
+		spec.Created = c.now.UnixMicro() - mostPods + c.made
+		if spec.Node != "" {
+			spec.Began = c.now.UnixMicro()
+		}
+		c.add(&pod{spec: &spec, runs: runs})
+	}
+}
+
+func readPod(name string, a *arguments) *ledger.PodSpec {
+	spec := &ledger.PodSpec{
+		Namespace: namespace,
+		Claim:     ledger.Claim{ID: a.text("app", name), User: a.text("user", "ann")},
+		Request:   amounts(a.number("vcore", 1), a.number("gpu", 0)),
+		Priority:  int32(a.number("priority", 0)), //nolint:gosec // Scripts have small ones.
+		Grace:     a.duration("grace"),
+		Bound:     a.duration("max-runtime"),
+		Enforced:  a.flag("enforced"),
+		Driver:    a.flag("driver"),
+		Daemon:    a.flag("daemon"),
+		Foreign:   a.flag("foreign"),
+		Reluctant: a.flag("opted-out"),
+		Meek:      a.flag("never-preempts"),
+		Node:      a.text("on", ""),
+		Class:     ledger.Class{Pinned: a.text("only", "")},
+	}
+	if leaf := a.text("queue", ""); leaf != "" {
+		spec.Claim.Queue = "root." + leaf
+	}
+	if selector := a.text("selector", ""); selector != "" {
+		key, value, _ := strings.Cut(selector, ":")
+		spec.Selector = map[string]string{key: value}
+		spec.Class.Nodes = unique.Make(selector)
+	}
+	if group := a.text("apart", ""); group != "" {
+		spec.Class.Peers = unique.Make(group)
+	}
+	role := a.text("role", "")
+	declared := readDeclaration(spec, a)
+	if role != "" || declared != nil {
+		spec.Member = &ledger.Membership{Role: role, Declares: declared}
+	}
+	return spec
+}
+
+// readDeclaration returns nil for a pod that declares no gang. Its templates have the pod's class.
+func readDeclaration(spec *ledger.PodSpec, a *arguments) *ledger.Declaration {
+	declared := &ledger.Declaration{Source: "the script"}
+	if size := a.number("gang-size", 0); size > 0 {
+		declared.Roles = []ledger.Role{{Min: size}}
+		declared.Indivisible = true
+	}
+	for _, role := range a.list("roles") {
+		parts := strings.Split(role, ":")
+		template := &ledger.PodSpec{Request: amounts(a.toNumber(parts[2]), 0), Class: spec.Class, Selector: spec.Selector}
+		declared.Roles = append(declared.Roles, ledger.Role{Name: parts[0], Min: a.toNumber(parts[1]), Template: template})
+	}
+	if declared.Roles == nil {
+		return nil
+	}
+	declared.Timeout = a.duration("timeout")
+	declared.Hard = a.flag("hard")
+	declared.Require = a.text("require", "")
+	return declared
+}

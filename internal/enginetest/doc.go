@@ -1,0 +1,52 @@
+// Package enginetest plays text scripts on the engine, in virtual time.
+//
+// A script is a file of directives, each with its input and, below a line of
+// four dashes, what must come of it. The flag -rewrite writes the results anew.
+//
+//	config
+//	queues: [{name: a, resources: {max: {vcore: 1}}}]
+//	----
+//
+//	play
+//	node n vcore=2
+//	pod p queue=a count=2
+//	why
+//	----
+//	0s start p-0 on n
+//	0s p-1 waits: Needs 1 vcore. Queue root.a is at 1 of its max of 1.
+//
+// The input of config is one partition of queues.yaml. A second config is a
+// reload. The input of play is commands, one to a line. The engine decides all
+// that it can before each command that prints or waits, and after the last.
+// Binds succeed at once, and a victim goes at the end of its grace period.
+//
+// A name may be a pattern of [path.Match] where it stands for things that exist.
+//
+//	node NAME     adds or changes a node: count, vcore, gpu, labels=KEY:VALUE,..., cordoned
+//	remove-node NAME
+//	pod NAME      adds a pod; see below
+//	end NAME...   the pods end, or are deleted
+//	budget APP    a disruption budget on an application's pods: allowed
+//	refuse NAME   the pods' binds fail, until: accept NAME
+//	keep NAME     the cluster refuses to evict the pods
+//	stick NAME    the pods stay terminating once they are evicted
+//	restart       a new engine is given the cluster
+//	wait TIME     time passes
+//	step WINDOW   the engine takes one step, and its binds are answered
+//	why           prints the reason of each waiting pod that has a new one
+//	holds         prints the room that is held
+//	gangs         prints each gang's phase
+//	demand        prints what autoscalers are shown of missing members
+//
+// A pod has one vcore, and is in the application of its name, unless it says otherwise:
+//
+//	count, queue, app, user, vcore, gpu, priority
+//	runs, grace, max-runtime       times; a pod with no runs never ends by itself
+//	enforced, driver, daemon, foreign, opted-out, never-preempts
+//	on=NODE                        it is bound already
+//	only=NODE, selector=KEY:VALUE  the nodes that it may use
+//	apart=GROUP                    pods of one group do not share a node
+//	gang-size=N                    a gang that goes whole
+//	roles=NAME:MIN:VCORE,...       a gang with task groups; role=NAME is the pod's own
+//	timeout, hard, require=LABEL   the rest of a gang's declaration
+package enginetest

@@ -1,0 +1,74 @@
+package enginetest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+// printf adds a line to the output, after the time since the script began.
+func (c *Cluster) printf(format string, args ...any) {
+	fmt.Fprintf(&c.output, "%s %s\n", c.now.Sub(epoch).Round(time.Second), fmt.Sprintf(format, args...))
+}
+
+func (c *Cluster) printSorted(lines []string, ifNone string) {
+	if len(lines) == 0 {
+		c.printf("%s", ifNone)
+	}
+	for _, line := range slices.Sorted(slices.Values(lines)) {
+		c.printf("%s", line)
+	}
+}
+
+func (c *Cluster) takeOutput() string {
+	defer c.output.Reset()
+	return c.output.String()
+}
+
+func (c *Cluster) printReasons() {
+	waits := c.engine.Explain()
+	slices.SortFunc(waits, func(a, b core.Wait) int { return a.Pod.CompareAge(b.Pod) })
+	for _, wait := range waits {
+		c.printf("%s waits: %s", wait.Pod.Name, wait.Reason)
+	}
+}
+
+func (c *Cluster) printHolds() {
+	counts := map[string]int{}
+	for _, p := range c.engine.Books().Pods {
+		if p.State == ledger.Held {
+			counts[fmt.Sprintf("%s holds %s on %s", p.App.ID, p.Spec.Request, p.Node.Name)]++
+		}
+	}
+	var lines []string
+	for hold := range maps.Keys(counts) {
+		if counts[hold] > 1 {
+			hold += fmt.Sprintf(", %d times", counts[hold])
+		}
+		lines = append(lines, hold)
+	}
+	c.printSorted(lines, "nothing is held")
+}
+
+func (c *Cluster) printGangs() {
+	var lines []string
+	for _, g := range c.engine.Books().Gangs {
+		lines = append(lines, fmt.Sprintf("%s is %s", g.App.ID, g.Phase))
+	}
+	c.printSorted(lines, "there is no gang")
+}
+
+func (c *Cluster) printDemand() {
+	c.engine.Explain()
+	var lines []string
+	for _, d := range c.engine.Demands() {
+		if d.Why != nil {
+			lines = append(lines, fmt.Sprintf("%s lacks nodes for %d of role %s", d.First.Name, d.Missing, d.Role))
+		}
+	}
+	c.printSorted(lines, "there is no demand")
+}

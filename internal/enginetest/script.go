@@ -1,0 +1,70 @@
+package enginetest
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/datadriven"
+
+	"github.com/allot-scheduler/allot/internal/config"
+)
+
+// Run plays each script in a directory as a test of its own.
+func Run(t *testing.T, dir string) {
+	datadriven.Walk(t, dir, func(t *testing.T, path string) {
+		c := NewCluster(t)
+		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
+			c.t = t
+			switch d.Cmd {
+			case "config":
+				return c.Configure(d.Input)
+			case "play":
+				return c.Play(d.Input)
+			}
+			d.Fatalf(t, "there is no directive %s", d.Cmd)
+			return ""
+		})
+	})
+}
+
+// Configure loads a partition, and returns what the engine then decides. Its
+// queues are put below a root that everyone may submit to.
+func (c *Cluster) Configure(partition string) string {
+	c.t.Helper()
+	settings, queues, _ := strings.Cut(partition, "queues:")
+	document := settings + "queues:\n- name: root\n  submitacl: '*'\n  queues:" + strings.ReplaceAll(queues, "\n", "\n  ")
+	loaded, err := config.Load([]byte("partitions:\n- " + strings.ReplaceAll(document, "\n", "\n  ")))
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	c.configure(loaded.Config)
+	c.settle()
+	return c.takeOutput()
+}
+
+// Play carries out commands, and returns what has come of them.
+func (c *Cluster) Play(script string) string {
+	c.t.Helper()
+	last := ""
+	for line := range strings.Lines(script) {
+		words := strings.Fields(line)
+		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
+			continue
+		}
+		last = words[0]
+		do := commands[last]
+		if do == nil {
+			c.t.Fatalf("there is no command %s", last)
+		}
+		args := parseArguments(c.t, words[1:])
+		do(c, args)
+		args.checkAllRead()
+	}
+	if last != "step" {
+		c.settle()
+	}
+	if err := c.engine.Audit(); err != nil {
+		c.t.Fatal(err)
+	}
+	return c.takeOutput()
+}
