@@ -169,6 +169,9 @@ func (e *Engine) reconfigure(config *queue.Config) {
 	e.ledger.Reconfigure(config)
 	e.ledger.TakeChanges(func(*ledger.Change) {})
 	e.fileAll()
+	for _, n := range slices.Collect(e.ledger.Nodes.All()) {
+		e.checkHolds(n)
+	}
 	for _, app := range e.ledger.Applications {
 		switch {
 		case app.Seat == nil:

@@ -71,7 +71,9 @@ func (v PodGone) apply(e *Engine) {
 }
 
 func (v NodeSet) apply(e *Engine) {
-	e.backlog.Gained(e.ledger.SetNode(v.Node))
+	n := e.ledger.SetNode(v.Node)
+	e.backlog.Gained(n)
+	e.checkHolds(n)
 	e.reserving.changes++
 	e.claimsChanged(nil)
 }

@@ -234,14 +234,14 @@ func (e *Engine) relieve(p *ledger.Pod) {
 }
 
 // stillSuits reports that a node which holds room for a pod has not gone, or moved to a pool or a domain that the pod may not use.
-func stillSuits(p *ledger.Pod, n *node.Node) bool {
-	return n.Spec != nil && p.Seat.Pools(&queue.Ask{Daemon: p.Spec.Daemon})&(1<<n.Pool) != 0 && (p.Part == nil || p.Part.Gang.Domain.Has(n))
+func (e *Engine) stillSuits(p *ledger.Pod, n *node.Node) bool {
+	return p.Seat != nil && e.placer.Allows(p.Spec, n) && p.Seat.Pools(&queue.Ask{Daemon: p.Spec.Daemon})&(1<<n.Pool) != 0 && (p.Part == nil || p.Part.Gang.Domain.Has(n))
 }
 
 // takeHold books a pod in place of a hold, which it leaves lifted.
 func (e *Engine) takeHold(p, hold *ledger.Pod) []place.Placement {
 	n := hold.Node
-	if n == nil || !stillSuits(p, n) || p.Size.Unknown || p.Setback != nil && p.Setback.Node == n.Name {
+	if n == nil || !e.stillSuits(p, n) || p.Size.Unknown || p.Setback != nil && p.Setback.Node == n.Name {
 		return nil
 	}
 	for i, need := range p.Size.Request {

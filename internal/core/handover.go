@@ -130,7 +130,7 @@ func (e *Engine) reviewHandovers() {
 // stands reports whether a plan can still come true.
 func (e *Engine) stands(h *handover) bool {
 	return !slices.ContainsFunc(h.members, func(p *ledger.Pod) bool {
-		return p.Seat == nil || !stillSuits(p, p.Node) || p.Spec.Problem != "" || p.App.Hindrance != nil ||
+		return !e.stillSuits(p, p.Node) || p.Spec.Problem != "" || p.App.Hindrance != nil ||
 			h.roster != nil && (p.Part == nil || p.Part.Gang != h.roster.Gang)
 	}) && !slices.ContainsFunc(h.victims, func(p *ledger.Pod) bool { return p.State != ledger.Gone && !preempt.Going(p, e.ledger.Now) })
 }

@@ -52,12 +52,27 @@ func (e *Engine) removePod(p *ledger.Pod) {
 
 // removeNode has the holds on a node that is gone look for another.
 func (e *Engine) removeNode(n *node.Node) {
+	e.ledger.RemoveNode(n)
+	e.checkHolds(n)
+}
+
+// checkHolds gives up the holds on a node that their pods could no longer use.
+func (e *Engine) checkHolds(n *node.Node) {
+	if e.ledger.Held == 0 || e.ledger.Nodes.Lookup(n.Name) != n {
+		return
+	}
 	for _, p := range slices.Clone(e.ledger.On(n)) {
-		if p.Spec.StandIn {
+		if p.State == ledger.Held && (!e.stillSuits(p, n) || overcommitted(p, n)) {
 			e.ledger.Unbind(p)
 		}
 	}
-	e.ledger.RemoveNode(n)
+}
+
+func overcommitted(p *ledger.Pod, n *node.Node) bool {
+	room := slices.Clone(n.Free())
+	room.Add(n.Leaving, 1)
+	room.Add(p.Size.Request, 1)
+	return !p.Size.Request.FitsIn(room)
 }
 
 // applicationOf returns the application that a pod counts in, opening it if need be.

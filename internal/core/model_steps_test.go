@@ -468,9 +468,7 @@ func (m *model) setNode() {
 		Name: roll(m.dice, nodeNames...), Capacity: m.size(3),
 		Labels: map[string]string{"zone": roll(m.dice, "east", "west"), "pool": roll(m.dice, "", "", "", "fast")},
 	}
-	if m.dice(6) == 5 {
-		spec.Labels["cordoned"] = "true"
-	}
+	spec.Cordoned = m.dice(6) == 5
 	m.count("node returned", m.node(spec.Name) == nil && m.engine.ledger.Nodes.Lookup(spec.Name) != nil)
 	m.nodes = append(slices.DeleteFunc(m.nodes, func(n *node.Spec) bool { return n.Name == spec.Name }), spec)
 	m.apply(NodeSet{spec})

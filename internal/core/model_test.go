@@ -262,6 +262,9 @@ func (m *model) checkHolds(lines []line) {
 		if !l.held && !l.spec.StandIn {
 			continue
 		}
+		if n := m.node(l.node); l.held && (n == nil || n.Cordoned) {
+			m.fail("room is held for %s on %s, which it cannot use", l.spec.Name, l.node)
+		}
 		// A preemptor's room is held while victims leave.
 		if slices.ContainsFunc(m.pods, func(p *modelPod) bool { return p.leaving }) &&
 			slices.ContainsFunc(lines, func(o line) bool { return o.held && !o.spec.StandIn && o.spec.Claim.ID == l.spec.Claim.ID }) {
@@ -341,7 +344,7 @@ func (m *model) fits(lines []line, spec *ledger.PodSpec, count int) bool {
 			_, withheld := reserved[n.Name]
 			most = 1 - oneIf(withheld || slices.ContainsFunc(lines, func(l line) bool { return l.node == n.Name && !l.spec.Class.Fast() }))
 		}
-		if pinned := spec.Class.Pinned; pinned != "" && pinned != n.Name || n.Labels["cordoned"] != "" {
+		if pinned := spec.Class.Pinned; pinned != "" && pinned != n.Name || n.Cordoned {
 			continue
 		}
 		for ; most > 0 && asked.within(room); most-- {

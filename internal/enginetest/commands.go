@@ -63,11 +63,9 @@ func (c *Cluster) setNodes(a *arguments) {
 		key, value, _ := strings.Cut(label, ":")
 		labels[key] = value
 	}
-	if a.flag("cordoned") {
-		labels["cordoned"] = "true"
-	}
+	cordoned := a.flag("cordoned")
 	for _, name := range names {
-		c.nodes[name] = &node.Spec{Name: name, Capacity: capacity, Labels: labels}
+		c.nodes[name] = &node.Spec{Name: name, Capacity: capacity, Labels: labels, Cordoned: cordoned}
 		c.apply(core.NodeSet{Node: c.nodes[name]})
 	}
 	c.constraints.WakeAll()

@@ -20,6 +20,7 @@ type Spec struct {
 	Name     string
 	Capacity resource.List
 	Labels   map[string]string
+	Cordoned bool
 	// Uncounted names resources that the constraints hand out on this node,
 	// such as devices behind an extended resource. They never lack room.
 	Uncounted []string

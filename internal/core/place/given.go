@@ -38,9 +38,15 @@ func (p *Placer) Accepts(spot Spot) bool {
 	return ok
 }
 
+// Allows reports whether a pod may use a node, whatever runs there.
+func (p *Placer) Allows(spec *ledger.PodSpec, n *node.Node) bool {
+	pinned := spec.Class.Pinned
+	return n.Spec != nil && (pinned == "" || pinned == n.Name) && p.rate(spec, n).Refusal == ""
+}
+
 func (p *Placer) accepts(spot Spot) (Trial, bool) {
 	spec, n := spot.Pod.Spec, spot.Node
-	if pinned := spec.Class.Pinned; n.Spec == nil || pinned != "" && pinned != n.Name || p.rate(spec, n).Refusal != "" {
+	if !p.Allows(spec, n) {
 		return nil, false
 	}
 	if spec.Class.Fast() {

@@ -46,6 +46,9 @@ func (p *Placer) useSieve(key sieveKey, rate func(*node.Node) node.Rating) *siev
 }
 
 func (p *Placer) rate(pod *ledger.PodSpec, n *node.Node) node.Rating {
+	if pod.Class == ledger.AnyNode && n.Spec.Cordoned {
+		return node.Rating{Refusal: causeCordoned}
+	}
 	if pod.Class == ledger.AnyNode {
 		return node.Rating{}
 	}

@@ -12,6 +12,7 @@ import (
 const (
 	causeRoom      = "without enough free room"
 	causePool      = "in a pool that is closed to the queue or at its max"
+	causeCordoned  = "cordoned"
 	causeOtherNode = "not the node that the pod names"
 )
 

@@ -15,7 +15,7 @@ import (
 // Node returns what the core needs of a node. A resource that a DeviceClass supplies
 // is left to the constraints, unless the node lists it as allocatable.
 func Node(object *v1.Node, byDeviceClass []string) *node.Spec {
-	spec := &node.Spec{Name: object.Name, Labels: object.Labels, Capacity: amounts(object.Status.Allocatable, 0), Ref: object}
+	spec := &node.Spec{Name: object.Name, Labels: object.Labels, Cordoned: object.Spec.Unschedulable, Capacity: amounts(object.Status.Allocatable, 0), Ref: object}
 	spec.Capacity.Sort()
 	for i := range spec.Capacity {
 		// No sum over a cluster's nodes may saturate, or it could not be undone.

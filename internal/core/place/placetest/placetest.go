@@ -45,7 +45,7 @@ func (c *Constraints) Place(p *ledger.Pod) {
 
 // Rate implements place.Constraints.
 func (c *Constraints) Rate(pod *ledger.PodSpec, n *node.Spec) node.Rating {
-	if n.Labels["cordoned"] != "" {
+	if n.Cordoned {
 		return node.Rating{Refusal: "cordoned"}
 	}
 	if pod.Class.Nodes == (unique.Handle[string]{}) {
