@@ -61,7 +61,10 @@ func (e *Engine) bind(plan []place.Placement) {
 		if p.Told = nil; p.Spec.StandIn {
 			continue
 		}
-		p.Attempt, p.Lent = e.attempts.begin(p), placement.Lent
+		p.Attempt, p.LentBy = e.attempts.begin(p), ""
+		if placement.Lent {
+			p.LentBy = e.placer.Reservation.Head.Spec.UID
+		}
 		start.Members = append(start.Members, Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial})
 	}
 	if len(start.Members) > 0 {

@@ -201,7 +201,7 @@ func (m *model) enterBind(member Member) {
 	}
 	p.node, p.attempt, m.trouble[p.spec.Claim.ID] = member.Node, member.Attempt, m.now
 	m.binds = append(m.binds[max(0, len(m.binds)-31):], member)
-	m.count("lent room", m.engine.ledger.Pod(p.spec.UID).Lent)
+	m.count("lent room", m.engine.ledger.Pod(p.spec.UID).LentBy != "")
 }
 
 // checkWhole says that the first plan of a gang has its minimum, in pods and holds. It may have had the holds since its preemption.

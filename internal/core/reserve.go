@@ -173,7 +173,7 @@ func (e *Engine) evictOverrunners(v *place.Reservation) {
 			case p.End == 0 || p.End > e.ledger.Now && p.State != ledger.Leaving:
 			case p.State == ledger.Leaving || p.Spec.Enforced:
 				room.Add(p.Size.Request, 1)
-			case p.Lent && p.State == ledger.Running:
+			case p.LentBy == v.Head.Spec.UID && p.State == ledger.Running:
 				overrunners = append(overrunners, p)
 			}
 		}

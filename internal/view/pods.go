@@ -46,7 +46,7 @@ func waits(state ledger.State) bool { return state == ledger.Waiting || state ==
 func everyPod(e *core.Engine) []*ledger.Pod { return slices.Clone(e.Books().Pods) }
 
 func podOf(p *ledger.Pod) Pod {
-	copied := Pod{Spec: p.Spec, State: p.State, Lent: p.Lent}
+	copied := Pod{Spec: p.Spec, State: p.State, Lent: p.LentBy != ""}
 	if p.App != nil {
 		copied.Application = p.App.ID
 		copied.First = p.App.First.UID == p.Spec.UID

@@ -73,8 +73,8 @@ type Pod struct {
 
 	ending                          order.Entry[*Pod]
 	inAll, inApp, inNode, inLeaving int32
-	// Lent is set for a pod that was let onto reserved room because it would end in time.
-	Lent bool
+	// LentBy is the UID of the pod whose reserved room this one was let onto, because it would end in time.
+	LentBy string
 	// Chosen and Returned belong to package preempt.
 	Chosen, Returned bool
 }

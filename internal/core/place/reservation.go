@@ -70,7 +70,7 @@ func (p *Placer) Reserve(v *Reservation) {
 // that are nearest to it. It returns nil for a gang that waiting would not help,
 // and with it the pods and nodes that it has looked at.
 func (p *Placer) Foresee(r *Request, pools uint64, open bool) (*Reservation, int) {
-	p.forgetOverstayed()
+	p.forgetOverstayed(r)
 	o := newOutlook(try{Placer: p, Request: r, pools: pools, reach: spareFirst})
 	if !o.conceivable() {
 		return nil, 0
@@ -87,11 +87,11 @@ func (p *Placer) Foresee(r *Request, pools uint64, open bool) (*Reservation, int
 
 // forgetOverstayed takes the End from the pods that have shown it to be wrong.
 // One on lent room keeps it: that can be evicted.
-func (p *Placer) forgetOverstayed() {
+func (p *Placer) forgetOverstayed(r *Request) {
 	var overstayed []*ledger.Pod
 	p.ledger.Ends.Walk(false, func(pod *ledger.Pod) bool {
 		certain := pod.Spec.Enforced || pod.State == ledger.Leaving
-		if late := p.ledger.Now - pod.End; certain && late >= Patience.Microseconds() || !certain && late >= 0 && !pod.Lent {
+		if late := p.ledger.Now - pod.End; certain && late >= Patience.Microseconds() || !certain && late >= 0 && pod.LentBy != r.Head.Spec.UID {
 			overstayed = append(overstayed, pod)
 		}
 		return pod.End > p.ledger.Now
@@ -130,4 +130,9 @@ func (p *Placer) clip(v *Reservation) {
 		share.Need.Lower(left[pool])
 		left[pool].Add(share.Need, -1)
 	}
+}
+
+// Lent reports whether a pod has room that the reservation in force has lent to it.
+func (p *Placer) Lent(pod *ledger.Pod) bool {
+	return pod.LentBy != "" && p.Reservation != nil && p.Reservation.Head.Spec.UID == pod.LentBy
 }

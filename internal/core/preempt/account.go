@@ -28,6 +28,7 @@ type account struct {
 
 	// The running pods of a leaf, by tier, the least harmful first.
 	listed bool
+	lender string
 	seeds  [tiers][]seed
 	// So many at the front of each are of no use in one pass.
 	pass  uint64
@@ -151,13 +152,13 @@ const (
 	tiers
 )
 
-func tierOf(pod *ledger.Pod) int {
+func (p *Preempter) tierOf(pod *ledger.Pod) int {
 	switch {
 	case pod.Spec.Reluctant || leads(pod):
 		return lastTier
 	case inGang(pod) && pod.Part.Gang.Declaration.Indivisible && !extra(pod, 0):
 		return wholeTier
-	case lent(pod):
+	case p.lent(pod):
 		return lentTier
 	}
 	return plainTier
@@ -166,11 +167,11 @@ func tierOf(pod *ledger.Pod) int {
 // list returns the pods of one tier. Those that have gone since it was made are among them.
 func (p *Preempter) list(a *account, tier int) []seed {
 	if !a.listed {
-		a.listed = true
+		a.listed, a.lender = true, p.lender()
 		for _, app := range p.ledger.In(a.queue) {
 			for _, pod := range app.Pods {
 				if n := cmp.Or(pod.Node, p.lifted[pod]); n != nil && n.Pool == a.pool && (pod.State == ledger.Away || evictable(pod)) {
-					tier := tierOf(pod)
+					tier := p.tierOf(pod)
 					a.seeds[tier] = append(a.seeds[tier], seed{pod, sinceOf(pod), n.Slot, pod.Spec.Priority})
 				}
 			}
@@ -191,6 +192,13 @@ func (p *Preempter) list(a *account, tier int) []seed {
 	}
 	a.seeds[tier] = pods
 	return pods
+}
+
+func (p *Preempter) lender() string {
+	if v := p.placer.Reservation; v != nil {
+		return v.Head.Spec.UID
+	}
+	return ""
 }
 
 // Follow takes note of one move in the ledger.

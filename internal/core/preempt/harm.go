@@ -89,7 +89,9 @@ func Going(pod *ledger.Pod, now int64) bool {
 }
 
 // lent reports whether a pod has room that is not its own: a hold, reserved room, or a pool that only lends to its queue.
-func lent(pod *ledger.Pod) bool { return pod.Lent || pod.Spec.StandIn || pod.Seat.Borrows(pod.Pool) }
+func (p *Preempter) lent(pod *ledger.Pod) bool {
+	return p.placer.Lent(pod) || pod.Spec.StandIn || pod.Seat.Borrows(pod.Pool)
+}
 
 func inGang(pod *ledger.Pod) bool {
 	return pod.Part != nil && pod.Part.Gang.Phase >= ledger.Started && pod.Part.Gang.Declaration != nil

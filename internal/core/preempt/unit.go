@@ -37,6 +37,9 @@ func (t *attempt) open(a *account) *account {
 	if a.attempt == t.number {
 		return a
 	}
+	if a.listed && a.lender != t.lender() {
+		a.listed, a.seeds = false, [tiers][]seed{}
+	}
 	a.meet = accountOf(leaf.Meet(t.claimant), pool)
 	for at := a; at.attempt != t.number; at = at.parent {
 		at.attempt, at.taken = t.number, at.taken[:0]
@@ -99,7 +102,7 @@ func (t *attempt) unitOf(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 func (t *attempt) weigh(h *harm, pod *ledger.Pod, spent map[*Budget]int) bool {
 	spec, refusal := pod.Spec, t.facts.Refused[pod]
 	own := harm{
-		evicts: true, breaks: oneIf(t.breaks(pod, spent) || refusal != nil), owned: !lent(pod), reluctant: spec.Reluctant, leader: leads(pod),
+		evicts: true, breaks: oneIf(t.breaks(pod, spent) || refusal != nil), owned: !t.lent(pod), reluctant: spec.Reluctant, leader: leads(pod),
 		priority: spec.Priority, victims: 1, needed: h.needed, oldest: pod,
 	}
 	h.add(&own)
