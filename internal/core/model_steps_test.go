@@ -250,7 +250,7 @@ func (m *model) enterEviction(evict *Evict) {
 		p.leaving, m.victims = true, append(m.victims, v.Pod.UID)
 	}
 	for _, v := range evict.Victims {
-		if member := v.Pod.Member; evict.For != nil && member != nil && member.Declares != nil && member.Declares.Indivisible {
+		if member := v.Pod.Member; member != nil && member.Declares != nil && member.Declares.Indivisible {
 			pods, _ := m.members(v.Pod.Claim.ID)
 			left := len(slices.DeleteFunc(pods, func(p *modelPod) bool { return p.node == "" }))
 			if m.count("whole gang evicted", left == 0); left > 0 && left < member.Declares.Minimum() {

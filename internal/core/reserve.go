@@ -2,11 +2,9 @@ package core
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -58,6 +56,9 @@ func (e *Engine) reserve(next *backlog.Line) bool {
 		if e.placer.Awaits(first.Request()) && !e.ledger.Nodes.Breached() {
 			return false
 		}
+		if current.For(first.Request()) {
+			e.evictOverrunners(first.Request())
+		}
 		e.backlog.Wake(first)
 		e.promise(nil)
 		return true
@@ -105,7 +106,7 @@ func (e *Engine) foresee(first *backlog.Line) bool {
 		e.timers.Cancel(s.expiry)
 		e.reviewPromise(time.UnixMicro(v.Start))
 	default:
-		e.evictOverrunners(v)
+		e.evictOverrunners(first.Request())
 		e.reviewPromise(e.now.Add(place.Patience))
 	}
 	return changed
@@ -164,33 +165,14 @@ func (e *Engine) watchPassed() {
 }
 
 // evictOverrunners takes back the lent room that a gang whose time has come still lacks.
-func (e *Engine) evictOverrunners(v *place.Reservation) {
-	for _, share := range v.Shares {
-		room := slices.Clone(share.Node.Free())
-		var overrunners []*ledger.Pod
-		for _, p := range e.ledger.On(share.Node) {
-			switch {
-			case p.End == 0 || p.End > e.ledger.Now && p.State != ledger.Leaving:
-			case p.State == ledger.Leaving || p.Spec.Enforced:
-				room.Add(p.Size.Request, 1)
-			case p.LentBy == v.Head.Spec.UID && p.State == ledger.Running:
-				overrunners = append(overrunners, p)
-			}
-		}
-		slices.SortFunc(overrunners, (*ledger.Pod).Compare)
-		for _, p := range overrunners {
-			if p.State == ledger.Running && !share.Need.FitsIn(room) {
-				e.evict(&reason.Reason{Kind: reason.Overran, Queue: v.Head.Seat.Leaf.Path, Detail: p.Spec.Bound.String()}, withItsGang(p)...)
-			}
-			room.Add(p.Size.Request, 1)
-		}
+func (e *Engine) evictOverrunners(r *place.Request) {
+	plan := e.preempter.TakeBack(r)
+	if plan == nil || len(plan.Victims) == 0 {
+		return
 	}
-}
-
-// withItsGang returns a running pod and those that cannot go on without it.
-func withItsGang(p *ledger.Pod) []*ledger.Pod {
-	if p.Part == nil || !p.Part.Counts || !p.Part.Gang.Declaration.Indivisible {
-		return []*ledger.Pod{p}
+	var longest time.Duration
+	for _, v := range plan.Victims {
+		longest = max(longest, v.Pod.Spec.Bound)
 	}
-	return slices.DeleteFunc(slices.Clone(p.Part.Gang.Members), func(m *ledger.Pod) bool { return m.State != ledger.Running })
+	e.dismiss(plan.Victims, &Evict{Why: &reason.Reason{Kind: reason.Overran, Queue: r.Seat.Leaf.Path, Detail: longest.String()}})
 }

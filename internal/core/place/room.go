@@ -29,7 +29,7 @@ func (p *Placer) reachOf(r *Request) reach {
 
 // EndsInTime reports whether a gang that started now would have ended by the promised start.
 func (p *Placer) EndsInTime(r *Request) bool {
-	return r.Bound > 0 && p.Reservation != nil && p.ledger.Now+r.Bound.Microseconds() <= p.Reservation.Start
+	return r.Bound > 0 && !r.Ask.Daemon && p.Reservation != nil && p.ledger.Now+r.Bound.Microseconds() <= p.Reservation.Start
 }
 
 // Awaits reports whether a gang has a promised start that is yet to come.

@@ -83,7 +83,7 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool
 func (t *attempt) interchangeable(a, b *ledger.Pod) bool {
 	x, y := a.Spec, b.Spec
 	return a.App == b.App && a.Size == b.Size && a.State == ledger.Running && b.State == ledger.Running && a.Pool == b.Pool &&
-		!a.Chosen && t.lent(a) == t.lent(b) && a.Part == nil && b.Part == nil && len(t.facts.Budgets)+len(t.facts.Refused) == 0 &&
+		!a.Chosen && a.LentBy == b.LentBy && (a.LentBy == "" || a.End == b.End && a.Spec.Enforced == b.Spec.Enforced) && a.Part == nil && b.Part == nil && len(t.facts.Budgets)+len(t.facts.Refused) == 0 &&
 		x.Priority == y.Priority && x.Reluctant == y.Reluctant && x.Driver == y.Driver && x.Daemon == y.Daemon
 }
 

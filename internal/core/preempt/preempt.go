@@ -337,3 +337,35 @@ func (p *Preempter) Shed(excess *queue.Shortage) []Victim {
 	t.release(units)
 	return plan.Victims
 }
+
+// TakeBack returns the plan that starts a gang in place of the pods that overrun on what its reservation has lent, or nil.
+func (p *Preempter) TakeBack(r *place.Request) *Plan {
+	rule := &overrun{lender: r.Head.Spec.UID, now: p.ledger.Now}
+	found := false
+	p.ledger.Ends.Walk(false, func(pod *ledger.Pod) bool {
+		found = rule.overruns(pod)
+		return found || pod.End > p.ledger.Now
+	})
+	if !found {
+		return nil
+	}
+	var claims []claim
+	for pools := r.Seat.Pools(&r.Ask); pools != 0; pools &= pools - 1 {
+		c := claim{rule: rule, pool: bits.TrailingZeros64(pools), wanted: r.Ask.Request}
+		for i := range r.Cohorts {
+			if cohort := &r.Cohorts[i]; p.placer.Suitable(cohort)&(1<<c.pool) != 0 {
+				c.ask.AddTimes(cohort.Size.Request, cohort.Count())
+			}
+		}
+		if c.ask != nil {
+			claims = append(claims, c)
+		}
+	}
+	for i, c := range claims {
+		c.others = claims[i+1:]
+		if plan := p.inBestDomain(r, c); plan != nil {
+			return plan
+		}
+	}
+	return nil
+}

@@ -230,3 +230,21 @@ func (r *shedding) yields(u *unit, lack resource.Vector) bool {
 }
 
 func (*shedding) cause() string { return "" }
+
+// overrun takes the pods that have passed their max runtime on what a reservation has lent.
+type overrun struct {
+	uncounted
+	lender string
+	now    int64
+}
+
+func (*overrun) opens(*account) bool { return true }
+
+func (r *overrun) yields(u *unit, _ resource.Vector) bool { return r.overruns(u.pod) }
+
+// overruns is false for a pod that the cluster is about to end by itself.
+func (r *overrun) overruns(pod *ledger.Pod) bool {
+	return pod.LentBy == r.lender && pod.State == ledger.Running && pod.End != 0 && pod.End <= r.now && !pod.Spec.Enforced
+}
+
+func (*overrun) cause() string { return "" }
