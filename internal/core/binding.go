@@ -8,6 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -165,14 +166,11 @@ func (e *Engine) clearSetback(p *ledger.Pod) {
 
 // evict has running pods go, however long their disruption budgets put that off.
 func (e *Engine) evict(why *reason.Reason, pods ...*ledger.Pod) {
-	evict := &Evict{Why: why}
+	var victims []preempt.Victim
 	for _, p := range pods {
-		e.ledger.Dismiss(p)
-		evict.Victims = append(evict.Victims, Victim{Pod: p.Spec, Queue: queueOf(p)})
+		victims = append(victims, preempt.Victim{Pod: p})
 	}
-	if len(pods) > 0 {
-		e.decisions = append(e.decisions, evict)
-	}
+	e.dismiss(victims, &Evict{Why: why})
 }
 
 func queueOf(p *ledger.Pod) string {

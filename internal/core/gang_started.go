@@ -280,7 +280,8 @@ func (e *Engine) timeOut(g *ledger.Gang) {
 	}
 	if halfStarted {
 		e.evict(&reason.Reason{Kind: reason.GangHalfStarted}, running...)
-	} else {
+	}
+	if !halfStarted || e.ledger.Tree.Config.Preemption.ObserveOnly {
 		e.formed(g)
 	}
 }

@@ -41,6 +41,7 @@ func (e *Engine) setPod(spec *ledger.PodSpec) {
 
 func (e *Engine) removePod(p *ledger.Pod) {
 	app := p.App
+	delete(e.preempting.observed, p)
 	if e.clearSetback(p); p.Part != nil {
 		e.withdraw(p)
 	}

@@ -33,7 +33,7 @@ var (
 var rarePaths = []string{
 	"rollback", "ghost rollback", "late outcome", "outcome after the watch", "hold", "hold taken", "hold expired", "hold after a restart",
 	"gang started", "witness", "lent room", "preemption", "preemptor started", "preemption abandoned", "victim spared", "budget broken",
-	"whole gang evicted", "node returned", string(reason.GangHalfStarted), string(reason.GangTimedOut), string(reason.Overran), string(reason.QuotaLowered),
+	"observed", "whole gang evicted", "node returned", string(reason.GangHalfStarted), string(reason.GangTimedOut), string(reason.Overran), string(reason.QuotaLowered),
 }
 
 func checkReached(t *testing.T, reached map[string]int, paths []string) {
@@ -232,6 +232,9 @@ func forfeited(roles []*ledger.Places) bool {
 }
 
 func (m *model) enterEviction(evict *Evict) {
+	if evict.Observed != m.config.Preemption.ObserveOnly {
+		m.fail("observeonly is %t, and an eviction for %s says otherwise", m.config.Preemption.ObserveOnly, evict.Why.Kind)
+	}
 	if evict.Observed {
 		m.count("observed", true)
 		return

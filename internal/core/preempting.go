@@ -31,12 +31,15 @@ type preempting struct {
 	changed []*queue.Queue
 	listed  map[*queue.Queue]bool
 	review  *order.Timer
+	// observed has the pods that would have been evicted, and have been reported.
+	observed map[*ledger.Pod]bool
 }
 
 func newPreempting() preempting {
 	return preempting{
-		facts:  preempt.Facts{Budgets: preempt.Budgets{}, Refused: map[*ledger.Pod]*preempt.Refusal{}},
-		listed: map[*queue.Queue]bool{},
+		facts:    preempt.Facts{Budgets: preempt.Budgets{}, Refused: map[*ledger.Pod]*preempt.Refusal{}},
+		observed: map[*ledger.Pod]bool{},
+		listed:   map[*queue.Queue]bool{},
 	}
 }
 
@@ -122,6 +125,12 @@ func (e *Engine) dismiss(victims []preempt.Victim, evict *Evict) {
 	evict.Observed = e.ledger.Tree.Config.Preemption.ObserveOnly
 	for _, v := range victims {
 		p := v.Pod
+		if evict.Observed && evict.For == nil && e.preempting.observed[p] {
+			continue
+		}
+		if evict.Observed && evict.For == nil && !p.Spec.StandIn {
+			e.preempting.observed[p] = true
+		}
 		if !p.Spec.StandIn {
 			evict.Victims = append(evict.Victims, Victim{Pod: p.Spec, Queue: queueOf(p), Force: v.Force})
 		}

@@ -173,6 +173,9 @@ func (e *Engine) evictOverrunners(r *place.Request) {
 	var longest time.Duration
 	for _, v := range plan.Victims {
 		longest = max(longest, v.Pod.Spec.Bound)
+		if e.ledger.Tree.Config.Preemption.ObserveOnly {
+			v.Pod.LentBy = ""
+		}
 	}
 	e.dismiss(plan.Victims, &Evict{Why: &reason.Reason{Kind: reason.Overran, Queue: r.Seat.Leaf.Path, Detail: longest.String()}})
 }
