@@ -69,6 +69,7 @@ func (e *Engine) bind(plan []place.Placement) {
 		start.Members = append(start.Members, Member{Pod: p.Spec, Node: p.Node.Name, Attempt: p.Attempt, Trial: placement.Trial})
 	}
 	if len(start.Members) > 0 {
+		e.window -= len(start.Members)
 		e.decisions = append(e.decisions, start)
 	}
 }

@@ -47,6 +47,7 @@ type Engine struct {
 	now       time.Time
 	timers    order.Timers
 	work      int // done in this step
+	window    int // binds that this step may still ask for
 	attempts  attempts
 	suspects  map[*node.Node]suspect
 	decisions []Decision
@@ -90,7 +91,8 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 	e.advance(now)
 	e.admitApplications()
 	e.preempter.Outdate()
-	for e.work = 0; window > 0; e.work += 1 + e.placer.TakeWork() {
+	e.window = window
+	for e.work = 0; e.window > 0; e.work += 1 + e.placer.TakeWork() {
 		if e.work >= stepWork {
 			return e.takeDecisions(), now
 		}
@@ -111,7 +113,6 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 		}
 		if plan != nil {
 			e.start(line, plan)
-			window -= len(plan)
 		} else if !e.preempt(line) {
 			e.park(line, verdict)
 		}

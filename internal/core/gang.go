@@ -162,9 +162,9 @@ func (e *Engine) reviewAt(g *ledger.Gang, at time.Time, do func()) {
 
 // reviewGangs takes each gang whose members have changed as far on its way as it can go.
 func (e *Engine) reviewGangs() {
-	for i := 0; i < len(e.staleGangs); i++ {
-		g := e.staleGangs[i]
-		e.staleGangs[i], lifeOf(g).stale = nil, false
+	for len(e.staleGangs) > 0 && e.window > 0 {
+		g := e.staleGangs[0]
+		e.staleGangs, lifeOf(g).stale = e.staleGangs[1:], false
 		if g.Phase >= ledger.Started && g.Live == 0 {
 			e.disband(g)
 		}
@@ -179,7 +179,6 @@ func (e *Engine) reviewGangs() {
 		}
 		e.followChanges()
 	}
-	e.staleGangs = e.staleGangs[:0]
 }
 
 // disband has a gang with no member left on a node form again.

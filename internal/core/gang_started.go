@@ -189,7 +189,12 @@ func (e *Engine) complete(g *ledger.Gang) {
 		})
 		life.reopened = false
 	}
-	for _, p := range arrivals {
+	for i, p := range arrivals {
+		if e.window <= 0 {
+			life.arrivals = arrivals[i:]
+			e.unsettleGang(g)
+			return
+		}
 		if p.Part != nil && p.Part.Gang == g && hasPlace(p) && !p.BackingOff() {
 			e.takePlace(p)
 			e.relieve(p)

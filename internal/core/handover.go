@@ -102,9 +102,9 @@ func (e *Engine) followHandover(change *ledger.Change) {
 // reviewHandovers starts the gangs whose victims have gone, and lets those whose plan has failed wait again.
 func (e *Engine) reviewHandovers() {
 	s := &e.handovers
-	for i := 0; i < len(s.due); i++ {
-		h := s.due[i]
-		s.due[i], h.listed = nil, false
+	for len(s.due) > 0 && e.window > 0 {
+		h := s.due[0]
+		s.due, h.listed = s.due[1:], false
 		for len(h.victims) > 0 && h.victims[0].State == ledger.Gone {
 			e.unlink(h, h.victims[0])
 			h.victims = h.victims[1:]
@@ -124,7 +124,6 @@ func (e *Engine) reviewHandovers() {
 		}
 		e.followChanges()
 	}
-	s.due = s.due[:0]
 }
 
 // stands reports whether a plan can still come true.

@@ -157,6 +157,7 @@ func (m *model) decide(window int) bool {
 	}
 	handovers := slices.Clone(m.engine.handovers.all)
 	decisions, wake := m.engine.Step(m.now, window)
+	m.checkWindow(decisions, window)
 	m.count("hold", books.StandIns > holds)
 	for _, h := range handovers {
 		m.count("preemption abandoned", !slices.Contains(m.engine.handovers.all, h) && h.members[0].State <= ledger.Waiting)
@@ -190,6 +191,18 @@ func (m *model) decide(window int) bool {
 		}
 	}
 	return len(decisions) == 0 && !wake.Equal(m.now)
+}
+
+// checkWindow says that a step starts a gang only while the window has room.
+func (m *model) checkWindow(decisions []Decision, window int) {
+	for _, d := range decisions {
+		if start, ok := d.(*Start); ok {
+			if window <= 0 {
+				m.fail("%s starts, and the window is full", start.Members[0].Pod.Name)
+			}
+			window -= len(start.Members)
+		}
+	}
 }
 
 func (m *model) count(path string, reached bool) { m.reached[path] += oneIf(reached) }
