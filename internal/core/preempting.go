@@ -37,7 +37,7 @@ type preempting struct {
 
 func newPreempting() preempting {
 	return preempting{
-		facts:    preempt.Facts{Budgets: preempt.Budgets{}, Refused: map[*ledger.Pod]*preempt.Refusal{}},
+		facts:    preempt.Facts{Budgets: preempt.Budgets{}, LostAt: map[string]int64{}, Refused: map[*ledger.Pod]*preempt.Refusal{}},
 		observed: map[*ledger.Pod]bool{},
 		listed:   map[*queue.Queue]bool{},
 	}

@@ -16,8 +16,6 @@ type account struct {
 	parent *account
 	ideals [2]resource.Vector // the plain one, and that for balancing
 
-	lostAt int64 // when a leaf last lost a pod to a plan; kept in its account of the default pool
-
 	// For one attempt: what it had at the start, what has been taken, and on what terms.
 	attempt     uint64
 	base, taken resource.Vector

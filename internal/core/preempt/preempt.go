@@ -25,6 +25,11 @@ type Facts struct {
 	Budgets Budgets
 	// Refused has the pods whose eviction was refused a short while ago.
 	Refused map[*ledger.Pod]*Refusal
+	// LostAt is when each leaf last lost a pod to a plan, by its path.
+	LostAt map[string]int64
+
+	evicted  resource.Vector // in this round
+	roundEnd int64
 }
 
 // Refusal is why a pod could not be evicted.
@@ -42,9 +47,6 @@ type Preempter struct {
 	lifted         map[*ledger.Pod]*node.Node // in the attempt that is under way
 	attempts, pass uint64
 	work           int
-
-	evicted  resource.Vector // in this round
-	roundEnd int64
 }
 
 // New returns a preempter.
@@ -298,18 +300,18 @@ func (p *Preempter) Pace(plan *Plan) (time.Time, bool) {
 	if config.RoundPercent == 0 || len(plan.Victims) == 0 {
 		return time.Time{}, false
 	}
-	first := p.ledger.Now >= p.roundEnd
+	first := p.ledger.Now >= p.facts.roundEnd
 	if first {
-		p.evicted, p.roundEnd = nil, p.ledger.Now+cmp.Or(config.Round, queue.DefaultRound).Microseconds()
+		p.facts.evicted, p.facts.roundEnd = nil, p.ledger.Now+cmp.Or(config.Round, queue.DefaultRound).Microseconds()
 	}
-	evicted := slices.Clone(p.evicted)
+	evicted := slices.Clone(p.facts.evicted)
 	for _, v := range plan.Victims {
 		evicted.Add(v.Pod.Size.Request, 1)
 	}
 	if !first && 100*evicted.Share(p.ledger.Tree.Root.Max) > config.RoundPercent {
-		return time.UnixMicro(p.roundEnd), true
+		return time.UnixMicro(p.facts.roundEnd), true
 	}
-	p.evicted = evicted
+	p.facts.evicted = evicted
 	return time.Time{}, false
 }
 
@@ -320,9 +322,9 @@ func (p *Preempter) Pace(plan *Plan) (time.Time, bool) {
 // lost one is safe from then on, while its queue is within its guarantee.
 func (p *Preempter) Kept(plan *Plan, leaf *queue.Queue) (returned bool) {
 	const soon = time.Hour
-	lost := accountOf(leaf, 0).lostAt
+	lost := p.facts.LostAt[leaf.Path]
 	for _, v := range plan.Victims {
-		accountOf(v.Pod.Seat.Leaf, 0).lostAt = p.ledger.Now
+		p.facts.LostAt[v.Pod.Seat.Leaf.Path] = p.ledger.Now
 	}
 	return lost != 0 && p.ledger.Now-lost < soon.Microseconds()
 }
