@@ -94,6 +94,7 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 	e.window = window
 	for e.work = 0; e.window > 0; e.work += 1 + e.placer.TakeWork() {
 		if e.work >= stepWork {
+			e.settle()
 			return e.takeDecisions(), now
 		}
 		if e.settle(); e.followUp() {
@@ -117,6 +118,7 @@ func (e *Engine) Step(now time.Time, window int) ([]Decision, time.Time) {
 			e.park(line, verdict)
 		}
 	}
+	e.settle()
 	return e.takeDecisions(), e.timers.Next()
 }
 
@@ -146,7 +148,6 @@ type Wait struct {
 // Explain returns the blocked pods whose reason has changed since they were
 // last told. It looks at every line, so call it now and then, not on each step.
 func (e *Engine) Explain() []Wait {
-	e.settle()
 	var waits []Wait
 	tell := func(p *ledger.Pod) {
 		if !p.Spec.StandIn {

@@ -73,6 +73,9 @@ func (b *Backlog) join(p *ledger.Pod) {
 		g.add(t)
 		b.staleGroup(g)
 	}
+	if l := t.line; l != nil && l.pool >= 0 && l.pool != p.Pool {
+		defer b.ledger.Expect(p, l.pool)
+	}
 	if p.Backlog, t.untold = t, true; t.pods.add(p) {
 		b.staleBatch(t)
 	}
@@ -125,6 +128,7 @@ func (b *Backlog) settleBatch(t *batch) {
 	}
 	if t.pods.settle(); t.line == nil {
 		b.lineFor(t).add(t)
+		b.expectAll(t)
 	}
 	if t.position == 0 {
 		b.staleLine(t.line)

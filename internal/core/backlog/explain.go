@@ -112,9 +112,6 @@ func (e *explanation) report(t *batch, pool, marked int, first, rest *reason.Rea
 			continue
 		}
 		p := at.pod[0]
-		if p.Pool != pool {
-			e.ledger.Expect(p, pool)
-		}
 		if marked--; marked >= 0 {
 			e.say(p, first)
 		} else {

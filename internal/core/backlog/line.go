@@ -28,6 +28,7 @@ type Line struct {
 	branch  *branch
 	batches order.Heap[*batch]
 	stale   bool
+	pool    int
 	open    bool // to other applications' batches
 	parking
 	passing
@@ -100,7 +101,7 @@ func (b *Backlog) lineFor(t *batch) *Line {
 			return l
 		}
 	}
-	l := &Line{lineKey: key, open: open, branch: b.branchOf(key.seat.Leaf), parking: parking{mask: ready}}
+	l := &Line{lineKey: key, open: open, pool: -1, branch: b.branchOf(key.seat.Leaf), parking: parking{mask: ready}}
 	l.batches = l.lone[:0]
 	if b.placer.Init(&l.request, t.pods.head().pod[0], key.roster); open {
 		b.lines[key] = l

@@ -1,6 +1,8 @@
 package backlog
 
 import (
+	"cmp"
+
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -81,7 +83,43 @@ func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
 		l.lot = l.request.Failed.Spec.Class
 		b.classes.add(l.lot, l, placeInLot)
 	}
+	b.choosePool(l)
 	b.staleLine(l)
+}
+
+// choosePool counts a parked line's pods as pending in the pool that they wait for.
+func (b *Backlog) choosePool(l *Line) {
+	if len(b.ledger.Tree.Pools) == 1 {
+		return
+	}
+	r := l.Request()
+	suitable := b.placer.Suitable(r.Failed)
+	if named := b.ledger.Tree.PoolOf(r.Failed.Spec.Selector); suitable == 0 && named > 0 {
+		suitable = 1 << named
+	}
+	pools := cmp.Or(suitable&l.verdict.Pools, suitable&l.seat.Pools(&r.Ask), 1<<l.seat.FirstPool())
+	pool := r.Head.Pool
+	if pools&(1<<pool) == 0 {
+		pool = l.seat.First(pools)
+	}
+	if l.pool == pool {
+		return
+	}
+	l.pool = pool
+	for _, t := range l.batches {
+		b.expectAll(t)
+	}
+}
+
+func (b *Backlog) expectAll(t *batch) {
+	if t.line.pool < 0 {
+		return
+	}
+	for _, at := range t.pods.pods {
+		if !at.left() && at.pod[0].Pool != t.line.pool {
+			b.ledger.Expect(at.pod[0], t.line.pool)
+		}
+	}
 }
 
 // Wake makes a line ready, if it still has pods.

@@ -226,7 +226,7 @@ func (l *Ledger) Rollback(mark int) {
 
 // TakeChanges calls each for the moves since the last call, in order.
 func (l *Ledger) TakeChanges(each func(*Change)) {
-	for i := range l.log {
+	for i := 0; i < len(l.log); i++ { //nolint:intrange // A follower may add moves.
 		each(&l.log[i])
 	}
 	clear(l.log)
