@@ -43,6 +43,7 @@ func (e *Engine) checkQuotas() {
 		if !since.Add(delay).After(e.now) {
 			why := &reason.Reason{Kind: reason.QuotaLowered, Queue: q.Path, Resource: e.ledger.Names.List(excess.Lack)[0].Name, Detail: delay.String()}
 			e.dismiss(e.preempter.Shed(excess), &Evict{Why: why})
+			e.followChanges()
 			if since = e.now; e.ledger.Tree.Config.Preemption.ObserveOnly {
 				continue // It is reported again after the next change.
 			}
