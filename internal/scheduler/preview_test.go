@@ -81,7 +81,7 @@ func TestPreviewAndSnapshotReadAllThatTheSchedulerWatches(t *testing.T) {
 			}
 			// A snapshot does not list what is not served.
 			custom := resource == "podgroups.scheduling.x-k8s.io" &&
-				snapshot.Holds(schema.GroupVersionKind{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Kind: "PodGroup"})
+				snapshot.Keeps(schema.GroupVersionKind{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Kind: "PodGroup"})
 			if !slices.Contains(taken, resource) && !custom {
 				r.t.Errorf("a snapshot lacks %s", resource)
 			}
