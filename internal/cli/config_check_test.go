@@ -9,10 +9,10 @@ import (
 func TestConfigCheck(t *testing.T) {
 	const (
 		good     = "partitions:\n- queues:\n  - name: a\n    submitacl: '*'\n"
-		doubtful = good + "    resources: {max: {cpu: 1}}\n"
+		doubtful = good + "    resources: {max: {vcores: 1}}\n"
 		bad      = doubtful + "    maxaplications: 3\n"
 		head     = "kind: ConfigMap\nmetadata: {name: allot}\ndata:\n  queues.yaml: "
-		warning  = "warning: root.a: max lists cpu, which no pod uses: here CPU is called vcore\n"
+		warning  = "warning: root.a: max lists \"vcores\", which no pod uses; did you mean vcore?\n"
 		misspelt = "error: root.a: unknown key \"maxaplications\"; did you mean maxapplications?\n"
 	)
 	for _, c := range []struct{ name, args, in, out, err string }{

@@ -75,12 +75,20 @@ func (s Source) Load() (*Loaded, error) {
 		if builtin {
 			text = []byte(Builtin)
 		}
-		if top := r.document(text, s.LinesBefore); top != nil {
-			chosen = r.partitions(top)
-		}
+		chosen = r.chosenPartition(text, s.LinesBefore)
+		r.excuseCPU(text)
 	}
 	if err := r.refusal(); err != nil {
 		return nil, err
 	}
 	return &Loaded{Config: &chosen.config, Text: s.Text, Queues: chosen.queues, Builtin: builtin, Warnings: r.warnings.sorted()}, nil
+}
+
+// chosenPartition reads and checks a text. It may return nil if it has found an error.
+func (r reader) chosenPartition(text []byte, linesBefore int) *partition {
+	top := r.document(text, linesBefore)
+	if top == nil {
+		return nil
+	}
+	return r.partitions(top)
 }

@@ -86,7 +86,7 @@ partitions:
 				Max:    queue.Capacity{Every: &queue.Share{Form: queue.Percent, Ratio: 90}},
 				MaxPod: resource.List{{Name: "vcore", Value: 500}},
 				Pools: map[string]queue.PoolTerms{
-					"gpu":  {Guaranteed: queue.Capacity{Every: &queue.Share{Form: queue.Weight, Ratio: 0.5}}},
+					"gpu":  {Guaranteed: queue.Capacity{Every: &queue.Share{Form: queue.Weight, Ratio: 0.5}}, Max: queue.Capacity{ByName: map[string]queue.Share{"vcore": {}}}},
 					"spot": {},
 				},
 			}}},

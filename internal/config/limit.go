@@ -109,8 +109,10 @@ func (r reader) allowance(keys fields, l *limit) {
 	case r.errors.count > before:
 	case len(l.resources) == 0 && l.MaxApplications == 0:
 		r.errorf(l.line, "the limit limits nothing: give it maxresources, or maxapplications above 0")
-	case len(l.resources) > 0 && allZero(l.resources):
-		r.errorf(resources.line, "maxresources needs at least one value above 0")
+	case allZero(l.resources) && slices.ContainsFunc(l.resources, share.stopsPods):
+		r.errorf(resources.line, "maxresources of only zeros would stop every pod; give a value above 0, or keep people out with an ACL")
+	default:
+		r.warnOfZeroBound(resources.key, l.resources)
 	}
 	l.written = resources
 }

@@ -79,6 +79,8 @@ func (r reader) partition(keys fields, line int) *partition {
 	if keys.get("queues").given() {
 		r.warnOfClosedQueues(root)
 	}
+	lending := usablePools(p.config.Pools, func(pool queue.PoolSpec) bool { return pool.Lending })
+	r.warnOfStoppedQueues(root, p.config.Pools, lending)
 	r.at("nodepools").warnOfUnusedPools(p.config.Pools, p.pools)
 	p.config.Root = root.spec
 	p.config.Rules = r.at("placementrules").rules(keys.get("placementrules"), root)

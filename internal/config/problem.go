@@ -83,6 +83,7 @@ func (l *problemList) sorted() []Problem {
 type findings struct {
 	errors, warnings   problemList
 	queues, properties int // read so far, to enforce the limits
+	sawCPU             bool
 }
 
 func (f *findings) refusal() error {
@@ -103,6 +104,8 @@ type reader struct {
 	where string
 	// unused is set in a part that has no effect, where a bad quantity only warns.
 	unused bool
+	// cpuApart takes cpu for a resource of its own, as YuniKorn does.
+	cpuApart bool
 }
 
 // quietReader is for a second look at what is reported elsewhere.

@@ -104,10 +104,8 @@ func TestRefusals(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for want, text := range map[string]string{
-		"line 2: root.a: max lists cpu":       inRoot("{name: a, resources: {max: {cpu: 1}}}"),
 		"did you mean vcore?":                 inRoot("{name: a, limits: [{users: [ann], maxresources: {vcores: 1}}]}"),
 		"did you mean 4096Mi?":                inRoot("{name: a, resources: {max: {memory: 4096}}}"),
-		"nothing but zeros means no limit":    inRoot("{name: a, resources: {max: {nvidia.com/gpu: 0}}}"),
 		"did you mean priority.offset?":       inRoot("{name: a, properties: {priority.ofset: 1}}"),
 		"2147483647; the default, 0, is used": inRoot("{name: a, properties: {priority.offset: 2147483648}}"),
 		"the default, 30s, is used":           inRoot("{name: a, properties: {preemption.delay: 0s}}"),
@@ -160,14 +158,14 @@ func TestAcceptedAtTheEdge(t *testing.T) {
 func TestEveryProblemAtOnce(t *testing.T) {
 	got := load(t, []byte(inRoot(
 		"{name: a, resources: {guaranteed: {vcore: 2}, max: {vcore: 1}}}",
-		"{name: b, submitACL: ann, resources: {max: {cpu: 1.5}}}",
+		"{name: b, submitACL: ann, resources: {max: {vcores: 1.5}}}",
 		"{name: A}"))).Refusal
 	var places []string
 	for _, p := range got.Problems {
 		places = append(places, fmt.Sprint(p.Line, " ", p.Where))
 	}
 	same(t, "places", places, []string{"2 root.a", "3 root.b", "3 root.b", "4 root"})
-	wantOne(t, got.Warnings, "line 3: root.b: max lists cpu")
+	wantOne(t, got.Warnings, "line 3: root.b: max lists \"vcores\"")
 
 	got = load(t, []byte(inRoot(repeat(maxProblems+5, "{name: q.%d}")))).Refusal
 	wantOne(t, got.Problems[maxProblems:], "5 more are not shown")

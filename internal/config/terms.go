@@ -33,8 +33,8 @@ var (
 // slot is one resource in one pool.
 type slot struct{ pool, resource string }
 
-// share is a guarantee or a max as written. Zeros are kept, because they are
-// compared even where the core takes them for unset.
+// share is a guarantee or a max as written. A guarantee of only zeros is kept
+// here and compared, though the core takes it for unset.
 type share struct {
 	slot
 	queue.Share
@@ -103,14 +103,16 @@ func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms
 		most := r.shares(keys.get("max"), maxIn)
 		t.guaranteed.add(guaranteed)
 		t.max.add(most)
-		return queue.PoolTerms{Guaranteed: capacityOf(guaranteed), Max: capacityOf(most)}
+		return queue.PoolTerms{Guaranteed: guaranteeOf(guaranteed), Max: capacityOf(most)}
 	}
 
 	resources := r.object(keys.get("resources"), resourcesKeys)
 	general := read(resources, queue.DefaultPool, allPools)
 	values.Guaranteed = general.Guaranteed
 	values.Max = general.Max
-	values.MaxPod = listOf(r.quantities(resources.get("maxpod")))
+	largestPod := r.quantities(resources.get("maxpod"))
+	r.warnOfZeroBound("maxpod", largestPod)
+	values.MaxPod = listOf(largestPod)
 
 	for _, entry := range r.entries(keys.get("pools")) {
 		inPool := r.object(entry, poolTermsKeys)
@@ -164,9 +166,6 @@ func (r reader) shares(f field, pool string) []share {
 		if value, ok := r.share(f.key, entry); ok {
 			list = append(list, share{slot{pool, entry.key}, value, entry.line})
 		}
-	}
-	if f.key == "max" && len(list) > 0 && len(list) == len(entries) && allZero(list) {
-		r.warnf(f.line, "a max of nothing but zeros means no limit; to forbid a resource, list another above 0 beside it")
 	}
 	return list
 }
@@ -247,14 +246,12 @@ func (r reader) resourceEntries(f field) fields {
 		r.errorf(f.line, "%s lists %d resources, more than the limit of %d", f.key, len(entries), MaxResources)
 		return nil
 	}
-	return slices.DeleteFunc(entries, func(entry field) bool {
+	return slices.DeleteFunc(r.cpuAsVCore(f, entries), func(entry field) bool {
 		switch {
 		case entry.key == everyResource:
 			r.badValue(entry.line, "%s lists a resource with no name", f.key)
 			return true
 		case slices.Contains(commonResources, entry.key):
-		case strings.EqualFold(entry.key, "cpu"):
-			r.warnf(entry.line, "%s lists %s, which no pod uses: here CPU is called vcore", f.key, entry.key)
 		case nearest(entry.key, commonResources) != "":
 			r.warnf(entry.line, "%s lists %s, which no pod uses%s", f.key, text.Quote(entry.key), suggest(entry.key, commonResources))
 		}
@@ -266,8 +263,16 @@ func allZero(list []share) bool {
 	return !slices.ContainsFunc(list, func(s share) bool { return !s.zero() })
 }
 
-func capacityOf(list []share) queue.Capacity {
+// guaranteeOf is like capacityOf, but a guarantee of only zeros is none.
+func guaranteeOf(list []share) queue.Capacity {
 	if allZero(list) {
+		return queue.Capacity{}
+	}
+	return capacityOf(list)
+}
+
+func capacityOf(list []share) queue.Capacity {
+	if len(list) == 0 {
 		return queue.Capacity{}
 	}
 	if list[0].resource == everyResource {

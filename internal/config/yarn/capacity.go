@@ -24,14 +24,8 @@ func (t terms) node() *yaml.Node {
 	return out
 }
 
-// nothing is a max that admits no pod. One of only zeros would count as
-// unset, so it lists one more resource. Percentages conflict with no amount below.
-var nothing = vector{
-	{resource.PodsName, queue.Share{Form: queue.Percent}},
-	{resource.VCoreName, queue.Share{Form: queue.Percent}},
-	{resource.MemoryName, queue.Share{Form: queue.Percent}},
-	{"ephemeral-storage", queue.Share{Form: queue.Percent, Ratio: 100}},
-}
+// nothing is a max that admits no pod. As a percentage it conflicts with no amount below.
+var nothing = vector{{Share: queue.Share{Form: queue.Percent}}}
 
 // capacities returns a queue's resources and pools.
 func (c *converter) capacities(q *draft, h *heritage) (resources, pools *yaml.Node) {

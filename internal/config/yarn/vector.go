@@ -108,6 +108,10 @@ func (c *converter) resourceName(s *setting, written string) string {
 		c.note(s, "approximated: %s is taken for %s", written, gpuName)
 		return gpuName
 	}
+	if strings.EqualFold(written, "cpu") {
+		c.note(s, "approximated: %s is taken for vcores", written)
+		return resource.VCoreName
+	}
 	c.note(s, "the resource %s keeps its name, which the nodes must have too", written)
 	return written
 }

@@ -107,6 +107,18 @@ func readQuantity(name, text string) (apiresource.Quantity, error) {
 	return quantity, nil
 }
 
+// kubernetesName returns the name of a resource that an annotation lists. There, cpu, vcore and memory may be in any case.
+func kubernetesName(written string) v1.ResourceName {
+	written = strings.TrimSpace(written)
+	switch strings.ToLower(written) {
+	case string(v1.ResourceCPU), resource.VCoreName:
+		return v1.ResourceCPU
+	case resource.MemoryName:
+		return v1.ResourceMemory
+	}
+	return v1.ResourceName(written)
+}
+
 // quantities is a map of resources in JSON, whose values are strings or numbers.
 type quantities map[string]json.RawMessage
 
@@ -120,15 +132,7 @@ func (q quantities) read() (v1.ResourceList, error) {
 		if err != nil {
 			return nil, err
 		}
-		key := v1.ResourceName(strings.TrimSpace(name))
-		for _, known := range []v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, resource.VCoreName} {
-			if strings.EqualFold(string(key), string(known)) {
-				key = known
-			}
-		}
-		if key == resource.VCoreName {
-			key = v1.ResourceCPU
-		}
+		key := kubernetesName(name)
 		if _, twice := list[key]; twice {
 			return nil, fmt.Errorf("it names %.100s twice", key)
 		}

@@ -99,6 +99,14 @@ func TestWhichPodsCount(t *testing.T) {
 	}
 }
 
+func TestANamespacesZerosAreAMaxAndNoGuarantee(t *testing.T) {
+	const zeros = `{"nvidia.com/gpu": "0"}`
+	ns, err := Namespace(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{quotaKey: zeros, guaranteedKey: zeros}}})
+	if most, listed := ns.Max.ByName["nvidia.com/gpu"]; err != nil || !listed || most.Amount != 0 || ns.Guaranteed.ByName != nil {
+		t.Errorf("got %+v and %v", ns, err)
+	}
+}
+
 func TestNamespaceAnnotations(t *testing.T) {
 	vcore := func(c queue.Capacity) int64 { return c.ByName["vcore"].Amount }
 	for _, c := range []struct {
@@ -108,7 +116,9 @@ func TestNamespaceAnnotations(t *testing.T) {
 	}{
 		{annotations: map[string]string{quotaKey: `{"cpu": "1.5"}`, guaranteedKey: `{"cpu": "500m"}`, maxAppsKey: " 3"}, most: 1500, guaranteed: 500, apps: 3},
 		{annotations: map[string]string{oldMaxPrefix + "cpu": "2"}, most: 2000},
-		{annotations: map[string]string{oldMaxPrefix + "cpu": "2", quotaKey: `{"cpu": "0"}`}},
+		{annotations: map[string]string{oldMaxPrefix + "cpu": "2", quotaKey: `{"cpu": "0"}`}, problem: "0 vcore stops the namespace's queue"},
+		{annotations: map[string]string{quotaKey: `{"vcore": "4"}`, guaranteedKey: `{"CPU": "1"}`}, most: 4000, guaranteed: 1000},
+		{annotations: map[string]string{quotaKey: `{"CPU": "1", "cpu": "2", "vcore": "3"}`}, most: 2000},
 		{annotations: map[string]string{quotaKey: `{"cpu": 4}`, maxAppsKey: "2"}, apps: 2, problem: "not a JSON map of strings"},
 		{annotations: map[string]string{quotaKey: `{"cpu": "4", "memory": "lots"}`}, problem: `memory is "lots"`},
 		{annotations: map[string]string{quotaKey: `{"cpu": "1e-999999999"}`}, problem: "out of range"},

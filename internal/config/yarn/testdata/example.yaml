@@ -85,6 +85,6 @@ partitions:
                 resources:
                   guaranteed: 1w
                 pools:
-                  gpu: {max: {pods: 0%, vcore: 0%, memory: 0%, ephemeral-storage: 100%}}
+                  gpu: {max: 0%}
                 properties:
                   preemption.policy: disabled
