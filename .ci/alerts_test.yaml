@@ -19,3 +19,13 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 55m
         exp_samples: [{labels: '{alertname="AllotNoLeader"}', value: 1}]
+  - name: A store that stays behind is told of, and a passing fault is not
+    interval: 1m
+    input_series:
+      - {series: 'allot_leader', values: 1x20}
+      - {series: 'allot_store_current{configmap="behind"}', values: 0x20}
+      - {series: 'allot_store_current{configmap="mended"}', values: 0x5 1x14}
+    promql_expr_test:
+      - expr: count by (alertname, configmap) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{alertname="AllotStoreBehind",configmap="behind"}', value: 1}]

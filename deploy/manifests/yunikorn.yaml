@@ -74,6 +74,18 @@ metadata:
   namespace: "yunikorn"
 
 ---
+# Source: allot/templates/store.yaml
+# The leader keeps the last good configuration here. The chart names no data, so an upgrade leaves it alone.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: allot-store-config
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+
+---
 # Source: allot/templates/scheduler-rights.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -169,6 +181,8 @@ metadata:
   namespace: "yunikorn"
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [yunikorn-defaults, yunikorn-configs, allot], verbs: [list, watch]}
+  # The store. The chart makes its ConfigMaps, since a right to create cannot be limited to names.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [allot-store-config], verbs: [get, update]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get, update]}
 ---

@@ -14,6 +14,13 @@ groups:
         annotations:
           summary: The latest configuration was refused, and an earlier one is in force.
           description: /api/v1/config and the ConfigMap's events give the line.
+      - alert: AllotStoreBehind
+        expr: allot_store_current == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: allot cannot write ConfigMap {{ $labels.configmap }}, so what it keeps there would not outlive a restart.
+          description: allot doctor and the leader's log say why.
       - alert: AllotUnhealthy
         expr: allot_healthy == 0
         for: 10m

@@ -43,7 +43,9 @@ gzipped if that ends in .gz, or else to standard output.`,
 				return err
 			}
 			queues := "no queues, since no ConfigMap in namespace " + s.Queues.Namespace + " has any"
-			if s.Queues.ConfigMap != "" {
+			if s.Queues.Refused != "" {
+				queues = "the last good queues, since ConfigMap " + s.Queues.Namespace + "/" + s.Queues.Refused + " is refused"
+			} else if s.Queues.ConfigMap != "" {
 				queues = "the queues of ConfigMap " + s.Queues.Namespace + "/" + s.Queues.ConfigMap
 			}
 			cmd.PrintErrf("Saved %s, %s and %s.\n", configCount(s.Count("Node"), "node"), configCount(s.Count("Pod"), "pod"), queues)

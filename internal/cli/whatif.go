@@ -78,7 +78,7 @@ func (f *whatifFlags) run(cmd *cobra.Command, args []string) error {
 	report, err := whatif.Ask(cmd.Context(), s, f.question)
 	switch {
 	case errors.Is(err, whatif.ErrCurrent):
-		return fmt.Errorf("%w\nA running scheduler keeps the last good one; give that with --current FILE", err)
+		return fmt.Errorf("%w\nThe store has no last good one that could be used. If a running scheduler has one, give that with --current FILE", err)
 	case err != nil:
 		return err
 	case f.output == "text":

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/store"
 	"github.com/allot-scheduler/allot/internal/webhook"
 )
 
@@ -26,12 +28,13 @@ func (e *exam) configuration(ctx context.Context) error {
 	if err == nil {
 		loaded, err = source.Load()
 	}
+	e.accepted = loaded
 	e.noDemandPods = err == nil && loaded.Config.NoDemandPods
 	where := fmt.Sprintf("%s in ConfigMap %s", source.Key, source.ConfigMap)
 	edit := fmt.Sprintf("kubectl -n %s edit configmap %s", e.Namespace, source.ConfigMap)
 	switch {
 	case err != nil:
-		e.report(Error, edit, "%s is refused, so a scheduler that restarts cannot start:\n%v", where, err)
+		e.report(Error, edit, "%s is refused:\n%v\n%s", where, err, e.fallBack(ctx, configMaps))
 	case loaded.Builtin:
 		e.report(Warning, "If that is not meant, give the chart a configuration: --set-file queues=queues.yaml",
 			"No ConfigMap holds a text for %s, so everyone may submit and each namespace gets a queue.", source.Key)
@@ -50,4 +53,22 @@ func (e *exam) configuration(ctx context.Context) error {
 		e.report(Error, "Mend or remove these keys.", "Settings of admission cannot be read:\n%s", strings.Join(faults, "\n"))
 	}
 	return nil
+}
+
+// fallBack says what a scheduler that restarts does while its ConfigMaps are refused.
+func (e *exam) fallBack(ctx context.Context, configMaps map[string]*v1.ConfigMap) string {
+	configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, store.ConfigFormat.ConfigMap, metav1.GetOptions{}))
+	if err != nil {
+		return fmt.Sprintf("Whether an earlier one is stored was not checked: %v", err)
+	}
+	stored, err := store.ConfigFormat.Read(configMap)
+	if err != nil {
+		return "A scheduler that restarts cannot start, since the stored configuration cannot be read."
+	}
+	loaded, err := stored.StandIn(configMaps)
+	if err != nil {
+		return fmt.Sprintf("A scheduler that restarts cannot start, since no earlier configuration can stand in: %v", err)
+	}
+	e.noDemandPods = loaded.Config.NoDemandPods
+	return fmt.Sprintf("The last good one, loaded at %s, is stored and stands in for it.", stored.Loaded.Local().Format(time.RFC3339))
 }

@@ -13,6 +13,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/allot-scheduler/allot/internal/config"
 )
 
 // name is that of the scheduler's Deployment and Lease.
@@ -51,6 +53,7 @@ type exam struct {
 	client     kubernetes.Interface
 	deployment *appsv1.Deployment // nil if allot is not installed
 	leading    bool
+	accepted   *config.Loaded // nil unless the ConfigMaps load
 	// The scheduler does without some rights if its API has no sign-in, or its queues turn demand pods off.
 	insecure, noDemandPods bool
 	check                  string
@@ -69,7 +72,7 @@ func Examine(ctx context.Context, client kubernetes.Interface, options Options) 
 		run  func(context.Context) error
 	}{
 		{"apis", e.apis}, {"install", e.install}, {"leader", e.leader}, {"configuration", e.configuration},
-		{"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
+		{"store", e.store}, {"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
 	} {
 		e.check = check.name
 		if err := check.run(ctx); err != nil {

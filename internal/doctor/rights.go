@@ -12,15 +12,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/allot-scheduler/allot/internal/store"
 )
 
 // own stands for allot's namespace.
 const own = "."
 
-// The features that have rights of their own, and can be turned off.
+// The features that have rights of their own, and that scheduling can do without.
 const (
 	demandPods = "demand pods, unless queues.yaml has demandpods: false"
 	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
+	storing    = "keeping the last good configuration across a restart, and schedules on without it"
 )
 
 // grant is some verbs on some resources. Its lists are separated by spaces.
@@ -53,6 +56,7 @@ var grants = []grant{
 	{group: "authorization.k8s.io", resources: "subjectaccessreviews", verbs: "create", feature: signIn},
 	{resources: "configmaps", verbs: "get list watch", names: "extension-apiserver-authentication", namespace: "kube-system", feature: signIn},
 	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", namespace: own},
+	{resources: "configmaps", verbs: "get update", names: store.ConfigFormat.ConfigMap, namespace: own, feature: storing},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "create", namespace: own},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", namespace: own},
 }

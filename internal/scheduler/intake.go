@@ -43,7 +43,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		change, ok := item.(watch.Change)
 		return ok && l.queues.observe(change)
 	})
-	config, err := l.firstQueues()
+	config, err := l.firstQueues(ctx)
 	if err != nil {
 		return err
 	}

@@ -13,15 +13,16 @@ import (
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/store"
 )
 
 // queues follows the ConfigMaps that contain the configuration.
 type queues struct {
 	configMaps map[string]*v1.ConfigMap
 	changed    bool
-	// The configuration in force, and its text.
-	config *queue.Config
-	text   []byte
+	config     *queue.Config // in force
+	refusal    refusal       // zero while the latest is in force
+	mirror     *store.Mirror[store.Config]
 }
 
 // observe takes in a change, and reports whether it is of a ConfigMap.
@@ -41,45 +42,17 @@ func (q *queues) observe(change watch.Change) bool {
 	return true
 }
 
-// goodConfig is a configuration that has loaded. It outlives a loop, so that
-// a ConfigMap that is refused stops neither a takeover nor a rebuild.
-type goodConfig struct {
-	source config.Source
-	loaded *config.Loaded
-}
-
-func sourceOf(configMaps map[string]*v1.ConfigMap) (config.Source, error) {
-	var overlay []*v1.ConfigMap
-	for _, name := range config.ConfigMapNames {
-		overlay = append(overlay, configMaps[name])
-	}
-	return config.FromConfigMaps(overlay...)
-}
-
-// firstQueues returns the configuration that a loop begins with.
-func (l *loop) firstQueues() (*queue.Config, error) {
-	if good := l.lastGood; good != nil {
-		l.queues.config = good.loaded.Config
-		l.queues.text = []byte{0} // It matches no text, so a good one is announced.
-		l.shown.recorder.Accepted(time.Now(), good.source, good.loaded)
-	}
-	first, err := l.loadQueues()
-	if err != nil && l.lastGood != nil {
-		l.log.Error("The last good configuration stays in force", "error", err)
-		return l.queues.config, nil
-	}
-	return first, err
-}
-
 // loadQueues returns the configuration that the ConfigMaps now give, which is
 // the one in force if its text is the same. A refusal is also put on the
 // ConfigMap as an event.
 func (l *loop) loadQueues() (*queue.Config, error) {
 	q := &l.queues
 	q.changed = false
-	source, err := sourceOf(q.configMaps)
+	source, err := config.FromNamespace(q.configMaps)
 	l.reportUnused(source)
-	if err == nil && q.config != nil && bytes.Equal(source.Text, q.text) {
+	if err == nil && q.config != nil && bytes.Equal(source.Text, l.lastGood.source.Text) {
+		l.lastGood.source = source
+		q.refusal = refusal{}
 		l.metrics.configOK.Set(1)
 		l.shown.recorder.Accepted(time.Now(), source, nil)
 		return q.config, nil
@@ -95,15 +68,16 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 	}
 	if err != nil {
 		l.metrics.configOK.Set(0)
-		l.shown.recorder.Refused(time.Now(), source, err)
+		q.refusal = refusal{q.refusal.Or(source, time.Now()), source, err}
+		l.shown.recorder.Refused(q.refusal.Time, source, err)
 		tell(v1.EventTypeWarning, "ConfigRefused", "%s was refused: %v", source.Key, err)
 		return nil, fmt.Errorf("%s in ConfigMap %s/%s does not load:\n%w", source.Key, l.options.Namespace, source.ConfigMap, err)
 	}
 	q.config = loaded.Config
-	q.text = source.Text
-	l.lastGood = &goodConfig{source, loaded}
+	q.refusal = refusal{}
+	l.lastGood = &goodConfig{source, loaded, time.Now()}
 	l.metrics.configOK.Set(1)
-	l.shown.recorder.Accepted(time.Now(), source, loaded)
+	l.shown.recorder.Accepted(l.lastGood.time, source, loaded)
 	l.log.Info("Loaded the configuration", "configMap", source.ConfigMap, "builtIn", loaded.Builtin, "queues", loaded.Queues)
 	for _, warning := range loaded.Warnings {
 		l.log.Warn("The configuration has a warning", "configMap", source.ConfigMap, "warning", warning.String())
@@ -120,6 +94,7 @@ func (l *loop) loadQueues() (*queue.Config, error) {
 func (l *loop) reloadQueues() {
 	old := l.queues.config
 	next, err := l.loadQueues()
+	l.storeQueues()
 	if err != nil {
 		l.log.Error("The last good configuration stays in force", "error", err)
 		return

@@ -7,10 +7,12 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
 
@@ -77,7 +79,7 @@ func (g *gate) config() *goodConfig {
 	g.mu.Lock()
 	configMaps := maps.Clone(g.configMaps)
 	g.mu.Unlock()
-	source, err := sourceOf(configMaps)
+	source, err := config.FromNamespace(configMaps)
 	if err != nil {
 		return nil
 	}
@@ -85,7 +87,7 @@ func (g *gate) config() *goodConfig {
 	if err != nil {
 		return nil
 	}
-	return &goodConfig{source, loaded}
+	return &goodConfig{source, loaded, time.Now()}
 }
 
 // open passes on what has been kept, and from then on every change.

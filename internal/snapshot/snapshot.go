@@ -45,13 +45,16 @@ type Snapshot struct {
 	Resources []Resource `json:"resources"`
 }
 
-// Queues is the configuration that the ConfigMaps give. It need not be valid.
+// Queues is the configuration in force: what the ConfigMaps give, or while that is
+// refused the last good one. If the store has none, it is the one that is refused.
 type Queues struct {
 	Namespace string `json:"namespace"`
 	ConfigMap string `json:"configMap,omitempty"` // empty if none has the text
 	Text      string `json:"text"`
 	// Problem says why the text could not be unpacked.
 	Problem string `json:"problem,omitempty"`
+	// Refused names the ConfigMap whose text is refused, if Text is the last good one.
+	Refused string `json:"refused,omitempty"`
 }
 
 // Resource is the objects of one kind.

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -59,8 +58,8 @@ func Homes(ctx context.Context, cluster *rest.Config) ([]string, error) {
 	if apierrors.IsForbidden(err) {
 		return nil, nil
 	}
-	maps.DeleteFunc(overlays, func(_ string, overlay []*v1.ConfigMap) bool {
-		source, _ := config.FromConfigMaps(overlay...) // With an error it still names the ConfigMap.
+	maps.DeleteFunc(overlays, func(_ string, overlay map[string]*v1.ConfigMap) bool {
+		source, _ := config.FromNamespace(overlay) // With an error it still names the ConfigMap.
 		return source.ConfigMap == ""
 	})
 	return slices.Sorted(maps.Keys(overlays)), err
@@ -95,36 +94,6 @@ func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapsho
 	}
 	s.Taken = time.Now().UTC()
 	return s, s.check()
-}
-
-// overlays returns the scheduler's ConfigMaps by namespace.
-func (t *taker) overlays(ctx context.Context, namespace string) (map[string][]*v1.ConfigMap, error) {
-	overlays := map[string][]*v1.ConfigMap{}
-	for _, name := range config.ConfigMapNames {
-		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
-		list, err := t.typed.CoreV1().ConfigMaps(namespace).List(ctx, named)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range list.Items {
-			overlays[item.Namespace] = append(overlays[item.Namespace], &item)
-		}
-	}
-	return overlays, nil
-}
-
-// queues keeps the text alone: other keys of the ConfigMaps may contain anything.
-func (t *taker) queues(ctx context.Context, namespace string) (Queues, error) {
-	overlays, err := t.overlays(ctx, namespace)
-	if err != nil {
-		return Queues{}, err
-	}
-	source, err := config.FromConfigMaps(overlays[namespace]...)
-	queues := Queues{Namespace: namespace, ConfigMap: source.ConfigMap, Text: string(source.Text)}
-	if err != nil {
-		queues.Problem = err.Error()
-	}
-	return queues, nil
 }
 
 // version returns the version in which a kind is served, if it is. A list

@@ -131,7 +131,9 @@ func (a *asking) currentOf(queues snapshot.Queues) (*queue.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, from ConfigMap %s:\n%w", ErrCurrent, text.Safe(queues.Namespace+"/"+queues.ConfigMap), err)
 	}
-	if loaded.Builtin {
+	if queues.Refused != "" {
+		a.note("ConfigMap %s is refused, so the current configuration is the last good one.", queues.Refused)
+	} else if loaded.Builtin {
 		a.note("No ConfigMap in namespace %s has queues, so the current configuration is the built-in one. --namespace names another.", queues.Namespace)
 	}
 	return loaded.Config, nil

@@ -23,6 +23,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/scenario"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 	"github.com/allot-scheduler/allot/internal/snapshot"
+	"github.com/allot-scheduler/allot/internal/store"
 )
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -353,10 +354,25 @@ func TestBadQuestions(t *testing.T) {
 			}
 		}
 		must(0, mockcluster.Update(w.Cluster, scenario.Namespace, scenario.ConfigMap, func(c *v1.ConfigMap) { c.Data["queues.yaml"] = "partitions: 7" }))(w.t)
+		synctest.Wait()
+		must(0, mockcluster.Delete[v1.ConfigMap](w.Cluster, scenario.Namespace, store.ConfigFormat.ConfigMap))(w.t)
 		if _, err := w.try(Question{}); !errors.Is(err, ErrCurrent) {
-			w.t.Errorf("with a bad ConfigMap the error is %v", err)
+			w.t.Errorf("with a bad ConfigMap and no store the error is %v", err)
 		}
 		w.pods(w.ask(Question{Current: w.queues(inRoot("", capped))}).Pods, map[string]int{})
+	})
+}
+
+func TestWhileTheConfigMapIsRefusedTheLastGoodOneIsCurrent(t *testing.T) {
+	within(t, inRoot("", "{name: a, resources: {max: {vcore: 1}}}"), `
+	- nodes: {name: node, cpu: 4}
+	- pods: {name: job, queue: root.a, count: 3, cpu: 1}
+	- sleep: 1s
+	- queues: "partitions: 7"`, func(w world) {
+		report := w.ask(Question{Next: w.queues(inRoot("", "{name: a}"))})
+		if len(report.Pods) != 2 || !strings.Contains(strings.Join(report.Notes, " "), "yunikorn-configs is refused") {
+			w.t.Errorf("the pods are %+v, and the notes %q", report.Pods, report.Notes)
+		}
 	})
 }
 
