@@ -53,7 +53,6 @@ linters:
             - encoding/binary$
             - errors$
             - fmt$
-            - hash/maphash$
             - iter$
             - maps$
             - math$
@@ -64,50 +63,7 @@ linters:
             - strings$
             - time$
             - unique$
-            - unsafe$
             - github.com/allot-scheduler/allot/internal/core/
-            - github.com/allot-scheduler/allot/internal/resource$
-        # Within the core, imports run down this list.
-        preempt-and-backlog:
-          files: ["**/internal/core/preempt/*", "**/internal/core/backlog/*", "!$test"]
-          deny:
-            - pkg: github.com/allot-scheduler/allot/internal/core/backlog
-            - pkg: github.com/allot-scheduler/allot/internal/core/preempt
-        place:
-          files: ["**/internal/core/place/*", "!$test"]
-          deny:
-            - pkg: github.com/allot-scheduler/allot/internal/core/preempt
-            - pkg: github.com/allot-scheduler/allot/internal/core/backlog
-        ledger:
-          files: ["**/internal/core/ledger/*", "!$test"]
-          deny:
-            - pkg: github.com/allot-scheduler/allot/internal/core/preempt
-            - pkg: github.com/allot-scheduler/allot/internal/core/backlog
-            - pkg: github.com/allot-scheduler/allot/internal/core/place
-        queue:
-          list-mode: strict
-          files: ["**/internal/core/queue/*", "!$test"]
-          allow:
-            - $gostd
-            - github.com/allot-scheduler/allot/internal/core/node$
-            - github.com/allot-scheduler/allot/internal/core/order$
-            - github.com/allot-scheduler/allot/internal/core/prefetch$
-            - github.com/allot-scheduler/allot/internal/core/reason$
-            - github.com/allot-scheduler/allot/internal/resource$
-        node:
-          list-mode: strict
-          files: ["**/internal/core/node/*", "!$test"]
-          allow:
-            - $gostd
-            - github.com/allot-scheduler/allot/internal/core/order$
-            - github.com/allot-scheduler/allot/internal/core/prefetch$
-            - github.com/allot-scheduler/allot/internal/resource$
-        leaves:
-          list-mode: strict
-          files: ["**/internal/core/order/*", "**/internal/core/reason/*", "**/internal/core/prefetch/*", "!$test"]
-          allow:
-            - $gostd
-            - github.com/allot-scheduler/allot/internal/core/prefetch$
             - github.com/allot-scheduler/allot/internal/resource$
         api:
           files: ["**/internal/api/*", "!$test"]
@@ -117,8 +73,6 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: internal/core/
-      - linters: [gocritic] # The core still hides side effects in conditions.
-        path: ^internal/core/
       - linters: [gosec, misspell] # Tests misspell keys on purpose.
         path: (_test\.go|^e2e/)
 formatters:

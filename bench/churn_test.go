@@ -31,8 +31,8 @@ func newChurn(b testing.TB, nodes, waiting, shapes int) *churn {
 	}
 	c.templates = newWorkload(shapes).podEvents(shapes, func(i int, spec *ledger.PodSpec) { spec.Request = ownSize(spec.Request, i) })
 	c.Apply(c.now, nodeEvents(nodes)...)
-	for c.Counts().Waiting < waiting {
-		c.Apply(c.now, c.arrivals(waiting-c.Counts().Waiting)...)
+	for c.Inspect().Counts().Waiting < waiting {
+		c.Apply(c.now, c.arrivals(waiting-c.Inspect().Counts().Waiting)...)
 		c.drain()
 	}
 	return c
@@ -43,7 +43,7 @@ func (c *churn) arrivals(count int) []core.Event {
 	events := make([]core.Event, count)
 	for i := range events {
 		pod := *c.templates[c.made%len(c.templates)].(core.PodSet).Pod
-		pod.Name, pod.UID = fmt.Sprint(pod.Claim.ID, "-", c.made), fmt.Sprintf("%016x-%019d", c.random.Uint64(), c.made)
+		pod.Name, pod.UID = fmt.Sprint(pod.Submission.ID, "-", c.made), fmt.Sprintf("%016x-%019d", c.random.Uint64(), c.made)
 		pod.Created = c.now.UnixMicro() + int64(i)
 		events[i], c.made = core.PodSet{Pod: &pod}, c.made+1
 	}
@@ -81,8 +81,8 @@ func BenchmarkEngineChurn(b *testing.B) {
 	}
 	b.ReportMetric(float64(placed)/b.Elapsed().Seconds(), "pods/s")
 	b.ReportMetric(float64(placed)/float64(turns*b.N), "pods/turn")
-	if counts := c.Counts(); counts.Waiting < drainPods/2 || placed < turns*b.N/2 {
+	if counts := c.Inspect().Counts(); counts.Waiting < drainPods/2 || placed < turns*b.N/2 {
 		b.Fatalf("%d pods started and %d wait: that is no full cluster in a steady state", placed, counts.Waiting)
 	}
-	check(b, c.Engine, len(c.running)-len(c.evicted), c.Counts().Waiting)
+	check(b, c.Engine, len(c.running)-len(c.evicted), c.Inspect().Counts().Waiting)
 }

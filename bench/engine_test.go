@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -45,10 +46,10 @@ func share[T any](values map[string]T, key string, value T) T {
 // them. Like pods share their request and their claim, as they do from the watch.
 func (w workload) podEvents(pods int, edit func(i int, spec *ledger.PodSpec)) []core.Event {
 	events := make([]core.Event, pods)
-	requests, claims := map[string]resource.List{}, map[string]ledger.Claim{}
+	requests, claims := map[string]resource.List{}, map[string]ledger.Submission{}
 	for i := range events {
 		spec := translator.Pod(w.pod(i))
-		spec.Request, spec.Claim = share(requests, spec.Request.String(), spec.Request), share(claims, spec.Claim.ID, spec.Claim)
+		spec.Request, spec.Submission = share(requests, spec.Request.String(), spec.Request), share(claims, spec.Submission.ID, spec.Submission)
 		spec.Ref = nil
 		if edit != nil {
 			edit(i, spec)
@@ -72,18 +73,18 @@ func (p *player) drain() (bound int) {
 		if len(decisions) == 0 && !wake.Equal(p.now) {
 			return bound
 		}
-		for _, decision := range decisions {
-			switch decision := decision.(type) {
-			case *core.Start:
-				for _, member := range decision.Members {
+		for _, d := range decisions {
+			switch d := d.(type) {
+			case *decision.Start:
+				for _, member := range d.Members {
 					p.Apply(p.now, core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt})
 					if p.started != nil {
 						p.started(member.Pod)
 					}
 				}
-				bound += len(decision.Members)
-			case *core.Evict:
-				for _, victim := range decision.Victims {
+				bound += len(d.Members)
+			case *decision.Evict:
+				for _, victim := range d.Victims {
 					p.Apply(p.now, core.PodGone{UID: victim.Pod.UID})
 					if p.stopped != nil {
 						p.stopped(victim.Pod)
@@ -98,7 +99,7 @@ func drain(engine *core.Engine) int { return (&player{Engine: engine, now: now})
 
 func check(b testing.TB, engine *core.Engine, placed, waiting int) {
 	b.Helper()
-	if counts := engine.Counts(); counts.Placed != placed || counts.Waiting != waiting {
+	if counts := engine.Inspect().Counts(); counts.Placed != placed || counts.Waiting != waiting {
 		b.Fatalf("%d pods are placed and %d wait, want %d and %d", counts.Placed, counts.Waiting, placed, waiting)
 	}
 	if err := engine.Audit(); err != nil {
@@ -198,7 +199,7 @@ func timeBlocked(b *testing.B, growth int64) {
 			engine := core.New(loadQueues(b, queues), place.Anywhere{})
 			engine.Apply(now, nodes...)
 			engine.Apply(now, newWorkload(applications+1).podEvents(applications+1, func(_ int, spec *ledger.PodSpec) {
-				spec.Request, spec.Claim.User, spec.Claim.Queue = amounts(types, 1), "ann", "root.default"
+				spec.Request, spec.Submission.User, spec.Submission.Queue = amounts(types, 1), "ann", "root.default"
 			})...)
 			drain(engine)
 			for b.Loop() {
@@ -233,7 +234,7 @@ func BenchmarkEngineReload(b *testing.B) {
 	engine := core.New(loadQueues(b, texts[1]), place.Anywhere{})
 	engine.Apply(now, nodeEvents(drainNodes)...)
 	engine.Apply(now, newWorkload(fanOut*(fanOut-1)).podEvents(drainPods, func(i int, spec *ledger.PodSpec) {
-		spec.Claim.Queue = fmt.Sprintf("root.p%d.q%d", i%fanOut, i/fanOut%(fanOut-1))
+		spec.Submission.Queue = fmt.Sprintf("root.p%d.q%d", i%fanOut, i/fanOut%(fanOut-1))
 	})...)
 	drain(engine)
 	for b.Loop() {

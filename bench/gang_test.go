@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -29,13 +30,13 @@ func gangEvents(pods, most int, edit func(gang int, spec *ledger.PodSpec)) []cor
 			declared.Require = "topology.kubernetes.io/zone"
 		}
 		template := *templates[gang%len(templates)].(core.PodSet).Pod
-		template.Member, template.Claim.ID = &(ledger.Membership{Declares: declared}), fmt.Sprint("gang-", gang)
+		template.Member, template.Submission.ID = &(ledger.Membership{Declares: declared}), fmt.Sprint("gang-", gang)
 		if edit != nil {
 			edit(gang, &template)
 		}
 		for i := range size {
 			pod := template
-			pod.Name = fmt.Sprintf("%s-%d", pod.Claim.ID, i)
+			pod.Name = fmt.Sprintf("%s-%d", pod.Submission.ID, i)
 			pod.UID = "0000-0000-" + pod.Name
 			events = append(events, core.PodSet{Pod: &pod})
 		}
@@ -58,9 +59,9 @@ func BenchmarkGangBlocked(b *testing.B) {
 	member := &ledger.Membership{Declares: &ledger.Declaration{Roles: []ledger.Role{{Min: members}}}}
 	events := append(nodeEvents(drainNodes), newWorkload(drainApplications).podEvents(inTheWay+members+pods, func(i int, spec *ledger.PodSpec) {
 		if i < inTheWay {
-			spec.Node, spec.Bound, spec.Enforced = newNode(i).Name, time.Hour+time.Duration(i)*time.Second, true
+			spec.Node, spec.MaxRuntime, spec.Enforced = newNode(i).Name, time.Hour+time.Duration(i)*time.Second, true
 		} else if i < inTheWay+members {
-			spec.Request, spec.Priority, spec.Member, spec.Claim = large, 1, member, ledger.Claim{ID: "large", Queue: leafPath(0), User: "ann"}
+			spec.Request, spec.Priority, spec.Member, spec.Submission = large, 1, member, ledger.Submission{ID: "large", Queue: leafPath(0), User: "ann"}
 		}
 	})...)
 	queues := loadQueues(b, tree{}.text())
@@ -70,7 +71,7 @@ func BenchmarkGangBlocked(b *testing.B) {
 		drain(engine)
 		b.StopTimer()
 		check(b, engine, inTheWay+pods, members)
-		if !slices.ContainsFunc(engine.Explain(), func(w core.Wait) bool { return !w.Reason.Start.IsZero() }) {
+		if !slices.ContainsFunc(engine.Explain(), func(w explain.Wait) bool { return !w.Reason.Start.IsZero() }) {
 			b.Fatal("the gang is promised no start")
 		}
 		b.StartTimer()
@@ -90,7 +91,7 @@ func BenchmarkPreempt(b *testing.B) {
 		spec, on := event.(core.PodSet).Pod, nodes[i%drainNodes].(core.NodeSet).Node
 		vcore, _ := on.Capacity.Get("vcore")
 		spec.Request = resource.ListOf(map[string]int64{"vcore": vcore / (drainPods / drainNodes), "memory": 2 << 30, "pods": 1})
-		spec.Node, spec.Began, spec.Claim.Queue = on.Name, spec.Created, leafPath(i%drainApplications%(leaves-idle))
+		spec.Node, spec.Began, spec.Submission.Queue = on.Name, spec.Created, leafPath(i%drainApplications%(leaves-idle))
 		borrowers, vcores = append(borrowers, event), vcores+vcore/(drainPods/drainNodes)
 	}
 	const size = 3000
@@ -99,14 +100,14 @@ func BenchmarkPreempt(b *testing.B) {
 	claim := func(id string, count int, spec *ledger.PodSpec) {
 		least := slices.Index(asked, slices.Min(asked))
 		asked[least] += count
-		spec.Request, spec.Claim.ID, spec.Claim.Queue = request, id, leafPath(leaves-idle+least)
+		spec.Request, spec.Submission.ID, spec.Submission.Queue = request, id, leafPath(leaves-idle+least)
 	}
 	claimants := gangEvents(pods/2, 64, func(gang int, spec *ledger.PodSpec) {
 		claim(fmt.Sprint("gang-", gang), spec.Member.Declares.Minimum(), spec)
 	})
 	claimants = append(claimants, newWorkload(drainApplications).podEvents(pods/2, func(i int, spec *ledger.PodSpec) {
 		claim(fmt.Sprint("lone-", i), 1, spec)
-		spec.UID = spec.Claim.ID
+		spec.UID = spec.Submission.ID
 	})...)
 	share := "resources: {guaranteed: {vcore: 1w}}"
 	queues := loadQueues(b, tree{department: share, team: share, leaf: share}.text())
@@ -121,7 +122,7 @@ func BenchmarkPreempt(b *testing.B) {
 		engine.Apply(now, claimants...)
 		drain(engine)
 		b.StopTimer()
-		victims = drainPods + pods - engine.Counts().Placed
+		victims = drainPods + pods - engine.Inspect().Counts().Placed
 		check(b, engine, drainPods+pods-victims, 0)
 		b.StartTimer()
 	}

@@ -42,13 +42,13 @@ func BenchmarkEngineUnkind(b *testing.B) {
 		name, queues string
 		edit         func(i int, spec *ledger.PodSpec)
 	}{
-		{"own-application", plainTree.text(), func(_ int, spec *ledger.PodSpec) { spec.Claim.ID = spec.Name }},
+		{"own-application", plainTree.text(), func(_ int, spec *ledger.PodSpec) { spec.Submission.ID = spec.Name }},
 		{"own-size", plainTree.text(), func(i int, spec *ledger.PodSpec) { spec.Request = ownSize(spec.Request, i) }},
 		{"own-size-fair", trees["pools"].text(), func(i int, spec *ledger.PodSpec) { spec.Request = ownSize(spec.Request, i) }},
 		{"one-application", tree{}.text(), func(_ int, spec *ledger.PodSpec) {
-			spec.Claim = ledger.Claim{ID: "all", Queue: leafPath(0), User: "ann"}
+			spec.Submission = ledger.Submission{ID: "all", Queue: leafPath(0), User: "ann"}
 		}},
-		{"ten-deep", deep, func(i int, spec *ledger.PodSpec) { spec.Claim.Queue = deepLeaves[i%drainApplications] }},
+		{"ten-deep", deep, func(i int, spec *ledger.PodSpec) { spec.Submission.Queue = deepLeaves[i%drainApplications] }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			events := append(nodeEvents(drainNodes), newWorkload(drainApplications).podEvents(drainPods, c.edit)...)
@@ -62,7 +62,7 @@ func BenchmarkEngineScale(b *testing.B) {
 	const times = 10
 	queues, paths := nested(10, 10, 10)
 	events := append(nodeEvents(times*drainNodes), newWorkload(times*drainApplications).podEvents(times*drainPods, func(i int, spec *ledger.PodSpec) {
-		spec.Claim.Queue = paths[i%len(paths)]
+		spec.Submission.Queue = paths[i%len(paths)]
 	})...)
 	timeDrain(b, loadQueues(b, queues), events, times*drainPods)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/api/route"
 	"github.com/allot-scheduler/allot/internal/api/scrape"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -66,9 +67,9 @@ func collect(s *scrape.Scrape) {
 }
 
 func collectQueues(s *scrape.Scrape, tree *view.Tree) {
-	amounts := func(name, help string) func(resource.List, *view.Queue, string) {
+	amounts := func(name, help string) func(resource.List, *inspect.Queue, string) {
 		add := s.Gauge("allot_queue_"+name, help+" vcore is in cores, memory in bytes.", "queue", "pool", "resource")
-		return func(list resource.List, q *view.Queue, pool string) {
+		return func(list resource.List, q *inspect.Queue, pool string) {
 			for _, amount := range list {
 				add(inUnits(amount), q.Path, pool, amount.Name)
 			}

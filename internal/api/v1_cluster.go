@@ -13,6 +13,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/version"
@@ -27,7 +28,7 @@ func resources(list resource.List) v1.Resources {
 	return amounts
 }
 
-func usageOf(u view.Usage) v1.Usage {
+func usageOf(u inspect.Usage) v1.Usage {
 	return v1.Usage{Used: resources(u.Used), Held: resources(u.Held), Leaving: resources(u.Leaving), Pending: resources(u.Pending)}
 }
 
@@ -39,7 +40,7 @@ func (c *call) cluster() (any, error) {
 	return v1.Cluster{
 		Version: version.Get().Version, Started: c.Views.Started, Time: time.Now(),
 		Nodes: s.Nodes, Queues: s.Queues, Applications: s.Applications, WaitingPods: s.Waiting, PlacedPods: s.Placed,
-		Pools: convert(s.Pools, func(p view.Pool) v1.Pool {
+		Pools: convert(s.Pools, func(p inspect.Pool) v1.Pool {
 			return v1.Pool{Name: p.Name, Nodes: p.Nodes, Capacity: resources(p.Capacity)}
 		}),
 		ConfigRefused: c.Views.Config().Refused != nil,
@@ -47,7 +48,7 @@ func (c *call) cluster() (any, error) {
 	}, nil
 }
 
-func (c *call) findQueue(path string) (*view.Tree, *view.Queue, error) {
+func (c *call) findQueue(path string) (*view.Tree, *inspect.Queue, error) {
 	tree, err := c.Views.Tree(c.Context())
 	if err != nil {
 		return nil, nil, err
@@ -80,10 +81,10 @@ func (c *call) listQueues() (any, error) {
 	}
 	var list v1.QueueList
 	found := c.searcher()
-	queues := keep(tree.Queues, func(q *view.Queue) bool {
+	queues := keep(tree.Queues, func(q *inspect.Queue) bool {
 		return view.Within(q.Path, root.Path) && q.Depth-root.Depth <= depth && found(q.Path)
 	})
-	list.Paging, list.Items, err = page(c, queues, func(q *view.Queue) v1.Queue { return queueOf(tree, q) })
+	list.Paging, list.Items, err = page(c, queues, func(q *inspect.Queue) v1.Queue { return queueOf(tree, q) })
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (c *call) getQueue() (any, error) {
 	return queueOf(tree, q), nil
 }
 
-func queueOf(tree *view.Tree, q *view.Queue) v1.Queue {
+func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 	answer := v1.Queue{
 		Path: q.Path, Depth: q.Depth, Leaf: q.Leaf(), Children: len(q.Children), Stopped: q.Spec.Settings.Stopped,
 		Origin:              [...]string{queue.Managed: "managed", queue.Dynamic: "dynamic", queue.Draining: "draining"}[q.Origin],
@@ -121,7 +122,7 @@ func queueOf(tree *view.Tree, q *view.Queue) v1.Queue {
 	return answer
 }
 
-func capacityOf(effective view.Capacity, terms queue.PoolTerms) v1.Capacity {
+func capacityOf(effective inspect.Capacity, terms queue.PoolTerms) v1.Capacity {
 	return v1.Capacity{
 		Usage: usageOf(effective.Usage), Guarantee: resources(effective.Guarantee), Max: resources(effective.Max),
 		ConfiguredGuarantee: configured(terms.Guaranteed), ConfiguredMax: configured(terms.Max),
@@ -156,7 +157,7 @@ func (c *call) queueHistory() (any, error) {
 	})}, nil
 }
 
-func nodeOf(n view.Node) v1.Node {
+func nodeOf(n inspect.Node) v1.Node {
 	return v1.Node{Name: n.Name, Pool: n.Pool, Capacity: resources(n.Capacity), Used: resources(n.Used), Pods: n.Pods, Cordoned: n.Cordoned, Reserved: n.Reserved}
 }
 
@@ -168,7 +169,7 @@ func (c *call) listNodes() (any, error) {
 	var list v1.NodeList
 	pool := c.Query("pool")
 	found := c.searcher()
-	list.Paging, list.Items, err = page(c, keep(nodes, func(n view.Node) bool { return (pool == "" || n.Pool == pool) && found(n.Name) }), nodeOf)
+	list.Paging, list.Items, err = page(c, keep(nodes, func(n inspect.Node) bool { return (pool == "" || n.Pool == pool) && found(n.Name) }), nodeOf)
 	return list, err
 }
 
@@ -191,7 +192,7 @@ func (c *call) nodePods() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.podList(keep(pods, func(p view.Pod) bool { return c.Sees(p.Spec.Namespace) }))
+	return c.podList(keep(pods, func(p inspect.Pod) bool { return c.Sees(p.Spec.Namespace) }))
 }
 
 // users returns the names of those with an application that the caller may see, and a way to describe one.
@@ -205,7 +206,7 @@ func (c *call) users() ([]string, func(string) v1.User, error) {
 	seen := visible.ByUser()
 	byUser := all.ByUser()
 	byGroup := all.ByGroup()
-	ofGroup := map[string]map[*view.Queue]*view.Share{}
+	ofGroup := map[string]map[*inspect.Queue]*view.Share{}
 	return slices.Sorted(maps.Keys(seen)), func(name string) v1.User {
 		used := view.Sum{}
 		held := view.Sum{}
@@ -225,7 +226,7 @@ func (c *call) users() ([]string, func(string) v1.User, error) {
 			Name: name, Applications: len(seen[name]), Limits: []v1.Limit{},
 			Usage: v1.Usage{Used: v1.Resources(used), Held: v1.Resources(held), Leaving: v1.Resources(leaving), Pending: v1.Resources(pending)},
 		}
-		add := func(q *view.Queue, group string, limit *queue.Limit, share *view.Share) {
+		add := func(q *inspect.Queue, group string, limit *queue.Limit, share *view.Share) {
 			if limit != nil {
 				answer.Limits = append(answer.Limits, v1.Limit{
 					Queue: q.Path, Group: group, Used: v1.Resources(share.Used), RunningApplications: int64(len(share.Running)),

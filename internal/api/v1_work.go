@@ -7,6 +7,8 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/core/gang"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/view"
@@ -36,14 +38,18 @@ func applicationOf(app *view.Application) v1.Application {
 	}
 }
 
-func gangOf(g view.Gang) v1.Gang {
-	gang := v1.Gang{Name: g.Name, State: g.Phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
-	for _, role := range g.Roles {
-		gang.Minimum += role.Minimum
-		gang.Held += role.Held
-		gang.Roles = append(gang.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
+func gangOf(g inspect.Gang) v1.Gang {
+	phase := g.Phase
+	if phase == gang.Overdue { // It lasts only until its binds are answered.
+		phase = gang.Started
 	}
-	return gang
+	described := v1.Gang{Name: g.Name, State: phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
+	for _, role := range g.Roles {
+		described.Minimum += role.Minimum
+		described.Held += role.Held
+		described.Roles = append(described.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
+	}
+	return described
 }
 
 // inQueue returns a test of whether a path passes the call's filter on queues.
@@ -141,7 +147,7 @@ func (c *call) applicationPods() (any, error) {
 	return c.podList(pods)
 }
 
-func (c *call) podsInNamespace() ([]view.Pod, error) {
+func (c *call) podsInNamespace() ([]inspect.Pod, error) {
 	if err := c.DemandNamespace(c.PathValue("namespace")); err != nil {
 		return nil, err
 	}
@@ -156,22 +162,22 @@ func (c *call) listPods() (any, error) {
 	return c.podList(pods)
 }
 
-func (c *call) podList(pods []view.Pod) (any, error) {
+func (c *call) podList(pods []inspect.Pod) (any, error) {
 	state, err := c.oneOf("state", podStates[ledger.Waiting:]...)
 	if err != nil {
 		return nil, err
 	}
 	if found := c.searcher(); state != "" || c.Query("search") != "" {
-		pods = keep(pods, func(p view.Pod) bool { return (state == "" || podStates[p.State] == state) && found(p.Spec.Name) })
+		pods = keep(pods, func(p inspect.Pod) bool { return (state == "" || podStates[p.State] == state) && found(p.Spec.Name) })
 	}
 	var list v1.PodList
-	list.Paging, list.Items, err = page(c, pods, func(p view.Pod) v1.Pod {
+	list.Paging, list.Items, err = page(c, pods, func(p inspect.Pod) v1.Pod {
 		pod := v1.Pod{
 			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: p.Spec.UID, Application: p.Application, State: podStates[p.State],
 			Request: resources(p.Spec.Request), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node,
 			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Reason: reasonOf(p.Reason),
 		}
-		if kind, name := p.Controller(); kind != "" {
+		if kind, name := view.ControllerOf(p.Spec); kind != "" {
 			pod.Controller = &v1.Controller{Kind: kind, Name: name}
 		}
 		return pod
@@ -215,9 +221,9 @@ func (c *call) listReservations() (any, error) {
 		return nil, err
 	}
 	list := v1.ReservationList{Items: []v1.Reservation{}}
-	if v := summary.Reservation; v != nil {
+	for _, v := range summary.Reservations {
 		list.Items = append(list.Items, v1.Reservation{
-			Pod: c.name(view.NameOf(v.Head)), Queue: v.Queue, Members: v.Members, Start: v.Start, Room: resources(v.Room), Nodes: v.Nodes,
+			Pod: c.name(view.NameOf(v.First)), Queue: v.Queue, Members: v.Members, Start: v.Start, Room: resources(v.Room), Nodes: len(v.Nodes),
 		})
 	}
 	return list, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/view"
@@ -38,7 +39,7 @@ func (c *call) whyPod() (any, error) {
 	case object == nil:
 		return nil, route.Fail(http.StatusNotFound, "there is no pod %.300q in namespace %.100q, or it has finished", name, namespace)
 	case pod != nil && pod.Waits():
-		answer, err := c.explain("Pod "+name, waitersOf([]view.Pod{*pod}))
+		answer, err := c.explain("Pod "+name, waitersOf([]inspect.Pod{*pod}))
 		answer.Summary = "Pod " + name + " waits."
 		if pod.Reason == nil {
 			answer.Summary = "Pod " + name + " waits for its turn. Nothing has been found to block it."
@@ -49,7 +50,7 @@ func (c *call) whyPod() (any, error) {
 }
 
 // standing says where a pod is that does not wait in a queue.
-func standing(object *corev1.Pod, pod *view.Pod) string {
+func standing(object *corev1.Pod, pod *inspect.Pod) string {
 	switch {
 	case object.DeletionTimestamp != nil:
 		return "is being deleted"
@@ -66,7 +67,7 @@ func standing(object *corev1.Pod, pod *view.Pod) string {
 	return "is in no queue of this scheduler. Its schedulerName is " + object.Spec.SchedulerName
 }
 
-func waitersOf(pods []view.Pod) (all []waiters) {
+func waitersOf(pods []inspect.Pod) (all []waiters) {
 	for _, p := range pods {
 		if p.Waits() {
 			all = append(all, waiters{p.Reason, 1, p.Spec})
@@ -98,8 +99,8 @@ func (c *call) whyController() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	pods = keep(pods, func(p view.Pod) bool {
-		itsKind, itsName := p.Controller()
+	pods = keep(pods, func(p inspect.Pod) bool {
+		itsKind, itsName := view.ControllerOf(p.Spec)
 		return itsName == name && strings.EqualFold(itsKind, kind)
 	})
 	if len(pods) == 0 {

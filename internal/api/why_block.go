@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -22,7 +23,7 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 		block.LimitOrigin = originOf(&why, tree)
 		why = refreshed(why, used, tree)
 	case reason.DriverShare:
-		var drivers []view.Pod
+		var drivers []inspect.Pod
 		drivers, err = c.Views.DriversIn(c.Context(), why.Queue)
 		why = refreshed(why, c.addPodHolders(&block, apps, why.Resource, drivers), tree)
 	case reason.NoRoom:
@@ -34,7 +35,7 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 	if err == nil && miss != nil {
 		block.NearestMiss = c.nearestMiss(miss)
 		if miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall {
-			var pods []view.Pod
+			var pods []inspect.Pod
 			pods, err = c.Views.PodsOn(c.Context(), miss.Node)
 			c.addPodHolders(&block, apps, miss.Lacks[0].Name, pods)
 		}
@@ -107,7 +108,7 @@ func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource str
 }
 
 // addPodHolders is addHolders for those of some pods that have room, which may be in no application.
-func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, resource string, pods []view.Pod) (total int64) {
+func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, resource string, pods []inspect.Pod) (total int64) {
 	amounts := map[[2]string]int64{}
 	for _, p := range pods {
 		if amount, _ := p.Spec.Request.Get(resource); p.State.Placed() {

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -176,10 +177,11 @@ func warnOfContestedNodes(report io.Writer, pools []queue.PoolSpec, nodes []*nod
 }
 
 // effectiveQueues has the scheduler's own engine work out the capacities.
-func effectiveQueues(config *queue.Config, nodes []*node.Spec) *core.QueueView {
+func effectiveQueues(config *queue.Config, nodes []*node.Spec) *inspect.Queue {
 	engine := core.New(config, place.Anywhere{})
 	for _, n := range nodes {
 		engine.Apply(time.Time{}, core.NodeSet{Node: n})
 	}
-	return engine.Queues()
+	engine.Step(time.Time{}, 0)
+	return engine.Inspect().Tree().Root()
 }

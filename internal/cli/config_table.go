@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/text"
@@ -25,7 +25,7 @@ type capacityTable struct {
 // writeCapacities writes a table for each pool, and their total if there are
 // several. A queue has a row for each notable resource that the pool has, and
 // for each that its own terms name. The other settings follow.
-func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, notable func(string) bool) error {
+func writeCapacities(out io.Writer, config *queue.Config, root *inspect.Queue, notable func(string) bool) error {
 	tables := []capacityTable{{pool: queue.DefaultPool, open: true}}
 	for _, pool := range config.Pools {
 		title := "Pool " + pool.Name + " (exclusive)"
@@ -65,8 +65,8 @@ func writeCapacities(out io.Writer, config *queue.Config, root *core.QueueView, 
 }
 
 // addRows leaves out the queues that may not use the pool, unless one below them may.
-func (t *capacityTable) addRows(table *text.Table, q *core.QueueView, depth int, open bool) {
-	if !open && depth > 0 && !namesPool(&q.Spec, t.pool) {
+func (t *capacityTable) addRows(table *text.Table, q *inspect.Queue, depth int, open bool) {
+	if !open && depth > 0 && !namesPool(q.Spec, t.pool) {
 		return
 	}
 	guaranteed, most := t.configured(&q.Spec.Terms)
@@ -95,11 +95,11 @@ func namesPool(spec *queue.Spec, pool string) bool {
 	return named || slices.ContainsFunc(spec.Children, func(child *queue.Spec) bool { return namesPool(child, pool) })
 }
 
-func (t *capacityTable) effective(q *core.QueueView) core.CapacityView {
+func (t *capacityTable) effective(q *inspect.Queue) inspect.Capacity {
 	if t.pool == "" {
-		return q.CapacityView
+		return q.Capacity
 	}
-	return q.Pools[t.pool]
+	return q.In(t.pool)
 }
 
 // configured returns the settings that bear on the table's pool.

@@ -16,6 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/api"
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/demo"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
@@ -98,8 +99,8 @@ func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, serving a
 		}
 		display := demo.Display{
 			Out: cmd.OutOrStdout(), Terminal: toTerminal(cmd), URL: scheme + "://" + address.String(),
-			Queues: func(ctx context.Context) (*core.QueueView, error) {
-				return scheduler.Inspect(ctx, s, (*core.Engine).Queues)
+			Queues: func(ctx context.Context) (*inspect.Queue, error) {
+				return scheduler.Inspect(ctx, s, func(e *core.Engine) *inspect.Queue { return e.Inspect().Tree().Root() })
 			},
 		}
 		group, ctx := errgroup.WithContext(ctx)

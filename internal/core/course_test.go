@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -23,7 +24,7 @@ type course struct {
 	made   int
 	jobs   map[string]*job // by the UIDs of their pods
 	ends   []*job
-	onPlan func(*Evict) // is called before the victims go
+	onPlan func(*decision.Evict) // is called before the victims go
 
 	evictions int
 }
@@ -56,7 +57,7 @@ func (c *course) addNode(capacity resource.List, rack string) {
 // submit adds a job of like pods, which is a gang if there are several.
 func (c *course) submit(j *job, path, require string) *job {
 	c.made++
-	j.pod.Namespace, j.pod.Claim = "ns", ledger.Claim{ID: fmt.Sprintf("job%05d", c.made), Queue: path, User: "ann"}
+	j.pod.Namespace, j.pod.Submission = "ns", ledger.Submission{ID: fmt.Sprintf("job%05d", c.made), Queue: path, User: "ann"}
 	if j.pods > 1 {
 		j.pod.Member = &ledger.Membership{Declares: &ledger.Declaration{Roles: []ledger.Role{{Min: j.pods}}, Indivisible: true, Require: require}}
 	}
@@ -78,31 +79,34 @@ func (c *course) create(j *job, request resource.List) {
 func (c *course) settle() time.Time {
 	for {
 		decisions, wake := c.Step(c.now, 1)
-		if v := c.placer.Reservation; v != nil && v.Start != 0 {
-			j := c.jobs[v.Head.Spec.UID]
-			if j.promised == 0 {
-				j.promised, j.promisedAt = v.Start, c.now
+		for _, v := range c.reservations.All() {
+			if v.Start() == 0 {
+				continue
 			}
-			j.promised = min(j.promised, v.Start)
+			j := c.jobs[v.Request().First.Spec().UID]
+			if j.promised == 0 {
+				j.promised, j.promisedAt = v.Start(), c.now
+			}
+			j.promised = min(j.promised, v.Start())
 		}
 		if len(decisions) == 0 && !wake.Equal(c.now) {
 			return wake
 		}
-		for _, decision := range decisions {
-			switch decision := decision.(type) {
-			case *Start:
-				c.enterStart(decision)
-			case *Evict:
-				c.enterEviction(decision)
+		for _, d := range decisions {
+			switch d := d.(type) {
+			case *decision.Start:
+				c.enterStart(d)
+			case *decision.Evict:
+				c.enterEviction(d)
 			}
 		}
 	}
 }
 
-func (c *course) enterStart(start *Start) {
+func (c *course) enterStart(start *decision.Start) {
 	j := c.jobs[start.Members[0].Pod.UID]
 	if len(start.Members) != j.pods {
-		c.t.Fatalf("%d of the %d pods of %s start", len(start.Members), j.pods, j.pod.Claim.ID)
+		c.t.Fatalf("%d of the %d pods of %s start", len(start.Members), j.pods, j.pod.Submission.ID)
 	}
 	for _, m := range start.Members {
 		c.Apply(c.now, Outcome{UID: m.Pod.UID, Attempt: m.Attempt})
@@ -112,7 +116,7 @@ func (c *course) enterStart(start *Start) {
 	}
 }
 
-func (c *course) enterEviction(evict *Evict) {
+func (c *course) enterEviction(evict *decision.Evict) {
 	if c.onPlan != nil {
 		c.onPlan(evict)
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -24,7 +26,7 @@ type rig struct {
 	*core.Engine
 	t       *testing.T
 	now     time.Time
-	lookups []core.Lookup
+	lookups []decision.Lookup
 }
 
 // load reads the settings of one partition, in YAML's flow style.
@@ -55,11 +57,11 @@ func (r *rig) node(name string, vcore int64) {
 }
 
 // submit adds pods of one vcore, a second after the last. They are named ID-0 and so on.
-func (r *rig) submit(claim ledger.Claim, count int, edits ...func(*ledger.PodSpec)) {
+func (r *rig) submit(claim ledger.Submission, count int, edits ...func(*ledger.PodSpec)) {
 	r.now = r.now.Add(time.Second)
 	for i := range count {
 		name := fmt.Sprint(claim.ID, "-", i)
-		spec := &ledger.PodSpec{UID: name, Name: name, Namespace: "ns", Created: r.now.UnixMicro(), Request: size(1, 1), Claim: claim}
+		spec := &ledger.PodSpec{UID: name, Name: name, Namespace: "ns", Created: r.now.UnixMicro(), Request: size(1, 1), Submission: claim}
 		for _, edit := range edits {
 			edit(spec)
 		}
@@ -67,7 +69,7 @@ func (r *rig) submit(claim ledger.Claim, count int, edits ...func(*ledger.PodSpe
 	}
 }
 
-func in(id, path string) ledger.Claim { return ledger.Claim{ID: id, Queue: path, User: id} }
+func in(id, path string) ledger.Submission { return ledger.Submission{ID: id, Queue: path, User: id} }
 
 func priority(p int32) func(*ledger.PodSpec) { return func(s *ledger.PodSpec) { s.Priority = p } }
 
@@ -81,12 +83,12 @@ func (r *rig) end(pods ...string) {
 func (r *rig) step() (started []string) {
 	r.t.Helper()
 	decisions, _ := r.Step(r.now, 1000)
-	for _, decision := range decisions {
-		switch decision := decision.(type) {
-		case core.Lookup:
-			r.lookups = append(r.lookups, decision)
-		case *core.Start:
-			for _, m := range decision.Members {
+	for _, d := range decisions {
+		switch d := d.(type) {
+		case decision.Lookup:
+			r.lookups = append(r.lookups, d)
+		case *decision.Start:
+			for _, m := range d.Members {
 				started = append(started, m.Pod.Name+"@"+m.Node)
 				r.Apply(r.now, core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt})
 			}
@@ -105,15 +107,7 @@ func (r *rig) expect(want string) {
 	}
 }
 
-func (r *rig) app(id string) *ledger.Application { return r.Books().Application("ns", id) }
-
-// queueOf is empty for an application that has no queue.
-func (r *rig) queueOf(id string) string {
-	if seat := r.app(id).Seat; seat != nil {
-		return seat.Leaf.Path
-	}
-	return ""
-}
+func (r *rig) app(id string) *inspect.Application { return r.Inspect().Application("ns", id) }
 
 func TestNodePolicies(t *testing.T) {
 	for policy, want := range map[string]string{
@@ -147,13 +141,13 @@ func TestQueuePriorities(t *testing.T) {
 func TestPlacement(t *testing.T) {
 	queues := `queues: [{name: root, queues: [{name: default, submitacl: " staff"}, {name: Ops, submitacl: ann@example.com},
 		{name: users, parent: true, submitacl: "*"}, {name: teams, adminacl: "*", queues: [{name: ml}]}]}]`
-	ann := ledger.Claim{ID: "j", User: "ann@example.com", Groups: []string{"eng", "web", "ml"}}
-	bob := ledger.Claim{ID: "j", User: "bob", Groups: []string{"staff"}}
-	asks := func(c ledger.Claim, path string) ledger.Claim { c.Queue = path; return c }
+	ann := ledger.Submission{ID: "j", User: "ann@example.com", Groups: []string{"eng", "web", "ml"}}
+	bob := ledger.Submission{ID: "j", User: "bob", Groups: []string{"staff"}}
+	asks := func(c ledger.Submission, path string) ledger.Submission { c.Queue = path; return c }
 	const underUsers = "create: true, parent: {name: fixed, value: users}"
 	for _, c := range []struct {
 		rules string
-		claim ledger.Claim
+		claim ledger.Submission
 		want  string // a queue, or part of the refusal
 	}{
 		{"", asks(ann, "OPS"), "root.ops"},
@@ -177,7 +171,7 @@ func TestPlacement(t *testing.T) {
 		r.Apply(r.now, core.NamespaceSet{Namespace: &queue.Namespace{Name: "ns", ParentQueue: "root.teams"}})
 		r.submit(c.claim, 1)
 		r.step()
-		if got, why := r.queueOf("j"), r.Explain()[0].Reason.String(); got != c.want && (got != "" || !strings.Contains(why, c.want)) {
+		if got, why := r.app("j").Queue, r.Explain()[0].Reason.String(); got != c.want && (got != "" || !strings.Contains(why, c.want)) {
 			t.Errorf("%s puts %v in %q (%s), want %s", c.rules, c.claim, got, why, c.want)
 		}
 	}
@@ -187,8 +181,8 @@ func TestTheOldestPodDefinesTheApplicationInAnyOrder(t *testing.T) {
 	r := newRig(t, open("{name: a}, {name: b}"))
 	r.submit(in("j", "root.a"), 1)
 	r.submit(in("j", "root.b"), 1, func(s *ledger.PodSpec) { s.UID, s.Created = "older", 0 })
-	if r.step(); r.queueOf("j") != "root.b" {
-		t.Errorf("the application is in %s", r.queueOf("j"))
+	if r.step(); r.app("j").Queue != "root.b" {
+		t.Errorf("the application is in %s", r.app("j").Queue)
 	}
 }
 
@@ -196,8 +190,8 @@ func TestAnApplicationsCourse(t *testing.T) {
 	r := newRig(t, `placementrules: [{name: provided, create: true}], `+open(""))
 	phase := func(want ledger.Phase, queues int) {
 		t.Helper()
-		if got := r.app("j").Phase(); got != want || len(r.Queues().Children) != queues {
-			t.Fatalf("the phase is %q with %d queues, want %q with %d", got, len(r.Queues().Children), want, queues)
+		if got := r.app("j").Phase; got != want || len(r.Inspect().Tree().Root().Children) != queues {
+			t.Fatalf("the phase is %q with %d queues, want %q with %d", got, len(r.Inspect().Tree().Root().Children), want, queues)
 		}
 	}
 	wait := func(d time.Duration) { r.now = r.now.Add(d); r.step() }
@@ -215,7 +209,7 @@ func TestAnApplicationsCourse(t *testing.T) {
 	wait(time.Minute)
 	phase(ledger.PhaseRunning, 1)
 	r.end("j-0")
-	if wait(30 * time.Second); r.app("j") != nil || len(r.Queues().Children) != 0 {
+	if wait(30 * time.Second); r.app("j") != nil || len(r.Inspect().Tree().Root().Children) != 0 {
 		t.Error("the application or its queue has outlived its pods")
 	}
 }
@@ -226,15 +220,15 @@ func TestDynamicQueuesAreBounded(t *testing.T) {
 		r.submit(in(fmt.Sprint("u", i), ""), 1)
 	}
 	r.Step(r.now, 0)
-	if last := r.app("u10004"); len(r.Queues().Children) != queue.MaxDynamicChildren || last.Phase() != ledger.PhaseRejected {
-		t.Fatalf("there are %d queues, and the last application is %s", len(r.Queues().Children), last.Phase())
+	if last := r.app("u10004"); len(r.Inspect().Tree().Root().Children) != queue.MaxDynamicChildren || last.Phase != ledger.PhaseRejected {
+		t.Fatalf("there are %d queues, and the last application is %s", len(r.Inspect().Tree().Root().Children), last.Phase)
 	}
 	for i := range queue.MaxDynamicChildren + 5 {
 		r.end(fmt.Sprint("u", i, "-0"))
 	}
 	r.now = r.now.Add(time.Minute)
-	if r.step(); r.Counts().Applications != 0 || len(r.Queues().Children) != 0 {
-		t.Errorf("%d applications and %d queues are left", r.Counts().Applications, len(r.Queues().Children))
+	if r.step(); r.Inspect().Counts().Applications != 0 || len(r.Inspect().Tree().Root().Children) != 0 {
+		t.Errorf("%d applications and %d queues are left", r.Inspect().Counts().Applications, len(r.Inspect().Tree().Root().Children))
 	}
 }
 
@@ -243,7 +237,7 @@ func TestASlowDirectoryDelaysOnlyThoseWhoWaitOnIt(t *testing.T) {
 	r.node("n", 9)
 	r.submit(in("running", "root.a"), 1, func(s *ledger.PodSpec) { s.Node = "n" })
 	r.submit(in("ann", "root.a"), 1)
-	r.submit(ledger.Claim{ID: "known", Queue: "root.a", User: "bob", Groups: []string{"staff"}}, 3)
+	r.submit(ledger.Submission{ID: "known", Queue: "root.a", User: "bob", Groups: []string{"staff"}}, 3)
 	r.expect("known-0 known-1") // The running pod counts, though its user's groups are unknown.
 	r.end("known-0", "known-1", "known-2")
 	r.Apply(r.now, core.GroupsFound{Lookup: r.lookups[1], Failure: "down"})
@@ -258,8 +252,8 @@ func TestAnApplicationIsTrackedUnderOneGroup(t *testing.T) {
 	r := newRig(t, open(`{name: dept, limits: [{groups: [eng], maxresources: {vcore: 5}}], queues: [{name: a, limits: [
 		{groups: [web], maxresources: {vcore: 1}}, {groups: [ml], maxresources: {vcore: 2}}, {groups: ["*"], maxresources: {vcore: 3}}]}]}`))
 	r.node("n", 99)
-	member := func(id string, groups ...string) ledger.Claim {
-		return ledger.Claim{ID: id, Queue: "root.dept.a", User: id, Groups: groups}
+	member := func(id string, groups ...string) ledger.Submission {
+		return ledger.Submission{ID: id, Queue: "root.dept.a", User: id, Groups: groups}
 	}
 	r.submit(member("both", "ml", "web"), 9) // The first in the configuration decides.
 	r.submit(member("eng", "eng"), 2)        // The leaf's wildcard beats a name higher up,
@@ -298,21 +292,16 @@ func TestUsageByPool(t *testing.T) {
 	r.Apply(r.now, core.NodeSet{Node: &node.Spec{Name: "f", Capacity: size(2, 64), Labels: map[string]string{"kind": "fast"}}})
 	r.submit(in("j", "root.a"), 4)
 	r.expect("j-0@f j-1@f j-2")
-	leaf := r.Queues().Children[0]
-	books := r.Books()
-	for owner, usage := range map[string]*queue.Usage{
-		"queue": &r.app("j").Seat.Leaf.Usage, "user": &books.Tree.Users["j"].Usage, "application": &r.app("j").Usage,
-	} {
-		var got []string
-		for pool, name := range books.Tree.Pools {
-			got = append(got, fmt.Sprintf("%s: %s used, %s pending", name, books.Names.List(usage.In(queue.Used, pool)), books.Names.List(usage.In(queue.Pending, pool))))
-		}
-		if want := []string{"default: memory=1Gi,vcore=1 used,  pending", "fast: memory=2Gi,vcore=2 used, memory=1Gi,vcore=1 pending"}; !slices.Equal(got, want) {
-			t.Errorf("the %s has %q", owner, got)
-		}
+	leaf := r.Inspect().Tree().Root().Children[0]
+	var got []string
+	for _, in := range leaf.Pools {
+		got = append(got, fmt.Sprintf("%s used, %s pending", in.Used, in.Pending))
 	}
-	if got := leaf.Pools["fast"].Used.String(); got != "memory=2Gi,vcore=2" {
-		t.Errorf("the view of the pool has %s", got)
+	if want := []string{"memory=1Gi,vcore=1 used,  pending", "memory=2Gi,vcore=2 used, memory=1Gi,vcore=1 pending"}; !slices.Equal(got, want) {
+		t.Errorf("the queue has %q", got)
+	}
+	if got := fmt.Sprint(r.app("j").UsedIn); got != "[memory=1Gi,vcore=1 memory=2Gi,vcore=2]" {
+		t.Errorf("the application has %s", got)
 	}
 	if leaf.Used.String() != "memory=3Gi,vcore=3" {
 		t.Errorf("the total is %s", leaf.Used)
@@ -326,7 +315,7 @@ func TestTheIndexVisitsFewNodes(t *testing.T) {
 			r.node(fmt.Sprint("n", i), 2)
 		}
 		r.submit(in("j", "root.a"), 1100)
-		if started, visited := len(r.step())+len(r.step()), r.Counts().NodesVisited; started != 1000 || visited > 1100 {
+		if started, visited := len(r.step())+len(r.step()), r.Inspect().Counts().NodesVisited; started != 1000 || visited > 1100 {
 			t.Errorf("%s: %d pods started after %d visits", policy, started, visited)
 		}
 	}

@@ -1,9 +1,12 @@
 package core
 
 import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
@@ -14,23 +17,93 @@ type Event interface{ apply(*Engine) }
 // PodSet says that a pod is new or has changed.
 type PodSet struct{ Pod *ledger.PodSpec }
 
+func (v PodSet) apply(e *Engine) { e.setPod(v.Pod) }
+
+func (e *Engine) setPod(spec *ledger.PodSpec) {
+	if spec.Foreign && spec.Node == "" {
+		return
+	}
+	p := e.ledger.Pod(spec.UID)
+	var before *ledger.PodSpec
+	if p != nil {
+		before = p.Spec()
+	}
+	p = e.ledger.Record(p, spec, e.applications.For(p, spec))
+	e.gangs.Enrol(p, before)
+	e.applications.Described(p)
+}
+
 // PodGone says that a pod has finished or was deleted.
 type PodGone struct{ UID string }
+
+func (v PodGone) apply(e *Engine) {
+	if p := e.ledger.Pod(v.UID); p != nil && !p.Spec().StandIn {
+		e.gangs.Leave(p)
+		e.ledger.Remove(p)
+	}
+}
+
+// GangSet declares a gang that needs no pod to exist. Each of its roles has a template, and some role a minimum.
+type GangSet struct{ Gang *ledger.GangSpec }
+
+func (v GangSet) apply(e *Engine) {
+	first := v.Gang.StandIn("", v.Gang.Declaration.Roles[0].Template)
+	e.gangs.Declare(e.applications.For(nil, first), v.Gang)
+}
+
+// GangGone undoes a GangSet.
+type GangGone struct{ Gang *ledger.GangSpec }
+
+func (v GangGone) apply(e *Engine) {
+	e.gangs.Withdraw(e.ledger.Application(v.Gang.Namespace, v.Gang.Submission.ID), v.Gang.Key)
+}
 
 // NodeSet says that a node is new or has changed.
 type NodeSet struct{ Node *node.Spec }
 
+func (v NodeSet) apply(e *Engine) {
+	n := e.ledger.SetNode(v.Node)
+	e.backlog.Gained(n)
+	e.gangs.CheckHolds(n)
+	e.reservations.Changed()
+	e.reclaimer.Changed()
+}
+
 // NodeGone says that a node was deleted. Its pods stay counted until they go.
 type NodeGone struct{ Name string }
+
+func (v NodeGone) apply(e *Engine) {
+	if n := e.ledger.Nodes().Lookup(v.Name); n != nil {
+		e.ledger.RemoveNode(n)
+		e.gangs.CheckHolds(n)
+	}
+}
 
 // NamespaceSet gives a namespace's annotations.
 type NamespaceSet struct{ Namespace *queue.Namespace }
 
+func (v NamespaceSet) apply(e *Engine) { e.applications.SetNamespace(v.Namespace) }
+
 // NamespaceGone says that a namespace was deleted.
 type NamespaceGone struct{ Name string }
 
+func (v NamespaceGone) apply(e *Engine) { e.applications.RemoveNamespace(v.Name) }
+
 // Configured replaces the configuration.
 type Configured struct{ Config *queue.Config }
+
+func (v Configured) apply(e *Engine) {
+	e.reservations.EndAll()
+	e.ledger.Reconfigure(v.Config)
+	e.placer.Reset()
+	e.backlog.Reset()
+	e.preempter.Reset()
+	e.reclaimer.Reconfigured()
+	for _, n := range slices.Collect(e.ledger.Nodes().All()) {
+		e.gangs.CheckHolds(n)
+	}
+	e.applications.Reconfigured()
+}
 
 // Outcome is the answer to one member of a Start. While the answer is unclear,
 // none is given, and the pod keeps its room.
@@ -40,18 +113,42 @@ type Outcome struct {
 	Failure string // empty if the pod was bound
 }
 
+func (v Outcome) apply(e *Engine) {
+	p := e.binder.Awaiting(v.UID, v.Attempt)
+	switch {
+	case p == nil:
+	case v.Failure == "":
+		e.binder.Succeeded(p)
+	default:
+		e.binder.Failed(p, v.Failure, e.gangs.Retry)
+		e.gangs.BindFailed(p)
+	}
+}
+
 // GroupsFound is the answer to a Lookup.
 type GroupsFound struct {
-	Lookup
+	decision.Lookup
 	Groups  []string
 	Failure string // empty if the look-up worked
 }
 
-// BudgetSet says that a disruption budget is new or has changed.
-type BudgetSet struct{ Budget *preempt.Budget }
+func (v GroupsFound) apply(e *Engine) { e.applications.Found(v.Lookup, v.Groups, v.Failure) }
 
-// BudgetGone says that a disruption budget was deleted.
-type BudgetGone struct{ Namespace, Name string }
+// DisruptionBudgetSet says that a disruption budget is new or has changed.
+type DisruptionBudgetSet struct{ Budget *evict.DisruptionBudget }
+
+func (v DisruptionBudgetSet) apply(e *Engine) {
+	e.evictor.SetBudget(v.Budget)
+	e.reclaimer.Changed()
+}
+
+// DisruptionBudgetGone says that a disruption budget was deleted.
+type DisruptionBudgetGone struct{ Namespace, Name string }
+
+func (v DisruptionBudgetGone) apply(e *Engine) {
+	e.evictor.RemoveBudget(v.Namespace, v.Name)
+	e.reclaimer.Changed()
+}
 
 // Spared says that a victim of an Evict for a preemption stays.
 type Spared struct {
@@ -62,46 +159,4 @@ type Spared struct {
 	Budget  bool // the refusal is a disruption budget's
 }
 
-func (v PodSet) apply(e *Engine) { e.setPod(v.Pod) }
-
-func (v PodGone) apply(e *Engine) {
-	if p := e.ledger.Pod(v.UID); p != nil && !p.Spec.StandIn {
-		e.removePod(p)
-	}
-}
-
-func (v NodeSet) apply(e *Engine) {
-	n := e.ledger.SetNode(v.Node)
-	e.backlog.Gained(n)
-	e.checkHolds(n)
-	e.reserving.changes++
-	e.claimsChanged(nil)
-}
-
-func (v NodeGone) apply(e *Engine) {
-	if n := e.ledger.Nodes.Lookup(v.Name); n != nil {
-		e.removeNode(n)
-	}
-}
-
-func (v NamespaceSet) apply(e *Engine) { e.setNamespace(v.Namespace) }
-
-func (v NamespaceGone) apply(e *Engine) { delete(e.namespaces, v.Name) }
-
-func (v Configured) apply(e *Engine) { e.reconfigure(v.Config) }
-
-func (v Outcome) apply(e *Engine) { e.concludeBind(v) }
-
-func (v GroupsFound) apply(e *Engine) { e.foundGroups(v) }
-
-func (v BudgetSet) apply(e *Engine) {
-	e.preempting.facts.Budgets.Set(v.Budget)
-	e.claimsChanged(nil)
-}
-
-func (v BudgetGone) apply(e *Engine) {
-	e.preempting.facts.Budgets.Remove(v.Namespace, v.Name)
-	e.claimsChanged(nil)
-}
-
-func (v Spared) apply(e *Engine) { e.spared(v) }
+func (v Spared) apply(e *Engine) { e.reclaimer.Spared(v.UID, v.Refusal != "", v.Budget) }

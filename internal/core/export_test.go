@@ -7,7 +7,7 @@ import (
 
 // PendingPriorities lists the priority of each pod that waits in a leaf, in order.
 func (e *Engine) PendingPriorities(path string) []int32 {
-	return histogram(e.ledger.Tree.Lookup(path).Priorities)
+	return histogram(e.ledger.Tree().Lookup(path).Priorities)
 }
 
 // PlayModel plays the model's random history for a seed, and returns a line for each decision.

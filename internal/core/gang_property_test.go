@@ -15,7 +15,7 @@ import (
 func drawBounded(t *rapid.T, mostPods int) *job {
 	bound := time.Duration(rapid.IntRange(1, 20).Draw(t, "bound")) * time.Minute
 	return &job{
-		pod:  ledger.PodSpec{Request: amounts(pick[int64](t, "vcore", 1, 2, 4), pick[int64](t, "gpu", 0, 0, 1)), Bound: bound, Enforced: true},
+		pod:  ledger.PodSpec{Request: amounts(pick[int64](t, "vcore", 1, 2, 4), pick[int64](t, "gpu", 0, 0, 1)), MaxRuntime: bound, Enforced: true},
 		pods: rapid.IntRange(1, mostPods).Draw(t, "pods"), runs: bound / pick[time.Duration](t, "early", 1, 1, 2, 5),
 	}
 }
@@ -41,7 +41,7 @@ func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
 		for range rapid.IntRange(5, 25).Draw(t, "jobs") {
 			j := drawBounded(t, 6)
 			if rapid.IntRange(0, 7).Draw(t, "unbounded") == 7 {
-				j.pod.Bound = 0
+				j.pod.MaxRuntime = 0
 			}
 			jobs = append(jobs, c.submit(j, "root.q", pick(t, "topology", "", "", "rack")))
 			c.run(pick(t, "gap", time.Second, time.Second, 3*time.Minute))
@@ -53,7 +53,7 @@ func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
 				continue
 			}
 			if promises++; j.began.IsZero() || j.began.UnixMicro() > j.promised {
-				t.Fatalf("%s was promised %v, and began %v", j.pod.Claim.ID, time.UnixMicro(j.promised), j.began)
+				t.Fatalf("%s was promised %v, and began %v", j.pod.Submission.ID, time.UnixMicro(j.promised), j.began)
 			}
 			overtaken += oneIf(i+1 < len(jobs) && jobs[i+1].began.Before(j.began))
 		}
@@ -76,7 +76,7 @@ func TestAStreamOfSmallJobsStarvesNoGang(t *testing.T) {
 			small()
 		}
 		c.run(time.Second)
-		gang := c.submit(&job{pod: ledger.PodSpec{Request: amounts(4, 2)}, pods: rapid.IntRange(2, c.ledger.Nodes.Len()).Draw(t, "members")}, "root.q", "")
+		gang := c.submit(&job{pod: ledger.PodSpec{Request: amounts(4, 2)}, pods: rapid.IntRange(2, c.ledger.Nodes().Len()).Draw(t, "members")}, "root.q", "")
 		// The twelve before it may run one after another.
 		for end := c.now.Add(12 * 20 * time.Minute); gang.began.IsZero(); small() {
 			if c.run(time.Minute); c.now.After(end) {

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 )
 
 // ghost is an application that is removed while its bind is in flight, beside one that waits.
 type ghost struct {
 	*rig
-	bind core.Member
+	bind decision.Member
 }
 
 func newGhost(t *testing.T) *ghost {
@@ -21,7 +22,7 @@ func newGhost(t *testing.T) *ghost {
 	g.submit(in("ghost", "root.a"), 2, priority(9))
 	g.submit(in("other", "root.a"), 3, priority(4))
 	decisions, _ := g.Step(g.now, 1)
-	g.bind = decisions[0].(*core.Start).Members[0]
+	g.bind = decisions[0].(*decision.Start).Members[0]
 	return g
 }
 
@@ -89,15 +90,15 @@ func TestANodeThatKeepsRefusingIsTriedLastAndNeverClosed(t *testing.T) {
 	r.submit(in("busy", "root.a"), 1, func(s *ledger.PodSpec) { s.Node = "good" })
 	r.submit(in("first", "root.a"), 3)
 	decisions, _ := r.Step(r.now, 3)
-	for _, decision := range decisions {
-		m := decision.(*core.Start).Members[0]
+	for _, d := range decisions {
+		m := d.(*decision.Start).Members[0]
 		r.Apply(r.now, core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt, Failure: "refused by " + m.Node})
 	}
 	r.end("first-0", "first-1", "first-2")
 	r.submit(in("next", "root.a"), 1)
 	r.expect("next-0@good")
 	r.submit(in("spill", "root.a"), 1)
-	if decisions, _ = r.Step(r.now, 1); decisions[0].(*core.Start).Members[0].Node != "bad" {
+	if decisions, _ = r.Step(r.now, 1); decisions[0].(*decision.Start).Members[0].Node != "bad" {
 		t.Fatal("the node is closed")
 	}
 	r.end("next-0", "spill-0")

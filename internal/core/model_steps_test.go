@@ -13,11 +13,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/evict"
+	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place/placetest"
-	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -32,7 +34,7 @@ var (
 // rarePaths must each be reached, or the seeds have stopped testing them.
 var rarePaths = []string{
 	"rollback", "ghost rollback", "late outcome", "outcome after the watch", "hold", "hold taken", "hold expired", "hold after a restart",
-	"gang started", "witness", "lent room", "preemption", "preemptor started", "preemption abandoned", "victim spared", "budget broken",
+	"gang started", "marked", "lent room", "preemption", "preemptor started", "preemption abandoned", "victim spared", "budget broken",
 	"observed", "whole gang evicted", "node returned", string(reason.GangHalfStarted), string(reason.GangTimedOut), string(reason.Overran), string(reason.QuotaLowered),
 }
 
@@ -122,7 +124,7 @@ func (m *model) step(check bool) {
 	quiet := m.decide(window)
 	for rounds := 0; window == 100 && !quiet; rounds++ {
 		if quiet = m.decide(window); rounds == 100 {
-			m.fail("the engine does not come to rest, after %d units of work", m.engine.work)
+			m.fail("the engine does not come to rest, after %d units of work", m.engine.work.Done())
 		}
 	}
 	if check {
@@ -137,17 +139,17 @@ func (m *model) step(check bool) {
 func (m *model) decide(window int) bool {
 	books := m.engine.ledger
 	standIns := map[string]int{}
-	held, live, holds := map[string]bool{}, map[string]bool{}, books.StandIns
-	for _, p := range books.Pods {
-		if p.State == ledger.Held {
-			held[p.Spec.UID] = true
+	held, live, holds := map[string]bool{}, map[string]bool{}, books.Counts().StandIns
+	for _, p := range books.Pods() {
+		if p.State() == ledger.Held {
+			held[p.Spec().UID] = true
 		}
-		if p.Part != nil {
-			id, life := p.Spec.Claim.ID, lifeOf(p.Part.Gang)
-			held[id] = held[id] || p.State == ledger.Held
-			live[id] = live[id] || p.State >= ledger.Binding && p.State != ledger.Leaving || p.Part.Gang.Phase >= ledger.Started || life.again || !p.Spec.StandIn && p.Spec.Member.Formed
-			standIns[id] += oneIf(p.Spec.StandIn)
-			m.count("hold expired", p.Spec.StandIn && life.timer.Pending() && !life.timer.At().After(m.now))
+		if member := m.engine.gangs.MemberOf(p); member != nil {
+			id, g := p.Spec().Submission.ID, member.Gang()
+			held[id] = held[id] || p.State() == ledger.Held
+			live[id] = live[id] || p.State() >= ledger.Binding && p.State() != ledger.Leaving || g.Phase() >= gang.Started || g.HasRun() || !p.Spec().StandIn && p.Spec().Member.Formed
+			standIns[id] += oneIf(p.Spec().StandIn)
+			m.count("hold expired", p.Spec().StandIn && g.Phase() == gang.Overdue)
 		}
 	}
 	for id, at := range m.trouble {
@@ -155,36 +157,36 @@ func (m *model) decide(window int) bool {
 			m.trouble[id] = m.now
 		}
 	}
-	handovers := slices.Clone(m.engine.handovers.all)
+	preemptors := slices.Collect(m.engine.reclaimer.Awaiting())
 	decisions, wake := m.engine.Step(m.now, window)
 	m.checkWindow(decisions, window)
-	m.count("hold", books.StandIns > holds)
-	for _, h := range handovers {
-		m.count("preemption abandoned", !slices.Contains(m.engine.handovers.all, h) && h.members[0].State <= ledger.Waiting)
+	m.count("hold", books.Counts().StandIns > holds)
+	for _, p := range preemptors {
+		m.count("preemption abandoned", p.State() == ledger.Waiting)
 	}
-	for _, decision := range decisions {
-		m.record(decision)
-		switch decision := decision.(type) {
-		case *Start:
-			first := decision.Members[0].Pod
-			for _, member := range decision.Members {
+	for _, d := range decisions {
+		m.record(d)
+		switch d := d.(type) {
+		case *decision.Start:
+			first := d.Members[0].Pod
+			for _, member := range d.Members {
 				m.enterBind(member)
 			}
 			m.count("preemptor started", held[first.UID])
-			m.count("hold taken", held[first.Claim.ID] && !held[first.UID])
-			m.checkStart(decision, held[first.UID] || first.Member != nil && (held[first.Claim.ID] || books.StandIns > 0))
-			if first.Member != nil && !live[first.Claim.ID] {
-				live[first.Claim.ID] = true
-				m.checkWhole(decision, standIns[first.Claim.ID])
+			m.count("hold taken", held[first.Submission.ID] && !held[first.UID])
+			m.checkStart(d, held[first.UID] || first.Member != nil && (held[first.Submission.ID] || books.Counts().StandIns > 0))
+			if first.Member != nil && !live[first.Submission.ID] {
+				live[first.Submission.ID] = true
+				m.checkWhole(d, standIns[first.Submission.ID])
 			}
-		case *Evict:
-			m.enterEviction(decision)
-		case Fail:
-			m.count(string(decision.Why.Kind), true)
-			m.pod(decision.Pod.UID).doomed = true
-		case Witness:
-			m.count("witness", true)
-			defer m.change(m.pod(decision.Pod.UID), func(spec *ledger.PodSpec) {
+		case *decision.Evict:
+			m.enterEviction(d)
+		case decision.Fail:
+			m.count(string(d.Why.Kind), true)
+			m.pod(d.Pod.UID).doomed = true
+		case decision.MarkFormed:
+			m.count("marked", true)
+			defer m.change(m.pod(d.Pod.UID), func(spec *ledger.PodSpec) {
 				member := *spec.Member
 				member.Formed, spec.Member = true, &member
 			})
@@ -194,9 +196,9 @@ func (m *model) decide(window int) bool {
 }
 
 // checkWindow says that a step starts a gang only while the window has room.
-func (m *model) checkWindow(decisions []Decision, window int) {
+func (m *model) checkWindow(decisions []decision.Decision, window int) {
 	for _, d := range decisions {
-		if start, ok := d.(*Start); ok {
+		if start, ok := d.(*decision.Start); ok {
 			if window <= 0 {
 				m.fail("%s starts, and the window is full", start.Members[0].Pod.Name)
 			}
@@ -207,19 +209,19 @@ func (m *model) checkWindow(decisions []Decision, window int) {
 
 func (m *model) count(path string, reached bool) { m.reached[path] += oneIf(reached) }
 
-func (m *model) enterBind(member Member) {
+func (m *model) enterBind(member decision.Member) {
 	p := m.pod(member.Pod.UID)
 	if p == nil || p.node != "" || p.doomed {
 		m.fail("%s is bound, and does not wait", member.Pod.Name)
 	}
-	p.node, p.attempt, m.trouble[p.spec.Claim.ID] = member.Node, member.Attempt, m.now
+	p.node, p.attempt, m.trouble[p.spec.Submission.ID] = member.Node, member.Attempt, m.now
 	m.binds = append(m.binds[max(0, len(m.binds)-31):], member)
-	m.count("lent room", m.engine.ledger.Pod(p.spec.UID).LentBy != "")
+	m.count("lent room", m.engine.reservations.LenderOf(m.engine.ledger.Pod(p.spec.UID)) != "")
 }
 
 // checkWhole says that the first plan of a gang has its minimum, in pods and holds. It may have had the holds since its preemption.
-func (m *model) checkWhole(start *Start, hadHolds int) {
-	id := start.Members[0].Pod.Claim.ID
+func (m *model) checkWhole(start *decision.Start, hadHolds int) {
+	id := start.Members[0].Pod.Submission.ID
 	pods, declared := m.members(id)
 	if declared == nil {
 		return
@@ -227,10 +229,10 @@ func (m *model) checkWhole(start *Start, hadHolds int) {
 	m.count("gang started", true)
 	placed := 0
 	for _, l := range m.lines() {
-		placed += oneIf(l.spec.StandIn && l.node != "" && l.spec.Claim.ID == id)
+		placed += oneIf(l.spec.StandIn && l.node != "" && l.spec.Submission.ID == id)
 	}
 	// A later decision of the same step may have preempted a hold.
-	if role := m.engine.ledger.Pod(pods[0].spec.UID).Part.Gang.Roles; max(placed, hadHolds)+len(start.Members) < declared.Minimum() && !forfeited(role) {
+	if role := m.engine.gangs.MemberOf(m.engine.ledger.Pod(pods[0].spec.UID)).Gang().Roles(); max(placed, hadHolds)+len(start.Members) < declared.Minimum() && !forfeited(role, len(start.Members)) {
 		m.fail("gang %s starts with %d pods and %d holds, of %d", id, len(start.Members), placed, declared.Minimum())
 	}
 	for _, member := range start.Members {
@@ -240,11 +242,15 @@ func (m *model) checkWhole(start *Start, hadHolds int) {
 	}
 }
 
-func forfeited(roles []*ledger.Places) bool {
-	return slices.ContainsFunc(roles, func(role *ledger.Places) bool { return role.Ran > 0 })
+// forfeited reports that more of a gang's minimum is accounted for than the pods that have started.
+func forfeited(roles []*gang.Role, started int) bool {
+	for _, role := range roles {
+		started -= role.Taken()
+	}
+	return started < 0
 }
 
-func (m *model) enterEviction(evict *Evict) {
+func (m *model) enterEviction(evict *decision.Evict) {
 	if evict.Observed != m.config.Preemption.ObserveOnly {
 		m.fail("observeonly is %t, and an eviction for %s says otherwise", m.config.Preemption.ObserveOnly, evict.Why.Kind)
 	}
@@ -267,10 +273,10 @@ func (m *model) enterEviction(evict *Evict) {
 	}
 	for _, v := range evict.Victims {
 		if member := v.Pod.Member; member != nil && member.Declares != nil && member.Declares.Indivisible {
-			pods, _ := m.members(v.Pod.Claim.ID)
+			pods, _ := m.members(v.Pod.Submission.ID)
 			left := len(slices.DeleteFunc(pods, func(p *modelPod) bool { return p.node == "" }))
 			if m.count("whole gang evicted", left == 0); left > 0 && left < member.Declares.Minimum() {
-				m.fail("gang %s is left with %d pods", v.Pod.Claim.ID, left)
+				m.fail("gang %s is left with %d pods", v.Pod.Submission.ID, left)
 			}
 		}
 	}
@@ -288,8 +294,8 @@ func (m *model) template(prefix string) ledger.PodSpec {
 	app := m.dice(len(modelLeaves) + 2)
 	spec := ledger.PodSpec{
 		Namespace: "ns", Request: m.size(1), Priority: roll[int32](m.dice, 0, 0, 5), Grace: 5 * time.Second,
-		Claim: ledger.Claim{ID: prefix + strconv.Itoa(app), Queue: modelLeaves[app%len(modelLeaves)], User: []string{"ann", "bob", "cy"}[app%3]},
-		Bound: roll(m.dice, 0, 0, 20*time.Second, 10*time.Minute), Enforced: m.dice(2) == 1,
+		Submission: ledger.Submission{ID: prefix + strconv.Itoa(app), Queue: modelLeaves[app%len(modelLeaves)], User: []string{"ann", "bob", "cy"}[app%3]},
+		MaxRuntime: roll(m.dice, 0, 0, 20*time.Second, 10*time.Minute), Enforced: m.dice(2) == 1,
 	}
 	if m.dice(8) == 7 {
 		spec.Class.Peers = unique.Make("apart")
@@ -305,7 +311,7 @@ func (m *model) add(spec ledger.PodSpec, count int) {
 		pod.UID, pod.Name, pod.Created = "uid"+strconv.Itoa(m.made), "pod"+strconv.Itoa(m.made), m.now.UnixMicro()
 		m.pods = append(m.pods, &modelPod{spec: &pod, node: pod.Node})
 		if pod.Node != "" {
-			m.trouble[pod.Claim.ID] = time.Time{}
+			m.trouble[pod.Submission.ID] = time.Time{}
 		}
 		m.apply(PodSet{&pod})
 	}
@@ -321,7 +327,7 @@ func (m *model) addPods() {
 	case 10:
 		spec.Class.Pinned, spec.Daemon = roll(m.dice, nodeNames...), true
 	case 11:
-		spec.Reluctant = true
+		spec.OptedOut = true
 	}
 	m.add(spec, 1+m.dice(3))
 }
@@ -329,7 +335,7 @@ func (m *model) addPods() {
 // addGang adds a gang by size, or the driver of one with roles, unless its application has pods.
 func (m *model) addGang() {
 	spec := m.template("gang")
-	if slices.ContainsFunc(m.pods, func(p *modelPod) bool { return p.spec.Claim.ID == spec.Claim.ID }) {
+	if slices.ContainsFunc(m.pods, func(p *modelPod) bool { return p.spec.Submission.ID == spec.Submission.ID }) {
 		return
 	}
 	size := 2 + m.dice(3)
@@ -388,7 +394,7 @@ func (m *model) changePod() {
 			spec.Priority++
 		case 2: // Somebody else binds it.
 			if p.node == "" && !p.doomed {
-				spec.Node, m.trouble[spec.Claim.ID] = roll(m.dice, nodeNames...), time.Time{}
+				spec.Node, m.trouble[spec.Submission.ID] = roll(m.dice, nodeNames...), time.Time{}
 			}
 		case 3:
 			if spec.Node != "" && spec.Deleted == 0 {
@@ -414,7 +420,7 @@ func (m *model) endPod() {
 func (m *model) endApplication() {
 	if p := m.somePod(nil); p != nil {
 		for _, other := range slices.Clone(m.pods) {
-			if other.spec.Claim.ID == p.spec.Claim.ID {
+			if other.spec.Submission.ID == p.spec.Submission.ID {
 				m.remove(other)
 			}
 		}
@@ -451,7 +457,7 @@ func (m *model) answer(uid string, attempt uint64, fails bool) {
 		m.count("outcome after the watch", p.spec.Node != "")
 	case fails:
 		m.count("rollback", true)
-		p.node, p.attempt, p.failedAt, m.trouble[p.spec.Claim.ID] = "", 0, m.now, time.Time{}
+		p.node, p.attempt, p.failedAt, m.trouble[p.spec.Submission.ID] = "", 0, m.now, time.Time{}
 	default:
 		if p.attempt = 0; m.dice(4) > 0 {
 			m.change(p, func(spec *ledger.PodSpec) { spec.Node, spec.Began = p.node, m.now.UnixMicro() })
@@ -466,7 +472,7 @@ func (m *model) answerEvictions() {
 		case p == nil || luck == 9:
 		case luck == 8 && p.spec.Deleted == 0:
 			m.count("victim spared", true)
-			p.leaving, m.trouble[p.spec.Claim.ID] = false, time.Time{}
+			p.leaving, m.trouble[p.spec.Submission.ID] = false, time.Time{}
 			m.apply(Spared{UID: uid, Refusal: "refused", Budget: m.dice(2) == 1})
 		default:
 			m.remove(p)
@@ -485,7 +491,7 @@ func (m *model) setNode() {
 		Labels: map[string]string{"zone": roll(m.dice, "east", "west"), "pool": roll(m.dice, "", "", "", "fast")},
 	}
 	spec.Cordoned = m.dice(6) == 5
-	m.count("node returned", m.node(spec.Name) == nil && m.engine.ledger.Nodes.Lookup(spec.Name) != nil)
+	m.count("node returned", m.node(spec.Name) == nil && m.engine.ledger.Nodes().Lookup(spec.Name) != nil)
 	m.nodes = append(slices.DeleteFunc(m.nodes, func(n *node.Spec) bool { return n.Name == spec.Name }), spec)
 	m.apply(NodeSet{spec})
 }
@@ -498,7 +504,7 @@ func (m *model) removeNode() {
 
 func (m *model) setBudget() {
 	covered := roll(m.dice, modelLeaves...)
-	m.budget = BudgetSet{&preempt.Budget{Namespace: "ns", Allowed: m.dice(2), Covers: func(p *ledger.PodSpec) bool { return p.Claim.Queue != covered }}}
+	m.budget = DisruptionBudgetSet{&evict.DisruptionBudget{Namespace: "ns", Allowed: m.dice(2), Covers: func(p *ledger.PodSpec) bool { return p.Submission.Queue != covered }}}
 	m.apply(m.budget)
 }
 
@@ -534,7 +540,7 @@ func (m *model) restart() {
 		events = slices.Delete(events, at, at+1)
 	}
 	m.decide(100)
-	m.count("hold after a restart", m.engine.ledger.StandIns > 0)
+	m.count("hold after a restart", m.engine.ledger.Counts().StandIns > 0)
 }
 
 func (m *model) drawConfig() *queue.Config {

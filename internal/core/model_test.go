@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -27,7 +29,7 @@ type model struct {
 	nodes   []*node.Spec
 	pods    []*modelPod
 	budget  Event
-	binds   []Member             // that were asked for, so that outcomes may come late or twice
+	binds   []decision.Member    // that were asked for, so that outcomes may come late or twice
 	victims []string             // whose eviction has had no answer
 	trouble map[string]time.Time // when each application last began a start, or was set back in one; zero until the engine has stepped
 	made    int
@@ -65,7 +67,7 @@ func (s sum) within(room sum) bool {
 	return (s[0] == 0 || s[0] <= room[0]) && (s[1] == 0 || s[1] <= room[1]) && (s[2] == 0 || s[2] <= room[2])
 }
 
-func (m *model) read(v resource.Vector) sum { return sumOf(m.engine.ledger.Names.List(v)) }
+func (m *model) read(v resource.Vector) sum { return sumOf(m.engine.ledger.Names().List(v)) }
 
 func (m *model) pod(uid string) *modelPod {
 	if at := slices.IndexFunc(m.pods, func(p *modelPod) bool { return p.spec.UID == uid }); at >= 0 {
@@ -98,20 +100,20 @@ func (m *model) lines() []line {
 		record := m.engine.ledger.Pod(p.spec.UID)
 		if record == nil {
 			m.fail("pod %s is not on the books", p.spec.Name)
-		} else if record.State == ledger.Held && p.node == "" {
-			l.node, l.held = record.Node.Name, true
+		} else if record.State() == ledger.Held && p.node == "" {
+			l.node, l.held = record.Node().Name, true
 		}
 		lines = append(lines, l)
 	}
-	for _, p := range m.engine.ledger.Pods {
-		if p.Spec.StandIn && p.Node != nil {
-			lines = append(lines, line{spec: p.Spec, node: p.Node.Name, held: true})
-		} else if p.Spec.StandIn {
-			lines = append(lines, line{spec: p.Spec})
+	for _, p := range m.engine.ledger.Pods() {
+		if p.Spec().StandIn && p.Node() != nil {
+			lines = append(lines, line{spec: p.Spec(), node: p.Node().Name, held: true})
+		} else if p.Spec().StandIn {
+			lines = append(lines, line{spec: p.Spec()})
 		}
 	}
-	if len(lines) != len(m.engine.ledger.Pods) {
-		m.fail("the books have %d records, and the cluster %d", len(m.engine.ledger.Pods), len(lines))
+	if len(lines) != len(m.engine.ledger.Pods()) {
+		m.fail("the books have %d records, and the cluster %d", len(m.engine.ledger.Pods()), len(lines))
 	}
 	return lines
 }
@@ -126,7 +128,7 @@ func total(lines []line, counts func(line) bool) (s sum) {
 }
 
 func (l line) under(path string) bool {
-	return !l.spec.Foreign && strings.HasPrefix(l.spec.Claim.Queue, path) // No name begins with another.
+	return !l.spec.Foreign && strings.HasPrefix(l.spec.Submission.Queue, path) // No name begins with another.
 }
 
 func (m *model) pool(name string) int {
@@ -170,12 +172,12 @@ func (m *model) compare() {
 	}
 	for _, name := range nodeNames {
 		var used resource.Vector
-		if n := books.Nodes.Lookup(name); n != nil {
+		if n := books.Nodes().Lookup(name); n != nil {
 			used = n.Used
 		}
 		expect("node "+name, used, func(l line) bool { return l.node == name })
 	}
-	for q := range books.Tree.All() {
+	for q := range books.Tree().All() {
 		owns := func(l line) bool { return l.under(q.Path) }
 		usage(q.Path, &q.Usage, owns)
 		if len(q.Children) == 0 {
@@ -184,19 +186,19 @@ func (m *model) compare() {
 			priorities(q.Path, nil, q.Priority(), owns)
 		}
 	}
-	for name, user := range books.Tree.Users {
-		usage(name, &user.Usage, func(l line) bool { return !l.spec.Foreign && l.spec.Claim.User == name })
+	for name, user := range books.Tree().Users {
+		usage(name, &user.Usage, func(l line) bool { return !l.spec.Foreign && l.spec.Submission.User == name })
 	}
-	for _, a := range books.Applications {
-		owns := func(l line) bool { return !l.spec.Foreign && l.spec.Claim.ID == a.ID }
-		usage(a.Name, &a.Usage, owns)
-		priorities(a.Name, histogram(a.Priorities), a.Priorities.Highest(), owns)
+	for _, a := range books.Applications() {
+		owns := func(l line) bool { return !l.spec.Foreign && l.spec.Submission.ID == a.ID() }
+		usage(a.Name(), a.Usage(), owns)
+		priorities(a.Name(), histogram(a.Priorities()), a.Priorities().Highest(), owns)
 	}
 }
 
 // limits returns the absolute bounds on vcore that a pod is under, each with what counts against it.
 func (m *model) limits(spec *ledger.PodSpec, each func(most int64, counts func(line) bool)) {
-	for q := range m.engine.ledger.Tree.All() {
+	for q := range m.engine.ledger.Tree().All() {
 		if !(line{spec: spec}).under(q.Path) {
 			continue
 		}
@@ -204,13 +206,13 @@ func (m *model) limits(spec *ledger.PodSpec, each func(most int64, counts func(l
 			each(most.Amount, func(l line) bool { return l.under(q.Path) })
 		}
 		for _, limit := range q.Spec.Limits {
-			each(limit.MaxResources[0].Value, func(l line) bool { return l.under(q.Path) && l.spec.Claim.User == spec.Claim.User })
+			each(limit.MaxResources[0].Value, func(l line) bool { return l.under(q.Path) && l.spec.Submission.User == spec.Submission.User })
 		}
 	}
 }
 
 // checkStart holds a decision that the model has just entered to its nodes, its limits and its gang.
-func (m *model) checkStart(start *Start, wasHeld bool) {
+func (m *model) checkStart(start *decision.Start, wasHeld bool) {
 	first := start.Members[0].Pod
 	for _, member := range start.Members {
 		n, asked := m.node(member.Node), sumOf(member.Pod.Request)
@@ -247,7 +249,7 @@ func (m *model) checkStart(start *Start, wasHeld bool) {
 // members returns the pods of an application that are not leaving, and its declaration if one of them has it.
 func (m *model) members(id string) (pods []*modelPod, declared *ledger.Declaration) {
 	for _, p := range m.pods {
-		if p.spec.Member != nil && p.spec.Claim.ID == id && !p.leaving && !p.doomed {
+		if p.spec.Member != nil && p.spec.Submission.ID == id && !p.leaving && !p.doomed {
 			if pods = append(pods, p); p.spec.Member.Declares != nil {
 				declared = p.spec.Member.Declares
 			}
@@ -267,14 +269,14 @@ func (m *model) checkHolds(lines []line) {
 		}
 		// A preemptor's room is held while victims leave.
 		if slices.ContainsFunc(m.pods, func(p *modelPod) bool { return p.leaving }) &&
-			slices.ContainsFunc(lines, func(o line) bool { return o.held && !o.spec.StandIn && o.spec.Claim.ID == l.spec.Claim.ID }) {
+			slices.ContainsFunc(lines, func(o line) bool { return o.held && !o.spec.StandIn && o.spec.Submission.ID == l.spec.Submission.ID }) {
 			continue
 		}
-		pods, _ := m.members(l.spec.Claim.ID)
+		pods, _ := m.members(l.spec.Submission.ID)
 		if !l.spec.StandIn || !slices.ContainsFunc(pods, func(p *modelPod) bool { return p.node != "" }) {
 			m.fail("room is held for %s, whose gang has no pod on a node", l.spec.Name)
 		}
-		if m.now.Sub(m.trouble[l.spec.Claim.ID]) > modelTimeout {
+		if m.now.Sub(m.trouble[l.spec.Submission.ID]) > modelTimeout {
 			m.fail("%s is held past its time-out", l.spec.Name)
 		}
 	}
@@ -290,30 +292,30 @@ func (m *model) checkQuiet() {
 		if p.node != "" {
 			continue
 		}
-		if record.Told == nil {
+		if m.engine.explainer.Told(record) == nil {
 			m.fail("%s waits with no reason", p.spec.Name)
 		}
-		if record.State == ledger.Held {
+		if record.State() == ledger.Held {
 			continue
 		}
 		if count, tried := m.triedAs(p); tried && m.fits(lines, p.spec, count) {
-			m.fail("%s waits (%s), and %d such could start", p.spec.Name, record.Told, count)
+			m.fail("%s waits (%s), and %d such could start", p.spec.Name, m.engine.explainer.Told(record), count)
 		}
 	}
 }
 
 // triedAs returns how many pods like p must start together, where the model can tell.
 func (m *model) triedAs(p *modelPod) (int, bool) {
-	calm := func(p *modelPod) bool { return !p.doomed && m.now.Sub(p.failedAt) > longestBackoff }
+	calm := func(p *modelPod) bool { return !p.doomed && m.now.Sub(p.failedAt) > timer.LongestBackoff }
 	if p.spec.Member == nil {
 		return 1, calm(p)
 	}
-	pods, declared := m.members(p.spec.Claim.ID)
+	pods, declared := m.members(p.spec.Submission.ID)
 	if declared == nil || declared.Require != "" || len(declared.Roles) > 1 {
 		return 0, false
 	}
 	for _, other := range pods {
-		if !calm(other) || m.engine.ledger.Pod(other.spec.UID).State == ledger.Held || !slices.Equal(other.spec.Request, p.spec.Request) || other.spec.Class != p.spec.Class {
+		if !calm(other) || m.engine.ledger.Pod(other.spec.UID).State() == ledger.Held || !slices.Equal(other.spec.Request, p.spec.Request) || other.spec.Class != p.spec.Class {
 			return 0, false
 		}
 	}
@@ -326,11 +328,11 @@ func (m *model) triedAs(p *modelPod) (int, bool) {
 // fits reports whether some like pods fit, leaving all that the reservation could want.
 func (m *model) fits(lines []line, spec *ledger.PodSpec, count int) bool {
 	asked, promised, reserved := sumOf(spec.Request), int64(0), map[string]sum{}
-	if v := m.engine.placer.Reservation; v != nil {
-		for _, share := range v.Shares {
+	for _, v := range m.engine.reservations.All() {
+		for _, share := range v.Shares() {
 			reserved[share.Node.Name] = m.read(share.Need)
 		}
-		promised = m.read(v.Ask.Request)[0]
+		promised += m.read(v.Request().Ask.Request)[0]
 	}
 	allowed := true
 	m.limits(spec, func(most int64, counts func(line) bool) {
@@ -356,13 +358,13 @@ func (m *model) fits(lines []line, spec *ledger.PodSpec, count int) bool {
 
 func (m *model) String() string {
 	var text strings.Builder
-	for _, p := range m.engine.ledger.Pods {
-		fmt.Fprintf(&text, "%s of %s in %s: %v, state %d, told %v", p.Spec.Name, p.Spec.Claim.ID, p.Spec.Claim.Queue, p.Spec.Request, p.State, p.Told)
-		if p.Node != nil {
-			fmt.Fprintf(&text, ", on %s", p.Node.Name)
+	for _, p := range m.engine.ledger.Pods() {
+		fmt.Fprintf(&text, "%s of %s in %s: %v, state %d, told %v", p.Spec().Name, p.Spec().Submission.ID, p.Spec().Submission.Queue, p.Spec().Request, p.State(), m.engine.explainer.Told(p))
+		if p.Node() != nil {
+			fmt.Fprintf(&text, ", on %s", p.Node().Name)
 		}
-		if p.Part != nil {
-			fmt.Fprintf(&text, ", gang %v, counts %v", p.Part.Gang.Phase, p.Part.Counts)
+		if member := m.engine.gangs.MemberOf(p); member != nil {
+			fmt.Fprintf(&text, ", gang %v", member.Gang().Phase())
 		}
 		text.WriteString("\n")
 	}
@@ -373,28 +375,36 @@ func (m *model) String() string {
 }
 
 // record adds a decision to the transcript.
-func (m *model) record(d Decision) {
-	out := &m.transcript
-	fmt.Fprint(out, m.events, " ")
+func (m *model) record(d decision.Decision) { fmt.Fprintln(&m.transcript, m.events, describe(d)) }
+
+func describe(d decision.Decision) string {
+	out := &strings.Builder{}
 	switch d := d.(type) {
-	case *Start:
+	case *decision.Start:
 		fmt.Fprint(out, "start")
 		for _, member := range d.Members {
 			fmt.Fprintf(out, " %s@%s", member.Pod.Name, member.Node)
 		}
-	case *Evict:
+	case *decision.Evict:
 		fmt.Fprintf(out, "evict why=%s observed=%t", d.Why.Kind, d.Observed)
 		for _, victim := range d.Victims {
 			fmt.Fprintf(out, " %s force=%t", victim.Pod.Name, victim.Force)
 		}
-	case Fail:
+	case decision.Fail:
 		fmt.Fprint(out, "fail ", d.Pod.Name)
-	case Warn:
+	case decision.Warn:
 		fmt.Fprint(out, "warn ", d.Pod.Name)
-	case Witness:
+	case decision.MarkFormed:
 		fmt.Fprint(out, "mark ", d.Pod.Name)
-	case Lookup:
+	case decision.Lookup:
 		fmt.Fprint(out, "look up ", d.User)
 	}
-	out.WriteString("\n")
+	return out.String()
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }

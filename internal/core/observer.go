@@ -1,24 +1,45 @@
 package core
 
 import (
+	"errors"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/explain"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 )
 
-// Observer hears what the engine does, on the engine's goroutine. It sees no
-// trial, and must neither change nor call anything.
+// Observer hears what goes into the engine and what comes out, on the engine's goroutine. It may inspect the engine.
 type Observer interface {
 	// Applied follows each event.
 	Applied(now time.Time, event Event)
-	// Moved follows each move in the ledger, but those of a reload. The pod's
-	// record may already be some moves further.
-	Moved(now time.Time, change *ledger.Change)
 	// Decided comes before a decision is handed out.
-	Decided(now time.Time, decision Decision)
-	// Finished comes before an application leaves its queue and the ledger.
-	Finished(now time.Time, app *ledger.Application)
+	Decided(now time.Time, d decision.Decision)
 }
 
-// Observe sets the engine's one observer.
-func (e *Engine) Observe(observer Observer) { e.observer = observer }
+// Observe adds an observer.
+func (e *Engine) Observe(observer Observer) { e.observers = append(e.observers, observer) }
+
+// Listen adds a listener to the ledger's stream. The engine must not have been told of any pod yet.
+func (e *Engine) Listen(listener ledger.Listener) { e.ledger.Listen(listener) }
+
+// Inspect gives copies of the engine's state.
+func (e *Engine) Inspect() inspect.Inspector {
+	return inspect.New(e.ledger, e.placer, e.backlog, e.reservations, e.gangs, e.explainer)
+}
+
+// Explain returns the blocked pods whose reason has changed since they were last told. It must
+// follow a Step, and looks at every line, so call it now and then. It changes no decision.
+func (e *Engine) Explain() []explain.Wait { return e.explainer.Explain() }
+
+// Demands returns what autoscalers should see of members that do not exist yet, as of the last Explain.
+func (e *Engine) Demands() []explain.Demand { return e.explainer.Demands() }
+
+// Audit recomputes every total from the pods' records, and returns each difference.
+func (e *Engine) Audit() error { return errors.Join(e.ledger.Audit(), e.gangs.Audit()) }
+
+// AuditSlice goes on with an audit for about some pods' worth of work, and reports whether a round of it has ended.
+func (e *Engine) AuditSlice(auditor *ledger.Auditor, work int) ([]error, bool) {
+	return auditor.Audit(e.ledger, work)
+}

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -29,14 +30,14 @@ func TestALeafKeepsItsOrder(t *testing.T) {
 			used, highest, left := map[string]int64{}, map[string]int32{}, int64(most)
 			for _, p := range running {
 				if left -= vcore(p); policy == "fair" {
-					used[p.Claim.ID] += vcore(p)
+					used[p.Submission.ID] += vcore(p)
 				}
 			}
 			for _, p := range waiting {
-				highest[p.Claim.ID] = max(highest[p.Claim.ID], p.Priority)
+				highest[p.Submission.ID] = max(highest[p.Submission.ID], p.Priority)
 			}
 			slices.SortFunc(waiting, func(p, q *ledger.PodSpec) int {
-				a, b := p.Claim.ID, q.Claim.ID
+				a, b := p.Submission.ID, q.Submission.ID
 				return cmp.Or(cmp.Compare(highest[b], highest[a]), cmp.Compare(used[a], used[b]), cmp.Compare(submitted[a], submitted[b]),
 					cmp.Compare(a, b), cmp.Compare(q.Priority, p.Priority), p.CompareAge(q))
 			})
@@ -54,11 +55,11 @@ func TestALeafKeepsItsOrder(t *testing.T) {
 				name := fmt.Sprint("pod-", i, "-", round)
 				pod := &ledger.PodSpec{
 					UID: name, Name: name, Created: int64(round / 2), Priority: rapid.SampledFrom([]int32{0, 0, 0, 1}).Draw(random, "priority"),
-					Request: resource.List{{Name: resource.VCoreName, Value: int64(1+i%sizes) * 250}},
-					Claim:   ledger.Claim{ID: fmt.Sprint(app), Queue: "root.a", User: fmt.Sprint("user", app%2)},
+					Request:    resource.List{{Name: resource.VCoreName, Value: int64(1+i%sizes) * 250}},
+					Submission: ledger.Submission{ID: fmt.Sprint(app), Queue: "root.a", User: fmt.Sprint("user", app%2)},
 				}
-				if _, ok := submitted[pod.Claim.ID]; !ok {
-					submitted[pod.Claim.ID] = pod.Created
+				if _, ok := submitted[pod.Submission.ID]; !ok {
+					submitted[pod.Submission.ID] = pod.Created
 				}
 				waiting = append(waiting, pod)
 				r.Apply(r.now, core.PodSet{Pod: pod})
@@ -71,7 +72,7 @@ func TestALeafKeepsItsOrder(t *testing.T) {
 			for range rapid.IntRange(1, 30).Draw(random, "decisions") {
 				var got *ledger.PodSpec
 				if decisions, _ := r.Step(r.now, 1); len(decisions) > 0 {
-					got = decisions[0].(*core.Start).Members[0].Pod
+					got = decisions[0].(*decision.Start).Members[0].Pod
 				}
 				if want := first(); got != want {
 					random.Fatalf("started %+v, want %+v", got, want)

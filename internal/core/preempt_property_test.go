@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -61,7 +62,7 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 			c.addNode(withMemory(amounts(pick[int64](t, "vcore", 4, 8), pick[int64](t, "gpu", 0, 4)), 4), pick(t, "rack", "left", "right"))
 		}
 		var preemptors []string
-		c.onPlan = func(evict *Evict) {
+		c.onPlan = func(evict *decision.Evict) {
 			plans, several, preemptors = plans+1, several+oneIf(len(evict.Victims) > 1), append(preemptors, evict.For.UID)
 			c.checkNeeded(evict)
 		}
@@ -77,8 +78,8 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 			t.Fatal("the evictions do not stop")
 		}
 		for _, uid := range preemptors {
-			if p := c.ledger.Pod(uid); p != nil && p.State != ledger.Running {
-				t.Fatalf("others were evicted for %s, and it does not run", p.Spec.Name)
+			if p := c.ledger.Pod(uid); p != nil && p.State() != ledger.Running {
+				t.Fatalf("others were evicted for %s, and it does not run", p.Spec().Name)
 			}
 		}
 	})
@@ -89,16 +90,16 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 
 // checkNeeded says that with any one victim left in place, or any one gang of
 // them, the preemptor would pass a node's capacity or a queue's max.
-func (c *course) checkNeeded(evict *Evict) {
-	members := slices.DeleteFunc(slices.Clone(c.ledger.Pod(evict.For.UID).App.Pods), func(p *ledger.Pod) bool { return p.State != ledger.Held })
+func (c *course) checkNeeded(evict *decision.Evict) {
+	members := slices.DeleteFunc(slices.Clone(c.ledger.Pod(evict.For.UID).App().Pods()), func(p *ledger.Pod) bool { return p.State() != ledger.Held })
 	asked := evict.For.Request
 	for _, stays := range evict.Victims {
 		// over reports whether the pods that would remain in a place pass a bound in something that is asked for.
 		over := func(counts func(*ledger.Pod) bool, bound resource.List) bool {
 			return slices.ContainsFunc(bound, func(most resource.Amount) bool {
-				for _, p := range c.ledger.Pods {
-					if p.Node != nil && counts(p) && (p.State != ledger.Leaving || p.Spec.Claim.ID == stays.Pod.Claim.ID) {
-						amount, _ := p.Spec.Request.Get(most.Name)
+				for _, p := range c.ledger.Pods() {
+					if p.Node() != nil && counts(p) && (p.State() != ledger.Leaving || p.Spec().Submission.ID == stays.Pod.Submission.ID) {
+						amount, _ := p.Spec().Request.Get(most.Name)
 						most.Value -= amount
 					}
 				}
@@ -106,11 +107,13 @@ func (c *course) checkNeeded(evict *Evict) {
 				return need > 0 && most.Value < 0
 			})
 		}
-		full := func(n *node.Node) bool { return over(func(p *ledger.Pod) bool { return p.Node == n }, n.Spec.Capacity) }
-		needed := slices.ContainsFunc(members, func(p *ledger.Pod) bool { return full(p.Node) })
-		for q := members[0].Seat.Leaf; q != nil; q = q.Parent {
+		full := func(n *node.Node) bool {
+			return over(func(p *ledger.Pod) bool { return p.Node() == n }, n.Spec.Capacity)
+		}
+		needed := slices.ContainsFunc(members, func(p *ledger.Pod) bool { return full(p.Node()) })
+		for q := members[0].Seat().Leaf; q != nil; q = q.Parent {
 			if most, ok := q.Spec.Max.ByName["vcore"]; ok {
-				needed = needed || over(func(p *ledger.Pod) bool { return q.Holds(p.Seat.Leaf) }, resource.List{{Name: "vcore", Value: most.Amount}})
+				needed = needed || over(func(p *ledger.Pod) bool { return q.Contains(p.Seat().Leaf) }, resource.List{{Name: "vcore", Value: most.Amount}})
 			}
 		}
 		if !needed {
@@ -138,11 +141,11 @@ func TestEveryQueueGetsItsGuaranteeOrItsDemand(t *testing.T) {
 		}
 		c.run(time.Hour)
 		evictions += c.evictions
-		for q := range c.ledger.Tree.All() {
+		for q := range c.ledger.Tree().All() {
 			// A leaf with a guarantee of its own claims no more than that, whatever its parent has left.
 			var demand int64
-			for leaf := range c.ledger.Tree.All() {
-				if len(leaf.Children) == 0 && q.Holds(leaf) {
+			for leaf := range c.ledger.Tree().All() {
+				if len(leaf.Children) == 0 && q.Contains(leaf) {
 					wants := leaf.Usage.Total(queue.Used).At(resource.VCore) + leaf.Usage.Total(queue.Pending).At(resource.VCore)
 					if guarantor := leaf.Guarantor(0); guarantor != q && guarantor != nil {
 						wants = min(wants, guarantor.Guarantee.At(resource.VCore)/(size*1000)*size*1000)

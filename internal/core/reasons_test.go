@@ -12,12 +12,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/place/placetest"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -71,7 +73,7 @@ func TestReasonsAreTrue(t *testing.T) {
 	long(t)
 	reached := map[reason.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		l := &lifter{config: drawConfig(t), troubled: troubled{placetest.New(), map[reason.Kind]bool{reason.ClaimNotReady: true, reason.ConstraintError: true}}}
+		l := &lifter{config: new(world).drawConfig(t), troubled: troubled{placetest.New(), map[reason.Kind]bool{reason.ClaimNotReady: true, reason.ConstraintError: true}}}
 		l.config.Reservation, l.config.Preemption = queue.Reservation{}, queue.Preemption{}
 		if rapid.Bool().Draw(t, "shares") {
 			settings := &l.config.Root.Children[0].Settings
@@ -88,21 +90,21 @@ func TestReasonsAreTrue(t *testing.T) {
 			l.now = l.now.Add(pick(t, "time", 0, 0, 40*time.Second))
 		}
 		l.rest("")
-		waiting := slices.DeleteFunc(slices.Clone(l.engines[0].ledger.Pods), func(p *ledger.Pod) bool { return p.State > ledger.Held })
+		waiting := slices.DeleteFunc(slices.Clone(l.engines[0].ledger.Pods()), func(p *ledger.Pod) bool { return p.State() > ledger.Held || p.Spec().StandIn })
 		if len(waiting) == 0 {
 			return
 		}
 		for _, p := range []*ledger.Pod{pick(t, "pod", waiting...), pick(t, "another", waiting...), pick(t, "a third", waiting...)} {
-			for lifts := 0; p.State == ledger.Waiting || p.State == ledger.Held; lifts++ {
-				why := p.Told
+			for lifts := 0; p.State() == ledger.Waiting || p.State() == ledger.Held; lifts++ {
+				why := l.engines[0].explainer.Told(p)
 				if why == nil || lifts == 50 {
-					t.Fatalf("%s does not start, and is told %v", p.Spec.Name, why)
+					t.Fatalf("%s does not start, and is told %v", p.Spec().Name, why)
 				}
 				reached[why.Kind]++
 				l.lift(t, p, why)
 				// The next gang may reserve the same room.
-				if l.rest(""); p.State == ledger.Waiting && p.Told == why && why.Kind != reason.RoomReserved {
-					t.Fatalf("%s is still told %q, and that has been lifted", p.Spec.Name, why)
+				if l.rest(""); p.State() == ledger.Waiting && l.engines[0].explainer.Told(p) == why && why.Kind != reason.RoomReserved {
+					t.Fatalf("%s is still told %q, and that has been lifted", p.Spec().Name, why)
 				}
 			}
 		}
@@ -145,33 +147,33 @@ func (l *lifter) rest(failure string) {
 			e.Explain()
 			return
 		}
-		for _, decision := range decisions {
-			switch decision := decision.(type) {
-			case *Start:
-				for _, m := range decision.Members {
+		for _, d := range decisions {
+			switch d := d.(type) {
+			case *decision.Start:
+				for _, m := range d.Members {
 					l.apply(Outcome{m.Pod.UID, m.Attempt, failure})
 				}
-			case *Evict:
-				for _, v := range decision.Victims {
+			case *decision.Evict:
+				for _, v := range d.Victims {
 					l.victims = append(l.victims, v.Pod.UID)
 				}
-			case Lookup:
-				l.lookups = append(l.lookups, decision)
+			case decision.Lookup:
+				l.lookups = append(l.lookups, d)
 			}
 		}
 	}
 }
 
 func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
-	pod, e := *p.Spec, l.engines[0]
+	pod, e := *p.Spec(), l.engines[0]
 	switch why.Kind {
 	case reason.NoRoom:
 		l.addNodes(&pod)
 	case reason.RoomReserved:
-		if v := e.placer.Reservation; v == nil || v.Head.Seat.Leaf.Path != why.Queue {
+		if all := e.Inspect().Reservations(); len(all) == 0 || all[0].Queue != why.Queue {
 			t.Fatalf("%s is told %q, and there is no such reservation", pod.Name, why)
 		}
-		l.apply(PodGone{e.placer.Reservation.Head.Spec.UID})
+		l.apply(PodGone{e.Inspect().Reservations()[0].First.UID})
 	case reason.Preempting:
 		for _, uid := range l.victims {
 			l.apply(PodGone{uid})
@@ -190,7 +192,7 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 	case reason.ClaimNotReady, reason.ConstraintError, reason.BindFailed:
 		l.troubled.stops[why.Kind] = false
 		l.troubled.WakeAll()
-		l.now = l.now.Add(longestBackoff)
+		l.now = l.now.Add(timer.LongestBackoff)
 	default:
 		if why.Resource != "" && why.Kind != reason.UserShare && why.Used+why.Ahead+why.Need <= why.Limit {
 			t.Fatalf("%s is told %q, which does not add up", pod.Name, why)
@@ -205,7 +207,7 @@ func (l *lifter) addNodes(pod *ledger.PodSpec) {
 	plenty := resource.ListOf(map[string]int64{"pods": 1000, "vcore": 1e6, "memory": 1 << 42, "gpu": 1000})
 	if name := pod.Class.Pinned; name != "" {
 		spec := &node.Spec{Name: name, Capacity: plenty}
-		if n := l.engines[0].ledger.Nodes.Lookup(name); n != nil && n.Spec != nil {
+		if n := l.engines[0].ledger.Nodes().Lookup(name); n != nil && n.Spec != nil {
 			spec.Labels = n.Spec.Labels
 		}
 		l.apply(NodeSet{spec})
@@ -222,7 +224,7 @@ func (l *lifter) addNodes(pod *ledger.PodSpec) {
 // liftSetting takes the setting that a reason names out of the configuration.
 func (l *lifter) liftSetting(why *reason.Reason) {
 	spec := &queue.Spec{}
-	if q := l.engines[0].ledger.Tree.Lookup(why.Queue); q != nil {
+	if q := l.engines[0].ledger.Tree().Lookup(why.Queue); q != nil {
 		spec = q.Spec
 	}
 	switch settings := &spec.Settings; why.Kind {

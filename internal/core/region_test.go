@@ -9,6 +9,7 @@ import (
 	"unique"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -66,15 +67,15 @@ func TestARegionSavesTimeAndChangesNothing(t *testing.T) {
 		for i := range pods {
 			name, class := fmt.Sprint("pod-", i), ledger.Class{Peers: unique.Make(fmt.Sprint(i % len(regions)))}
 			e.Apply(now, core.PodSet{Pod: &ledger.PodSpec{
-				UID: name, Name: name, Created: int64(i), Request: size(1, 1), Class: class, Claim: ledger.Claim{ID: "job", User: "ann"}, Ref: regions[i%len(regions)],
+				UID: name, Name: name, Created: int64(i), Request: size(1, 1), Class: class, Submission: ledger.Submission{ID: "job", User: "ann"}, Ref: regions[i%len(regions)],
 			}})
 		}
 		fates = map[string]string{}
 		for wake := now; wake.Equal(now); {
-			var decisions []core.Decision
+			var decisions []decision.Decision
 			decisions, wake = e.Step(now, pods)
-			for _, decision := range decisions {
-				member := decision.(*core.Start).Members[0]
+			for _, d := range decisions {
+				member := d.(*decision.Start).Members[0]
 				fates[member.Pod.Name] = member.Node
 			}
 		}

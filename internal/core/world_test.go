@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -20,9 +21,11 @@ type world struct {
 	engines []*Engine
 	now     time.Time
 	pods    map[string]*ledger.PodSpec
-	binds   []Member // every bind that was asked for, so that outcomes may come late or twice
-	lookups []Lookup
+	binds   []decision.Member // every bind that was asked for, so that outcomes may come late or twice
+	lookups []decision.Lookup
 	made    int
+	// unreserved turns reservations off.
+	unreserved bool
 }
 
 func pick[T any](t *rapid.T, label string, choices ...T) T {
@@ -44,7 +47,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 		"add pods": w.addPods, "add more pods": w.addPods, "change a pod": w.changePod, "end a pod": w.endPod, "end another": w.endPod,
 		"answer a bind": w.answerBind, "set a node": w.setNode, "answer a look-up": w.answerLookup,
 		"remove a node": func(t *rapid.T) { w.apply(NodeGone{pick(t, "node", nodeNames...)}) },
-		"reload":        func(t *rapid.T) { w.apply(Configured{drawConfig(t)}) },
+		"reload":        func(t *rapid.T) { w.apply(Configured{w.drawConfig(t)}) },
 		"wait":          func(t *rapid.T) { w.now = w.now.Add(pick(t, "time", time.Second, 40*time.Second)) },
 		"annotate": func(t *rapid.T) {
 			w.apply(NamespaceSet{&queue.Namespace{Name: "x", Max: drawCapacity(t, false, true), MaxApplications: pick[int64](t, "apps", 0, 1)}})
@@ -73,7 +76,7 @@ func (w *world) setNode(t *rapid.T) {
 func (w *world) addPods(t *rapid.T) {
 	spec := ledger.PodSpec{
 		Namespace: pick(t, "namespace", "x", "y"), Request: drawList(t, 1), Priority: pick[int32](t, "priority", 0, 0, 5),
-		Claim: ledger.Claim{
+		Submission: ledger.Submission{
 			ID: pick(t, "app", "j", "k", "l", "m"), User: pick(t, "user", "ann", "bob"),
 			Queue:  pick(t, "queue", "root.a", "root.b", "root.a.a", "root.a.b", "root.b.a", "root.c.d", ""),
 			Groups: pick(t, "groups", nil, []string{"staff"}),
@@ -95,7 +98,14 @@ func (w *world) addPods(t *rapid.T) {
 		spec.Class.Nodes = unique.Make(pick(t, "zone", "zone:east", "zone:west", "zone:east?"))
 	case 8:
 		spec.Class.Peers = unique.Make("apart")
+	case 9, 10:
+		declared := &ledger.Declaration{Roles: []ledger.Role{{Min: pick(t, "size", 2, 3)}}, Indivisible: true, Timeout: time.Minute}
+		spec.Member = &ledger.Membership{Gang: fmt.Sprint(w.made), Declares: declared}
+	case 11:
+		roles := []ledger.Role{{Name: "first", Min: 1, Template: new(spec)}, {Name: "rest", Min: 2, Template: &ledger.PodSpec{Request: drawList(t, 1)}}}
+		spec.Member = &ledger.Membership{Gang: fmt.Sprint(w.made), Role: "first", Declares: &ledger.Declaration{Roles: roles, Timeout: time.Minute}}
 	}
+	spec.MaxRuntime = pick(t, "max runtime", 0, 0, time.Minute, 10*time.Minute)
 	for range rapid.IntRange(1, 5).Draw(t, "count") {
 		w.made++
 		pod := spec
@@ -124,9 +134,9 @@ func (w *world) changePod(t *rapid.T) {
 	case "priority":
 		pod.Priority++
 	case "queue":
-		pod.Claim.Queue = "root.b"
+		pod.Submission.Queue = "root.b"
 	case "application":
-		pod.Claim.ID = "k"
+		pod.Submission.ID = "k"
 	case "problem":
 		pod.Problem = pick(t, "problem", "", "it is odd")
 	case "bound":
@@ -172,12 +182,12 @@ func drawCapacity(t *rapid.T, weights, absolute bool) queue.Capacity {
 }
 
 // drawConfig draws trees that the loader would refuse too: the engine must keep its books under any.
-func drawConfig(t *rapid.T) *queue.Config {
+func (w *world) drawConfig(t *rapid.T) *queue.Config {
 	config := &queue.Config{
 		Root: drawQueue(t, "root", 0), Binpacking: rapid.Bool().Draw(t, "binpacking"),
 		Rules:       []queue.Rule{{Kind: queue.Provided, Create: rapid.Bool().Draw(t, "create")}, {Kind: queue.Tag, Value: queue.NamespaceTag, Create: true}}[:pick(t, "rules", 2, 1)],
-		Reservation: queue.Reservation{Disabled: true},
-		Preemption:  queue.Preemption{ObserveOnly: true},
+		Reservation: queue.Reservation{Disabled: w.unreserved},
+		Preemption:  queue.Preemption{Quota: rapid.Bool().Draw(t, "quota preemption")},
 		Resolver:    pick(t, "resolver", queue.OwnName, queue.OwnName, queue.OwnName, queue.LDAP),
 	}
 	if rapid.Bool().Draw(t, "pools") {
@@ -194,6 +204,8 @@ func drawQueue(t *rapid.T, name string, depth int) *queue.Spec {
 	settings := &spec.Settings
 	settings.ApplicationOrder = pick(t, "order", "", "fair", "fair-by-size")
 	settings.QueueOrder = pick(t, "queue order", "", "utilization", "priority-utilization")
+	settings.PreemptionDelay, settings.QuotaDelay = 5*time.Second, 10*time.Second
+	settings.Intraqueue = pick(t, "intraqueue", queue.NoIntraqueue, queue.ByPriority)
 	switch rapid.IntRange(0, 16).Draw(t, "oddity") {
 	case 1, 2:
 		spec.MaxApplications = 1

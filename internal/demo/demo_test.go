@@ -14,6 +14,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
@@ -34,8 +35,8 @@ func play(t *testing.T, text []byte, terminal bool) string {
 		}
 		ctx, stop := context.WithTimeout(t.Context(), 30*time.Second)
 		defer stop()
-		queues := func(ctx context.Context) (*core.QueueView, error) {
-			return scheduler.Inspect(ctx, s, (*core.Engine).Queues)
+		queues := func(ctx context.Context) (*inspect.Queue, error) {
+			return scheduler.Inspect(ctx, s, func(e *core.Engine) *inspect.Queue { return e.Inspect().Tree().Root() })
 		}
 		var group errgroup.Group
 		group.Go(func() error { return s.Run(ctx) })

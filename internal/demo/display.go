@@ -12,7 +12,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/text"
@@ -24,7 +24,7 @@ type Display struct {
 	// Terminal redraws one picture. Otherwise there is a plain line for each queue every second.
 	Terminal bool
 	URL      string // of the server
-	Queues   func(context.Context) (*core.QueueView, error)
+	Queues   func(context.Context) (*inspect.Queue, error)
 }
 
 // Show keeps the display current until the context ends.
@@ -66,11 +66,11 @@ func (d *Demo) Show(ctx context.Context, display Display) error {
 }
 
 // shown returns the leaves in use or with a guarantee, up to a screenful, and then root.
-func shown(root *core.QueueView) []*core.QueueView {
+func shown(root *inspect.Queue) []*inspect.Queue {
 	const most = 12
-	var busy, idle []*core.QueueView
-	var walk func(q *core.QueueView)
-	walk = func(q *core.QueueView) {
+	var busy, idle []*inspect.Queue
+	var walk func(q *inspect.Queue)
+	walk = func(q *inspect.Queue) {
 		for _, child := range q.Children {
 			switch {
 			case len(child.Children) > 0:
@@ -84,7 +84,7 @@ func shown(root *core.QueueView) []*core.QueueView {
 	}
 	walk(root)
 	leaves := append(busy, idle...)[:min(most, len(busy)+len(idle))]
-	slices.SortFunc(leaves, func(a, b *core.QueueView) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(leaves, func(a, b *inspect.Queue) int { return cmp.Compare(a.Path, b.Path) })
 	return append(leaves, root)
 }
 
@@ -95,7 +95,7 @@ func amount(list resource.List, name string) int64 {
 
 func cores(list resource.List) int64 { return amount(list, resource.VCoreName) / 1000 }
 
-func lines(root *core.QueueView, elapsed time.Duration) string {
+func lines(root *inspect.Queue, elapsed time.Duration) string {
 	var out strings.Builder
 	for _, q := range shown(root) {
 		fmt.Fprintf(&out, "seconds=%.0f queue=%s cores=%d guarantee=%d max=%d gpus=%d running=%d waiting=%d\n", elapsed.Seconds(), q.Path,
@@ -104,7 +104,7 @@ func lines(root *core.QueueView, elapsed time.Duration) string {
 	return out.String()
 }
 
-func table(root *core.QueueView) string {
+func table(root *inspect.Queue) string {
 	var queues text.Table
 	queues.Add("QUEUE", "CORES", "USED/OWN/MAX", "GPUS", "PODS", "WAIT")
 	for _, q := range shown(root) {
@@ -114,7 +114,7 @@ func table(root *core.QueueView) string {
 	return queues.String() + "\n█ used of its own guarantee   ▒ borrowed   ░ guaranteed and idle   · up to its max\n"
 }
 
-func bar(q *core.QueueView, cluster int64) string {
+func bar(q *inspect.Queue, cluster int64) string {
 	const width = 28
 	var cells strings.Builder
 	for i := range int64(width) {

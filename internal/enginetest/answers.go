@@ -6,32 +6,33 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 )
 
 // carryOut prints a decision, and answers it as the cluster would.
-func (c *Cluster) carryOut(d core.Decision) {
+func (c *Cluster) carryOut(d decision.Decision) {
 	switch d := d.(type) {
-	case *core.Start:
+	case *decision.Start:
 		c.start(d)
-	case *core.Evict:
+	case *decision.Evict:
 		c.evict(d)
-	case core.Fail:
+	case decision.Fail:
 		c.printf("fail %s: %s", d.Pod.Name, d.Why)
 		c.remove(c.pods[d.Pod.UID])
-	case core.Warn:
+	case decision.Warn:
 		c.printf("warn %s: %s", d.Pod.Name, d.Why)
-	case core.Witness:
+	case decision.MarkFormed:
 		c.change(c.pods[d.Pod.UID], func(spec *ledger.PodSpec) {
 			spec.Member = new(*spec.Member)
 			spec.Member.Formed = true
 		})
-	case core.Lookup:
+	case decision.Lookup:
 		c.apply(core.GroupsFound{Lookup: d, Groups: []string{d.User}})
 	}
 }
 
-func (c *Cluster) start(start *core.Start) {
+func (c *Cluster) start(start *decision.Start) {
 	var members []string
 	for _, m := range start.Members {
 		p := c.pods[m.Pod.UID]
@@ -53,7 +54,7 @@ func (c *Cluster) start(start *core.Start) {
 	c.printf("start %s", strings.Join(members, ", "))
 }
 
-func (c *Cluster) evict(evict *core.Evict) {
+func (c *Cluster) evict(evict *decision.Evict) {
 	var names []string
 	for _, v := range evict.Victims {
 		name := v.Pod.Name
@@ -66,7 +67,7 @@ func (c *Cluster) evict(evict *core.Evict) {
 	if evict.For != nil {
 		what += " for " + evict.For.Name
 	}
-	refused := slices.ContainsFunc(evict.Victims, func(v core.Victim) bool { return c.pods[v.Pod.UID].evictionFails })
+	refused := slices.ContainsFunc(evict.Victims, func(v decision.Victim) bool { return c.pods[v.Pod.UID].evictionFails })
 	switch {
 	case evict.Observed:
 		c.printf("would evict %s: %s", what, evict.Why)
@@ -79,7 +80,7 @@ func (c *Cluster) evict(evict *core.Evict) {
 	}
 }
 
-func (c *Cluster) spare(victims []core.Victim) {
+func (c *Cluster) spare(victims []decision.Victim) {
 	for _, v := range victims {
 		spared := core.Spared{UID: v.Pod.UID}
 		if c.pods[v.Pod.UID].evictionFails {
@@ -89,7 +90,7 @@ func (c *Cluster) spare(victims []core.Victim) {
 	}
 }
 
-func (c *Cluster) terminate(victims []core.Victim) {
+func (c *Cluster) terminate(victims []decision.Victim) {
 	for _, v := range victims {
 		p := c.pods[v.Pod.UID]
 		if p.evictionFails {

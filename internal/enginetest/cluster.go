@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place/placetest"
-	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
@@ -33,7 +33,7 @@ type Cluster struct {
 	config      *queue.Config
 	nodes       map[string]*node.Spec
 	pods        map[string]*pod
-	budgets     map[string]*preempt.Budget
+	budgets     map[string]*evict.DisruptionBudget
 
 	now, wake time.Time
 	made      int64
@@ -50,7 +50,7 @@ type pod struct {
 
 // NewCluster returns an empty cluster. It needs a configuration first.
 func NewCluster(t testing.TB) *Cluster {
-	return &Cluster{t: t, now: epoch, nodes: map[string]*node.Spec{}, pods: map[string]*pod{}, budgets: map[string]*preempt.Budget{}}
+	return &Cluster{t: t, now: epoch, nodes: map[string]*node.Spec{}, pods: map[string]*pod{}, budgets: map[string]*evict.DisruptionBudget{}}
 }
 
 func (c *Cluster) apply(event core.Event) { c.engine.Apply(c.now, event) }
@@ -74,7 +74,7 @@ func (c *Cluster) restart() {
 		c.apply(core.NodeSet{Node: c.nodes[name]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.budgets)) {
-		c.apply(core.BudgetSet{Budget: c.budgets[name]})
+		c.apply(core.DisruptionBudgetSet{Budget: c.budgets[name]})
 	}
 }
 

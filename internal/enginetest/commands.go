@@ -7,9 +7,9 @@ import (
 	"unique"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -81,11 +81,11 @@ func (c *Cluster) removeNodes(a *arguments) {
 
 func (c *Cluster) setBudget(a *arguments) {
 	app := a.name()
-	c.budgets[app] = &preempt.Budget{
+	c.budgets[app] = &evict.DisruptionBudget{
 		Namespace: namespace, Name: app, Allowed: a.number("allowed", 0),
-		Covers: func(spec *ledger.PodSpec) bool { return spec.Claim.ID == app },
+		Covers: func(spec *ledger.PodSpec) bool { return spec.Submission.ID == app },
 	}
-	c.apply(core.BudgetSet{Budget: c.budgets[app]})
+	c.apply(core.DisruptionBudgetSet{Budget: c.budgets[app]})
 }
 
 func (c *Cluster) addPods(a *arguments) {
@@ -107,23 +107,23 @@ func (c *Cluster) addPods(a *arguments) {
 
 func readPod(name string, a *arguments) *ledger.PodSpec {
 	spec := &ledger.PodSpec{
-		Namespace: namespace,
-		Claim:     ledger.Claim{ID: a.text("app", name), User: a.text("user", "ann")},
-		Request:   amounts(a.number("vcore", 1), a.number("gpu", 0)),
-		Priority:  int32(a.number("priority", 0)), //nolint:gosec // Scripts have small ones.
-		Grace:     a.duration("grace"),
-		Bound:     a.duration("max-runtime"),
-		Enforced:  a.flag("enforced"),
-		Driver:    a.flag("driver"),
-		Daemon:    a.flag("daemon"),
-		Foreign:   a.flag("foreign"),
-		Reluctant: a.flag("opted-out"),
-		Meek:      a.flag("never-preempts"),
-		Node:      a.text("on", ""),
-		Class:     ledger.Class{Pinned: a.text("only", "")},
+		Namespace:     namespace,
+		Submission:    ledger.Submission{ID: a.text("app", name), User: a.text("user", "ann")},
+		Request:       amounts(a.number("vcore", 1), a.number("gpu", 0)),
+		Priority:      int32(a.number("priority", 0)), //nolint:gosec // Scripts have small ones.
+		Grace:         a.duration("grace"),
+		MaxRuntime:    a.duration("max-runtime"),
+		Enforced:      a.flag("enforced"),
+		Driver:        a.flag("driver"),
+		Daemon:        a.flag("daemon"),
+		Foreign:       a.flag("foreign"),
+		OptedOut:      a.flag("opted-out"),
+		NeverPreempts: a.flag("never-preempts"),
+		Node:          a.text("on", ""),
+		Class:         ledger.Class{Pinned: a.text("only", "")},
 	}
 	if leaf := a.text("queue", ""); leaf != "" {
-		spec.Claim.Queue = "root." + leaf
+		spec.Submission.Queue = "root." + leaf
 	}
 	if selector := a.text("selector", ""); selector != "" {
 		key, value, _ := strings.Cut(selector, ":")

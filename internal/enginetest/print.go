@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 )
 
@@ -31,7 +31,7 @@ func (c *Cluster) takeOutput() string {
 
 func (c *Cluster) printReasons() {
 	waits := c.engine.Explain()
-	slices.SortFunc(waits, func(a, b core.Wait) int { return a.Pod.CompareAge(b.Pod) })
+	slices.SortFunc(waits, func(a, b explain.Wait) int { return a.Pod.CompareAge(b.Pod) })
 	for _, wait := range waits {
 		c.printf("%s waits: %s", wait.Pod.Name, wait.Reason)
 	}
@@ -39,9 +39,9 @@ func (c *Cluster) printReasons() {
 
 func (c *Cluster) printHolds() {
 	counts := map[string]int{}
-	for _, p := range c.engine.Books().Pods {
+	for _, p := range c.engine.Inspect().Pods().All() {
 		if p.State == ledger.Held {
-			counts[fmt.Sprintf("%s holds %s on %s", p.App.ID, p.Spec.Request, p.Node.Name)]++
+			counts[fmt.Sprintf("%s holds %s on %s", p.Application, p.Spec.Request, p.Node)]++
 		}
 	}
 	var lines []string
@@ -56,8 +56,10 @@ func (c *Cluster) printHolds() {
 
 func (c *Cluster) printGangs() {
 	var lines []string
-	for _, g := range c.engine.Books().Gangs {
-		lines = append(lines, fmt.Sprintf("%s is %s", g.App.ID, g.Phase))
+	for _, app := range c.engine.Inspect().Applications().All() {
+		for _, g := range app.Gangs {
+			lines = append(lines, fmt.Sprintf("%s is %s", app.ID, g.Phase))
+		}
 	}
 	c.printSorted(lines, "there is no gang")
 }
@@ -67,7 +69,7 @@ func (c *Cluster) printDemand() {
 	var lines []string
 	for _, d := range c.engine.Demands() {
 		if d.Why != nil {
-			lines = append(lines, fmt.Sprintf("%s lacks nodes for %d of role %s", d.First.Name, d.Missing, d.Role))
+			lines = append(lines, fmt.Sprintf("%s lacks nodes for %d of role %s", d.Gang.Name, d.Missing, d.Role))
 		}
 	}
 	c.printSorted(lines, "there is no demand")

@@ -52,3 +52,30 @@ func (l List) String() string {
 	}
 	return strings.Join(parts, ",")
 }
+
+// Add adds another list a number of times, which may be negative.
+func (l *List) Add(other List, times int64) {
+	for _, amount := range other {
+		if amount.Value != 0 && times != 0 {
+			own := l.entry(amount.Name)
+			own.Value = Sum(own.Value, product(amount.Value, times))
+		}
+	}
+}
+
+// Raise lifts each amount to that of another list.
+func (l *List) Raise(other List) {
+	for _, amount := range other {
+		own := l.entry(amount.Name)
+		own.Value = max(own.Value, amount.Value)
+	}
+}
+
+// entry returns the amount with a name, which it adds if need be.
+func (l *List) entry(name string) *Amount {
+	at, found := slices.BinarySearchFunc(*l, name, func(a Amount, name string) int { return strings.Compare(a.Name, name) })
+	if !found {
+		*l = slices.Insert(*l, at, Amount{Name: name})
+	}
+	return &(*l)[at]
+}

@@ -70,7 +70,7 @@ func (n *Names) List(v Vector) List {
 func (n *Names) Cap(list List) Cap {
 	var c Cap
 	for _, amount := range list {
-		c = append(c, Bound{n.Add(amount.Name), amount.Value})
+		c = append(c, Max{n.Add(amount.Name), amount.Value})
 	}
 	return c
 }
@@ -123,12 +123,16 @@ func (v Vector) FitsIn(room Vector) bool {
 func (v *Vector) AddTimes(w Vector, times int) {
 	v.Grow(len(w))
 	for id, value := range w {
-		product := value * int64(times)
-		if times > 0 && value > Unlimited/int64(times) {
-			product = Unlimited
-		}
-		(*v)[id] = Sum((*v)[id], product)
+		(*v)[id] = Sum((*v)[id], product(value, int64(times)))
 	}
+}
+
+// product saturates upward.
+func product(value, times int64) int64 {
+	if times > 0 && value > Unlimited/times {
+		return Unlimited
+	}
+	return value * times
 }
 
 // Raise lifts each amount to that of w.
@@ -203,32 +207,32 @@ func Sum(a, b int64) int64 {
 	return sum
 }
 
-// Bound is the most of one resource.
-type Bound struct {
+// Max is the most of one resource.
+type Max struct {
 	ID    ID
 	Value int64
 }
 
-// Cap limits some resources and leaves the others unlimited.
-type Cap []Bound
+// Cap has a max for some resources and leaves the others unlimited.
+type Cap []Max
 
-// At returns the bound on one resource.
+// At returns the max of one resource.
 func (c Cap) At(id ID) int64 {
-	for _, bound := range c {
-		if bound.ID == id {
-			return bound.Value
+	for _, most := range c {
+		if most.ID == id {
+			return most.Value
 		}
 	}
 	return Unlimited
 }
 
-// Exceeded returns the first bound that request would pass on top of used.
+// Exceeded returns the first max that request would pass on top of used.
 // Only what request asks for is compared.
-func (c Cap) Exceeded(used, request Vector) (Bound, bool) {
-	for _, bound := range c {
-		if need := request.At(bound.ID); need > 0 && Sum(used.At(bound.ID), need) > bound.Value {
-			return bound, true
+func (c Cap) Exceeded(used, request Vector) (Max, bool) {
+	for _, most := range c {
+		if need := request.At(most.ID); need > 0 && Sum(used.At(most.ID), need) > most.Value {
+			return most, true
 		}
 	}
-	return Bound{}, false
+	return Max{}, false
 }

@@ -11,6 +11,7 @@ import (
 	listers "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
@@ -32,7 +33,7 @@ type selfAudit struct {
 	books ledger.Auditor
 	// What is left of this round, once the books are done. Objects or specs would keep outdated pods in memory.
 	pods    []cache.ObjectName
-	records []*ledger.Pod
+	records *inspect.Cursor[inspect.Pod] // nil once it has been read
 	// A difference may only be a change that is on its way to the inbox. So the pod is a
 	// suspect first, and counts as drift if it still differs at the next slice.
 	suspectPods    []*v1.Pod
@@ -56,10 +57,10 @@ func (l *loop) audit(now time.Time) error {
 			faults = append(faults, fmt.Errorf("pod %s/%s is on the books, and not in the cluster", spec.Namespace, spec.Name))
 		}
 	}
-	a.suspectPods = suspects(&a.pods, a.current, l.unrecorded)
-	a.suspectRecords = suspects(&a.records, func(record *ledger.Pod) *ledger.PodSpec { return record.Spec }, l.outlived)
+	a.suspectPods = l.suspectPods()
+	a.suspectRecords = l.suspectRecords()
 	a.at = time.Now().Add(auditEvery)
-	if len(a.pods)+len(a.records) == 0 && len(a.suspectPods)+len(a.suspectRecords) == 0 {
+	if len(a.pods) == 0 && a.records == nil && len(a.suspectPods)+len(a.suspectRecords) == 0 {
 		faults = append(faults, l.auditBooks(now)...)
 	}
 	if len(faults) == 0 {
@@ -83,11 +84,7 @@ func (l *loop) auditBooks(now time.Time) []error {
 	for i, pod := range pods {
 		a.pods[i] = cache.MetaObjectToName(pod)
 	}
-	for _, record := range l.engine.Books().Pods {
-		if !record.Spec.StandIn {
-			a.records = append(a.records, record)
-		}
-	}
+	a.records = l.engine.Inspect().Pods()
 	a.at = now.Add(auditRound)
 	return faults
 }
@@ -98,21 +95,37 @@ func (a *selfAudit) current(name cache.ObjectName) *v1.Pod {
 	return pod
 }
 
-// suspects removes one slice of keys from a list, looks each up, and returns the objects that fail a check.
-func suspects[K, T any](list *[]K, get func(K) *T, fails func(*T) bool) (failed []*T) {
-	n := min(len(*list), auditSlice/2)
-	for _, key := range (*list)[:n] {
-		if item := get(key); item != nil && fails(item) {
-			failed = append(failed, item)
+// suspectPods goes through one slice of the informer's pods, and returns those that differ from their records.
+func (l *loop) suspectPods() (suspects []*v1.Pod) {
+	a := &l.selfAudit
+	count := min(len(a.pods), auditSlice/2)
+	for _, name := range a.pods[:count] {
+		if pod := a.current(name); pod != nil && l.unrecorded(pod) {
+			suspects = append(suspects, pod)
 		}
 	}
-	clear((*list)[:n])
-	if n < len(*list) {
-		*list = (*list)[n:]
-	} else {
-		*list = nil
+	a.pods = a.pods[count:]
+	if len(a.pods) == 0 {
+		a.pods = nil // It lets go of the whole list.
 	}
-	return failed
+	return suspects
+}
+
+// suspectRecords goes through one slice of the records, and returns those whose pod the informer does not have.
+func (l *loop) suspectRecords() (suspects []*ledger.PodSpec) {
+	a := &l.selfAudit
+	if a.records == nil {
+		return nil
+	}
+	more := a.records.Read(auditSlice/2, func(record inspect.Pod) {
+		if !record.Spec.StandIn && l.outlived(record.Spec) {
+			suspects = append(suspects, record.Spec)
+		}
+	})
+	if !more {
+		a.records = nil
+	}
+	return suspects
 }
 
 // unrecorded reports whether the informer still has this version of a pod, while the engine's record differs from it.
@@ -121,18 +134,19 @@ func (l *loop) unrecorded(pod *v1.Pod) bool {
 		return false
 	}
 	spec := l.translator.Pod(pod)
-	record := l.engine.Books().Pod(string(pod.UID))
+	record, recorded := l.engine.Inspect().Pod(string(pod.UID))
 	switch {
 	case spec == nil:
-		return record != nil
+		return recorded
 	case spec.Node == "" && (translate.IsPlaceholder(pod) || l.cluster.early[pod.Namespace][pod.UID] != nil):
 		return false
 	}
-	return record == nil || spec.Node != "" && (record.Node == nil || record.Node.Name != spec.Node) || !slices.Equal(record.Size.List, spec.Request)
+	return !recorded || spec.Node != "" && record.Node != spec.Node || !slices.Equal(record.Spec.Request, spec.Request)
 }
 
 // outlived reports that a pod is still on the books, and the informer does not have it.
 func (l *loop) outlived(spec *ledger.PodSpec) bool {
 	pod := l.selfAudit.current(cache.NewObjectName(spec.Namespace, spec.Name))
-	return (pod == nil || string(pod.UID) != spec.UID) && l.engine.Books().Pod(spec.UID) != nil
+	_, recorded := l.engine.Inspect().Pod(spec.UID)
+	return recorded && (pod == nil || string(pod.UID) != spec.UID)
 }

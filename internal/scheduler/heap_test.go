@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
@@ -116,8 +117,8 @@ func (c *churn) round() {
 	c.takeIn(c.now, items)
 	c.refreshOutdated()
 	for decisions, wake := c.engine.Step(c.now, 1000); len(decisions) > 0 || wake.Equal(c.now); decisions, wake = c.engine.Step(c.now, 1000) {
-		for _, decision := range decisions {
-			if start, ok := decision.(*core.Start); ok {
+		for _, d := range decisions {
+			if start, ok := d.(*decision.Start); ok {
 				for _, m := range start.Members {
 					c.ran++
 					c.apply(core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt})

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
@@ -64,7 +63,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 	}
 	l.takeIn(time.Now(), items)
 	l.explainAt = time.Now().Add(explainDelay)
-	counts := l.engine.Counts()
+	counts := l.engine.Inspect().Counts()
 	l.log.Info("Loaded the cluster", "nodes", counts.Nodes, "placed", counts.Placed, "waiting", counts.Waiting)
 	return nil
 }
@@ -73,7 +72,6 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 func (l *loop) takeIn(now time.Time, items []any) {
 	l.cluster.now = now
 	for i, item := range items {
-		lookAhead(items[i:])
 		items[i] = nil // An outdated pod need not live until the batch ends.
 		switch item := item.(type) {
 		case watch.Change:
@@ -92,16 +90,6 @@ func (l *loop) takeIn(now time.Time, items []any) {
 	}
 	if l.queues.changed {
 		l.reloadQueues()
-	}
-}
-
-// lookAhead prefetches a pod that is a few items off. Another core has decoded it.
-func lookAhead(items []any) {
-	const steps = 2
-	if len(items) > steps {
-		change, _ := items[steps].(watch.Change)
-		pod, _ := change.New.(*v1.Pod)
-		prefetch.Of(pod)
 	}
 }
 
@@ -137,9 +125,9 @@ func (l *loop) observe(change watch.Change) {
 		}
 	case *policyv1.PodDisruptionBudget:
 		if gone {
-			l.apply(core.BudgetGone{Namespace: object.Namespace, Name: object.Name})
+			l.apply(core.DisruptionBudgetGone{Namespace: object.Namespace, Name: object.Name})
 		} else {
-			l.apply(core.BudgetSet{Budget: translate.Budget(object)})
+			l.apply(core.DisruptionBudgetSet{Budget: translate.Budget(object)})
 		}
 	default:
 		l.constraints.Observe(change)
@@ -187,7 +175,7 @@ func (l *loop) setPodsOfClass(name string) {
 	for pod := range l.constraints.Placed() {
 		pods[pod.UID] = pod
 	}
-	for spec := range l.engine.Unbound() {
+	for _, spec := range l.engine.Inspect().Unbound() {
 		pods[types.UID(spec.UID)] = translate.Object(spec)
 	}
 	maps.DeleteFunc(pods, func(_ types.UID, pod *v1.Pod) bool { return pod.Spec.PriorityClassName != name })
@@ -265,7 +253,7 @@ func (l *loop) refreshOutdated() {
 		return
 	}
 	pods := outdated.Declaring
-	for spec := range l.engine.Unbound() {
+	for _, spec := range l.engine.Inspect().Unbound() {
 		if pod := translate.Object(spec); outdated.Pods(pod) {
 			pods = append(pods, pod)
 		}

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/groups"
 	"github.com/allot-scheduler/allot/internal/kube/constraints"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
@@ -71,10 +72,10 @@ func (l *loop) run(deciding, writing context.Context) error {
 			changed = false
 			l.explainAt = time.Time{}
 		}
-		var decisions []core.Decision
+		var decisions []decision.Decision
 		decisions, wake = l.engine.Step(now, room)
-		for _, decision := range decisions {
-			l.carryOut(writing, decision)
+		for _, d := range decisions {
+			l.carryOut(writing, d)
 		}
 		l.explain(now, changed)
 		l.shown.recorder.Turn(now)
@@ -90,30 +91,30 @@ func (l *loop) run(deciding, writing context.Context) error {
 	return nil
 }
 
-func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
-	switch decision := decision.(type) {
-	case *core.Start:
-		for _, member := range decision.Members {
+func (l *loop) carryOut(ctx context.Context, d decision.Decision) {
+	switch d := d.(type) {
+	case *decision.Start:
+		for _, member := range d.Members {
 			l.marker.Drop(member.Pod.UID)
 		}
-		l.binder.Start(ctx, decision.Members)
-	case *core.Evict:
-		l.evict(decision)
-	case core.Fail:
-		l.log.Info("Failing a pod", "namespace", decision.Pod.Namespace, "pod", decision.Pod.Name, "reason", decision.Why.String())
-		l.marker.Drop(decision.Pod.UID)
-		l.patcher.Fail(decision)
-	case core.Warn:
-		l.events.Warn(decision.Pod, decision.Why, "Scheduling")
-	case core.Witness:
-		l.patcher.MarkFormed(decision)
-	case core.Lookup:
+		l.binder.Start(ctx, d.Members)
+	case *decision.Evict:
+		l.evict(d)
+	case decision.Fail:
+		l.log.Info("Failing a pod", "namespace", d.Pod.Namespace, "pod", d.Pod.Name, "reason", d.Why.String())
+		l.marker.Drop(d.Pod.UID)
+		l.patcher.Fail(d)
+	case decision.Warn:
+		l.events.Warn(d.Pod, d.Why, "Scheduling")
+	case decision.MarkFormed:
+		l.patcher.MarkFormed(d)
+	case decision.Lookup:
 		l.background.Go(func() {
-			found := core.GroupsFound{Lookup: decision}
+			found := core.GroupsFound{Lookup: d}
 			var err error
-			found.Groups, err = l.directory.Lookup(ctx, decision.Resolver, decision.User)
+			found.Groups, err = l.directory.Lookup(ctx, d.Resolver, d.User)
 			if err != nil {
-				l.log.Warn("A user's groups could not be looked up", "user", decision.User, "error", err)
+				l.log.Warn("A user's groups could not be looked up", "user", d.User, "error", err)
 				found.Failure = err.Error()
 			}
 			l.inbox.put(found)
@@ -122,7 +123,7 @@ func (l *loop) carryOut(ctx context.Context, decision core.Decision) {
 }
 
 // evict names the victims in the log alone: they may be another tenant's.
-func (l *loop) evict(evict *core.Evict) {
+func (l *loop) evict(evict *decision.Evict) {
 	const mostNamed = 20
 	var named []string
 	for _, victim := range evict.Victims[:min(len(evict.Victims), mostNamed)] {
@@ -164,7 +165,7 @@ func (l *loop) explain(now time.Time, changed bool) {
 }
 
 func (l *loop) measure(began time.Time) {
-	counts := l.engine.Counts()
+	counts := l.engine.Inspect().Counts()
 	m := l.metrics
 	took := time.Since(began)
 	l.shown.recorder.Timed(took)

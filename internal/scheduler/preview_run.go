@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
@@ -40,8 +41,8 @@ type Fate struct {
 
 // Fates returns, by UID, the pods that wait or that something has been decided about.
 func (p *Preview) Fates() map[string]*Fate {
-	for spec := range p.loop.engine.Unbound() {
-		if p.fates[spec.UID] == nil && !spec.StandIn {
+	for _, spec := range p.loop.engine.Inspect().Unbound() {
+		if p.fates[spec.UID] == nil {
 			p.record(spec, Waits, "", nil)
 		}
 	}
@@ -80,7 +81,7 @@ type previewWorld struct {
 	lookups int // that have not been answered
 }
 
-func (w *previewWorld) Step(now time.Time) ([]core.Decision, time.Time) {
+func (w *previewWorld) Step(now time.Time) ([]decision.Decision, time.Time) {
 	w.awaitGroups()
 	w.take()
 	w.loop.refreshOutdated()
@@ -89,14 +90,6 @@ func (w *previewWorld) Step(now time.Time) ([]core.Decision, time.Time) {
 
 func (w *previewWorld) Advance(wake time.Time) (time.Time, bool) {
 	w.explain()
-
-	// Explaining moves demand between pools, so a step follows it.
-	var settled bool
-	wake, settled = virtual.Step(w, w.now)
-	if !settled {
-		return w.now, true
-	}
-
 	if wake.IsZero() || wake.After(w.until) {
 		w.now = w.until
 		return w.now, false
@@ -105,24 +98,24 @@ func (w *previewWorld) Advance(wake time.Time) (time.Time, bool) {
 	return w.now, true
 }
 
-func (w *previewWorld) Start(start *core.Start) {
+func (w *previewWorld) Start(start *decision.Start) {
 	for _, member := range start.Members {
 		w.bind(member)
 	}
 }
 
-func (w *previewWorld) Fail(fail core.Fail) {
+func (w *previewWorld) Fail(fail decision.Fail) {
 	w.record(fail.Pod, Fails, "", fail.Why)
 	w.take(watch.Change{Old: translate.Object(fail.Pod)})
 }
 
 // Lookup only asks, so that the look-ups of one step run side by side.
-func (w *previewWorld) Lookup(lookup core.Lookup) {
+func (w *previewWorld) Lookup(lookup decision.Lookup) {
 	w.loop.carryOut(w.ctx, lookup)
 	w.lookups++
 }
 
-func (p *Preview) bind(member core.Member) {
+func (p *Preview) bind(member decision.Member) {
 	p.record(member.Pod, Starts, member.Node, nil)
 	pod := translate.Object(member.Pod)
 	bound := *pod
@@ -132,7 +125,7 @@ func (p *Preview) bind(member core.Member) {
 	p.take(core.Outcome{UID: member.Pod.UID, Attempt: member.Attempt}, watch.Change{Old: pod, New: &bound})
 }
 
-func (w *previewWorld) Evict(evict *core.Evict) {
+func (w *previewWorld) Evict(evict *decision.Evict) {
 	for _, victim := range evict.Victims {
 		if evict.Observed {
 			w.record(victim.Pod, Observed, victim.Pod.Node, evict.Why)

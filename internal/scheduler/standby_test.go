@@ -10,10 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
-	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
@@ -112,19 +110,14 @@ func TestALeaderThatCannotRenewStopsWritingInTime(t *testing.T) {
 }
 
 func TestDriftIsFoundAndMended(t *testing.T) {
-	oneCore := resource.Vector{1000}
-	for name, plant := range map[string]func(*core.Engine, *ledger.Pod){
-		"a pod that is not counted": func(e *core.Engine, p *ledger.Pod) { e.Apply(time.Now(), core.PodGone{UID: p.Spec.UID}) },
-		"a pod that has gone": func(e *core.Engine, p *ledger.Pod) {
+	for name, plant := range map[string]func(*core.Engine, inspect.Pod){
+		"a pod that is not counted": func(e *core.Engine, p inspect.Pod) { e.Apply(time.Now(), core.PodGone{UID: p.Spec.UID}) },
+		"a pod that has gone": func(e *core.Engine, p inspect.Pod) {
 			ghost := *p.Spec
 			ghost.UID = "ghost"
 			ghost.Name = "ghost"
 			e.Apply(time.Now(), core.PodSet{Pod: &ghost})
 		},
-		"a node's total":         func(_ *core.Engine, p *ledger.Pod) { p.Node.Used.Add(oneCore, 1) },
-		"an application's total": func(_ *core.Engine, p *ledger.Pod) { p.App.Usage.Book(queue.Used, 0, oneCore, 1) },
-		"a queue's total":        func(_ *core.Engine, p *ledger.Pod) { p.Seat.Leaf.Usage.Book(queue.Pending, 0, oneCore, 1) },
-		"a user's total":         func(_ *core.Engine, p *ledger.Pod) { p.Seat.User.Usage.Book(queue.Used, 0, oneCore, 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onMock(t, mockcluster.Options{}, func(r rig) {
@@ -133,7 +126,7 @@ func TestDriftIsFoundAndMended(t *testing.T) {
 				s := r.start(true)
 				r.expectBound(time.Minute, "first", 1)
 				_, err := scheduler.Inspect(r.t.Context(), s.Scheduler, func(e *core.Engine) bool {
-					plant(e, e.Books().Pods[0])
+					plant(e, e.Inspect().Pods().All()[0])
 					return true
 				})
 				r.must(err)

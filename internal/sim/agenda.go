@@ -3,8 +3,6 @@ package sim
 import (
 	"math/bits"
 	"time"
-
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 )
 
 // agenda has the pods that are due: running ones to end, and delayed ones to be
@@ -69,21 +67,15 @@ func (a *agenda) pop() *pod {
 		a.last = a.least[i]
 		a.buckets[i] = entries[:0]
 		a.filled &^= 1 << i
-		const near = 8
 		for _, entry := range entries {
 			a.file(entry)
-			if len(entries) <= near {
-				prefetch.Of(entry.pod)
-			}
 		}
 		clear(entries)
 	}
 	now := a.buckets[0]
 	p := now[a.taken].pod
 	a.taken++
-	if a.taken < len(now) {
-		prefetch.Of(now[a.taken].pod)
-	} else {
+	if a.taken == len(now) {
 		clear(now)
 		a.buckets[0] = now[:0]
 		a.taken = 0

@@ -14,7 +14,7 @@ type job struct {
 	*trace.Job
 	outcome   measure.Outcome
 	serial    uint64
-	identity  ledger.Claim
+	identity  ledger.Submission
 	namespace string
 	member    *ledger.Membership
 	shapes    []*shape
@@ -38,7 +38,7 @@ func (p *player) submit(spec *trace.Job) {
 	route := p.routes.byName[spec.Queue]
 	j := &job{Job: spec, tally: p.gauge.Root, left: spec.Pods(), namespace: cmp.Or(spec.Namespace, route.namespace)}
 	name := p.nextName()
-	j.identity = ledger.Claim{ID: string(name[:]) + "-" + spec.ID, Queue: route.queue, User: cmp.Or(spec.User, "nobody"), Groups: spec.Groups}
+	j.identity = ledger.Submission{ID: string(name[:]) + "-" + spec.ID, Queue: route.queue, User: cmp.Or(spec.User, "nobody"), Groups: spec.Groups}
 	j.serial = p.serial
 	j.outcome = measure.Outcome{ID: spec.ID, Queue: route.queue, User: j.identity.User, Pods: j.left, Submit: spec.Submit, Ideal: spec.Ideal(), State: measure.Completed}
 	p.jobs.Add(j, indexOfJob)

@@ -2,10 +2,12 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 	"unsafe"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
@@ -66,8 +68,8 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 		one.shape = j.shapes[w.task.Shape]
 	}
 	one.spec = ledger.PodSpec{
-		Name: name, UID: name, Namespace: j.namespace, Claim: j.identity, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
-		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, Bound: j.MaxRuntime, Enforced: j.MaxRuntime > 0, Ref: one,
+		Name: name, UID: name, Namespace: j.namespace, Submission: j.identity, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
+		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, MaxRuntime: j.MaxRuntime, Enforced: j.MaxRuntime > 0, Ref: one,
 	}
 	p.alive++
 	j.add(one)
@@ -82,7 +84,6 @@ func (p *player) request(one *pod) {
 	one.state = waiting
 	one.spec.Created = p.clock().UnixMicro()
 	p.wait(one, 1)
-	p.explainer.asked()
 	p.apply(core.PodSet{Pod: &one.spec})
 }
 
@@ -95,7 +96,7 @@ func (p *player) wait(one *pod, delta int) {
 	one.job.tally.Wait(delta)
 }
 
-func (p *player) start(member core.Member) {
+func (p *player) start(member decision.Member) {
 	one := podOf(member.Pod)
 	if one.state != waiting { // An earlier decision of this step has taken it away.
 		return
@@ -166,38 +167,50 @@ func (p *player) remove(one *pod) {
 	p.alive--
 }
 
-// evict takes the victims away at once, and has their work start again from
-// its beginning. A gang, or a job whose driver goes, loses all its pods.
-func (p *player) evict(d *core.Evict) {
+// evict takes the victims away at once, job by job.
+func (p *player) evict(d *decision.Evict) {
 	p.touch()
+	var jobs []*job
+	victims := map[*job][]*pod{}
 	for _, victim := range d.Victims {
 		one := podOf(victim.Pod)
-		j := one.job
-		lost := []*pod{one}
 		if one.state == gone {
 			continue
 		}
-		whole := j.Gang || one.task == nil
-		over := d.Why.Kind == reason.LifetimeExceeded
-		if whole || over {
-			lost = j.living()
+		if victims[one.job] == nil {
+			jobs = append(jobs, one.job)
 		}
-		for _, other := range lost {
-			if other.state == running {
-				j.outcome.Evictions++
-				j.outcome.Lost += (p.now - other.began).Seconds()
-				other.restarts++
-			}
-			p.remove(other)
+		victims[one.job] = append(victims[one.job], one)
+	}
+	for _, j := range jobs {
+		p.lose(j, victims[j], d.Why)
+	}
+}
+
+// lose does what a job's controller would when some of its pods are evicted: it starts
+// their work again from its beginning. Tasks do not outlive their driver.
+func (p *player) lose(j *job, lost []*pod, why *reason.Reason) {
+	driverLost := slices.ContainsFunc(lost, func(one *pod) bool { return one.task == nil })
+	exhausted := slices.ContainsFunc(lost, func(one *pod) bool { return one.restarts >= MaxRestarts })
+	expired := why.Kind == reason.LifetimeExceeded
+	if driverLost || expired {
+		lost = j.living()
+	}
+	for _, one := range lost {
+		if one.state == running {
+			j.outcome.Evictions++
+			j.outcome.Lost += (p.now - one.began).Seconds()
+			one.restarts++
 		}
-		switch {
-		case over:
-			p.end(j, measure.Failed, d.Why.String())
-		case one.restarts > MaxRestarts:
-			p.end(j, measure.Failed, fmt.Sprintf("One of its pods was evicted more than %d times.", MaxRestarts))
-		default:
-			p.restart(j, lost, one.task == nil)
-		}
+		p.remove(one)
+	}
+	switch {
+	case expired:
+		p.end(j, measure.Failed, why.String())
+	case exhausted:
+		p.end(j, measure.Failed, fmt.Sprintf("One of its pods was evicted more than %d times.", MaxRestarts))
+	default:
+		p.restart(j, lost, driverLost)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
@@ -91,7 +92,6 @@ type player struct {
 	serial         uint64
 	alive, done    int // pods
 	waitingDrivers int
-	explainer      explainer
 }
 
 // Play runs a trace to its end, on its cluster.
@@ -104,7 +104,6 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 		return nil, err
 	}
 	p := &player{Options: options, routes: routes, quiet: patience + min(virtual.LongestDelay(routes.config), trace.MaxTime)}
-	p.explainer.pools = len(routes.config.Pools) > 0
 	p.engine = core.New(routes.config, selectors{})
 	_, capacity := t.Cluster.Size()
 	p.gauge = newGauge(p.engine, measure.New(capacity, options.Charts), options.Charts)
@@ -164,9 +163,6 @@ func (p *player) takeInDue() {
 
 // Advance implements virtual.World. The next instant is when a pod is due, a job comes or the engine wakes.
 func (p *player) Advance(wake time.Time) (time.Time, bool) {
-	if p.err == nil && p.explain() {
-		return p.clock(), true
-	}
 	p.gauge.settle()
 	if p.Audit {
 		p.fail(p.engine.Audit())
@@ -195,7 +191,7 @@ func (p *player) Advance(wake time.Time) (time.Time, bool) {
 }
 
 // Step implements virtual.World.
-func (p *player) Step(now time.Time) ([]core.Decision, time.Time) {
+func (p *player) Step(now time.Time) ([]decision.Decision, time.Time) {
 	if p.err != nil {
 		return nil, time.Time{}
 	}
@@ -209,21 +205,21 @@ func (p *player) Step(now time.Time) ([]core.Decision, time.Time) {
 }
 
 // Start implements virtual.World.
-func (p *player) Start(start *core.Start) {
+func (p *player) Start(start *decision.Start) {
 	for _, member := range start.Members {
 		p.start(member)
 	}
 }
 
 // Evict implements virtual.World.
-func (p *player) Evict(evict *core.Evict) {
+func (p *player) Evict(evict *decision.Evict) {
 	if !evict.Observed {
 		p.evict(evict)
 	}
 }
 
 // Fail implements virtual.World. The pod's whole job fails.
-func (p *player) Fail(fail core.Fail) {
+func (p *player) Fail(fail decision.Fail) {
 	if j := podOf(fail.Pod).job; !j.ended {
 		p.touch()
 		p.end(j, measure.Failed, fail.Why.String())
@@ -231,7 +227,7 @@ func (p *player) Fail(fail core.Fail) {
 }
 
 // Lookup implements virtual.World. A user is in one group, named like the user.
-func (p *player) Lookup(lookup core.Lookup) {
+func (p *player) Lookup(lookup decision.Lookup) {
 	p.apply(core.GroupsFound{Lookup: lookup, Groups: []string{lookup.User}})
 }
 

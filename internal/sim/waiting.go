@@ -33,8 +33,8 @@ func (p *player) breakDeadlock() {
 
 func (p *player) whyWaits(j *job) string {
 	for _, one := range j.living() {
-		if record := p.engine.Books().Pod(one.spec.UID); one.state == waiting && record.Told != nil {
-			return record.Told.String()
+		if record, _ := p.engine.Inspect().Pod(one.spec.UID); record.Reason != nil {
+			return record.Reason.String()
 		}
 	}
 	return "The scheduler did not start it, and gave no reason."

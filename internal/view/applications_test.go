@@ -34,7 +34,7 @@ func TestFinishedApplicationsAreBoundedInCountAndAge(t *testing.T) {
 		recorder.Listen(time.Now(), engine)
 		for i := range keptFinished + 5 {
 			id := fmt.Sprint(i)
-			engine.Apply(time.Now(), core.PodSet{Pod: &ledger.PodSpec{UID: id, Name: id, Namespace: "ns", Claim: ledger.Claim{ID: id, Queue: "root.a"}}})
+			engine.Apply(time.Now(), core.PodSet{Pod: &ledger.PodSpec{UID: id, Name: id, Namespace: "ns", Submission: ledger.Submission{ID: id, Queue: "root.a"}}})
 			engine.Step(time.Now(), 0)
 			engine.Apply(time.Now(), core.PodGone{UID: id})
 		}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -79,8 +78,8 @@ func (c *counts) releaseAll() {
 	}
 }
 
-func (c *counts) configure(tree *queue.Tree) {
-	c.perApplication = slices.ContainsFunc(tree.Config.Rules, func(first queue.Rule) bool {
+func (c *counts) configure(config *queue.Config) {
+	c.perApplication = slices.ContainsFunc(config.Rules, func(first queue.Rule) bool {
 		for rule := &first; rule != nil; rule = rule.Parent {
 			if rule.Kind == queue.Application && rule.Create {
 				return true
@@ -90,7 +89,7 @@ func (c *counts) configure(tree *queue.Tree) {
 	})
 }
 
-func (c *counts) tallyOf(q *queue.Queue, now time.Time) *tally {
+func (c *counts) tallyOf(q *queue.Identity, now time.Time) *tally {
 	dynamic := q.Origin == queue.Dynamic
 	if c.tallies[q.Path] == nil {
 		if dynamic && (c.perApplication || c.dynamic >= mostDynamic) {
@@ -105,7 +104,7 @@ func (c *counts) tallyOf(q *queue.Queue, now time.Time) *tally {
 }
 
 // labelOf returns the path of the queue under which one is counted.
-func (c *counts) labelOf(q *queue.Queue) string {
+func (c *counts) labelOf(q *queue.Identity) string {
 	for q.Origin == queue.Dynamic && c.tallies[q.Path] == nil {
 		q = q.Parent
 	}
@@ -113,9 +112,9 @@ func (c *counts) labelOf(q *queue.Queue) string {
 }
 
 // expire reports whether a tally's queue has been gone for long, and then drops it.
-func (c *counts) expire(tree *queue.Tree, path string, now time.Time) bool {
+func (c *counts) expire(i inspect.Inspector, path string, now time.Time) bool {
 	t := c.tallies[path]
-	if tree.Lookup(path) != nil {
+	if i.Identity(path) != nil {
 		t.seen = now
 	}
 	if now.Sub(t.seen) < tallyAge {
@@ -134,8 +133,8 @@ func (r *Reader) Tallies(ctx context.Context) (map[string]Tally, error) {
 		c := &r.recorder.counts
 		now := time.Now()
 		tallies := map[string]Tally{}
-		walk(v, func(*core.Engine) []string { return slices.Collect(maps.Keys(c.tallies)) }, func(e *core.Engine, path string) int {
-			if !c.expire(e.Books().Tree, path, now) {
+		walk(v, func() []string { return slices.Collect(maps.Keys(c.tallies)) }, func(i inspect.Inspector, path string) int {
+			if !c.expire(i, path, now) {
 				t := c.tallies[path].Tally
 				t.Evictions = maps.Clone(t.Evictions)
 				tallies[path] = t
@@ -162,54 +161,48 @@ type Census struct {
 func (r *Reader) Census(ctx context.Context) (*Census, error) {
 	return share(ctx, r, "census", func(v *visit) *Census {
 		census := &Census{map[Waiters]int{}, map[string]time.Time{}}
-		walk(v, everyPod, func(_ *core.Engine, p *ledger.Pod) int {
-			if !waits(p.State) || p.Spec.StandIn {
-				return 1
+		read(v, inspect.Inspector.Pods, func(p inspect.Pod) {
+			if !p.Waits() || p.Spec.StandIn {
+				return
 			}
 			var key Waiters
-			if p.Seat != nil {
-				key.Queue = r.recorder.counts.labelOf(p.Seat.Leaf)
+			if p.Queue != "" {
+				key.Queue = r.recorder.counts.labelOf(r.recorder.engine.Identity(p.Queue))
 			}
-			if p.Told != nil {
-				key.Kind = p.Told.Kind
+			if p.Reason != nil {
+				key.Kind = p.Reason.Kind
 			}
 			census.Pods[key]++
 			created := time.UnixMicro(p.Spec.Created)
 			if oldest, ok := census.Oldest[key.Queue]; !ok || created.Before(oldest) {
 				census.Oldest[key.Queue] = created
 			}
-			return 2
 		})
 		return census
 	})
 }
 
-// Summary is the engine's sizes and totals, and its reservation.
+// Summary is the engine's sizes and totals, and its reservations.
 type Summary struct {
-	core.Counts
+	inspect.Counts
 	Totals
-	Queues      int
-	Running     int64 // applications that have started
-	Pools       []Pool
-	Config      *queue.Config
-	Reservation *Reservation // or nil
+	Queues       int
+	Pools        []inspect.Pool
+	Config       *queue.Config
+	Reservations []inspect.Reservation
 }
 
 // Summary returns the summary, which costs next to nothing.
 func (r *Reader) Summary(ctx context.Context) (*Summary, error) {
 	return share(ctx, r, "summary", func(v *visit) *Summary {
 		s := &Summary{}
-		v.look(func(e *core.Engine) {
-			books := e.Books()
-			s.Counts = e.Counts()
+		v.look(func(i inspect.Inspector) {
+			s.Counts = i.Counts()
 			s.Totals = r.recorder.counts.Totals
 			s.Queues = len(r.recorder.queues)
-			s.Running = books.Tree.Root.Started
-			s.Config = books.Tree.Config
-			s.Reservation = reservationOf(e)
-			for i, name := range books.Tree.Pools {
-				s.Pools = append(s.Pools, Pool{name, books.Nodes.Pools[i].Nodes, books.Names.List(books.Nodes.Pools[i].Capacity)})
-			}
+			s.Pools = i.Pools()
+			s.Config = i.Config()
+			s.Reservations = i.Reservations()
 		})
 		return s
 	})

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -64,8 +64,10 @@ type Event struct {
 	// Why is what a pod was told, or what barred an application.
 	Why *reason.Reason
 
+	// Amounts is a pod's request or a node's capacity.
+	Amounts resource.List
+
 	course *course
-	size   *ledger.Size
 }
 
 // Application returns the application that the event is about, or nothing.
@@ -74,14 +76,6 @@ func (e *Event) Application() (namespace, id string) {
 		return "", ""
 	}
 	return e.course.namespace, e.course.id
-}
-
-// Amounts returns a pod's request or a node's capacity, or nothing.
-func (e *Event) Amounts() resource.List {
-	if e.size == nil {
-		return nil
-	}
-	return e.size.List
 }
 
 func (r *Recorder) record(now time.Time, event Event) {
@@ -107,54 +101,53 @@ func (r *Recorder) publish() {
 // Turn ends a turn of the engine's loop.
 func (r *Recorder) Turn(now time.Time) {
 	for _, q := range r.vacated {
-		for ; q != nil && r.books.Tree.Lookup(q.Path) == nil; q = q.Parent {
+		for ; q != nil && r.engine.Identity(q.Path) == nil; q = q.Parent {
 			r.forgetQueue(now, q.Path, q.Origin == queue.Dynamic)
 		}
 	}
 	r.vacated = nil
-	if v := r.engine.Reservation(); v != r.reservation {
-		r.recordShares(now, NodeUnreserved, r.reservation, v)
-		r.recordShares(now, NodeReserved, v, r.reservation)
-		r.reservation = v
+	if version := r.engine.ReservationsVersion(); version != r.reserved {
+		current := r.engine.Reservations()
+		r.recordShares(now, NodeUnreserved, r.reservations, current)
+		r.recordShares(now, NodeReserved, current, r.reservations)
+		r.reservations = current
+		r.reserved = version
 	}
 	if len(r.fresh) > 0 {
 		r.publish()
 	}
 }
 
-// recordShares records an event for each node of a reservation. If the other
-// reservation is for the same pod, the nodes that they have in common are left out.
-func (r *Recorder) recordShares(now time.Time, kind EventKind, v, other *place.Reservation) {
-	if v == nil {
-		return
-	}
-	common := map[string]bool{}
-	if other != nil && other.Head == v.Head {
-		for _, share := range other.Shares {
-			common[share.Node.Name] = true
+// recordShares records an event for each node of some reservations, unless one of the others has it for the same pod.
+func (r *Recorder) recordShares(now time.Time, kind EventKind, some, others []inspect.Reservation) {
+	common := map[[2]string]bool{}
+	for _, other := range others {
+		for _, name := range other.Nodes {
+			common[[2]string{other.First.UID, name}] = true
 		}
 	}
-	owner := &course{namespace: v.Head.Spec.Namespace, id: v.Head.Spec.Claim.ID}
-	for _, share := range v.Shares {
-		if !common[share.Node.Name] {
-			r.record(now, Event{Kind: kind, course: owner, Node: share.Node.Name, UID: v.Head.Spec.UID})
+	for _, v := range some {
+		owner := &course{namespace: v.First.Namespace, id: v.First.Submission.ID}
+		for _, name := range v.Nodes {
+			if !common[[2]string{v.First.UID, name}] {
+				r.record(now, Event{Kind: kind, course: owner, Node: name, UID: v.First.UID})
+			}
 		}
 	}
 }
 
 // configured records how the tree differs from the last.
 func (r *Recorder) configured(now time.Time) {
-	tree := r.books.Tree
-	r.counts.configure(tree)
+	r.counts.configure(r.engine.Config())
 	for _, path := range slices.Sorted(maps.Keys(r.queues)) {
-		if tree.Lookup(path) == nil {
+		if r.engine.Identity(path) == nil {
 			r.forgetQueue(now, path, false)
 		}
 	}
-	for q := range tree.All() {
+	for _, q := range r.engine.Identities() {
 		old := r.queues[q.Path]
 		r.meetQueue(now, q)
-		if old == nil || q.Origin == queue.Remnant {
+		if old == nil {
 			continue
 		}
 		r.queues[q.Path] = q.Spec
@@ -169,7 +162,7 @@ func (r *Recorder) configured(now time.Time) {
 	}
 }
 
-func (r *Recorder) meetQueue(now time.Time, q *queue.Queue) {
+func (r *Recorder) meetQueue(now time.Time, q *queue.Identity) {
 	if q == nil || r.queues[q.Path] != nil {
 		return
 	}

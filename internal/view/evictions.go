@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -30,29 +31,27 @@ func NameOf(spec *ledger.PodSpec) PodName {
 	if spec == nil {
 		return PodName{}
 	}
-	return PodName{spec.Namespace, spec.Name, spec.Claim.ID}
+	return PodName{spec.Namespace, spec.Name, spec.Submission.ID}
 }
 
-func (r *Recorder) evicting(now time.Time, evict *core.Evict) {
+func (r *Recorder) evicting(now time.Time, evict *decision.Evict) {
 	for _, victim := range evict.Victims {
 		eviction := &Eviction{
 			Time: now, Pod: NameOf(victim.Pod), For: NameOf(evict.For), Queue: victim.Queue, Node: victim.Pod.Node,
 			Request: victim.Pod.Request, Why: evict.Why, Observed: evict.Observed,
 		}
 		r.evictions.add(eviction)
-		p := r.books.Pod(victim.Pod.UID)
-		if p == nil || p.App == nil || evict.Observed {
-			continue
+		if c := r.courseOf(victim.Pod.UID); c != nil && !evict.Observed {
+			r.evicted[victim.Pod.UID] = eviction
+			c.tally.countEviction(evict.Why.Kind)
 		}
-		r.evicted[p.Spec.UID] = eviction
-		r.follow(now, p.App).tally.countEviction(evict.Why.Kind)
 	}
 }
 
 // Evictions returns the latest evictions, newest first.
 func (r *Reader) Evictions(ctx context.Context) ([]Eviction, error) {
 	return share(ctx, r, "evictions", func(v *visit) (evictions []Eviction) {
-		v.look(func(*core.Engine) {
+		v.look(func(inspect.Inspector) {
 			for _, eviction := range slices.Backward(r.recorder.evictions.all()) {
 				evictions = append(evictions, *eviction)
 			}

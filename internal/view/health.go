@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -60,27 +59,29 @@ type findings struct {
 	started, applications                 int64
 }
 
-func (r *Reader) find(e *core.Engine) findings {
-	books := e.Books()
-	f := findings{totals: r.recorder.counts.Totals, started: books.Tree.Root.Started, applications: int64(len(books.Applications))}
-	unbacked := slices.Clone(books.Tree.Root.Usage.Total(queue.Used))
-	for n := range books.Nodes.All() {
+func (r *Reader) find(i inspect.Inspector) findings {
+	counts := i.Counts()
+	f := findings{totals: r.recorder.counts.Totals, started: counts.Started, applications: int64(counts.Applications)}
+	unbacked := i.Used()
+	reserved := len(i.Reservations()) > 0
+	for _, n := range i.Nodes().All() {
 		unbacked.Add(n.Used, -1)
 		switch {
-		case slices.ContainsFunc(n.Used, func(value int64) bool { return value < 0 }):
+		case slices.ContainsFunc(n.Used, isNegative):
 			f.negative++
-		case n.Spec == nil:
+		case n.Deleted:
 			f.orphaned++
-		case len(n.Spec.Capacity) == 0:
+		case len(n.Capacity) == 0:
 			f.empty++
-		case n.Reserved() && e.Reservation() == nil:
+		case n.Reserved && !reserved:
 			f.unpromised++
 		}
 	}
-	unbacked.Raise(make(resource.Vector, len(unbacked)))
-	f.unbacked = books.Names.List(unbacked)
+	f.unbacked = slices.DeleteFunc(unbacked, func(a resource.Amount) bool { return a.Value <= 0 })
 	return f
 }
+
+func isNegative(a resource.Amount) bool { return a.Value < 0 }
 
 func (r *Reader) checkHealth(ctx context.Context, last *checker) {
 	now := time.Now()
@@ -89,14 +90,14 @@ func (r *Reader) checkHealth(ctx context.Context, last *checker) {
 	}
 	var f findings
 	v := &visit{ctx: ctx, source: r.source}
-	v.look(func(e *core.Engine) { f = r.find(e) })
+	v.look(func(i inspect.Inspector) { f = r.find(i) })
 	tree, err := r.Tree(ctx)
 	if v.err != nil || err != nil {
 		return
 	}
 	negative := 0
 	for _, q := range tree.Queues {
-		if slices.ContainsFunc(slices.Concat(q.Used, q.Pending), func(a resource.Amount) bool { return a.Value < 0 }) {
+		if slices.ContainsFunc(slices.Concat(q.Used, q.Pending), isNegative) {
 			negative++
 		}
 	}

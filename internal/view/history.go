@@ -70,7 +70,7 @@ func (r *Reader) sample(ctx context.Context) {
 	}
 	if len(minutes) == 0 || now.Sub(minutes[len(minutes)-1].Time) >= time.Minute {
 		if s, err := r.Summary(ctx); err == nil {
-			minutes = append(minutes[max(len(minutes)+1-keptMinutes, 0):], Minute{now, s.Running, s.Allocated - s.Released})
+			minutes = append(minutes[max(len(minutes)+1-keptMinutes, 0):], Minute{now, s.Started, s.Allocated - s.Released})
 			_, _ = r.Tallies(ctx) // Reading the tallies drops those of queues that have gone, even if nobody reads metrics.
 		}
 	}

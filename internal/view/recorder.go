@@ -8,12 +8,12 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/explain"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // How much is remembered.
@@ -24,27 +24,23 @@ const (
 	finishedAge   = 3 * 24 * time.Hour
 )
 
-// Recorder is the engine's observer. Its methods are called on the engine's goroutine.
+// Recorder observes the engine, and listens to its ledger. Its methods are called on the engine's goroutine.
 type Recorder struct {
-	engine *core.Engine
-	books  *ledger.Ledger
+	engine inspect.Inspector
 
-	courses  map[*ledger.Application]*course
+	courses  map[uint64]*course // by the application's serial
+	byName   map[[2]string]*course
 	finished ring[*Application]
-	// strays wait in no application, since they cannot be scheduled as they are.
-	strays map[*ledger.Pod]struct{}
-	// The last pod to have entered a stage, and that stage. The ledger may report several
-	// moves of a pod after the last of them, and only one event is recorded for those.
-	lastPod   *ledger.Pod
-	lastStage stage
 
-	nodes       map[string]*node.Spec
-	queues      map[string]*queue.Spec
-	vacated     []*queue.Queue
-	reservation *place.Reservation
-	evictions   ring[*Eviction]
-	evicted     map[string]*Eviction // by UID, until the pod has gone
-	counts      counts
+	nodes   map[string]*node.Spec
+	queues  map[string]*queue.Spec
+	vacated []*queue.Identity // since the last turn
+	// The reservations as of the last turn, and their version.
+	reservations []inspect.Reservation
+	reserved     uint64
+	evictions    ring[*Eviction]
+	evicted      map[string]*Eviction // by UID, until the pod has gone
+	counts       counts
 	// In this turn, how many pods were given a node, and how many preemptions were decided.
 	started, preemptions int
 
@@ -67,258 +63,31 @@ func NewRecorder() *Recorder {
 	return r
 }
 
-// Listen makes the recorder the observer of an engine that has been told nothing yet.
-// If it has listened to another engine, only the history and the counts are kept.
+// Listen has the recorder follow an engine that has been told nothing yet.
+// If it has followed another engine, only the history and the counts are kept.
 func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
-	r.engine = engine
-	r.books = engine.Books()
-	r.courses = map[*ledger.Application]*course{}
-	r.strays = map[*ledger.Pod]struct{}{}
-	r.lastPod = nil
+	r.engine = engine.Inspect()
+	r.courses = map[uint64]*course{}
+	r.byName = map[[2]string]*course{}
 	r.nodes = map[string]*node.Spec{}
 	r.evicted = map[string]*Eviction{}
 	r.vacated = nil
-	r.reservation = nil
+	r.reservations = nil
+	r.reserved = 0
 	r.counts.releaseAll()
 	engine.Observe(r)
+	engine.Listen(r)
 	r.configured(now)
 }
 
-// course is what is remembered of an application. Events read its names from any goroutine.
-type course struct {
-	namespace, id string
-
-	phase   ledger.Phase
-	states  []StateChange
-	started time.Time
-	seat    *queue.Seat
-	tally   *tally // of its queue
-	waiter  *ledger.Pod
-	barred  *reason.Reason // set while a limit on the number of applications stops it
-
-	peak, spent, lost resource.Vector
-}
-
-// StateChange is an application's entry into a phase.
-type StateChange struct {
-	Time  time.Time
-	Phase ledger.Phase
-}
-
-// stage is a pod's state as the API server has it: absent, without a node, or bound to one.
-type stage uint8
-
-const (
-	absent stage = iota
-	unbound
-	bound
-)
-
-func stageOf(state ledger.State) stage {
-	switch state {
-	case ledger.Gone:
-		return absent
-	case ledger.Away, ledger.Running, ledger.Leaving:
-		return bound
-	}
-	return unbound
-}
-
-// Moved implements core.Observer.
-func (r *Recorder) Moved(now time.Time, change *ledger.Change) {
-	p := change.Pod
-	from := &change.From
-	if p.Spec.Foreign {
-		return
-	}
-	if p.App == nil && p.State == ledger.Waiting {
-		r.strays[p] = struct{}{}
-	} else if from.App == nil && len(r.strays) > 0 {
-		delete(r.strays, p)
-	}
-	var c, left *course
-	if p.App != nil {
-		c = r.follow(now, p.App)
-	}
-	left = c
-	if from.App != nil && from.App != p.App {
-		left = r.follow(now, from.App)
-	}
-	was := stageOf(from.State)
-	is := stageOf(p.State)
-	if p.Spec.StandIn || left == nil {
-		return
-	}
-	if c != nil && p.State == ledger.Waiting {
-		c.waiter = p
-	} else if c != nil && p.State.Placed() {
-		c.peak.Raise(p.App.Usage.Total(queue.Used))
-	}
-	if was == is || r.lastPod == p && r.lastStage == is {
-		return
-	}
-	r.lastPod = p
-	r.lastStage = is
-	switch {
-	case is == absent:
-		r.podLeft(now, left, p, from)
-	case c == nil:
-	case is == bound:
-		r.podBound(now, c, p, was)
-	default:
-		r.record(now, Event{Kind: PodRequested, course: c, UID: p.Spec.UID, size: p.Size})
-	}
-}
-
-func (r *Recorder) podBound(now time.Time, c *course, p *ledger.Pod, was stage) {
-	r.counts.Allocated++
-	c.tally.Allocated++
-	if was == unbound {
-		c.tally.observeWait(now.Sub(time.UnixMicro(p.Spec.Created)))
-	}
-	r.recordOnNode(now, PodBound, c, p.Spec.UID, &p.Standing)
-}
-
-func (r *Recorder) podLeft(now time.Time, c *course, p *ledger.Pod, from *ledger.Standing) {
-	if c.waiter == p {
-		c.waiter = nil
-	}
-	if stageOf(from.State) != bound || from.Node == nil {
-		r.record(now, Event{Kind: PodWithdrawn, course: c, UID: p.Spec.UID, size: from.Size})
-		return
-	}
-	r.counts.Released++
-	c.tally.Released++
-	seconds := int(now.Sub(began(p)).Seconds())
-	c.spent.AddTimes(from.Size.Request, max(seconds, 0))
-	kind := PodReleased
-	if r.evicted[p.Spec.UID] != nil {
-		delete(r.evicted, p.Spec.UID)
-		kind = PodEvicted
-		c.lost.AddTimes(from.Size.Request, max(seconds, 0))
-	}
-	r.recordOnNode(now, kind, c, p.Spec.UID, from)
-}
-
-func began(p *ledger.Pod) time.Time {
-	if p.Spec.Began != 0 {
-		return time.UnixMicro(p.Spec.Began)
-	}
-	return time.UnixMicro(p.Since)
-}
-
-// recordOnNode records that a pod has come to a node or left it.
-func (r *Recorder) recordOnNode(now time.Time, kind EventKind, c *course, uid string, s *ledger.Standing) {
-	event := Event{Kind: kind, course: c, UID: uid, Node: s.Node.Name, size: s.Size}
-	if s.Seat != nil {
-		event.Queue = s.Seat.Leaf.Path
-		event.User = s.Seat.User.Name
-		event.Group = s.Seat.Group
-	}
-	r.record(now, event)
-}
-
-// follow brings an application's course up to date.
-func (r *Recorder) follow(now time.Time, app *ledger.Application) *course {
-	c := r.courses[app]
-	if c == nil {
-		c = &course{namespace: app.Namespace, id: app.ID, phase: ledger.PhaseNew, tally: &r.counts.queueless}
-		if app.Life.Finished { // It has ended already: the move of its last pod is reported afterwards.
-			return c
-		}
-		r.courses[app] = c
-		r.counts.Submitted++
-		r.record(now, Event{Kind: ApplicationAdded, course: c})
-	}
-	if c.seat != app.Seat {
-		r.reseat(now, c, app.Seat)
-	}
-	if phase := app.Phase(); phase != c.phase {
-		r.enter(now, c, phase)
-	}
-	return c
-}
-
-func (r *Recorder) reseat(now time.Time, c *course, seat *queue.Seat) {
-	old := c.seat
-	moves := old == nil || seat == nil || old.Leaf.Path != seat.Leaf.Path
-	c.seat = seat
-	c.tally = &r.counts.queueless
-	if old != nil && moves {
-		r.record(now, Event{Kind: QueueLeft, course: c, Queue: old.Leaf.Path})
-		r.vacated = append(r.vacated, old.Leaf)
-	}
-	if seat == nil {
-		return
-	}
-	c.tally = r.counts.tallyOf(seat.Leaf, now)
-	if moves {
-		r.meetQueue(now, seat.Leaf)
-		r.record(now, Event{Kind: QueueEntered, course: c, Queue: seat.Leaf.Path})
-	}
-}
-
-func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
-	switch phase {
-	case ledger.PhaseRejected:
-		r.counts.Rejected++
-	case ledger.PhaseCompleted:
-		r.counts.Completed++
-		c.tally.Completed++
-	case ledger.PhaseFailed:
-		r.counts.Failed++
-		c.tally.Failed++
-	case ledger.PhaseRunning:
-		if c.started.IsZero() {
-			c.started = now
-		}
-		if c.barred != nil {
-			r.record(now, Event{Kind: ApplicationUnbarred, course: c, Why: c.barred})
-			c.barred = nil
-		}
-	}
-	if c.seat != nil && (c.phase == ledger.PhaseNew || c.phase == ledger.PhaseRejected) {
-		r.counts.Accepted++
-	}
-	c.phase = phase
-	// Views share the list of states, so it is only ever appended to.
-	c.states = append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
-	r.record(now, Event{Kind: ApplicationEntered, course: c, Phase: phase})
-}
-
-// Finished implements core.Observer.
-func (r *Recorder) Finished(now time.Time, app *ledger.Application) {
-	c := r.follow(now, app)
-	switch c.phase {
-	case ledger.PhaseRejected:
-	case ledger.PhaseFailing:
-		r.enter(now, c, ledger.PhaseFailed)
-	default:
-		r.enter(now, c, ledger.PhaseCompleted)
-	}
-	final := &Application{}
-	r.describe(final, app, c)
-	final.Phase = c.phase
-	final.Finished = now
-	final.record = nil
-	final.Reason = app.Hindrance
-	final.Course = r.courseOf(c, app)
-	r.finished.add(final)
-	r.reseat(now, c, nil)
-	r.record(now, Event{Kind: ApplicationRemoved, course: c})
-	c.waiter = nil
-	delete(r.courses, app)
-}
-
 // Told hears the reasons that Engine.Explain has returned.
-func (r *Recorder) Told(now time.Time, waits []core.Wait) {
+func (r *Recorder) Told(now time.Time, waits []explain.Wait) {
 	for _, wait := range waits {
-		p := r.books.Pod(wait.Pod.UID)
-		if p == nil || p.App == nil || wait.Reason == nil {
+		c := r.courseOf(wait.Pod.UID)
+		if c == nil {
 			continue
 		}
-		c := r.follow(now, p.App)
-		r.record(now, Event{Kind: PodTold, course: c, UID: p.Spec.UID, size: p.Size, Why: wait.Reason})
+		r.record(now, Event{Kind: PodTold, course: c, UID: wait.Pod.UID, Amounts: wait.Pod.Request, Why: wait.Reason})
 		if wait.Reason.Resource == reason.Applications && c.barred == nil {
 			c.barred = wait.Reason
 			r.record(now, Event{Kind: ApplicationBarred, course: c, Why: wait.Reason})
@@ -326,12 +95,21 @@ func (r *Recorder) Told(now time.Time, waits []core.Wait) {
 	}
 }
 
+// courseOf returns that of a pod's application, or nil.
+func (r *Recorder) courseOf(uid string) *course {
+	p, known := r.engine.Pod(uid)
+	if !known {
+		return nil
+	}
+	return r.byName[[2]string{p.Spec.Namespace, p.Application}]
+}
+
 // Decided implements core.Observer.
-func (r *Recorder) Decided(now time.Time, decision core.Decision) {
-	if start, ok := decision.(*core.Start); ok {
+func (r *Recorder) Decided(now time.Time, d decision.Decision) {
+	if start, ok := d.(*decision.Start); ok {
 		r.started += len(start.Members)
 	}
-	if evict, ok := decision.(*core.Evict); ok {
+	if evict, ok := d.(*decision.Evict); ok {
 		r.evicting(now, evict)
 		if evict.For != nil {
 			r.preemptions++
@@ -366,17 +144,15 @@ func (r *Recorder) Applied(now time.Time, event core.Event) {
 
 func (r *Recorder) nodeSet(now time.Time, spec *node.Spec) {
 	old := r.nodes[spec.Name]
-	event := Event{Kind: NodeAdded, Node: spec.Name, size: &ledger.Size{List: spec.Capacity}}
 	r.nodes[spec.Name] = spec
 	if old == nil {
-		r.record(now, event)
+		r.record(now, Event{Kind: NodeAdded, Node: spec.Name, Amounts: spec.Capacity})
 		return
 	}
-	event.Kind = NodeResized
 	if !slices.Equal(old.Capacity, spec.Capacity) {
-		r.record(now, event)
+		r.record(now, Event{Kind: NodeResized, Node: spec.Name, Amounts: spec.Capacity})
 	}
-	if cordoned(old) != cordoned(spec) {
+	if old.Cordoned != spec.Cordoned {
 		r.record(now, Event{Kind: NodeCordonChanged, Node: spec.Name})
 	}
 }

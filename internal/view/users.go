@@ -1,9 +1,7 @@
 package view
 
 import (
-	"slices"
-
-	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -24,8 +22,8 @@ type Share struct {
 }
 
 // Shares adds up applications in their queues and all above those.
-func (t *Tree) Shares(apps []*Application) map[*Queue]*Share {
-	shares := map[*Queue]*Share{}
+func (t *Tree) Shares(apps []*Application) map[*inspect.Queue]*Share {
+	shares := map[*inspect.Queue]*Share{}
 	for _, app := range apps {
 		for q := t.Lookup(app.Queue); q != nil; q = q.Parent {
 			share := shares[q]
@@ -55,33 +53,9 @@ func (a *Applications) ByGroup() map[string][]*Application {
 func (a *Applications) by(key func(*Application) string) map[string][]*Application {
 	sorted := map[string][]*Application{}
 	for _, app := range a.All {
-		if name := key(app); name != "" && app.record != nil && app.Queue != "" {
+		if name := key(app); name != "" && app.Finished.IsZero() && app.Queue != "" {
 			sorted[name] = append(sorted[name], app)
 		}
 	}
 	return sorted
-}
-
-// UserLimit returns the queue's own limit on a user, or nil.
-func (q *Queue) UserLimit(user string) *queue.Limit {
-	for _, name := range []string{user, queue.Wildcard} {
-		if limit := q.limit(func(l *queue.Limit) bool { return slices.Contains(l.Users, name) }); limit != nil {
-			return limit
-		}
-	}
-	return nil
-}
-
-// GroupLimit returns the queue's own limit on a group, or nil.
-func (q *Queue) GroupLimit(group string) *queue.Limit {
-	return q.limit(func(l *queue.Limit) bool { return slices.Contains(l.Groups, group) })
-}
-
-func (q *Queue) limit(matches func(*queue.Limit) bool) *queue.Limit {
-	for i := range slices.Backward(q.Spec.Limits) {
-		if matches(&q.Spec.Limits[i]) {
-			return &q.Spec.Limits[i]
-		}
-	}
-	return nil
 }

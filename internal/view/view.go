@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 )
 
 const (
@@ -165,7 +166,7 @@ type visit struct {
 }
 
 // look calls read on the engine's goroutine. Once it has returned, read is not called and not running.
-func (v *visit) look(read func(*core.Engine)) {
+func (v *visit) look(read func(inspect.Inspector)) {
 	if v.err != nil {
 		return
 	}
@@ -184,7 +185,7 @@ func (v *visit) look(read func(*core.Engine)) {
 				v.err = fmt.Errorf("a view failed: %v", fault)
 			}
 		}(time.Now())
-		read(e)
+		read(e.Inspect())
 	})
 	turn.Lock()
 	defer turn.Unlock()
@@ -192,20 +193,27 @@ func (v *visit) look(read func(*core.Engine)) {
 	v.err = errors.Join(v.err, err)
 }
 
-// walk calls list, which must return a slice of its own, and then read for each
-// record, all on the engine's goroutine. A record may have left the books by its
-// turn. Read returns its cost in records, and an inspection ends once that adds up to a piece.
-func walk[T any](v *visit, list func(*core.Engine) []T, read func(*core.Engine, T) int) {
-	var rest []T
-	for first := true; v.err == nil && (first || len(rest) > 0); first = false {
-		v.look(func(e *core.Engine) {
-			if first {
-				rest = list(e)
+// read opens a cursor and visits all that it has, on the engine's goroutine, a piece at a time.
+func read[T any](v *visit, open func(inspect.Inspector) *inspect.Cursor[T], visit func(T)) {
+	var cursor *inspect.Cursor[T]
+	for more := true; more && v.err == nil; {
+		v.look(func(i inspect.Inspector) {
+			if cursor == nil {
+				cursor = open(i)
 			}
-			work := 0
-			for work < piece && len(rest) > 0 {
-				work += read(e, rest[0])
-				rest = rest[1:]
+			more = cursor.Read(piece, visit)
+		})
+	}
+}
+
+// walk is read for a list of the recorder's or the caller's own. Each call of visit returns its cost in records.
+func walk[T any](v *visit, list func() []T, visit func(inspect.Inspector, T) int) {
+	var rest []T
+	v.look(func(inspect.Inspector) { rest = list() })
+	for len(rest) > 0 && v.err == nil {
+		v.look(func(i inspect.Inspector) {
+			for cost := 0; cost < piece && len(rest) > 0; rest = rest[1:] {
+				cost += visit(i, rest[0])
 			}
 		})
 	}

@@ -7,20 +7,20 @@ import (
 	"context"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 )
 
 // World is an engine, and what stands in for its cluster.
 type World interface {
 	// Step calls the engine's Step, with a window of the world's choice.
-	Step(now time.Time) (decisions []core.Decision, wake time.Time)
+	Step(now time.Time) (decisions []decision.Decision, wake time.Time)
 
 	// Each of these carries out a decision, and has told the engine what came
 	// of it by the next step.
-	Start(*core.Start)
-	Evict(*core.Evict)
-	Fail(core.Fail)
-	Lookup(core.Lookup)
+	Start(*decision.Start)
+	Evict(*decision.Evict)
+	Fail(decision.Fail)
+	Lookup(decision.Lookup)
 
 	// Advance is called when the engine has no more to do at an instant. Wake is
 	// when it wants its next step, or zero. Advance picks the next instant, does
@@ -56,25 +56,25 @@ func Settle(ctx context.Context, world World, now time.Time) (wake time.Time, er
 // the engine has settled, another step must follow at the same instant.
 func Step(world World, now time.Time) (wake time.Time, settled bool) {
 	decisions, wake := world.Step(now)
-	for _, decision := range decisions {
-		carryOut(world, decision)
+	for _, d := range decisions {
+		carryOut(world, d)
 	}
 	return wake, len(decisions) == 0 && (wake.IsZero() || wake.After(now))
 }
 
-func carryOut(world World, decision core.Decision) {
-	switch decision := decision.(type) {
-	case *core.Start:
-		world.Start(decision)
-	case *core.Evict:
-		world.Evict(decision)
-	case core.Fail:
-		world.Fail(decision)
-	case core.Lookup:
-		world.Lookup(decision)
-	case core.Warn:
+func carryOut(world World, d decision.Decision) {
+	switch d := d.(type) {
+	case *decision.Start:
+		world.Start(d)
+	case *decision.Evict:
+		world.Evict(d)
+	case decision.Fail:
+		world.Fail(d)
+	case decision.Lookup:
+		world.Lookup(d)
+	case decision.Warn:
 		// A warning is for a pod's owner, and changes no outcome.
-	case core.Witness:
+	case decision.MarkFormed:
 		// The mark is read after a restart, and a run has none.
 	}
 }

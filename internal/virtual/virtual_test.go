@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
 // step is what a scripted engine answers. Its wake is in Unix seconds, or 0 for none.
 type step struct {
-	decisions []core.Decision
+	decisions []decision.Decision
 	wake      int64
 }
 
@@ -24,7 +24,7 @@ type script struct {
 	calls []string
 }
 
-func (s *script) Step(now time.Time) ([]core.Decision, time.Time) {
+func (s *script) Step(now time.Time) ([]decision.Decision, time.Time) {
 	s.calls = append(s.calls, fmt.Sprint("step@", now.Unix()))
 	next := s.steps[0]
 	s.steps = s.steps[1:]
@@ -34,10 +34,10 @@ func (s *script) Step(now time.Time) ([]core.Decision, time.Time) {
 	return next.decisions, time.Unix(next.wake, 0)
 }
 
-func (s *script) Start(*core.Start)  { s.calls = append(s.calls, "start") }
-func (s *script) Evict(*core.Evict)  { s.calls = append(s.calls, "evict") }
-func (s *script) Fail(core.Fail)     { s.calls = append(s.calls, "fail") }
-func (s *script) Lookup(core.Lookup) { s.calls = append(s.calls, "lookup") }
+func (s *script) Start(*decision.Start)  { s.calls = append(s.calls, "start") }
+func (s *script) Evict(*decision.Evict)  { s.calls = append(s.calls, "evict") }
+func (s *script) Fail(decision.Fail)     { s.calls = append(s.calls, "fail") }
+func (s *script) Lookup(decision.Lookup) { s.calls = append(s.calls, "lookup") }
 
 func (s *script) Advance(wake time.Time) (time.Time, bool) {
 	s.calls = append(s.calls, "advance")
@@ -46,10 +46,10 @@ func (s *script) Advance(wake time.Time) (time.Time, bool) {
 
 func TestTheClockStandsStillUntilTheEngineHasSettled(t *testing.T) {
 	world := &script{steps: []step{
-		{decisions: []core.Decision{core.Lookup{}, &core.Start{}}, wake: 30},
+		{decisions: []decision.Decision{decision.Lookup{}, &decision.Start{}}, wake: 30},
 		{wake: 1}, // It has used up a step's work, and wants another at once.
 		{wake: 30},
-		{decisions: []core.Decision{&core.Evict{}, core.Warn{}, core.Fail{}}},
+		{decisions: []decision.Decision{&decision.Evict{}, decision.Warn{}, decision.Fail{}}},
 		{},
 	}}
 	err := Run(t.Context(), world, time.Unix(1, 0))

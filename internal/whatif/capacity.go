@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -36,26 +36,24 @@ type Capacity struct {
 	Used      int64 `json:"used"`
 }
 
-func byPath(q *core.QueueView, into map[string]*core.QueueView) map[string]*core.QueueView {
-	if q.Origin != queue.Remnant {
-		into[q.Path] = q
+func byPath(tree *inspect.Tree) map[string]*inspect.Queue {
+	queues := map[string]*inspect.Queue{}
+	for _, q := range tree.Queues {
+		queues[q.Path] = q
 	}
-	for _, child := range q.Children {
-		byPath(child, into)
-	}
-	return into
+	return queues
 }
 
 func keysOf[V any](a, b map[string]V) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-func compareQueues(before, after *core.QueueView) ([]QueueChange, []CapacityChange) {
+func compareQueues(before, after *inspect.Tree) ([]QueueChange, []CapacityChange) {
 	queues := []QueueChange{}
 	capacities := []CapacityChange{}
-	were := byPath(before, map[string]*core.QueueView{})
-	are := byPath(after, map[string]*core.QueueView{})
-	pools := keysOf(before.Pools, after.Pools)
+	were := byPath(before)
+	are := byPath(after)
+	pools := slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Pools, after.Pools))))
 	if len(pools) > 1 {
 		pools = append(pools, AllPools)
 	}
@@ -64,10 +62,10 @@ func compareQueues(before, after *core.QueueView) ([]QueueChange, []CapacityChan
 		is := are[path]
 		switch {
 		case was == nil:
-			was = &core.QueueView{}
+			was = &inspect.Queue{Spec: &queue.Spec{}}
 			queues = append(queues, QueueChange{path, "added"})
 		case is == nil:
-			is = &core.QueueView{}
+			is = &inspect.Queue{Spec: &queue.Spec{}}
 			queues = append(queues, QueueChange{path, "removed"})
 		case is.Origin == queue.Draining:
 			queues = append(queues, QueueChange{path, "draining"})
@@ -85,10 +83,10 @@ func compareQueues(before, after *core.QueueView) ([]QueueChange, []CapacityChan
 	return queues, capacities
 }
 
-func figures(q *core.QueueView, pool string) map[string]Capacity {
-	view := q.Pools[pool]
+func figures(q *inspect.Queue, pool string) map[string]Capacity {
+	view := q.In(pool)
 	if pool == AllPools {
-		view = q.CapacityView
+		view = q.Capacity
 	}
 	all := map[string]Capacity{}
 	for _, amount := range slices.Concat(view.Guarantee, view.Max, view.Used) {
@@ -106,7 +104,7 @@ func notable(name string) bool {
 	return name == resource.VCoreName || name == resource.MemoryName || strings.Contains(name, "/")
 }
 
-func mentions(q *core.QueueView, pool, name string) bool {
+func mentions(q *inspect.Queue, pool, name string) bool {
 	in := q.Spec.Pools[pool]
 	return slices.ContainsFunc([]queue.Capacity{q.Spec.Guaranteed, q.Spec.Max, in.Guaranteed, in.Max}, func(c queue.Capacity) bool {
 		_, named := c.ByName[name]

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -82,12 +83,9 @@ type placement struct {
 }
 
 // notePlacements records where the applications that are under way stand.
-func (o *outcome) notePlacements(books *ledger.Ledger) {
-	for _, app := range books.Applications {
-		p := placement{user: app.First.Claim.User}
-		if app.Seat != nil {
-			p.Queue = app.Seat.Leaf.Path
-		}
+func (o *outcome) notePlacements(engine inspect.Inspector) {
+	for _, app := range engine.Applications().All() {
+		p := placement{Placement{Queue: app.Queue}, app.User}
 		if why := app.Hindrance; why != nil && why.Kind == reason.ApplicationRefused {
 			p.Refused = true
 			p.Message = why.String()
@@ -99,7 +97,9 @@ func (o *outcome) notePlacements(books *ledger.Ledger) {
 	}
 }
 
-func applicationOf(pod *ledger.PodSpec) application { return application{pod.Namespace, pod.Claim.ID} }
+func applicationOf(pod *ledger.PodSpec) application {
+	return application{pod.Namespace, pod.Submission.ID}
+}
 
 func (p Placement) same(other Placement) bool {
 	return p.Refused == other.Refused && (p.Refused || p.Queue == other.Queue)

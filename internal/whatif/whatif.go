@@ -12,6 +12,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
@@ -65,7 +66,7 @@ type asking struct {
 // outcome is how one run of the scheduler has ended.
 type outcome struct {
 	fates        map[string]*scheduler.Fate
-	queues       *core.QueueView
+	queues       *inspect.Tree
 	applications map[application]placement
 }
 
@@ -157,10 +158,10 @@ func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Dur
 	}
 	o := &outcome{applications: map[application]placement{}}
 	// An application that is evicted whole may be forgotten by the horizon.
-	o.notePlacements(p.Engine().Books())
+	o.notePlacements(p.Engine().Inspect())
 	if horizon > 0 {
 		p.Run(horizon)
-		o.notePlacements(p.Engine().Books())
+		o.notePlacements(p.Engine().Inspect())
 	}
 	for _, found := range p.Lookups {
 		a.lookedUp = true
@@ -169,7 +170,7 @@ func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Dur
 		}
 	}
 	o.fates = p.Fates()
-	o.queues = p.Engine().Queues()
+	o.queues = p.Engine().Inspect().Tree()
 	return o, ctx.Err()
 }
 

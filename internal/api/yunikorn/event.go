@@ -159,7 +159,7 @@ func (r record) render() Event {
 		answer.Reference = e.Queue
 	}
 	answer.Resource.Resources = map[string]quantity{}
-	for _, amount := range e.Amounts() {
+	for _, amount := range e.Amounts {
 		answer.Resource.Resources[amount.Name] = quantity{amount.Value}
 	}
 	return answer

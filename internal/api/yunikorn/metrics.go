@@ -59,8 +59,8 @@ func collect(s *scrape.Scrape) {
 		if _, counted := inAll[state]; counted {
 			inAll[state]++
 		}
-		if q != nil && inQueue[q.Label] != nil {
-			inQueue[q.Label][state]++
+		if q != nil && inQueue[tree.Label(q)] != nil {
+			inQueue[tree.Label(q)][state]++
 		}
 	}
 	each(s.Gauge("yunikorn_scheduler_application_total", "Applications by state.", "state"), inAll)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
@@ -60,7 +61,7 @@ func absolute(c queue.Capacity) Resources {
 }
 
 // own returns amounts as they are configured, and what percentages, weights and the terms of pools come to.
-func own(q *view.Queue, pick func(queue.PoolTerms) queue.Capacity, effective resource.List) Resources {
+func own(q *inspect.Queue, pick func(queue.PoolTerms) queue.Capacity, effective resource.List) Resources {
 	all := []queue.Capacity{pick(queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max})}
 	amounts := absolute(all[0])
 	for _, terms := range q.Spec.Pools {
@@ -77,7 +78,7 @@ func own(q *view.Queue, pick func(queue.PoolTerms) queue.Capacity, effective res
 }
 
 // ownMax is a queue's max in the resources that its own terms name. Root's is the cluster.
-func ownMax(q *view.Queue) Resources {
+func ownMax(q *inspect.Queue) Resources {
 	if q.Parent == nil {
 		return resources(q.Max)
 	}
@@ -85,11 +86,11 @@ func ownMax(q *view.Queue) Resources {
 }
 
 // ownGuarantee is a queue's guarantee in the resources that its own terms name.
-func ownGuarantee(q *view.Queue) Resources {
+func ownGuarantee(q *inspect.Queue) Resources {
 	return own(q, func(t queue.PoolTerms) queue.Capacity { return t.Guaranteed }, q.Guarantee)
 }
 
-func headroom(q *view.Queue) Resources {
+func headroom(q *inspect.Queue) Resources {
 	room := Resources{}
 	for ; q != nil; q = q.Parent {
 		for name, most := range ownMax(q) {
@@ -103,7 +104,7 @@ func headroom(q *view.Queue) Resources {
 }
 
 // queueOf converts a queue.
-func queueOf(q *view.Queue, subtree bool) Queue {
+func queueOf(q *inspect.Queue, subtree bool) Queue {
 	s := &q.Spec.Settings
 	answer := Queue{
 		Name: q.Path, Status: "Active", Max: ownMax(q), Guaranteed: ownGuarantee(q), Headroom: headroom(q),
@@ -163,9 +164,9 @@ type GroupUsage struct {
 }
 
 // limitedIn returns the queues whose limits name each user, and each group.
-func limitedIn(tree *view.Tree) (users, groups map[string][]*view.Queue) {
-	users = map[string][]*view.Queue{}
-	groups = map[string][]*view.Queue{}
+func limitedIn(tree *view.Tree) (users, groups map[string][]*inspect.Queue) {
+	users = map[string][]*inspect.Queue{}
+	groups = map[string][]*inspect.Queue{}
 	for _, q := range tree.Queues {
 		for _, limit := range q.Spec.Limits {
 			for _, name := range limit.Users {
@@ -176,16 +177,16 @@ func limitedIn(tree *view.Tree) (users, groups map[string][]*view.Queue) {
 			}
 		}
 	}
-	maps.DeleteFunc(users, func(name string, _ []*view.Queue) bool { return name == queue.Wildcard })
+	maps.DeleteFunc(users, func(name string, _ []*inspect.Queue) bool { return name == queue.Wildcard })
 	return users, groups
 }
 
 // usageOf returns the tree of the queues where some applications are, or that have a limit.
-func usageOf(tree *view.Tree, apps []*view.Application, limited []*view.Queue, limitOf func(*view.Queue) *queue.Limit) *Usage {
+func usageOf(tree *view.Tree, apps []*view.Application, limited []*inspect.Queue, limitOf func(*inspect.Queue) *queue.Limit) *Usage {
 	shares := tree.Shares(apps)
-	made := map[*view.Queue]*Usage{}
-	var reach func(*view.Queue) *Usage
-	reach = func(q *view.Queue) *Usage {
+	made := map[*inspect.Queue]*Usage{}
+	var reach func(*inspect.Queue) *Usage
+	reach = func(q *inspect.Queue) *Usage {
 		if made[q] != nil || q == nil {
 			return made[q]
 		}
@@ -216,8 +217,8 @@ func usageOf(tree *view.Tree, apps []*view.Application, limited []*view.Queue, l
 }
 
 // userUsageOf adds up a user's applications.
-func userUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*view.Queue) UserUsage {
-	usage := UserUsage{name, map[string]string{}, usageOf(tree, apps, limited, func(q *view.Queue) *queue.Limit { return q.UserLimit(name) })}
+func userUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*inspect.Queue) UserUsage {
+	usage := UserUsage{name, map[string]string{}, usageOf(tree, apps, limited, func(q *inspect.Queue) *queue.Limit { return q.UserLimit(name) })}
 	for _, app := range apps {
 		if app.Group != "" {
 			usage.Groups[app.ID] = app.Group
@@ -227,8 +228,8 @@ func userUsageOf(tree *view.Tree, name string, apps []*view.Application, limited
 }
 
 // groupUsageOf adds up a group's applications.
-func groupUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*view.Queue) GroupUsage {
-	usage := GroupUsage{Name: name, Queues: usageOf(tree, apps, limited, func(q *view.Queue) *queue.Limit { return q.GroupLimit(name) })}
+func groupUsageOf(tree *view.Tree, name string, apps []*view.Application, limited []*inspect.Queue) GroupUsage {
+	usage := GroupUsage{Name: name, Queues: usageOf(tree, apps, limited, func(q *inspect.Queue) *queue.Limit { return q.GroupLimit(name) })}
 	for _, app := range apps {
 		usage.Applications = append(usage.Applications, app.ID)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/api/route"
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/view"
@@ -182,7 +183,7 @@ func (c *call) getTree() (any, error) {
 }
 
 // findQueue returns the queue in the path, or nil on a route that has none.
-func (c *call) findQueue() (*view.Queue, error) {
+func (c *call) findQueue() (*inspect.Queue, error) {
 	if c.PathValue("queue") == "" {
 		return nil, nil
 	}
@@ -277,12 +278,12 @@ func (c *call) describeApplications(test func(*view.Application) bool) ([]Applic
 		return nil, err
 	}
 	for i, app := range apps {
-		described = append(described, applicationOf(app, courses[i], pods.Of(app), summary.Reservation))
+		described = append(described, applicationOf(app, courses[i], pods.Of(app), summary.Reservations))
 	}
 	return described, nil
 }
 
-func (c *call) describeNodes(test func(view.Node) bool) ([]Node, error) {
+func (c *call) describeNodes(test func(inspect.Node) bool) ([]Node, error) {
 	nodes, nodesErr := c.Views.Nodes(c.Context())
 	pods, podsErr := c.Views.AllPods(c.Context())
 	summary, summaryErr := c.Views.Summary(c.Context())
@@ -292,16 +293,18 @@ func (c *call) describeNodes(test func(view.Node) bool) ([]Node, error) {
 	described := []Node{}
 	for _, n := range nodes {
 		if test(n) {
-			described = append(described, nodeOf(&n, pods.On(n.Name), summary.Reservation, c.Sees))
+			described = append(described, nodeOf(&n, pods.On(n.Name), summary.Reservations, c.Sees))
 		}
 	}
 	return described, nil
 }
 
-func (c *call) getNodes() (any, error) { return c.describeNodes(func(view.Node) bool { return true }) }
+func (c *call) getNodes() (any, error) {
+	return c.describeNodes(func(inspect.Node) bool { return true })
+}
 
 func (c *call) getNode() (any, error) {
-	nodes, err := c.describeNodes(func(n view.Node) bool { return n.Name == c.PathValue("id") })
+	nodes, err := c.describeNodes(func(n inspect.Node) bool { return n.Name == c.PathValue("id") })
 	if err != nil || len(nodes) == 0 {
 		return nil, cmp.Or(err, route.Fail(http.StatusNotFound, "Node not found"))
 	}
@@ -323,7 +326,7 @@ func (c *call) getGroups() (any, error) {
 
 // answerUsage answers for all users or groups, or for the one in the path.
 func answerUsage[T any](c *call, kind string, valid func(string) bool, sort func(*view.Applications) map[string][]*view.Application,
-	describe func(*view.Tree, string, []*view.Application, []*view.Queue) T,
+	describe func(*view.Tree, string, []*view.Application, []*inspect.Queue) T,
 ) (any, error) {
 	one := c.PathValue("name") != ""
 	name := c.segment("name")

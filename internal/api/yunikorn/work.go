@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/allot-scheduler/allot/internal/core/gang"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -67,7 +69,7 @@ type Foreign struct {
 	Preemptable bool   `json:"preemptable,omitempty"`
 }
 
-func podOf(p *view.Pod) pod {
+func podOf(p *inspect.Pod) pod {
 	tags := map[string]string{"kubernetes.io/meta/namespace": p.Spec.Namespace, "kubernetes.io/meta/podName": p.Spec.Name}
 	if object, ok := p.Spec.Ref.(*corev1.Pod); ok && !p.Spec.StandIn {
 		for key, value := range object.Labels {
@@ -77,20 +79,20 @@ func podOf(p *view.Pod) pod {
 	return pod{p.Spec.UID, tags, resources(p.Spec.Request), p.Spec.Priority}
 }
 
-func memberOf(p *view.Pod) member {
+func memberOf(p *inspect.Pod) member {
 	return member{time.UnixMicro(p.Spec.Created).UnixNano(), p.Application, p.Spec.StandIn, p.Role, p.First}
 }
 
 // allocated is false for a preemptor whose victims are yet to go.
-func allocated(p *view.Pod) bool { return !p.Waits() || p.Spec.StandIn && p.Node != "" }
+func allocated(p *inspect.Pod) bool { return !p.Waits() || p.Spec.StandIn && p.Node != "" }
 
-func allocationOf(p *view.Pod) Allocation {
+func allocationOf(p *inspect.Pod) Allocation {
 	a := Allocation{pod: podOf(p), member: memberOf(p), Time: nanos(p.Since), Node: p.Node, Preempted: p.State == ledger.Leaving && p.Spec.Deleted == 0}
 	a.Delay = max(a.Time-a.RequestTime, 0)
 	return a
 }
 
-func requestOf(p *view.Pod) Request {
+func requestOf(p *inspect.Pod) Request {
 	r := Request{pod: podOf(p), member: memberOf(p), RequiredNode: p.Spec.Class.Pinned, TriggeredPreemption: p.State == ledger.Held}
 	if p.Reason != nil {
 		r.Log = []LogEntry{{p.Reason.String(), time.Now().UnixNano(), 1}}
@@ -150,8 +152,8 @@ func byInstanceType(seconds resource.List) map[string]Resources {
 	return map[string]Resources{"UNKNOWN": resources(seconds)}
 }
 
-// applicationOf converts an application. The reservation may be nil, or another's.
-func applicationOf(app *view.Application, course *view.Course, pods []*view.Pod, reserved *view.Reservation) Application {
+// applicationOf converts an application. The reservations may be others'.
+func applicationOf(app *view.Application, course *view.Course, pods []*inspect.Pod, reservations []inspect.Reservation) Application {
 	a := Application{
 		ID: app.ID, Partition: partitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: course.Groups,
 		Used: without(app.Used, app.Held), MaxUsed: resources(course.Peak), Pending: resources(app.Pending),
@@ -165,10 +167,10 @@ func applicationOf(app *view.Application, course *view.Course, pods []*view.Pod,
 	for _, change := range course.States {
 		a.StateLog = append(a.StateLog, StateChange{change.Time.UnixNano(), string(change.Phase)})
 	}
-	for _, gang := range app.Gangs {
-		for _, role := range gang.Roles {
+	for _, g := range app.Gangs {
+		for _, role := range g.Roles {
 			data := Placeholder{TaskGroup: role.Name, Count: role.Minimum, MinResource: resources(role.Request), Replaced: role.Taken}
-			if gang.Phase == ledger.Formed {
+			if g.Phase == gang.Formed {
 				data.TimedOut = max(role.Minimum-role.Taken, 0)
 			}
 			a.Placeholders = append(a.Placeholders, data)
@@ -180,7 +182,7 @@ func applicationOf(app *view.Application, course *view.Course, pods []*view.Pod,
 			continue
 		}
 		a.Requests = append(a.Requests, requestOf(p))
-		if reserved != nil && reserved.Head.UID == p.Spec.UID {
+		if slices.ContainsFunc(reservations, func(v inspect.Reservation) bool { return v.First.UID == p.Spec.UID }) {
 			a.HasReserved = true
 			a.Reservations = []string{p.Spec.UID}
 		}
@@ -216,7 +218,7 @@ type Node struct {
 }
 
 // nodeOf converts a node. All its pods count, and those in the namespaces that pass a test are listed.
-func nodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown func(namespace string) bool) Node {
+func nodeOf(n *inspect.Node, pods []*inspect.Pod, reservations []inspect.Reservation, shown func(namespace string) bool) Node {
 	answer := Node{
 		ID: n.Name, Capacity: resources(n.Capacity), Available: without(n.Capacity, n.Used), Schedulable: !n.Cordoned, IsReserved: n.Reserved,
 		Attributes: map[string]string{"si.io/hostname": n.Name, "si.io/rackname": "/rack-default", "si/node-partition": "[" + clusterID + "]" + partitionName},
@@ -240,13 +242,15 @@ func nodeOf(n *view.Node, pods []*view.Pod, reserved *view.Reservation, shown fu
 	answer.Allocated = Resources(ours)
 	answer.Occupied = Resources(foreign)
 	answer.Utilized = percentages(answer.Allocated, answer.Capacity)
-	if n.Reserved && reserved != nil && shown(reserved.Head.Namespace) {
-		answer.Reservations = []string{reserved.Head.UID}
+	for _, v := range reservations {
+		if n.Reserved && slices.Contains(v.Nodes, n.Name) && shown(v.First.Namespace) {
+			answer.Reservations = append(answer.Reservations, v.First.UID)
+		}
 	}
 	return answer
 }
 
-func isStatic(p *view.Pod) bool {
+func isStatic(p *inspect.Pod) bool {
 	object, ok := p.Spec.Ref.(*corev1.Pod)
 	return ok && len(object.OwnerReferences) > 0 && object.OwnerReferences[0].Kind == "Node"
 }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/version"
 	"github.com/allot-scheduler/allot/internal/view"
@@ -106,7 +107,7 @@ type Partition struct {
 }
 
 // partitionsOf lists the one partition.
-func partitionsOf(started time.Time, s *view.Summary, root *view.Queue, apps []*view.Application) []Partition {
+func partitionsOf(started time.Time, s *view.Summary, root *inspect.Queue, apps []*view.Application) []Partition {
 	p := Partition{
 		ClusterID: clusterID, Name: partitionName, Preemption: !s.Config.Preemption.Disabled, QuotaPreemption: s.Config.Preemption.Quota,
 		TotalNodes: s.Nodes, Applications: map[string]int{"total": len(apps)}, TotalContainers: s.Allocated - s.Released,

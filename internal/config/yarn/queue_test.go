@@ -83,7 +83,7 @@ func TestCapacities(t *testing.T) {
 func capacityIn(tree *queue.Tree, q *queue.Queue, pool int) string {
 	var smallest resource.Vector
 	smallest.Set(resource.Pods, 1)
-	if tree.Seat(q, "ann", nil).Admit(&queue.Ask{Request: smallest}, nil).Pools&(1<<pool) == 0 {
+	if tree.Seat(q, "ann", nil).Admit(&queue.Ask{Request: smallest}, nil, nil).Pools&(1<<pool) == 0 {
 		return "closed"
 	}
 	slashed := func(v resource.Vector) string {

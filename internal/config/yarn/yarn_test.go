@@ -64,7 +64,7 @@ func (c converted) resize() {
 // place returns the queue of an application of "user" or "user group,group", or "refused".
 func (c converted) place(who, asked string) string {
 	user, groups, _ := strings.Cut(who, " ")
-	q, err := c.Place(&queue.Applicant{ID: "nightly", Queue: asked, User: user, Groups: items(groups), Namespace: &queue.Namespace{}})
+	q, err := c.Route(&queue.Applicant{ID: "nightly", Queue: asked, User: user, Groups: items(groups), Namespace: &queue.Namespace{}})
 	if err != nil {
 		return "refused"
 	}

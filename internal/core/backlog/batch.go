@@ -1,136 +1,136 @@
 package backlog
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
-	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/place"
 )
 
 // An application with more than fewShapes finds them by a map, and may not share their lines.
 const fewShapes = 16
 
-// shape is what makes pods alike to nodes and to quotas.
+// shape is what makes pods alike to nodes and to quotas. Pods that wait with a
+// gang have only its roster, priority and max runtime.
 type shape struct {
-	size  *ledger.Size
-	class ledger.Class
-	bound time.Duration
-	// roster is set for all that wait with a gang, and then nothing else is but its priority and bound.
-	roster                       *ledger.Roster
-	domain                       *ledger.Domain
-	priority                     int32
-	driver, daemon, meek, urgent bool
+	size                          *ledger.Size
+	class                         ledger.Class
+	maxRuntime                    time.Duration
+	terms                         place.Terms
+	priority                      int32
+	driver, daemon, neverPreempts bool
 }
 
-func shapeOf(p *ledger.Pod) shape {
-	spec := p.Spec
-	s := shape{size: p.Size, class: spec.Class, bound: spec.Bound, priority: spec.Priority, driver: spec.Driver, daemon: spec.Daemon, meek: spec.Meek}
-	if part := p.Part; part != nil {
-		if roster := part.Gang.Roster; roster != nil {
-			return shape{roster: roster, priority: roster.Priority, bound: roster.Bound}
-		}
-		s.domain, s.urgent = part.Gang.Domain, part.Urgent
+func shapeOf(p *ledger.Pod, terms place.Terms) shape {
+	if roster := terms.Roster; roster != nil {
+		return shape{terms: place.Terms{Roster: roster}, priority: roster.Priority, maxRuntime: roster.MaxRuntime}
 	}
-	return s
+	spec := p.Spec()
+	return shape{
+		size: p.Size(), class: spec.Class, maxRuntime: spec.MaxRuntime, terms: terms,
+		priority: spec.Priority, driver: spec.Driver, daemon: spec.Daemon, neverPreempts: spec.NeverPreempts,
+	}
 }
 
-// batch is the pods of one application and shape.
-type batch struct {
-	group *group
-	line  *Line
-	pods  roll
-	stale bool
-	// untold is set if its pods have changed since Explain last saw it.
-	untold             bool
-	inGroup, inSharing int32
-	position           int
+// Batch is the waiting pods of one application and shape.
+type Batch struct {
 	shape
+	group   *group
+	line    *Line
+	waiters order.Tree[*waiter]
+	count   int
+	version uint64
+	stale   bool
 
-	// What Explain last said: the first marked pods were told one thing, the rest another.
-	marked      int
-	first, rest *reason.Reason
-	pool        int
+	inLine             int
+	inGroup, inSharing int32
 }
 
 // Compare orders the batches of a line, which are all of different applications.
-func (t *batch) Compare(other *batch) int { return t.group.key.Compare(&other.group.key) }
-func (t *batch) Position() *int           { return &t.position }
+func (t *Batch) Compare(other *Batch) int { return t.group.key.Compare(&other.group.key) }
 
-func placeInGroup(t *batch) *int32   { return &t.inGroup }
-func placeInSharing(t *batch) *int32 { return &t.inSharing }
+// Index implements order.Member.
+func (t *Batch) Index() *int { return &t.inLine }
 
-func (b *Backlog) join(p *ledger.Pod) {
-	g, ok := p.App.Backlog.(*group)
-	if !ok {
-		g = &group{app: p.App, key: order.Key{Name: p.App.Name}}
-		p.App.Backlog = g
+func indexInGroup(t *Batch) *int32   { return &t.inGroup }
+func indexInSharing(t *Batch) *int32 { return &t.inSharing }
+
+// App is the application that the pods are in.
+func (t *Batch) App() *ledger.Application { return t.group.app }
+
+// Len is the number of pods.
+func (t *Batch) Len() int { return t.count }
+
+// Version changes whenever a pod joins or leaves.
+func (t *Batch) Version() uint64 { return t.version }
+
+// Pods returns a new slice of the pods, oldest first.
+func (t *Batch) Pods() []*ledger.Pod {
+	pods := make([]*ledger.Pod, 0, t.count)
+	t.waiters.Each(func(w *waiter) { pods = append(pods, w.pod) })
+	return pods
+}
+
+// InOrder is negative if the pods of one batch go before those of another in the same leaf.
+func InOrder(a, b *Batch) int {
+	if a.group == b.group {
+		return cmp.Or(cmp.Compare(b.priority, a.priority), a.waiters.First().Compare(b.waiters.First()))
 	}
-	shape := shapeOf(p)
-	t := g.batchOf(&shape)
+	x, y := a.group.key, b.group.key
+	x.Recent = a.line.group.filed.Recent
+	y.Recent = b.line.group.filed.Recent
+	return x.Compare(&y)
+}
+
+func (b *Backlog) join(w *waiter, s shape) {
+	g := b.groupOf(w.pod.App())
+	t := g.batchOf(&s)
 	if t == nil {
-		t = &batch{shape: shape, group: g}
+		t = &Batch{shape: s, group: g}
 		g.add(t)
 		b.staleGroup(g)
 	}
-	if l := t.line; l != nil && l.pool >= 0 && l.pool != p.Pool {
-		defer b.ledger.Expect(p, l.pool)
-	}
-	if p.Backlog, t.untold = t, true; t.pods.add(p) {
+	w.batch = t
+	t.waiters.Put(&w.inBatch, w, w.lead(), &order.Summary{})
+	t.count++
+	t.version++
+	if t.waiters.First() == w {
 		b.staleBatch(t)
 	}
-}
-
-func (g *group) batchOf(s *shape) *batch {
-	if g.byShape != nil {
-		return g.byShape[*s]
-	}
-	for i := len(g.batches) - 1; i >= 0; i-- {
-		if t := g.batches[i]; t.size == s.size && t.shape == *s {
-			return t
-		}
-	}
-	return nil
-}
-
-func (g *group) add(t *batch) {
-	if g.batches.Add(t, placeInGroup); g.byShape != nil {
-		g.byShape[t.shape] = t
-	} else if len(g.batches) > fewShapes {
-		g.byShape = make(map[shape]*batch, 4*fewShapes)
-		for _, t := range g.batches {
-			g.byShape[t.shape] = t
-		}
+	if t.line != nil {
+		b.expect(w.pod, t.line)
 	}
 }
 
-func (b *Backlog) staleBatch(t *batch) {
+func (b *Backlog) staleBatch(t *Batch) {
 	if !t.stale {
-		t.stale, b.stale.batches = true, append(b.stale.batches, t)
+		t.stale = true
+		b.stale.batches = append(b.stale.batches, t)
 	}
 }
 
-func (b *Backlog) settleBatch(t *batch) {
+// settleBatch keeps a batch in the line that it belongs to, or ends it if it is empty.
+func (b *Backlog) settleBatch(t *Batch) {
 	t.stale = false
 	g := t.group
-	if l := t.line; l != nil && (t.pods.count == 0 || l.seat != g.seat || l.starts != g.starts) {
+	if l := t.line; l != nil && (t.Len() == 0 || l.seat != g.seat || l.starts != g.starts) {
 		l.remove(t)
 		b.staleLine(l)
 	}
-	if t.pods.count == 0 {
-		if g.byShape != nil {
-			delete(g.byShape, t.shape)
-		}
-		if g.batches.Remove(t, placeInGroup); len(g.batches) == 0 {
-			g.app.Backlog = nil
+	if t.Len() == 0 {
+		g.remove(t)
+		if len(g.batches) == 0 {
+			delete(b.groups, g.app)
 		}
 		return
 	}
-	if t.pods.settle(); t.line == nil {
+	if t.line == nil {
 		b.lineFor(t).add(t)
 		b.expectAll(t)
 	}
-	if t.position == 0 {
+	if t.line.batches[0] == t {
 		b.staleLine(t.line)
 	}
 }

@@ -5,16 +5,16 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
-// branch is the waiting work of one queue: groups for a leaf, and for a parent
+// Branch is the waiting work of one queue: groups for a leaf, and for a parent
 // the children that have any.
-type branch struct {
+type Branch struct {
 	queue    *queue.Queue
-	parent   *branch
-	children order.Tree[*branch]
+	parent   *Branch
+	children order.Tree[*Branch]
 	groups   order.Tree[*group]
 	short    order.Tree[*shortLine]
 	key      order.Key
-	entry    order.Entry[*branch]
+	entry    order.Entry[*Branch]
 	stale    bool
 
 	// eased is set from when the queue's max may admit a parked line until a
@@ -25,13 +25,36 @@ type branch struct {
 	recent map[*queue.Account]float64
 }
 
-func (br *branch) Compare(other *branch) int { return br.key.Compare(&other.key) }
+// Root returns the branch of the root queue.
+func (b *Backlog) Root() *Branch { return b.root }
 
-func (b *Backlog) branchOf(q *queue.Queue) *branch {
-	br, ok := q.Backlog.(*branch)
-	if !ok {
-		br = &branch{queue: q}
-		q.Backlog = br
+// Queue is the queue whose work it is.
+func (br *Branch) Queue() *queue.Queue { return br.queue }
+
+// Key is the branch's position among its siblings.
+func (br *Branch) Key() order.Key { return br.key }
+
+// Compare is negative if the branch goes before a sibling.
+func (br *Branch) Compare(other *Branch) int { return br.key.Compare(&other.key) }
+
+// EachChild visits the branches below that have waiting work, in order.
+func (br *Branch) EachChild(visit func(*Branch)) { br.children.Each(visit) }
+
+// EachLine visits the lines of a leaf, in order.
+func (br *Branch) EachLine(visit func(*Line)) {
+	br.groups.Each(func(g *group) { g.lines.Each(visit) })
+}
+
+// searchLines is Search over the lines of a leaf.
+func (br *Branch) searchLines(suits func(*order.Summary) bool, visit func(*Line) bool) {
+	br.groups.Search(suits, func(g *group) bool { return g.lines.Search(suits, visit) })
+}
+
+func (b *Backlog) branchOf(q *queue.Queue) *Branch {
+	br := b.branches.Get(q)
+	if br == nil {
+		br = &Branch{queue: q}
+		b.branches.Set(q, br)
 		b.decayed = b.decayed || q.Settings().HalfLife > 0
 		if q.Parent != nil {
 			br.parent = b.branchOf(q.Parent)
@@ -40,36 +63,37 @@ func (b *Backlog) branchOf(q *queue.Queue) *branch {
 	return br
 }
 
-func (b *Backlog) staleBranch(br *branch) {
-	if depth := br.queue.Depth; !br.stale {
-		br.stale, b.stale.branches[depth] = true, append(b.stale.branches[depth], br)
-		b.stale.deepest = max(b.stale.deepest, depth)
+func (b *Backlog) staleBranch(br *Branch) {
+	if br.stale {
+		return
 	}
+	depth := br.queue.Depth
+	br.stale = true
+	b.stale.branches[depth] = append(b.stale.branches[depth], br)
+	b.stale.deepest = max(b.stale.deepest, depth)
 }
 
 // summary sums up the lines below.
-func (br *branch) summary() *order.Summary {
+func (br *Branch) summary() *order.Summary {
 	if br.groups.Empty() {
 		return br.children.Summary()
 	}
 	return br.groups.Summary()
 }
 
-// searchLines is Search over the lines of a leaf.
-func (br *branch) searchLines(suits func(*order.Summary) bool, visit func(*Line) bool) {
-	br.groups.Search(suits, func(g *group) bool { return g.lines.Search(suits, visit) })
-}
-
-func (br *branch) eachLine(visit func(*Line)) {
-	br.groups.Each(func(g *group) { g.lines.Each(visit) })
-}
-
-func (b *Backlog) settleBranch(br *branch) {
+// settleBranch puts a branch where it belongs among its siblings, or takes it out if it has no work.
+func (b *Backlog) settleBranch(br *Branch) {
 	br.stale = false
-	q, summary := br.queue, *br.summary()
-	if own := quotaBit(q.Depth); summary.Mask&own == 0 {
-		br.eased, q.Gate.Watched = false, false
-	} else if summary.Mask &^= own; br.eased {
+	q := br.queue
+	summary := *br.summary()
+	// Lines that the queue's own max blocks are its own business. Its parent sees them as ready once that has eased.
+	own := quotaBit(q.Depth)
+	if summary.Mask&own == 0 {
+		br.eased = false
+		q.Gate.Watch(false)
+	}
+	summary.Mask &^= own
+	if br.eased {
 		summary.Mask |= ready
 	}
 	if br.parent == nil {
@@ -82,16 +106,19 @@ func (b *Backlog) settleBranch(br *branch) {
 	case !br.children.Empty():
 		br.key.Since = br.children.First().key.Since
 	default:
-		if br.recent = nil; br.entry.Linked() {
+		br.recent = nil
+		if br.entry.Linked() {
 			br.parent.children.Remove(&br.entry)
 		}
 		return
 	}
-	br.key.Rank, br.key.Recent, br.key.Name = q.Rank(q.Usage.Total(queue.Used)), q.Recent(), q.Path
+	br.key.Rank = q.Rank(q.Usage.Total(queue.Used))
+	br.key.Recent = q.Recent()
+	br.key.Name = q.Path
 	br.parent.children.Put(&br.entry, br, br.key.Lead(), &summary)
 }
 
-func (br *branch) recentOf(seat *queue.Seat) float64 {
+func (br *Branch) recentOf(seat *queue.Seat) float64 {
 	if br.queue.Settings().HalfLife == 0 {
 		return 0
 	}
@@ -108,16 +135,17 @@ func (br *branch) recentOf(seat *queue.Seat) float64 {
 
 // rekey marks the keys below a branch that depend on time, and if the
 // capacities have changed those that depend on them.
-func (b *Backlog) rekey(br *branch, resized bool) {
+func (b *Backlog) rekey(br *Branch, resized bool) {
 	b.staleBranch(br)
-	br.children.Each(func(child *branch) { b.rekey(child, resized) })
-	shares := resized && !br.queue.Steady()
-	if !shares && len(br.recent) == 0 {
+	br.EachChild(func(child *Branch) { b.rekey(child, resized) })
+	byShares := resized && !br.queue.Steady()
+	if !byShares && len(br.recent) == 0 {
 		return
 	}
 	clear(br.recent)
-	br.eachLine(func(l *Line) {
-		if b.moveGroup(l.group); shares {
+	br.EachLine(func(l *Line) {
+		b.moveGroup(l.group)
+		if byShares {
 			for _, t := range l.batches {
 				b.staleGroup(t.group)
 			}

@@ -23,7 +23,7 @@ func (b *Backlog) Gained(n *node.Node) {
 // since reports whether any node that gained room since a count passes a test.
 // If some have been forgotten, one of those might.
 func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
-	if f.count-count > uint64(len(f.nodes)) {
+	if f.forgotSince(count) {
 		return true
 	}
 	for ; count < f.count; count++ {
@@ -34,14 +34,17 @@ func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
 	return false
 }
 
+func (f *fresh) forgotSince(count uint64) bool { return f.count-count > uint64(len(f.nodes)) }
+
 // room covers the free room of every node that may help a line.
 func (f *fresh) room(all *node.Index) resource.Sketch {
-	var room resource.Sketch
-	if f.since(f.spent, func(n *node.Node) bool {
-		room = room.Max(n.Room())
-		return false
-	}) {
-		return all.Room()
+	if f.forgotSince(f.spent) {
+		return all.MostRoom()
 	}
+	var room resource.Sketch
+	f.since(f.spent, func(n *node.Node) bool {
+		room = room.Max(n.Free().Sketch())
+		return false
+	})
 	return room
 }

@@ -3,18 +3,32 @@ package backlog
 import (
 	"slices"
 
+	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// A limit or a share that eases wakes this many of its lines. The rest are a crowd.
+// A limit or a share that eases has this many of its lines checked one by one. The rest are a crowd.
 const fewLines = 2
 
-// Crowds take turns at the bits that the queues' depths leave.
+// A crowd is found by a bit in its lines' masks. It gets one of those that the depths of
+// queues do not use. Two crowds may have the same, which only makes a search look at more lines.
 const (
 	crowdShift = quotaShift + queue.MaxDepth + 1
 	crowdBits  = 64 - crowdShift
 )
+
+// gates has the lines that are parked on a limit or a share.
+type gates struct {
+	few    order.Bags[*queue.Gate, *Line]
+	crowds map[*queue.Gate]*crowd
+	eased  []*crowd
+	made   uint
+}
+
+func newGates() gates {
+	return gates{few: order.Bags[*queue.Gate, *Line]{}, crowds: map[*queue.Gate]*crowd{}}
+}
 
 // crowd is the lines on one gate that a search finds by their bit, as it does
 // those under a queue's max. So one pod's end does not wake a user's thousand jobs.
@@ -28,30 +42,37 @@ type crowd struct {
 }
 
 // enter parks a line on the gate of its verdict.
-func (b *Backlog) enter(l *Line) {
+func (s *gates) enter(l *Line) {
 	gate := l.verdict.Gate
-	if gate.Watched = true; len(b.gates[gate]) < fewLines {
-		b.gates.add(gate, l, placeInLot)
+	gate.Watch(true)
+	if len(s.few[gate]) < fewLines {
+		s.few.Add(gate, l, indexInBags)
 		return
 	}
-	c := b.crowds[gate]
+	c := s.crowds[gate]
 	if c == nil {
-		c = &crowd{gate: gate, bit: 1 << (crowdShift + b.crowdsMade%crowdBits)}
-		b.crowds[gate], b.crowdsMade = c, b.crowdsMade+1
+		c = &crowd{gate: gate, bit: 1 << (crowdShift + s.made%crowdBits)}
+		s.crowds[gate] = c
+		s.made++
 	}
-	l.crowd, l.mask = c, l.mask|c.bit
-	c.lines, c.least = c.lines+1, c.least.Max(l.need())
+	l.crowd = c
+	l.mask |= c.bit
+	c.lines++
+	c.least = c.least.Max(l.need())
 }
 
 // leave undoes enter.
-func (b *Backlog) leave(l *Line) {
+func (s *gates) leave(l *Line) {
 	gate := l.verdict.Gate
 	if l.crowd == nil {
-		b.gates.remove(gate, l, placeInLot)
-	} else if l.crowd.lines--; l.crowd.lines == 0 {
-		delete(b.crowds, gate)
+		s.few.Remove(gate, l, indexInBags)
+	} else {
+		l.crowd.lines--
+		if l.crowd.lines == 0 {
+			delete(s.crowds, gate)
+		}
 	}
-	gate.Watched = len(b.gates[gate]) > 0 || b.crowds[gate] != nil
+	gate.Watch(len(s.few[gate]) > 0 || s.crowds[gate] != nil)
 }
 
 // eased looks at what is parked on a gate that may have opened.
@@ -62,28 +83,33 @@ func (b *Backlog) eased(gate *queue.Gate) {
 		b.staleBranch(br)
 		return
 	}
-	b.gates.each(gate, func(l *Line) {
-		if l.request.Ask.Brief = b.placer.EndsInTime(&l.request); len(l.batches) > 0 && l.Admit() != l.verdict {
+	b.gates.few.Each(gate, func(l *Line) {
+		// The order is being settled, so the line is taken to be where it was when it was parked.
+		withheld := b.context.WithheldFrom(l.request, l.behind && l != b.head)
+		if len(l.batches) > 0 && withheld.Admit(l.request, nil) != l.verdict {
 			b.Wake(l)
 		}
 	})
-	if c := b.crowds[gate]; c != nil && !c.eased {
-		c.eased, b.easedCrowds = true, append(b.easedCrowds, c)
+	if c := b.gates.crowds[gate]; c != nil && !c.eased {
+		c.eased = true
+		b.gates.eased = append(b.gates.eased, c)
 	}
 }
 
-// boundCrowds has the search look for what the eased gates have room for, and forgets those that have none.
-func (b *Backlog) boundCrowds() {
-	b.easedCrowds = slices.DeleteFunc(b.easedCrowds, func(c *crowd) bool {
+// openings adds what the eased gates have room for to a search's, and forgets the gates that have none.
+func (s *gates) openings(openings []opening) []opening {
+	s.eased = slices.DeleteFunc(s.eased, func(c *crowd) bool {
 		most := c.gate.Headroom().Flip()
-		if c.eased = c.lines > 0 && c.least.Covers(most); c.eased {
-			b.bounds = append(b.bounds, bound{c.bit, most})
+		c.eased = c.lines > 0 && c.least.Covers(most)
+		if c.eased {
+			openings = append(openings, opening{c.bit, most})
 		}
 		return !c.eased
 	})
+	return openings
 }
 
-// closeCrowds follows a search that has found nothing.
-func (b *Backlog) closeCrowds() {
-	drain(&b.easedCrowds, func(c *crowd) { c.eased = false })
+// close follows a search that has found nothing.
+func (s *gates) close() {
+	drain(&s.eased, func(c *crowd) { c.eased = false })
 }

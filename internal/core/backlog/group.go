@@ -6,43 +6,86 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
-// group is the waiting pods of one application. The lines that it heads hang in
+// group is the waiting pods of one application. The lines that it leads hang in
 // it, so that a change in its rank moves one thing, however many shapes it has.
 type group struct {
 	app *ledger.Application
-	// key orders the batches of a line, and so changes together with their places.
+	// key orders the batches of a line, and so changes together with their positions.
 	key    order.Key
 	seat   *queue.Seat
 	starts bool // it is yet to start, and its seat counts starts
 
-	// While it heads any line it is in a branch, under its key with its user's decayed usage.
+	batches order.Bag[*Batch]
+	byShape map[shape]*Batch  // nil while there are few
+	sharing order.Bag[*Batch] // those that are in a line with others
+
+	// While it leads any line it is in a branch, under its key with its user's decayed usage.
 	lines  order.Tree[*Line]
+	timed  int // of those lines, the ones with a max runtime
 	entry  order.Entry[*group]
-	branch *branch
+	branch *Branch
 	filed  order.Key
 	// since is when the pod that goes first was created.
 	since int64
 
 	stale, moved bool
-	bounded      int32 // of its lines, those with a bound
-	batches      order.Bag[*batch]
-	byShape      map[shape]*batch  // nil while there are few
-	sharing      order.Bag[*batch] // those that are in a line with others
-	counted      uint64            // the pass of Explain that counted its start
 }
 
 func (g *group) Compare(other *group) int { return g.filed.Compare(&other.filed) }
 
+func (b *Backlog) groupOf(app *ledger.Application) *group {
+	g := b.groups[app]
+	if g == nil {
+		g = &group{app: app, key: order.Key{Name: app.Name()}}
+		b.groups[app] = g
+	}
+	return g
+}
+
+func (g *group) batchOf(s *shape) *Batch {
+	if g.byShape != nil {
+		return g.byShape[*s]
+	}
+	for _, t := range g.batches {
+		if t.shape == *s {
+			return t
+		}
+	}
+	return nil
+}
+
+func (g *group) add(t *Batch) {
+	g.batches.Add(t, indexInGroup)
+	switch {
+	case g.byShape != nil:
+		g.byShape[t.shape] = t
+	case len(g.batches) > fewShapes:
+		g.byShape = map[shape]*Batch{}
+		for _, t := range g.batches {
+			g.byShape[t.shape] = t
+		}
+	}
+}
+
+func (g *group) remove(t *Batch) {
+	g.batches.Remove(t, indexInGroup)
+	if g.byShape != nil {
+		delete(g.byShape, t.shape)
+	}
+}
+
 func (b *Backlog) staleGroup(g *group) {
 	if !g.stale {
-		g.stale, b.stale.groups = true, append(b.stale.groups, g)
+		g.stale = true
+		b.stale.groups = append(b.stale.groups, g)
 	}
 }
 
 // moveGroup has a group put where its key and its lines now say.
 func (b *Backlog) moveGroup(g *group) {
 	if !g.moved {
-		g.moved, b.stale.moved = true, append(b.stale.moved, g)
+		g.moved = true
+		b.stale.moved = append(b.stale.moved, g)
 	}
 }
 
@@ -50,40 +93,48 @@ func (b *Backlog) moveGroup(g *group) {
 func (b *Backlog) rankGroup(g *group) {
 	g.stale = false
 	a := g.app
-	if a.Seat == nil || len(a.Priorities) == 0 {
+	if a.Seat() == nil || len(a.Priorities()) == 0 {
 		return // Its batches are empty, and about to go.
 	}
-	if starts := !a.Started && a.Seat.CountsStarts; a.Seat != g.seat || starts != g.starts {
-		g.seat, g.starts = a.Seat, starts
+	starts := !a.Started() && a.Seat().CountsStarts
+	if a.Seat() != g.seat || starts != g.starts {
+		g.seat = a.Seat()
+		g.starts = starts
 		for _, t := range g.batches {
 			b.staleBatch(t)
 		}
 	}
-	rank := a.Seat.Leaf.RankApplication(&a.Usage, a.Priorities.Highest(), a.Submitted)
-	if rank == g.key.Rank && a.Submitted == g.key.Since {
+	rank := g.seat.Leaf.RankApplication(a.Usage(), a.Priorities().Highest(), a.Submitted())
+	if rank == g.key.Rank && a.Submitted() == g.key.Since {
 		return
 	}
-	g.key.Rank, g.key.Since = rank, a.Submitted
+	g.key.Rank = rank
+	g.key.Since = a.Submitted()
 	for _, t := range g.sharing {
-		if t.line.batches.Fix(t); t.line.batches[0] != t.line.first {
-			b.staleLine(t.line)
+		l := t.line
+		l.batches.Fix(t)
+		if l.batches[0].group != l.group {
+			b.staleLine(l)
 		}
 	}
 	b.moveGroup(g)
 }
 
+// fileGroup puts a group in the branch of its leaf, or takes it out if it leads no line.
 func (b *Backlog) fileGroup(g *group) {
 	g.moved = false
-	var to *branch
+	var to *Branch
 	if !g.lines.Empty() {
 		first := g.lines.First()
-		to, g.since = first.branch, first.head.created
+		to = first.branch
+		g.since = first.first.created
 	}
 	if from := g.branch; from != nil && from != to {
 		from.groups.Remove(&g.entry)
 		b.staleBranch(from)
 	}
-	if g.branch = to; to == nil {
+	g.branch = to
+	if to == nil {
 		return
 	}
 	b.staleBranch(to)
@@ -94,7 +145,8 @@ func (b *Backlog) fileGroup(g *group) {
 	}
 	g.filed = g.key
 	g.filed.Recent = recent
-	if to.groups.Put(&g.entry, g, g.filed.Lead(), g.lines.Summary()); g.bounded > 0 {
+	to.groups.Put(&g.entry, g, g.filed.Lead(), g.lines.Summary())
+	if g.timed > 0 {
 		g.lines.Each(b.fileShort)
 	}
 }

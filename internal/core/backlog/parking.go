@@ -2,18 +2,26 @@ package backlog
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
+
+// recheck is when a line that the constraints have refused is tried again
+// unasked, since volumes and devices change in ways that no event shows.
+const recheck = 5 * time.Minute
 
 // The bits of a line's mask say what a search may find it for.
 const (
 	ready     = 1 << iota // it is not known to be blocked
 	needsRoom             // no node had room for it when it was last checked
-	contends              // it lacks only room, or what is promised, and may have the reservation
+	contends              // it may be the Head
 	urgent                // a gang that has started waits for it
 )
 
@@ -26,27 +34,41 @@ func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
 type parking struct {
 	mask    uint64
 	verdict queue.Verdict
-	keeps   bool   // its promise, although it lacks the quota that has been lent
-	checked uint64 // gains of room that are known not to help
-	// A line may also be in the crowd or the lot of its verdict's gate, or in the lot of its class.
-	crowd   *crowd
-	inClass bool
-	lot     ledger.Class
-	inLot   int32
+	failure *place.Failure // nil if no pool was open to it
+	// behind says that it came after the Head.
+	behind bool
+	// promised says that it has a promised start, and lacks only quota that has been lent until then.
+	promised bool
+	checked  uint64 // gains of room that are known not to help
+
+	// A line may also be on its verdict's gate, alone or in a crowd, or else in the bag of a class.
+	crowd  *crowd
+	class  *ledger.Class
+	inBags int32
 }
+
+func indexInBags(l *Line) *int32 { return &l.inBags }
+
+// Parked reports whether the line has been tried, and nothing has woken it since.
+func (l *Line) Parked() bool { return l.mask != ready }
+
+// Verdict is the one with which the line was parked.
+func (l *Line) Verdict() queue.Verdict { return l.verdict }
+
+// Failure is the one with which the line was parked, or nil.
+func (l *Line) Failure() *place.Failure { return l.failure }
 
 func (l *Line) summary() order.Summary {
 	summary := order.Summary{Mask: l.mask}
-	if l.urgent {
+	if l.terms.Urgent {
 		summary.Mask |= urgent
-	}
-	if l.mask == ready || l.mask == 0 && !l.verdict.Promised && !l.keeps {
-		return summary
 	}
 	if l.contends() {
 		summary.Mask |= contends
 	}
-	summary.Sketch = l.need()
+	if l.Parked() && (l.mask != 0 || l.verdict.Promised || l.promised) {
+		summary.Sketch = l.need()
+	}
 	return summary
 }
 
@@ -59,46 +81,61 @@ func (l *Line) need() resource.Sketch {
 	return need.Flip()
 }
 
-// Park sets a line aside after its head was refused by the verdict, or found no
-// node in the pools that the verdict left open.
-func (b *Backlog) Park(l *Line, verdict queue.Verdict) {
+// Park sets a line aside after its request was refused by the verdict, or has
+// failed in the pools that the verdict left open.
+func (b *Backlog) Park(l *Line, verdict queue.Verdict, failure *place.Failure) {
 	b.unpark(l)
-	l.parking = parking{verdict: verdict, mask: verdict.Depths << quotaShift, checked: b.fresh.count}
+	l.parking = parking{mask: verdict.Depths << quotaShift, verdict: verdict, failure: failure, behind: b.Behind(l), checked: b.fresh.count}
+	if verdict.Pools == 0 {
+		withheld := b.context.WithheldFrom(l.request, l.behind)
+		l.promised = withheld.Own != nil && withheld.Start > b.ledger.Now()
+	}
+	if failure != nil && !failure.Stopped() {
+		l.mask |= needsRoom
+	}
 	if verdict.Promised {
 		b.unpass(l) // It must contend, to be tried again if it comes to go first.
 	}
-	l.keeps = verdict.Pools == 0 && b.placer.Awaits(&l.request)
 	for q := l.seat.Leaf; q != nil; q = q.Parent {
-		q.Gate.Watched = q.Gate.Watched || l.mask&quotaBit(q.Depth) != 0
+		if l.mask&quotaBit(q.Depth) != 0 {
+			q.Gate.Watch(true)
+		}
 	}
 	switch {
-	case verdict.Pools == 0:
-		l.request.Forget()
-	case l.request.Failed.Stop == nil:
-		l.mask |= needsRoom
-	}
-	if verdict.Gate != nil {
-		b.enter(l)
-	} else if l.inClass = l.request.Failed.Constrained(); l.inClass {
-		l.lot = l.request.Failed.Spec.Class
-		b.classes.add(l.lot, l, placeInLot)
+	case verdict.Gate != nil:
+		b.gates.enter(l)
+	case failure.Constrained():
+		b.awaitClass(l)
 	}
 	b.choosePool(l)
 	b.staleLine(l)
 }
 
+// awaitClass has a line woken with the class that the constraints have refused, or after a while.
+func (b *Backlog) awaitClass(l *Line) {
+	l.class = &l.failure.CohortOf(l.request).Spec.Class
+	b.classes.Add(*l.class, l, indexInBags)
+	wake := func() { b.Wake(l) }
+	switch {
+	case l.failure.Stopped() && l.failure.Stop.Kind == reason.ConstraintError:
+		l.errors++
+		l.retry.Stop()
+		l.retry = b.timers.After(timer.Backoff(l.errors), wake)
+	case !l.retry.Pending():
+		l.retry = b.timers.After(recheck, wake)
+	}
+}
+
 // choosePool counts a parked line's pods as pending in the pool that they wait for.
+// They stay where they are if that is as good, so that demand does not move to and fro.
 func (b *Backlog) choosePool(l *Line) {
-	if len(b.ledger.Tree.Pools) == 1 {
+	if len(b.ledger.Tree().Pools) == 1 {
 		return
 	}
-	r := l.Request()
-	suitable := b.placer.Suitable(r.Failed)
-	if named := b.ledger.Tree.PoolOf(r.Failed.Spec.Selector); suitable == 0 && named > 0 {
-		suitable = 1 << named
-	}
-	pools := cmp.Or(suitable&l.verdict.Pools, suitable&l.seat.Pools(&r.Ask), 1<<l.seat.FirstPool())
-	pool := r.Head.Pool
+	r := l.request
+	meant := b.placer.MeantFor(l.failure.CohortOf(r))
+	pools := cmp.Or(meant&l.verdict.Pools, meant&l.seat.Pools(&r.Ask), 1<<l.seat.FirstPool())
+	pool := r.First.Pool()
 	if pools&(1<<pool) == 0 {
 		pool = l.seat.First(pools)
 	}
@@ -111,64 +148,43 @@ func (b *Backlog) choosePool(l *Line) {
 	}
 }
 
-func (b *Backlog) expectAll(t *batch) {
-	if t.line.pool < 0 {
+func (b *Backlog) expectAll(t *Batch) {
+	if t.line.pool == unknownPool {
 		return
 	}
-	for _, at := range t.pods.pods {
-		if !at.left() && at.pod[0].Pool != t.line.pool {
-			b.ledger.Expect(at.pod[0], t.line.pool)
-		}
+	t.waiters.Each(func(w *waiter) { b.expect(w.pod, t.line) })
+}
+
+func (b *Backlog) expect(p *ledger.Pod, l *Line) {
+	if l.pool != unknownPool && p.Pool() != l.pool {
+		b.ledger.Expect(p, l.pool)
 	}
+}
+
+// Advance has a line's next gang tried afresh, after its first has been given room.
+func (b *Backlog) Advance(l *Line) {
+	l.retry.Stop()
+	l.errors = 0
+	b.Wake(l)
 }
 
 // Wake makes a line ready, if it still has pods.
 func (b *Backlog) Wake(l *Line) {
-	if l.mask != ready && len(l.batches) > 0 {
+	if l.Parked() && len(l.batches) > 0 {
 		b.unpark(l)
-		l.request.Forget()
 		b.staleLine(l)
 	}
 }
 
 // WakeClass wakes the lines that the constraints have refused.
-func (b *Backlog) WakeClass(class ledger.Class) {
-	b.classes.each(class, b.Wake)
-}
+func (b *Backlog) WakeClass(class ledger.Class) { b.classes.Each(class, b.Wake) }
 
 func (b *Backlog) unpark(l *Line) {
-	if l.verdict.Gate != nil {
-		b.leave(l)
-	} else if l.inClass {
-		b.classes.remove(l.lot, l, placeInLot)
+	switch {
+	case l.verdict.Gate != nil:
+		b.gates.leave(l)
+	case l.class != nil:
+		b.classes.Remove(*l.class, l, indexInBags)
 	}
 	l.parking = parking{mask: ready}
-}
-
-// lots lists parked lines by what will wake them.
-type lots[K comparable] map[K]order.Bag[*Line]
-
-func placeInLot(l *Line) *int32 { return &l.inLot }
-
-func (s lots[K]) add(key K, l *Line, place func(*Line) *int32) {
-	lot := s[key]
-	lot.Add(l, place)
-	s[key] = lot
-}
-
-func (s lots[K]) remove(key K, l *Line, place func(*Line) *int32) {
-	lot := s[key]
-	if lot.Remove(l, place); len(lot) == 0 {
-		delete(s, key)
-	} else {
-		s[key] = lot
-	}
-}
-
-// each visits the lines of a lot. Visit may remove the one that it is given.
-func (s lots[K]) each(key K, visit func(*Line)) {
-	lot := s[key]
-	for i := len(lot) - 1; i >= 0; i-- {
-		visit(lot[i])
-	}
 }

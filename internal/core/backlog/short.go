@@ -7,51 +7,55 @@ import (
 )
 
 // shortLine orders the lines of a leaf for backfill: shortest first within each
-// priority. It has copies of its group's key and its line's head, so that keys
+// priority. It has copies of its group's key and its line's first pod, so that keys
 // change one at a time.
 type shortLine struct {
-	*Line
+	line  *Line
 	entry order.Entry[*shortLine]
 	key   order.Key
-	head  entry
+	first *waiter
 }
 
 func (s *shortLine) Compare(other *shortLine) int {
-	if c := cmp.Or(cmp.Compare(other.priority, s.priority), cmp.Compare(s.bound, other.bound), s.key.Compare(&other.key)); c != 0 {
+	a, b := s.line, other.line
+	if c := cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.maxRuntime, b.maxRuntime), s.key.Compare(&other.key)); c != 0 {
 		return c
 	}
-	return byAge(s.head, other.head)
+	return s.first.Compare(other.first)
 }
 
-func (g *group) countBounded(l *Line, sign int32) {
-	if l.bound > 0 {
-		g.bounded += sign
+func (g *group) countTimed(l *Line, sign int) {
+	if l.maxRuntime > 0 {
+		g.timed += sign
 	}
 }
 
-// fileShort files a line that hangs in its group among the short, if it has a bound.
+// fileShort files a line that hangs in its group among the short, if it has a max runtime.
 func (b *Backlog) fileShort(l *Line) {
-	if l.bound == 0 {
+	if l.maxRuntime == 0 {
 		return
 	}
 	if l.short == nil {
-		l.short = &shortLine{Line: l}
+		l.short = &shortLine{line: l}
 	}
-	s, summary := l.short, l.summary()
-	s.key, s.head = l.group.key, l.head
+	s := l.short
+	s.key = l.group.key
 	s.key.Recent = l.branch.recentOf(l.seat)
-	l.branch.short.Put(&s.entry, s, order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(l.bound))}, &summary)
+	s.first = l.first
+	lead := order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(l.maxRuntime))}
+	summary := l.summary()
+	l.branch.short.Put(&s.entry, s, lead, &summary)
 }
 
-// shortest returns what to try in place of the first line that is due behind the contender in its leaf.
+// shortest returns what to try in place of the first line that is due behind the Head in its leaf.
 func (b *Backlog) shortest(first *Line) *Line {
 	found := first
-	first.branch.short.Search(b.suits, func(s *shortLine) bool {
-		if s.priority < first.priority || s.Line == first {
+	first.branch.short.Search(b.search.suits, func(s *shortLine) bool {
+		if s.line.priority < first.priority || s.line == first {
 			return true
 		}
-		if b.due(s.Line) {
-			found = s.Line
+		if b.due(s.line) {
+			found = s.line
 		}
 		return found != first
 	})

@@ -1,202 +1,186 @@
 package ledger
 
 import (
-	"slices"
-
 	"github.com/allot-scheduler/allot/internal/core/order"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
 // Application is the pods with one ID in one namespace.
 type Application struct {
-	Namespace, ID string
-	Name          string // namespace/ID
-	// First is the pod that defines the application, as it was then.
-	First     *PodSpec
-	Submitted int64 // when its oldest pod was created
-	Groups    []string
+	key       applicationKey
+	name      string
+	serial    uint64
+	first     *PodSpec
+	submitted int64
+	groups    []string
+	seat      *queue.Seat
+	hindrance *reason.Reason
 
-	// Seat is nil until the application has a queue. Ledger.Seat changes it.
-	Seat *queue.Seat
-	// Hindrance keeps all its pods waiting while it is set. Hinder changes it.
-	Hindrance *reason.Reason
+	pods       order.Bag[*Pod]
+	usage      queue.Usage
+	priorities order.Priorities
+	placed     int
 
-	// Gangs are those of its gangs that are declared or named, by name.
-	Gangs map[string]*Gang
+	started bool
+	ran     bool // a pod of it has been bound
+	wants   bool // it has waiting pods, and no hindrance
+	closed  bool
 
-	Pods       order.Bag[*Pod] // stand-ins too
-	Usage      queue.Usage
-	Priorities order.Priorities
-	Placed     int
-	// Started is true from its first placement until it has no pods.
-	Started bool
-	// Ran is true once a pod of it has been bound.
-	Ran bool
-
-	// Backlog belongs to package backlog, and Life to the engine.
-	Backlog any
-	Life    Life
-
-	lastSize      *Size
-	wants         bool // it has waiting pods, and no hindrance
-	place, inLeaf int32
+	announced     announcement
+	inAll, inLeaf int32
 }
 
-// Life is what the engine keeps of an application's course.
-type Life struct {
-	// Unsettled is set while the application is listed for placement.
-	Unsettled bool
-	// Headless is set when the pod that defined it has gone before it had a queue.
-	Headless bool
-	// Expired is set once it has outlived what its queue allows.
-	Expired  bool
-	Finished bool
-	// End ends it after its last pod, Deadline when its lifetime is over, and
-	// Retry looks up its groups again.
-	End, Deadline, Retry *order.Timer
+type applicationKey struct{ namespace, id string }
+
+func indexOfApplication(a *Application) *int32 { return &a.inAll }
+func indexInLeaf(a *Application) *int32        { return &a.inLeaf }
+
+// Namespace is that of the application's pods.
+func (a *Application) Namespace() string { return a.key.namespace }
+
+// ID is unique in the namespace, among the applications that are under way.
+func (a *Application) ID() string { return a.key.id }
+
+// Name is the namespace and the ID, with a slash between.
+func (a *Application) Name() string { return a.name }
+
+// Serial is a number above 0 that no other application of the ledger has had.
+func (a *Application) Serial() uint64 { return a.serial }
+
+// First is the pod that defines the application, as it was then.
+func (a *Application) First() *PodSpec { return a.first }
+
+// Submitted is when its oldest pod was created.
+func (a *Application) Submitted() int64 { return a.submitted }
+
+// Groups are its user's. They are nil until they are known.
+func (a *Application) Groups() []string { return a.groups }
+
+// Seat is nil until the application has a queue.
+func (a *Application) Seat() *queue.Seat { return a.seat }
+
+// Hindrance keeps all its pods waiting while it is not nil.
+func (a *Application) Hindrance() *reason.Reason { return a.hindrance }
+
+// HinderedBy reports whether the application has a hindrance of one kind.
+func (a *Application) HinderedBy(kind reason.Kind) bool {
+	return a.hindrance != nil && a.hindrance.Kind == kind
 }
 
-// Phase is an application's state, by YuniKorn's names.
-type Phase string
+// Pods returns its records, stand-ins too.
+func (a *Application) Pods() []*Pod { return a.pods }
 
-// The phases.
-const (
-	PhaseNew        Phase = "New"
-	PhaseAccepted   Phase = "Accepted"
-	PhaseRunning    Phase = "Running"
-	PhaseCompleting Phase = "Completing"
-	PhaseCompleted  Phase = "Completed"
-	PhaseFailing    Phase = "Failing"
-	PhaseFailed     Phase = "Failed"
-	PhaseRejected   Phase = "Rejected"
-)
+// Placed counts those of Pods that take room.
+func (a *Application) Placed() int { return a.placed }
 
-// Phase is the state of an application that has not ended.
-func (a *Application) Phase() Phase {
-	switch {
-	case a.Seat == nil && a.Hindrance != nil && a.Hindrance.Kind == reason.ApplicationRefused:
-		return PhaseRejected
-	case a.Seat == nil:
-		return PhaseNew
-	case a.Life.Expired:
-		return PhaseFailing
-	case len(a.Pods) == 0:
-		return PhaseCompleting
-	case a.Ran || a.Placed > 0:
-		return PhaseRunning
-	}
-	return PhaseAccepted
-}
+// Usage is what its pods use and wait for. It is to be read only.
+func (a *Application) Usage() *queue.Usage { return &a.usage }
 
-// Same reports whether two claims ask for the same.
-func (c *Claim) Same(other *Claim) bool {
-	return c.ID == other.ID && c.Queue == other.Queue && c.User == other.User && slices.Equal(c.Groups, other.Groups)
-}
+// Priorities counts its waiting pods by priority. It is to be read only.
+func (a *Application) Priorities() order.Priorities { return a.priorities }
 
-// Contradicts reports whether a later claim names another user or another queue.
-func (c *Claim) Contradicts(later *Claim) bool {
-	return c.User != later.User || later.Queue != "" && c.Queue != later.Queue
-}
+// Started is true from its first placement until it has no pods.
+func (a *Application) Started() bool { return a.started }
 
-type appKey struct{ namespace, id string }
-
-func placeOfApp(a *Application) *int32 { return &a.place }
+// Closed reports that the application has left the books.
+func (a *Application) Closed() bool { return a.closed }
 
 // Application returns an application, or nil.
-func (l *Ledger) Application(namespace, id string) *Application { return l.apps[appKey{namespace, id}] }
+func (l *Ledger) Application(namespace, id string) *Application {
+	return l.byName[applicationKey{namespace, id}]
+}
+
+// Applications returns all that are under way.
+func (l *Ledger) Applications() []*Application { return l.applications }
+
+// In returns the applications of a leaf.
+func (l *Ledger) In(leaf *queue.Queue) []*Application { return l.inLeaf[leaf] }
 
 // Open adds the application that a pod names. It has no pods and no queue yet.
 func (l *Ledger) Open(first *PodSpec) *Application {
+	l.opened++
 	a := &Application{
-		Namespace: first.Namespace, ID: first.Claim.ID, Name: first.Namespace + "/" + first.Claim.ID,
-		First: first, Submitted: first.Created,
+		key:       applicationKey{first.Namespace, first.Submission.ID},
+		name:      first.Namespace + "/" + first.Submission.ID,
+		serial:    l.opened,
+		first:     first,
+		submitted: first.Created,
 	}
-	l.apps[appKey{a.Namespace, a.ID}] = a
-	l.Applications.Add(a, placeOfApp)
+	l.byName[a.key] = a
+	l.applications.Add(a, indexOfApplication)
 	return a
 }
 
 // Close removes an application that has no pods.
 func (l *Ledger) Close(a *Application) {
+	l.stream.noteClosed(a)
 	l.Seat(a, nil)
-	delete(l.apps, appKey{a.Namespace, a.ID})
-	l.Applications.Remove(a, placeOfApp)
+	a.closed = true
+	delete(l.byName, a.key)
+	l.applications.Remove(a, indexOfApplication)
 }
 
-// Seat moves an application, with all its pods, to a seat that was taken for it.
+// Define makes a pod the one whose submission holds for its application.
+func (l *Ledger) Define(a *Application, first *PodSpec) { a.first = first }
+
+// SetGroups gives the groups of an application's user, or with nil forgets them.
+func (l *Ledger) SetGroups(a *Application, groups []string) { a.groups = groups }
+
+// Hinder keeps all of an application's pods waiting for a reason, or with none lets them go.
+func (l *Ledger) Hinder(a *Application, why *reason.Reason) {
+	a.hindrance = why
+	a.settle()
+	l.stream.noteChanged(a)
+}
+
+// Seat moves an application, with all its pods, to a seat that was taken for it, or to none.
 func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
-	old := a.Seat
+	old := a.seat
 	a.countStart(-1)
-	a.Seat = seat
+	a.seat = seat
 	a.countStart(1)
-	l.reseat(a, old)
-	for i, p := range a.Pods {
-		lookAhead(a.Pods, i)
-		to := p.Standing
+	if old != nil {
+		l.inLeaf.Remove(old.Leaf, a, indexInLeaf)
+	}
+	if seat != nil {
+		l.inLeaf.Add(seat.Leaf, a, indexInLeaf)
+	}
+	for _, p := range a.pods {
+		to := p.standing
 		to.Seat = seat
 		l.move(p, to.inPool())
 	}
 	if old != nil {
 		old.Leave()
 	}
-}
-
-// In returns the applications of a leaf.
-func (l *Ledger) In(leaf *queue.Queue) []*Application { return l.inLeaf[leaf] }
-
-func (l *Ledger) reseat(a *Application, old *queue.Seat) {
-	place := func(a *Application) *int32 { return &a.inLeaf }
-	if old != nil {
-		apps := l.inLeaf[old.Leaf]
-		apps.Remove(a, place)
-		if l.inLeaf[old.Leaf] = apps; len(apps) == 0 {
-			delete(l.inLeaf, old.Leaf)
-		}
-	}
-	if a.Seat != nil {
-		apps := l.inLeaf[a.Seat.Leaf]
-		apps.Add(a, place)
-		l.inLeaf[a.Seat.Leaf] = apps
-	}
-}
-
-// lookAhead prefetches what a walk over pods will read a few steps on.
-func lookAhead(pods []*Pod, at int) {
-	const steps = 3
-	prefetch.Of(pods[min(at+2*steps, len(pods)-1)])
-	prefetch.Start(pods[min(at+steps, len(pods)-1)].Spec, HotBytes)
+	l.stream.noteChanged(a)
 }
 
 func (a *Application) countStart(sign int64) {
-	if a.Started && a.Seat != nil {
-		a.Seat.Start(sign)
+	if a.started && a.seat != nil {
+		a.seat.Start(sign)
 	}
 	a.countWant(sign)
 }
 
 func (a *Application) countWant(sign int64) {
-	if a.wants && a.Seat != nil {
-		a.Seat.Want(a.Started, sign)
+	if a.wants && a.seat != nil {
+		a.seat.Want(a.started, sign)
 	}
 }
 
-// Hinder keeps all the application's pods waiting for a reason, or with none lets them go.
-func (a *Application) Hinder(why *reason.Reason) {
-	a.Hindrance = why
-	a.settle()
-}
-
-// settle keeps Started true to the application's pods. A first bind that fails
-// gives the application's place back.
+// settle keeps the seat's counts of applications true to the pods. An application
+// whose first bind fails no longer counts as started.
 func (a *Application) settle() {
-	if started := a.Placed > 0 || a.Ran && len(a.Pods) > 0; started != a.Started {
+	started := a.placed > 0 || a.ran && len(a.pods) > 0
+	if started != a.started {
 		a.countStart(-1)
-		a.Started = started
+		a.started = started
 		a.countStart(1)
 	}
-	if wants := a.Placed < len(a.Pods) && a.Hindrance == nil; wants != a.wants {
+	wants := a.placed < len(a.pods) && a.hindrance == nil
+	if wants != a.wants {
 		a.countWant(-1)
 		a.wants = wants
 		a.countWant(1)

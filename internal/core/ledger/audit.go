@@ -13,14 +13,14 @@ import (
 
 // Audit recomputes every total from the records, and returns each difference.
 func (l *Ledger) Audit() error {
-	var audit audit
-	tally := queue.NewTally()
-	for _, a := range l.Applications {
-		audit.application(a, tally)
+	var u audit
+	recount := queue.NewRecount()
+	for _, a := range l.applications {
+		u.application(a, recount)
 	}
-	audit.records(l)
-	audit.nodes(l)
-	return errors.Join(append(audit.faults, tally.Compare(l.Tree)...)...)
+	u.records(l)
+	u.nodes(l)
+	return errors.Join(append(u.faults, recount.Compare(l.tree)...)...)
 }
 
 type audit struct{ faults []error }
@@ -32,62 +32,78 @@ func (u *audit) expect(holds bool, format string, args ...any) {
 }
 
 func (u *audit) records(l *Ledger) {
-	u.expect(l.byUID.count == len(l.Pods), "%d pods by UID, %d listed", l.byUID.count, len(l.Pods))
-	u.expect(len(l.apps) == len(l.Applications), "%d applications by name, %d listed", len(l.apps), len(l.Applications))
-	sizes := map[*Size]int{}
-	var placed, held, leaving, standIns, ends int
-	l.Ends.Each(func(*Pod) { ends-- })
-	for _, p := range l.Pods {
-		name := p.Spec.Name
-		sizes[p.Size]++
-		placed, held, leaving = placed+count(p.State.Placed()), held+count(p.State == Held), leaving+count(p.State == Leaving)
-		standIns, ends = standIns+count(p.Spec.StandIn), ends+count(p.End != 0)
-		u.expect(l.Pod(p.Spec.UID) == p && p.State >= Waiting, "pod %s is listed but gone", name)
-		u.expect(p.State.Placed() == (p.Node != nil), "pod %s is in state %d on node %v", name, p.State, p.Node)
-		u.expect(p.Spec.Node == "" || p.Node != nil && p.Node.Name == p.Spec.Node, "pod %s is not booked where it is bound", name)
-		u.expect(p.Node == nil || p.Pool == p.Node.Pool && l.Nodes.Lookup(p.Node.Name) == p.Node, "pod %s is booked on a stale node or pool", name)
-		u.expect(slices.Equal(p.Size.List, p.Spec.Request), "pod %s is booked with %v, and asks for %v", name, p.Size.List, p.Spec.Request)
-		u.expect(p.App == nil || l.Application(p.App.Namespace, p.App.ID) == p.App && p.App.Pods[p.inApp] == p, "pod %s is not in its application", name)
-		for _, amount := range p.Spec.Request {
-			id, known := l.Names.Lookup(amount.Name)
-			u.expect(!known || p.Size.Request.At(id) == max(0, min(amount.Value, resource.Largest)), "pod %s is not counted in %s", name, amount.Name)
-		}
+	u.expect(len(l.byUID) == len(l.pods), "%d pods by UID, %d listed", len(l.byUID), len(l.pods))
+	u.expect(len(l.byName) == len(l.applications), "%d applications by name, %d listed", len(l.byName), len(l.applications))
+	sizes := map[*Size]bool{}
+	var counts Counts
+	var leaving, ends int
+	for _, p := range l.pods {
+		u.record(l, p)
+		sizes[p.Size()] = true
+		counts.Placed += oneIf(p.State().Placed())
+		counts.Held += oneIf(p.State() == Held)
+		counts.StandIns += oneIf(p.Spec().StandIn)
+		leaving += oneIf(p.State() == Leaving)
+		ends += oneIf(p.End() != 0)
 	}
-	u.expect(placed == l.Placed && held == l.Held && leaving == len(l.Leaving) && standIns == l.StandIns && ends == 0, "the pods are miscounted by state")
+	l.ends.Each(func(*Pod) { ends-- })
+	u.expect(counts == l.counts && leaving == len(l.leaving) && ends == 0, "the pods are miscounted by state")
 	u.expect(len(sizes) == len(l.sizes.byKey), "%d sizes in use, %d kept", len(sizes), len(l.sizes.byKey))
 }
 
-// application audits one, and counts it in a tally unless that is nil.
-func (u *audit) application(a *Application, tally *queue.Tally) {
+func (u *audit) record(l *Ledger, p *Pod) {
+	s := &p.standing
+	name := s.Spec.Name
+	u.expect(l.Pod(s.Spec.UID) == p && s.State >= Waiting, "pod %s is listed but gone", name)
+	u.expect(s.State.Placed() == (s.Node != nil), "pod %s is in state %d on node %q", name, s.State, s.nodeName())
+	u.expect(s.Spec.Node == "" || s.Spec.Node == s.nodeName(), "pod %s is not booked where it is bound", name)
+	u.expect(s.Node == nil || s.Pool == s.Node.Pool && l.nodes.Lookup(s.Node.Name) == s.Node, "pod %s is booked on a stale node or pool", name)
+	u.expect(slices.Equal(s.Size.List, s.Spec.Request), "pod %s is booked with %v, and asks for %v", name, s.Size.List, s.Spec.Request)
+	u.expect(s.App == nil || l.byName[s.App.key] == s.App && s.App.pods[p.inApplication] == p, "pod %s is not in its application", name)
+	for _, amount := range s.Spec.Request {
+		id, known := l.names.Lookup(amount.Name)
+		u.expect(!known || s.Size.Request.At(id) == max(0, min(amount.Value, resource.Largest)), "pod %s is not counted in %s", name, amount.Name)
+	}
+}
+
+// kinds returns the kinds of usage that a pod in this state counts in.
+func (s State) kinds() []queue.Kind {
+	if kind, noted := s.note(); noted {
+		return []queue.Kind{queue.Used, kind}
+	}
+	if s.Placed() {
+		return []queue.Kind{queue.Used}
+	}
+	return []queue.Kind{queue.Pending}
+}
+
+// application audits one, and adds it to a recount unless that is nil.
+func (u *audit) application(a *Application, recount *queue.Recount) {
+	recounts := a.seat != nil && recount != nil
 	var usage queue.Usage
 	var priorities order.Priorities
 	placed := 0
-	for _, p := range a.Pods {
-		u.expect(p.App == a && p.Seat == a.Seat, "pod %s is not seated with application %s", p.Spec.Name, a.Name)
-		kind := queue.Pending
-		if p.State.Placed() {
-			kind = queue.Used
+	for _, p := range a.pods {
+		s := &p.standing
+		u.expect(s.App == a && s.Seat == a.seat, "pod %s is not seated with application %s", s.Spec.Name, a.name)
+		if s.State.Placed() {
 			placed++
 		} else {
-			priorities.Add(p.Spec.Priority, 1)
+			priorities.Add(s.Spec.Priority, 1)
 		}
-		book := func(kind queue.Kind) {
-			if usage.Book(kind, p.Pool, p.Size.Request, 1); a.Seat != nil && tally != nil {
-				tally.Pod(a.Seat, kind, p.Pool, p.Size.Request, p.Spec.Priority, p.Spec.Driver)
+		for _, kind := range s.State.kinds() {
+			usage.Book(kind, s.Pool, s.Size.Request, 1)
+			if recounts {
+				recount.Pod(a.seat, kind, s.Pool, s.Size.Request, s.Spec.Priority, s.Spec.Driver)
 			}
 		}
-		book(kind)
-		if kind, noted := p.State.note(); noted {
-			book(kind)
-		}
-		u.expect(!p.Spec.StandIn || p.Part != nil && p.Part.Gang.Phase.Holds(), "stand-in %s outlives its gang's start", p.Spec.Name)
 	}
-	started := placed > 0 || a.Ran && len(a.Pods) > 0
-	u.expect(usage.Equal(&a.Usage), "application %s has usage %v, and its pods %v", a.Name, a.Usage, usage)
-	u.expect(slices.Equal(priorities, a.Priorities), "application %s has priorities %v, and its pods %v", a.Name, a.Priorities, priorities)
-	u.expect(placed == a.Placed && started == a.Started, "application %s miscounts its placed pods", a.Name)
-	if a.Seat != nil && tally != nil {
-		tally.Application(a.Seat, started, placed < len(a.Pods) && a.Hindrance == nil)
+	started := placed > 0 || a.ran && len(a.pods) > 0
+	u.expect(usage.Equal(&a.usage), "application %s has usage %v, and its pods %v", a.name, a.usage, usage)
+	u.expect(slices.Equal(priorities, a.priorities), "application %s has priorities %v, and its pods %v", a.name, a.priorities, priorities)
+	u.expect(placed == a.placed && started == a.started, "application %s miscounts its placed pods", a.name)
+	if recounts {
+		recount.Application(a.seat, started, placed < len(a.pods) && a.hindrance == nil)
 	}
 }
 
@@ -97,18 +113,19 @@ func (u *audit) nodes(l *Ledger) {
 		pods                 int
 	}
 	on := map[*node.Node]sums{}
-	for _, p := range l.Pods {
-		if p.Node != nil {
-			sum := on[p.Node]
-			sum.used.Add(p.Size.Request, 1)
-			sum.fixed.AddTimes(p.Size.Request, count(p.stay().Fixed))
-			sum.leaving.AddTimes(p.Size.Request, count(p.stay().Leaving))
+	for _, p := range l.pods {
+		if s := &p.standing; s.Node != nil {
+			sum := on[s.Node]
+			sum.used.Add(s.Size.Request, 1)
+			sum.fixed.AddTimes(s.Size.Request, oneIf(s.stay().Fixed))
+			sum.leaving.AddTimes(s.Size.Request, oneIf(s.stay().Leaving))
 			sum.pods++
-			on[p.Node] = sum
+			on[s.Node] = sum
 		}
 	}
-	capacity, free := make([]resource.Vector, len(l.Nodes.Pools)), make([]resource.Vector, len(l.Nodes.Pools))
-	for n := range l.Nodes.All() {
+	capacity := make([]resource.Vector, len(l.nodes.Pools))
+	free := make([]resource.Vector, len(l.nodes.Pools))
+	for n := range l.nodes.All() {
 		sum := on[n]
 		capacity[n.Pool].Add(n.Capacity, 1)
 		for i, amount := range n.Capacity {
@@ -121,7 +138,7 @@ func (u *audit) nodes(l *Ledger) {
 		u.expect(n.Spec != nil || sum.pods > 0, "node %s is kept for nothing", n.Name)
 	}
 	for i := range capacity {
-		pool := &l.Nodes.Pools[i]
+		pool := &l.nodes.Pools[i]
 		u.expect(capacity[i].Equal(pool.Capacity), "pool %d has capacity %v, and its nodes %v", i, pool.Capacity, capacity[i])
 		for id, amount := range free[i] {
 			has := pool.Free(resource.ID(id))

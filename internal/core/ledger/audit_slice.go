@@ -20,22 +20,23 @@ type Auditor struct {
 // Audit does about some units of work, and reports whether a round has ended.
 func (a *Auditor) Audit(l *Ledger, work int) (faults []error, ended bool) {
 	var u audit
-	if a.tree != l.Tree {
-		*a = Auditor{slices.Collect(l.Nodes.All()), slices.Clone(l.Applications), slices.Collect(l.Tree.All()), l.Tree}
+	if a.tree != l.tree {
+		*a = Auditor{slices.Collect(l.nodes.All()), slices.Clone(l.applications), slices.Collect(l.tree.All()), l.tree}
 	}
 	for ; work > 0 && len(a.nodes) > 0; a.nodes = a.nodes[1:] {
-		if n := a.nodes[0]; l.Nodes.Lookup(n.Name) == n {
+		if n := a.nodes[0]; l.nodes.Lookup(n.Name) == n {
 			work -= 1 + u.node(n, l.On(n))
 		}
 	}
 	for ; work > 0 && len(a.applications) > 0; a.applications = a.applications[1:] {
 		u.application(a.applications[0], nil)
-		work -= 1 + len(a.applications[0].Pods)
+		work -= 1 + len(a.applications[0].pods)
 	}
 	for ; work > 0 && len(a.queues) > 0; a.queues = a.queues[1:] {
 		work -= 1 + u.queue(a.queues[0], l.In(a.queues[0]))
 	}
-	if ended = work > 0; ended {
+	ended = work > 0
+	if ended {
 		u.subjects(l)
 		*a = Auditor{}
 	}
@@ -45,8 +46,8 @@ func (a *Auditor) Audit(l *Ledger, work int) (faults []error, ended bool) {
 func (u *audit) node(n *node.Node, pods []*Pod) int {
 	var used resource.Vector
 	for _, p := range pods {
-		u.expect(p.Node == n, "node %s lists pod %s, which is not on it", n.Name, p.Spec.Name)
-		used.Add(p.Size.Request, 1)
+		u.expect(p.Node() == n, "node %s lists pod %s, which is not on it", n.Name, p.Spec().Name)
+		used.Add(p.Size().Request, 1)
 	}
 	u.expect(used.Equal(n.Used), "node %s has %v in use, and its pods %v", n.Name, n.Used, used)
 	return len(pods)
@@ -60,8 +61,8 @@ func (u *audit) queue(q *queue.Queue, applications []*Application) int {
 		started += child.Started
 	}
 	for _, a := range applications {
-		usage.Add(&a.Usage)
-		started += int64(count(a.Started))
+		usage.Add(&a.usage)
+		started += int64(oneIf(a.started))
 	}
 	u.expect(usage.Equal(&q.Usage) && started == q.Started, "queue %s has usage %v, and what is in it %v", q.Path, q.Usage, usage)
 	return len(q.Children) + len(applications)
@@ -71,15 +72,15 @@ func (u *audit) queue(q *queue.Queue, applications []*Application) int {
 func (u *audit) subjects(l *Ledger) {
 	sums := map[*resource.Vector]resource.Vector{}
 	users := map[*queue.Account]resource.Vector{}
-	for _, a := range l.Applications {
-		if a.Seat == nil {
+	for _, a := range l.applications {
+		if a.seat == nil {
 			continue
 		}
-		used := a.Usage.Total(queue.Used)
-		sum := users[a.Seat.User]
+		used := a.usage.Total(queue.Used)
+		sum := users[a.seat.User]
 		sum.Add(used, 1)
-		users[a.Seat.User] = sum
-		for _, allowance := range a.Seat.Allowances {
+		users[a.seat.User] = sum
+		for _, allowance := range a.seat.Allowances {
 			sum := sums[&allowance.Used]
 			sum.Add(used, 1)
 			sums[&allowance.Used] = sum

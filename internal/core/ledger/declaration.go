@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -22,7 +21,7 @@ type Membership struct {
 	// Problem says why the declaration cannot be read, and names the field. The
 	// gang does not start while a member has one.
 	Problem string
-	// Formed is set on a pod that bears the mark of a Witness decision.
+	// Formed is set on a pod that bears the mark of a MarkFormed decision.
 	Formed bool
 }
 
@@ -59,30 +58,6 @@ type Role struct {
 	Template *PodSpec
 }
 
-// Differs names what two declarations disagree on, or returns nothing.
-func (d *Declaration) Differs(other *Declaration) string {
-	sameRole := func(a, b Role) bool {
-		return a.Name == b.Name && a.Min == b.Min && (a.Template == nil) == (b.Template == nil) &&
-			(a.Template == nil || slices.Equal(a.Template.Request, b.Template.Request))
-	}
-	switch {
-	case d == other:
-	case d.Source != other.Source:
-		return "whether " + d.Source + " or " + other.Source + " declares it"
-	case !slices.EqualFunc(d.Roles, other.Roles, sameRole) || !slices.Equal(d.Total, other.Total):
-		return d.Source
-	case d.Require != other.Require:
-		return "allot.dev/require-topology"
-	case !slices.Equal(d.Prefer, other.Prefer):
-		return "allot.dev/prefer-topology"
-	case d.Indivisible != other.Indivisible:
-		return "allot.dev/gang-eviction"
-	case d.Timeout != other.Timeout || d.Hard != other.Hard:
-		return "its time-out or style (schedulingPolicyParameters, allot.dev/gang-timeout)"
-	}
-	return ""
-}
-
 // Minimum is the number of members that the gang starts with.
 func (d *Declaration) Minimum() int {
 	sum := 0
@@ -90,4 +65,37 @@ func (d *Declaration) Minimum() int {
 		sum += role.Min
 	}
 	return sum
+}
+
+// GangSpec is who a gang is: its identity, age and priority. It comes from the
+// oldest pod that declares the gang, or from an object that stands for the gang
+// before it has pods. It is not changed once given.
+type GangSpec struct {
+	UID, Name, Namespace string
+	Created              int64
+	Submission           Submission
+	// Key is what the members have as Membership.Gang.
+	Key           string
+	Priority      int32
+	NeverPreempts bool
+	Declaration   *Declaration
+	// Ref is the caller's own object.
+	Ref any
+}
+
+// Gang returns the gang that a pod declares, as it is while that pod is its oldest.
+func (s *PodSpec) Gang() *GangSpec {
+	return &GangSpec{
+		UID: s.UID, Name: s.Name, Namespace: s.Namespace, Created: s.Created, Submission: s.Submission,
+		Key: s.Member.Gang, Priority: s.Priority, NeverPreempts: s.NeverPreempts, Declaration: s.Member.Declares, Ref: s.Ref,
+	}
+}
+
+// StandIn describes a member that does not exist yet. Its UID and its name are the gang's with a suffix.
+func (g *GangSpec) StandIn(suffix string, like *PodSpec) *PodSpec {
+	return &PodSpec{
+		StandIn: true, UID: g.UID + suffix, Name: g.Name + suffix, Namespace: g.Namespace,
+		Created: g.Created, Submission: g.Submission, Priority: g.Priority, NeverPreempts: g.NeverPreempts,
+		Request: like.Request, Class: like.Class, Selector: like.Selector, Near: like.Near, Ref: like.Ref,
+	}
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -10,95 +11,74 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// State is where a pod is on its way.
-type State uint8
-
-// The states.
-const (
-	Gone    State = iota // not in the ledger
-	Away                 // lifted off its node by a trial
-	Waiting              // for a node
-	Held                 // has room and is not being bound: a hold, or a preemptor whose victims are leaving
-	Binding              // has room; the API server has not confirmed it
-	Running              // is bound
-	Leaving              // is bound, and has been told to go
-)
-
-// Placed reports whether a pod in this state takes room.
-func (s State) Placed() bool { return s >= Held }
-
-// Standing is all that decides which totals count a pod.
-type Standing struct {
-	Spec *PodSpec
-	Size *Size
-	Node *node.Node   // nil unless placed
-	App  *Application // nil for a foreign pod, and for one that waits with a Problem
-	Seat *queue.Seat  // nil while its application has no queue
-	Pool int          // its node's, or while it waits the one that it would go to first
-	// End is the time by which a placed pod will have gone, in microseconds; 0 if that is not known.
-	End   int64
-	State State
-}
-
-// Fixed reports that a placed pod is not expected ever to end.
-func (s *Standing) Fixed() bool { return s.End == 0 && (s.Spec.Foreign || s.Spec.Daemon) }
-
-func (s *Standing) stay() node.Stay {
-	if s.Fixed() {
-		return node.Stay{Fixed: true}
-	}
-	return node.Stay{End: s.End, Leaving: s.State == Leaving}
-}
+// Patience is how long a pod that the cluster ends may stay past its End before it counts as stuck.
+const Patience = 30 * time.Second
 
 // Pod is the one record of a pod, from its request to the end of its allocation.
 type Pod struct {
-	// Standing changes only through Ledger.move.
-	Standing
+	standing  Standing // only move changes it
+	slot      int
+	since     int64
+	attempt   uint64
+	refusedBy string
+	dismissal *reason.Reason
+	announced uint64 // the round of the stream that last had it
 
-	// Part is nil for a pod that is in no gang but its own.
-	Part *Part
-	// Since is when the pod was last given room, in microseconds.
-	Since int64
-	// Attempt tells the outcomes of one decision from those of any other.
-	Attempt uint64
-	// Setback is set while the pod's last bind has failed.
-	Setback *Setback
-	// Told is the last reason that was reported for the pod.
-	Told *reason.Reason
-	// Backlog and Position belong to package backlog.
-	Backlog  any
-	Position int
-	// Mirror belongs to the ledger's Mirror.
-	Mirror any
-
-	ending                          order.Entry[*Pod]
-	inAll, inApp, inNode, inLeaving int32
-	// LentBy is the UID of the pod whose reserved room this one was let onto, because it would end in time.
-	LentBy string
-	// Chosen and Returned belong to package preempt.
-	Chosen, Returned bool
+	ending                                  order.Entry[*Pod]
+	inAll, inApplication, onNode, inLeaving int32
 }
+
+func indexInAll(p *Pod) *int32         { return &p.inAll }
+func indexInApplication(p *Pod) *int32 { return &p.inApplication }
+func indexOnNode(p *Pod) *int32        { return &p.onNode }
+func indexInLeaving(p *Pod) *int32     { return &p.inLeaving }
+
+// Standing is a copy of where the pod stands.
+func (p *Pod) Standing() Standing { return p.standing }
+
+// Spec is the pod as the cluster last described it.
+func (p *Pod) Spec() *PodSpec { return p.standing.Spec }
+
+// State is where the pod is on its way.
+func (p *Pod) State() State { return p.standing.State }
+
+// Size is the pod's request. It is nil once the pod has gone.
+func (p *Pod) Size() *Size { return p.standing.Size }
+
+// Node is nil unless the pod is placed.
+func (p *Pod) Node() *node.Node { return p.standing.Node }
+
+// App is nil for a foreign pod, and for one that waits with a Problem.
+func (p *Pod) App() *Application { return p.standing.App }
+
+// Seat is nil while the pod's application has no queue.
+func (p *Pod) Seat() *queue.Seat { return p.standing.Seat }
+
+// Pool is that of the pod's node, or while it waits the one that it would go to first.
+func (p *Pod) Pool() int { return p.standing.Pool }
+
+// End is the time by which a placed pod will have gone; 0 if that is not known.
+func (p *Pod) End() int64 { return p.standing.End }
+
+// Fixed reports that a placed pod is not expected ever to end.
+func (p *Pod) Fixed() bool { return p.standing.fixed() }
+
+// Began is when a placed pod started, or else when it was given its room.
+func (p *Pod) Began() int64 { return cmp.Or(p.standing.Spec.Began, p.since) }
+
+// Attempt is the number of the last bind that was asked for.
+func (p *Pod) Attempt() uint64 { return p.attempt }
+
+// RefusedBy names the node of the pod's last bind, if that has failed.
+func (p *Pod) RefusedBy() string { return p.refusedBy }
 
 // Compare orders pods by their End.
 func (p *Pod) Compare(other *Pod) int {
-	if p.End != other.End {
-		return cmp.Compare(p.End, other.End)
+	if p.End() != other.End() {
+		return cmp.Compare(p.End(), other.End())
 	}
-	return strings.Compare(p.Spec.UID, other.Spec.UID)
+	return strings.Compare(p.Spec().UID, other.Spec().UID)
 }
 
-// BackingOff reports whether the pod is passed over after a failed bind.
-func (p *Pod) BackingOff() bool { return p.Setback != nil && p.Setback.Retry.Pending() }
-
-// Setback is what a pod remembers of failed binds.
-type Setback struct {
-	Failures int
-	Node     string // to be tried last
-	Reason   *reason.Reason
-	Retry    *order.Timer // the pod is passed over until this has run
-}
-
-func placeInAll(p *Pod) *int32     { return &p.inAll }
-func placeInApp(p *Pod) *int32     { return &p.inApp }
-func placeInNode(p *Pod) *int32    { return &p.inNode }
-func placeInLeaving(p *Pod) *int32 { return &p.inLeaving }
+// ByAge is negative if a is older than b. The order is total.
+func ByAge(a, b *Pod) int { return a.Spec().CompareAge(b.Spec()) }

@@ -7,7 +7,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Size is a request, shared by all pods that make it.
+// Size is a request, shared by all pods that make it. Its exported fields never change.
 type Size struct {
 	List    resource.List
 	Request resource.Vector
@@ -33,7 +33,9 @@ type sizes struct {
 func (l *Ledger) sizeOf(list resource.List) *Size {
 	key := l.sizes.key[:0]
 	for _, amount := range list {
-		key = binary.AppendVarint(append(append(key, amount.Name...), 0), amount.Value)
+		key = append(key, amount.Name...)
+		key = append(key, 0)
+		key = binary.AppendVarint(key, amount.Value)
 	}
 	l.sizes.key = key
 	size := l.sizes.byKey[string(key)]
@@ -45,22 +47,11 @@ func (l *Ledger) sizeOf(list resource.List) *Size {
 	return size
 }
 
-// sizeIn is sizeOf for a pod of an application, which may be nil. Most are like the one before.
-func (l *Ledger) sizeIn(a *Application, list resource.List) *Size {
-	if a == nil {
-		return l.sizeOf(list)
-	}
-	if last := a.lastSize; last == nil || last.pods == 0 || last.Unknown || !slices.Equal(last.List, list) {
-		a.lastSize = l.sizeOf(list)
-	}
-	return a.lastSize
-}
-
 // Measure returns a size that no pod shares. It holds until another resource becomes known.
 func (l *Ledger) Measure(list resource.List) *Size {
 	size := &Size{List: list}
 	for _, amount := range list {
-		if id, ok := l.Names.Lookup(amount.Name); ok && amount.Value > 0 {
+		if id, ok := l.names.Lookup(amount.Name); ok && amount.Value > 0 {
 			size.Request.Set(id, min(amount.Value, resource.Largest))
 		} else if amount.Value > 0 {
 			size.Unknown = true
@@ -71,18 +62,19 @@ func (l *Ledger) Measure(list resource.List) *Size {
 }
 
 func (l *Ledger) countSize(size *Size, sign int64) {
-	if size.pods += int(sign); size.pods == 0 && l.sizes.byKey[size.key] == size {
+	size.pods += int(sign)
+	if size.pods == 0 && l.sizes.byKey[size.key] == size {
 		delete(l.sizes.byKey, size.key)
 	}
 }
 
 // Resolve counts in the resources that have become known since the last call.
 func (l *Ledger) Resolve() {
-	if l.sizes.known == l.Names.Len() {
+	if l.sizes.known == l.names.Len() {
 		return
 	}
 	isNew := func(amount resource.Amount) bool {
-		id, ok := l.Names.Lookup(amount.Name)
+		id, ok := l.names.Lookup(amount.Name)
 		return ok && int(id) >= l.sizes.known
 	}
 	outdated := map[*Size]bool{}
@@ -92,14 +84,14 @@ func (l *Ledger) Resolve() {
 			delete(l.sizes.byKey, key)
 		}
 	}
-	l.sizes.known = l.Names.Len()
+	l.sizes.known = l.names.Len()
 	if len(outdated) == 0 {
 		return
 	}
-	for _, p := range l.Pods {
-		if outdated[p.Size] {
-			to := p.Standing
-			to.Size = l.sizeOf(p.Spec.Request)
+	for _, p := range l.pods {
+		if outdated[p.Size()] {
+			to := p.standing
+			to.Size = l.sizeOf(p.Spec().Request)
 			l.move(p, to)
 		}
 	}

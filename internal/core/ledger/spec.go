@@ -2,55 +2,54 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 	"unique"
-	"unsafe"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // PodSpec is a pod as the cluster describes it. It is not changed once given.
+// Its times are in microseconds since 1970.
 type PodSpec struct {
-	// What every decision reads comes first, within HotBytes.
+	Created  int64 // it never changes
 	Priority int32
-	Driver   bool
-	Daemon   bool
-	Foreign  bool // another scheduler's: it takes room and no quota
-	Meek     bool // it never preempts
+
+	Driver        bool
+	Daemon        bool
+	Foreign       bool // another scheduler's: it takes room and no quota
+	NeverPreempts bool
+	OptedOut      bool // of preemption: it is a victim only when no other will do
 	// StandIn is set by the core on the records that it makes for members that do
 	// not exist yet. Each has its own UID and Name, and the Ref of the spec that
 	// it was copied from.
 	StandIn bool
-	// Enforced says that the cluster ends the pod at its Bound, which else is
+	// Enforced says that the cluster ends the pod at its MaxRuntime, which else is
 	// only its owner's word.
 	Enforced bool
-	// Reluctant says that the pod has opted out of preemption, and goes last.
-	Reluctant bool
-	Created   int64 // microseconds since 1970; it never changes
-	Class     Class
-	// Bound is the longest that the pod runs, with the time that it takes to
+	// MaxRuntime is the longest that the pod runs, with the time that it takes to
 	// stop; 0 if that is not known.
-	Bound time.Duration
-	// Deleted is set for a bound pod that is terminating: the end of its grace
-	// period, in microseconds.
-	Deleted int64
-	// Member is nil for a pod that is in no gang but its own.
+	MaxRuntime time.Duration
+	Class      Class
+	// Member is nil for a pod that is in no gang.
 	Member *Membership
 
-	Node                 string // where it is bound, if it is
+	// Deleted is set for a bound pod that is terminating: the end of its grace period.
+	Deleted int64
+	// Node is where the pod is bound, if it is.
+	Node string
+
 	UID, Name, Namespace string
+	Submission           Submission
 	Request              resource.List
-	Claim                Claim
 	// Selector has labels that the pod's node must have. It tells which pool the
 	// pod is meant for while no node suits it; the constraints enforce it.
 	Selector map[string]string
-
 	// Near has the node labels in which the pod must agree with some others. The constraints enforce that too.
 	Near []string
 
-	// Began is when a bound pod started, in microseconds. With 0 it is when the
-	// engine first saw it placed.
+	// Began is when a bound pod started. With 0 it is when the engine first saw it placed.
 	Began int64
 	// Grace is how long the pod may take to go once it is told to.
 	Grace time.Duration
@@ -61,13 +60,31 @@ type PodSpec struct {
 	Ref any
 }
 
-// HotBytes is how much of a PodSpec a plain decision reads.
-const HotBytes = unsafe.Offsetof(PodSpec{}.Namespace)
+// CompareAge is negative if s is older than other. The order is total.
+func (s *PodSpec) CompareAge(other *PodSpec) int {
+	if s.Created != other.Created {
+		return cmp.Compare(s.Created, other.Created)
+	}
+	if c := strings.Compare(s.Name, other.Name); c != 0 {
+		return c
+	}
+	return cmp.Or(strings.Compare(s.Namespace, other.Namespace), strings.Compare(s.UID, other.UID))
+}
 
-// Claim is what a pod says of its application. The oldest pod's claim holds.
-type Claim struct {
+// Submission is what a pod says of its application. That of the oldest pod holds.
+type Submission struct {
 	ID, Queue, User string
 	Groups          []string // none means that they are to be resolved
+}
+
+// Same reports whether two submissions ask for the same.
+func (s *Submission) Same(other *Submission) bool {
+	return s.ID == other.ID && s.Queue == other.Queue && s.User == other.User && slices.Equal(s.Groups, other.Groups)
+}
+
+// Contradicts reports whether a later submission names another user or another queue.
+func (s *Submission) Contradicts(later *Submission) bool {
+	return s.User != later.User || later.Queue != "" && s.Queue != later.Queue
 }
 
 // Class is what makes pods alike to the constraints. With its Size it is a
@@ -87,14 +104,3 @@ var AnyNode = Class{Nodes: unique.Make("any node")}
 
 // Fast reports whether the class takes the fast path.
 func (c *Class) Fast() bool { return c.Peers == unique.Handle[string]{} }
-
-// CompareAge is negative if s is older than other. The order is total.
-func (s *PodSpec) CompareAge(other *PodSpec) int {
-	if s.Created != other.Created {
-		return cmp.Compare(s.Created, other.Created)
-	}
-	if c := strings.Compare(s.Name, other.Name); c != 0 {
-		return c
-	}
-	return cmp.Or(strings.Compare(s.Namespace, other.Namespace), strings.Compare(s.UID, other.UID))
-}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -31,8 +30,7 @@ type Index struct {
 	// Version changes when a node is set or removed, or loses a fixed pod.
 	Version uint64
 
-	reservation
-	domains map[domainKey][]*Domain
+	domains map[domainKey][]*Group
 
 	names   *resource.Names
 	layout  Layout
@@ -40,10 +38,9 @@ type Index struct {
 	byName  map[string]*Node
 	slots   []*Node
 	vacant  []int
-	lastIDs []resource.ID
 	freed   *Node // the last to lose a pod, which in a full cluster is the one with room
 
-	sieves  order.Bag[*Sieve]
+	ratings order.Bag[*Ratings]
 	marked  [64]*Tier // the tier that each bit of a node's mask stands for
 	nextBit int
 }
@@ -55,13 +52,14 @@ func NewIndex(names *resource.Names, layout Layout) *Index {
 	return x
 }
 
-// Arrange files all nodes anew, and ends all sieves. The caller moves the
+// Arrange files all nodes anew, and drops all ratings. The caller moves the
 // usage of nodes whose pool has changed.
 func (x *Index) Arrange(layout Layout) {
-	x.Release()
 	x.changed()
-	x.layout, x.Pools = layout, make([]Pool, layout.Pools)
-	x.sieves, x.marked = nil, [64]*Tier{}
+	x.layout = layout
+	x.Pools = make([]Pool, layout.Pools)
+	x.ratings = nil
+	x.marked = [64]*Tier{}
 	x.weights = []weight{{resource.VCore, 1}, {resource.Memory, 1}}
 	if len(layout.Weights) > 0 {
 		x.weights = nil
@@ -70,7 +68,13 @@ func (x *Index) Arrange(layout Layout) {
 		}
 	}
 	for n := range x.All() {
-		n.entry, n.tiers, n.Pool, n.free = order.Entry[*Node]{}, 0, 0, n.free[:0]
+		n.entry = order.Entry[*Node]{}
+		n.tiers = 0
+		n.Pool = 0
+		n.free = n.free[:0]
+		if n.withheld != nil {
+			n.withheld.entry = order.Entry[*Node]{}
+		}
 		if n.Spec != nil {
 			x.join(n)
 			x.file(n)
@@ -105,13 +109,16 @@ func (x *Index) Lookup(name string) *Node { return x.byName[name] }
 func (x *Index) Named(name string) *Node {
 	n := x.byName[name]
 	if n == nil {
-		n = newNode(name)
+		n = &Node{Name: name}
 		if last := len(x.vacant) - 1; last >= 0 {
-			n.Slot, x.vacant = x.vacant[last], x.vacant[:last]
+			n.Slot = x.vacant[last]
+			x.vacant = x.vacant[:last]
 		} else {
-			n.Slot, x.slots = len(x.slots), append(x.slots, nil)
+			n.Slot = len(x.slots)
+			x.slots = append(x.slots, nil)
 		}
-		x.byName[name], x.slots[n.Slot] = n, n
+		x.byName[name] = n
+		x.slots[n.Slot] = n
 	}
 	return n
 }
@@ -128,18 +135,20 @@ func (x *Index) Set(spec *Spec) *Node {
 		tiers := n.tiers
 		x.unrate(n)
 		n.Spec = spec
-		if x.rate(n); n.tiers != tiers {
+		x.rate(n)
+		if n.tiers != tiers {
 			x.file(n)
 		}
 		return n
 	default:
 		x.leave(n)
 	}
-	n.Spec, n.uncounted = spec, n.uncounted[:0]
+	n.Spec = spec
+	n.uncounted = n.uncounted[:0]
 	clear(n.Capacity)
-	for i, amount := range spec.Capacity {
+	for _, amount := range spec.Capacity {
 		if amount.Value > 0 {
-			n.Capacity.Set(x.idOf(i, amount.Name), amount.Value)
+			n.Capacity.Set(x.names.Add(amount.Name), amount.Value)
 		}
 	}
 	for _, name := range spec.Uncounted {
@@ -162,7 +171,10 @@ func (x *Index) Remove(n *Node) {
 	x.changed()
 	x.leave(n)
 	x.Pools[n.Pool].tree.Remove(&n.entry)
-	n.Spec, n.Capacity, n.uncounted, n.Pool = nil, nil, nil, 0
+	n.Spec = nil
+	n.Capacity = nil
+	n.uncounted = nil
+	n.Pool = 0
 	x.forgetIfUnused(n)
 }
 
@@ -173,27 +185,27 @@ func (x *Index) Book(n *Node, request resource.Vector, stay Stay, sign int64) {
 	if stay != (Stay{}) {
 		x.bookStay(n, request, stay, sign)
 	}
-	if n.Spec != nil {
-		if x.file(n); sign < 0 {
-			x.freed = n
-		} else {
-			prefetch.Of(x.Pools[n.Pool].tree.First()) // Most often it gets the next pod.
-		}
-	} else {
+	if n.Spec == nil {
 		x.forgetIfUnused(n)
+		return
+	}
+	x.file(n)
+	if sign < 0 {
+		x.freed = n
 	}
 }
 
 func (x *Index) bookStay(n *Node, request resource.Vector, stay Stay, sign int64) {
 	if stay.Fixed {
-		if n.Fixed.Add(request, sign); sign < 0 {
+		n.Fixed.Add(request, sign)
+		if sign < 0 {
 			x.Version++
 		}
 	}
 	if stay.Leaving {
 		n.Leaving.Add(request, sign)
 	}
-	if n.withheld != nil && stay.End != 0 && stay.End <= x.until {
+	if n.withheld != nil && stay.End != 0 && stay.End <= n.withheld.by.until {
 		n.withheld.ending.Add(request, sign)
 	}
 }
@@ -206,9 +218,10 @@ func (x *Index) changed() {
 // lastRank is beyond any rank that usage gives.
 const lastRank = 1 << 20
 
-// PutLast has a node tried after all that a pod likes as well, or no longer.
+// PutLast has a node tried after all others that a pod likes as well. With false it undoes that.
 func (x *Index) PutLast(n *Node, last bool) {
-	if n.last = last; n.Spec != nil {
+	n.last = last
+	if n.Spec != nil {
 		x.file(n)
 	}
 }
@@ -218,22 +231,24 @@ func (x *Index) Emptiest(pool int, visit func(*Node) bool) bool {
 	return x.Pools[pool].tree.Walk(x.layout.Binpacking, visit)
 }
 
-// Room is the sketch of the greatest free room on any node.
-func (x *Index) Room() resource.Sketch {
+// MostRoom is the sketch of the greatest free room on any node.
+func (x *Index) MostRoom() resource.Sketch {
 	var room resource.Sketch
 	for i := range x.Pools {
-		spare, reserved := x.Pools[i].tree.Summary(), x.Pools[i].reserved.Summary()
+		spare := x.Pools[i].tree.Summary()
+		reserved := x.Pools[i].reserved.Summary()
 		room = room.Max(spare.Sketch).Max(reserved.Sketch)
 	}
 	return room
 }
 
-// MayHold is false if no node has some room free, withheld or not.
+// MayHold is false if no node has that much room free, withheld or not.
 func (x *Index) MayHold(need resource.Sketch) bool {
-	if n := x.freed; n != nil && n.Spec != nil && n.Room().Covers(need) {
+	if n := x.freed; n != nil && n.Spec != nil && n.Free().Sketch().Covers(need) {
 		return true
 	}
-	covers, first := func(s *order.Summary) bool { return s.Sketch.Covers(need) }, func(*Node) bool { return true }
+	covers := func(s *order.Summary) bool { return s.Sketch.Covers(need) }
+	first := func(*Node) bool { return true }
 	for i := range x.Pools {
 		if x.Pools[i].reserved.Search(covers, first) || x.Pools[i].tree.Search(covers, first) {
 			return true
@@ -242,22 +257,11 @@ func (x *Index) MayHold(need resource.Sketch) bool {
 	return false
 }
 
-// idOf returns the handle of the name at a place in a node's capacity. Most
-// nodes list the same names as the one before.
-func (x *Index) idOf(place int, name string) resource.ID {
-	for len(x.lastIDs) <= place {
-		x.lastIDs = append(x.lastIDs, resource.VCore)
-	}
-	if x.names.Name(x.lastIDs[place]) != name {
-		x.lastIDs[place] = x.names.Add(name)
-	}
-	return x.lastIDs[place]
-}
-
 func (x *Index) forgetIfUnused(n *Node) {
 	if n.pods == 0 {
 		delete(x.byName, n.Name)
-		x.slots[n.Slot], x.vacant = nil, append(x.vacant, n.Slot)
+		x.slots[n.Slot] = nil
+		x.vacant = append(x.vacant, n.Slot)
 	}
 }
 
@@ -271,8 +275,8 @@ func (x *Index) leave(n *Node) {
 	x.count(n, -1)
 	x.countFree(n, -1)
 	if n.withheld != nil {
+		n.withheld.by.lost = true
 		x.unreserve(n)
-		x.lost = true
 	}
 	n.free = n.free[:0]
 	x.unrate(n)
@@ -286,6 +290,17 @@ func (x *Index) file(n *Node) {
 	for _, id := range n.uncounted {
 		n.free.Set(id, resource.Unlimited)
 	}
+	n.rank = x.rankOf(n)
+	if n.withheld != nil {
+		x.withhold(n)
+	}
+	x.countFree(n, 1)
+	summary := n.summary()
+	x.Pools[n.Pool].tree.Put(&n.entry, n, n.lead(), &summary)
+}
+
+// rankOf applies the node policy. The node with the lowest rank is tried first.
+func (x *Index) rankOf(n *Node) float64 {
 	var usage, weights float64
 	for _, w := range x.weights {
 		if capacity := n.Capacity.At(w.id); capacity > 0 {
@@ -295,18 +310,15 @@ func (x *Index) file(n *Node) {
 			weights += w.value
 		}
 	}
-	if n.rank = 0; weights > 0 {
-		n.rank = usage / weights
+	rank := 0.0
+	if weights > 0 {
+		rank = usage / weights
 	}
 	if x.layout.Binpacking {
-		n.rank = -n.rank
+		rank = -rank
 	}
 	if n.last {
-		n.rank += lastRank
+		rank += lastRank
 	}
-	if n.withheld != nil {
-		x.withhold(n)
-	}
-	x.countFree(n, 1)
-	x.Pools[n.Pool].tree.Put(&n.entry, n, n.lead(), &order.Summary{Mask: n.tiers, Sketch: n.free.Sketch()})
+	return rank
 }

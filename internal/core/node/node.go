@@ -2,13 +2,13 @@
 // room for a request without visiting the rest.
 //
 // Each pool has one tree of its nodes in the order of the node policy, whose
-// subtrees know their greatest free room. A Sieve adds what depends on the
-// node alone: which nodes a kind of pod may use, and which it prefers.
+// subtrees know their greatest free room. Ratings add what depends on the node
+// alone: which nodes a class of pods may use, and which it prefers. A Withholding
+// takes room out of that tree, for a reservation.
 package node
 
 import (
 	"cmp"
-	"encoding/binary"
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -28,12 +28,8 @@ type Spec struct {
 	Ref any
 }
 
-// Node is a node and the room that its pods take.
+// Node is a node and the room that its pods take. Only its Index changes it.
 type Node struct {
-	rank    float64
-	initial [2]uint64 // the first bytes of the name
-	entry   order.Entry[*Node]
-
 	Name string
 	// Spec is nil for a node that pods are bound to and the cluster does not have.
 	Spec *Spec
@@ -42,68 +38,61 @@ type Node struct {
 	Pool int
 
 	Capacity, Used resource.Vector
-
-	free      resource.Vector // less what is withheld
-	withheld  *withheld
-	uncounted []resource.ID
-	pods      int
-	last      bool        // it is tried after all others
-	tiers     uint64      // the bits of the tiers that it is in
-	storage   [3][4]int64 // of the vectors, while they are short
-
 	// Fixed is the part of Used that no wait will free, and Leaving the part that is on its way out.
 	Fixed, Leaving resource.Vector
-}
 
-func newNode(name string) *Node {
-	var initial [16]byte
-	copy(initial[:], name)
-	n := &Node{Name: name, initial: [2]uint64{binary.BigEndian.Uint64(initial[:]), binary.BigEndian.Uint64(initial[8:])}}
-	n.Capacity, n.Used, n.free = n.storage[0][:0], n.storage[1][:0], n.storage[2][:0]
-	return n
+	free      resource.Vector
+	withheld  *withheld // nil unless it keeps room for a reservation
+	uncounted []resource.ID
+	pods      int
+
+	rank  float64
+	last  bool   // it is tried after all others
+	tiers uint64 // the bits of the tiers that it is in
+	entry order.Entry[*Node]
 }
 
 // Compare is negative if n is tried before other.
 func (n *Node) Compare(other *Node) int {
-	switch {
-	case n.rank < other.rank:
-		return -1
-	case n.rank > other.rank:
-		return 1
-	case n.initial[0] != other.initial[0]:
-		return cmp.Compare(n.initial[0], other.initial[0])
-	case n.initial[1] != other.initial[1]:
-		return cmp.Compare(n.initial[1], other.initial[1])
+	if n.rank != other.rank {
+		return cmp.Compare(n.rank, other.rank)
 	}
 	return strings.Compare(n.Name, other.Name)
 }
 
-func (n *Node) lead() order.Lead {
-	return order.Lead{First: order.OfFloat(n.rank), Second: n.initial[0], Third: n.initial[1]}
+// lead abbreviates the node's key to its rank and the start of its name.
+func (n *Node) lead() order.Lead { return order.Named(order.OfFloat(n.rank), n.Name) }
+
+func (n *Node) summary() order.Summary {
+	return order.Summary{Mask: n.tiers, Sketch: n.Spare().Sketch()}
 }
 
-// Free is the node's free room, withheld or not. It is the node's own, to be read only.
-func (n *Node) Free() resource.Vector {
-	if n.withheld != nil {
-		return n.withheld.free
-	}
-	return n.free
-}
+// Free is the room that no pod takes, whether or not it is withheld.
+func (n *Node) Free() Room { return Room{n.free} }
 
 // Spare is the free room that no reservation withholds.
-func (n *Node) Spare() resource.Vector { return n.free }
-
-// Room is the sketch of Free.
-func (n *Node) Room() resource.Sketch { return n.Free().Sketch() }
-
-// Potential appends to a vector the room that the node would have with only its fixed pods.
-func (n *Node) Potential(to resource.Vector) resource.Vector {
-	for i, free := range n.Free() {
-		id := resource.ID(i)
-		to = append(to, resource.Sum(free, n.Used.At(id)-n.Fixed.At(id)))
+func (n *Node) Spare() Room {
+	if n.withheld != nil {
+		return Room{n.withheld.spare}
 	}
-	return to
+	return Room{n.free}
 }
+
+// Soon is the room that the node will have when its leaving pods have gone.
+func (n *Node) Soon() Room { return n.Free().With(n.Leaving) }
+
+// Potential is the room that the node would have with only its fixed pods.
+func (n *Node) Potential() Room {
+	amounts := make(resource.Vector, len(n.free))
+	for i, free := range n.free {
+		id := resource.ID(i)
+		amounts[id] = resource.Sum(free, n.Used.At(id)-n.Fixed.At(id))
+	}
+	return Room{amounts}
+}
+
+// Empty is the room that the node would have with no pods.
+func (n *Node) Empty() Room { return n.Free().With(n.Used) }
 
 // Stay is what is known of how long a pod stays on its node.
 type Stay struct {

@@ -56,9 +56,9 @@ func (x *Index) count(n *Node, sign int64) {
 }
 
 func (x *Index) countFree(n *Node, sign int64) {
-	free, sum := n.Free(), &x.Pools[n.Pool].free
-	sum.Grow(len(free))
-	for id, amount := range free {
+	sum := &x.Pools[n.Pool].free
+	sum.Grow(len(n.free))
+	for id, amount := range n.free {
 		if amount > 0 && amount != resource.Unlimited {
 			(*sum)[id] += sign * amount
 		}

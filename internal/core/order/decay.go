@@ -14,7 +14,9 @@ type Decay struct {
 
 // Set records that the share in use is now the given one.
 func (d *Decay) Set(now int64, halfLife time.Duration, share float64) {
-	d.value, d.share, d.at = d.Value(now, halfLife), share, now
+	d.value = d.Value(now, halfLife)
+	d.share = share
+	d.at = now
 }
 
 // Value is the decayed usage. A steady share tends to that share.

@@ -2,12 +2,13 @@ package order
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strings"
 )
 
-// Key is the cached place of an application or a queue among its siblings.
+// Key is the cached position of an application or a queue among its siblings.
 // The order of keys is total as long as names differ.
 type Key struct {
 	Rank   Rank
@@ -57,6 +58,13 @@ func (l Lead) before(other Lead) int {
 	_, borrow = bits.Sub64(l.Second, other.Second, borrow)
 	_, borrow = bits.Sub64(l.First, other.First, borrow)
 	return int(borrow) //nolint:gosec // It is 0 or 1.
+}
+
+// Named returns the lead of a key that is a word and then a name.
+func Named(first uint64, name string) Lead {
+	var start [16]byte
+	copy(start[:], name)
+	return Lead{first, binary.BigEndian.Uint64(start[:]), binary.BigEndian.Uint64(start[8:])}
 }
 
 // OfInt returns a word of a Lead that is in the order of some numbers.

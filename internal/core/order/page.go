@@ -35,7 +35,8 @@ func (p *page[T]) rankOf(slot uint64) int {
 
 // occupy gives a rank to the slot that was vacated last, and returns it.
 func (p *page[T]) occupy(rank int) uint64 {
-	slot, moved := p.slotAt(p.count), span(rank, p.count)
+	slot := p.slotAt(p.count)
+	moved := span(rank, p.count)
 	p.order = p.order&^moved | p.order<<4&moved&^span(rank, rank) | slot<<(4*rank&63)
 	p.count++
 	return slot
@@ -44,7 +45,8 @@ func (p *page[T]) occupy(rank int) uint64 {
 // vacate takes the slot at a rank out of the order, and returns it.
 func (p *page[T]) vacate(rank int) uint64 {
 	p.count--
-	slot, moved := p.slotAt(rank), span(rank, p.count)
+	slot := p.slotAt(rank)
+	moved := span(rank, p.count)
 	p.order = p.order&^moved | p.order>>4&moved&^span(p.count, p.count) | slot<<(4*p.count&63)
 	return slot
 }
@@ -54,21 +56,30 @@ func span(first, last int) uint64 { return width<<(4*last&63) - 1<<(4*first&63) 
 
 func (p *page[T]) fill(slot uint64, e *Entry[T], item T, lead Lead, summary *Summary) {
 	slot %= width
-	p.leads[slot], p.items[slot], p.entries[slot], p.summaries[slot] = lead, item, e, *summary
-	e.page, e.slot = p, slot
+	p.leads[slot] = lead
+	p.items[slot] = item
+	p.entries[slot] = e
+	p.summaries[slot] = *summary
+	e.page = p
+	e.slot = slot
 }
 
 // clear lets go of what a vacant slot points to.
 func (p *page[T]) clear(slot uint64) {
 	var none T
-	if p.items[slot%width], p.entries[slot%width] = none, nil; p.below != nil {
-		p.below[slot%width], p.loose = nil, p.loose&^(1<<slot)
+	p.items[slot%width] = none
+	p.entries[slot%width] = nil
+	if p.below != nil {
+		p.below[slot%width] = nil
+		p.loose = p.loose &^ (1 << slot)
 	}
 }
 
 // adopt puts a page below this one.
 func (p *page[T]) adopt(rank int, child *page[T]) {
-	slot, first, summary := p.occupy(rank), child.slotAt(0), child.tighten()
+	slot := p.occupy(rank)
+	first := child.slotAt(0)
+	summary := child.tighten()
 	p.fill(slot, &child.up, child.items[first], child.leads[first], &summary)
 	p.below[slot] = child
 }
@@ -76,9 +87,12 @@ func (p *page[T]) adopt(rank int, child *page[T]) {
 // takeFrom appends the slots of another page from a rank on. The caller refreshes both.
 func (p *page[T]) takeFrom(other *page[T], rank int) {
 	for rank < other.count {
-		from, to := other.slotAt(rank), p.occupy(p.count)
-		if p.fill(to, other.entries[from], other.items[from], other.leads[from], &other.summaries[from]); p.below != nil {
-			p.below[to], p.loose = other.below[from], p.loose|other.loose>>from&1<<to
+		from := other.slotAt(rank)
+		to := p.occupy(p.count)
+		p.fill(to, other.entries[from], other.items[from], other.leads[from], &other.summaries[from])
+		if p.below != nil {
+			p.below[to] = other.below[from]
+			p.loose = p.loose | other.loose>>from&1<<to
 		}
 		other.clear(other.vacate(rank))
 	}
@@ -88,7 +102,9 @@ func (p *page[T]) takeFrom(other *page[T], rank int) {
 func (p *page[T]) announceFirst() {
 	first := p.slotAt(0)
 	for up := &p.up; up.page != nil; up = &up.page.up {
-		if up.page.leads[up.slot%width], up.page.items[up.slot%width] = p.leads[first], p.items[first]; up.page.slotAt(0) != up.slot {
+		up.page.leads[up.slot%width] = p.leads[first]
+		up.page.items[up.slot%width] = p.items[first]
+		if up.page.slotAt(0) != up.slot {
 			return
 		}
 	}
@@ -124,7 +140,8 @@ func (p *page[T]) tighten() (all Summary) {
 
 // refresh makes the summary of a page below exact.
 func (p *page[T]) refresh(slot uint64) {
-	p.summaries[slot%width], p.loose = p.below[slot%width].tighten(), p.loose&^(1<<slot)
+	p.summaries[slot%width] = p.below[slot%width].tighten()
+	p.loose = p.loose &^ (1 << slot)
 }
 
 func (p *page[T]) search(suits func(*Summary) bool, visit func(T) bool) bool {

@@ -27,7 +27,7 @@ type Facts struct {
 	Demand float64
 }
 
-// Rank is a place in an order. Lower goes first, field by field.
+// Rank is a position in an order. Lower goes first, field by field.
 type Rank struct{ First, Second, Third, Fourth float64 }
 
 // Policy ranks the applications of a leaf or the children of a parent. The

@@ -26,8 +26,11 @@ func (p *Priorities) Add(priority int32, delta int64) {
 	}
 	if i == len(bars) || bars[i].Priority != priority {
 		*p = slices.Insert(bars, i, PriorityCount{priority, delta})
-	} else if bars[i].Count += delta; bars[i].Count == 0 {
-		*p = slices.Delete(bars, i, i+1)
+	} else {
+		bars[i].Count += delta
+		if bars[i].Count == 0 {
+			*p = slices.Delete(bars, i, i+1)
+		}
 	}
 }
 

@@ -10,7 +10,8 @@ type Summary struct {
 }
 
 func (s *Summary) include(other *Summary) {
-	if s.Mask |= other.Mask; !s.Sketch.Covers(other.Sketch) {
+	s.Mask |= other.Mask
+	if !s.Sketch.Covers(other.Sketch) {
 		s.Sketch = s.Sketch.Max(other.Sketch)
 	}
 }

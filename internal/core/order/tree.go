@@ -17,7 +17,7 @@ type Tree[T interface{ Compare(T) int }] struct {
 	spare *page[T] // save allocations when pages empty at one end and split at another
 }
 
-// Entry is the place of an item in a Tree. Items embed theirs.
+// Entry is the position of an item in a Tree. Items embed theirs.
 type Entry[T any] struct {
 	page *page[T]
 	slot uint64 // width for the lone item of a tree
@@ -32,7 +32,8 @@ func (t *Tree[T]) Empty() bool { return t.root == nil && t.lone == nil }
 // Summary sums up all items, exactly.
 func (t *Tree[T]) Summary() *Summary {
 	if t.loose {
-		t.all, t.loose = t.root.tighten(), false
+		t.all = t.root.tighten()
+		t.loose = false
 	}
 	return &t.all
 }
@@ -50,7 +51,11 @@ func (t *Tree[T]) First() T {
 func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 	if t.root == nil {
 		if t.lone == nil || t.lone == e {
-			t.lone, t.item, t.lead, t.all, e.slot = e, item, lead, *own, width
+			t.lone = e
+			t.item = item
+			t.lead = lead
+			t.all = *own
+			e.slot = width
 			return
 		}
 		t.root = t.newPage(false)
@@ -66,7 +71,8 @@ func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 	case p != nil && p == t.root:
 		p.vacate(p.rankOf(e.slot))
 		p.occupy(t.rankFor(p, 0, lead, item))
-		p.leads[e.slot%width], p.summaries[e.slot%width] = lead, *own
+		p.leads[e.slot%width] = lead
+		p.summaries[e.slot%width] = *own
 		return
 	case p != nil:
 		t.unlink(e)
@@ -85,7 +91,8 @@ func (t *Tree[T]) Put(e *Entry[T], item T, lead Lead, own *Summary) {
 		p = p.below[slot]
 	}
 	rank := t.rankFor(p, 0, lead, item)
-	if p.fill(p.occupy(rank), e, item, lead, own); rank == 0 {
+	p.fill(p.occupy(rank), e, item, lead, own)
+	if rank == 0 {
 		p.announceFirst()
 	}
 }
@@ -98,7 +105,8 @@ func (t *Tree[T]) Summarize(e *Entry[T], own *Summary) {
 	if e.page == nil || e.page.summaries[e.slot%width] == *own {
 		return
 	}
-	e.page.summaries[e.slot%width], t.loose = *own, true
+	e.page.summaries[e.slot%width] = *own
+	t.loose = true
 	e.page.loosen()
 	for up := &e.page.up; up.page != nil; up = &up.page.up {
 		up.page.summaries[up.slot%width].include(own)
@@ -116,13 +124,15 @@ func (t *Tree[T]) Remove(e *Entry[T]) {
 		t.unlink(e)
 	}
 	if t.root == nil {
-		t.all, t.loose = Summary{}, false
+		t.all = Summary{}
+		t.loose = false
 	}
 }
 
 func (t *Tree[T]) forgetLone() {
 	var none T
-	t.lone, t.item = nil, none
+	t.lone = nil
+	t.item = none
 }
 
 // Search visits in order the items whose summary suits, until visit returns
@@ -161,7 +171,8 @@ func (t *Tree[T]) rankFor(p *page[T], some int, lead Lead, item T) int {
 			before = 1
 		}
 		// This takes the upper half or the lower with no branch to mispredict.
-		some, left = some+(half+1)&-before, (left-before)>>1
+		some = some + (half+1)&-before
+		left = (left - before) >> 1
 	}
 	return some
 }
@@ -171,9 +182,11 @@ func (t *Tree[T]) newPage(inner bool) *page[T] {
 	if p == nil {
 		p = &page[T]{order: identity}
 	} else {
-		t.spare, p.up = p.up.page, Entry[T]{}
+		t.spare = p.up.page
+		p.up = Entry[T]{}
 	}
-	if p.below = nil; inner {
+	p.below = nil
+	if inner {
 		p.below = new([width]*page[T])
 	}
 	return p
@@ -184,7 +197,8 @@ func (t *Tree[T]) keep(p *page[T]) {
 	if t.spare == nil {
 		t.spare = p
 	} else if t.spare.up.slot < width {
-		t.spare, p.up = p, Entry[T]{t.spare, t.spare.up.slot + 1}
+		p.up = Entry[T]{t.spare, t.spare.up.slot + 1}
+		t.spare = p
 	}
 }
 
@@ -206,7 +220,8 @@ func (t *Tree[T]) split(parent *page[T], rank int) {
 
 // unlink empties the slot of an item or a page, and then keeps the pages from being mostly empty.
 func (t *Tree[T]) unlink(e *Entry[T]) {
-	p, rank := e.page, e.page.rankOf(e.slot)
+	p := e.page
+	rank := e.page.rankOf(e.slot)
 	if !p.hasTwin(e.slot) {
 		p.loosen()
 	}

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -80,7 +79,8 @@ func compareWithList(t *testing.T, tree *Tree[*item], items []*item, random *ran
 		t.Fatalf("the search found %d items, want %d", len(found), len(want))
 	}
 	tree.Walk(true, func(it *item) bool { walked = append(walked, it); return false })
-	if slices.Reverse(walked); !slices.Equal(walked, linked) || tree.Empty() != (len(linked) == 0) || !tree.Empty() && tree.First() != linked[0] {
+	slices.Reverse(walked)
+	if !slices.Equal(walked, linked) || tree.Empty() != (len(linked) == 0) || !tree.Empty() && tree.First() != linked[0] {
 		t.Fatalf("the tree has %d items, want %d, or they are out of order", len(walked), len(linked))
 	}
 	var all Summary
@@ -103,22 +103,5 @@ func TestLeadsAreInTheOrderOfTheirKeys(t *testing.T) {
 		if x != y && (x.before(y) == 1) != (a.Compare(b) < 0) {
 			t.Fatalf("the leads of %v and %v are in the wrong order", a, b)
 		}
-	}
-}
-
-func TestTimersRunInOrderUnlessCancelled(t *testing.T) {
-	var timers Timers
-	var ran []string
-	at := func(second int64, name string) *Timer {
-		return timers.At(time.Unix(second, 0), func() { ran = append(ran, name) })
-	}
-	late, cancelled := at(9, "late"), at(1, "cancelled")
-	at(5, "second")
-	at(5, "third")
-	at(2, "first")
-	timers.Cancel(cancelled)
-	timers.Run(time.Unix(5, 0))
-	if !slices.Equal(ran, []string{"first", "second", "third"}) || !late.Pending() || timers.Next().Unix() != 9 {
-		t.Errorf("ran %v, and the next is at %v", ran, timers.Next())
 	}
 }

@@ -17,7 +17,8 @@ func (u utilization) Rank(f Facts) Rank {
 	rank := Rank{below, 0, f.Utilization, -f.Guarantee}
 	switch {
 	case f.Guarantee == 0:
-		rank.First, rank.Third = unguaranteed, f.Share
+		rank.First = unguaranteed
+		rank.Third = f.Share
 	case f.Utilization >= 1:
 		rank.First = satisfied
 	}

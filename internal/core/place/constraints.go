@@ -50,8 +50,8 @@ type Trial interface {
 // Anywhere is the Constraints under which every pod may run on every node.
 type Anywhere struct{}
 
-// Place implements Constraints.
-func (Anywhere) Place(*ledger.Pod) {}
+// Moved implements Constraints.
+func (Anywhere) Moved(*ledger.PodSpec, string) {}
 
 // Rate implements Constraints.
 func (Anywhere) Rate(*ledger.PodSpec, *node.Spec) node.Rating { return node.Rating{} }

@@ -1,7 +1,10 @@
-// Package place puts a gang onto nodes, or finds out why it cannot be, and when it could.
+// Package place puts a gang onto nodes, or finds out why it cannot be.
 //
-// A plan is a trial: each member is booked in the ledger and reserved in the
-// constraints before the next is tried, and if one finds no node, all is undone.
+// A Request and its Limits go in, and a plan or a Failure comes out. A plan is a
+// trial: each member is booked in the ledger and reserved in the constraints
+// before the next is tried, and if one finds no node, all is undone.
+//
+// A lone pod is a request with one member. It skips the steps that only arrange several.
 package place
 
 import (
@@ -10,187 +13,182 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/work"
 )
 
-// Placer makes plans. It lasts as long as one configuration does.
+// Placer makes plans.
 type Placer struct {
-	// Reservation is the one in force, or nil.
-	Reservation *Reservation
-
 	ledger      *ledger.Ledger
 	constraints Constraints
-	sieves      map[sieveKey]*sieve
-	idle        []*sieve
-	plan        []Placement
-	search      search
-	sites       siteStore
-	outlook     outlook
-	work        int
-	wasted      int // nodes that long searches have filtered since a region last got a sieve
-}
+	work        *work.Meter
+	ratings     ratingsCache
+	wasted      int // nodes that long searches have filtered since a region was last rated
 
-// The work of plans, in units of one plain decision.
-const (
-	trialWork    = 128
-	nodesPerUnit = 4       // rated or filtered
-	errorWork    = 1 << 20 // it may have been a time-out
-)
-
-// TakeWork returns the work that plans have done since the last call, beyond that of plain decisions.
-func (p *Placer) TakeWork() int {
-	work := p.work
-	p.work = 0
-	return work
+	// The memory of these is used again by each call.
+	plan   Plan
+	search search
 }
 
 // New returns a placer.
-func New(l *ledger.Ledger, constraints Constraints) *Placer {
-	return &Placer{ledger: l, constraints: constraints, sieves: map[sieveKey]*sieve{}}
+func New(l *ledger.Ledger, constraints Constraints, meter *work.Meter) *Placer {
+	p := &Placer{ledger: l, constraints: constraints, work: meter}
+	p.Reset()
+	return p
 }
+
+// Reset follows a reload, which ends all requests.
+func (p *Placer) Reset() {
+	p.ratings = ratingsCache{byKey: map[ratingsKey]*rated{}}
+	p.wasted = 0
+}
+
+// Plan is the members of a gang, each booked on its node. It is valid until the next plan is tried.
+type Plan []Placement
 
 // Placement is one member's part in a plan.
 type Placement struct {
 	Pod   *ledger.Pod
-	Trial Trial          // nil on the fast path, and for a stand-in
-	Role  *ledger.Places // of a stand-in
-	Lent  bool           // it has reserved room, since it ends in time
+	Trial Trial // nil on the fast path, and for a stand-in
+	Role  int   // of a stand-in that the plan has made: its index in the declaration
+	Lent  bool  // it has reserved room or quota, since it ends in time
 }
 
-// Place books every member of a gang on a node of the pools that a verdict
-// leaves open, and returns the plan, which is valid until the next call. If any
-// member finds no node it books none and returns nil.
-func (p *Placer) Place(r *Request, verdict *queue.Verdict) []Placement {
-	r.Seat.User.Usage.Prefetch()
-	t := try{Placer: p, Request: r, pools: verdict.Pools, partly: verdict.Partly, reach: p.reachOf(r)}
-	if t.reach == withheldFirst {
-		strict := r.Ask
-		strict.Brief = false
-		t.lentQuota = r.Seat.Admit(&strict, nil).Promised
+// Place books every member of a gang on a node, within some limits. If any member
+// finds no node it books none, and returns the failure.
+//
+// Last is the request's last failure, or nil. What the constraints said then is
+// not asked again, so the caller drops it when they wake the class.
+func (p *Placer) Place(r *Request, limits Limits, last *Failure) (Plan, *Failure) {
+	t := p.newTry(r, limits, last)
+	if limits.Access == WithheldFirst {
+		t.lentQuota = r.Seat.Admit(&r.Ask, limits.Promises, nil).Promised
 	}
-	var placed bool
-	if r.Members == 1 && r.Require() == "" {
-		placed = t.book(nil)
-	} else {
-		placed = t.cleared() && t.enough() && t.arrange()
+	if t.place() {
+		return p.keep(), nil
 	}
-	if placed {
-		return p.keep()
-	}
-	// Only now, or undoing the members before it would wake the class.
+	// This comes after the undoing, which would else wake the class at once.
 	if t.refusal != nil {
 		t.refusal.Refused()
 	}
-	return nil
+	return nil, new(t.Failure)
 }
 
 // try is one call of Place.
 type try struct {
 	*Placer
 	*Request
-	pools, partly uint64
-	reach         reach
-	lentQuota     bool
-	first         int   // the cohort to begin with
-	refusal       Trial // the last that found no node
+	Limits
+	Failure // as it would be if the try ended now
+
+	lentQuota bool
+	first     int   // the cohort to begin with
+	refusal   Trial // the last that found no node
 }
 
-// arrange tries the ways of placing a gang that has room, the best first.
-func (t *try) arrange() bool {
-	declared := t.Roster.Declared
-	for _, label := range declared.Prefer {
-		if t.inTightest(label, declared.Require) {
-			return true
-		}
+func (p *Placer) newTry(r *Request, limits Limits, last *Failure) try {
+	t := try{Placer: p, Request: r, Limits: limits}
+	if last != nil {
+		t.Failure = last.clone()
 	}
-	// The first member's choice would else confine those that must be near it.
-	for i := range min(len(t.Cohorts), mostOrders) {
-		for _, label := range t.Cohorts[i].Spec.Near {
-			if t.inTightest(label, declared.Require) {
-				return true
-			}
-		}
+	if t.memories == nil && !r.Fast() {
+		t.memories = make([]memory, len(r.Cohorts))
 	}
-	switch {
-	case declared.Require != "":
-		if t.inTightest(declared.Require, "") {
-			return true
-		}
-	case t.inAnyOrder(nil):
-		return true
-	case len(t.Cohorts) > 1 && t.Failed.Stop == nil && t.inAnyOrder(t.tightestNodes):
-		return true
-	}
-	// Where it was promised room it fits for certain, which the ways above may miss.
-	return t.Failed.Stop == nil && t.Reservation.For(t.Request) && t.book(t.promisedSites())
+	return t
 }
 
-// inAnyOrder books the gang, in a few orders of its cohorts.
-func (t *try) inAnyOrder(sites func() []*site) bool {
-	defer func() { t.first = 0 }()
-	for t.first = range t.Orders() {
-		var among []*site
-		if sites != nil {
-			among = sites()
-		}
-		if t.book(among) {
-			return true
-		}
-		if t.Failed.Stop != nil {
-			break
-		}
+func (t *try) place() bool {
+	if t.Members == 1 && t.Require() == "" {
+		return t.book(nil)
 	}
-	return false
+	return t.cleared() && t.enough() && t.arrange()
+}
+
+// cleared reports that no member waits for something of its own, such as a volume.
+func (t *try) cleared() bool {
+	t.Stop = nil
+	for i := range t.Cohorts {
+		c := &t.Cohorts[i]
+		if c.Spec.Class.Fast() || len(c.Pods) == 0 || t.memories[i].cleared {
+			continue
+		}
+		t.work.Add(work.Trial)
+		_, t.Stop = t.constraints.Begin(c.Spec)
+		if t.Stop != nil {
+			t.Cohort = i
+			return false
+		}
+		t.memories[i].cleared = true
+	}
+	return true
 }
 
 // book places all members or none: among some sites, or with nil on any nodes.
-func (t *try) book(sites []*site) bool {
+func (t *try) book(sites []*Site) bool {
 	mark := t.ledger.Mark()
-	clear(t.plan)
-	t.plan = t.plan[:0]
+	t.beginPlan()
 	for i := range t.Cohorts {
-		if !t.bookCohort(&t.Cohorts[(t.first+i)%len(t.Cohorts)], sites) {
-			t.undo(mark)
+		if !t.bookCohort((t.first+i)%len(t.Cohorts), sites) {
+			t.Abandon(mark)
 			return false
 		}
 	}
 	return true
 }
 
-func (t *try) bookCohort(c *Cohort, sites []*site) bool {
+func (t *try) bookCohort(cohort int, sites []*Site) bool {
+	c := &t.Cohorts[cohort]
 	among := rota{sites: sites}
 	if t.Members > 1 {
-		c.forgetNodes() // They may have been refused for another member's sake.
+		t.forgetNodes(cohort) // They may have been refused for another member's sake.
 	}
 	for i := range c.Count() {
 		pod := t.Member(t.Request, c, i)
-		n, trial := t.find(c, pod, &among)
+		n, trial := t.find(cohort, pod, &among)
 		if n == nil {
-			t.Failed, t.fitted = c, i
+			t.Cohort = cohort
+			t.Fitted = i
 			return false
 		}
-		placement := Placement{Pod: pod, Trial: trial, Lent: t.reach == withheldFirst && (n.Reserved() || t.lentQuota)}
-		if c.forgetNodes(); pod.Spec.StandIn {
-			placement.Role = c.Role
-		}
+		t.forgetNodes(cohort)
 		among.take(n, c.Size.Request)
-		t.put(placement, n)
+		lent := t.Access == WithheldFirst && (n.Reserved() || t.lentQuota)
+		t.put(Placement{Pod: pod, Trial: trial, Role: c.Role, Lent: lent}, n)
 	}
-	t.work += c.Count() - 1
+	t.work.Add(c.Count() - 1)
 	return true
 }
 
+// open returns the pools whose max has room for one more member of a cohort.
+func (t *try) open(c *Cohort) uint64 {
+	pools := t.Pools
+	for rest := t.Partly; rest != 0; rest &= rest - 1 {
+		pool := bits.TrailingZeros64(rest)
+		if t.Seat.FullIn(pool, c.Size.Request, nil) {
+			pools &^= 1 << pool
+		}
+	}
+	return pools
+}
+
+func (p *Placer) beginPlan() {
+	clear(p.plan)
+	p.plan = p.plan[:0]
+}
+
 func (p *Placer) put(placement Placement, n *node.Node) {
-	if p.plan = append(p.plan, placement); placement.Pod.Spec.StandIn {
+	p.plan = append(p.plan, placement)
+	if placement.Pod.Spec().StandIn {
 		p.ledger.Hold(placement.Pod, n)
 	} else {
 		p.ledger.Bind(placement.Pod, n)
 	}
 }
 
-// keep returns the plan. A hold is of room alone.
-func (p *Placer) keep() []Placement {
+// keep returns the plan. A hold is of room alone, so stand-ins give their volumes and devices back.
+func (p *Placer) keep() Plan {
 	for i := range p.plan {
-		if placement := &p.plan[i]; placement.Trial != nil && placement.Pod.Spec.StandIn {
+		placement := &p.plan[i]
+		if placement.Trial != nil && placement.Pod.Spec().StandIn {
 			placement.Trial.Undo()
 			placement.Trial = nil
 		}
@@ -198,7 +196,8 @@ func (p *Placer) keep() []Placement {
 	return p.plan
 }
 
-func (p *Placer) undo(mark int) {
+// Abandon undoes the last plan, and all else since a mark in the ledger.
+func (p *Placer) Abandon(mark int) {
 	p.ledger.Rollback(mark)
 	for i := len(p.plan) - 1; i >= 0; i-- {
 		if trial := p.plan[i].Trial; trial != nil {
@@ -208,30 +207,5 @@ func (p *Placer) undo(mark int) {
 	p.plan = p.plan[:0]
 }
 
-// open returns the pools whose max has room for one more member of a cohort.
-func (t *try) open(c *Cohort) uint64 {
-	pools := t.pools
-	for rest := t.partly; rest != 0; rest &= rest - 1 {
-		if pool := bits.TrailingZeros64(rest); t.Seat.FullIn(pool, &queue.Ask{Request: c.Size.Request}, nil) != nil {
-			pools &^= 1 << pool
-		}
-	}
-	return pools
-}
-
-// cleared reports that no member waits for something of its own, such as a claim.
-func (t *try) cleared() bool {
-	for i := range t.Cohorts {
-		c := &t.Cohorts[i]
-		if c.Stop = nil; c.cleared || c.Spec.Class.Fast() || len(c.Pods) == 0 {
-			continue
-		}
-		t.work += trialWork
-		_, c.Stop = t.constraints.Begin(c.Spec)
-		if c.cleared = c.Stop == nil; c.Stop != nil {
-			t.Failed = c
-			return false
-		}
-	}
-	return true
-}
+// Within returns the limits of a gang that has been admitted to some pools, and from which nothing is withheld.
+func Within(verdict queue.Verdict) Limits { return Limits{Pools: verdict.Pools, Partly: verdict.Partly} }

@@ -16,19 +16,20 @@ type Region struct {
 }
 
 const (
-	// patience is how many nodes a trial may refuse before the search asks for its region.
-	patience = 8
-	// A region gets a sieve once searches have wasted this many times the number of nodes.
-	sieveCost = 2
+	// fewRefusals is how many nodes a trial may refuse before the search asks for its region.
+	fewRefusals = 8
+	// A region gets ratings of its own once searches have wasted this many times the number of nodes.
+	ratingsCost = 2
 )
 
 // searchAll looks among all nodes. It keeps to the trial's region only to save
 // time, and if that has no node it goes on outside, to count the refusals.
 func (t *try) searchAll(c *Cohort, pools uint64) {
-	s, impatient := &t.search, false
+	s := &t.search
+	impatient := false
 	t.candidates(c, pools, func(n *node.Node) bool {
 		over := s.consider(n)
-		impatient = !over && s.filtered == patience && !s.hasFound()
+		impatient = !over && s.filtered == fewRefusals && !s.hasFound()
 		return over || impatient
 	}, s.hasFound)
 	if !impatient {
@@ -36,37 +37,39 @@ func (t *try) searchAll(c *Cohort, pools uint64) {
 	}
 	if within := t.confine(c, s.trial.Region()); within != nil {
 		t.candidates(within, pools, s.consider, s.hasFound)
-		t.release(&within.Memory)
+		t.ratings.release(within.rated, t.ledger.Nodes())
 	}
-	if !s.hasFound() && s.memory.Stop == nil {
+	if !s.hasFound() && s.stop == nil {
 		t.candidates(c, pools, s.consider, s.hasFound)
 		t.wasted += s.filtered
 	}
 }
 
 // confine returns a cohort like another that may use only a region, or nil if that would not pay.
-func (p *Placer) confine(c *Cohort, r Region) *Cohort {
-	pod, within := c.Spec, &Cohort{Cohort: c.Cohort}
+func (p *Placer) confine(c *Cohort, region Region) *Cohort {
+	pod := c.Spec
+	within := &Cohort{Spec: pod, Size: c.Size}
 	switch {
-	case r.Node != "":
+	case region.Node != "":
 		within.Spec = new(*pod)
-		within.Spec.Class.Pinned = r.Node
+		within.Spec.Class.Pinned = region.Node
 		return within
-	case r.Label == "":
+	case region.Label == "":
 		return nil
 	}
-	key := sieveKey{pod.Class.Nodes, unique.Make(r.Label + "=" + strings.Join(r.Values, ","))}
-	if p.sieves[key] == nil {
-		if p.wasted < sieveCost*p.ledger.Nodes.Len() {
-			return nil
-		}
-		p.wasted = 0
+	key := ratingsKey{pod.Class.Nodes, unique.Make(region.Label + "=" + strings.Join(region.Values, ","))}
+	if p.ratings.byKey[key] == nil && p.wasted < ratingsCost*p.ledger.Nodes().Len() {
+		return nil
 	}
-	within.sieve = p.useSieve(key, func(n *node.Node) node.Rating {
-		if value, has := n.Spec.Labels[r.Label]; !has || !slices.Contains(r.Values, value) {
-			return node.Rating{Refusal: "outside the region"}
-		}
-		return p.rate(pod, n)
-	})
+	within.rated = p.ratings.acquire(key)
+	if within.rated.ratings == nil {
+		p.wasted = 0
+		p.rateAll(within.rated, func(n *node.Node) node.Rating {
+			if value, has := n.Spec.Labels[region.Label]; !has || !slices.Contains(region.Values, value) {
+				return node.Rating{Refusal: "outside the region"}
+			}
+			return p.rate(pod, n)
+		})
+	}
 	return within
 }

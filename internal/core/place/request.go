@@ -2,118 +2,145 @@ package place
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Request is a gang that waits, with what failed plans have learnt of it. It
-// must not be copied, and ends with Placer.Release.
-type Request struct {
-	// Head is the gang's oldest member.
-	Head *ledger.Pod
-	Seat *queue.Seat
-	Ask  queue.Ask
-	// Cohorts has the members, those that are hardest to place first.
-	Cohorts []Cohort
-	Members int
-	// Failed is the cohort that the last plan failed on.
-	Failed *Cohort
-	Bound  time.Duration
-	// Roster is nil for a lone pod. Domain, if set, is where all members must go.
-	Roster *ledger.Roster
-	Domain *ledger.Domain
-
-	fitted int // members of Failed that there was room for
-	lone   [1]Cohort
-}
-
-// Cohort is members of one shape.
+// Cohort is members of a gang that have one shape.
 type Cohort struct {
-	ledger.Cohort
-	Memory
+	Spec *ledger.PodSpec // of any of them
+	Size *ledger.Size
+	Pods []*ledger.Pod
+	// Missing counts more members that do not exist yet. Role is the index of theirs in the declaration.
+	Missing, Role int
+
+	rated *rated // while it is in a request, unless it is pinned
 }
 
-// Memory is what failed plans have learnt about one shape, so that the next
-// does not ask again.
-type Memory struct {
-	// Stop is set if no node will do whatever room there is.
-	Stop *reason.Reason
+// Count is the number of members.
+func (c *Cohort) Count() int { return len(c.Pods) + c.Missing }
 
-	sieve   *sieve
-	cleared bool     // the constraints have given no Stop since they last woke the class
-	refused node.Set // by Trial.Filter
-	causes  []reason.Refusal
+// Roster is the members with which a gang would start. It is not changed once made.
+type Roster struct {
+	Gang          *ledger.GangSpec
+	Cohorts       []Cohort
+	Priority      int32         // the highest
+	MaxRuntime    time.Duration // the longest; 0 if any is not known
+	NeverPreempts bool          // any member says so
 }
 
-// Constrained reports whether the class must be woken for the memory to change.
-func (m *Memory) Constrained() bool { return m.Stop != nil || m.cleared }
+// Terms are what a waiting pod's gang asks of its placement. They are zero for a pod that is in none.
+type Terms struct {
+	// Roster is set while the pod waits to start with others.
+	Roster *Roster
+	// Domain, if set, is where the gang's other members are.
+	Domain *node.Domain
+	// Urgent is set while a gang that has started waits for the pod.
+	Urgent bool
+}
 
-// forgetNodes drops what holds only while no pod is placed.
-func (m *Memory) forgetNodes() { m.refused, m.causes = nil, nil }
+// Request is a gang or a lone pod that waits. Only its maker changes it, and only by SetFirst.
+type Request struct {
+	// First is the oldest member.
+	First *ledger.Pod
+	Seat  *queue.Seat
+	Ask   queue.Ask
+	// Cohorts has the members, those that are hardest to place first.
+	Cohorts    []Cohort
+	Members    int
+	MaxRuntime time.Duration
+	// Roster is nil for a lone pod. Domain, if set, is where all members must go.
+	Roster *Roster
+	Domain *node.Domain
+}
 
-// Init makes the request that of a pod, or of the gang whose roster is given. Lead must follow.
-func (p *Placer) Init(r *Request, pod *ledger.Pod, roster *ledger.Roster) {
-	spec := pod.Spec
-	*r = Request{
-		Seat: pod.Seat, Members: 1, Bound: spec.Bound, Roster: roster, Failed: &r.lone[0],
-		Ask: queue.Ask{Request: pod.Size.Request, Starts: !pod.App.Started, Driver: spec.Driver, Daemon: spec.Daemon},
+// NewRequest returns the request of a waiting pod, or of the gang that it waits
+// with. The ratings of nodes for it are kept until Release.
+func (p *Placer) NewRequest(first *ledger.Pod, terms Terms) *Request {
+	var r *Request
+	if terms.Roster != nil {
+		r = p.requestOfGang(terms.Roster)
+	} else {
+		r = requestOfPod(first, terms)
 	}
-	if r.Cohorts, r.lone[0].Size = r.lone[:], pod.Size; roster != nil {
-		p.initGang(r)
-	} else if pod.Part != nil {
-		r.Domain, r.Ask.Urgent = pod.Part.Gang.Domain, pod.Part.Urgent
+	r.First = first
+	r.Seat = first.Seat()
+	r.Ask.Starts = !first.App().Started()
+	for i := range r.Cohorts {
+		c := &r.Cohorts[i]
+		if c.Spec.Class.Pinned == "" {
+			c.rated = p.ratings.acquire(ratingsKey{class: c.Spec.Class.Nodes})
+		}
+	}
+	return r
+}
+
+// Release ends a request, and all that were derived from it.
+func (p *Placer) Release(r *Request) {
+	for i := range r.Cohorts {
+		p.ratings.release(r.Cohorts[i].rated, p.ledger.Nodes())
 	}
 }
 
-func (p *Placer) initGang(r *Request) {
-	parts := &queue.Parts{Smallest: slices.Clone(r.Roster.Cohorts[0].Size.Request)}
-	r.Cohorts, r.Members, r.Bound = make([]Cohort, len(r.Roster.Cohorts)), 0, r.Roster.Bound
-	r.Ask = queue.Ask{Starts: r.Ask.Starts, Parts: parts}
-	for i, c := range r.Roster.Cohorts {
-		r.Cohorts[i].Cohort, r.Members = c, r.Members+c.Count()
+func requestOfPod(pod *ledger.Pod, terms Terms) *Request {
+	spec := pod.Spec()
+	return &Request{
+		Ask:        queue.Ask{Request: pod.Size().Request, Driver: spec.Driver, Daemon: spec.Daemon, Urgent: terms.Urgent},
+		Cohorts:    []Cohort{{Spec: spec, Size: pod.Size(), Pods: []*ledger.Pod{pod}}},
+		Members:    1,
+		MaxRuntime: spec.MaxRuntime,
+		Domain:     terms.Domain,
+	}
+}
+
+func (p *Placer) requestOfGang(roster *Roster) *Request {
+	parts := &queue.Parts{Smallest: slices.Clone(roster.Cohorts[0].Size.Request)}
+	r := &Request{Ask: queue.Ask{Parts: parts}, Cohorts: slices.Clone(roster.Cohorts), MaxRuntime: roster.MaxRuntime, Roster: roster}
+	for _, c := range r.Cohorts {
+		r.Members += c.Count()
 		r.Ask.Request.AddTimes(c.Size.Request, c.Count())
 		parts.Largest.Raise(c.Size.Request)
-		if parts.Smallest.Lower(c.Size.Request); c.Spec.Driver && len(c.Pods) > 0 {
+		parts.Smallest.Lower(c.Size.Request)
+		if c.Spec.Driver && len(c.Pods) > 0 {
 			r.Ask.Driver = true
 			parts.Drivers.AddTimes(c.Size.Request, len(c.Pods))
 		}
 	}
-	cluster := p.ledger.Tree.Root.Max
+	cluster := p.ledger.Tree().Root.Max
 	slices.SortStableFunc(r.Cohorts, func(a, b Cohort) int {
 		return cmp.Or(
 			cmp.Compare(b.Spec.Class.Pinned, a.Spec.Class.Pinned),
 			cmp.Compare(b.Size.Request.Share(cluster), a.Size.Request.Share(cluster)))
 	})
-	r.Failed = &r.Cohorts[0]
+	return r
 }
 
-// Lead gives the request's head, in a slice of one that stays as it is while the request is in use.
-func (r *Request) Lead(head []*ledger.Pod) {
-	if r.Head = head[0]; r.Roster == nil {
-		r.lone[0].Pods, r.lone[0].Spec = head, r.Head.Spec
+// SetFirst makes the request that of another pod of the same shape and seat, or gives its gang another first member.
+func (r *Request) SetFirst(first *ledger.Pod) {
+	r.First = first
+	if r.Roster == nil {
+		r.Cohorts[0].Pods[0] = first
 	}
+}
+
+// Confined derives the request of the same gang, kept to one domain.
+func (r *Request) Confined(domain node.Domain) *Request {
+	derived := *r
+	derived.Domain = &domain
+	return &derived
 }
 
 // Smallest is what every member asks for at least.
 func (r *Request) Smallest() resource.Sketch {
 	if r.Roster == nil {
-		return r.lone[0].Size.Sketch
+		return r.Cohorts[0].Size.Sketch
 	}
 	return r.Ask.Parts.Smallest.Sketch()
-}
-
-// Forget drops what the constraints have said.
-func (r *Request) Forget() {
-	for i := range r.Cohorts {
-		r.Cohorts[i].Memory = Memory{sieve: r.Cohorts[i].sieve}
-	}
 }
 
 // Fast reports whether all members take the fast path.
@@ -126,12 +153,20 @@ func (r *Request) Fast() bool {
 	return true
 }
 
+// Priority is the highest of the members'.
+func (r *Request) Priority() int32 {
+	if r.Roster == nil {
+		return r.First.Spec().Priority
+	}
+	return r.Roster.Priority
+}
+
 // Require is the label in which the members' nodes must agree, if any.
 func (r *Request) Require() string {
 	if r.Roster == nil {
 		return ""
 	}
-	return r.Roster.Declared.Require
+	return r.Roster.Gang.Declaration.Require
 }
 
 // Member returns the record of one of a cohort's members. For one that is missing it makes a stand-in.
@@ -139,25 +174,25 @@ func (p *Placer) Member(r *Request, c *Cohort, i int) *ledger.Pod {
 	if i < len(c.Pods) {
 		return c.Pods[i]
 	}
-	return p.ledger.StandIn(r.Roster.Gang, c.Spec)
+	return p.ledger.StandIn(r.First.App(), r.Roster.Gang, c.Spec)
 }
 
 const mostOrders = 4
 
-// Orders yields the cohorts to begin with, for as long as each try sets Failed.
-// One that found its nodes taken goes first the next time. If it was first
-// already it may need another before it, and goes last.
-func (r *Request) Orders() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for tried := []int{0}; yield(tried[len(tried)-1]) && len(tried) < min(mostOrders, len(r.Cohorts)); {
-			next := 0
-			for &r.Cohorts[next] != r.Failed {
-				next++
-			}
-			for slices.Contains(tried, next) {
-				next = (next + 1) % len(r.Cohorts)
-			}
-			tried = append(tried, next)
+// InOrders calls try with a few cohorts to begin with, until it has had enough.
+// Try returns the cohort that it has failed on. That one found its nodes taken, so it
+// goes first the next time. If it has gone first already, the one after it does.
+func (r *Request) InOrders(try func(first int) (failed int, enough bool)) {
+	var tried []int
+	for first := 0; ; {
+		failed, enough := try(first)
+		tried = append(tried, first)
+		if enough || len(tried) == min(mostOrders, len(r.Cohorts)) {
+			return
+		}
+		first = failed
+		for slices.Contains(tried, first) {
+			first = (first + 1) % len(r.Cohorts)
 		}
 	}
 }

@@ -4,13 +4,15 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/work"
 )
 
 // search is the look for one pod's node.
 type search struct {
 	constraints Constraints
 	pod         *ledger.Pod
-	memory      *Memory
+	memory      memory
+	stop        *reason.Reason
 	trial       Trial
 	begun       bool
 	filtered    int
@@ -20,73 +22,79 @@ type search struct {
 	avoided *node.Node // would do, but refused the pod's last bind
 }
 
-// find returns the best node for a member, with its volumes and devices reserved.
-func (t *try) find(c *Cohort, pod *ledger.Pod, among *rota) (*node.Node, Trial) {
-	s, m := &t.search, &c.Memory
-	*s = search{constraints: t.constraints, pod: pod, memory: m, found: s.found[:0], specs: s.specs[:0]}
-	s.begun = pod.Spec.Class.Fast()
-	m.Stop = nil
-	// A pod whose claim is missing must say so even when no node has room. Once
+// find returns the best node for a member of a cohort, with its volumes and devices reserved.
+func (t *try) find(cohort int, pod *ledger.Pod, among *rota) (*node.Node, Trial) {
+	c := &t.Cohorts[cohort]
+	fast := pod.Spec().Class.Fast()
+	s := &t.search
+	*s = search{constraints: t.constraints, pod: pod, begun: fast, found: s.found[:0], specs: s.specs[:0]}
+	if t.memories != nil {
+		s.memory = t.memories[cohort]
+	}
+	// A pod whose volume is missing must say so even when no node has room. Once
 	// that is ruled out, the trial can wait until there is a node to ask about.
-	switch pools := t.open(c); {
-	case !m.cleared && !s.begin():
-	case among.sites == nil && pod.Spec.Class.Fast():
-		t.candidates(c, pools, s.consider, s.hasFound)
-	case among.sites == nil:
-		t.searchAll(c, pools)
-	default:
+	if !s.memory.cleared {
+		s.begin()
+	}
+	pools := t.open(c)
+	switch {
+	case s.stop != nil:
+	case among.sites != nil:
 		among.each(c.Size.Request, func(n *node.Node) bool {
 			return pools&(1<<n.Pool) != 0 && !t.shuns(c, n) && t.Admits(t.Request, c, n) && s.consider(n)
 		})
+	case fast:
+		t.candidates(c, pools, s.consider, s.hasFound)
+	default:
+		t.searchAll(c, pools)
 	}
 	n := s.choose()
-	if s.trial != nil {
-		t.work += trialWork + s.filtered/nodesPerUnit
+	t.Stop = s.stop
+	if t.memories != nil {
+		t.memories[cohort] = s.memory
 	}
-	switch {
-	case n != nil:
-	case s.trial != nil && m.Stop != nil:
-		t.work += errorWork
-	case s.trial != nil:
-		t.refusal = s.trial
+	if s.trial != nil {
+		t.endTrial(n != nil)
 	}
 	return n, s.trial
 }
 
+func (t *try) endTrial(found bool) {
+	s := &t.search
+	t.work.Add(work.Trial + s.filtered/work.NodesPerUnit)
+	switch {
+	case found:
+	case s.stop != nil:
+		t.work.Add(work.Error)
+	default:
+		t.refusal = s.trial
+	}
+}
+
 func (s *search) hasFound() bool { return len(s.found) > 0 }
 
-// begin starts the trial if there is to be one, and reports whether to go on.
-func (s *search) begin() bool {
+// begin starts the trial, if there is to be one and it has not begun.
+func (s *search) begin() {
 	if !s.begun {
 		s.begun = true
-		s.trial, s.memory.Stop = s.constraints.Begin(s.pod.Spec)
-		s.memory.cleared = s.memory.Stop == nil
+		s.trial, s.stop = s.constraints.Begin(s.pod.Spec())
+		s.memory.cleared = s.stop == nil
 	}
-	return s.memory.Stop == nil
 }
 
 // consider tries one node that has room, and reports whether the search is over.
 func (s *search) consider(n *node.Node) bool {
-	m := s.memory
-	if m.refused.Has(n) {
+	if s.memory.refused.Has(n) {
 		return false
 	}
-	if !s.begin() {
+	s.begin()
+	if s.stop != nil {
 		return true
 	}
-	if s.trial != nil {
-		s.filtered++
-		cause, err := s.trial.Filter(n.Spec)
-		if s.failed(err) {
-			return true
-		}
-		if cause != "" {
-			m.refused.Add(n)
-			m.causes = reason.Count(m.causes, cause, 1)
-			return false
-		}
+	if s.trial != nil && !s.passes(n) {
+		return s.stop != nil
 	}
-	if setback := s.pod.Setback; setback != nil && setback.Node == n.Name {
+	if s.pod.RefusedBy() == n.Name {
 		s.avoided = n
 		return false
 	}
@@ -94,33 +102,53 @@ func (s *search) consider(n *node.Node) bool {
 	return s.trial == nil || len(s.found) >= s.trial.Choices()
 }
 
+// passes asks the trial about a node, and remembers a refusal.
+func (s *search) passes(n *node.Node) bool {
+	s.filtered++
+	cause, err := s.trial.Filter(n.Spec)
+	if err != nil {
+		s.fail(err)
+		return false
+	}
+	if cause != "" {
+		s.memory.refused.Add(n)
+		s.memory.causes = reason.Count(s.memory.causes, cause, 1)
+	}
+	return cause == ""
+}
+
 // choose reserves the best of the nodes found.
 func (s *search) choose() *node.Node {
 	if len(s.found) == 0 && s.avoided != nil {
 		s.found = append(s.found, s.avoided)
 	}
-	if len(s.found) == 0 || s.memory.Stop != nil {
+	if len(s.found) == 0 || s.stop != nil {
 		return nil
 	}
-	best := 0
-	if len(s.found) > 1 {
-		for _, n := range s.found {
-			s.specs = append(s.specs, n.Spec)
-		}
-		var err error
-		if best, err = s.trial.Best(s.specs); s.failed(err) {
-			return nil
-		}
+	if s.trial == nil {
+		return s.found[0]
 	}
-	if s.trial != nil && s.failed(s.trial.Reserve(s.found[best].Spec)) {
+	best, err := s.best()
+	if err == nil {
+		err = s.trial.Reserve(s.found[best].Spec)
+	}
+	if err != nil {
+		s.fail(err)
 		return nil
 	}
 	return s.found[best]
 }
 
-func (s *search) failed(err error) bool {
-	if err != nil {
-		s.memory.Stop = &reason.Reason{Kind: reason.ConstraintError, Detail: err.Error()}
+func (s *search) best() (int, error) {
+	if len(s.found) == 1 {
+		return 0, nil
 	}
-	return err != nil
+	for _, n := range s.found {
+		s.specs = append(s.specs, n.Spec)
+	}
+	return s.trial.Best(s.specs)
+}
+
+func (s *search) fail(err error) {
+	s.stop = &reason.Reason{Kind: reason.ConstraintError, Detail: err.Error()}
 }

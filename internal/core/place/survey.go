@@ -24,75 +24,98 @@ func (p *Placer) Suitable(c *Cohort) uint64 {
 	}
 	var pools uint64
 	p.eachRating(c, func(pool int, rating node.Rating, nodes int) {
-		if nodes > 0 && rating.Refusal == "" && p.ledger.Nodes.Pools[pool].Offers(c.Size.Request) {
+		if nodes > 0 && rating.Refusal == "" && p.ledger.Nodes().Pools[pool].Offers(c.Size.Request) {
 			pools |= 1 << pool
 		}
 	})
 	return pools
 }
 
-// HasRoom reports whether the nodes of some pools have room for a gang, withheld
-// or not, as far as can be told without a plan.
-func (p *Placer) HasRoom(r *Request, pools uint64) bool { return p.hasRoom(r, pools, spareFirst) }
-
-func (p *Placer) hasRoom(r *Request, pools uint64, reach reach) bool {
-	failed, fitted := r.Failed, r.fitted
-	t := try{Placer: p, Request: r, pools: pools, reach: reach}
-	enough := t.enough()
-	r.Failed, r.fitted = failed, fitted
-	return enough
+// MeantFor is Suitable, or else the pool that the cohort's selector names, whose first node may be yet to come.
+func (p *Placer) MeantFor(c *Cohort) uint64 {
+	if suitable := p.Suitable(c); suitable != 0 {
+		return suitable
+	}
+	if named := p.ledger.Tree().PoolOf(c.Spec.Selector); named > 0 {
+		return 1 << named
+	}
+	return 0
 }
 
-// NoRoom is the reason of a gang that found no nodes in some pools. The counts
-// come from the sieve and from the plans that failed.
-func (p *Placer) NoRoom(r *Request, pools uint64) *reason.Reason {
-	c, m := r.Failed, &r.Failed.Memory
-	why := &reason.Reason{Kind: reason.NoRoom, Request: c.Size.List, Nodes: p.ledger.Nodes.Len(), Subject: r.Require()}
+// HasRoom reports whether there is room for a gang within some limits, as far as can be told without a plan.
+func (p *Placer) HasRoom(r *Request, limits Limits, last *Failure) bool {
+	t := p.newTry(r, limits, last)
+	return t.enough()
+}
+
+// NoRoom is the reason of a gang that found no nodes within some limits. The counts
+// come from the ratings and from its failure.
+func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Reason {
+	c := failure.CohortOf(r)
+	why := &reason.Reason{Kind: reason.NoRoom, Request: c.Size.List}
 	if r.Members > 1 {
-		why.Members, why.Need, why.Used = r.Members, int64(c.Count()), int64(r.fitted)
+		why.Members = r.Members
 	}
+	withheld := limits.Access == SpareOnly && p.HasRoom(r, Limits{Pools: limits.Pools}, failure) && !p.HasRoom(r, limits, failure)
+	if limits.Start != 0 && (withheld || limits.Own != nil) {
+		why.Start = time.UnixMicro(limits.Start)
+	}
+	if withheld {
+		why.Kind = reason.RoomReserved
+		why.Queue = limits.Queue
+		return why
+	}
+	why.Nodes = p.ledger.Nodes().Len()
+	why.Subject = r.Require()
 	if r.Domain != nil {
-		why.Subject, why.Detail = r.Domain.Label, r.Domain.Value
+		why.Subject = r.Domain.Label
+		why.Detail = r.Domain.Value
 	}
-	if v := p.Reservation; v != nil {
-		withheld := p.reachOf(r) == spareOnly && p.HasRoom(r, pools) && !p.hasRoom(r, pools, spareOnly)
-		if v.Start != 0 && (withheld || v.For(r)) {
-			why.Start = time.UnixMicro(v.Start)
-		}
-		if withheld {
-			return &reason.Reason{Kind: reason.RoomReserved, Request: c.Size.List, Members: why.Members, Queue: v.seat.Leaf.Path, Start: why.Start}
-		}
+	if r.Members > 1 {
+		why.Need = int64(c.Count())
 	}
-	why.Refused = slices.Clone(m.causes)
-	rated, full := 0, 0
-	for _, refusal := range m.causes {
+	if r.Members > 1 && failure != nil {
+		why.Used = int64(failure.Fitted)
+	}
+	why.Refused = p.refusals(c, limits.Pools, failure)
+	return why
+}
+
+// refusals puts each node of the cluster under one cause.
+func (p *Placer) refusals(c *Cohort, pools uint64, failure *Failure) []reason.Refusal {
+	var refused []reason.Refusal
+	if failure != nil && failure.memories != nil {
+		refused = slices.Clone(failure.memories[failure.Cohort].causes)
+	}
+	var rated, full int
+	for _, refusal := range refused {
 		full -= refusal.Nodes
 	}
 	p.eachRating(c, func(pool int, rating node.Rating, nodes int) {
 		rated += nodes
 		switch {
 		case rating.Refusal != "":
-			why.Refused = reason.Count(why.Refused, rating.Refusal, nodes)
+			refused = reason.Count(refused, rating.Refusal, nodes)
 		case pools&(1<<pool) == 0:
-			why.Refused = reason.Count(why.Refused, causePool, nodes)
+			refused = reason.Count(refused, causePool, nodes)
 		default:
 			full += nodes
 		}
 	})
-	why.Refused = reason.Count(why.Refused, causeRoom, full)
-	why.Refused = reason.Count(why.Refused, causeOtherNode, why.Nodes-rated)
-	return why
+	refused = reason.Count(refused, causeRoom, full)
+	return reason.Count(refused, causeOtherNode, p.ledger.Nodes().Len()-rated)
 }
 
 func (p *Placer) eachRating(c *Cohort, each func(pool int, rating node.Rating, nodes int)) {
+	nodes := p.ledger.Nodes()
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
-		if n := p.ledger.Nodes.Lookup(pinned); n != nil && n.Spec != nil {
-			each(n.Pool, p.constraints.Rate(c.Spec, n.Spec), 1)
+		if n := nodes.Lookup(pinned); n != nil && n.Spec != nil {
+			each(n.Pool, p.rate(c.Spec, n), 1)
 		}
 		return
 	}
-	for _, tier := range p.sieveOf(c).Tiers {
-		for pool := range p.ledger.Nodes.Pools {
+	for _, tier := range p.ratingsOf(c).Tiers {
+		for pool := range nodes.Pools {
 			each(pool, tier.Rating, tier.Nodes(pool))
 		}
 	}

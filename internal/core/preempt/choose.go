@@ -9,27 +9,26 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// need is something that is lacking, in one place: on a node, or under a quota.
+// need is something that is lacking on a node, or under a quota.
 type need struct {
-	lack   resource.Vector // what is above zero is lacking
+	lack resource.Vector // what is above zero is lacking
+	// counts reports whether a pod is on that node, or under that quota.
 	counts func(*ledger.Pod) bool
 	// later is what more members will lack there. A victim that frees that too saves others.
 	later resource.Vector
 }
 
-func (n *need) met() bool {
-	return !slices.ContainsFunc(n.lack, func(lacking int64) bool { return lacking > 0 })
-}
+func (n *need) met() bool { return !slices.ContainsFunc(n.lack, positive) }
 
-// help is what a unit frees in the place.
+// help is what a unit frees there.
 func (n *need) help(u *unit) resource.Vector {
 	if u.whole == nil {
-		return u.pod.Size.Request
+		return u.pod.Size().Request
 	}
 	var sum resource.Vector
 	for _, pod := range u.whole {
 		if n.counts(pod) {
-			sum.Add(pod.Size.Request, 1)
+			sum.Add(pod.Size().Request, 1)
 		}
 	}
 	return sum
@@ -47,51 +46,67 @@ func (n *need) part(help resource.Vector) (part float64) {
 }
 
 // pick takes the candidate that meets the most of a need for each victim, among the least harmful.
-func (t *attempt) pick(candidates []*ledger.Pod, n *need) (best unit, found bool) {
-	u := &t.candidate
+func (t *attempt) pick(candidates []*ledger.Pod, n *need) (unit, bool) {
+	var best, u unit
 	var most float64
 	t.looked += len(candidates)
 	for _, pod := range candidates {
-		if found && t.interchangeable(pod, best.pod) {
+		if best.pod != nil && t.interchangeable(pod, best.pod) {
 			if byYouth(pod, best.pod) < 0 {
-				best.pod, best.oldest = pod, pod
+				best.pod = pod
+				best.oldest = pod
 			}
 			continue
 		}
-		if n.part(pod.Size.Request) == 0 || !t.unitOf(u, pod, n.lack) {
+		if n.part(pod.Size().Request) == 0 || !t.fillUnit(&u, pod, n.lack) {
 			continue
 		}
-		part := n.part(n.help(u)) / float64(max(u.victims, 1))
-		kinds, parts := u.compareKinds(&best.harm), cmp.Compare(most, part)
-		if t.fewest {
-			kinds, parts = parts, kinds
-		}
-		if !found || cmp.Or(u.compareRules(&best.harm), kinds, parts, u.compareRest(&best.harm), byYouth(pod, best.pod)) < 0 {
-			best, most, found = *u, part, true
+		part := n.part(n.help(&u)) / float64(max(u.victims, 1))
+		if best.pod == nil || t.preferred(&u, &best, cmp.Compare(most, part)) {
+			best = u
+			most = part
 		}
 	}
-	if !found || best.evicts && !t.covers(n.lack) {
-		return best, false
+	if best.pod == nil || best.evicts && !t.covers(n.lack) {
+		return unit{}, false
 	}
-	*u = best
-	t.take(u, 1)
-	n.lack.Add(n.help(u), -1)
+	t.take(&best, 1)
+	n.lack.Add(n.help(&best), -1)
 	return best, true
+}
+
+// preferred reports whether one unit is to be taken rather than another. ByHelp is negative if it helps more.
+func (t *attempt) preferred(a, b *unit, byHelp int) bool {
+	byKind := a.compareKinds(&b.harm)
+	first, second := byKind, byHelp
+	if t.fewest {
+		first = byHelp
+		second = byKind
+	}
+	return cmp.Or(a.compareRules(&b.harm), first, second, a.compareRest(&b.harm), byYouth(a.pod, b.pod)) < 0
 }
 
 // interchangeable reports that two pods differ as victims in nothing but their age, as most on a node do.
 func (t *attempt) interchangeable(a, b *ledger.Pod) bool {
-	x, y := a.Spec, b.Spec
-	return a.App == b.App && a.Size == b.Size && a.State == ledger.Running && b.State == ledger.Running && a.Pool == b.Pool &&
-		!a.Chosen && a.LentBy == b.LentBy && (a.LentBy == "" || a.End == b.End && a.Spec.Enforced == b.Spec.Enforced) && a.Part == nil && b.Part == nil && len(t.facts.Budgets)+len(t.facts.Refused) == 0 &&
-		x.Priority == y.Priority && x.Reluctant == y.Reluctant && x.Driver == y.Driver && x.Daemon == y.Daemon
+	x, y := a.Spec(), b.Spec()
+	switch {
+	case a.App() != b.App() || a.Size() != b.Size() || a.Pool() != b.Pool(),
+		a.State() != ledger.Running || b.State() != ledger.Running,
+		x.Member != nil || y.Member != nil,
+		x.Priority != y.Priority || x.OptedOut != y.OptedOut || x.Driver != y.Driver,
+		t.chosen[a] || !t.evictor.Alike(a, b):
+		return false
+	}
+	lender := t.reservations.LenderOf(a)
+	return lender == t.reservations.LenderOf(b) && (lender == "" || a.End() == b.End() && x.Enforced == y.Enforced)
 }
 
 // prune releases the units that a need is met without, the most harmful first.
 func (t *attempt) prune(units []unit, n *need) []unit {
 	for i := len(units) - 2; i >= 0; i-- { // The last was needed after all the others.
 		help := n.help(&units[i])
-		if n.lack.Add(help, 1); !n.met() || tied(&units[i], units) {
+		n.lack.Add(help, 1)
+		if !n.met() || tied(&units[i], units) {
 			n.lack.Add(help, -1)
 			continue
 		}
@@ -105,19 +120,22 @@ func (t *attempt) prune(units []unit, n *need) []unit {
 func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units []unit, met bool) {
 	const compared = 64
 	counts := func(pod *ledger.Pod) bool {
-		return pod.Seat != nil && pod.Node.Spec != nil && short.Counts(pod.Seat, pod.Pool)
+		return pod.Seat() != nil && pod.Node().Spec != nil && short.Counts(pod.Seat(), pod.Pool())
 	}
 	n := &need{lack: slices.Clone(short.Lack), counts: counts}
+	helps := func(pod *ledger.Pod) bool { return counts(pod) && n.part(pod.Size().Request) > 0 }
 	going = slices.DeleteFunc(slices.Clone(going), func(pod *ledger.Pod) bool { return !counts(pod) })
 	var pools []int
-	for pool := range t.ledger.Tree.Pools {
-		if pools = append(pools, pool); t.contests() {
+	for pool := range t.ledger.Tree().Pools {
+		pools = append(pools, pool)
+		if t.betweenQueues() {
 			t.findIdeals(pool, t.wanted, t.balancing)
 		}
 	}
-	for t.pass++; !n.met(); {
+	t.pass++
+	for !n.met() {
 		candidates := slices.Clone(going)
-		t.eachSeed(pools, n.lack, func(pod *ledger.Pod) bool { return counts(pod) && n.part(pod.Size.Request) > 0 }, func(u *unit) bool {
+		t.eachCandidate(pools, n.lack, helps, func(u *unit) bool {
 			candidates = append(candidates, u.pod)
 			return len(candidates) >= len(going)+compared
 		})
@@ -133,85 +151,4 @@ func (t *attempt) freeQuota(short *queue.Shortage, going []*ledger.Pod) (units [
 		}
 	}
 	return t.prune(units, n), true
-}
-
-// eachSeed visits the units that may be taken for a lack, roughly from the least harmful on, until visit returns true.
-// A pod that is of no use must stay so for the rest of the pass.
-func (t *attempt) eachSeed(pools []int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) {
-	donors := t.donors[:0]
-	for _, pool := range pools {
-		leaves := t.leaves(pool)
-		for _, a := range leaves {
-			a.distance = t.distance(t.open(a), lack)
-		}
-		slices.SortStableFunc(leaves, byDistance) // They are nearly in order from the last time.
-		for _, a := range leaves {
-			if a.open {
-				donors = append(donors, a)
-			}
-		}
-		t.looked += len(leaves)
-	}
-	if t.donors = donors; len(pools) > 1 {
-		slices.SortStableFunc(donors, byDistance)
-	}
-	above := 0
-	for above < len(donors) && donors[above].distance > 0 {
-		above++
-	}
-	var u unit
-	var breakers []unit
-	for _, group := range [...][]*account{donors[:above], donors[above:]} {
-		for tier := range tiers {
-			for _, a := range group {
-				if a.listed && len(a.seeds[tier]) == 0 || !t.gives(a, lack) {
-					continue
-				}
-				pods := t.list(a, tier)
-				if a.pass != t.pass {
-					a.pass, a.spent = t.pass, [tiers]int{}
-				}
-				for i := a.spent[tier]; i < len(pods) && int64(pods[i].priority) <= a.ceiling; i++ {
-					s := &pods[i]
-					if t.looked++; s.pod != nil && !t.useless.HasSlot(s.slot) && t.seen.HasSlot(s.slot) {
-						continue
-					}
-					pod := s.pod
-					if pod == nil || t.useless.HasSlot(s.slot) || !s.usable(a) || !ofUse(pod) {
-						a.spent[tier] += oneIf(i == a.spent[tier])
-						continue
-					}
-					if !t.unitOf(&u, pod, lack) {
-						continue
-					}
-					if u.breaks > 0 {
-						breakers = append(breakers, u)
-					} else if visit(&u) {
-						return
-					}
-				}
-			}
-		}
-	}
-	for i := range breakers {
-		if visit(&breakers[i]) {
-			return
-		}
-	}
-}
-
-func byDistance(a, b *account) int { return cmp.Compare(b.distance, a.distance) }
-
-// gives is false for a leaf of which no pod may be taken for a lack, which saves listing them.
-func (t *attempt) gives(a *account, lack resource.Vector) bool {
-	r, ok := t.rule.(*reclaim)
-	if !ok {
-		return true
-	}
-	for id, lacking := range lack {
-		if lacking > 0 && r.borrows(a, resource.ID(id), 0) {
-			return true
-		}
-	}
-	return false
 }

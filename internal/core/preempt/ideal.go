@@ -42,7 +42,7 @@ func (s *share) protect() int64 {
 // guarantee, which pour finds at once.
 func (s *share) divide(balancing bool) {
 	left := s.ideal
-	var guaranteed, others []vessel
+	var guaranteed, others []bucket
 	for _, child := range s.children {
 		child.ideal = min(child.used, child.min+child.protected)
 		left -= child.ideal
@@ -53,38 +53,39 @@ func (s *share) divide(balancing bool) {
 		switch {
 		case most <= child.ideal:
 		case child.min > 0:
-			guaranteed = append(guaranteed, vessel{child, float64(child.min), most})
+			guaranteed = append(guaranteed, bucket{child, float64(child.min), most})
 		default:
-			others = append(others, vessel{child, 1, most})
+			others = append(others, bucket{child, 1, most})
 		}
 	}
-	pour(pour(left, guaranteed), others)
+	left = pour(left, guaranteed)
+	pour(left, others)
 	for _, child := range s.children {
 		child.divide(balancing)
 	}
 }
 
-// vessel is a share that can take more, up to a most.
-type vessel struct {
+// bucket is a share that can take more, up to a most. A wider one takes more to rise by as much.
+type bucket struct {
 	*share
 	width float64
 	most  int64
 }
 
 // pour raises the lowest ideals, each over its width, to one level. It returns what is left when all are full.
-func pour(amount int64, vessels []vessel) int64 {
+func pour(amount int64, buckets []bucket) int64 {
 	if amount <= 0 {
 		return 0
 	}
 	var room int64
-	for _, v := range vessels {
+	for _, v := range buckets {
 		room = resource.Sum(room, v.most-v.ideal)
 	}
 	level := math.Inf(1)
 	if room > amount {
-		level = levelOf(float64(amount), vessels)
+		level = levelOf(float64(amount), buckets)
 	}
-	for _, v := range vessels {
+	for _, v := range buckets {
 		if ideal := math.Round(level * v.width); ideal < float64(v.most) {
 			v.ideal = max(v.ideal, int64(ideal))
 		} else {
@@ -94,10 +95,10 @@ func pour(amount int64, vessels []vessel) int64 {
 	return max(amount-room, 0)
 }
 
-func levelOf(amount float64, vessels []vessel) float64 {
+func levelOf(amount float64, buckets []bucket) float64 {
 	type step struct{ level, width float64 }
-	steps := make([]step, 0, 2*len(vessels))
-	for _, v := range vessels {
+	steps := make([]step, 0, 2*len(buckets))
+	for _, v := range buckets {
 		steps = append(steps, step{float64(v.ideal) / v.width, v.width}, step{float64(v.most) / v.width, -v.width})
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.level, b.level) })
@@ -107,7 +108,9 @@ func levelOf(amount float64, vessels []vessel) float64 {
 		if filled >= amount {
 			return level + amount/width
 		}
-		amount, level, width = amount-filled, s.level, width+s.width
+		amount -= filled
+		level = s.level
+		width += s.width
 	}
 	return level
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 const (
@@ -17,21 +15,22 @@ const (
 	// while the best has over two victims.
 	fewNodes      = 32
 	nodesCompared = 4
-	// nodesTried bounds the nodes that the constraints are asked about for one member.
+	// nodesTried is the most nodes that the constraints are asked about for one member.
 	nodesTried = 64
 )
 
 // option is a node and the victims that make way on it.
 type option struct {
-	node  *node.Node
-	units []unit
-	seats int // members that it has room for then
+	node    *node.Node
+	units   []unit
+	members int // that it has room for then
 	harm
 }
 
 // better compares the victims for each member.
 func (o *option) better(other *option) bool {
-	return cmp.Or(o.compareRules(&other.harm), o.compareKinds(&other.harm), o.victims*other.seats-other.victims*o.seats, o.compareRest(&other.harm)) < 0
+	perMember := o.victims*other.members - other.victims*o.members
+	return cmp.Or(o.compareRules(&other.harm), o.compareKinds(&other.harm), perMember, o.compareRest(&other.harm)) < 0
 }
 
 // nodeSearch is the look for one member's node.
@@ -39,17 +38,17 @@ type nodeSearch struct {
 	*attempt
 	cohort        *place.Cohort
 	member        *ledger.Pod
+	unplaced      int // members of the cohort, this one included
 	best          option
-	members       int // of the cohort that are yet to be seated
 	found, trials int
 }
 
-// clearNode chooses a member's node, and lifts the victims there. It returns nil if there is none.
+// clearNode chooses the node for the first of some members, and lifts the victims there. It returns nil if there is none.
 func (t *attempt) clearNode(c *place.Cohort, member *ledger.Pod, members int) *node.Node {
-	s := nodeSearch{attempt: t, cohort: c, member: member, members: members}
+	s := nodeSearch{attempt: t, cohort: c, member: member, unplaced: members}
 	clear(t.seen)
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
-		s.consider(t.ledger.Nodes.Lookup(pinned))
+		s.consider(t.ledger.Nodes().Lookup(pinned))
 	} else {
 		s.search()
 	}
@@ -61,36 +60,36 @@ func (t *attempt) clearNode(c *place.Cohort, member *ledger.Pod, members int) *n
 }
 
 func (s *nodeSearch) search() {
-	request := s.cohort.Size.Request
 	for _, n := range s.emptying {
-		if s.scratch = append(s.scratch[:0], n.Free()...); len(n.Leaving) > 0 {
-			s.scratch.Add(n.Leaving, 1)
+		if !n.Soon().Fits(s.cohort.Size.Request) {
+			continue
 		}
-		if request.FitsIn(s.scratch) {
-			if s.consider(n); s.best.node != nil && !s.best.evicts {
-				return
-			}
+		s.consider(n)
+		if s.best.node != nil && !s.best.evicts {
+			return
 		}
 	}
-	all := s.ledger.Nodes.Pools[s.pool].Nodes <= fewNodes
-	s.eachSeed([]int{s.pool}, s.wanted, func(pod *ledger.Pod) bool { return s.suits(pod.Node) }, func(seed *unit) bool {
-		s.consider(seed.pod.Node)
-		best := &s.best
-		if best.node == nil || all || best.breaks > seed.breaks {
-			return s.trials >= nodesTried
-		}
-		// No later seed is of a less harmful kind.
-		return best.victims <= 1 && !best.atIdeal && best.priority <= seed.priority && best.owned == seed.owned && !best.reluctant && !best.leader ||
-			s.found >= nodesCompared && best.victims <= 2 || s.found >= nodesTried || s.trials >= nodesTried
+	onSuitableNode := func(pod *ledger.Pod) bool { return s.suits(pod.Node()) }
+	s.eachCandidate([]int{s.pool}, s.wanted, onSuitableNode, func(u *unit) bool {
+		s.consider(u.pod.Node())
+		return s.trials >= nodesTried || s.goodEnough(u)
 	})
+}
+
+// goodEnough reports whether to look no further than a candidate. No later one is of a less harmful kind.
+func (s *nodeSearch) goodEnough(last *unit) bool {
+	best := &s.best
+	if best.node == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes || best.breaks > last.breaks {
+		return false
+	}
+	unbeatable := best.victims <= 1 && !best.atIdeal && best.priority <= last.priority && best.owned == last.owned && !best.optedOut && !best.leader
+	return unbeatable || s.found >= nodesCompared && best.victims <= 2 || s.found >= nodesTried
 }
 
 // suits reports whether a node would do if all its pods went, and remembers one that would not.
 func (s *nodeSearch) suits(n *node.Node) bool {
-	if n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.Request, s.cohort, n) {
-		if s.scratch = n.Potential(s.scratch[:0]); s.cohort.Size.Request.FitsIn(s.scratch) {
-			return true
-		}
+	if n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.request, s.cohort, n) && n.Potential().Fits(s.cohort.Size.Request) {
+		return true
 	}
 	s.useless.Add(n)
 	return false
@@ -102,8 +101,9 @@ func (s *nodeSearch) consider(n *node.Node) {
 		return
 	}
 	s.seen.Add(n)
-	units, ok := s.makeRoom(n)
-	if ok && !s.member.Spec.Class.Fast() {
+	room := s.needOn(n)
+	units, ok := s.makeRoom(n, &room)
+	if ok && !s.member.Spec().Class.Fast() {
 		s.trials++
 		units, ok = s.makeWay(n, units)
 	}
@@ -112,102 +112,102 @@ func (s *nodeSearch) consider(n *node.Node) {
 		s.useless.Add(n)
 		return
 	}
-	o, free := option{node: n, units: units, seats: 1}, append(s.scratch[:0], n.Free()...)
+	o := option{node: n, units: units, members: 1}
 	for i := range units {
 		// Nodes are compared by where their queues stand now.
 		if u := &units[i]; u.evicts {
-			u.distance = s.distance(u.account, u.reason)
+			u.distance = s.distance(u.account, u.takenFor)
 			o.add(&u.harm)
 		}
 	}
-	if s.members > 1 && s.member.Spec.Class.Fast() {
+	if s.unplaced > 1 && s.member.Spec().Class.Fast() {
+		free := n.Free().Clone()
 		for i := range units {
-			free.Add((&need{counts: func(pod *ledger.Pod) bool { return pod.Node == n }}).help(&units[i]), 1)
+			free.Give(room.help(&units[i]))
 		}
-		o.seats = max(1, s.cohort.Size.Request.Times(free, s.members))
+		o.members = max(1, free.Times(s.cohort.Size.Request, s.unplaced))
 	}
-	if s.found++; s.best.node == nil || o.better(&s.best) {
+	s.found++
+	if s.best.node == nil || o.better(&s.best) {
 		s.best = o
 	}
 }
 
+func (s *nodeSearch) needOn(n *node.Node) need {
+	request := s.cohort.Size.Request
+	room := need{lack: n.Free().Lack(request), counts: func(pod *ledger.Pod) bool { return pod.Node() == n }}
+	if s.member.Spec().Class.Fast() {
+		room.later.AddTimes(request, s.unplaced-1)
+	}
+	return room
+}
+
 // makeRoom takes units until the member fits on a node.
-func (s *nodeSearch) makeRoom(n *node.Node) (units []unit, ok bool) {
-	room := need{counts: func(pod *ledger.Pod) bool { return pod.Node == n }}
-	for i, asked := range s.cohort.Size.Request {
-		if id := resource.ID(i); asked > 0 {
-			room.lack.Set(id, resource.Sum(asked, -n.Free().At(id)))
-		}
-	}
-	if s.member.Spec.Class.Fast() {
-		room.later.AddTimes(s.cohort.Size.Request, s.members-1)
-	}
+func (s *nodeSearch) makeRoom(n *node.Node, room *need) (units []unit, ok bool) {
 	lacking := slices.Clone(room.lack)
-	for _, pod := range s.ledger.On(n) {
-		prefetch.Of(pod)
-	}
-	for _, pod := range s.ledger.On(n) {
-		prefetch.Of(pod.Spec)
-	}
 	for !room.met() {
-		u, ok := s.pick(s.ledger.On(n), &room)
+		u, ok := s.pick(s.ledger.On(n), room)
 		if !ok {
 			return units, false
 		}
-		u.reason = lacking
+		u.takenFor = lacking
 		units = append(units, u)
 	}
-	return s.prune(units, &room), true
+	return s.prune(units, room), true
 }
 
 // makeWay adds to the units on a node those that the constraints need gone, as for a port.
 func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
-	mark, spot := s.ledger.Mark(), place.Spot{Pod: s.member, Node: n}
-	undo := func() {
-		s.ledger.Rollback(mark)
-		clear(s.wholes) // They may lack members that were lifted.
+	inTheWay, ok := s.inTheWay(n, units)
+	if !ok {
+		return units, false
 	}
-	defer undo()
+	for _, pod := range inTheWay {
+		if s.chosen[pod] {
+			continue // It goes with its gang.
+		}
+		var u unit
+		if !s.fillUnit(&u, pod, s.wanted) {
+			return units, false
+		}
+		u.takenFor = s.wanted
+		s.take(&u, 1)
+		units = append(units, u)
+	}
+	return units, true
+}
+
+// inTheWay returns the pods that must go beside some units, for the constraints to accept the member
+// on a node. All that might go are lifted, and put back one by one, the most harmful first.
+func (s *nodeSearch) inTheWay(n *node.Node, units []unit) (pods []*ledger.Pod, ok bool) {
+	defer s.ledger.Rollback(s.ledger.Mark())
+	defer clear(s.wholes) // They may lack members that were lifted.
+	spot := place.Spot{Pod: s.member, Node: n}
 	for i := range units {
 		s.liftPods(&units[i])
 	}
 	if s.placer.Accepts(spot) {
-		return units, true
+		return nil, true
 	}
-	// All that might go are lifted, and put back one by one. The rule is then asked about those that must.
 	var others []unit
 	for _, pod := range slices.Clone(s.ledger.On(n)) {
 		var u unit
-		if pod.State != ledger.Away && s.unitOf(&u, pod, s.wanted) {
-			u.reason = s.wanted
+		if pod.State() != ledger.Away && s.fillUnit(&u, pod, s.wanted) {
 			s.liftPods(&u)
 			others = append(others, u)
 		}
 	}
 	if len(others) == 0 || !s.placer.Accepts(spot) {
-		return units, false
+		return nil, false
 	}
 	slices.SortStableFunc(others, func(a, b unit) int { return b.compare(&a.harm) })
-	others = slices.DeleteFunc(others, func(u unit) bool {
-		restored := s.ledger.Mark()
-		if s.restore(&u); s.placer.Accepts(spot) {
-			return true
+	for i := range others {
+		mark := s.ledger.Mark()
+		s.restore(&others[i])
+		if !s.placer.Accepts(spot) {
+			s.ledger.Rollback(mark)
+			pods = append(pods, others[i].pod)
 		}
-		s.ledger.Rollback(restored)
-		return false
-	})
-	undo()
-	for _, other := range others {
-		var u unit
-		if other.pod.Chosen {
-			continue // with its gang
-		}
-		if !s.unitOf(&u, other.pod, s.wanted) {
-			return units, false
-		}
-		u.reason = s.wanted
-		s.take(&u, 1)
-		units = append(units, u)
 	}
-	return units, true
+	return pods, true
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reserve"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -34,10 +35,11 @@ type reclaim struct {
 	deadZone        float64
 	// balancing takes only what leaves the victims' queue with its ideal share.
 	balancing bool
+	returned  map[*ledger.Pod]bool // see Preempter.Kept
 }
 
 func (r *reclaim) opens(a *account) bool {
-	if a.queue.Settings().Protected || r.guarantor.Holds(a.queue) {
+	if a.queue.Settings().Protected || r.guarantor.Contains(a.queue) {
 		return false
 	}
 	priority := int64(r.priority)
@@ -73,7 +75,7 @@ func ceilingIn(q, top *queue.Queue, priority int64) (int64, bool) {
 }
 
 func (r *reclaim) yields(u *unit, lack resource.Vector) bool {
-	if u.pod.Returned && withinGuarantee(u.seat.Leaf.Guarantor(u.account.pool), u.account.pool) {
+	if r.returned[u.pod] && withinGuarantee(u.seat.Leaf.Guarantor(u.account.pool), u.account.pool) {
 		return false
 	}
 	for i, lacking := range lack {
@@ -100,7 +102,7 @@ func withinGuarantee(q *queue.Queue, pool int) bool {
 // above it that is not the claimant's too. What is taken may bring them below.
 func (r *reclaim) borrows(leaf *account, id resource.ID, size int64) bool {
 	if r.deadZone > 0 && float64(leaf.base.At(id)) <= float64(leaf.guarantee(id))*(1+r.deadZone/100) ||
-		r.balancing && leaf.left(id)-size < leaf.ideals[1].At(id) {
+		r.balancing && leaf.left(id)-size < leaf.ideal(true).At(id) {
 		return false
 	}
 	for a := leaf; a != leaf.meet; a = a.parent {
@@ -130,10 +132,10 @@ type byPriority struct {
 
 func (r *byPriority) opens(a *account) bool {
 	a.ceiling = int64(r.priority) - 1
-	return a.queue == r.app.Seat.Leaf
+	return a.queue == r.app.Seat().Leaf
 }
 
-func (r *byPriority) yields(u *unit, _ resource.Vector) bool { return u.pod.App != r.app }
+func (r *byPriority) yields(u *unit, _ resource.Vector) bool { return u.pod.App() != r.app }
 func (*byPriority) cause() string                            { return "which has a higher priority" }
 
 // byUserLimit takes from a user who is left with no less of the leaf than the
@@ -141,14 +143,13 @@ func (*byPriority) cause() string                            { return "which has
 type byUserLimit struct {
 	byPriority
 	ledger *ledger.Ledger
-	ask    resource.Vector
 	least  float64 // the share that a victim's user must keep
 	left   map[*queue.Account]resource.Vector
 }
 
 func newByUserLimit(l *ledger.Ledger, own byPriority, ask resource.Vector) *byUserLimit {
-	r := &byUserLimit{byPriority: own, ledger: l, ask: ask, left: map[*queue.Account]resource.Vector{}}
-	seat := own.app.Seat
+	r := &byUserLimit{byPriority: own, ledger: l, left: map[*queue.Account]resource.Vector{}}
+	seat := own.app.Seat()
 	after := slices.Clone(r.usage(seat))
 	after.Add(ask, 1)
 	r.least = max(seat.UserShare(after), seat.Leaf.Settings().MinUserPercent/100)
@@ -159,9 +160,9 @@ func (r *byUserLimit) usage(seat *queue.Seat) resource.Vector {
 	used, known := r.left[seat.User]
 	if !known {
 		used = slices.Clone(seat.UserUsage())
-		for _, pod := range r.ledger.Leaving {
-			if pod.Seat != nil && pod.Seat.Leaf == seat.Leaf && pod.Seat.User == seat.User {
-				used.Add(pod.Size.Request, -1)
+		for _, pod := range r.ledger.Leaving() {
+			if own := pod.Seat(); own != nil && own.Leaf == seat.Leaf && own.User == seat.User {
+				used.Add(pod.Size().Request, -1)
 			}
 		}
 		r.left[seat.User] = used
@@ -169,11 +170,11 @@ func (r *byUserLimit) usage(seat *queue.Seat) resource.Vector {
 	return used
 }
 
-func (r *byUserLimit) opens(a *account) bool { return a.queue == r.app.Seat.Leaf }
+func (r *byUserLimit) opens(a *account) bool { return a.queue == r.app.Seat().Leaf }
 
 func (r *byUserLimit) yields(u *unit, _ resource.Vector) bool {
-	if u.seat.User == r.app.Seat.User {
-		return u.pod.App != r.app && u.priority < r.priority
+	if u.seat.User == r.app.Seat().User {
+		return u.pod.App() != r.app && u.priority < r.priority
 	}
 	after := slices.Clone(r.usage(u.seat))
 	after.Add(u.size, -1)
@@ -210,7 +211,7 @@ type shedding struct {
 	queue *queue.Queue
 }
 
-func (r *shedding) opens(a *account) bool { return r.queue.Holds(a.queue) }
+func (r *shedding) opens(a *account) bool { return r.queue.Contains(a.queue) }
 
 func (r *shedding) yields(u *unit, lack resource.Vector) bool {
 	for i, lacking := range lack {
@@ -234,8 +235,9 @@ func (*shedding) cause() string { return "" }
 // overrun takes the pods that have passed their max runtime on what a reservation has lent.
 type overrun struct {
 	uncounted
-	lender string
-	now    int64
+	reservations *reserve.Reservations
+	lender       reserve.Lender
+	now          int64
 }
 
 func (*overrun) opens(*account) bool { return true }
@@ -244,7 +246,18 @@ func (r *overrun) yields(u *unit, _ resource.Vector) bool { return r.overruns(u.
 
 // overruns is false for a pod that the cluster is about to end by itself.
 func (r *overrun) overruns(pod *ledger.Pod) bool {
-	return pod.LentBy == r.lender && pod.State == ledger.Running && pod.End != 0 && pod.End <= r.now && !pod.Spec.Enforced
+	late := pod.State() == ledger.Running && pod.End() != 0 && pod.End() <= r.now
+	return late && !pod.Spec().Enforced && r.reservations.LenderOf(pod) == r.lender
+}
+
+// appliesIn reports whether any pod overruns.
+func (r *overrun) appliesIn(l *ledger.Ledger) bool {
+	for pod := range l.Ending() {
+		if pod.End() > r.now || r.overruns(pod) {
+			return pod.End() <= r.now
+		}
+	}
+	return false
 }
 
 func (*overrun) cause() string { return "" }

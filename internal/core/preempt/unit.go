@@ -1,9 +1,10 @@
 package preempt
 
 import (
-	"math"
 	"slices"
 
+	"github.com/allot-scheduler/allot/internal/core/evict"
+	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -14,14 +15,15 @@ type unit struct {
 	pod   *ledger.Pod
 	whole []*ledger.Pod // nil if the pod goes alone
 	harm
-	// For pods that are evicted: who has them, and what they take in the pod's pool.
+	// For pods that are evicted: their gang if any, who has them, and what they take in the pod's pool.
+	gang    *gang.Gang
 	seat    *queue.Seat
 	account *account
 	size    resource.Vector
 
-	claim  *claim            // that it is taken under
-	stood  []ledger.Standing // before they were lifted
-	reason resource.Vector   // the resources that the plan needs it for
+	under    *entitlement
+	stood    []ledger.Standing // before they were lifted
+	takenFor resource.Vector   // the resources that the plan needs it for
 }
 
 func (u *unit) pods() []*ledger.Pod {
@@ -31,65 +33,27 @@ func (u *unit) pods() []*ledger.Pod {
 	return []*ledger.Pod{u.pod}
 }
 
-// open brings a leaf's account up to the start of the attempt, and returns it.
-func (t *attempt) open(a *account) *account {
-	leaf, pool := a.queue, a.pool
-	if a.attempt == t.number {
-		return a
-	}
-	if a.listed && a.lender != t.lender() {
-		a.listed, a.seeds = false, [tiers][]seed{}
-	}
-	a.meet = accountOf(leaf.Meet(t.claimant), pool)
-	for at := a; at.attempt != t.number; at = at.parent {
-		at.attempt, at.taken = t.number, at.taken[:0]
-		at.base = append(at.base[:0], at.queue.Usage.In(queue.Used, pool)...)
-		if at.base.Add(at.queue.Usage.In(queue.Leaving, pool), -1); at == a.meet {
-			break
-		}
-	}
-	a.ceiling = math.MaxInt64
-	a.open = t.opens(a)
-	return a
-}
-
-// distance is how far a leaf is above its ideal share, in the lacking resource where that is most.
-func (t *attempt) distance(a *account, lack resource.Vector) float64 {
-	distance, capacity := math.Inf(-1), t.ledger.Nodes.Pools[a.pool].Capacity
-	for i, lacking := range lack {
-		if id := resource.ID(i); lacking > 0 && t.wanted.At(id) > 0 && t.contests() {
-			distance = max(distance, float64(a.left(id)-a.ideals[oneIf(t.balancing)].At(id))/float64(max(capacity.At(id), 1)))
-		}
-	}
-	return distance
-}
-
-// contests reports whether the claim is one between queues.
-func (t *attempt) contests() bool { return t.guarantor != nil || t.Request == nil }
-
-// unitOf fills in what would go with a pod, and reports whether that may be taken for a lack.
-func (t *attempt) unitOf(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
-	if *u = (unit{pod: pod}); pod.Chosen || !evictable(pod) {
-		return !pod.Chosen && Going(pod, t.ledger.Now)
-	}
-	u.seat, u.account, u.size = pod.Seat, t.open(accountOf(pod.Seat.Leaf, pod.Pool)), pod.Size.Request
-	if !u.account.open || int64(pod.Spec.Priority) > u.account.ceiling {
+// fillUnit fills in what would go with a pod, and reports whether that may be taken for a lack.
+func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
+	*u = unit{pod: pod}
+	if t.chosen[pod] {
 		return false
 	}
-	if inGang(pod) {
-		if !t.gives(u.account, lack) {
-			return false
-		}
-		g := pod.Part.Gang
-		u.needed = !extra(pod, t.lost[pod.Part.Role])
-		if g.Declaration.Indivisible && u.needed || !g.Declaration.Indivisible && leads(pod) {
-			whole := t.wholeOf(g, pod.Pool)
-			if u.whole, u.size, u.harm = whole.whole, whole.size, whole.harm; !u.evicts || int64(u.priority) > u.account.ceiling {
-				return false
-			}
-		}
+	if !t.evictor.Evictable(pod) {
+		return evict.Going(pod, t.ledger.Now())
 	}
-	if u.whole == nil && !t.weigh(&u.harm, pod, nil) || u.breaks > 0 && t.ledger.Tree.Config.Preemption.StrictBudgets {
+	u.seat = pod.Seat()
+	u.account = t.open(t.accountOf(u.seat.Leaf, pod.Pool()))
+	if !u.account.open || int64(pod.Spec().Priority) > u.account.ceiling {
+		return false
+	}
+	if m := t.gangs.MemberOf(pod); m != nil {
+		u.gang = m.Gang()
+	}
+	if u.gang != nil && u.gang.Underway() && !t.gives(u.account, lack) {
+		return false // This saves going through the gang.
+	}
+	if !t.weigh(u) || int64(u.priority) > u.account.ceiling {
 		return false
 	}
 	u.distance = t.distance(u.account, lack)
@@ -97,107 +61,69 @@ func (t *attempt) unitOf(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 	return t.yields(u, lack)
 }
 
-// weigh adds a pod to a harm, and reports whether it can be evicted. Spent has
-// what the pods before it have taken of their budgets, if it is not alone.
-func (t *attempt) weigh(h *harm, pod *ledger.Pod, spent map[*Budget]int) bool {
-	spec, refusal := pod.Spec, t.facts.Refused[pod]
-	own := harm{
-		evicts: true, breaks: oneIf(t.breaks(pod, spent) || refusal != nil), owned: !t.lent(pod), reluctant: spec.Reluctant, leader: leads(pod),
-		priority: spec.Priority, victims: 1, needed: h.needed, oldest: pod,
+// weigh fills in a unit's pods, size and harm, and reports whether the gate lets them go.
+func (t *attempt) weigh(u *unit) bool {
+	if g := t.selection.Company(u.pod); g != nil {
+		whole := t.wholeOf(g, u.account)
+		u.whole = whole.whole
+		u.size = whole.size
+		u.harm = whole.harm
+		return u.evicts
 	}
-	h.add(&own)
-	return refusal == nil || refusal.Budget
+	ruling := t.selection.Judge(u.pod)
+	u.size = u.pod.Size().Request
+	u.harm = t.harmOf(u.pod)
+	u.breaks = ruling.Breaks
+	u.needed = t.selection.Needed(u.pod)
+	return !ruling.Protected
 }
 
-// wholeOf returns what is left of a gang as one unit. That evicts nothing if any member cannot go now.
-func (t *attempt) wholeOf(g *ledger.Gang, pool int) *unit {
-	if u := t.wholes[g]; u != nil && u.account.pool == pool {
+// wholeOf returns what is left of a gang as one unit. That evicts nothing if any member is protected.
+func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
+	if u := t.wholes[g]; u != nil && u.account == a {
 		return u
 	}
-	u, spent := &unit{account: accountOf(g.App.Seat.Leaf, pool), harm: harm{needed: true}}, map[*Budget]int{}
-	t.work += len(g.Members) / 16
-	for _, pod := range g.Members {
-		if pod.Chosen || !pod.State.Placed() || pod.State == ledger.Leaving {
-			continue
-		}
-		if !evictable(pod) || !t.weigh(&u.harm, pod, spent) {
-			u.harm = harm{}
-			break
-		}
-		if u.whole = append(u.whole, pod); pod.Pool == pool {
-			u.size.Add(pod.Size.Request, 1)
-		}
-	}
-	// Among equals, the first is no more of a loss than the rest.
-	u.leader = u.leader && (!g.Declaration.Indivisible || slices.ContainsFunc(u.whole, func(p *ledger.Pod) bool { return p.Spec.Driver }))
-	if t.wholes == nil {
-		t.wholes = map[*ledger.Gang]*unit{}
-	}
+	u := &unit{account: a, whole: slices.DeleteFunc(evict.Rest(g), func(pod *ledger.Pod) bool { return t.chosen[pod] })}
 	t.wholes[g] = u
+	t.work.Add(len(g.Members()) / looksPerUnit)
+	ruling := t.selection.Judge(u.whole...)
+	if ruling.Protected {
+		return u
+	}
+	hasDriver := false
+	for _, pod := range u.whole {
+		own := t.harmOf(pod)
+		u.add(&own)
+		hasDriver = hasDriver || pod.Spec().Driver
+		if pod.Pool() == a.pool {
+			u.size.Add(pod.Size().Request, 1)
+		}
+	}
+	u.breaks = ruling.Breaks
+	u.needed = true
+	// Among equals, the first is no more of a loss than the rest.
+	u.leader = u.leader && (hasDriver || !g.Spec().Declaration.Indivisible)
 	return u
 }
 
-// breaks reports whether a budget has nothing left for a pod, and counts the pod in spent if that is not nil.
-func (t *attempt) breaks(pod *ledger.Pod, spent map[*Budget]int) (breaks bool) {
-	covering := 0
-	t.eachBudget(pod, func(b *Budget) {
-		covering++
-		breaks = breaks || t.allowance(b)-spent[b] <= 0 || covering > 1 // The API server evicts no pod under two.
-		if spent != nil {
-			spent[b]++
-		}
-	})
-	return breaks
-}
-
-func (t *attempt) eachBudget(pod *ledger.Pod, visit func(*Budget)) {
-	if len(t.facts.Budgets) == 0 || pod.Spec.StandIn {
+// take counts a unit as chosen if sign is 1, and no longer if sign is -1.
+func (t *attempt) take(u *unit, sign int) {
+	for _, pod := range u.pods() {
+		t.chosen[pod] = sign > 0
+	}
+	if !u.evicts {
 		return
 	}
-	for _, b := range t.facts.Budgets[pod.Spec.Namespace] {
-		if b.Covers(pod.Spec) {
-			visit(b)
-		}
-	}
-}
-
-// allowance is what a budget has left, after the evictions that are under way and the victims so far.
-func (t *attempt) allowance(b *Budget) int {
-	left, known := t.allowances[b]
-	if !known {
-		left = b.Allowed
-		for _, pod := range t.evicting {
-			left -= oneIf(pod.Spec.Namespace == b.Namespace && b.Covers(pod.Spec))
-		}
-		if t.allowances == nil {
-			t.allowances = map[*Budget]int{}
-		}
-		t.allowances[b] = left
-	}
-	return left
-}
-
-// take counts a unit as chosen if sign is 1, and no longer if sign is -1.
-func (t *attempt) take(u *unit, sign int64) {
 	for _, pod := range u.pods() {
-		if pod.Chosen = sign > 0; !u.evicts {
-			return
-		}
-		t.eachBudget(pod, func(b *Budget) {
-			t.allowances[b] = t.allowance(b) - int(sign)
+		if t.selection.Count(pod, sign) {
 			clear(t.wholes)
-		})
-		if pod.Part != nil {
-			if delete(t.wholes, pod.Part.Gang); t.lost == nil {
-				t.lost = map[*ledger.Places]int{}
-			}
-			t.lost[pod.Part.Role] += int(sign) * oneIf(!pod.Spec.StandIn)
 		}
 	}
+	delete(t.wholes, u.gang)
 	for a := u.account; a != u.account.meet; a = a.parent {
-		a.taken.Add(u.size, sign)
+		a.taken.Add(u.size, int64(sign))
 	}
-	t.charge(u, sign)
+	t.charge(u, int64(sign))
 }
 
 func (t *attempt) release(units []unit) {
@@ -208,6 +134,6 @@ func (t *attempt) release(units []unit) {
 
 // tied reports whether a unit is a member of a gang that another takes whole.
 func tied(u *unit, units []unit) bool {
-	return u.whole == nil && u.evicts && u.pod.Part != nil &&
-		slices.ContainsFunc(units, func(other unit) bool { return other.whole != nil && other.pod.Part.Gang == u.pod.Part.Gang })
+	return u.whole == nil && u.gang != nil &&
+		slices.ContainsFunc(units, func(other unit) bool { return other.whole != nil && other.gang == u.gang })
 }

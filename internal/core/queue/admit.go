@@ -15,8 +15,6 @@ type Ask struct {
 	Daemon  bool // it may use every pool
 	// Urgent is set for what completes a gang that has started. Shares do not stop it.
 	Urgent bool
-	// Behind is set while it must leave the quota that has been promised, unless it is Brief and so ends in time.
-	Behind, Brief bool
 	// Parts is nil for one pod.
 	Parts *Parts
 }
@@ -33,6 +31,14 @@ func (a *Ask) Largest() resource.Vector {
 		return a.Parts.Largest
 	}
 	return a.Request
+}
+
+// starts is the number of applications that the ask starts.
+func (a *Ask) starts() int64 {
+	if a.Starts {
+		return 1
+	}
+	return 0
 }
 
 func (a *Ask) drivers() resource.Vector {
@@ -69,82 +75,84 @@ func (s *Seat) Pools(ask *Ask) uint64 {
 	return s.Usable
 }
 
-// Admit checks an ask against every quota and limit on the seat's path. If no
-// pool is left open, and why is not nil, it fills why in.
-func (s *Seat) Admit(ask *Ask, why *reason.Reason) Verdict {
+// Admit checks an ask against every quota and share on the seat's path, and leaves
+// what some promises need. If no pool is left open, and why is not nil, it fills why in.
+func (s *Seat) Admit(ask *Ask, promises []Promise, why *reason.Reason) Verdict {
 	if s.barred(ask, why) {
 		return Verdict{}
 	}
-	for _, a := range s.Allowances {
-		if s.tree().exceeds(a.quota(), ask, why) {
-			return Verdict{Gate: &a.gate}
-		}
-	}
-	if !ask.Urgent && s.crowds(ask, why) {
+	// The narrowest cause is named: a limit, then a share, then a queue's max.
+	total, refused := s.firstToRefuse(totals, ask, why)
+	if total.limit == nil && !ask.Urgent && s.passesShare(ask, why) {
 		return Verdict{Gate: &s.Leaf.sharing.gate}
 	}
-	for q := s.Leaf; q != nil; q = q.Parent {
-		if (len(q.cap) > 0 || ask.Starts && q.Spec.MaxApplications > 0) && s.tree().exceeds(q.quota(), ask, why) {
-			return Verdict{Depths: 1 << q.Depth}
-		}
+	if refused {
+		return total.closed()
 	}
-	verdict := Verdict{ByPool: true}
-	for pools := s.Pools(ask); pools != 0; pools &= pools - 1 {
-		pool := bits.TrailingZeros64(pools)
-		q := s.FullIn(pool, ask, why)
-		if q == nil {
-			verdict.Pools |= 1 << pool
-			continue
-		}
-		verdict.Depths |= 1 << q.Depth
-		if ask.Parts != nil && s.Usable != 1<<pool && s.FullIn(pool, &Ask{Request: ask.Parts.Smallest}, nil) == nil {
-			verdict.Pools, verdict.Partly = verdict.Pools|1<<pool, verdict.Partly|1<<pool
-			verdict.Level += s.level(pool)
-		}
-	}
-	if ask.Behind && !ask.Brief && verdict.Pools != 0 && s.tree().promise.seat != nil {
-		s.keepPromise(ask, &verdict, why)
+	verdict := s.admitInPools(ask, why)
+	if len(promises) > 0 && verdict.Pools != 0 {
+		return s.keepPromises(ask, promises, verdict, why)
 	}
 	return verdict
 }
 
+func (s *Seat) admitInPools(ask *Ask, why *reason.Reason) Verdict {
+	verdict := Verdict{ByPool: true}
+	for pools := s.Pools(ask); pools != 0; pools &= pools - 1 {
+		pool := bits.TrailingZeros64(pools)
+		full, refused := s.firstToRefuse(inPool(pool), ask, why)
+		if !refused {
+			verdict.Pools |= 1 << pool
+			continue
+		}
+		verdict.Depths |= 1 << full.queue.Depth
+		// A gang may put some of its members here, and the rest in another pool.
+		if ask.Parts != nil && s.Usable != 1<<pool && !s.FullIn(pool, ask.Parts.Smallest, nil) {
+			verdict.Pools |= 1 << pool
+			verdict.Partly |= 1 << pool
+			verdict.Level += s.level(pool)
+		}
+	}
+	return verdict
+}
+
+func (s *Seat) firstToRefuse(within scope, ask *Ask, why *reason.Reason) (quota, bool) {
+	for c := range s.quotas(within) {
+		if c.refuses(ask, why) {
+			return c, true
+		}
+	}
+	return quota{}, false
+}
+
 // level is a checksum of what the queues on the seat's path have left in a pool.
-func (s *Seat) level(pool int) (level int64) {
-	for q := s.Leaf; q != nil; q = q.Parent {
-		for _, bound := range q.InPool[pool].cap {
-			level = 31*level + bound.Value - q.Usage.In(Used, pool).At(bound.ID)
+func (s *Seat) level(pool int) int64 {
+	var level int64
+	for c := range s.quotas(inPool(pool)) {
+		for _, most := range c.cap() {
+			level = 31*level + c.left(most.ID)
 		}
 	}
 	return level
 }
 
-// FullIn returns the lowest queue whose max in one pool the ask would pass, or
-// nil. If there is one, and why is not nil, it fills why in.
-func (s *Seat) FullIn(pool int, ask *Ask, why *reason.Reason) *Queue {
-	for q := s.Leaf; q != nil; q = q.Parent {
-		if q.cappedPools&(1<<pool) == 0 {
-			continue
-		}
-		if bound, over := q.InPool[pool].cap.Exceeded(q.Usage.In(Used, pool), ask.Request); over {
-			if why != nil {
-				*why = q.quotaIn(pool).tooMuch(bound, ask.Request)
-			}
-			return q
-		}
-	}
-	return nil
+// FullIn reports whether a request would pass a queue's max in one pool. If so,
+// and why is not nil, it fills why in.
+func (s *Seat) FullIn(pool int, request resource.Vector, why *reason.Reason) bool {
+	_, refused := s.firstToRefuse(inPool(pool), &Ask{Request: request}, why)
+	return refused
 }
 
 func (s *Seat) tree() *Tree { return s.Leaf.tree }
 
 // barred reports what no change of usage can lift.
 func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
-	for _, bound := range s.maxPod {
-		if need := ask.Largest().At(bound.ID); need > bound.Value {
+	for _, most := range s.maxPod {
+		if need := ask.Largest().At(most.ID); need > most.Value {
 			if why != nil {
 				*why = reason.Reason{
-					Kind: reason.PodTooLarge, Queue: bound.queue.Path,
-					Resource: s.tree().names.Name(bound.ID), Need: need, Limit: bound.Value,
+					Kind: reason.PodTooLarge, Queue: most.queue.Path,
+					Resource: s.tree().names.Name(most.ID), Need: need, Limit: most.Value,
 				}
 			}
 			return true
@@ -159,19 +167,13 @@ func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
 	return true
 }
 
-// crowds reports that the ask would take more than its user's, or the drivers', share of the leaf.
-func (s *Seat) crowds(ask *Ask, why *reason.Reason) bool {
+// passesShare reports that the ask would take more of the leaf than its user's share, or the drivers'.
+func (s *Seat) passesShare(ask *Ask, why *reason.Reason) bool {
 	leaf := s.Leaf
-	explain := func(kind reason.Kind, who string, used resource.Vector, bound resource.Bound, grows bool) {
-		*why = reason.Reason{
-			Kind: kind, Queue: leaf.Path, Subject: who, Resource: s.tree().names.Name(bound.ID),
-			Need: ask.Request.At(bound.ID), Used: used.At(bound.ID), Limit: bound.Value, LimitGrows: grows,
-		}
-	}
 	if ask.Driver {
-		if bound, over := leaf.overDrivers(ask.drivers()); over {
+		if most, over := leaf.overDrivers(ask.drivers()); over {
 			if why != nil {
-				explain(reason.DriverShare, "", leaf.sharing.drivers, bound, leaf.maxGrows(bound.ID))
+				*why = s.shareReason(reason.DriverShare, ask, leaf.sharing.drivers, most)
 			}
 			return true
 		}
@@ -181,122 +183,20 @@ func (s *Seat) crowds(ask *Ask, why *reason.Reason) bool {
 	}
 	limit, over := leaf.overShare(s.member, ask.Request)
 	if over && why != nil {
-		id := s.member.used.Dominant(leaf.yardstick)
-		bound, factor := resource.Bound{ID: id, Value: toAmount(limit*float64(leaf.yardstick[id]) + 0.5)}, leaf.Settings().UserLimitFactor
-		capped := factor > 0 && limit >= factor*s.member.weight && leaf.guaranteeIsFixed(id)
-		explain(reason.UserShare, s.User.Name, s.member.used, bound, !capped && leaf.maxGrows(id))
+		id := s.member.used.Dominant(leaf.basis)
+		*why = s.shareReason(reason.UserShare, ask, s.member.used, resource.Max{ID: id, Value: toAmount(limit*float64(leaf.basis[id]) + 0.5)})
+		why.Subject = s.User.Name
+		// A share that has reached its factor of a fixed guarantee grows no further.
+		if factor := leaf.Settings().UserLimitFactor; factor > 0 && limit >= factor*s.member.weight && leaf.guaranteeIsFixed(id) {
+			why.LimitGrows = false
+		}
 	}
 	return over
 }
 
-// quota is any cap together with the usage that it is about.
-type quota struct {
-	cap          resource.Cap
-	used         resource.Vector
-	applications int64 // the most that may be started; 0 for no limit
-	started      int64
-
-	queue *Queue
-	pool  int // allPools for a total
-	who   subject
-}
-
-const allPools = -1
-
-func (a *Allowance) quota() *quota {
-	return &quota{a.cap, a.Used, a.applications, a.Started, a.queue, allPools, a.subject}
-}
-
-func (q *Queue) quota() *quota {
-	return &quota{q.cap, q.Usage.Total(Used), q.Spec.MaxApplications, q.Started, q, allPools, subject{}}
-}
-
-func (q *Queue) quotaIn(pool int) *quota {
-	return &quota{cap: q.InPool[pool].cap, used: q.Usage.In(Used, pool), queue: q, pool: pool}
-}
-
-// exceeds reports whether an ask would pass a quota. If so, and why is not nil, it fills why in.
-func (t *Tree) exceeds(c *quota, ask *Ask, why *reason.Reason) bool {
-	if ask.Starts && c.applications > 0 && c.started >= c.applications {
-		if why != nil {
-			*why = c.tooMany()
-		}
-		return true
+func (s *Seat) shareReason(kind reason.Kind, ask *Ask, used resource.Vector, most resource.Max) reason.Reason {
+	return reason.Reason{
+		Kind: kind, Queue: s.Leaf.Path, Resource: s.tree().names.Name(most.ID),
+		Need: ask.Request.At(most.ID), Used: used.At(most.ID), Limit: most.Value, LimitGrows: s.Leaf.maxGrows(most.ID),
 	}
-	bound, over := c.cap.Exceeded(c.used, ask.Request)
-	if over && why != nil {
-		*why = c.tooMuch(bound, ask.Request)
-	}
-	return over
-}
-
-func (c *quota) tooMany() reason.Reason {
-	why := reason.Reason{
-		Kind: c.who.kind, Queue: c.queue.Path, Subject: c.who.name,
-		Resource: reason.Applications, Need: 1, Used: c.started, Limit: c.applications,
-	}
-	if why.Kind == "" {
-		why.Kind = reason.MaxApplications
-	}
-	return why
-}
-
-func (c *quota) tooMuch(bound resource.Bound, request resource.Vector) reason.Reason {
-	t := c.queue.tree
-	why := reason.Reason{
-		Kind: c.who.kind, Queue: c.queue.Path, Subject: c.who.name,
-		Resource: t.names.Name(bound.ID), Need: request.At(bound.ID), Used: c.used.At(bound.ID), Limit: bound.Value,
-	}
-	if why.Kind == "" {
-		why.Kind = reason.QueueMax
-	}
-	if c.pool != allPools {
-		why.LimitGrows = bound.Value < c.queue.InPool[c.pool].ceiling[bound.ID]
-		if len(t.Pools) > 1 {
-			why.Pool = t.Pools[c.pool]
-		}
-	}
-	return why
-}
-
-// Headroom is a sketch that covers every ask that the queue's own max admits.
-func (q *Queue) Headroom() resource.Sketch {
-	t := q.tree
-	room := t.scratch[:0]
-	for id := range resource.ID(t.names.Len()) {
-		var most int64
-		for pool := range q.InPool {
-			most = max(most, left(q.InPool[pool].cap, q.Usage.In(Used, pool), id))
-		}
-		room = append(room, min(most, left(q.cap, q.Usage.Total(Used), id)))
-	}
-	t.scratch = room
-	if most := q.Spec.MaxApplications; most == 0 || q.Started < most {
-		return room.Sketch().WithStart()
-	}
-	return room.Sketch()
-}
-
-// Headroom is a sketch that covers every ask that the gate of a limit or a share admits.
-func (g *Gate) Headroom() resource.Sketch {
-	a := g.limit
-	if a == nil {
-		return resource.Sketch{}.Flip() // One pod may pass a share, whatever its size.
-	}
-	t := a.queue.tree
-	t.scratch = t.scratch[:0]
-	for id := range resource.ID(t.names.Len()) {
-		t.scratch = append(t.scratch, left(a.cap, a.Used, id))
-	}
-	if a.applications == 0 || a.Started < a.applications {
-		return t.scratch.Sketch().WithStart()
-	}
-	return t.scratch.Sketch()
-}
-
-func left(c resource.Cap, used resource.Vector, id resource.ID) int64 {
-	if most := c.At(id); most != resource.Unlimited {
-		return most - used.At(id)
-	}
-	return resource.Unlimited
 }

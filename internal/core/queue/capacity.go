@@ -19,36 +19,28 @@ type capacities struct {
 	InPool []PoolCapacity
 
 	cap             resource.Cap    // the absolute max, over all pools
-	yardstick       resource.Vector // the guarantee, or the max where there is none
+	basis           resource.Vector // what shares are measured against: the guarantee, or the max where there is none
 	guaranteedPools uint64          // where the queue's own terms give a guarantee
 	reach           uint64          // the pools that count in Max
-	cappedPools     uint64          // where InPool has a cap
 	// emptied are the resources in which a guarantee is set, and has come to nothing.
 	emptied []resource.ID
 	weight  float64 // the guarantee as a share of the cluster
-
-	// storage holds what each decision reads, while it is short.
-	storage struct {
-		guarantee, yardstick [4]int64
-		cap                  [2]resource.Bound
-	}
 }
 
 // PoolCapacity is a queue's effective guarantee and max in one pool.
 type PoolCapacity struct {
 	// cap is the part of Max that is the queue's own quota. What only comes
 	// from above is checked there, and the size of the cluster is no quota.
-	cap     resource.Cap
-	storage [4]resource.Bound // of cap, while it is short
+	cap resource.Cap
 
 	Guarantee, Max resource.Vector
 
 	guaranteed, max shares
 	// ceiling is what Max would be in a cluster without end.
 	ceiling resource.Vector
-	// claim is the absolute guarantee before any shortage: the queue's own, or
+	// absolute is the absolute guarantee before any shortage: the queue's own, or
 	// the sum of its children's if it has none.
-	claim resource.Vector
+	absolute resource.Vector
 }
 
 // shares is a Capacity with handles for names.
@@ -73,7 +65,8 @@ func (c Capacity) equal(other Capacity) bool {
 func (t *Tree) shares(c Capacity) shares {
 	s := shares{every: c.Every}
 	for _, name := range slices.Sorted(maps.Keys(c.ByName)) {
-		id, share := t.names.Add(name), c.ByName[name]
+		id := t.names.Add(name)
+		share := c.ByName[name]
 		for len(s.byID) <= int(id) {
 			s.byID = append(s.byID, nil)
 		}
@@ -84,15 +77,15 @@ func (t *Tree) shares(c Capacity) shares {
 
 // configure reads the terms of a queue that is new, or has new terms.
 func (q *Queue) configure() {
-	t, terms := q.tree, &q.Spec.Terms
+	t := q.tree
+	terms := &q.Spec.Terms
 	t.stale = t.stale || q.guaranteedPools != 0
-	q.settings, q.policies = terms.Settings, newPolicies(&terms.Settings)
+	q.policies = newPolicies(&terms.Settings)
 	q.capacities = capacities{InPool: make([]PoolCapacity, len(t.Pools))}
-	q.Guarantee, q.yardstick, q.cap = q.storage.guarantee[:0], q.storage.yardstick[:0], q.storage.cap[:0]
 	everywhere := t.shares(terms.Max)
 	for id, share := range everywhere.byID {
 		if share != nil && share.Form == Absolute {
-			q.cap = append(q.cap, resource.Bound{ID: resource.ID(id), Value: share.Amount})
+			q.cap = append(q.cap, resource.Max{ID: resource.ID(id), Value: share.Amount})
 			everywhere.byID[id] = nil
 		}
 	}
@@ -111,8 +104,8 @@ func (q *Queue) configure() {
 			q.guaranteedPools |= 1 << pool
 		}
 		in := &q.InPool[pool]
-		in.cap = in.storage[:0]
-		in.guaranteed, in.max = t.shares(own.Guaranteed), everywhere
+		in.guaranteed = t.shares(own.Guaranteed)
+		in.max = everywhere
 		if own.Max.set() {
 			in.max = t.shares(own.Max)
 		}
@@ -120,7 +113,8 @@ func (q *Queue) configure() {
 	q.reach = q.ownReach()
 	t.stale = t.stale || q.Parent != nil && q.reach&^q.Parent.reach != 0
 	// Without a guarantee the queue takes nothing from its siblings.
-	if t.stale = t.stale || q.guaranteedPools != 0 || t.names.Len() != len(t.Root.Max); !t.stale {
+	t.stale = t.stale || q.guaranteedPools != 0 || t.names.Len() != len(t.Root.Max)
+	if !t.stale {
 		for pool := range t.Pools {
 			q.limit(pool)
 		}
@@ -134,7 +128,8 @@ func (q *Queue) configure() {
 func (t *Tree) Resize(pools []node.Pool) bool {
 	for i := range pools {
 		if !t.cluster[i].Equal(pools[i].Capacity) {
-			t.cluster[i], t.stale = append(t.cluster[i][:0], pools[i].Capacity...), true
+			t.cluster[i] = append(t.cluster[i][:0], pools[i].Capacity...)
+			t.stale = true
 		}
 	}
 	if !t.stale && t.names.Len() == len(t.Root.Max) {
@@ -142,7 +137,7 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 	}
 	t.stale = false
 	for pool := range t.Pools {
-		t.Root.claim(pool)
+		t.Root.sumAbsolute(pool)
 	}
 	for pool := range t.Pools {
 		root := &t.Root.InPool[pool]
@@ -172,43 +167,48 @@ func (c *PoolCapacity) reset(resources int) {
 	c.cap = c.cap[:0]
 }
 
-// claim sums the absolute guarantees of a subtree, from below.
-func (q *Queue) claim(pool int) {
+// sumAbsolute sums the absolute guarantees of a subtree, from below.
+func (q *Queue) sumAbsolute(pool int) {
 	in := &q.InPool[pool]
-	in.claim.Grow(q.tree.names.Len())
-	clear(in.claim)
+	in.absolute.Grow(q.tree.names.Len())
+	clear(in.absolute)
 	for _, child := range q.Children {
-		child.claim(pool)
-		in.claim.Add(child.InPool[pool].claim, 1)
+		child.sumAbsolute(pool)
+		in.absolute.Add(child.InPool[pool].absolute, 1)
 	}
-	for id := range in.claim {
+	for id := range in.absolute {
 		if share := in.guaranteed.at(resource.ID(id)); share != nil {
-			in.claim[id] = share.Amount
+			in.absolute[id] = share.Amount
 		}
 	}
 }
 
 // limit works out a queue's max in one pool from its parent's.
 func (q *Queue) limit(pool int) {
-	in, above := &q.InPool[pool], &q.Parent.InPool[pool]
+	in := &q.InPool[pool]
+	above := &q.Parent.InPool[pool]
 	in.reset(len(above.Max))
 	for i := range above.Max {
 		id := resource.ID(i)
-		most, ceiling := above.Max[id], above.ceiling[id]
+		most := above.Max[id]
+		ceiling := above.ceiling[id]
 		switch share := in.max.at(id); {
 		case share == nil:
 		case share.Form == Absolute:
-			most, ceiling = min(most, share.Amount), min(ceiling, share.Amount)
-			in.cap = append(in.cap, resource.Bound{ID: id, Value: share.Amount})
+			most = min(most, share.Amount)
+			ceiling = min(ceiling, share.Amount)
+			in.cap = append(in.cap, resource.Max{ID: id, Value: share.Amount})
 		default:
-			if most = percent(most, share.Ratio); most < above.Max[id] || share.Ratio == 0 {
-				in.cap = append(in.cap, resource.Bound{ID: id, Value: most})
+			most = percent(most, share.Ratio)
+			if most < above.Max[id] || share.Ratio == 0 {
+				in.cap = append(in.cap, resource.Max{ID: id, Value: most})
 			}
 			if ceiling != resource.Unlimited || share.Ratio == 0 {
 				ceiling = percent(ceiling, share.Ratio)
 			}
 		}
-		in.Max[id], in.ceiling[id] = min(most, q.cap.At(id)), min(ceiling, q.cap.At(id))
+		in.Max[id] = min(most, q.cap.At(id))
+		in.ceiling[id] = min(ceiling, q.cap.At(id))
 	}
 }
 
@@ -217,12 +217,12 @@ func (q *Queue) divide(pool int) {
 	if len(q.Children) == 0 {
 		return
 	}
-	claimed := false
+	guaranteed := false
 	for _, child := range q.Children {
 		child.limit(pool)
-		claimed = claimed || child.guaranteedPools&(1<<pool) != 0 || len(child.Children) > 0
+		guaranteed = guaranteed || child.guaranteedPools&(1<<pool) != 0 || len(child.Children) > 0
 	}
-	for id := 0; claimed && id < len(q.InPool[pool].Guarantee); id++ {
+	for id := 0; guaranteed && id < len(q.InPool[pool].Guarantee); id++ {
 		q.divideResource(pool, resource.ID(id))
 	}
 	for _, child := range q.Children {
@@ -233,18 +233,18 @@ func (q *Queue) divide(pool int) {
 // divideResource shares out q's guarantee: absolute amounts first, then
 // percentages of the rest, then weights of what is still left.
 func (q *Queue) divideResource(pool int, id resource.ID) {
-	var claims int64
+	var amounts int64
 	var ratios [Weight + 1]float64
 	for _, child := range q.Children {
 		in := &child.InPool[pool]
-		claims = resource.Sum(claims, in.claim[id])
+		amounts = resource.Sum(amounts, in.absolute[id])
 		if share := in.guaranteed.at(id); share != nil {
 			ratios[share.Form] += share.Ratio
 		}
 	}
 	left := q.InPool[pool].Guarantee[id]
 	for form := Absolute; form <= Weight && left > 0; form++ {
-		if form == Absolute && claims == 0 || form != Absolute && ratios[form] == 0 {
+		if form == Absolute && amounts == 0 || form != Absolute && ratios[form] == 0 {
 			continue
 		}
 		whole := left
@@ -253,7 +253,7 @@ func (q *Queue) divideResource(pool int, id resource.ID) {
 			var amount int64
 			switch share := in.guaranteed.at(id); {
 			case form == Absolute:
-				amount = shrink(in.claim[id], whole, claims)
+				amount = shrink(in.absolute[id], whole, amounts)
 			case share == nil || share.Form != form:
 				continue
 			case form == Percent:
@@ -270,7 +270,7 @@ func (q *Queue) divideResource(pool int, id resource.ID) {
 
 // unpromised returns what the absolute max, which is over all pools, leaves for
 // a guarantee in one. Pools are divided in order, and a percentage or weight
-// makes way for the amounts that later ones claim.
+// makes way for the amounts that later ones are guaranteed.
 func (q *Queue) unpromised(pool int, id resource.ID, form Form) int64 {
 	room := q.cap.At(id)
 	if room == resource.Unlimited {
@@ -280,20 +280,20 @@ func (q *Queue) unpromised(pool int, id resource.ID, form Form) int64 {
 		if in := &q.InPool[other]; other < pool {
 			room -= min(room, in.Guarantee[id])
 		} else if other > pool && form != Absolute {
-			room -= min(room, in.claim[id])
+			room -= min(room, in.absolute[id])
 		}
 	}
 	return room
 }
 
-// shrink scales one of some claims down, if together they exceed the whole.
-func shrink(claim, whole, claims int64) int64 {
-	if claims <= whole {
-		return claim
+// shrink scales one of some amounts down, if together they exceed the whole.
+func shrink(amount, whole, sum int64) int64 {
+	if sum <= whole {
+		return amount
 	}
-	high, low := bits.Mul64(uint64(claim), uint64(whole)) //nolint:gosec // Amounts are not negative.
-	scaled, _ := bits.Div64(high, low, uint64(claims))    //nolint:gosec // As above.
-	return int64(scaled)                                  //nolint:gosec // It is below claim.
+	high, low := bits.Mul64(uint64(amount), uint64(whole)) //nolint:gosec // Amounts are not negative.
+	scaled, _ := bits.Div64(high, low, uint64(sum))        //nolint:gosec // As above.
+	return int64(scaled)                                   //nolint:gosec // It is below amount.
 }
 
 // percent rounds down, but not for the error of a ratio such as 33.3 in binary.
@@ -339,24 +339,23 @@ func (q *Queue) findReach() uint64 {
 func (q *Queue) sumPools() {
 	clear(q.Guarantee)
 	clear(q.Max)
-	q.cappedPools, q.emptied = 0, q.emptied[:0]
+	q.emptied = q.emptied[:0]
 	for pool := range q.InPool {
-		if len(q.InPool[pool].cap) > 0 {
-			q.cappedPools |= 1 << pool
-		}
 		if q.Parent == nil || q.reach&(1<<pool) != 0 {
 			q.Guarantee.Add(q.InPool[pool].Guarantee, 1)
 			q.Max.Add(q.InPool[pool].Max, 1)
 		}
 	}
-	q.yardstick.Grow(len(q.Max))
+	q.basis.Grow(len(q.Max))
 	for i := range q.Max {
 		id := resource.ID(i)
 		if q.Parent != nil {
 			q.Max[id] = min(q.Max[id], q.cap.At(id), q.Parent.Max[id])
 		}
-		if q.yardstick[id] = q.Guarantee[id]; q.Guarantee[id] == 0 {
-			if q.yardstick[id] = q.Max[id]; q.guaranteedPools != 0 && q.Max[id] > 0 && q.claims(id) {
+		q.basis[id] = q.Guarantee[id]
+		if q.Guarantee[id] == 0 {
+			q.basis[id] = q.Max[id]
+			if q.guaranteedPools != 0 && q.Max[id] > 0 && q.asksFor(id) {
 				q.emptied = append(q.emptied, id)
 			}
 		}
@@ -364,8 +363,8 @@ func (q *Queue) sumPools() {
 	q.weight = q.Guarantee.Share(q.tree.Root.Max)
 }
 
-// claims reports whether the queue's terms ask for some of a resource that its parent has to divide.
-func (q *Queue) claims(id resource.ID) bool {
+// asksFor reports whether the queue's terms ask for some of a resource that its parent has to divide.
+func (q *Queue) asksFor(id resource.ID) bool {
 	for pool := range q.InPool {
 		share := q.InPool[pool].guaranteed.at(id)
 		if share != nil && (share.Amount > 0 || share.Ratio > 0) && q.Parent.InPool[pool].Guarantee[id] > 0 {

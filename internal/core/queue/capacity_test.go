@@ -122,7 +122,7 @@ func TestEffectiveCapacities(t *testing.T) {
 			// YARN reads any 0 as the parent's max. YuniKorn does so only if all are 0.
 			"a max of 0", `{name: a, resources: {max: {memory: 0, vcore: 0}}}, {name: b, resources: {max: {memory: 0, vcore: 4}}}`,
 			pools{gibAndCores(10, 10)},
-			map[string]string{"a": "0/0 10/10", "b": "0/0 0/4"},
+			map[string]string{"a": "0/0 0/0", "b": "0/0 0/4"},
 		},
 		{
 			"an absolute max bounds the guarantees of all pools together, and amounts go first",
@@ -158,7 +158,7 @@ func TestEffectiveCapacities(t *testing.T) {
 
 func TestACreatedLeafHasTheMaxOfItsTemplatesPools(t *testing.T) {
 	tree := sizedTree(t, `{name: p, parent: true, childtemplate: {pools: {gpu: {}}}}`, gibAndCores(0, 10), gibAndCores(0, 100))
-	leaf, err := tree.Place(&queue.Applicant{Queue: "root.p.new.leaf", User: "ann", Namespace: &queue.Namespace{}})
+	leaf, err := tree.Route(&queue.Applicant{Queue: "root.p.new.leaf", User: "ann", Namespace: &queue.Namespace{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -207,7 +207,8 @@ func checkGuarantees(t *rapid.T, tree *queue.Tree) {
 			var sum resource.Vector
 			for _, child := range q.Children {
 				below := capacitiesOf(child)[pool]
-				if sum.Add(below.Guarantee, 1); !below.Max.FitsIn(own.Max) {
+				sum.Add(below.Guarantee, 1)
+				if !below.Max.FitsIn(own.Max) {
 					t.Fatalf("%s@%d has the max %v, above its parent's %v", child.Path, pool, below.Max, own.Max)
 				}
 			}
@@ -245,7 +246,8 @@ func drawChildren(t *rapid.T, depth, claim, most int) string {
 				text += fmt.Sprintf(", %s: {guaranteed: %s, max: %s}", pool, guaranteed(), limit())
 			}
 		}
-		if text += "}"; depth < 3 && rapid.Bool().Draw(t, "parent") {
+		text += "}"
+		if depth < 3 && rapid.Bool().Draw(t, "parent") {
 			text += ", queues: [" + drawChildren(t, depth+1, claim, most) + "]"
 		}
 		children[i] = text + "}"

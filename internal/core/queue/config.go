@@ -120,7 +120,7 @@ type Terms struct {
 	// Pools holds the pools that the queue names, which may include DefaultPool.
 	Pools           map[string]PoolTerms
 	MaxApplications int64 // 0 means no limit
-	// MaxPod bounds one pod. For each resource the nearest queue that lists it decides.
+	// MaxPod is the most for one pod. For each resource the nearest queue that lists it decides.
 	MaxPod resource.List
 	// Properties are the queue's own merged with the inherited ones, as text.
 	// The core reads only Settings.
@@ -134,7 +134,7 @@ type PoolTerms struct {
 }
 
 // Capacity is a guarantee or a max. The zero value is unset, which is also
-// what a configured value of nothing but zeros loads as.
+// what a guarantee of nothing but zeros loads as.
 type Capacity struct {
 	Every  *Share           // a percentage or weight that holds for every resource
 	ByName map[string]Share // used when Every is nil

@@ -12,7 +12,7 @@ import (
 func (q *Queue) Rank(used resource.Vector) order.Rank {
 	facts := order.Facts{
 		Priority: q.Priority(), PriorityFirst: !q.Parent.Settings().IgnorePriority,
-		Share: used.Share(q.yardstick), Utilization: used.Share(q.Guarantee), Guarantee: q.weight,
+		Share: used.Share(q.basis), Utilization: used.Share(q.Guarantee), Guarantee: q.weight,
 	}
 	// A guarantee of nothing is as good as reached before the first pod. It must
 	// not be measured against the max, as no guarantee at all is.
@@ -32,8 +32,9 @@ func (q *Queue) Steady() bool { return q.policies.applications.Steady() }
 func (q *Queue) RankApplication(usage *Usage, priority int32, submitted int64) order.Rank {
 	facts := order.Facts{Priority: priority, PriorityFirst: !q.Settings().IgnorePriority, Submitted: submitted}
 	if !q.Steady() {
-		used, pending := usage.Total(Used), usage.Total(Pending)
-		facts.Share = used.Share(q.yardstick)
+		used := usage.Total(Used)
+		pending := usage.Total(Pending)
+		facts.Share = used.Share(q.basis)
 		facts.Demand = max(
 			(float64(used.At(resource.Memory))+float64(pending.At(resource.Memory)))/(1<<20),
 			float64(used.At(resource.VCore))+float64(pending.At(resource.VCore)))
@@ -67,7 +68,8 @@ func (t *Tree) SetTime(now time.Time) { t.now = now.UnixMicro() }
 
 // inherit takes over a history. All shares start at zero, and are booked again.
 func (h *history) inherit(old *history) {
-	*h, *old = *old, history{decays: map[decayKey]*decay{}}
+	*h = *old
+	*old = history{decays: map[decayKey]*decay{}}
 	for _, d := range h.decays {
 		d.Set(h.now, d.halfLife, 0)
 	}
@@ -119,6 +121,6 @@ func (h *history) remember(key decayKey, halfLife time.Duration, share float64) 
 // rememberUsage records the shares of a queue, after its usage or its capacity has changed.
 func (q *Queue) rememberUsage() {
 	if q.Parent != nil && q.Parent.Settings().HalfLife > 0 {
-		q.tree.remember(q.decayKey(), q.Parent.Settings().HalfLife, q.Usage.Total(Used).Share(q.yardstick))
+		q.tree.remember(q.decayKey(), q.Parent.Settings().HalfLife, q.Usage.Total(Used).Share(q.basis))
 	}
 }

@@ -31,10 +31,9 @@ type Allowance struct {
 
 	subject
 	*limit
-	queue   *Queue
-	gate    Gate
-	seats   int
-	storage [4]int64 // of Used, while it is short
+	queue *Queue
+	gate  Gate
+	seats int
 }
 
 func newLimits(q *Queue) limits {
@@ -83,7 +82,8 @@ func join(leaf *Queue, user, group string) []*Allowance {
 		a := q.limits.allowances[who]
 		if a == nil {
 			a = &Allowance{subject: who, limit: entry, queue: q}
-			a.Used, a.gate.limit, q.limits.allowances[who] = a.storage[:0], a, a
+			a.gate.limit = a
+			q.limits.allowances[who] = a
 		}
 		a.seats++
 		allowances = append(allowances, a)
@@ -100,7 +100,8 @@ func join(leaf *Queue, user, group string) []*Allowance {
 }
 
 func (a *Allowance) leave() {
-	if a.seats--; a.seats == 0 {
+	a.seats--
+	if a.seats == 0 {
 		delete(a.queue.limits.allowances, a.subject)
 	}
 }

@@ -1,66 +1,54 @@
 package queue
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// promise is the quota that later work must leave for the gang with the reservation.
-type promise struct {
-	seat  *Seat
-	ask   Ask
-	pools uint64
+// Promise is quota that later work must leave for a gang with a reservation.
+// Whoever ends one calls Ease on its seat.
+type Promise struct {
+	Seat  *Seat
+	Ask   Ask
+	Pools uint64 // where the gang is to run
 }
 
-// Promise sets quota aside for an ask in some pools, in place of any that was. A nil seat ends it.
-func (t *Tree) Promise(seat *Seat, ask Ask, pools uint64) {
-	if t.promise.seat != nil {
-		t.promise.seat.ease()
+// keepPromises closes the pools that an ask could use only at the cost of the promises.
+func (s *Seat) keepPromises(ask *Ask, promises []Promise, verdict Verdict, why *reason.Reason) Verdict {
+	for c := range s.quotas(scope{totals: true, pools: verdict.Pools}) {
+		closedAlready := c.pool != allPools && verdict.Pools&(1<<c.pool) == 0
+		if closedAlready || !c.refusesAfter(promises, ask, why) {
+			continue
+		}
+		if c.pool == allPools {
+			verdict = c.closed()
+			verdict.Promised = true
+			return verdict
+		}
+		verdict.Pools &^= 1 << c.pool
+		verdict.Depths |= 1 << c.queue.Depth
+		verdict.Promised = true
 	}
-	t.promise = promise{seat, ask, pools}
+	return verdict
 }
 
-// keepPromise closes what an ask could use only at the cost of the promise.
-func (s *Seat) keepPromise(ask *Ask, verdict *Verdict, why *reason.Reason) {
-	p := &s.tree().promise
-	for _, a := range s.Allowances {
-		if slices.Contains(p.seat.Allowances, a) && p.crowdedOut(a.quota(), ask, why) {
-			*verdict = Verdict{Gate: &a.gate, Promised: true}
-			return
-		}
-	}
-	for q := s.Leaf.Meet(p.seat.Leaf); q != nil; q = q.Parent {
-		if (len(q.cap) > 0 || q.Spec.MaxApplications > 0) && p.crowdedOut(q.quota(), ask, why) {
-			*verdict = Verdict{Depths: 1 << q.Depth, Promised: true}
-			return
-		}
-		for pools := verdict.Pools & p.pools & q.cappedPools; pools != 0; pools &= pools - 1 {
-			if pool := bits.TrailingZeros64(pools); p.crowdedOut(q.quotaIn(pool), ask, why) {
-				verdict.Pools &^= 1 << pool
-				verdict.Depths |= 1 << q.Depth
-				verdict.Promised = true
-			}
-		}
-	}
-}
-
-// crowdedOut reports whether a quota lacks room for both an ask and the promise.
-// If so, and why is not nil, it fills why in.
-func (p *promise) crowdedOut(c *quota, ask *Ask, why *reason.Reason) bool {
-	if ask.Starts && p.ask.Starts && c.applications > 0 && c.started+1 >= c.applications {
+// refusesAfter reports whether the quota lacks room for an ask once the promises
+// that it binds are kept. If so, and why is not nil, it fills why in.
+func (c quota) refusesAfter(promises []Promise, ask *Ask, why *reason.Reason) bool {
+	starts := c.promised(promises, func(a *Ask) int64 { return a.starts() })
+	if ask.Starts && starts > 0 && c.full(starts) {
 		if why != nil {
 			*why = c.tooMany()
-			why.Ahead = 1
+			why.Ahead = starts
 		}
 		return true
 	}
-	for _, bound := range c.cap {
-		need, ahead := ask.Request.At(bound.ID), p.ask.Request.At(bound.ID)
-		if need > 0 && ahead > 0 && need > bound.Value-c.used.At(bound.ID)-ahead {
+	for _, most := range c.cap() {
+		need := ask.Request.At(most.ID)
+		ahead := c.promised(promises, func(a *Ask) int64 { return a.Request.At(most.ID) })
+		if need > 0 && ahead > 0 && need > c.left(most.ID)-ahead {
 			if why != nil {
-				*why = c.tooMuch(bound, ask.Request)
+				*why = c.tooMuch(most, ask.Request)
 				why.Ahead = ahead
 			}
 			return true
@@ -69,22 +57,13 @@ func (p *promise) crowdedOut(c *quota, ask *Ask, why *reason.Reason) bool {
 	return false
 }
 
-// Meet returns the lowest queue that has both q and other in its subtree.
-func (q *Queue) Meet(other *Queue) *Queue {
-	for q != other {
-		if q.Depth > other.Depth {
-			q = q.Parent
-		} else {
-			other = other.Parent
+// promised sums one measure over the promises that the quota binds.
+func (c quota) promised(promises []Promise, measure func(*Ask) int64) int64 {
+	var sum int64
+	for i := range promises {
+		if p := &promises[i]; c.binds(p.Seat, p.Pools) {
+			sum = resource.Sum(sum, measure(&p.Ask))
 		}
 	}
-	return q
-}
-
-// Holds reports whether other is q or below it.
-func (q *Queue) Holds(other *Queue) bool {
-	for other.Depth > q.Depth {
-		other = other.Parent
-	}
-	return other == q
+	return sum
 }

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -23,7 +22,7 @@ type Seat struct {
 	CountsStarts bool
 
 	member       *member
-	maxPod       []podBound
+	maxPod       []podMax
 	stopped      *Queue
 	applications int
 	wanting      struct{ started, unstarted int64 } // applications with pods that could be tried
@@ -31,12 +30,13 @@ type Seat struct {
 
 type seatKey struct{ user, group string }
 
-type podBound struct {
-	resource.Bound
+// podMax is the most of a resource that one pod may have, and the queue that says so.
+type podMax struct {
+	resource.Max
 	queue *Queue
 }
 
-// Seat seats an application in a queue that Place gave, or that it had under
+// Seat seats an application in a queue that Route gave, or that it had under
 // the last configuration. Leave undoes it.
 func (t *Tree) Seat(q *Queue, user string, groups []string) *Seat {
 	leaf := q.home()
@@ -70,19 +70,21 @@ func (t *Tree) newSeat(leaf *Queue, key seatKey) *Seat {
 
 // survey reads the terms of the queues on the seat's path.
 func (s *Seat) survey() {
-	s.Preferred, s.maxPod = 0, nil
+	s.Preferred = 0
+	s.maxPod = nil
 	// A namespace may yet give a dynamic leaf a limit.
 	s.CountsStarts = s.Leaf.Origin != Managed || slices.ContainsFunc(s.Allowances, func(a *Allowance) bool { return a.applications > 0 })
-	var bounded resource.Cap
+	var capped resource.Cap
 	for q := s.Leaf; q != nil; q = q.Parent {
 		s.CountsStarts = s.CountsStarts || q.Spec.MaxApplications > 0 || q.Settings().Stopped
 		s.Preferred |= q.guaranteedPools
 		if q.Settings().Stopped {
 			s.stopped = q
 		}
-		for _, bound := range s.tree().names.Cap(q.Spec.MaxPod) {
-			if bounded.At(bound.ID) == resource.Unlimited {
-				bounded, s.maxPod = append(bounded, bound), append(s.maxPod, podBound{bound, q})
+		for _, most := range s.tree().names.Cap(q.Spec.MaxPod) {
+			if capped.At(most.ID) == resource.Unlimited {
+				capped = append(capped, most)
+				s.maxPod = append(s.maxPod, podMax{most, q})
 			}
 		}
 	}
@@ -90,16 +92,20 @@ func (s *Seat) survey() {
 
 // Leave ends an application's use of the seat, after all its usage is gone.
 func (s *Seat) Leave() {
-	if s.applications--; s.applications > 0 {
+	s.applications--
+	if s.applications > 0 {
 		return
 	}
-	leaf, t := s.Leaf, s.Leaf.tree
+	leaf := s.Leaf
+	t := s.Leaf.tree
 	delete(leaf.seats, seatKey{s.User.Name, s.Group})
-	if s.User.seats--; s.User.seats == 0 {
+	s.User.seats--
+	if s.User.seats == 0 {
 		delete(t.Users, s.User.Name)
 	}
 	if s.member != nil {
-		if s.member.seats--; s.member.seats == 0 {
+		s.member.seats--
+		if s.member.seats == 0 {
 			delete(leaf.sharing.members, s.User.Name)
 		}
 	}
@@ -107,19 +113,6 @@ func (s *Seat) Leave() {
 		a.leave()
 	}
 	t.prune(leaf)
-}
-
-// Prefetch says that the seat is about to admit and book a pod.
-func (s *Seat) Prefetch() {
-	prefetch.Of(s.User)
-	prefetch.All(s.Leaf.Priorities)
-	s.Leaf.Usage.Prefetch()
-	for pools := s.Leaf.cappedPools; pools != 0; pools &= pools - 1 {
-		prefetch.All(s.Leaf.InPool[bits.TrailingZeros64(pools)].storage[:])
-	}
-	for _, a := range s.Allowances {
-		prefetch.Of(a)
-	}
 }
 
 // FirstPool is the pool that the seat's pods try first.
@@ -175,7 +168,7 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 		s.Leaf.unsettleShares()
 	}
 	if sign < 0 {
-		s.ease()
+		s.Ease()
 	}
 }
 
@@ -202,16 +195,6 @@ func (s *Seat) Start(sign int64) {
 		}
 	}
 	if sign < 0 {
-		s.ease()
-	}
-}
-
-func (s *Seat) ease() {
-	t := s.Leaf.tree
-	for q := s.Leaf; q != nil; q = q.Parent {
-		t.ease(&q.Gate)
-	}
-	for _, a := range s.Allowances {
-		t.ease(&a.gate)
+		s.Ease()
 	}
 }

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"math"
-	"slices"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -14,7 +13,7 @@ import (
 type sharing struct {
 	members map[string]*member
 	// Sums over members, in units of 1/fine so that the order of adding does not
-	// matter. They hold while summed equals the tree's count of changes.
+	// matter. They are current while summed equals the tree's count of starts.
 	consumed, activeUsage, activeWeight int64
 	summed                              uint64
 
@@ -36,7 +35,8 @@ func (s *Settings) limitsUsers() bool { return s.MinUserPercent > 0 || s.UserLim
 
 // joinLeaf returns a user's member, or nil if the leaf has no use for one.
 func joinLeaf(leaf *Queue, user string) *member {
-	settings, s := leaf.Settings(), &leaf.sharing
+	settings := leaf.Settings()
+	s := &leaf.sharing
 	if !settings.limitsUsers() && settings.HalfLife == 0 && settings.Intraqueue != ByUserLimit {
 		return nil
 	}
@@ -58,7 +58,7 @@ func joinLeaf(leaf *Queue, user string) *member {
 // rememberUser records a member's share, after its usage or the leaf's capacity has changed.
 func (q *Queue) rememberUser(user string, m *member) {
 	if halfLife := q.Settings().HalfLife; halfLife > 0 {
-		q.tree.remember(decayKey{q.Path, user}, halfLife, m.used.Share(q.yardstick)/max(m.weight, 1.0/fine))
+		q.tree.remember(decayKey{q.Path, user}, halfLife, m.used.Share(q.basis)/max(m.weight, 1.0/fine))
 	}
 }
 
@@ -84,30 +84,35 @@ func (q *Queue) sumUsers() {
 	if s.summed == q.tree.starts {
 		return
 	}
-	s.summed, s.consumed, s.activeUsage, s.activeWeight = q.tree.starts, 0, 0, 0
+	s.summed = q.tree.starts
+	s.consumed = 0
+	s.activeUsage = 0
+	s.activeWeight = 0
 	for _, seat := range q.seats {
-		seat.member.active = seat.member.active || seat.contends()
+		seat.member.active = seat.member.active || seat.active()
 	}
 	fixed := func(x float64) int64 { return int64(min(x, 1<<16) * fine) }
 	for _, m := range s.members {
-		share := fixed(m.used.Share(q.yardstick))
-		if s.consumed += share; m.active {
-			s.activeUsage, s.activeWeight, m.active = s.activeUsage+share, s.activeWeight+fixed(m.weight), false
+		share := fixed(m.used.Share(q.basis))
+		s.consumed += share
+		if m.active {
+			s.activeUsage = s.activeUsage + share
+			s.activeWeight = s.activeWeight + fixed(m.weight)
+			m.active = false
 		}
 	}
 }
 
-func (s *Seat) contends() bool {
-	if s.wanting.started > 0 || s.wanting.unstarted == 0 || s.stopped != nil {
-		return s.wanting.started > 0
+// active reports whether the seat has an application that waits, and that only its share may stop.
+func (s *Seat) active() bool {
+	if s.wanting.started > 0 {
+		return true
 	}
-	start := &Ask{Starts: true}
-	for q := s.Leaf; q != nil; q = q.Parent {
-		if s.tree().exceeds(q.quota(), start, nil) {
-			return false
-		}
+	if s.wanting.unstarted == 0 || s.stopped != nil {
+		return false
 	}
-	return !slices.ContainsFunc(s.Allowances, func(a *Allowance) bool { return s.tree().exceeds(a.quota(), start, nil) })
+	_, refused := s.firstToRefuse(totals, &Ask{Starts: true}, nil)
+	return !refused
 }
 
 // userLimit is YARN's formula. All amounts are shares of the guarantee.
@@ -141,37 +146,39 @@ func (u userLimit) of(weight float64) float64 {
 // overShare returns a member's limit, if it has reached it. One pod may pass
 // the limit, so that no size of pod is shut out.
 func (q *Queue) overShare(m *member, request resource.Vector) (float64, bool) {
-	settings, s := q.Settings(), &q.sharing
-	if !settings.limitsUsers() || m.used.Share(q.yardstick) == 0 {
+	settings := q.Settings()
+	s := &q.sharing
+	if !settings.limitsUsers() || m.used.Share(q.basis) == 0 {
 		return 0, false
 	}
 	q.sumUsers()
 	u := userLimit{
 		consumed: float64(s.consumed) / fine, activeUsage: float64(s.activeUsage) / fine,
-		activeWeight: max(float64(s.activeWeight), 1) / fine, step: max(request.Share(q.yardstick), 1.0/fine),
+		activeWeight: max(float64(s.activeWeight), 1) / fine, step: max(request.Share(q.basis), 1.0/fine),
 		minPercent: settings.MinUserPercent,
 	}
 	if q.weight > 0 {
 		u.factor = settings.UserLimitFactor // Without a guarantee the ceiling is the max.
 	}
 	limit := u.of(m.weight)
-	return limit, m.used.Share(q.yardstick) >= limit-u.step*1e-4
+	return limit, m.used.Share(q.basis) >= limit-u.step*1e-4
 }
 
-// overDrivers returns the bound that one more driver would pass. One driver may always start.
-func (q *Queue) overDrivers(request resource.Vector) (resource.Bound, bool) {
-	ratio, drivers := q.Settings().MaxDriverPercent, q.sharing.drivers
+// overDrivers returns the max that one more driver would pass. One driver may always start.
+func (q *Queue) overDrivers(request resource.Vector) (resource.Max, bool) {
+	ratio := q.Settings().MaxDriverPercent
+	drivers := q.sharing.drivers
 	if ratio == 0 || drivers.At(resource.Pods) == 0 {
-		return resource.Bound{}, false
+		return resource.Max{}, false
 	}
 	for i, need := range request {
 		id := resource.ID(i)
-		bound := resource.Bound{ID: id, Value: percent(q.Max.At(id), ratio)}
-		if need > 0 && q.Max.At(id) > 0 && resource.Sum(drivers.At(id), need) > bound.Value {
-			return bound, true
+		most := resource.Max{ID: id, Value: percent(q.Max.At(id), ratio)}
+		if need > 0 && q.Max.At(id) > 0 && resource.Sum(drivers.At(id), need) > most.Value {
+			return most, true
 		}
 	}
-	return resource.Bound{}, false
+	return resource.Max{}, false
 }
 
 // maxGrows reports whether more nodes could raise the queue's max.
@@ -186,9 +193,9 @@ func (q *Queue) maxGrows(id resource.ID) bool {
 
 // guaranteeIsFixed reports whether the queue has all of an absolute guarantee, and no other.
 func (q *Queue) guaranteeIsFixed(id resource.ID) bool {
-	var claims int64
+	var absolute int64
 	for pool := range q.InPool {
-		claims = resource.Sum(claims, q.InPool[pool].claim.At(id))
+		absolute = resource.Sum(absolute, q.InPool[pool].absolute.At(id))
 	}
-	return claims > 0 && q.Guarantee.At(id) == claims
+	return absolute > 0 && q.Guarantee.At(id) == absolute
 }

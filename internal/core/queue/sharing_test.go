@@ -56,7 +56,7 @@ func podsAndCores(pods, vcores int64) resource.Vector {
 // startUntilRefused starts pods for a seat that has more waiting, up to a number.
 func startUntilRefused(s *Seat, ask *Ask, most int) (started int, why reason.Reason) {
 	s.Want(true, 1)
-	for ; started < most && s.Admit(ask, &why).Pools != 0; started++ {
+	for ; started < most && s.Admit(ask, nil, &why).Pools != 0; started++ {
 		s.Use(0, ask.Request, ask.Driver, 1)
 	}
 	return started, why

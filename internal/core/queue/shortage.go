@@ -1,80 +1,63 @@
 package queue
 
-import (
-	"slices"
-
-	"github.com/allot-scheduler/allot/internal/resource"
-)
+import "github.com/allot-scheduler/allot/internal/resource"
 
 // Shortage is a max or a limit that has too little left. Evictions can cure it.
 type Shortage struct {
-	Queue *Queue
 	// Lack is how much must be freed.
-	Lack resource.Vector
-
-	allowance *Allowance // nil for a queue's max
-	pool      int
+	Lack  resource.Vector
+	quota quota
 }
+
+// Queue is the queue whose max or limit it is.
+func (s *Shortage) Queue() *Queue { return s.quota.queue }
 
 // Limit reports whether the shortage is of a user's or a group's limit.
-func (s *Shortage) Limit() bool { return s.allowance != nil }
+func (s *Shortage) Limit() bool { return s.quota.limit != nil }
 
 // Counts reports whether the quota counts a seat's pods in a pool.
-func (s *Shortage) Counts(seat *Seat, pool int) bool {
-	if s.allowance != nil {
-		return slices.Contains(seat.Allowances, s.allowance)
-	}
-	return (s.pool == allPools || s.pool == pool) && s.Queue.Holds(seat.Leaf)
-}
+func (s *Shortage) Counts(seat *Seat, pool int) bool { return s.quota.binds(seat, 1<<pool) }
 
-// Shortage returns the lowest quota that would be passed, in a resource that is
-// wanted, with some more in all and some more in one pool; or nil.
+// Shortage returns the first quota that the seat would pass, in a resource that is
+// wanted, if it used some more in all and some more in one pool. It is nil if there is none.
 func (s *Seat) Shortage(wanted, more, moreInPool resource.Vector, pool int) *Shortage {
-	for _, a := range s.Allowances {
-		if short := a.quota().shortage(wanted, more); short != nil {
-			short.allowance = a
-			return short
+	for c := range s.quotas(scope{totals: true, pools: 1 << pool}) {
+		added := more
+		if c.pool != allPools {
+			added = moreInPool
 		}
-	}
-	for q := s.Leaf; q != nil; q = q.Parent {
-		if short := q.quota().shortage(wanted, more); short != nil {
-			return short
-		}
-		if short := q.quotaIn(pool).shortage(wanted, moreInPool); short != nil {
+		if short := c.shortage(wanted, added); short != nil {
 			return short
 		}
 	}
 	return nil
 }
 
-func (c *quota) shortage(wanted, more resource.Vector) *Shortage {
+func (c quota) shortage(wanted, more resource.Vector) *Shortage {
 	var lack resource.Vector
-	for _, bound := range c.cap {
-		if over := resource.Sum(c.used.At(bound.ID), more.At(bound.ID)) - bound.Value; over > 0 && wanted.At(bound.ID) > 0 {
-			lack.Set(bound.ID, over)
+	for _, most := range c.cap() {
+		over := resource.Sum(c.used().At(most.ID), more.At(most.ID)) - most.Value
+		if over > 0 && wanted.At(most.ID) > 0 {
+			lack.Set(most.ID, over)
 		}
 	}
 	if lack == nil {
 		return nil
 	}
-	return &Shortage{Queue: c.queue, Lack: lack, pool: c.pool}
+	return &Shortage{lack, c}
 }
 
 // Excess returns by how much the queue will be above its own max once its leaving pods have gone, or nil.
 func (q *Queue) Excess() *Shortage {
-	over := func(c *quota, leaving resource.Vector) *Shortage {
-		if len(c.cap) == 0 {
-			return nil
-		}
+	for pool := allPools; pool < len(q.InPool); pool++ {
+		c := q.quota(pool)
 		var less resource.Vector
-		less.Add(leaving, -1)
-		return c.shortage(c.used, less)
+		less.Add(c.usage(Leaving), -1)
+		if short := c.shortage(c.used(), less); short != nil {
+			return short
+		}
 	}
-	short := over(q.quota(), q.Usage.Total(Leaving))
-	for pool := 0; short == nil && pool < len(q.InPool); pool++ {
-		short = over(q.quotaIn(pool), q.Usage.In(Leaving, pool))
-	}
-	return short
+	return nil
 }
 
 // Guarantor returns the nearest queue from q upward whose own terms give it a guarantee in a pool, or nil.
@@ -97,7 +80,7 @@ func (s *Seat) UserUsage() resource.Vector { return s.member.used }
 
 // UserShare is some usage as a share of that leaf, over the user's weight.
 func (s *Seat) UserShare(used resource.Vector) float64 {
-	return used.Share(s.Leaf.yardstick) / max(s.member.weight, 1.0/fine)
+	return used.Share(s.Leaf.basis) / max(s.member.weight, 1.0/fine)
 }
 
 // Borrows reports whether the seat may use a pool only because that lends to all.

@@ -24,7 +24,7 @@ const (
 	Managed  Origin = iota // the configuration lists it
 	Dynamic                // a placement rule made it
 	Draining               // it was removed, and still has applications
-	// Remnant is the leaf that holds a queue's own applications while it also
+	// Remnant is the leaf that has a queue's own applications while it also
 	// has children, after a reload. It shares that queue's path.
 	Remnant
 )
@@ -32,7 +32,7 @@ const (
 // RecoveryPath is the queue of running applications that no rule places.
 const RecoveryPath = "root.@recovery@"
 
-// Queue is a node of the tree.
+// Queue is a node of the tree. Only this package changes it.
 type Queue struct {
 	Path     string
 	Parent   *Queue
@@ -48,11 +48,9 @@ type Queue struct {
 	Priorities order.Priorities
 	// Gate is eased when there may be more headroom under the queue's max.
 	Gate Gate
-	// Backlog and Preempt belong to the packages of those names.
-	Backlog, Preempt any
 
 	capacities
-	settings   Settings // those of Spec, nearer to hand
+	identity   *Identity
 	tree       *Tree
 	limits     limits
 	sharing    sharing
@@ -61,6 +59,25 @@ type Queue struct {
 	seats      map[seatKey]*Seat
 	policies   policies
 	namedPools uint64 // by the queue or an ancestor
+	removed    bool
+}
+
+// Identity is what does not change of a queue under its present terms. It may be read on any goroutine.
+type Identity struct {
+	Path   string
+	Origin Origin
+	Spec   *Spec
+	Parent *Identity // nil for root
+}
+
+// Identity returns the queue's identity.
+func (q *Queue) Identity() *Identity { return q.identity }
+
+func (q *Queue) identify() {
+	q.identity = &Identity{Path: q.Path, Origin: q.Origin, Spec: q.Spec}
+	if q.Parent != nil {
+		q.identity.Parent = q.Parent.identity
+	}
 }
 
 // Tree is all queues under one configuration.
@@ -78,7 +95,6 @@ type Tree struct {
 	stale   bool              // capacities must be worked out again
 	eased   []*Gate
 	scratch resource.Vector
-	promise promise
 	history
 
 	// An application that starts or ends anywhere may change who is active in
@@ -155,28 +171,51 @@ func (q *Queue) walk(yield func(*Queue) bool) bool {
 	return true
 }
 
+// Meet returns the lowest queue that has both q and other in its subtree.
+func (q *Queue) Meet(other *Queue) *Queue {
+	for q != other {
+		if q.Depth > other.Depth {
+			q = q.Parent
+		} else {
+			other = other.Parent
+		}
+	}
+	return q
+}
+
+// Contains reports whether other is q or below it.
+func (q *Queue) Contains(other *Queue) bool {
+	for other.Depth > q.Depth {
+		other = other.Parent
+	}
+	return other == q
+}
+
 // Settings are the queue's typed properties.
-func (q *Queue) Settings() *Settings { return &q.settings }
+func (q *Queue) Settings() *Settings { return &q.Spec.Settings }
 
 func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
 	q := &Queue{Path: spec.Name, Parent: parent, Origin: origin, Spec: spec, tree: t}
 	q.Gate.Queue = q
 	if parent != nil {
-		q.Path, q.Depth = parent.Path+"."+spec.Name, parent.Depth+1
+		q.Path = parent.Path + "." + spec.Name
+		q.Depth = parent.Depth + 1
 		parent.Children = append(parent.Children, q)
 	}
 	switch origin {
 	case Remnant:
-		q.Path, parent.remnant = parent.Path, q
+		q.Path = parent.Path
+		parent.remnant = q
 	case Dynamic:
 		parent.dynamic++
 		fallthrough
 	default:
 		t.byPath[q.Path] = q
 	}
+	q.identify()
 	q.limits = newLimits(q)
 	q.configure()
-	if q.settings.limitsUsers() && !spec.Parent {
+	if q.Settings().limitsUsers() && !spec.Parent {
 		t.sharers[q] = struct{}{}
 	}
 	if origin == Managed {
@@ -191,6 +230,7 @@ func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
 func (t *Tree) prune(q *Queue) {
 	for ; q.Origin != Managed && len(q.seats) == 0 && len(q.Children) == 0; q = q.Parent {
 		t.Pruned++
+		q.removed = true
 		delete(t.sharers, q)
 		parent := q.Parent
 		at := slices.Index(parent.Children, q)
@@ -208,14 +248,15 @@ func (t *Tree) prune(q *Queue) {
 	}
 }
 
-// home returns the leaf that holds the applications of q.
+// home returns the leaf that has the applications of q.
 func (q *Queue) home() *Queue {
 	if !q.Spec.Parent && len(q.Children) == 0 {
 		return q
 	}
 	if q.remnant == nil {
 		settings := q.Spec.Settings
-		settings.PriorityFence, settings.PriorityOffset = false, 0
+		settings.PriorityFence = false
+		settings.PriorityOffset = 0
 		q.tree.add(q, &Spec{Name: q.Spec.Name, Terms: Terms{Settings: settings}}, Remnant)
 	}
 	return q.remnant
@@ -241,7 +282,8 @@ func (t *Tree) adopt(old *Queue) *Queue {
 	if old.Origin == Remnant {
 		return t.adopt(old.Parent)
 	}
-	parent, spec := t.adopt(old.Parent), *old.Spec
+	parent := t.adopt(old.Parent)
+	spec := *old.Spec
 	spec.Children = nil
 	if old.Origin == Dynamic && parent.Origin != Draining && parent.Spec.Parent {
 		if spec.Parent {
@@ -249,7 +291,8 @@ func (t *Tree) adopt(old *Queue) *Queue {
 		}
 		return t.add(parent, &spec, Dynamic)
 	}
-	spec.Guaranteed, spec.Pools = Capacity{}, map[string]PoolTerms{}
+	spec.Guaranteed = Capacity{}
+	spec.Pools = map[string]PoolTerms{}
 	for name, terms := range old.Spec.Pools {
 		spec.Pools[name] = PoolTerms{Max: terms.Max}
 	}

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
-	"github.com/allot-scheduler/allot/internal/core/prefetch"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -18,95 +17,67 @@ const (
 	Held                // the part of Used that is kept for pods that are not on their node yet
 	Leaving             // the part of Used whose pods have been told to go
 	kinds
-
-	commonKinds = Held
 )
 
 // Usage is what a queue, a user or an application uses and waits for, by pool.
 // The vectors that it returns are its own, to be read only.
 type Usage struct {
 	total amounts
-	// pools stays empty while all is in the default pool, where most clusters
-	// have everything.
+	// pools is empty while everything is in the default pool, as it is in most clusters.
 	pools []amounts
-	// rare has Held and Leaving, in the places of the first two kinds.
-	rare *Usage
 }
 
-// amounts is a vector of each kind, with storage for them while they are
-// short, to save a read of memory. It must not be copied once it is in use.
-type amounts struct {
-	of      [commonKinds]resource.Vector
-	storage [commonKinds][4]int64
-}
+// amounts has a vector for each kind.
+type amounts [kinds]resource.Vector
 
-func (a *amounts) add(kind Kind, request resource.Vector, sign int64) {
-	sum := a.of[kind%commonKinds]
-	if len(sum) < len(request) {
-		sum = a.grow(kind, len(request))
+// grow makes room for some resources. The vectors share one block, since they are read together.
+func (a *amounts) grow(resources int) {
+	if len(a[Used]) >= resources {
+		return
 	}
-	for id, amount := range request {
-		sum[id] = resource.Sum(sum[id], sign*amount)
+	block := make(resource.Vector, int(kinds)*resources)
+	for kind := range a {
+		grown := block[kind*resources:][:resources:resources]
+		copy(grown, a[kind])
+		a[kind] = grown
 	}
-}
-
-func (a *amounts) grow(kind Kind, resources int) resource.Vector {
-	if a.of[kind] == nil {
-		a.of[kind] = a.storage[kind][:0]
-	}
-	a.of[kind].Grow(resources)
-	return a.of[kind]
 }
 
 // Book adds a request if sign is 1, and takes it away if sign is -1.
 func (u *Usage) Book(kind Kind, pool int, request resource.Vector, sign int64) {
-	if kind >= commonKinds {
-		if u.rare == nil {
-			u.rare = &Usage{}
-		}
-		u, kind = u.rare, kind-commonKinds
-	}
+	u.total.grow(len(request))
 	if pool > 0 && pool >= len(u.pools) {
 		u.split(pool + 1)
 	}
 	if pool < len(u.pools) {
-		u.pools[pool].add(kind, request, sign)
+		u.pools[pool].grow(len(request))
+		u.pools[pool][kind].Add(request, sign)
 	}
-	u.total.add(kind, request, sign)
+	u.total[kind].Add(request, sign)
 }
 
 // split keeps the usage of some pools apart.
 func (u *Usage) split(count int) {
 	pools := make([]amounts, count)
-	for i := range pools {
-		for kind := range commonKinds {
-			pools[i].add(kind, u.In(kind, i), 1)
+	for pool := range pools {
+		for kind := range kinds {
+			pools[pool].grow(len(u.total[kind]))
+			pools[pool][kind].Add(u.In(kind, pool), 1)
 		}
 	}
 	u.pools = pools
 }
 
 // Total is the sum over all pools.
-func (u *Usage) Total(kind Kind) resource.Vector {
-	switch {
-	case kind < commonKinds:
-		return u.total.of[kind]
-	case u.rare == nil:
-		return nil
-	}
-	return u.rare.total.of[kind-commonKinds]
-}
+func (u *Usage) Total(kind Kind) resource.Vector { return u.total[kind] }
 
 // In is the usage in one pool.
 func (u *Usage) In(kind Kind, pool int) resource.Vector {
 	switch {
-	case kind >= commonKinds && u.rare == nil:
-	case kind >= commonKinds:
-		return u.rare.In(kind-commonKinds, pool)
 	case pool < len(u.pools):
-		return u.pools[pool].of[kind]
+		return u.pools[pool][kind]
 	case pool == 0:
-		return u.total.of[kind]
+		return u.total[kind]
 	}
 	return nil
 }
@@ -121,9 +92,6 @@ func (u *Usage) Add(other *Usage) {
 		}
 	}
 }
-
-// Prefetch says that the usage is about to be booked.
-func (u *Usage) Prefetch() { prefetch.All(u.pools) }
 
 // Equal reports whether two usages are the same in every kind and pool.
 func (u *Usage) Equal(other *Usage) bool {
@@ -147,31 +115,6 @@ type Account struct {
 	seats int
 }
 
-// Gate is something that pods can be parked on until it eases.
-type Gate struct {
-	// Queue is set for the gate of a queue's max.
-	Queue *Queue
-	// Watched is set by whoever parks pods here. Other gates are not reported.
-	Watched bool
-	eased   bool
-	limit   *Allowance // nil but for the gate of a limit
-}
-
-func (t *Tree) ease(g *Gate) {
-	if g.Watched && !g.eased {
-		g.eased, t.eased = true, append(t.eased, g)
-	}
-}
-
-// TakeEased calls each for the watched gates that may have opened since the last call.
-func (t *Tree) TakeEased(each func(*Gate)) {
-	for i, g := range t.eased {
-		g.eased, t.eased[i] = false, nil
-		each(g)
-	}
-	t.eased = t.eased[:0]
-}
-
 // Priority is what the queue's parent sees: the highest priority that waits in
 // it plus its offset, or behind a fence the offset alone.
 func (q *Queue) Priority() int32 {
@@ -188,9 +131,11 @@ func (q *Queue) Priority() int32 {
 
 // wait counts a waiting pod in a leaf, and passes any change of priority up.
 func (q *Queue) wait(priority int32, delta int64) {
-	waited, before := len(q.Priorities) > 0, q.Priority()
+	waited := len(q.Priorities) > 0
+	before := q.Priority()
 	q.Priorities.Add(priority, delta)
-	waits, after := len(q.Priorities) > 0, q.Priority()
+	waits := len(q.Priorities) > 0
+	after := q.Priority()
 	if q.Parent == nil || waited == waits && before == after {
 		return
 	}

@@ -19,10 +19,9 @@ func addHost(c *Constraints, name string) *node.Spec {
 	return translate.Node(object, nil)
 }
 
-func placeOn(c *Constraints, spec *ledger.PodSpec, n *node.Spec) *ledger.Pod {
-	p := &ledger.Pod{Standing: ledger.Standing{Spec: spec, Node: &node.Node{Name: n.Name}}}
-	c.Place(p)
-	return p
+func placeOn(c *Constraints, spec *ledger.PodSpec, n *node.Spec) *ledger.PodSpec {
+	c.Moved(spec, n.Name)
+	return spec
 }
 
 func filter(t *testing.T, c *Constraints, spec *ledger.PodSpec, n *node.Spec) string {

@@ -48,7 +48,8 @@ type Constraints struct {
 	volumes      corelisters.PersistentVolumeLister
 	deviceClaims fwk.ResourceClaimTracker // nil if the cluster serves none
 
-	moves        []move // since the last TakeWoken
+	mirrored     map[string]*mirrored // by UID
+	moves        []move               // since the last TakeWoken
 	snapshot     snapshot
 	namespaces   map[string]labels.Set
 	census       census
@@ -66,7 +67,7 @@ type Constraints struct {
 func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) (*Constraints, error) {
 	c := &Constraints{
 		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), declarations: newDeclarations(),
-		namespaces: map[string]labels.Set{}, shares: shares{byClaim: map[claim]*share{}},
+		mirrored: map[string]*mirrored{}, namespaces: map[string]labels.Set{}, shares: shares{byClaim: map[claim]*share{}},
 		devices: deviceClasses{byClass: map[string][]string{}, restUntil: map[string]time.Time{}},
 	}
 	c.census.snapshot = &c.snapshot

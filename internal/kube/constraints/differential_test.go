@@ -28,6 +28,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube"
@@ -65,6 +66,7 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 		c.rater = rater{}
 		c.census = census{snapshot: &c.snapshot}
 		c.moves = nil
+		clear(c.mirrored)
 		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
 		w := &world{
 			c: c, judge: judge, refusals: refusals, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
@@ -242,7 +244,7 @@ func (w *world) setTeam(name, team string) {
 
 func (w *world) refresh() {
 	if outdated := w.c.TakeOutdated().Pods; outdated != nil {
-		for _, spec := range slices.Collect(w.engine.Unbound()) {
+		for _, spec := range w.engine.Inspect().Unbound() {
 			if pod := translate.Object(spec); outdated(pod) {
 				w.setPod(pod)
 			}
@@ -253,7 +255,7 @@ func (w *world) refresh() {
 // checkFilters compares the trials' answers with the profile's, on the nodes that the sieves let through.
 func (w *world) checkFilters(t *rapid.T) {
 	w.takeSnapshot()
-	for spec := range w.engine.Unbound() {
+	for _, spec := range w.engine.Inspect().Unbound() {
 		if spec.Class.Fast() {
 			continue
 		}
@@ -300,8 +302,8 @@ func (w *world) schedule(t *rapid.T) (fast, slow int) {
 		if len(decisions) == 0 && !wake.Equal(now) {
 			return fast, slow
 		}
-		for _, decision := range decisions {
-			member := decision.(*core.Start).Members[0]
+		for _, d := range decisions {
+			member := d.(*decision.Start).Members[0]
 			pod := translate.Object(member.Pod).DeepCopy()
 			w.takeSnapshot()
 			if best := w.judge.best(t, pod); !slices.Contains(best, member.Node) {
@@ -320,7 +322,7 @@ func (w *world) schedule(t *rapid.T) (fast, slow int) {
 
 func (w *world) checkWaiting(t *rapid.T) (waiting int) {
 	w.takeSnapshot()
-	for spec := range w.engine.Unbound() {
+	for _, spec := range w.engine.Inspect().Unbound() {
 		if best := w.judge.best(t, translate.Object(spec)); len(best) > 0 {
 			t.Fatalf("%s waits, and the plugins would put it on %v", spec.Name, best)
 		}

@@ -7,16 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
-func put(c *Constraints, p *ledger.Pod, placed bool) {
-	p.Node = nil
+func put(c *Constraints, pod *ledger.PodSpec, placed bool) {
 	if placed {
-		p.Node = &node.Node{Name: "node"}
+		c.Moved(pod, "node")
+	} else {
+		c.Moved(pod, "")
 	}
-	c.Place(p)
 }
 
 func alone() v1.PodSpec {
@@ -27,7 +26,7 @@ func alone() v1.PodSpec {
 
 func TestAVictimThatIsPutBackWakesNobody(t *testing.T) {
 	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
-		victim := &ledger.Pod{Standing: ledger.Standing{Spec: add("x", "victim", alone())}}
+		victim := add("x", "victim", alone())
 		put(c, victim, true)
 		c.TakeWoken()
 		put(c, victim, false)
@@ -54,7 +53,7 @@ func TestAStandInKeepsItsTermsAndNotItsClaims(t *testing.T) {
 		if _, why := c.Begin(&standIn); why != nil {
 			t.Fatalf("the stand-in is refused: %s", why)
 		}
-		hold := &ledger.Pod{Standing: ledger.Standing{Spec: &standIn}}
+		hold := &standIn
 		put(c, hold, true)
 		c.RemovePod("model")
 		c.TakeWoken()

@@ -11,14 +11,14 @@ type placement struct {
 	node string // empty for a pod that is on none
 }
 
-// mirrored is where a pod is. It hangs on the pod's record in the ledger.
+// mirrored is where a pod is. It is kept until a TakeWoken finds the pod on no node.
 type mirrored struct {
+	uid string
 	placement
-	// terms are the pod's own, from its placement until a TakeWoken finds it on no node.
-	terms    []*term
-	seen     bool  // it is in the NodeInfo that the plugins read
-	moved    bool  // since the last TakeWoken
-	bagIndex int32 // in snapshot.seen or snapshot.unseen
+	terms    []*term // the pod's own
+	seen     bool    // it is in the NodeInfo that the plugins read
+	moved    bool    // since the last TakeWoken
+	bagIndex int32   // in snapshot.seen or snapshot.unseen
 }
 
 // move is a pod that has moved, and where it was at first.
@@ -27,12 +27,12 @@ type move struct {
 	was placement
 }
 
-// Place implements ledger.Mirror.
-func (c *Constraints) Place(p *ledger.Pod) {
-	m, ok := p.Mirror.(*mirrored)
-	if !ok {
-		m = &mirrored{}
-		p.Mirror = m
+// Moved implements ledger.Mirror.
+func (c *Constraints) Moved(pod *ledger.PodSpec, node string) {
+	m := c.mirrored[pod.UID]
+	if m == nil {
+		m = &mirrored{uid: pod.UID}
+		c.mirrored[pod.UID] = m
 	}
 	if !m.moved {
 		m.moved = true
@@ -40,8 +40,8 @@ func (c *Constraints) Place(p *ledger.Pod) {
 	}
 	c.census.count(m, -1)
 	var now placement
-	if p.Node != nil {
-		now = placement{objectOf(p.Spec), p.Node.Name}
+	if node != "" {
+		now = placement{objectOf(pod), node}
 		if m.terms == nil {
 			m.terms = c.terms.acquire(now.pod)
 		}
@@ -59,7 +59,7 @@ func (c *Constraints) TakeWoken() []ledger.Class {
 		m.moved = false
 		if m.node == "" {
 			c.terms.release(m.terms)
-			m.terms = nil
+			delete(c.mirrored, m.uid)
 		}
 	}
 	clear(c.moves)

@@ -94,7 +94,7 @@ func (t *Trial) borrowing(look func()) {
 		}
 		s.mu.Unlock()
 		object, err := t.c.deviceClaims.Get(name.namespace, name.name)
-		if err != nil || object.Status.Allocation != nil || from == nil || from.spec.Claim.ID != t.spec.Claim.ID {
+		if err != nil || object.Status.Allocation != nil || from == nil || from.spec.Submission.ID != t.spec.Submission.ID {
 			continue
 		}
 		object = object.DeepCopy()

@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/tools/events"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
@@ -57,7 +56,7 @@ func TestAPreferenceCostsOthersAChoiceOnlyOnceItsPodIsPlaced(t *testing.T) {
 		plain := translate.Object(add("y", "plain", v1.PodSpec{}))
 		choices := func() int { return c.choices(plain, selecting(c.terms.all, plain)) }
 		before := choices()
-		c.Place(&ledger.Pod{Standing: ledger.Standing{Spec: shy, Node: &node.Node{Name: "node"}}})
+		c.Moved(shy, "node")
 		if after := choices(); before != 1 || after != sample {
 			t.Errorf("it chooses among %d nodes before, and %d after", before, after)
 		}

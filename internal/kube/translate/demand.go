@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -28,16 +28,16 @@ func IsDemand(pod *v1.Pod) bool {
 }
 
 // DemandStem is how the names of a role's demand pods begin. It is the same after a restart.
-func DemandStem(demand *core.Demand) string {
-	sum := sha256.Sum256([]byte(demand.First.UID + " " + demand.Template.Request.String() + " " + demand.Role))
+func DemandStem(demand *explain.Demand) string {
+	sum := sha256.Sum256([]byte(demand.Gang.UID + " " + demand.Template.Request.String() + " " + demand.Role))
 	return demandContainer + "-" + hex.EncodeToString(sum[:8])
 }
 
 // DemandPod returns a demand pod, without a name. It has only what decides which
 // node a member needs. It has none of the member's labels, by which an operator,
 // a Service or a disruption budget would count it as one.
-func DemandPod(demand *core.Demand) *v1.Pod {
-	first := Object(demand.First)
+func DemandPod(demand *explain.Demand) *v1.Pod {
+	first := GangObject(demand.Gang)
 	model := Object(demand.Template)
 	own := map[string]string{demandKey: DemandStem(demand)}
 	container := v1.Container{

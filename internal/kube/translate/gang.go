@@ -60,26 +60,26 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 	case taskGroups != "":
 		member.Role = roleOf(pod)
 		if t.grouping != ByNamespace {
-			spec.Claim.ID = cmp.Or(spec.Claim.ID, rayJobID(pod, taskGroups), controllerID(pod))
-		} else if spec.Claim.ID == "" {
-			spec.Claim.ID = t.generatedID(pod)
+			spec.Submission.ID = cmp.Or(spec.Submission.ID, rayJobID(pod, taskGroups), controllerID(pod))
+		} else if spec.Submission.ID == "" {
+			spec.Submission.ID = t.generatedID(pod)
 		}
-		member.Declares, err = t.declareTaskGroups(pod, spec.Claim.ID, member.Role)
+		member.Declares, err = t.declareTaskGroups(pod, spec.Submission.ID, member.Role)
 	case size != "":
-		spec.Claim.ID = cmp.Or(spec.Claim.ID, controllerID(pod))
+		spec.Submission.ID = cmp.Or(spec.Submission.ID, controllerID(pod))
 		key := declarationKey{settings: settingsOf(pod.Annotations), size: size}
 		member.Declares, err = t.declarations.get(key, key.declareSize)
 	case grouped:
 		member.Gang = group.Name
-		spec.Claim.ID = cmp.Or(spec.Claim.ID, "podgroup-"+group.Name)
+		spec.Submission.ID = cmp.Or(spec.Submission.ID, "podgroup-"+group.Name)
 		member.Declares, err = t.declarePodGroup(pod, group)
 	default:
 		member.Role = roleOf(pod)
 		if member.Role != "" && t.grouping != ByNamespace {
-			spec.Claim.ID = cmp.Or(spec.Claim.ID, controllerID(pod))
+			spec.Submission.ID = cmp.Or(spec.Submission.ID, controllerID(pod))
 		}
 	}
-	if err == nil && spec.Claim.ID == "" && member.Declares != nil && member.Declares.Minimum() > 1 {
+	if err == nil && spec.Submission.ID == "" && member.Declares != nil && member.Declares.Minimum() > 1 {
 		member.Declares = nil
 		err = fmt.Errorf("the pod has no controller, so it needs the label %s to tell which pods are its gang", appIDKey)
 	}

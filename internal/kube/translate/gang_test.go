@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 )
 
@@ -143,7 +143,7 @@ func TestAGangIsOneApplication(t *testing.T) {
 		{ByController, owned + "labels: {job-name: my-tune}, annotations: {YK/task-group-name: submittergroup, " + ray + "}", "rayjob-my-tune"},
 		{ByController, owned + "labels: {ray.io/cluster: my-tune}, annotations: {YK/task-groups: '" + twoWorkers + "'}", "job-pi-bbbbcccc"},
 	} {
-		if got := translated(t, c.grouping, "metadata: {"+c.metadata+"}").Claim.ID; got != c.want {
+		if got := translated(t, c.grouping, "metadata: {"+c.metadata+"}").Submission.ID; got != c.want {
 			t.Errorf("%s by %s is in %s, want %s", c.metadata, c.grouping, got, c.want)
 		}
 	}
@@ -210,7 +210,7 @@ func TestADemandPodIsNoMemberAndCannotBeMadeToRun(t *testing.T) {
 		"labels": {"ray.io/group": "w"}, "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution":
 		[{"topologyKey": "host", "labelSelector": {"matchLabels": {"ray.io/group": "w"}}}]}}}]`))
 	template := first.Member.Declares.Roles[0].Template
-	pod := DemandPod(&core.Demand{First: first, Template: template, Role: "w"})
+	pod := DemandPod(&explain.Demand{Gang: first.Gang(), Template: template, Role: "w"})
 	if size, _ := sumRequests(pod, false); size.String() != template.Request.String() {
 		t.Errorf("it asks for %s, want %s", size, template.Request)
 	}

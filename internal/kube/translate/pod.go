@@ -91,13 +91,13 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		spec.Selector = selector(pod)
 		spec.Near = near(pod)
 		spec.Daemon = Pinned(pod) != "" && ownedBy(pod, "DaemonSet")
-		spec.Meek = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
-		spec.Reluctant = t.optsOutOfPreemption(pod)
-		spec.Claim, identityErr = t.identity(pod)
+		spec.NeverPreempts = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
+		spec.OptedOut = t.optsOutOfPreemption(pod)
+		spec.Submission, identityErr = t.identity(pod)
 		spec.Driver, driverErr = isDriver(pod)
 		t.join(spec, pod)
-		if spec.Claim.ID == "" {
-			spec.Claim.ID = t.generatedID(pod)
+		if spec.Submission.ID == "" {
+			spec.Submission.ID = t.generatedID(pod)
 		}
 	} else {
 		spec.Daemon = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node")
@@ -112,16 +112,19 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 // Object returns the pod behind a spec.
 func Object(spec *ledger.PodSpec) *v1.Pod { return spec.Ref.(*v1.Pod) }
 
+// GangObject returns the pod that declares a gang.
+func GangObject(gang *ledger.GangSpec) *v1.Pod { return gang.Ref.(*v1.Pod) }
+
 func ownedBy(pod *v1.Pod, kind string) bool {
 	return slices.ContainsFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == kind })
 }
 
 // identity reads a pod's application ID, queue and user. The result is usable even
 // with an error, for a pod that already runs. Its ID is empty if the pod names none.
-func (t *Translator) identity(pod *v1.Pod) (ledger.Claim, error) {
+func (t *Translator) identity(pod *v1.Pod) (ledger.Submission, error) {
 	labels := pod.Labels
 	annotations := pod.Annotations
-	identity := ledger.Claim{
+	identity := ledger.Submission{
 		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
 		Queue: cmp.Or(labels[queueKey], annotations[queueKey], labels["queue"]),
 		User:  cmp.Or(labels[userNameKey], nobody),

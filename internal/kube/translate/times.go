@@ -34,7 +34,7 @@ func (t *Translator) setTimes(spec *ledger.PodSpec, pod *v1.Pod) error {
 		}
 	}
 	if deadline := pod.Spec.ActiveDeadlineSeconds; deadline != nil {
-		spec.Bound = seconds(*deadline) + spec.Grace
+		spec.MaxRuntime = seconds(*deadline) + spec.Grace
 		spec.Enforced = true
 	}
 	text := pod.Annotations[maxRuntimeKey]
@@ -47,8 +47,8 @@ func (t *Translator) setTimes(spec *ledger.PodSpec, pod *v1.Pod) error {
 		}
 		return 0, fmt.Errorf("annotation %s is %.40q, and must be a time above 0, such as 1h30m or 5400", maxRuntimeKey, text)
 	})
-	if err == nil && (spec.Bound == 0 || runtime < spec.Bound) {
-		spec.Bound = runtime
+	if err == nil && (spec.MaxRuntime == 0 || runtime < spec.MaxRuntime) {
+		spec.MaxRuntime = runtime
 		spec.Enforced = false
 	}
 	return err

@@ -59,7 +59,7 @@ func TestClaims(t *testing.T) {
 		{ByController, "metadata: {labels: {YK/app-id: a, YK/queue: q}, annotations: {YK/app-id: b, YK/queue: r}}", "{a q nobody []}"},
 		{ByController, `metadata: {labels: {applicationId: a, YK/username: ann}, annotations: {YK/user.info: '{"user": "bob", "groups": ["g"]}'}}`, "{a  bob [g]}"},
 	} {
-		if got := fmt.Sprint(translated(t, c.grouping, c.pod).Claim); got != c.want {
+		if got := fmt.Sprint(translated(t, c.grouping, c.pod).Submission); got != c.want {
 			t.Errorf("%s by %s claims %s, want %s", c.pod, c.grouping, got, c.want)
 		}
 	}

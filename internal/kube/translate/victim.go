@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/preempt"
 )
 
 const allowPreemptionKey = yunikorn + "allow-preemption"
@@ -39,9 +39,9 @@ func (t *Translator) SetPriorityClass(class *schedulingv1.PriorityClass, gone bo
 const mostDisrupted = 2000
 
 // Budget returns a disruption budget as the eviction API would apply it.
-func Budget(object *policyv1.PodDisruptionBudget) *preempt.Budget {
+func Budget(object *policyv1.PodDisruptionBudget) *evict.DisruptionBudget {
 	status := &object.Status
-	budget := &preempt.Budget{Namespace: object.Namespace, Name: object.Name}
+	budget := &evict.DisruptionBudget{Namespace: object.Namespace, Name: object.Name}
 	if status.ObservedGeneration >= object.Generation && len(status.DisruptedPods) <= mostDisrupted {
 		budget.Allowed = max(0, int(status.DisruptionsAllowed))
 	}

@@ -28,8 +28,8 @@ func TestBounds(t *testing.T) {
 		runtime("1h") + "spec: {schedulerName: other, nodeName: node}":   "1h0m0s false",
 		runtime("soon") + "spec: {schedulerName: other, nodeName: node}": "0s false",
 	} {
-		if spec := translated(t, ByController, pod); fmt.Sprint(spec.Bound, spec.Enforced) != want || spec.Problem != "" {
-			t.Errorf("%s has the bound %s %t (%s), want %s", pod, spec.Bound, spec.Enforced, spec.Problem, want)
+		if spec := translated(t, ByController, pod); fmt.Sprint(spec.MaxRuntime, spec.Enforced) != want || spec.Problem != "" {
+			t.Errorf("%s has the max runtime %s %t (%s), want %s", pod, spec.MaxRuntime, spec.Enforced, spec.Problem, want)
 		}
 	}
 	for _, text := range []string{"soon", "0", "-5m", "2d", "1 30"} {
@@ -56,7 +56,7 @@ func TestAPodsOptOutComesBeforeItsClasses(t *testing.T) {
 	reluctant := func(own string) bool {
 		pod := annotated(allowPreemptionKey, own)
 		pod.Spec.PriorityClassName = class.Name
-		return translator.Pod(pod).Reluctant
+		return translator.Pod(pod).OptedOut
 	}
 	got := fmt.Sprint(reluctant(""), reluctant(" false"), translator.SetPriorityClass(class, false), translator.SetPriorityClass(class, false),
 		reluctant(""), reluctant("true"), translator.SetPriorityClass(class, true), reluctant(""))

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 )
 
 // mostBinds limits the binds that have a goroutine: those in the window, and
@@ -16,7 +16,7 @@ const mostBinds = 4 * largestWindow
 
 // Result is how a member's bind ended.
 type Result struct {
-	core.Member
+	decision.Member
 	Err  error // nil if the pod is bound to the member's node
 	Took time.Duration
 }
@@ -46,7 +46,7 @@ func NewBinder(client kubernetes.Interface, window *Window, done func(Result)) *
 //
 // The members must be in the order in which their trials were reserved, since a
 // pre-bind may wait for an earlier one. Every call must have the same context.
-func (b *Binder) Start(ctx context.Context, members []core.Member) {
+func (b *Binder) Start(ctx context.Context, members []decision.Member) {
 	began := time.Now()
 	var preparers []Preparer
 	for _, m := range members {
@@ -74,7 +74,7 @@ func (b *Binder) Start(ctx context.Context, members []core.Member) {
 // Wait returns when no bind is queued or under way.
 func (b *Binder) Wait() { b.running.Wait() }
 
-func (b *Binder) enqueue(ctx context.Context, members []core.Member, began time.Time) {
+func (b *Binder) enqueue(ctx context.Context, members []decision.Member, began time.Time) {
 	b.window.enter(len(members))
 	b.running.Add(len(members))
 	b.mu.Lock()
@@ -121,7 +121,7 @@ func (b *binding) leaveWindow(ctx context.Context) {
 	b.window.leave(1)
 }
 
-func (b *Binder) finish(ctx context.Context, m core.Member, err error, began time.Time) {
+func (b *Binder) finish(ctx context.Context, m decision.Member, err error, began time.Time) {
 	if ctx.Err() != nil {
 		return
 	}

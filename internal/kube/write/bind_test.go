@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/kube"
@@ -49,9 +49,9 @@ func (b bench) binder() *binderRig {
 }
 
 // members adds the waiting pods of one application. With volumes, each has a pre-bind.
-func (r *binderRig) members(namespace, application string, count int, v *volumes) []core.Member {
+func (r *binderRig) members(namespace, application string, count int, v *volumes) []decision.Member {
 	r.t.Helper()
-	var members []core.Member
+	var members []decision.Member
 	for i := range count {
 		name := fmt.Sprint(application, "-", i)
 		r.must(r.Add(&v1.Pod{
@@ -60,8 +60,8 @@ func (r *binderRig) members(namespace, application string, count int, v *volumes
 		}))
 		pod, err := mockcluster.Get[v1.Pod](r.Cluster, namespace, name)
 		r.must(err)
-		member := core.Member{Pod: &ledger.PodSpec{Namespace: namespace, Name: name, UID: string(pod.UID)}, Node: "node"}
-		member.Pod.Claim.ID = application
+		member := decision.Member{Pod: &ledger.PodSpec{Namespace: namespace, Name: name, UID: string(pod.UID)}, Node: "node"}
+		member.Pod.Submission.ID = application
 		if v != nil {
 			member.Trial = v
 		}
@@ -229,7 +229,7 @@ func TestSlowVolumesOfOneNamespaceStopNoOther(t *testing.T) {
 			if i == firstWindow {
 				time.Sleep(time.Second)
 			}
-			r.Start(b.t.Context(), []core.Member{member})
+			r.Start(b.t.Context(), []decision.Member{member})
 		}
 		if room := r.window.Room(); room != firstWindow {
 			t.Errorf("slow volumes leave room for %d of %d", room, firstWindow)
@@ -279,7 +279,7 @@ func TestAnUrgentPreBindOvertakesOnlyOtherApplications(t *testing.T) {
 				r.Start(b.t.Context(), r.members("default", "flood", 3*mostPreBinds, &volumes{takes: time.Minute}))
 				urgent := r.members("default", "urgent", 1, &volumes{})
 				urgent[0].Pod.Priority = 100
-				urgent[0].Pod.Claim.ID = application
+				urgent[0].Pod.Submission.ID = application
 				synctest.Wait()
 				r.Start(b.t.Context(), urgent)
 				r.expect(time.Minute, want, 0)

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 // binding is one pod's Binding, from the queue until its outcome is certain.
 type binding struct {
 	*Binder
-	core.Member
+	decision.Member
 	began    time.Time
 	inWindow bool
 	pause    time.Duration

@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
@@ -46,7 +46,7 @@ type Demander struct {
 
 // role is the demand pods of one role of one gang.
 type role struct {
-	want core.Demand // with no First once it is not listed
+	want explain.Demand // with no Gang once it is not listed
 	pods map[int]*demandPod
 	// restUntil delays creations, and the check of the quota.
 	restUntil time.Time
@@ -71,13 +71,13 @@ func (d *Demander) Run(ctx context.Context, log *slog.Logger) {
 }
 
 // Want replaces all demand.
-func (d *Demander) Want(demands []core.Demand) {
-	wanted := map[string]core.Demand{}
+func (d *Demander) Want(demands []explain.Demand) {
+	wanted := map[string]explain.Demand{}
 	inGang := map[string]int{}
 	inNamespace := map[string]int{}
 	for _, want := range demands {
-		gang := want.First.UID
-		namespace := want.First.Namespace
+		gang := want.Gang.UID
+		namespace := want.Gang.Namespace
 		want.Missing = min(want.Missing, demandPerGang-inGang[gang], demandPerNamespace-inNamespace[namespace])
 		key := namespace + "/" + translate.DemandStem(&want)
 		wanted[key] = want
@@ -101,7 +101,7 @@ func (d *Demander) Want(demands []core.Demand) {
 		if (was.Why == nil) != (r.want.Why == nil) {
 			r.restUntil = time.Time{}
 			r.crowding = false
-		} else if !first && was.Missing == r.want.Missing && (was.First == nil) == (r.want.First == nil) {
+		} else if !first && was.Missing == r.want.Missing && (was.Gang == nil) == (r.want.Gang == nil) {
 			continue
 		}
 		d.schedule(key, 0)
@@ -218,7 +218,7 @@ func (d *Demander) next(key string) func(context.Context) error {
 
 // create makes a demand pod. While the pods are only kept, it is a dry run that
 // asks whether the namespace's quota would take one real member beside them.
-func (d *Demander) create(ctx context.Context, r *role, want *core.Demand, index int) error {
+func (d *Demander) create(ctx context.Context, r *role, want *explain.Demand, index int) error {
 	pod := translate.DemandPod(want)
 	options := metav1.CreateOptions{FieldManager: Component}
 	pod.Name = translate.DemandStem(want) + "-" + strconv.Itoa(index)
@@ -244,16 +244,16 @@ func (d *Demander) create(ctx context.Context, r *role, want *core.Demand, index
 		r.crowding = apierrors.IsForbidden(err)
 	case !r.warned && !apierrors.IsAlreadyExists(err):
 		r.warned = true
-		d.events.Eventf(translate.Object(want.First), nil, v1.EventTypeWarning, "DemandPodRefused", "Scheduling",
+		d.events.Eventf(translate.GangObject(want.Gang), nil, v1.EventTypeWarning, "DemandPodRefused", "Scheduling",
 			"Autoscalers see %d of the %d members that the gang is yet to create, since a demand pod was refused: %v", len(r.pods), want.Missing, err)
 	}
 	return nil
 }
 
-func (d *Demander) mark(ctx context.Context, pod *demandPod, want *core.Demand) error {
+func (d *Demander) mark(ctx context.Context, pod *demandPod, want *explain.Demand) error {
 	err := patchStatus(ctx, d.client, pod.Pod, withCondition(v1.PodCondition{
 		Type: v1.PodScheduled, Status: v1.ConditionFalse, LastTransitionTime: metav1.Now(), Reason: v1.PodReasonUnschedulable,
-		Message: clip(fmt.Sprintf("Stands for a member that the gang of pod %s is yet to create, and never runs. %s", want.First.Name, want.Why)),
+		Message: clip(fmt.Sprintf("Stands for a member that the gang of pod %s is yet to create, and never runs. %s", want.Gang.Name, want.Why)),
 	}))
 	if apierrors.IsNotFound(err) {
 		d.Lost(pod.Pod)

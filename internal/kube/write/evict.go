@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
@@ -31,13 +32,13 @@ type Evictor struct {
 	// insisting has the victims that are asked for until they go. plans has those
 	// of preemptions, which go all or none.
 	insisting *chores[eviction]
-	plans     *chores[core.Evict]
+	plans     *chores[decision.Evict]
 	made      uint64
 	calls     chan struct{} // limits the requests of all plans
 }
 
 type eviction struct {
-	core.Victim
+	decision.Victim
 	why *reason.Reason
 }
 
@@ -47,13 +48,13 @@ type eviction struct {
 func NewEvictor(client kubernetes.Interface, events *Events, log *slog.Logger, spared func([]core.Spared)) *Evictor {
 	return &Evictor{
 		client: client, events: events, log: log, spared: spared,
-		insisting: newChores[eviction](), plans: newChores[core.Evict](), calls: make(chan struct{}, planCalls),
+		insisting: newChores[eviction](), plans: newChores[decision.Evict](), calls: make(chan struct{}, planCalls),
 	}
 }
 
 // Evict asks for pods to go. Those of a preemption go all or none, as far as the
 // API allows. For others it keeps asking while the cluster refuses.
-func (e *Evictor) Evict(evict *core.Evict) {
+func (e *Evictor) Evict(evict *decision.Evict) {
 	if evict.For != nil {
 		e.made++
 		e.plans.add(fmt.Sprint(e.made), evict, 0)
@@ -72,7 +73,7 @@ func (e *Evictor) Run(ctx context.Context, log *slog.Logger) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		// A plan is many requests, each with its own time-out.
-		e.plans.run(ctx, log, planCalls, func(_ context.Context, plan *core.Evict) error {
+		e.plans.run(ctx, log, planCalls, func(_ context.Context, plan *decision.Evict) error {
 			e.preempt(ctx, plan)
 			return nil
 		})

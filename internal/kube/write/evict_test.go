@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube"
@@ -73,7 +74,7 @@ func (b bench) budget(name, kind string, allowed int32) {
 }
 
 // preempt carries out a plan, and returns what became of each victim.
-func (b bench) preempt(victims []core.Victim) string {
+func (b bench) preempt(victims []decision.Victim) string {
 	var answers sync.Map
 	var answered atomic.Bool
 	log := slog.New(slog.DiscardHandler)
@@ -86,7 +87,7 @@ func (b bench) preempt(victims []core.Victim) string {
 		}
 	})
 	go evictor.Run(b.t.Context(), log)
-	evictor.Evict(&core.Evict{Victims: victims, Why: &reason.Reason{Kind: reason.Preempted}, For: &ledger.PodSpec{}})
+	evictor.Evict(&decision.Evict{Victims: victims, Why: &reason.Reason{Kind: reason.Preempted}, For: &ledger.PodSpec{}})
 	time.Sleep(time.Minute)
 	var fates []string
 	for _, victim := range victims {
@@ -153,10 +154,10 @@ func TestAPreemptionsVictimsGoAllOrNone(t *testing.T) {
 					}
 					return fault
 				})
-				var victims []core.Victim
+				var victims []decision.Victim
 				for name := range strings.FieldsSeq(names) {
 					name, force := strings.CutSuffix(name, "!")
-					victims = append(victims, core.Victim{Pod: b.run(name), Force: force})
+					victims = append(victims, decision.Victim{Pod: b.run(name), Force: force})
 				}
 				if got := b.preempt(victims); got != want {
 					b.t.Errorf("got %s, want %s", got, want)
@@ -169,16 +170,16 @@ func TestAPreemptionsVictimsGoAllOrNone(t *testing.T) {
 func TestNoWriteReachesASuccessorOfTheSameName(t *testing.T) {
 	onMock(t, func(b bench) {
 		b.budget("spent", "spent", 0)
-		var victims []core.Victim
+		var victims []decision.Victim
 		patcher := NewPatcher(b.client, b.events.window, b.events)
 		go patcher.Run(b.t.Context(), slog.New(slog.DiscardHandler))
 		for _, name := range []string{"free1", "spent1"} {
 			old := b.run(name)
 			b.must(mockcluster.Delete[v1.Pod](b.Cluster, "default", name))
 			b.run(name)
-			victims = append(victims, core.Victim{Pod: old, Force: true})
-			patcher.Fail(core.Fail{Pod: old, Why: &reason.Reason{Kind: reason.GangTimedOut}})
-			patcher.MarkFormed(core.Witness{Pod: old})
+			victims = append(victims, decision.Victim{Pod: old, Force: true})
+			patcher.Fail(decision.Fail{Pod: old, Why: &reason.Reason{Kind: reason.GangTimedOut}})
+			patcher.MarkFormed(decision.MarkFormed{Pod: old})
 		}
 		got := b.preempt(victims)
 		for _, pod := range mockcluster.List[v1.Pod](b.Cluster, "default") {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // Marker writes each waiting pod's reason to its PodScheduled condition, and as an event.
 type Marker struct {
-	*chores[core.Wait]
+	*chores[explain.Wait]
 	client kubernetes.Interface
 	pods   corelisters.PodLister
 	window *Window
@@ -32,16 +32,16 @@ type Marker struct {
 
 // NewMarker returns a marker, which must be Run.
 func NewMarker(client kubernetes.Interface, pods corelisters.PodLister, window *Window, events *Events) *Marker {
-	return &Marker{newChores[core.Wait](), client, pods, window, events}
+	return &Marker{newChores[explain.Wait](), client, pods, window, events}
 }
 
 // Mark replaces whatever the pod was yet to be told.
-func (m *Marker) Mark(wait core.Wait) { m.add(wait.Pod.UID, &wait, markDelay) }
+func (m *Marker) Mark(wait explain.Wait) { m.add(wait.Pod.UID, &wait, markDelay) }
 
 // Run writes until the context ends.
 func (m *Marker) Run(ctx context.Context, log *slog.Logger) { m.run(ctx, log, markWorkers, m.write) }
 
-func (m *Marker) write(ctx context.Context, wait *core.Wait) error {
+func (m *Marker) write(ctx context.Context, wait *explain.Wait) error {
 	m.window.yield(ctx)
 	pod, err := m.pods.Pods(wait.Pod.Namespace).Get(wait.Pod.Name)
 	if gone := err != nil || string(pod.UID) != wait.Pod.UID; gone || pod.Spec.NodeName != "" || m.get(wait.Pod.UID) != wait {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
@@ -42,8 +42,8 @@ const patchWorkers = 4
 
 // Patcher fails pods, marks members of gangs that have formed, and deletes the placeholders that YuniKorn has left.
 type Patcher struct {
-	failures     *chores[core.Fail]
-	formed       *chores[core.Witness]
+	failures     *chores[decision.Fail]
+	formed       *chores[decision.MarkFormed]
 	placeholders *chores[v1.Pod]
 	client       kubernetes.Interface
 	window       *Window
@@ -52,14 +52,14 @@ type Patcher struct {
 
 // NewPatcher returns a patcher, which must be Run.
 func NewPatcher(client kubernetes.Interface, window *Window, events *Events) *Patcher {
-	return &Patcher{newChores[core.Fail](), newChores[core.Witness](), newChores[v1.Pod](), client, window, events}
+	return &Patcher{newChores[decision.Fail](), newChores[decision.MarkFormed](), newChores[v1.Pod](), client, window, events}
 }
 
 // Fail sets a pod to the phase Failed.
-func (p *Patcher) Fail(fail core.Fail) { p.failures.add(fail.Pod.UID, &fail, 0) }
+func (p *Patcher) Fail(fail decision.Fail) { p.failures.add(fail.Pod.UID, &fail, 0) }
 
 // MarkFormed marks a pod as a member of a gang that has formed.
-func (p *Patcher) MarkFormed(mark core.Witness) { p.formed.add(mark.Pod.UID, &mark, 0) }
+func (p *Patcher) MarkFormed(mark decision.MarkFormed) { p.formed.add(mark.Pod.UID, &mark, 0) }
 
 // Delete deletes a placeholder.
 func (p *Patcher) Delete(placeholder *v1.Pod) {
@@ -82,7 +82,7 @@ func (p *Patcher) Run(ctx context.Context, log *slog.Logger) {
 	running.Wait()
 }
 
-func (p *Patcher) fail(ctx context.Context, fail *core.Fail) error {
+func (p *Patcher) fail(ctx context.Context, fail *decision.Fail) error {
 	pod := translate.Object(fail.Pod)
 	err := patchStatus(ctx, p.client, pod, fields{"phase": v1.PodFailed, "reason": fail.Why.Kind, "message": clip(fail.Why.String())})
 	switch {
@@ -95,7 +95,7 @@ func (p *Patcher) fail(ctx context.Context, fail *core.Fail) error {
 	return nil
 }
 
-func (p *Patcher) markFormed(ctx context.Context, mark *core.Witness) error {
+func (p *Patcher) markFormed(ctx context.Context, mark *decision.MarkFormed) error {
 	p.window.yield(ctx)
 	pod := translate.Object(mark.Pod)
 	err := patchPod(ctx, p.client, pod, fields{"metadata": fields{"uid": pod.UID, "annotations": fields{translate.FormedKey: "true"}}})

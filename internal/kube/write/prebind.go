@@ -95,7 +95,7 @@ func (p *preBinds) add(ctx context.Context, first *ledger.PodSpec, members []Pre
 // of one application keep their order: a member may wait for an earlier one to
 // allocate a claim that they share, and would otherwise keep it from running.
 func overtakes(pod, queued *ledger.PodSpec) bool {
-	return pod.Priority > queued.Priority && pod.Claim.ID != queued.Claim.ID
+	return pod.Priority > queued.Priority && pod.Submission.ID != queued.Submission.ID
 }
 
 // dispatch starts as many queued pre-binds as the limit allows. The caller has the lock.

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 )
 
 const (
@@ -28,7 +29,7 @@ type attempt struct {
 
 // preempt evicts the victims of one plan, if a dry run lets all go. It stops at
 // the first refusal, and answers for each victim that stays.
-func (e *Evictor) preempt(ctx context.Context, plan *core.Evict) {
+func (e *Evictor) preempt(ctx context.Context, plan *decision.Evict) {
 	var unforced, forced []*attempt
 	for _, victim := range plan.Victims {
 		if a := (&attempt{eviction: eviction{victim, plan.Why}}); victim.Force {

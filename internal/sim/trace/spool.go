@@ -91,7 +91,7 @@ func (r *run) Compare(other *run) int {
 	return cmp.Or(cmp.Compare(r.head.Submit, other.head.Submit), cmp.Compare(r.number, other.number))
 }
 
-func (r *run) Position() *int { return &r.position }
+func (r *run) Index() *int { return &r.position }
 
 func (s *spool) runs() []*run {
 	var runs []*run

@@ -31,15 +31,14 @@ func New() *Constraints {
 	return &Constraints{placed: map[string]placement{}, moved: map[string]placement{}, refused: map[ledger.Class]bool{}}
 }
 
-// Place implements ledger.Mirror.
-func (c *Constraints) Place(p *ledger.Pod) {
-	pod := p.Spec
+// Moved implements ledger.Mirror.
+func (c *Constraints) Moved(pod *ledger.PodSpec, node string) {
 	if _, known := c.moved[pod.UID]; !known {
 		c.moved[pod.UID] = c.placed[pod.UID]
 	}
 	delete(c.placed, pod.UID)
-	if p.Node != nil {
-		c.placed[pod.UID] = placement{p.Node.Name, pod.Class.Peers}
+	if node != "" {
+		c.placed[pod.UID] = placement{node, pod.Class.Peers}
 	}
 }
 

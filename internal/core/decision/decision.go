@@ -1,0 +1,75 @@
+// Package decision has what the engine asks its caller to do.
+package decision
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// Decision is something that the engine's caller must carry out. None is about a stand-in.
+//
+//sumtype:decl
+type Decision interface{ decision() }
+
+// Start binds the members of a gang. Each is answered with an Outcome.
+type Start struct{ Members []Member }
+
+// Member is one pod of a Start.
+type Member struct {
+	Pod     *ledger.PodSpec
+	Node    string
+	Attempt uint64
+	// Trial has the pod's reserved volumes and devices. It is nil on the fast path.
+	Trial place.Trial
+}
+
+// Evict asks for running pods to be removed. The answer for each is PodGone.
+type Evict struct {
+	Victims []Victim
+	Why     *reason.Reason
+	// For is the first pod of the gang that the victims make way for, if there is
+	// one. Then none should go unless all can, and each that stays is answered
+	// with Spared. Without it, the caller keeps asking until they have gone.
+	For *ledger.PodSpec
+	// Observed means that nobody is to be evicted: this is only what would be done.
+	Observed bool
+}
+
+// Victim is one pod of an Evict.
+type Victim struct {
+	Pod   *ledger.PodSpec
+	Queue string
+	// Force has the pod go even if a disruption budget forbids it.
+	Force bool
+}
+
+// Fail asks for a waiting pod to be set to the phase Failed. The answer is PodGone.
+type Fail struct {
+	Pod *ledger.PodSpec
+	Why *reason.Reason
+}
+
+// Warn asks for a pod's owner to be told of something that does not stop it.
+type Warn struct {
+	Pod *ledger.PodSpec
+	Why *reason.Reason
+}
+
+// MarkFormed asks for a pod to be marked as a member of a gang that has formed. The
+// mark comes back as Membership.Formed, and is all that a restart knows of it.
+type MarkFormed struct{ Pod *ledger.PodSpec }
+
+// Lookup asks for a user's groups. Its answer is GroupsFound.
+type Lookup struct {
+	Resolver queue.Resolver
+	User     string
+}
+
+func (*Start) decision()     {}
+func (*Evict) decision()     {}
+func (Fail) decision()       {}
+func (Warn) decision()       {}
+func (MarkFormed) decision() {}
+func (Lookup) decision()     {}

@@ -1,0 +1,73 @@
+package evict
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/gang"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+// Company is the one rule of what goes with a pod. It returns the gang that goes
+// whole if the pod goes, or nil if the pod goes alone.
+//
+// A gang of equals goes whole rather than below its minimum. Any other gang
+// goes whole with the pod that leads it, and else loses one pod at a time.
+func (s *Selection) Company(pod *ledger.Pod) *gang.Gang {
+	m := s.MemberOf(pod)
+	if m == nil {
+		return nil
+	}
+	g := m.Gang()
+	equals := g.Spec().Declaration.Indivisible
+	if equals && s.Needed(pod) || !equals && s.Leads(pod) {
+		return g
+	}
+	return nil
+}
+
+// Needed reports whether a pod's gang would be below its minimum without it and the victims so far.
+func (s *Selection) Needed(pod *ledger.Pod) bool {
+	m := s.MemberOf(pod)
+	return m != nil && needed(m, s.lost[m.Role()])
+}
+
+// Indivisible reports whether a pod is in a gang of equals that would go whole with it, if it were the first victim.
+func (e *Evictor) Indivisible(pod *ledger.Pod) bool {
+	m := e.MemberOf(pod)
+	return m != nil && m.Gang().Spec().Declaration.Indivisible && needed(m, 0)
+}
+
+func needed(m *gang.Member, lost int) bool {
+	return m.Pod().Spec().StandIn || m.Role() != nil && m.Role().Surplus() <= lost
+}
+
+// MemberOf returns nil for a pod that is in no gang, or in one that has not started.
+func (e *Evictor) MemberOf(pod *ledger.Pod) *gang.Member {
+	if m := e.gangs.MemberOf(pod); m != nil && m.Gang().Underway() {
+		return m
+	}
+	return nil
+}
+
+// Leads reports whether others depend on a pod: it is a driver, or the first of a gang that has none.
+func (e *Evictor) Leads(pod *ledger.Pod) bool {
+	if pod.Spec().Driver {
+		return true
+	}
+	m := e.MemberOf(pod)
+	if m == nil || m.Gang().Spec().UID != pod.Spec().UID {
+		return false
+	}
+	return !slices.ContainsFunc(m.Gang().Members(), func(m *gang.Member) bool { return m.Pod().Spec().Driver })
+}
+
+// Rest returns the pods and holds of a gang that have room and are not leaving.
+func Rest(g *gang.Gang) []*ledger.Pod {
+	var rest []*ledger.Pod
+	for _, m := range g.Members() {
+		if state := m.Pod().State(); state.Placed() && state != ledger.Leaving {
+			rest = append(rest, m.Pod())
+		}
+	}
+	return rest
+}

@@ -1,0 +1,174 @@
+// Package gang looks after pods that start together, from their declaration to their end.
+//
+// The table in phase.go is a gang's whole life. Whatever happens to a member only
+// lists its gang for Review, which takes the gang as far as it can go:
+//
+//   - forming.go decides when a gang may be tried, and with which members;
+//   - started.go has late members take over its holds;
+//   - timeout.go decides when its start has failed, and what follows;
+//   - hold.go says whether the node of a hold is still good.
+//
+// A hold is a stand-in in the ledger: a record for a member that does not exist yet.
+package gang
+
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/timer"
+)
+
+// Gang is pods that start together.
+type Gang struct {
+	app   *ledger.Application
+	key   string
+	phase Phase // only on changes it
+	// spec is nil while nothing declares the gang soundly. Roles are those of its declaration, in order.
+	spec  *ledger.GangSpec
+	roles []*Role
+	// standing is set if an object declares the gang, so that it needs no pod.
+	standing bool
+
+	members order.Bag[*Member] // stand-ins too
+	live    int                // real members that have room and are not leaving
+	marked  int                // members that bear the mark of a formed gang, or are about to
+	joined  time.Time          // when the last member came
+	past    past
+
+	// While it is Forming, a gang has either a roster to try or a hindrance.
+	roster    *place.Roster
+	hindrance *reason.Reason
+	start     start
+
+	timer  *timer.Timer // ends its wait for members, its start, or its record
+	listed bool         // for Review
+	index  int32
+}
+
+// past is what a gang remembers of its last run, to know what to wait for in the next.
+type past struct {
+	// ran is set if it ran and ended by itself. It then starts with the members that it has.
+	ran bool
+	// evicted is set if the last member to go was told to. Its successors form anew.
+	evicted  bool
+	bySize   bool // it was declared by size, not by roles
+	rejoined bool // a member has come since
+}
+
+// start is what a gang has from when it is given room until it is emptied.
+type start struct {
+	began  int64        // in microseconds
+	domain *node.Domain // where all members must be, if it requires one
+
+	arrivals []*Member // that may fill a vacancy
+	// recheck says that any member may fill a vacancy, and not only the arrivals.
+	recheck bool
+	// mending says that a member has been left behind, and that the time-out has been put off for it.
+	mending  bool
+	unplaced int // stand-ins that wait
+}
+
+// App is the application that the members are in.
+func (g *Gang) App() *ledger.Application { return g.app }
+
+// Key tells the gangs of one application apart. It is a PodGroup's name, or empty.
+func (g *Gang) Key() string { return g.key }
+
+// Phase is where the gang is in its life.
+func (g *Gang) Phase() Phase { return g.phase }
+
+// Spec is nil while nothing declares the gang soundly.
+func (g *Gang) Spec() *ledger.GangSpec { return g.spec }
+
+// Roles are those of the declaration, in its order. They are to be read only.
+func (g *Gang) Roles() []*Role { return g.roles }
+
+// Members has the stand-ins too. They are to be read only.
+func (g *Gang) Members() []*Member { return g.members }
+
+// Live counts the real members that have room and are not leaving.
+func (g *Gang) Live() int { return g.live }
+
+// Roster is set while the gang is ready to be tried.
+func (g *Gang) Roster() *place.Roster { return g.roster }
+
+// HasRun reports that the gang has run before and ended by itself, so that it starts with the members that it has.
+func (g *Gang) HasRun() bool { return g.past.ran }
+
+// Underway reports that the gang is declared and has started.
+func (g *Gang) Underway() bool { return g.phase.hasStarted() && g.spec != nil }
+
+func (g *Gang) declaration() *ledger.Declaration { return g.spec.Declaration }
+
+// declare gives a gang a spec, which may be nil, with every role vacant.
+func (g *Gang) declare(spec *ledger.GangSpec) {
+	g.spec = spec
+	g.roles = nil
+	if spec != nil {
+		for _, role := range spec.Declaration.Roles {
+			g.roles = append(g.roles, &Role{declared: role})
+		}
+	}
+	for _, m := range g.members {
+		m.part = extra
+		m.urgent = false
+		m.leftBehind = false
+		m.role = g.roleOf(m.pod.Spec())
+		if m.role != nil && isBound(m.counted) {
+			m.role.bound++
+		}
+	}
+}
+
+// roleOf returns the role that a real pod names, or nil.
+func (g *Gang) roleOf(pod *ledger.PodSpec) *Role {
+	for _, role := range g.roles {
+		if role.declared.Name == "" || role.declared.Name == pod.Member.Role {
+			return role
+		}
+	}
+	return nil
+}
+
+// hasPods reports whether any member is real.
+func (g *Gang) hasPods() bool {
+	pods := len(g.members)
+	for _, role := range g.roles {
+		pods -= len(role.standIns)
+	}
+	return pods > 0
+}
+
+// Role is how far one role's minimum is filled.
+type Role struct {
+	declared ledger.Role
+	// taken counts the real members that count towards the minimum, and ran those of them that
+	// were bound. One that ran goes on counting when it has gone.
+	taken, ran int
+	standIns   order.Bag[*Member] // for the rest of the minimum
+	bound      int                // members that are binding or running
+	// like is what its stand-ins are copied from, if it is to have any.
+	like *ledger.PodSpec
+}
+
+// Declared is the role as the gang declares it.
+func (r *Role) Declared() ledger.Role { return r.declared }
+
+// Taken counts the real members that count towards the minimum.
+func (r *Role) Taken() int { return r.taken }
+
+// StandIns fill what real members have not. They are to be read only.
+func (r *Role) StandIns() []*Member { return r.standIns }
+
+// Surplus is by how many the members that are bound, or being bound, pass the minimum.
+func (r *Role) Surplus() int { return r.bound - r.declared.Min }
+
+// Like is what the role's missing members are taken to be like, or nil.
+func (r *Role) Like() *ledger.PodSpec { return r.like }
+
+// vacancies is the part of the minimum that nothing fills.
+func (r *Role) vacancies() int { return r.declared.Min - r.taken - len(r.standIns) }

@@ -1,0 +1,78 @@
+package gang
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/place"
+)
+
+// rosterBuilder sorts members into cohorts.
+type rosterBuilder struct {
+	roster  place.Roster
+	cohorts map[cohortKey]int
+	untimed bool // some member's max runtime is not known
+}
+
+type cohortKey struct {
+	size   *ledger.Size
+	class  ledger.Class
+	driver bool
+}
+
+func newRosterBuilder(spec *ledger.GangSpec) *rosterBuilder {
+	return &rosterBuilder{roster: place.Roster{Gang: spec}, cohorts: map[cohortKey]int{}}
+}
+
+// empty reports that no pod has been added.
+func (b *rosterBuilder) empty() bool { return len(b.cohorts) == 0 }
+
+func (b *rosterBuilder) addPods(members []*Member) {
+	r := &b.roster
+	for _, m := range members {
+		spec := m.pod.Spec()
+		if b.empty() || spec.Priority > r.Priority {
+			r.Priority = spec.Priority
+		}
+		r.MaxRuntime = max(r.MaxRuntime, spec.MaxRuntime)
+		r.NeverPreempts = r.NeverPreempts || spec.NeverPreempts
+		b.untimed = b.untimed || spec.MaxRuntime == 0
+
+		key := cohortKey{m.pod.Size(), spec.Class, spec.Driver}
+		at, known := b.cohorts[key]
+		if !known {
+			at = len(r.Cohorts)
+			b.cohorts[key] = at
+			r.Cohorts = append(r.Cohorts, place.Cohort{Spec: spec, Size: m.pod.Size()})
+		}
+		r.Cohorts[at].Pods = append(r.Cohorts[at].Pods, m.pod)
+	}
+}
+
+func (b *rosterBuilder) addMissing(like *ledger.PodSpec, size *ledger.Size, role, missing int) {
+	if missing > 0 {
+		b.roster.Cohorts = append(b.roster.Cohorts, place.Cohort{Spec: like, Size: size, Missing: missing, Role: role})
+		b.untimed = true
+	}
+}
+
+func (b *rosterBuilder) build() *place.Roster {
+	if b.untimed {
+		b.roster.MaxRuntime = 0
+	}
+	return &b.roster
+}
+
+// sameRoster is false if either is nil.
+func sameRoster(a, b *place.Roster) bool {
+	if a == nil || b == nil || a.Gang.UID != b.Gang.UID || difference(a.Gang.Declaration, b.Gang.Declaration) != "" {
+		return false
+	}
+	return a.Priority == b.Priority && a.MaxRuntime == b.MaxRuntime && a.NeverPreempts == b.NeverPreempts &&
+		slices.EqualFunc(a.Cohorts, b.Cohorts, sameCohort)
+}
+
+func sameCohort(a, b place.Cohort) bool {
+	return a.Missing == b.Missing && a.Role == b.Role && a.Spec.Class == b.Spec.Class && a.Spec.Driver == b.Spec.Driver &&
+		a.Size.Unknown == b.Size.Unknown && a.Size.Request.Equal(b.Size.Request) && slices.Equal(a.Pods, b.Pods)
+}

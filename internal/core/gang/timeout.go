@@ -1,0 +1,102 @@
+package gang
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// mendingTime is the least that a gang gets to place a member which was left behind, unless its own time-out is shorter.
+const mendingTime = 30 * time.Second
+
+// setDeadline has a gang time out: at its declared time-out after its start, but no
+// sooner than some least time from now. With neither, it never does.
+func (s *Gangs) setDeadline(g *Gang, least time.Duration) {
+	timeout := g.declaration().Timeout
+	if timeout == 0 && least == 0 {
+		return
+	}
+	at := time.UnixMicro(g.start.began).Add(timeout)
+	soonest := s.timers.Now().Add(min(least, cmp.Or(timeout, least)))
+	if soonest.After(at) {
+		at = soonest
+	}
+	s.listAt(g, at, func() { g.on(timedOut) })
+}
+
+func (g *Gang) timedOutBy(now int64) bool {
+	timeout := g.declaration().Timeout.Microseconds()
+	return timeout != 0 && g.start.began+timeout <= now
+}
+
+// findLeftBehind notes those of some members that wait, and must have been in the plan with which the gang started.
+// A pod that came later, or is larger than declared, was in no plan.
+func (g *Gang) findLeftBehind(members []*Member) {
+	planned := g.start.began + min(cmp.Or(g.declaration().Timeout, mendingTime), mendingTime).Microseconds()
+	for _, m := range members {
+		if m.pod.State() == ledger.Waiting && m.couldCount() && m.pod.Spec().Created <= planned && m.oversize() == "" {
+			m.leftBehind = true
+			g.start.mending = true
+		}
+	}
+}
+
+// BindFailed follows up a pod whose bind has failed. If its gang needs it, a stand-in keeps room for it while it backs off.
+func (s *Gangs) BindFailed(p *ledger.Pod) {
+	m := s.MemberOf(p)
+	if m == nil || m.part == extra || m.gang.phase != Started && m.gang.phase != Overdue {
+		return
+	}
+	g := m.gang
+	m.leftBehind = true
+	m.role.like = cmp.Or(m.role.like, p.Spec())
+	m.vacate()
+	if g.start.mending {
+		return
+	}
+	g.start.mending = true
+	if g.phase == Overdue {
+		g.on(bindRefused)
+	}
+	s.setDeadline(g, mendingTime)
+}
+
+// Retry follows up a pod that has backed off for long enough.
+func (s *Gangs) Retry(p *ledger.Pod) {
+	if m := s.MemberOf(p); m != nil {
+		m.gang.start.recheck = true
+		s.list(m.gang)
+	}
+}
+
+// giveUp ends the holds of a gang that is overdue, and its start once no bind is in doubt.
+//
+// The waiting members of a hard gang fail. If a member that was planned for has no node,
+// the gang is half started and of no use, so those that run are evicted.
+func (s *Gangs) giveUp(g *Gang, evict Evict) {
+	s.dropStandIns(g)
+	if slices.ContainsFunc(g.members, func(m *Member) bool { return m.pod.State() == ledger.Binding }) {
+		return
+	}
+	halfStarted := slices.ContainsFunc(g.members, func(m *Member) bool { return m.leftBehind && (m.part != extra || m.couldCount()) })
+	why := &reason.Reason{Kind: reason.GangTimedOut, Detail: g.declaration().Timeout.String()}
+	var running []*ledger.Pod
+	for _, m := range g.members {
+		switch state := m.pod.State(); {
+		case state == ledger.Running:
+			running = append(running, m.pod)
+		case state == ledger.Waiting && g.declaration().Hard && m.failure == nil:
+			m.failure = why
+			s.outbox.Add(decision.Fail{Pod: m.pod.Spec(), Why: why})
+		}
+	}
+	// A gang that is evicted is emptied at its next review, and forms again.
+	evicted := halfStarted && evict(&reason.Reason{Kind: reason.GangHalfStarted}, running...)
+	if !evicted {
+		s.finish(g, givenUp)
+	}
+}

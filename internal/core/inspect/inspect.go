@@ -1,0 +1,53 @@
+// Package inspect copies the engine's state for those outside the core.
+//
+// An Inspector and its cursors are used on the engine's goroutine, between two calls of the
+// engine. What they return is values, which may be kept and read on any goroutine.
+// The capacities of queues are as of the last step.
+package inspect
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/explain"
+	"github.com/allot-scheduler/allot/internal/core/gang"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reserve"
+)
+
+// Inspector reads one engine.
+type Inspector struct {
+	ledger       *ledger.Ledger
+	placer       *place.Placer
+	backlog      *backlog.Backlog
+	reservations *reserve.Reservations
+	gangs        *gang.Gangs
+	explainer    *explain.Explainer
+}
+
+// New returns an inspector.
+func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, reservations *reserve.Reservations, gangs *gang.Gangs, explainer *explain.Explainer) Inspector {
+	return Inspector{l, placer, b, reservations, gangs, explainer}
+}
+
+// Config is the configuration in force.
+func (i Inspector) Config() *queue.Config { return i.ledger.Config() }
+
+// Counts are the sizes of the engine's state.
+type Counts struct {
+	Nodes, Applications int
+	Waiting, Placed     int   // pods and stand-ins
+	Started             int64 // applications
+	// NodesVisited counts the nodes that searches for room have looked at.
+	NodesVisited int64
+}
+
+// Counts returns the sizes of the engine's state, at no cost.
+func (i Inspector) Counts() Counts {
+	l := i.ledger
+	placed := l.Counts().Placed
+	return Counts{
+		Nodes: l.Nodes().Len(), Applications: len(l.Applications()), Waiting: len(l.Pods()) - placed, Placed: placed,
+		Started: l.Tree().Root.Started, NodesVisited: l.Nodes().Visited,
+	}
+}

@@ -1,0 +1,142 @@
+package inspect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Pool is the size of a pool.
+type Pool struct {
+	Name     string
+	Nodes    int
+	Capacity resource.List
+}
+
+// Pools returns all pools, the default one first.
+func (i Inspector) Pools() []Pool {
+	var pools []Pool
+	for at, name := range i.ledger.Tree().Pools {
+		pool := &i.ledger.Nodes().Pools[at]
+		pools = append(pools, Pool{name, pool.Nodes, i.ledger.Names().List(pool.Capacity)})
+	}
+	return pools
+}
+
+// Node is a node and what is on it.
+type Node struct {
+	Name, Pool         string
+	Capacity, Used     resource.List
+	Pods               int
+	Cordoned, Reserved bool
+	// Deleted is set for a node that the cluster no longer has, while pods are bound to it.
+	Deleted bool
+}
+
+// Nodes has all nodes.
+func (i Inspector) Nodes() *Cursor[Node] {
+	l := i.ledger
+	return cursorOver(slices.Collect(l.Nodes().All()), func(n *node.Node, visit func(Node)) int {
+		if l.Nodes().Lookup(n.Name) != n {
+			return 1
+		}
+		copied := Node{
+			Name: n.Name, Pool: l.Tree().Pools[n.Pool], Used: l.Names().List(n.Used),
+			Pods: len(l.On(n)), Reserved: n.Reserved(), Deleted: n.Spec == nil,
+		}
+		if n.Spec != nil {
+			copied.Capacity = n.Spec.Capacity
+			copied.Cordoned = n.Spec.Cordoned
+		}
+		visit(copied)
+		return 2
+	})
+}
+
+// Miss is how a node's room falls short of a request.
+type Miss struct {
+	Node  string
+	Lacks resource.List // nil if it has room
+	// Distance is the sum of the parts of the request that are lacking.
+	Distance float64
+	Reserved bool
+	// TooSmall is set if the node could not fit the request even if it were empty.
+	TooSmall bool
+}
+
+// Misses has the miss of a request for each node that the cluster has.
+func (i Inspector) Misses(request resource.List) *Cursor[Miss] {
+	return cursorOver(slices.Collect(i.ledger.Nodes().All()), func(n *node.Node, visit func(Miss)) int {
+		if n.Spec != nil {
+			visit(i.missOf(n, request))
+		}
+		return 4
+	})
+}
+
+func (i Inspector) missOf(n *node.Node, request resource.List) Miss {
+	size := i.ledger.Measure(request)
+	miss := Miss{Node: n.Name, Reserved: n.Reserved(), TooSmall: size.Unknown || !n.Empty().Fits(size.Request)}
+	lack := n.Free().Lack(size.Request)
+	for _, need := range request {
+		lacking := need.Value // No node has a resource that is not known.
+		if id, known := i.ledger.Names().Lookup(need.Name); known {
+			lacking = lack.At(id)
+		}
+		if lacking > 0 {
+			miss.Lacks = append(miss.Lacks, resource.Amount{Name: need.Name, Value: lacking})
+			miss.Distance += float64(lacking) / float64(need.Value)
+		}
+	}
+	return miss
+}
+
+// Refusal says why a waiting pod may not use a node whatever room that has, or nothing.
+// It is false if the pod does not wait in a queue, or the node has gone.
+func (i Inspector) Refusal(uid, nodeName string) (cause string, ok bool) {
+	p, n := i.ledger.Pod(uid), i.ledger.Nodes().Lookup(nodeName)
+	if p == nil || p.State() != ledger.Waiting || p.Seat() == nil || n == nil || n.Spec == nil {
+		return "", false
+	}
+	cause = i.placer.Refusal(p.Spec(), n)
+	if cause == "" && !p.Spec().Daemon && p.Seat().Usable&(1<<n.Pool) == 0 {
+		cause = "in a pool that is closed to the queue"
+	}
+	return cause, true
+}
+
+// Reservation is future room that is promised to a waiting gang.
+type Reservation struct {
+	First   *ledger.PodSpec // its oldest member
+	Queue   string
+	Members int
+	Nodes   []string
+	Start   time.Time // zero if it is not known
+	Room    resource.List
+}
+
+// Reservations returns those in force, in the order of their gangs.
+func (i Inspector) Reservations() []Reservation {
+	var all []Reservation
+	for _, v := range i.reservations.All() {
+		r := v.Request()
+		copied := Reservation{First: r.First.Spec(), Queue: r.Seat.Leaf.Path, Members: r.Members}
+		var room resource.Vector
+		for _, share := range v.Shares() {
+			copied.Nodes = append(copied.Nodes, share.Node.Name)
+			room.Add(share.Need, 1)
+		}
+		copied.Room = i.ledger.Names().List(room)
+		if v.Start() != 0 {
+			copied.Start = time.UnixMicro(v.Start())
+		}
+		all = append(all, copied)
+	}
+	return all
+}
+
+// ReservationsVersion changes whenever Reservations does. It is 0 at first.
+func (i Inspector) ReservationsVersion() uint64 { return i.reservations.Version() }

@@ -1,0 +1,93 @@
+package ledger
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
+
+// State is where a pod is on its way.
+type State uint8
+
+// The states.
+const (
+	Gone    State = iota // not in the ledger
+	Away                 // lifted off its node by a trial
+	Waiting              // for a node
+	Held                 // has room that is kept for it, and is not being bound yet
+	Binding              // has room; the API server has not confirmed it
+	Running              // is bound
+	Leaving              // is bound, and has been told to go
+)
+
+// Placed reports whether a pod in this state takes room.
+func (s State) Placed() bool { return s >= Held }
+
+// countsAs makes no difference between the states that no total tells apart.
+func (s State) countsAs() State {
+	if s == Binding {
+		return Running
+	}
+	return s
+}
+
+// note returns the part of the usage that a pod in this state is in, if any.
+func (s State) note() (queue.Kind, bool) {
+	if s == Held {
+		return queue.Held, true
+	}
+	return queue.Leaving, s == Leaving
+}
+
+// Standing is all that decides which totals count a pod. It is only ever handed out as a copy.
+type Standing struct {
+	Spec *PodSpec
+	Size *Size
+	Node *node.Node   // nil unless placed
+	App  *Application // nil for a foreign pod, and for one that waits with a Problem
+	Seat *queue.Seat  // nil while its application has no queue
+	Pool int          // its node's, or while it waits the one that it would go to first
+	// End is the time by which a placed pod will have gone; 0 if that is not known.
+	End   int64
+	State State
+}
+
+func (s *Standing) fixed() bool { return s.End == 0 && (s.Spec.Foreign || s.Spec.Daemon) }
+
+func (s *Standing) stay() node.Stay {
+	if s.fixed() {
+		return node.Stay{Fixed: true}
+	}
+	return node.Stay{End: s.End, Leaving: s.State == Leaving}
+}
+
+func (s *Standing) nodeName() string {
+	if s.Node == nil {
+		return ""
+	}
+	return s.Node.Name
+}
+
+// inPool returns the standing with the pool that its node or its seat implies.
+func (s Standing) inPool() Standing {
+	switch {
+	case s.Node != nil:
+		s.Pool = s.Node.Pool
+	case s.Seat != nil:
+		s.Pool = s.Seat.FirstPool()
+	default:
+		s.Pool = 0
+	}
+	return s
+}
+
+func (s *Standing) sameInApplication(other *Standing) bool {
+	if s.App != other.App || s.Size != other.Size || s.Pool != other.Pool || s.State.countsAs() != other.State.countsAs() {
+		return false
+	}
+	return s.App == nil || s.Spec == other.Spec || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver
+}
+
+// SameUsage reports whether the pod counts in applications and queues as it did before the move.
+func (c *Change) SameUsage() bool {
+	return c.From.Seat == c.Pod.Seat() && c.From.sameInApplication(&c.Pod.standing)
+}

@@ -1,0 +1,104 @@
+package ledger
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// Hold keeps room on a node for a waiting pod.
+func (l *Ledger) Hold(p *Pod, n *node.Node) { l.step(p, Held, n) }
+
+// Bind gives a waiting pod room on a node.
+func (l *Ledger) Bind(p *Pod, n *node.Node) { l.step(p, Binding, n) }
+
+// Attempt numbers a bind that is being asked for. No number comes twice.
+func (l *Ledger) Attempt(p *Pod) uint64 {
+	l.attempts++
+	p.attempt = l.attempts
+	return p.attempt
+}
+
+// Unbind gives back the room of a pod that is not bound.
+func (l *Ledger) Unbind(p *Pod) { l.step(p, Waiting, nil) }
+
+// Refuse is Unbind for a pod whose bind has failed.
+func (l *Ledger) Refuse(p *Pod) {
+	p.refusedBy = p.Node().Name
+	l.Unbind(p)
+}
+
+// Confirm records that a pod's bind has succeeded, or that it is not leaving after all.
+func (l *Ledger) Confirm(p *Pod) {
+	p.dismissal = nil
+	l.step(p, Running, p.Node())
+}
+
+// Dismiss records that a running pod has been told to go, and why.
+func (l *Ledger) Dismiss(p *Pod, why *reason.Reason) {
+	p.dismissal = why
+	l.step(p, Leaving, p.Node())
+}
+
+// Remove takes a pod off the books for good. No trial may undo it.
+func (l *Ledger) Remove(p *Pod) { l.move(p, Standing{Spec: p.Spec()}) }
+
+// Lift takes a pod off a node that the cluster has, for a trial.
+func (l *Ledger) Lift(p *Pod) { l.step(p, Away, nil) }
+
+// Restore puts a lifted pod back as it stood, without undoing what came after.
+func (l *Ledger) Restore(p *Pod, stood Standing) { l.move(p, stood) }
+
+// Overstay records that a pod's End has passed, and that no other is known.
+func (l *Ledger) Overstay(p *Pod) {
+	to := p.standing
+	to.End = 0
+	l.move(p, to)
+}
+
+// Expect counts a waiting pod as pending in another pool.
+func (l *Ledger) Expect(p *Pod, pool int) {
+	to := p.standing
+	to.Pool = pool
+	l.move(p, to)
+}
+
+// StandIn adds a waiting record for a member of a gang that does not exist yet.
+// It has the gang's age and priority, and asks for what a like pod does.
+func (l *Ledger) StandIn(app *Application, gang *GangSpec, like *PodSpec) *Pod {
+	l.standIns++
+	spec := gang.StandIn("-hold-"+strconv.FormatUint(l.standIns, 36), like)
+	return l.Record(nil, spec, app)
+}
+
+func (l *Ledger) step(p *Pod, state State, n *node.Node) {
+	to := p.standing
+	to.State = state
+	to.Node = n
+	l.time(p, &to)
+	l.move(p, to.inPool())
+}
+
+// time works out when a pod began and when it ends, for a standing that it is about to get.
+func (l *Ledger) time(p *Pod, to *Standing) {
+	spec := to.Spec
+	if to.State.Placed() && p.State() < Binding {
+		p.since = l.now
+	}
+	switch {
+	case to.State < Binding:
+		to.End = 0
+	case spec.Deleted != 0:
+		to.End = spec.Deleted
+	case to.State == Leaving && p.State() == Leaving:
+		// Its grace period is running already.
+	case to.State == Leaving:
+		to.End = l.now + spec.Grace.Microseconds()
+	case spec.MaxRuntime > 0:
+		to.End = cmp.Or(spec.Began, p.since) + spec.MaxRuntime.Microseconds()
+	default:
+		to.End = 0
+	}
+}

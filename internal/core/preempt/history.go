@@ -1,0 +1,70 @@
+package preempt
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// history is what earlier plans mean for later ones. It outlasts a reload.
+type history struct {
+	// lostAt is when each leaf last lost a pod to a plan, by its path.
+	lostAt map[string]int64
+	// returned are the pods that have preempted soon after their leaf lost one.
+	returned map[*ledger.Pod]bool
+
+	evicted  resource.Vector // in this round
+	roundEnd int64
+}
+
+func newHistory() history {
+	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}}
+}
+
+// Pace counts a plan against the cap on each round. If the plan must wait, it
+// returns until when. The first of a round never does, however large it is.
+func (p *Preempter) Pace(plan *Plan) (time.Time, bool) {
+	config := &p.ledger.Config().Preemption
+	if config.RoundPercent == 0 || len(plan.Victims) == 0 {
+		return time.Time{}, false
+	}
+	first := p.ledger.Now() >= p.roundEnd
+	if first {
+		p.evicted = nil
+		p.roundEnd = p.ledger.Now() + cmp.Or(config.Round, queue.DefaultRound).Microseconds()
+	}
+	evicted := slices.Clone(p.evicted)
+	for _, v := range plan.Victims {
+		evicted.Add(v.Pod.Size().Request, 1)
+	}
+	if !first && 100*evicted.Share(p.ledger.Tree().Root.Max) > config.RoundPercent {
+		return time.UnixMicro(p.roundEnd), true
+	}
+	p.evicted = evicted
+	return time.Time{}, false
+}
+
+// Kept records that a plan is carried out for some members of a leaf. The victims must still be on the books.
+//
+// Queues that are guaranteed different resources each borrow from the other,
+// and could take turns for ever. So a pod that preempts soon after its leaf has
+// lost one is safe from then on, while its queue is within its guarantee.
+func (p *Preempter) Kept(plan *Plan, leaf *queue.Queue, members []*ledger.Pod) {
+	const soon = time.Hour
+	now := p.ledger.Now()
+	lost := p.lostAt[leaf.Path]
+	for _, pod := range members {
+		if lost != 0 && now-lost < soon.Microseconds() {
+			p.returned[pod] = true
+		} else {
+			delete(p.returned, pod)
+		}
+	}
+	for _, v := range plan.Victims {
+		p.lostAt[v.Pod.Seat().Leaf.Path] = now
+	}
+}

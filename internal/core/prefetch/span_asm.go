@@ -1,8 +1,0 @@
-//go:build amd64 || arm64
-
-package prefetch
-
-import "unsafe"
-
-//go:noescape
-func span(start unsafe.Pointer, size uintptr)

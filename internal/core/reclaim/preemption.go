@@ -1,0 +1,122 @@
+package reclaim
+
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/preempt"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/timer"
+)
+
+// A line whose search for victims has cost more than this waits longer after each failure.
+const costlySearch = 1024
+
+// tries is what is remembered of a line's tries to preempt.
+type tries struct {
+	line  *backlog.Line
+	timer *timer.Timer // wakes the line
+	search
+
+	// While it is deferred, it is tried again only after what it awaits.
+	awaits  awaited
+	inLines int32
+}
+
+// search is what has come of the searches for a line's victims.
+type search struct {
+	// failed says that it was entitled to room, and that the last search has evicted nobody.
+	failed    bool
+	costly    int // failures that have cost much
+	notBefore time.Time
+	reported  *ledger.Pod // under observeonly, the first pod whose plan has been reported
+}
+
+func (c *Reclaimer) triesOf(line *backlog.Line) *tries {
+	t := c.tries[line]
+	if t == nil {
+		t = &tries{line: line}
+		c.tries[line] = t
+	}
+	return t
+}
+
+// Forget drops what is remembered of a line, because its first gang has been given room or it has ended.
+func (c *Reclaimer) Forget(line *backlog.Line) {
+	if t := c.tries[line]; t != nil {
+		t.timer.Stop()
+		c.deferrals.resume(t)
+		delete(c.tries, line)
+	}
+}
+
+// Preempt has others make way for the first gang of a line, which has just been refused
+// or has failed. It reports whether they do. If not, the line is woken when that may have changed.
+func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
+	r, t := line.Request(), c.triesOf(line)
+	due, may := c.parts.Preempter.Due(r)
+	if !may || failure.Stopped() {
+		c.deferrals.await(t, awaited{what: newCapacities}) // Its queue may yet get a guarantee.
+		return false
+	}
+	if t.failed && t.deferred() {
+		return false
+	}
+	if due.Before(t.notBefore) {
+		due = t.notBefore
+	}
+	if due.After(c.parts.Timers.Now()) {
+		c.deferrals.resume(t)
+		c.wakeBy(t, due)
+		return false
+	}
+	if q := c.parts.Preempter.Awaits(r); q != nil {
+		t.failed = false
+		c.deferrals.await(t, awaited{lowerUsage, q})
+		return false
+	}
+	plan := c.findPlan(t)
+	if plan == nil {
+		t.failed = true
+		c.deferrals.await(t, awaited{what: anyChange})
+		return false
+	}
+	if until, waits := c.parts.Preempter.Pace(plan); waits && !r.Ask.Daemon {
+		t.failed = false
+		t.notBefore = until
+		c.wakeBy(t, until)
+		return false
+	}
+	c.handOver(r, plan)
+	return true
+}
+
+// findPlan returns a plan to carry out, or nil. Under observeonly it only reports one.
+func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
+	r := t.line.Request()
+	began := c.parts.Work.Done()
+	plan := c.parts.Preempter.Plan(r)
+	switch {
+	case plan == nil && c.parts.Work.Done()-began > costlySearch:
+		t.costly++
+		t.notBefore = c.parts.Timers.Now().Add(timer.Backoff(t.costly))
+	case plan != nil && c.parts.Evictor.ObservesOnly():
+		if t.reported != r.First && len(plan.Victims) > 0 {
+			t.reported = r.First
+			c.evictFor(r, plan)
+		}
+		return nil
+	}
+	return plan
+}
+
+func (c *Reclaimer) evictFor(r *place.Request, plan *preempt.Plan) {
+	c.parts.Evictor.Evict(plan.Victims, &reason.Reason{Kind: reason.Preempted, Queue: r.Seat.Leaf.Path, Detail: plan.Cause}, r.First.Spec())
+}
+
+// wakeBy has a line tried again no later than a time.
+func (c *Reclaimer) wakeBy(t *tries, at time.Time) {
+	t.timer = c.parts.Timers.NoLaterThan(t.timer, at, func() { c.parts.Backlog.Wake(t.line) })
+}
