@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,17 +19,74 @@ func (c *Cluster) carryOut(d decision.Decision) {
 	case *decision.Evict:
 		c.evict(d)
 	case decision.Fail:
-		c.printf("fail %s: %s", d.Pod.Name, d.Why)
+		c.printDecision("fail %s: %s", d.Pod.Name, d.Why)
 		c.remove(c.pods[d.Pod.UID])
 	case decision.Warn:
-		c.printf("warn %s: %s", d.Pod.Name, d.Why)
+		c.printDecision("warn %s: %s", d.Pod.Name, d.Why)
 	case decision.MarkFormed:
 		c.change(c.pods[d.Pod.UID], func(spec *ledger.PodSpec) {
 			spec.Member = new(*spec.Member)
 			spec.Member.Formed = true
 		})
 	case decision.Lookup:
-		c.apply(core.GroupsFound{Lookup: d, Groups: []string{d.User}})
+		c.lookups = append(c.lookups, d)
+		c.answerLookups()
+	}
+}
+
+// The states of the directory that knows users' groups.
+const (
+	directoryUp     = "up"
+	directoryDown   = "down"
+	directorySilent = "silent"
+)
+
+func (c *Cluster) setDirectory(a *arguments) {
+	c.directory = a.name()
+	if !slices.Contains([]string{directoryUp, directoryDown, directorySilent}, c.directory) {
+		c.t.Fatalf("the directory cannot be %s", c.directory)
+	}
+	c.answerLookups()
+}
+
+// answerLookups puts each user in one group of the same name.
+func (c *Cluster) answerLookups() {
+	if c.directory == directorySilent {
+		return
+	}
+	for _, lookup := range c.lookups {
+		if c.directory == directoryDown {
+			c.apply(core.GroupsFound{Lookup: lookup, Failure: "the directory is down"})
+		} else {
+			c.apply(core.GroupsFound{Lookup: lookup, Groups: []string{lookup.User}})
+		}
+	}
+	c.lookups = nil
+}
+
+// answerBinds answers the last bind of some pods, even if they have gone or it has been answered.
+func (c *Cluster) answerBinds(a *arguments) {
+	failure := ""
+	if a.flag("refused") {
+		failure = "refused"
+	}
+	for _, name := range a.matching(slices.Sorted(maps.Keys(c.binds))) {
+		c.apply(core.Outcome{UID: name, Attempt: c.binds[name].Attempt, Failure: failure})
+	}
+}
+
+// land shows a pod as bound to the node of its last bind.
+func (c *Cluster) land(p *pod) {
+	bind, asked := c.binds[p.spec.UID]
+	if !asked {
+		c.t.Fatalf("pod %s has had no bind", p.spec.Name)
+	}
+	c.change(p, func(spec *ledger.PodSpec) {
+		spec.Node = bind.Node
+		spec.Began = c.now.UnixMicro()
+	})
+	if p.runs > 0 {
+		p.ends = c.now.Add(p.runs)
 	}
 }
 
@@ -36,22 +94,21 @@ func (c *Cluster) start(start *decision.Start) {
 	var members []string
 	for _, m := range start.Members {
 		p := c.pods[m.Pod.UID]
-		if p.bindFails {
-			members = append(members, m.Pod.Name+" on "+m.Node+" (refused)")
+		c.binds[m.Pod.UID] = m
+		member := m.Pod.Name + " on " + m.Node
+		switch {
+		case p.bindHangs:
+			member += " (no answer)"
+		case p.bindFails:
+			member += " (refused)"
 			c.apply(core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt, Failure: "refused"})
-			continue
+		default:
+			c.apply(core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt})
+			c.land(p)
 		}
-		members = append(members, m.Pod.Name+" on "+m.Node)
-		c.apply(core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt})
-		c.change(p, func(spec *ledger.PodSpec) {
-			spec.Node = m.Node
-			spec.Began = c.now.UnixMicro()
-		})
-		if p.runs > 0 {
-			p.ends = c.now.Add(p.runs)
-		}
+		members = append(members, member)
 	}
-	c.printf("start %s", strings.Join(members, ", "))
+	c.printDecision("start %s", strings.Join(members, ", "))
 }
 
 func (c *Cluster) evict(evict *decision.Evict) {
@@ -70,12 +127,12 @@ func (c *Cluster) evict(evict *decision.Evict) {
 	refused := slices.ContainsFunc(evict.Victims, func(v decision.Victim) bool { return c.pods[v.Pod.UID].evictionFails })
 	switch {
 	case evict.Observed:
-		c.printf("would evict %s: %s", what, evict.Why)
+		c.printDecision("would evict %s: %s", what, evict.Why)
 	case refused && evict.For != nil:
-		c.printf("evict %s (refused)", what)
+		c.printDecision("evict %s (refused)", what)
 		c.spare(evict.Victims)
 	default:
-		c.printf("evict %s: %s", what, evict.Why)
+		c.printDecision("evict %s: %s", what, evict.Why)
 		c.terminate(evict.Victims)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -34,10 +35,17 @@ type Cluster struct {
 	nodes       map[string]*node.Spec
 	pods        map[string]*pod
 	budgets     map[string]*evict.DisruptionBudget
+	gangs       map[string]*ledger.GangSpec
+	binds       map[string]decision.Member // the last of each pod
 
+	directory string
+	lookups   []decision.Lookup // that have had no answer
+
+	explains  Explains
 	now, wake time.Time
 	made      int64
 	output    strings.Builder
+	decisions strings.Builder
 }
 
 type pod struct {
@@ -45,15 +53,49 @@ type pod struct {
 	runs time.Duration
 	ends time.Time // zero while it is not known to end
 
-	bindFails, evictionFails, stuck bool
+	bindFails, bindHangs, evictionFails, stuck bool
 }
+
+// Explains says when a cluster calls the engine's Explain.
+type Explains uint8
+
+// The choices.
+const (
+	WhenAsked Explains = iota // by the commands why and demand
+	Never
+	Always // after every event and every step
+)
 
 // NewCluster returns an empty cluster. It needs a configuration first.
 func NewCluster(t testing.TB) *Cluster {
-	return &Cluster{t: t, now: epoch, nodes: map[string]*node.Spec{}, pods: map[string]*pod{}, budgets: map[string]*evict.DisruptionBudget{}}
+	return &Cluster{
+		t: t, now: epoch, directory: directoryUp,
+		nodes: map[string]*node.Spec{}, pods: map[string]*pod{}, budgets: map[string]*evict.DisruptionBudget{},
+		gangs: map[string]*ledger.GangSpec{}, binds: map[string]decision.Member{},
+	}
 }
 
-func (c *Cluster) apply(event core.Event) { c.engine.Apply(c.now, event) }
+// SetExplains says when the cluster calls Explain from now on.
+func (c *Cluster) SetExplains(when Explains) { c.explains = when }
+
+// Engine returns the engine, for what no command can ask. A restart replaces it.
+func (c *Cluster) Engine() *core.Engine { return c.engine }
+
+// Decisions returns the lines of all output so far that are decisions.
+func (c *Cluster) Decisions() string { return c.decisions.String() }
+
+func (c *Cluster) apply(event core.Event) {
+	c.engine.Apply(c.now, event)
+	if c.explains == Always {
+		c.engine.Explain()
+	}
+}
+
+// created returns the age of the next pod or gang.
+func (c *Cluster) created() int64 {
+	c.made++
+	return c.now.UnixMicro() - mostPods + c.made
+}
 
 func (c *Cluster) configure(config *queue.Config) {
 	c.config = config
@@ -75,6 +117,9 @@ func (c *Cluster) restart() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.budgets)) {
 		c.apply(core.DisruptionBudgetSet{Budget: c.budgets[name]})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.gangs)) {
+		c.apply(core.GangSet{Gang: c.gangs[name]})
 	}
 }
 
@@ -148,6 +193,9 @@ func (c *Cluster) step(window int) bool {
 	}
 	decisions, wake := c.engine.Step(c.now, window)
 	c.wake = wake
+	if c.explains == Always {
+		c.engine.Explain()
+	}
 	for _, d := range decisions {
 		c.carryOut(d)
 	}

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,22 +17,33 @@ import (
 const namespace = "ns"
 
 var commands = map[string]func(*Cluster, *arguments){
-	"node":        (*Cluster).setNodes,
-	"remove-node": (*Cluster).removeNodes,
-	"pod":         (*Cluster).addPods,
-	"end":         eachPod((*Cluster).remove),
-	"budget":      (*Cluster).setBudget,
-	"refuse":      eachPod(func(_ *Cluster, p *pod) { p.bindFails = true }),
-	"accept":      eachPod(func(_ *Cluster, p *pod) { p.bindFails = false }),
-	"keep":        eachPod(func(_ *Cluster, p *pod) { p.evictionFails = true }),
-	"stick":       eachPod(func(_ *Cluster, p *pod) { p.stuck = true }),
-	"restart":     func(c *Cluster, _ *arguments) { c.restart() },
-	"wait":        func(c *Cluster, a *arguments) { c.wait(a.toDuration(a.name())) },
-	"step":        func(c *Cluster, a *arguments) { c.step(a.toNumber(a.name())) },
-	"why":         whenSettled((*Cluster).printReasons),
-	"holds":       whenSettled((*Cluster).printHolds),
-	"gangs":       whenSettled((*Cluster).printGangs),
-	"demand":      whenSettled((*Cluster).printDemand),
+	"node":         (*Cluster).setNodes,
+	"remove-node":  (*Cluster).removeNodes,
+	"pod":          (*Cluster).addPods,
+	"end":          eachPod((*Cluster).remove),
+	"gang":         (*Cluster).declareGang,
+	"withdraw":     (*Cluster).withdrawGangs,
+	"directory":    (*Cluster).setDirectory,
+	"hang":         eachPod(func(_ *Cluster, p *pod) { p.bindHangs = true }),
+	"answer":       (*Cluster).answerBinds,
+	"land":         eachPod((*Cluster).land),
+	"budget":       (*Cluster).setBudget,
+	"refuse":       eachPod(func(_ *Cluster, p *pod) { p.bindFails = true }),
+	"accept":       eachPod(func(_ *Cluster, p *pod) { p.bindFails = false }),
+	"keep":         eachPod(func(_ *Cluster, p *pod) { p.evictionFails = true }),
+	"stick":        eachPod(func(_ *Cluster, p *pod) { p.stuck = true }),
+	"restart":      func(c *Cluster, _ *arguments) { c.restart() },
+	"wait":         func(c *Cluster, a *arguments) { c.wait(a.toDuration(a.name())) },
+	"step":         func(c *Cluster, a *arguments) { c.step(a.toNumber(a.name())) },
+	"why":          whenSettled((*Cluster).printReasons),
+	"holds":        whenSettled((*Cluster).printHolds),
+	"gangs":        whenSettled((*Cluster).printGangs),
+	"demand":       whenSettled((*Cluster).printDemand),
+	"pods":         whenSettled((*Cluster).printPods),
+	"apps":         whenSettled((*Cluster).printApplications),
+	"queues":       whenSettled((*Cluster).printQueues),
+	"nodes":        whenSettled((*Cluster).printNodes),
+	"reservations": whenSettled((*Cluster).printReservations),
 }
 
 func eachPod(do func(*Cluster, *pod)) func(*Cluster, *arguments) {
@@ -88,16 +100,36 @@ func (c *Cluster) setBudget(a *arguments) {
 	c.apply(core.DisruptionBudgetSet{Budget: c.budgets[app]})
 }
 
+// declareGang reads the settings that a pod which declares a gang would have.
+func (c *Cluster) declareGang(a *arguments) {
+	name := a.name()
+	like := readPod(name, a)
+	if like.Member == nil || like.Member.Declares == nil || like.Member.Declares.Roles[0].Template == nil {
+		c.t.Fatalf("gang %s needs roles", name)
+	}
+	like.Name = name
+	like.Created = c.created()
+	like.UID = fmt.Sprint("gang-", c.made)
+	c.gangs[name] = like.Gang()
+	c.apply(core.GangSet{Gang: c.gangs[name]})
+}
+
+func (c *Cluster) withdrawGangs(a *arguments) {
+	for _, name := range a.matching(slices.Sorted(maps.Keys(c.gangs))) {
+		c.apply(core.GangGone{Gang: c.gangs[name]})
+		delete(c.gangs, name)
+	}
+}
+
 func (c *Cluster) addPods(a *arguments) {
 	name := a.name()
 	like := readPod(name, a)
 	runs := a.duration("runs")
 	for _, name := range a.numbered(name) {
-		c.made++
 		spec := *like
 		spec.UID = name
 		spec.Name = name
-		spec.Created = c.now.UnixMicro() - mostPods + c.made
+		spec.Created = c.created()
 		if spec.Node != "" {
 			spec.Began = c.now.UnixMicro()
 		}
@@ -108,7 +140,7 @@ func (c *Cluster) addPods(a *arguments) {
 func readPod(name string, a *arguments) *ledger.PodSpec {
 	spec := &ledger.PodSpec{
 		Namespace:     namespace,
-		Submission:    ledger.Submission{ID: a.text("app", name), User: a.text("user", "ann")},
+		Submission:    ledger.Submission{ID: a.text("app", name), User: a.text("user", "ann"), Groups: a.list("groups")},
 		Request:       amounts(a.number("vcore", 1), a.number("gpu", 0)),
 		Priority:      int32(a.number("priority", 0)), //nolint:gosec // Scripts have small ones.
 		Grace:         a.duration("grace"),
@@ -159,5 +191,6 @@ func readDeclaration(spec *ledger.PodSpec, a *arguments) *ledger.Declaration {
 	declared.Timeout = a.duration("timeout")
 	declared.Hard = a.flag("hard")
 	declared.Require = a.text("require", "")
+	declared.Prefer = a.list("prefer")
 	return declared
 }

@@ -26,8 +26,14 @@
 //	remove-node NAME
 //	pod NAME      adds a pod; see below
 //	end NAME...   the pods end, or are deleted
+//	gang NAME     declares a gang that has no pods, with the settings of a pod that has roles
+//	withdraw NAME undoes that
 //	budget APP    a disruption budget on an application's pods: allowed
 //	refuse NAME   the pods' binds fail, until: accept NAME
+//	hang NAME     the pods' binds get no answer
+//	answer NAME   answers the pods' last binds, even if that is late or a repeat: refused
+//	land NAME     the pods are seen to be bound where their last binds asked
+//	directory HOW look-ups of groups work (up), fail (down), or wait (silent)
 //	keep NAME     the cluster refuses to evict the pods
 //	stick NAME    the pods stay terminating once they are evicted
 //	restart       a new engine is given the cluster
@@ -37,16 +43,22 @@
 //	holds         prints the room that is held
 //	gangs         prints each gang's phase
 //	demand        prints what autoscalers are shown of missing members
+//	pods          prints each pod's state, and the reason that it was last given
+//	apps          prints each application's phase and queue
+//	queues        prints what each queue below root uses and waits for
+//	nodes         prints what is on each node
+//	reservations  prints the room that is promised
 //
 // A pod has one vcore, and is in the application of its name, unless it says otherwise:
 //
-//	count, queue, app, user, vcore, gpu, priority
+//	count, queue, app, user, groups, vcore, gpu, priority
 //	runs, grace, max-runtime       times; a pod with no runs never ends by itself
 //	enforced, driver, daemon, foreign, opted-out, never-preempts
 //	on=NODE                        it is bound already
-//	only=NODE, selector=KEY:VALUE  the nodes that it may use
+//	only=NODE, selector=KEY:VALUE  the nodes that it may use; with ? after the value, that it prefers
 //	apart=GROUP                    pods of one group do not share a node
 //	gang-size=N                    a gang that goes whole
 //	roles=NAME:MIN:VCORE,...       a gang with task groups; role=NAME is the pod's own
-//	timeout, hard, require=LABEL   the rest of a gang's declaration
+//	timeout, hard                  what ends a gang's start
+//	require=LABEL, prefer=LABEL    the labels in which a gang's nodes agree
 package enginetest

@@ -12,7 +12,22 @@ import (
 
 // printf adds a line to the output, after the time since the script began.
 func (c *Cluster) printf(format string, args ...any) {
-	fmt.Fprintf(&c.output, "%s %s\n", c.now.Sub(epoch).Round(time.Second), fmt.Sprintf(format, args...))
+	fmt.Fprintf(&c.output, "%s %s\n", sinceEpoch(c.now), fmt.Sprintf(format, args...))
+}
+
+func (c *Cluster) printDecision(format string, args ...any) {
+	before := c.output.Len()
+	c.printf(format, args...)
+	c.decisions.WriteString(c.output.String()[before:])
+}
+
+func sinceEpoch(at time.Time) time.Duration { return at.Sub(epoch).Round(time.Second) }
+
+func (c *Cluster) explain() []explain.Wait {
+	if c.explains == Never {
+		return nil
+	}
+	return c.engine.Explain()
 }
 
 func (c *Cluster) printSorted(lines []string, ifNone string) {
@@ -30,7 +45,7 @@ func (c *Cluster) takeOutput() string {
 }
 
 func (c *Cluster) printReasons() {
-	waits := c.engine.Explain()
+	waits := c.explain()
 	slices.SortFunc(waits, func(a, b explain.Wait) int { return a.Pod.CompareAge(b.Pod) })
 	for _, wait := range waits {
 		c.printf("%s waits: %s", wait.Pod.Name, wait.Reason)
@@ -65,7 +80,7 @@ func (c *Cluster) printGangs() {
 }
 
 func (c *Cluster) printDemand() {
-	c.engine.Explain()
+	c.explain()
 	var lines []string
 	for _, d := range c.engine.Demands() {
 		if d.Why != nil {

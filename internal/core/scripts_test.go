@@ -1,9 +1,0 @@
-package core_test
-
-import (
-	"testing"
-
-	"github.com/allot-scheduler/allot/internal/enginetest"
-)
-
-func TestScripts(t *testing.T) { enginetest.Run(t, "testdata/scripts") }
