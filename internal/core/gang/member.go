@@ -131,7 +131,7 @@ func (s *Gangs) leave(m *Member) {
 	}
 	g.members.Remove(m, indexInGang)
 	delete(s.members, m.pod)
-	if !m.isStandIn() && !g.hasPods() && g.phase.hasStarted() {
+	if !m.isStandIn() && !g.hasPods() && g.phase.hasStarted() && !g.awaitsPods() {
 		s.disband(g) // The next member may declare something else, and be bound before a review.
 	}
 	if g.phase != Undeclared || len(g.members) == 0 {
