@@ -35,6 +35,13 @@ func (s *Gangs) Withdraw(app *ledger.Application, key string) {
 	if g.phase == Started || g.phase == Overdue {
 		s.finish(g, whole)
 	}
+	// The declaration goes at once, since another may come before a review.
+	switch {
+	case g.phase == Forming:
+		g.declare(nil)
+	case g.phase == Formed && g.live == 0:
+		s.disband(g)
+	}
 	s.list(g)
 }
 
