@@ -66,7 +66,7 @@ func (v NodeSet) apply(e *Engine) {
 	e.backlog.Gained(n)
 	e.gangs.CheckHolds(n)
 	e.reservations.Changed()
-	e.reclaimer.Changed()
+	e.reclaimer.NodeChanged()
 }
 
 // NodeGone says that a node was deleted. Its pods stay counted until they go.

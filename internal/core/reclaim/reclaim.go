@@ -82,6 +82,10 @@ func (c *Reclaimer) Resized() {
 	c.watchQuotas()
 }
 
+// NodeChanged says that a node is new or has changed. It may now suit a gang that
+// was entitled to nothing, so all deferred lines are looked at, as after new capacities.
+func (c *Reclaimer) NodeChanged() { c.happened(awaited{what: newCapacities}) }
+
 // Changed says that something other than usage has changed which may help a gang to find victims.
 func (c *Reclaimer) Changed() { c.happened(awaited{what: anyChange}) }
 
