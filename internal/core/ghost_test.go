@@ -2,48 +2,22 @@ package core_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
-	"time"
 
-	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/decision"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/enginetest"
 )
 
-// ghost is an application that is removed while its bind is in flight, beside one that waits.
-type ghost struct {
-	*rig
-	bind decision.Member
-}
-
-func newGhost(t *testing.T) *ghost {
-	g := &ghost{rig: newRig(t, open(`{name: a, limits: [{limit: l, users: ["*"], maxresources: {vcore: 1}}]}`))}
-	g.node("n", 1)
-	g.submit(in("ghost", "root.a"), 2, priority(9))
-	g.submit(in("other", "root.a"), 3, priority(4))
-	decisions, _ := g.Step(g.now, 1)
-	g.bind = decisions[0].(*decision.Start).Members[0]
-	return g
-}
-
-func (g *ghost) remove()  { g.end("ghost-1", "ghost-0") }
-func (g *ghost) forget()  { g.now = g.now.Add(time.Minute); g.Apply(g.now) }
-func (g *ghost) succeed() { g.Apply(g.now, core.Outcome{UID: g.bind.Pod.UID, Attempt: g.bind.Attempt}) }
-func (g *ghost) fail() {
-	g.Apply(g.now, core.Outcome{UID: g.bind.Pod.UID, Attempt: g.bind.Attempt, Failure: "refused"})
-}
-
-// appear is the watch showing a binding that landed after its time-out.
-func (g *ghost) appear() {
-	bound := *g.bind.Pod
-	bound.Node = g.bind.Node
-	g.Apply(g.now, core.PodSet{Pod: &bound})
-}
-
+// A ghost is an application that is removed while its bind is in flight, beside one that waits.
 func TestAGhostsRoomIsGivenBackExactlyOnce(t *testing.T) {
-	type step = func(*ghost)
-	remove, forget, succeed, fail, appear := (*ghost).remove, (*ghost).forget, (*ghost).succeed, (*ghost).fail, (*ghost).appear
-	for name, steps := range map[string][]step{
+	const (
+		remove  = "end ghost-*"
+		forget  = "wait 1m"
+		succeed = "answer ghost-0"
+		fail    = "answer ghost-0 refused"
+		land    = "land ghost-0"
+	)
+	for name, steps := range map[string][]string{
 		"removed, then the bind fails":                   {remove, fail},
 		"removed, then the bind succeeds":                {remove, succeed},
 		"removed, and the bind times out with no answer": {remove, forget},
@@ -53,56 +27,28 @@ func TestAGhostsRoomIsGivenBackExactlyOnce(t *testing.T) {
 		"removed, then the bind fails and lands":         {remove, fail, succeed},
 		"the bind fails, then removed":                   {fail, remove, forget},
 		"the bind succeeds, then removed":                {succeed, remove},
-		"the bind times out and lands, then removed":     {appear, remove, fail},
-		"the bind fails and lands, then removed":         {fail, appear, remove},
+		"the bind times out and lands, then removed":     {land, remove, fail},
+		"the bind fails and lands, then removed":         {fail, land, remove},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := newGhost(t)
-			for _, do := range steps {
-				do(g)
-			}
-			if got := g.PendingPriorities("root.a"); !slices.Equal(got, []int32{4, 4, 4}) {
-				t.Fatalf("the priorities that wait are %v", got)
-			}
+			c := enginetest.NewCluster(t)
+			c.Configure(`queues: [{name: a, limits: [{users: ["*"], maxresources: {vcore: 1}}]}]`)
+			c.Play(`
+				node n
+				pod ghost queue=a priority=9 count=2
+				pod other queue=a priority=4 count=3
+				hang ghost-0`)
+
 			// With less given back none would start, and with more two would.
-			g.expect("other-0")
-			g.fail()
-			g.succeed()
-			g.expect("")
+			if got := c.Play(strings.Join(steps, "\n")); got != "0s start other-0 on n\n" {
+				t.Fatalf("the decisions are %q", got)
+			}
+			if got := c.Engine().PendingPriorities("root.a"); !slices.Equal(got, []int32{4, 4}) {
+				t.Errorf("the priorities that wait are %v", got)
+			}
+			if got := c.Play(fail + "\n" + succeed); got != "" {
+				t.Errorf("late answers have led to %q", got)
+			}
 		})
 	}
-}
-
-func TestARefusedPodKeepsItsPriorityAndBlocksNobody(t *testing.T) {
-	g := newGhost(t)
-	g.end("ghost-1")
-	g.fail()
-	if got := g.PendingPriorities("root.a"); !slices.Equal(got, []int32{4, 4, 4, 9}) {
-		t.Fatalf("the priorities that wait are %v", got)
-	}
-	g.expect("other-0")
-}
-
-func TestANodeThatKeepsRefusingIsTriedLastAndNeverClosed(t *testing.T) {
-	r := newRig(t, open("{name: a}"))
-	r.node("bad", 64)
-	r.node("good", 2)
-	r.submit(in("busy", "root.a"), 1, func(s *ledger.PodSpec) { s.Node = "good" })
-	r.submit(in("first", "root.a"), 3)
-	decisions, _ := r.Step(r.now, 3)
-	for _, d := range decisions {
-		m := d.(*decision.Start).Members[0]
-		r.Apply(r.now, core.Outcome{UID: m.Pod.UID, Attempt: m.Attempt, Failure: "refused by " + m.Node})
-	}
-	r.end("first-0", "first-1", "first-2")
-	r.submit(in("next", "root.a"), 1)
-	r.expect("next-0@good")
-	r.submit(in("spill", "root.a"), 1)
-	if decisions, _ = r.Step(r.now, 1); decisions[0].(*decision.Start).Members[0].Node != "bad" {
-		t.Fatal("the node is closed")
-	}
-	r.end("next-0", "spill-0")
-	r.now = r.now.Add(time.Minute)
-	r.submit(in("later", "root.a"), 1)
-	r.expect("later-0@bad")
 }

@@ -24,13 +24,20 @@ func (c *Cluster) carryOut(d decision.Decision) {
 	case decision.Warn:
 		c.printDecision("warn %s: %s", d.Pod.Name, d.Why)
 	case decision.MarkFormed:
-		c.change(c.pods[d.Pod.UID], func(spec *ledger.PodSpec) {
-			spec.Member = new(*spec.Member)
-			spec.Member.Formed = true
-		})
+		c.markFormed(d.Pod.UID)
 	case decision.Lookup:
 		c.lookups = append(c.lookups, d)
 		c.answerLookups()
+	}
+}
+
+// markFormed passes over a pod that has gone, as after a Fail in the same step.
+func (c *Cluster) markFormed(uid string) {
+	if p := c.pods[uid]; p != nil {
+		c.change(p, func(spec *ledger.PodSpec) {
+			spec.Member = new(*spec.Member)
+			spec.Member.Formed = true
+		})
 	}
 }
 

@@ -32,6 +32,7 @@ type Cluster struct {
 	engine      *core.Engine
 	constraints *placetest.Constraints
 	config      *queue.Config
+	namespace   *queue.Namespace // nil until a script annotates it
 	nodes       map[string]*node.Spec
 	pods        map[string]*pod
 	budgets     map[string]*evict.DisruptionBudget
@@ -109,6 +110,9 @@ func (c *Cluster) configure(config *queue.Config) {
 func (c *Cluster) restart() {
 	c.constraints = placetest.New()
 	c.engine = core.New(c.config, c.constraints)
+	if c.namespace != nil {
+		c.apply(core.NamespaceSet{Namespace: c.namespace})
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.pods)) {
 		c.apply(core.PodSet{Pod: c.pods[name].spec})
 	}

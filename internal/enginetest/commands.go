@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -27,6 +28,7 @@ var commands = map[string]func(*Cluster, *arguments){
 	"hang":         eachPod(func(_ *Cluster, p *pod) { p.bindHangs = true }),
 	"answer":       (*Cluster).answerBinds,
 	"land":         eachPod((*Cluster).land),
+	"namespace":    (*Cluster).setNamespace,
 	"budget":       (*Cluster).setBudget,
 	"refuse":       eachPod(func(_ *Cluster, p *pod) { p.bindFails = true }),
 	"accept":       eachPod(func(_ *Cluster, p *pod) { p.bindFails = false }),
@@ -89,6 +91,11 @@ func (c *Cluster) removeNodes(a *arguments) {
 		c.apply(core.NodeGone{Name: name})
 	}
 	c.constraints.WakeAll()
+}
+
+func (c *Cluster) setNamespace(a *arguments) {
+	c.namespace = &queue.Namespace{Name: namespace, ParentQueue: a.text("parent", "")}
+	c.apply(core.NamespaceSet{Namespace: c.namespace})
 }
 
 func (c *Cluster) setBudget(a *arguments) {

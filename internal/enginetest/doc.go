@@ -28,6 +28,7 @@
 //	end NAME...   the pods end, or are deleted
 //	gang NAME     declares a gang that has no pods, with the settings of a pod that has roles
 //	withdraw NAME undoes that
+//	namespace     annotates the one namespace: parent
 //	budget APP    a disruption budget on an application's pods: allowed
 //	refuse NAME   the pods' binds fail, until: accept NAME
 //	hang NAME     the pods' binds get no answer

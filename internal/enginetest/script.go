@@ -74,13 +74,7 @@ func (c *Cluster) Play(script string) string {
 			continue
 		}
 		last = words[0]
-		do := commands[last]
-		if do == nil {
-			c.t.Fatalf("there is no command %s", last)
-		}
-		args := parseArguments(c.t, words[1:])
-		do(c, args)
-		args.checkAllRead()
+		c.do(words)
 	}
 	if last != "step" {
 		c.settle()
@@ -89,4 +83,15 @@ func (c *Cluster) Play(script string) string {
 		c.t.Fatal(err)
 	}
 	return c.takeOutput()
+}
+
+func (c *Cluster) do(words []string) {
+	c.t.Helper()
+	command := commands[words[0]]
+	if command == nil {
+		c.t.Fatalf("there is no command %s", words[0])
+	}
+	args := parseArguments(c.t, words[1:])
+	command(c, args)
+	args.checkAllRead()
 }

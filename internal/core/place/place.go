@@ -208,4 +208,6 @@ func (p *Placer) Abandon(mark int) {
 }
 
 // Within returns the limits of a gang that has been admitted to some pools, and from which nothing is withheld.
-func Within(verdict queue.Verdict) Limits { return Limits{Pools: verdict.Pools, Partly: verdict.Partly} }
+func Within(verdict queue.Verdict) Limits {
+	return Limits{Pools: verdict.Pools, Partly: verdict.Partly}
+}

@@ -1,4 +1,4 @@
-package core_test
+package place_test
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // confining keeps each pod in the region that is its Ref, and tells the search of it or not.
@@ -34,7 +35,8 @@ func (c *confining) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
 }
 
 func (t confinedTrial) Filter(n *node.Spec) (string, error) {
-	if t.filtered++; n.Name == t.region.Node || slices.Contains(t.region.Values, n.Labels[t.region.Label]) {
+	t.filtered++
+	if n.Name == t.region.Node || slices.Contains(t.region.Values, n.Labels[t.region.Label]) {
 		return "", nil
 	}
 	return "elsewhere", nil
@@ -53,6 +55,10 @@ func (confinedTrial) Reserve(*node.Spec) error       { return nil }
 func (confinedTrial) Undo()                          {}
 func (confinedTrial) Refused()                       {}
 
+func cores(count int64) resource.List {
+	return resource.List{{Name: resource.VCoreName, Value: 1000 * count}}
+}
+
 func TestARegionSavesTimeAndChangesNothing(t *testing.T) {
 	const nodes, pods = 400, 1000
 	regions := []place.Region{
@@ -60,14 +66,16 @@ func TestARegionSavesTimeAndChangesNothing(t *testing.T) {
 	}
 	play := func(c *confining) (fates map[string]string) {
 		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
-		e, now := core.New(&queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}}, c), time.Unix(1e9, 0)
+		e := core.New(&queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}}, c)
+		now := time.Unix(1e9, 0)
 		for i := range nodes {
-			e.Apply(now, core.NodeSet{Node: &node.Spec{Name: fmt.Sprint("node-", i), Labels: map[string]string{"zone": fmt.Sprint(i * 10 / nodes)}, Capacity: size(64, 256)}})
+			e.Apply(now, core.NodeSet{Node: &node.Spec{Name: fmt.Sprint("node-", i), Labels: map[string]string{"zone": fmt.Sprint(i * 10 / nodes)}, Capacity: cores(64)}})
 		}
 		for i := range pods {
-			name, class := fmt.Sprint("pod-", i), ledger.Class{Peers: unique.Make(fmt.Sprint(i % len(regions)))}
+			name := fmt.Sprint("pod-", i)
+			class := ledger.Class{Peers: unique.Make(fmt.Sprint(i % len(regions)))}
 			e.Apply(now, core.PodSet{Pod: &ledger.PodSpec{
-				UID: name, Name: name, Created: int64(i), Request: size(1, 1), Class: class, Submission: ledger.Submission{ID: "job", User: "ann"}, Ref: regions[i%len(regions)],
+				UID: name, Name: name, Created: int64(i), Request: cores(1), Class: class, Submission: ledger.Submission{ID: "job", User: "ann"}, Ref: regions[i%len(regions)],
 			}})
 		}
 		fates = map[string]string{}
@@ -84,8 +92,11 @@ func TestARegionSavesTimeAndChangesNothing(t *testing.T) {
 		}
 		return fates
 	}
-	told, untold := &confining{tells: true}, &confining{}
-	if got, want := play(told), play(untold); len(want) != pods || !reflect.DeepEqual(got, want) {
+	told := &confining{tells: true}
+	untold := &confining{}
+	got := play(told)
+	want := play(untold)
+	if len(want) != pods || !reflect.DeepEqual(got, want) {
 		t.Errorf("with regions the pods' fates are %v, and without them %v", got, want)
 	}
 	if told.filtered > 15*pods || untold.filtered < 100*pods {

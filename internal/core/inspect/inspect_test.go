@@ -1,0 +1,88 @@
+package inspect_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/enginetest"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+func played(t *testing.T, script string) *enginetest.Cluster {
+	t.Helper()
+	c := enginetest.NewCluster(t)
+	c.Configure("nodepools: [{name: fast, selector: {kind: fast}}]\nqueues: [{name: a, pools: {fast: {guaranteed: 100%}}}, {name: b}]")
+	c.Play(script)
+	return c
+}
+
+func namesOf(pods []inspect.Pod) []string {
+	var names []string
+	for _, p := range pods {
+		names = append(names, p.Spec.Name)
+	}
+	return slices.Sorted(slices.Values(names))
+}
+
+func TestACursorSkipsWhatHasGoneAndWhatHasComeSinceItWasMade(t *testing.T) {
+	c := played(t, "pod p queue=a count=4")
+	cursor := c.Engine().Inspect().Pods()
+	var read []inspect.Pod
+	more := cursor.Read(2, func(p inspect.Pod) { read = append(read, p) })
+	if got := namesOf(read); !more || !slices.Equal(got, []string{"p-0", "p-1"}) {
+		t.Fatalf("the first piece is %v, and more is %t", got, more)
+	}
+	c.Play("end p-2\npod new queue=a")
+	if got := namesOf(cursor.All()); !slices.Equal(got, []string{"p-3"}) {
+		t.Errorf("the rest is %v", got)
+	}
+}
+
+func TestACopyDoesNotFollowTheEngine(t *testing.T) {
+	c := played(t, "node n\nnode f vcore=2 labels=kind:fast\npod job queue=a count=3")
+	app := c.Engine().Inspect().Application("ns", "job")
+	leaf := c.Engine().Inspect().Tree().Lookup("root.a")
+	c.Play("end *")
+	if got := fmt.Sprint(app.Used, app.UsedIn, leaf.Used, leaf.In("fast").Used); got != "vcore=3 [vcore=1 vcore=2] vcore=3 vcore=2" {
+		t.Errorf("the copies have %s", got)
+	}
+}
+
+func TestAnEndedApplicationHasNoPodsOfItsSuccessor(t *testing.T) {
+	c := played(t, "pod first app=job queue=a")
+	inspector := c.Engine().Inspect()
+	ended := inspector.Application("ns", "job")
+	c.Play("end first\nwait 1m\npod second app=job queue=a")
+	if got := namesOf(inspector.PodsOf(ended).All()); got != nil {
+		t.Errorf("the ended one has %v", got)
+	}
+	if got := namesOf(inspector.PodsOf(inspector.Application("ns", "job")).All()); !slices.Equal(got, []string{"second"}) {
+		t.Errorf("its successor has %v", got)
+	}
+}
+
+func TestAMissSaysWhatANodeLacks(t *testing.T) {
+	c := played(t, "node busy vcore=4\nnode idle vcore=4\nnode small\npod p queue=b vcore=2 on=busy")
+	var got []string
+	for _, miss := range c.Engine().Inspect().Misses(resource.ListOf(map[string]int64{"vcore": 4000})).All() {
+		got = append(got, fmt.Sprintf("%s lacks [%s], %v, too small: %t", miss.Node, miss.Lacks, miss.Distance, miss.TooSmall))
+	}
+	want := []string{"busy lacks [vcore=2], 0.5, too small: false", "idle lacks [], 0, too small: false", "small lacks [vcore=3], 0.75, too small: true"}
+	if !slices.Equal(got, want) {
+		t.Errorf("the misses are %q", got)
+	}
+}
+
+func TestAQueueIsStarvedWhileItWaitsBelowItsGuarantee(t *testing.T) {
+	c := played(t, "node f labels=kind:fast\npod stranger foreign on=f\npod p queue=a count=2\npod other queue=b")
+	inspector := c.Engine().Inspect()
+	if !inspector.Starved("root.a") || inspector.Starved("root.b") {
+		t.Error("only the queue with a guarantee should be starved")
+	}
+	c.Play("end stranger")
+	if inspector.Starved("root.a") {
+		t.Error("the queue has its guarantee, and is still starved")
+	}
+}
