@@ -61,7 +61,8 @@ func TestIdeals(t *testing.T) {
 	} {
 		c.root.protect()
 		c.root.ideal = c.root.min
-		if c.root.divide(c.balancing); !slices.Equal(c.root.leafIdeals(), c.want) {
+		c.root.divide(c.balancing)
+		if !slices.Equal(c.root.leafIdeals(), c.want) {
 			t.Errorf("%s: the ideals are %v, want %v", name, c.root.leafIdeals(), c.want)
 		}
 	}
