@@ -157,13 +157,17 @@ func (c *Cluster) spare(victims []decision.Victim) {
 func (c *Cluster) terminate(victims []decision.Victim) {
 	for _, v := range victims {
 		p := c.pods[v.Pod.UID]
-		if p.evictionFails {
-			continue
+		if !p.evictionFails {
+			c.beginGrace(p)
 		}
-		p.ends = c.now.Add(p.spec.Grace)
-		c.change(p, func(spec *ledger.PodSpec) { spec.Deleted = p.ends.UnixMicro() })
-		if p.stuck {
-			p.ends = time.Time{}
-		}
+	}
+}
+
+// beginGrace shows a pod as terminating.
+func (c *Cluster) beginGrace(p *pod) {
+	p.ends = c.now.Add(p.spec.Grace)
+	c.change(p, func(spec *ledger.PodSpec) { spec.Deleted = p.ends.UnixMicro() })
+	if p.stuck {
+		p.ends = time.Time{}
 	}
 }

@@ -32,8 +32,8 @@ type Cluster struct {
 	engine      *core.Engine
 	constraints *placetest.Constraints
 	config      *queue.Config
-	namespace   *queue.Namespace // nil until a script annotates it
 	nodes       map[string]*node.Spec
+	namespaces  map[string]*queue.Namespace
 	pods        map[string]*pod
 	budgets     map[string]*evict.DisruptionBudget
 	gangs       map[string]*ledger.GangSpec
@@ -72,7 +72,7 @@ func NewCluster(t testing.TB) *Cluster {
 	return &Cluster{
 		t: t, now: epoch, directory: directoryUp,
 		nodes: map[string]*node.Spec{}, pods: map[string]*pod{}, budgets: map[string]*evict.DisruptionBudget{},
-		gangs: map[string]*ledger.GangSpec{}, binds: map[string]decision.Member{},
+		gangs: map[string]*ledger.GangSpec{}, binds: map[string]decision.Member{}, namespaces: map[string]*queue.Namespace{},
 	}
 }
 
@@ -110,14 +110,14 @@ func (c *Cluster) configure(config *queue.Config) {
 func (c *Cluster) restart() {
 	c.constraints = placetest.New()
 	c.engine = core.New(c.config, c.constraints)
-	if c.namespace != nil {
-		c.apply(core.NamespaceSet{Namespace: c.namespace})
-	}
 	for _, name := range slices.Sorted(maps.Keys(c.pods)) {
 		c.apply(core.PodSet{Pod: c.pods[name].spec})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.nodes)) {
 		c.apply(core.NodeSet{Node: c.nodes[name]})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.namespaces)) {
+		c.apply(core.NamespaceSet{Namespace: c.namespaces[name]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.budgets)) {
 		c.apply(core.DisruptionBudgetSet{Budget: c.budgets[name]})

@@ -18,34 +18,38 @@ import (
 const namespace = "ns"
 
 var commands = map[string]func(*Cluster, *arguments){
-	"node":         (*Cluster).setNodes,
-	"remove-node":  (*Cluster).removeNodes,
-	"pod":          (*Cluster).addPods,
-	"end":          eachPod((*Cluster).remove),
-	"gang":         (*Cluster).declareGang,
-	"withdraw":     (*Cluster).withdrawGangs,
-	"directory":    (*Cluster).setDirectory,
-	"hang":         eachPod(func(_ *Cluster, p *pod) { p.bindHangs = true }),
-	"answer":       (*Cluster).answerBinds,
-	"land":         eachPod((*Cluster).land),
-	"namespace":    (*Cluster).setNamespace,
-	"budget":       (*Cluster).setBudget,
-	"refuse":       eachPod(func(_ *Cluster, p *pod) { p.bindFails = true }),
-	"accept":       eachPod(func(_ *Cluster, p *pod) { p.bindFails = false }),
-	"keep":         eachPod(func(_ *Cluster, p *pod) { p.evictionFails = true }),
-	"stick":        eachPod(func(_ *Cluster, p *pod) { p.stuck = true }),
-	"restart":      func(c *Cluster, _ *arguments) { c.restart() },
-	"wait":         func(c *Cluster, a *arguments) { c.wait(a.toDuration(a.name())) },
-	"step":         func(c *Cluster, a *arguments) { c.step(a.toNumber(a.name())) },
-	"why":          whenSettled((*Cluster).printReasons),
-	"holds":        whenSettled((*Cluster).printHolds),
-	"gangs":        whenSettled((*Cluster).printGangs),
-	"demand":       whenSettled((*Cluster).printDemand),
-	"pods":         whenSettled((*Cluster).printPods),
-	"apps":         whenSettled((*Cluster).printApplications),
-	"queues":       whenSettled((*Cluster).printQueues),
-	"nodes":        whenSettled((*Cluster).printNodes),
-	"reservations": whenSettled((*Cluster).printReservations),
+	"node":             (*Cluster).setNodes,
+	"remove-node":      (*Cluster).removeNodes,
+	"pod":              (*Cluster).addPods,
+	"end":              eachPod((*Cluster).remove),
+	"edit":             (*Cluster).editPods,
+	"terminate":        eachPod((*Cluster).beginGrace),
+	"namespace":        (*Cluster).setNamespace,
+	"remove-namespace": (*Cluster).removeNamespaces,
+	"remove-budget":    (*Cluster).removeBudgets,
+	"gang":             (*Cluster).declareGang,
+	"withdraw":         (*Cluster).withdrawGangs,
+	"directory":        (*Cluster).setDirectory,
+	"hang":             eachPod(func(_ *Cluster, p *pod) { p.bindHangs = true }),
+	"answer":           (*Cluster).answerBinds,
+	"land":             eachPod((*Cluster).land),
+	"budget":           (*Cluster).setBudget,
+	"refuse":           eachPod(func(_ *Cluster, p *pod) { p.bindFails = true }),
+	"accept":           eachPod(func(_ *Cluster, p *pod) { p.bindFails = false }),
+	"keep":             eachPod(func(_ *Cluster, p *pod) { p.evictionFails = true }),
+	"stick":            eachPod(func(_ *Cluster, p *pod) { p.stuck = true }),
+	"restart":          func(c *Cluster, _ *arguments) { c.restart() },
+	"wait":             func(c *Cluster, a *arguments) { c.wait(a.toDuration(a.name())) },
+	"step":             func(c *Cluster, a *arguments) { c.step(a.toNumber(a.name())) },
+	"why":              whenSettled((*Cluster).printReasons),
+	"holds":            whenSettled((*Cluster).printHolds),
+	"gangs":            whenSettled((*Cluster).printGangs),
+	"demand":           whenSettled((*Cluster).printDemand),
+	"pods":             whenSettled((*Cluster).printPods),
+	"apps":             whenSettled((*Cluster).printApplications),
+	"queues":           whenSettled((*Cluster).printQueues),
+	"nodes":            whenSettled((*Cluster).printNodes),
+	"reservations":     whenSettled((*Cluster).printReservations),
 }
 
 func eachPod(do func(*Cluster, *pod)) func(*Cluster, *arguments) {
@@ -63,15 +67,21 @@ func whenSettled(do func(*Cluster)) func(*Cluster, *arguments) {
 	}
 }
 
-func amounts(vcore, gpu int) resource.List {
-	all := map[string]int64{resource.VCoreName: 1000 * int64(vcore), "gpu": int64(gpu)}
+func readAmounts(a *arguments) resource.List {
+	return amounts(a.number("vcore", 1), a.number("gpu", 0), a.number("pods", 0))
+}
+
+func cores(count int) resource.List { return amounts(count, 0, 0) }
+
+func amounts(vcore, gpu, pods int) resource.List {
+	all := map[string]int64{resource.VCoreName: 1000 * int64(vcore), "gpu": int64(gpu), resource.PodsName: int64(pods)}
 	maps.DeleteFunc(all, func(_ string, value int64) bool { return value == 0 })
 	return resource.ListOf(all)
 }
 
 func (c *Cluster) setNodes(a *arguments) {
 	names := a.numbered(a.name())
-	capacity := amounts(a.number("vcore", 1), a.number("gpu", 0))
+	capacity := readAmounts(a)
 	labels := map[string]string{}
 	for _, label := range a.list("labels") {
 		key, value, _ := strings.Cut(label, ":")
@@ -93,11 +103,6 @@ func (c *Cluster) removeNodes(a *arguments) {
 	c.constraints.WakeAll()
 }
 
-func (c *Cluster) setNamespace(a *arguments) {
-	c.namespace = &queue.Namespace{Name: namespace, ParentQueue: a.text("parent", "")}
-	c.apply(core.NamespaceSet{Namespace: c.namespace})
-}
-
 func (c *Cluster) setBudget(a *arguments) {
 	app := a.name()
 	c.budgets[app] = &evict.DisruptionBudget{
@@ -105,6 +110,49 @@ func (c *Cluster) setBudget(a *arguments) {
 		Covers: func(spec *ledger.PodSpec) bool { return spec.Submission.ID == app },
 	}
 	c.apply(core.DisruptionBudgetSet{Budget: c.budgets[app]})
+}
+
+func (c *Cluster) removeBudgets(a *arguments) {
+	for _, app := range a.matching(slices.Sorted(maps.Keys(c.budgets))) {
+		delete(c.budgets, app)
+		c.apply(core.DisruptionBudgetGone{Namespace: namespace, Name: app})
+	}
+}
+
+func (c *Cluster) setNamespace(a *arguments) {
+	annotated := &queue.Namespace{Name: a.name(), ParentQueue: a.text("parent", ""), MaxApplications: int64(a.number("max-apps", 0))}
+	if most := a.number("max-vcore", 0); most > 0 {
+		annotated.Max.ByName = map[string]queue.Share{resource.VCoreName: {Amount: 1000 * int64(most)}}
+	}
+	c.namespaces[annotated.Name] = annotated
+	c.apply(core.NamespaceSet{Namespace: annotated})
+}
+
+func (c *Cluster) removeNamespaces(a *arguments) {
+	for _, name := range a.matching(slices.Sorted(maps.Keys(c.namespaces))) {
+		delete(c.namespaces, name)
+		c.apply(core.NamespaceGone{Name: name})
+	}
+}
+
+// editPods changes only what the command gives.
+func (c *Cluster) editPods(a *arguments) {
+	leaf := a.text("queue", "")
+	vcore := a.number("vcore", 0)
+	mended := a.flag("mended")
+	for _, name := range a.matching(slices.Sorted(maps.Keys(c.pods))) {
+		c.change(c.pods[name], func(spec *ledger.PodSpec) {
+			if leaf != "" {
+				spec.Submission.Queue = "root." + leaf
+			}
+			if vcore > 0 {
+				spec.Request = cores(vcore)
+			}
+			if mended {
+				spec.Problem = ""
+			}
+		})
+	}
 }
 
 // declareGang reads the settings that a pod which declares a gang would have.
@@ -146,9 +194,9 @@ func (c *Cluster) addPods(a *arguments) {
 
 func readPod(name string, a *arguments) *ledger.PodSpec {
 	spec := &ledger.PodSpec{
-		Namespace:     namespace,
+		Namespace:     a.text("namespace", namespace),
 		Submission:    ledger.Submission{ID: a.text("app", name), User: a.text("user", "ann"), Groups: a.list("groups")},
-		Request:       amounts(a.number("vcore", 1), a.number("gpu", 0)),
+		Request:       readAmounts(a),
 		Priority:      int32(a.number("priority", 0)), //nolint:gosec // Scripts have small ones.
 		Grace:         a.duration("grace"),
 		MaxRuntime:    a.duration("max-runtime"),
@@ -160,6 +208,9 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		NeverPreempts: a.flag("never-preempts"),
 		Node:          a.text("on", ""),
 		Class:         ledger.Class{Pinned: a.text("only", "")},
+	}
+	if a.flag("invalid") {
+		spec.Problem = "it has a bad annotation"
 	}
 	if leaf := a.text("queue", ""); leaf != "" {
 		spec.Submission.Queue = "root." + leaf
@@ -186,10 +237,13 @@ func readDeclaration(spec *ledger.PodSpec, a *arguments) *ledger.Declaration {
 	if size := a.number("gang-size", 0); size > 0 {
 		declared.Roles = []ledger.Role{{Min: size}}
 		declared.Indivisible = true
+		if total := a.number("total", 0); total > 0 {
+			declared.Total = cores(total)
+		}
 	}
 	for _, role := range a.list("roles") {
 		parts := strings.Split(role, ":")
-		template := &ledger.PodSpec{Request: amounts(a.toNumber(parts[2]), 0), Class: spec.Class, Selector: spec.Selector}
+		template := &ledger.PodSpec{Request: cores(a.toNumber(parts[2])), Class: spec.Class, Selector: spec.Selector}
 		declared.Roles = append(declared.Roles, ledger.Role{Name: parts[0], Min: a.toNumber(parts[1]), Template: template})
 	}
 	if declared.Roles == nil {

@@ -22,14 +22,18 @@
 //
 // A name may be a pattern of [path.Match] where it stands for things that exist.
 //
-//	node NAME     adds or changes a node: count, vcore, gpu, labels=KEY:VALUE,..., cordoned
+//	node NAME     adds or changes a node: count, vcore, gpu, pods, labels=KEY:VALUE,..., cordoned
 //	remove-node NAME
 //	pod NAME      adds a pod; see below
 //	end NAME...   the pods end, or are deleted
+//	terminate NAME  the running pods are deleted, and go at the end of their grace period
+//	edit NAME     changes pods: queue, vcore (which is then all that they ask for), mended
+//	namespace NAME  annotates a namespace: parent, max-vcore, max-apps
+//	remove-namespace NAME
 //	gang NAME     declares a gang that has no pods, with the settings of a pod that has roles
 //	withdraw NAME undoes that
-//	namespace     annotates the one namespace: parent
 //	budget APP    a disruption budget on an application's pods: allowed
+//	remove-budget APP
 //	refuse NAME   the pods' binds fail, until: accept NAME
 //	hang NAME     the pods' binds get no answer
 //	answer NAME   answers the pods' last binds, even if that is late or a repeat: refused
@@ -50,16 +54,20 @@
 //	nodes         prints what is on each node
 //	reservations  prints the room that is promised
 //
-// A pod has one vcore, and is in the application of its name, unless it says otherwise:
+// A pod has one vcore, and is in the namespace ns and the application of its name, unless it says otherwise:
 //
-//	count, queue, app, user, groups, vcore, gpu, priority
+//	count, namespace, queue, app, user, groups, vcore, gpu, pods, priority
 //	runs, grace, max-runtime       times; a pod with no runs never ends by itself
 //	enforced, driver, daemon, foreign, opted-out, never-preempts
+//	invalid                        it cannot be scheduled, until it is mended
 //	on=NODE                        it is bound already
 //	only=NODE, selector=KEY:VALUE  the nodes that it may use; with ? after the value, that it prefers
 //	apart=GROUP                    pods of one group do not share a node
-//	gang-size=N                    a gang that goes whole
+//	gang-size=N                    a gang that goes whole; total=VCORE is what its members ask for together
 //	roles=NAME:MIN:VCORE,...       a gang with task groups; role=NAME is the pod's own
 //	timeout, hard                  what ends a gang's start
 //	require=LABEL, prefer=LABEL    the labels in which a gang's nodes agree
+//
+// In a cluster every pod also asks for 1 of the resource pods. Scripts leave that out, to keep
+// their output short. The drivers' share and a gang's total count on it, so their scripts give it.
 package enginetest
