@@ -86,3 +86,50 @@ func TestAQueueIsStarvedWhileItWaitsBelowItsGuarantee(t *testing.T) {
 		t.Error("the queue has its guarantee, and is still starved")
 	}
 }
+
+func TestEachSelectionHasItsOwnPods(t *testing.T) {
+	i := played(t, `
+		node n vcore=2
+		pod running queue=a on=n
+		pod stranger foreign on=n
+		pod waiting queue=b
+		pod unreadable queue=a invalid
+		pod neighbour queue=a namespace=other`).Engine().Inspect()
+	for name, c := range map[string]struct {
+		cursor *inspect.Cursor[inspect.Pod]
+		want   []string
+	}{
+		"on a node":          {i.PodsOn("n"), []string{"running", "stranger"}},
+		"on no known node":   {i.PodsOn("missing"), nil},
+		"in a namespace":     {i.PodsInNamespace("ns"), []string{"running", "unreadable", "waiting"}},
+		"in a leaf":          {i.PodsInLeaf("root.a"), []string{"neighbour", "running"}},
+		"in no queue at all": {i.PodsInLeaf("root.missing"), nil},
+	} {
+		if got := namesOf(c.cursor.All()); !slices.Equal(got, c.want) {
+			t.Errorf("%s are %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestARefusalIsWhatNoRoomWouldCure(t *testing.T) {
+	i := played(t, `
+		node full labels=disk:ssd
+		node slow
+		node closed labels=disk:ssd,kind:fast
+		pod filler queue=a on=full
+		pod p queue=b selector=disk:ssd`).Engine().Inspect()
+	for _, c := range []struct {
+		pod, node, cause string
+		known            bool
+	}{
+		{"p", "full", "", true},
+		{"p", "slow", "not selected", true},
+		{"p", "closed", "in a pool that is closed to the queue", true},
+		{"p", "missing", "", false},
+		{"filler", "slow", "", false},
+	} {
+		if cause, known := i.Refusal(c.pod, c.node); cause != c.cause || known != c.known {
+			t.Errorf("%s on %s: got %q and %t, want %q and %t", c.pod, c.node, cause, known, c.cause, c.known)
+		}
+	}
+}
