@@ -124,7 +124,7 @@ func (c *course) enterEviction(evict *decision.Evict) {
 		c.t.Fatal("the evictions do not stop")
 	}
 	for _, v := range evict.Victims {
-		c.Apply(c.now, PodGone{v.Pod.UID})
+		c.Apply(c.now, PodGone{UID: v.Pod.UID})
 		c.create(c.jobs[v.Pod.UID], v.Pod.Request)
 	}
 }
@@ -150,7 +150,7 @@ func (c *course) run(d time.Duration) {
 		c.now = next
 		c.ends = slices.DeleteFunc(c.ends, func(j *job) bool {
 			for i := 0; !j.until.After(c.now) && i < len(j.uids); i++ {
-				c.Apply(c.now, PodGone{j.uids[i]})
+				c.Apply(c.now, PodGone{UID: j.uids[i]})
 			}
 			return !j.until.After(c.now)
 		})

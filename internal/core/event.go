@@ -34,7 +34,11 @@ func (e *Engine) setPod(spec *ledger.PodSpec) {
 }
 
 // PodGone says that a pod has finished or was deleted.
-type PodGone struct{ UID string }
+type PodGone struct {
+	UID string
+	// Succeeded is set for a pod that has done its work. It is not for one that was told to stop, however that exits.
+	Succeeded bool
+}
 
 func (v PodGone) apply(e *Engine) {
 	if p := e.ledger.Pod(v.UID); p != nil && !p.Spec().StandIn {

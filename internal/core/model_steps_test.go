@@ -408,7 +408,7 @@ func (m *model) changePod() {
 
 func (m *model) remove(p *modelPod) {
 	m.pods = slices.DeleteFunc(m.pods, func(other *modelPod) bool { return other == p })
-	m.apply(PodGone{p.spec.UID})
+	m.apply(PodGone{UID: p.spec.UID})
 }
 
 func (m *model) endPod() {

@@ -173,10 +173,10 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 		if all := e.Inspect().Reservations(); len(all) == 0 || all[0].Queue != why.Queue {
 			t.Fatalf("%s is told %q, and there is no such reservation", pod.Name, why)
 		}
-		l.apply(PodGone{e.Inspect().Reservations()[0].First.UID})
+		l.apply(PodGone{UID: e.Inspect().Reservations()[0].First.UID})
 	case reason.Preempting:
 		for _, uid := range l.victims {
-			l.apply(PodGone{uid})
+			l.apply(PodGone{UID: uid})
 		}
 	case reason.InvalidPod, reason.InvalidGang:
 		pod.Problem, pod.Member = "", nil

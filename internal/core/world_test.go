@@ -150,7 +150,7 @@ func (w *world) changePod(t *rapid.T) {
 func (w *world) endPod(t *rapid.T) {
 	uid := w.somePod(t).UID
 	delete(w.pods, uid)
-	w.apply(PodGone{uid})
+	w.apply(PodGone{UID: uid})
 }
 
 func (w *world) answerBind(t *rapid.T) {

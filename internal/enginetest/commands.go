@@ -180,6 +180,12 @@ func (c *Cluster) addPods(a *arguments) {
 	name := a.name()
 	like := readPod(name, a)
 	runs := a.duration("runs")
+	if age := a.duration("workload-age"); age > 0 {
+		like.Submitted = c.now.Add(-age).UnixMicro()
+	}
+	if left := a.duration("deadline"); left > 0 {
+		like.Deadline = c.now.Add(left).UnixMicro()
+	}
 	for _, name := range a.numbered(name) {
 		spec := *like
 		spec.UID = name

@@ -58,6 +58,7 @@
 //
 //	count, namespace, queue, app, user, groups, vcore, gpu, pods, priority
 //	runs, grace, max-runtime       times; a pod with no runs never ends by itself
+//	workload-age, deadline         how long ago its workload was created, and how soon that ends
 //	enforced, driver, daemon, foreign, opted-out, never-preempts
 //	invalid                        it cannot be scheduled, until it is mended
 //	on=NODE                        it is bound already

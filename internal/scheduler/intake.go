@@ -16,6 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/kube/write"
 )
 
@@ -157,7 +158,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 
 func (l *loop) removePod(pod *v1.Pod) {
 	l.cluster.forgetEarly(pod)
-	l.apply(core.PodGone{UID: string(pod.UID)})
+	l.apply(core.PodGone{UID: string(pod.UID), Succeeded: workload.Succeeded(pod)})
 	l.constraints.RemovePod(pod.UID)
 	l.marker.Drop(string(pod.UID))
 	l.evictor.Drop(string(pod.UID))

@@ -41,6 +41,8 @@ type life struct {
 	listed bool // for Admit
 	// firstGone is set when the pod that defined it has gone before it had a queue.
 	firstGone bool
+	// since is the time from which its lifetime is counted; 0 until it is.
+	since int64
 	// end closes it after its last pod, deadline ends its lifetime, and retry looks up its groups again.
 	end, deadline, retry *timer.Timer
 }
@@ -93,6 +95,9 @@ func (s *Applications) Described(p *ledger.Pod) {
 		s.define(app, spec)
 	case app.Seat() == nil && p.State().Placed():
 		s.list(app)
+	}
+	if since := s.lives[app].since; app.Seat() != nil && since > app.Submitted() {
+		s.watchLifetime(app) // It is older than was known.
 	}
 }
 

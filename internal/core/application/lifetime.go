@@ -11,6 +11,7 @@ import (
 func (s *Applications) watchLifetime(app *ledger.Application) {
 	life, leaf := s.lives[app], app.Seat().Leaf
 	life.deadline.Stop()
+	life.since = app.Submitted()
 	lifetime := leaf.Settings().MaxLifetime
 	end := time.UnixMicro(app.Submitted()).Add(lifetime)
 	expire := func() {

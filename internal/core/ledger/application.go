@@ -51,7 +51,7 @@ func (a *Application) Serial() uint64 { return a.serial }
 // First is the pod that defines the application, as it was then.
 func (a *Application) First() *PodSpec { return a.first }
 
-// Submitted is when its oldest pod was created.
+// Submitted is when the oldest of its pods and their workloads was created.
 func (a *Application) Submitted() int64 { return a.submitted }
 
 // Groups are its user's. They are nil until they are known.
@@ -105,7 +105,7 @@ func (l *Ledger) Open(first *PodSpec) *Application {
 		name:      first.Namespace + "/" + first.Submission.ID,
 		serial:    l.opened,
 		first:     first,
-		submitted: first.Created,
+		submitted: first.since(),
 	}
 	l.byName[a.key] = a
 	l.applications.Add(a, indexOfApplication)

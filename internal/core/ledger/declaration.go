@@ -23,6 +23,13 @@ type Membership struct {
 	Problem string
 	// Formed is set on a pod that bears the mark of a MarkFormed decision.
 	Formed bool
+	// Owed is how many completions are still owed, in a gang by size whose pods belong
+	// to one Job that counts them. It is 0 if that is not known.
+	Owed int
+	// Most is the most pods that the workload runs at once; 0 if that is not known.
+	Most int
+	// Over says that the workload has ended, is suspended or is deleted.
+	Over bool
 }
 
 // Declaration is a gang as any of its forms describes it. Members must agree on

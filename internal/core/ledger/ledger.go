@@ -191,7 +191,7 @@ func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 	to.Seat = nil
 	if app != nil {
 		to.Seat = app.seat
-		app.submitted = min(app.submitted, spec.Created)
+		app.submitted = min(app.submitted, spec.since())
 	}
 	if from.Size == nil || !slices.Equal(from.Spec.Request, spec.Request) {
 		to.Size = l.sizeOf(spec.Request)

@@ -13,8 +13,10 @@ import (
 // PodSpec is a pod as the cluster describes it. It is not changed once given.
 // Its times are in microseconds since 1970.
 type PodSpec struct {
-	Created  int64 // it never changes
-	Priority int32
+	Created int64 // it never changes
+	// Submitted is when the pod's workload was created; 0 if that is not known.
+	Submitted int64
+	Priority  int32
 
 	Driver        bool
 	Daemon        bool
@@ -31,7 +33,10 @@ type PodSpec struct {
 	// MaxRuntime is the longest that the pod runs, with the time that it takes to
 	// stop; 0 if that is not known.
 	MaxRuntime time.Duration
-	Class      Class
+	// Deadline is the time by which the pod will have gone, however late it began; 0 if there
+	// is none. It comes with a MaxRuntime, which alone counts while the pod waits.
+	Deadline int64
+	Class    Class
 	// Member is nil for a pod that is in no gang.
 	Member *Membership
 
@@ -59,6 +64,9 @@ type PodSpec struct {
 	// Ref is the caller's own object, for its constraints and its writers.
 	Ref any
 }
+
+// since is the earlier of the creation of the pod and that of its workload.
+func (s *PodSpec) since() int64 { return min(s.Created, cmp.Or(s.Submitted, s.Created)) }
 
 // CompareAge is negative if s is older than other. The order is total.
 func (s *PodSpec) CompareAge(other *PodSpec) int {

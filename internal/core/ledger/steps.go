@@ -98,6 +98,7 @@ func (l *Ledger) time(p *Pod, to *Standing) {
 		to.End = l.now + spec.Grace.Microseconds()
 	case spec.MaxRuntime > 0:
 		to.End = cmp.Or(spec.Began, p.since) + spec.MaxRuntime.Microseconds()
+		to.End = min(to.End, cmp.Or(spec.Deadline, to.End))
 	default:
 		to.End = 0
 	}

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 )
 
 // podInformer is client-go's reflector, feeding a cache and the sink directly. A
@@ -35,7 +37,8 @@ var errNoHandlers = errors.New("the informer of pods calls no handlers; changes 
 
 func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
 	source := cache.NewFilteredListWatchFromClient(client, "pods", metav1.NamespaceAll, func(options *metav1.ListOptions) {
-		options.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
+		// A pod that leaves a selector is reported as it was before, so a success must not leave it.
+		options.FieldSelector = "status.phase!=Failed"
 		// Version 0 would let a lagging API server hide the last leader's binds.
 		if !options.Watch && options.ResourceVersion == "0" {
 			options.ResourceVersion = ""
@@ -97,7 +100,7 @@ func (p *podInformer) SetWatchErrorHandlerWithContext(cache.WatchErrorHandlerWit
 	return p.refuseHandler()
 }
 
-// podStore is written by the reflector alone.
+// podStore is written by the reflector alone. A pod that succeeds reaches the sink as deleted, in that last state.
 type podStore struct {
 	cache.Indexer
 	sink   func(Change)
@@ -110,22 +113,44 @@ func (s *podStore) Done() <-chan struct{} { return s.listed }
 
 func (s *podStore) Add(pod any) error { return s.Update(pod) }
 
+// isSpent reports that nothing is left to do about a pod, so that it need not be kept.
+func isSpent(object any) bool {
+	pod := object.(*v1.Pod)
+	return pod.Status.Phase == v1.PodSucceeded && !workload.Untracked(pod)
+}
+
 func (s *podStore) Update(pod any) error {
+	if isSpent(pod) {
+		return s.Delete(pod)
+	}
 	err := s.Indexer.Update(pod)
 	s.sink(Change{New: pod})
 	return err
 }
 
 func (s *podStore) Delete(pod any) error {
+	if _, kept, err := s.Get(pod); !kept {
+		return err
+	}
 	s.sink(Change{Old: pod})
 	return s.Indexer.Delete(pod)
 }
 
 // Replace takes in a whole list, and with it the deletions that the watch has missed.
-func (s *podStore) Replace(pods []any, version string) error {
+func (s *podStore) Replace(listed []any, version string) error {
 	known := map[cache.ObjectName]any{}
 	for _, old := range s.List() {
 		known[cache.MetaObjectToName(old.(*v1.Pod))] = old
+	}
+	pods := make([]any, 0, len(listed))
+	for _, object := range listed {
+		pod := object.(*v1.Pod)
+		name := cache.MetaObjectToName(pod)
+		if !isSpent(pod) {
+			pods = append(pods, pod)
+		} else if old, ok := known[name].(*v1.Pod); ok && old.UID == pod.UID {
+			known[name] = pod
+		}
 	}
 	if err := s.Indexer.Replace(pods, version); err != nil {
 		return err
