@@ -19,7 +19,7 @@ const kubernetesVersion = "v1.37.2"
 // stagingModule finds the modules that Kubernetes keeps in its own tree, and publishes under v0 versions.
 var stagingModule = regexp.MustCompile(`(?m)^\s*(k8s\.io/\S+) => \./staging/`)
 
-// controlPlane returns a folder with etcd and kube-apiserver.
+// controlPlane returns a folder with etcd, kube-apiserver and kube-controller-manager.
 var controlPlane = sync.OnceValues(func() (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		return filepath.Abs(dir)
@@ -28,11 +28,11 @@ var controlPlane = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "allot", "kubernetes-"+kubernetesVersion)
+	dir := filepath.Join(cache, "allot", "control-plane-"+kubernetesVersion)
 	if exists(dir) {
 		return dir, nil
 	}
-	fmt.Fprintf(os.Stderr, "Building etcd and kube-apiserver into %s. This takes minutes, once.\n", dir)
+	fmt.Fprintf(os.Stderr, "Building etcd, kube-apiserver and kube-controller-manager into %s. This takes minutes, once.\n", dir)
 	return dir, buildControlPlane(dir)
 })
 
@@ -52,7 +52,11 @@ func buildControlPlane(dir string) error {
 	parts := strings.Split(strings.TrimPrefix(kubernetesVersion, "v"), ".")
 	stamp := fmt.Sprintf("-ldflags=-s -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s",
 		"k8s.io/component-base/version", kubernetesVersion, parts[0], parts[1])
-	for _, program := range [][2]string{{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver"}, {"etcd", "go.etcd.io/etcd/server/v3"}} {
+	for _, program := range [][2]string{
+		{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver"},
+		{"kube-controller-manager", "k8s.io/kubernetes/cmd/kube-controller-manager"},
+		{"etcd", "go.etcd.io/etcd/server/v3"},
+	} {
 		if _, err := runGo(module, "build", "-mod=mod", "-buildvcs=false", stamp, "-o", filepath.Join("bin", program[0]), program[1]); err != nil {
 			return err
 		}

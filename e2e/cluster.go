@@ -65,12 +65,13 @@ type Cluster struct {
 	t               testing.TB
 	programs, dir   string
 	etcdURL, port   string
+	serverFlags     []string
 	etcd, apiServer *Process
 	logged          sync.Map
 }
 
-// StartCluster returns a fresh cluster that is ready, and ends with the test.
-func StartCluster(t testing.TB) *Cluster {
+// StartCluster returns a fresh cluster that is ready, and ends with the test. The flags are added to the API server's.
+func StartCluster(t testing.TB, serverFlags ...string) *Cluster {
 	t.Helper()
 	programs, err := controlPlane()
 	if err != nil {
@@ -80,7 +81,7 @@ func StartCluster(t testing.TB) *Cluster {
 	defer func() { <-starting }()
 	// Another program may take a free port before our server does, which then ends.
 	for attempts := 3; ; attempts-- {
-		c := &Cluster{t: t, programs: programs, dir: t.TempDir()}
+		c := &Cluster{t: t, programs: programs, dir: t.TempDir(), serverFlags: serverFlags}
 		t.Cleanup(c.stop)
 		err := c.start()
 		if err == nil {
@@ -149,14 +150,16 @@ func (c *Cluster) configure() error {
 
 // StartAPIServer starts the API server again after [Cluster.KillAPIServer], and waits until it is ready.
 func (c *Cluster) StartAPIServer() (err error) {
-	c.apiServer, err = c.startServer("kube-apiserver",
-		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+c.port, "--etcd-servers="+c.etcdURL,
+	flags := []string{
+		"--bind-address=" + loopback, "--advertise-address=" + loopback, "--secure-port=" + c.port, "--etcd-servers=" + c.etcdURL,
 		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 		"--service-account-issuer=e2e", "--service-account-key-file=signing.key", "--service-account-signing-key-file=signing.key",
 		"--service-cluster-ip-range=127.1.0.0/24", "--endpoint-reconciler-type=none",
-		"--audit-policy-file=audit.yaml", "--audit-log-path="+c.logPath("audit"),
+		"--audit-policy-file=audit.yaml", "--audit-log-path=" + c.logPath("audit"),
 		// These two wait for controllers: one for service accounts, and one to lift the taint of a new node.
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+	}
+	c.apiServer, err = c.startServer("kube-apiserver", append(flags, c.serverFlags...)...)
 	if err != nil {
 		return err
 	}
@@ -211,9 +214,20 @@ func (c *Cluster) Start(program string, args ...string) (*Process, error) {
 	return p, nil
 }
 
+// RunControllers runs kube-controller-manager until the context ends. The controllers that judge nodes stay off, since no node has a machine.
+func (c *Cluster) RunControllers(ctx context.Context) error {
+	p, err := c.Start(filepath.Join(c.programs, "kube-controller-manager"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0",
+		"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500", "--controllers=job,cronjob,deployment,replicaset,statefulset,garbagecollector")
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, p.Kill)()
+	return p.Wait()
+}
+
 // Stage lets a scenario play on this cluster, with a program as its scheduler.
 func (c *Cluster) Stage(program string, args ...string) scenario.Stage {
-	return scenario.Stage{Config: c.Config, Scheduler: scenario.SchedulerFunc(func(ctx context.Context) error {
+	return scenario.Stage{Config: c.Config, Controllers: c.RunControllers, Scheduler: scenario.SchedulerFunc(func(ctx context.Context) error {
 		p, err := c.Start(program, args...)
 		if err != nil {
 			return err

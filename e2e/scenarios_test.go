@@ -30,7 +30,8 @@ func TestScenarios(t *testing.T) {
 	for _, s := range all {
 		playing.Go(func() error {
 			t.Run(s.Name, func(t *testing.T) {
-				s.Test(t, StartCluster(t).installedStage(t, allot))
+				flags := slices.Concat(s.ServerFlags, []string{"--feature-gates=" + s.FeatureGates})
+				s.Test(t, StartCluster(t, flags...).installedStage(t, allot))
 			})
 			return nil
 		})

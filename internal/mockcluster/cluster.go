@@ -49,6 +49,8 @@ type Options struct {
 	Without []string
 	// NoWatchList refuses to stream initial events, so that informers fall back to list and watch.
 	NoWatchList bool
+	// TolerateExtendedResources turns on the admission plugin ExtendedResourceToleration.
+	TolerateExtendedResources bool
 	// History is how many changes of each resource a watch can resume across. Zero means 1,000.
 	History int
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	admissionv1beta1 "k8s.io/api/admissionregistration/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -22,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 	batchdefaults "k8s.io/kubernetes/pkg/apis/batch/v1"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
 	resourcedefaults "k8s.io/kubernetes/pkg/apis/resource/v1"
@@ -70,6 +72,9 @@ var builtinKinds = []struct {
 	{&v1.PersistentVolumeClaim{}, "persistentvolumeclaims", namespaced | hasStatus},
 	{&admissionv1.ValidatingAdmissionPolicy{}, "validatingadmissionpolicies", hasStatus | generations | conditional},
 	{&admissionv1.ValidatingAdmissionPolicyBinding{}, "validatingadmissionpolicybindings", generations | conditional},
+	{&admissionv1beta1.MutatingAdmissionPolicy{}, "mutatingadmissionpolicies", generations | conditional},
+	{&admissionv1beta1.MutatingAdmissionPolicyBinding{}, "mutatingadmissionpolicybindings", generations | conditional},
+	{&appsv1.Deployment{}, "deployments", namespaced | hasStatus | generations},
 	{&appsv1.ReplicaSet{}, "replicasets", namespaced | hasStatus | generations},
 	{&appsv1.StatefulSet{}, "statefulsets", namespaced | hasStatus | generations},
 	{&batchv1.Job{}, "jobs", namespaced | hasStatus | generations},
@@ -94,7 +99,7 @@ var builtinKinds = []struct {
 // defaults has the API server's own defaulting functions.
 var defaults = sync.OnceValue(func() *runtime.Scheme {
 	s := runtime.NewScheme()
-	utilruntime.Must(errors.Join(corev1.RegisterDefaults(s), batchdefaults.RegisterDefaults(s),
+	utilruntime.Must(errors.Join(corev1.RegisterDefaults(s), appsdefaults.RegisterDefaults(s), batchdefaults.RegisterDefaults(s),
 		resourcedefaults.RegisterDefaults(s), schedulingdefaults.RegisterDefaults(s), storagedefaults.RegisterDefaults(s)))
 	return s
 })

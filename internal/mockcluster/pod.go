@@ -38,6 +38,12 @@ func (w write) admitPod(pod *v1.Pod) error {
 		return apierrors.NewForbidden(w.kind.gr(), pod.Name, err)
 	}
 	tolerateOutages(pod)
+	if w.options.TolerateExtendedResources {
+		tolerateExtendedResources(pod)
+	}
+	if err := w.mutate(pod); err != nil {
+		return err
+	}
 	mergeLabelKeys(pod)
 	if topology := w.topologyOf(pod.Spec.NodeName); topology != nil {
 		if pod.Labels == nil {

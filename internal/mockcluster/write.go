@@ -9,6 +9,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -89,7 +90,9 @@ func (w write) initialize(object Object) {
 		object.SetGeneration(1)
 	}
 	defaults().Default(object)
-	switch object.(type) {
+	switch object := object.(type) {
+	case *batchv1.Job:
+		generateSelector(object)
 	case *v1.PersistentVolume:
 		addFinalizer(object, "kubernetes.io/pv-protection")
 	case *v1.PersistentVolumeClaim:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -79,34 +80,40 @@ func (p *player) delete(ctx context.Context, deletion *Deletion) error {
 
 func (p *player) finishNamed(ctx context.Context, names []string) error {
 	for _, name := range names {
-		if err := p.finish(ctx, metav1.NamespaceDefault, name); err != nil {
+		if err := p.endPod(ctx, metav1.NamespaceDefault, name, string(v1.PodSucceeded)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *player) finishSet(ctx context.Context, set string) error {
+func (p *player) end(ctx context.Context, ending *Ending) error {
 	if err := p.catchUp(ctx); err != nil {
 		return err
 	}
-	pods := p.snapshot().podsOf(set, isBound)
-	if len(pods) == 0 {
-		return fmt.Errorf("no pod of %s is bound", set)
+	pods := p.snapshot().podsOf(ending.Set, isBound)
+	switch {
+	case len(pods) == 0:
+		return fmt.Errorf("no pod of %s is bound", ending.Set)
+	case ending.Count < 0 || ending.Count > len(pods):
+		return fmt.Errorf("%s has %d bound pods, so %d cannot end", ending.Set, len(pods), ending.Count)
 	}
-	for _, pod := range pods {
-		if err := p.finish(ctx, pod.Namespace, pod.Name); err != nil {
+	for _, pod := range pods[:cmp.Or(ending.Count, len(pods))] {
+		if err := p.endPod(ctx, pod.Namespace, pod.Name, ending.As); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *player) finish(ctx context.Context, namespace, name string) error {
+func (p *player) endPod(ctx context.Context, namespace, name, as string) error {
+	if as == asEvicted {
+		return p.client.CoreV1().Pods(namespace).EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
 	return p.patch(ctx, &Patch{
 		Target:      Target{Kind: "Pod", Namespace: namespace, Name: name},
 		Subresource: "status",
-		Body:        []byte(`{"status": {"phase": "Succeeded"}}`),
+		Body:        fmt.Appendf(nil, `{"status": {"phase": %q}}`, as),
 	})
 }
 

@@ -80,7 +80,7 @@ func poll(ctx context.Context, limit time.Duration, check func() error) error {
 
 func (e *Expectation) sets() []string {
 	var sets []string
-	for _, counts := range []map[string]int{e.Bound, e.Evicted, e.Unschedulable, e.Failed} {
+	for _, counts := range []map[string]int{e.Bound, e.Exist, e.Evicted, e.Unschedulable, e.Failed} {
 		sets = slices.AppendSeq(sets, maps.Keys(counts))
 	}
 	sets = slices.AppendSeq(sets, maps.Keys(e.Placed))
@@ -101,6 +101,7 @@ func (e *Expectation) comparePods(s snapshot) (wrong []string) {
 		}
 	}
 	count(e.Bound, "bound", isBound)
+	count(e.Exist, "exist", func(pod *v1.Pod) bool { return !isFinished(pod) })
 	count(e.Unschedulable, "unschedulable", waitsWith(v1.PodReasonUnschedulable))
 	count(e.Failed, "failed", func(pod *v1.Pod) bool { return pod.Status.Phase == v1.PodFailed })
 	if e.Demand != nil {

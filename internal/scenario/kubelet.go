@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 )
 
@@ -22,8 +23,7 @@ func (p *player) actAsKubelet(ctx context.Context, pod *v1.Pod) {
 	case pod.DeletionTimestamp != nil:
 		p.background.Go(func() {
 			if sleep(ctx, stopTime) == nil {
-				options := metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
-				p.checkKubelet(pod, pods.Delete(ctx, pod.Name, options))
+				p.stop(ctx, pod)
 			}
 		})
 	case pod.Status.Phase == v1.PodPending:
@@ -35,6 +35,20 @@ func (p *player) actAsKubelet(ctx context.Context, pod *v1.Pod) {
 		_, err := pods.UpdateStatus(ctx, running, metav1.UpdateOptions{})
 		p.checkKubelet(pod, err)
 	}
+}
+
+// stop removes a terminating pod. Where controllers run it fails first, since the Job controller may wait for that.
+func (p *player) stop(ctx context.Context, pod *v1.Pod) {
+	pods := p.client.CoreV1().Pods(pod.Namespace)
+	if p.controlled && !isFinished(pod) {
+		failed := fmt.Appendf(nil, `{"metadata": {"uid": %q}, "status": {"phase": "Failed"}}`, pod.UID)
+		_, err := pods.Patch(ctx, pod.Name, types.MergePatchType, failed, metav1.PatchOptions{}, "status")
+		if !apierrors.IsInvalid(err) { // Another pod has its name.
+			p.checkKubelet(pod, err)
+		}
+	}
+	options := metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+	p.checkKubelet(pod, pods.Delete(ctx, pod.Name, options))
 }
 
 // checkKubelet passes over a pod that has changed or gone meanwhile: the watch brings its new state.

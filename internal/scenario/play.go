@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -34,6 +35,8 @@ type Stage struct {
 	// Config reaches a fresh cluster, in which no kubelet or controller runs.
 	Config    *rest.Config
 	Scheduler Scheduler
+	// Controllers runs those of workloads until the context ends, for a scenario that asks for them.
+	Controllers func(context.Context) error
 	// AfterExpect, if set, is called after each expectation that was met while a scheduler ran.
 	AfterExpect func() error
 }
@@ -49,6 +52,8 @@ type player struct {
 	kill func()
 	// background counts the goroutines that end with the scenario.
 	background sync.WaitGroup
+	// controlled says that controllers run.
+	controlled bool
 	*view
 }
 
@@ -64,6 +69,9 @@ func (s *Scenario) Play(ctx context.Context, stage Stage) error {
 	ctx, p.fail = context.WithCancelCause(ctx)
 	defer p.background.Wait()
 	defer p.fail(nil)
+	if s.Controllers {
+		p.startControllers(ctx)
+	}
 	if err := p.setUp(ctx, s.Queues); err != nil {
 		return fmt.Errorf("set up: %w", err)
 	}
@@ -136,7 +144,9 @@ func (p *player) take(ctx context.Context, s Step) error {
 	case s.Finish != nil:
 		return p.finishNamed(ctx, s.Finish)
 	case s.FinishSet != "":
-		return p.finishSet(ctx, s.FinishSet)
+		return p.end(ctx, &Ending{Set: s.FinishSet, As: string(v1.PodSucceeded)})
+	case s.End != nil:
+		return p.end(ctx, s.End)
 	case s.DeleteNode != "":
 		return p.delete(ctx, &Deletion{Target: Target{APIVersion: "v1", Kind: "Node", Name: s.DeleteNode}})
 	case s.Scheduler == "start":
@@ -148,6 +158,15 @@ func (p *player) take(ctx context.Context, s Step) error {
 		return p.expect(ctx, s.Expect)
 	}
 	return sleep(ctx, s.Sleep.Duration)
+}
+
+func (p *player) startControllers(ctx context.Context) {
+	p.controlled = true
+	p.background.Go(func() {
+		if err := p.Controllers(ctx); err != nil && ctx.Err() == nil {
+			p.fail(fmt.Errorf("the controllers stopped: %w", err))
+		}
+	})
 }
 
 func (p *player) startScheduler(ctx context.Context) error {

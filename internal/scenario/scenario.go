@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -31,11 +32,16 @@ const (
 
 // Scenario is one file.
 type Scenario struct {
-	Name   string `json:"-"` // the file's name, without its extension
-	About  string
-	Needs  []string // API group versions, each with an optional resource after it
-	Queues string
-	Steps  []Step
+	Name  string `json:"-"` // the file's name, without its extension
+	About string
+	Needs []string // API group versions, each with an optional resource after it
+	// Controllers has Kubernetes' controllers of workloads run.
+	Controllers bool
+	// ServerFlags and FeatureGates are for the API server.
+	ServerFlags  []string
+	FeatureGates string
+	Queues       string
+	Steps        []Step
 }
 
 // Step has exactly one field set.
@@ -48,6 +54,7 @@ type Step struct {
 	Queues     string
 	Finish     []string
 	FinishSet  string
+	End        *Ending
 	DeleteNode string
 	Scheduler  string
 	Sleep      metav1.Duration
@@ -82,6 +89,15 @@ type PodSet struct {
 	Spec                v1.PodSpec
 }
 
+// Ending ends Count of a set's bound pods, in the order of their names, or all where Count is 0.
+type Ending struct {
+	Set   string
+	Count int
+	As    string // Succeeded, Failed, or Evicted as by a drain
+}
+
+const asEvicted = "Evicted"
+
 // Target is one object, or else the pods of a set.
 type Target struct {
 	// APIVersion is needed only where two groups have the kind.
@@ -113,13 +129,13 @@ var patchTypes = map[string]types.PatchType{
 // Expectation must come true Within its time, and then Hold. All maps but Event are keyed by pod set, where "a+b"
 // joins two sets.
 type Expectation struct {
-	Bound, Evicted, Unschedulable, Failed map[string]int
-	Placed                                map[string]map[string]int // by node or node set
-	Reason                                map[string]map[string]int // by the reason of the PodScheduled condition
-	Message                               map[string]string         // part of that condition's message, on some pod
-	Event                                 map[string]string         // by object name: part of some event's note
-	Demand                                *int                      // demand pods that autoscalers see
-	Within, Hold                          metav1.Duration
+	Bound, Exist, Evicted, Unschedulable, Failed map[string]int
+	Placed                                       map[string]map[string]int // by node or node set
+	Reason                                       map[string]map[string]int // by the reason of the PodScheduled condition
+	Message                                      map[string]string         // part of that condition's message, on some pod
+	Event                                        map[string]string         // by object name: part of some event's note
+	Demand                                       *int                      // demand pods that autoscalers see
+	Within, Hold                                 metav1.Duration
 }
 
 // LoadDir reads every .yaml file in a folder, in order of name. It is an error if there is none.
@@ -168,12 +184,10 @@ func Parse(text []byte) (*Scenario, error) {
 	if len(s.Steps) == 0 {
 		return nil, errors.New("no steps")
 	}
-	sets := map[string]bool{}
+	sets := map[string]bool{demandSet: true}
 	for _, step := range s.Steps {
-		if step.Pods != nil {
-			sets[step.Pods.Name] = true
-		} else if step.Apply != nil {
-			sets[step.Apply.GetLabels()[setLabel]] = true
+		for _, set := range step.makes() {
+			sets[set] = true
 		}
 	}
 	for i, step := range s.Steps {
@@ -182,6 +196,22 @@ func Parse(text []byte) (*Scenario, error) {
 		}
 	}
 	return &s, nil
+}
+
+// makes returns the pod sets that a step names: directly, or in a workload's template.
+func (s Step) makes() []string {
+	var manifest map[string]any
+	switch {
+	case s.Pods != nil:
+		return []string{s.Pods.Name}
+	case s.Apply != nil:
+		manifest = s.Apply.Object
+	case s.Patch != nil:
+		_ = json.Unmarshal(s.Patch.Body, &manifest) // A JSON patch is a list, and names no set.
+	}
+	own, _, _ := unstructured.NestedString(manifest, "metadata", "labels", setLabel)
+	ofPods, _, _ := unstructured.NestedString(manifest, "spec", "template", "metadata", "labels", setLabel)
+	return []string{own, ofPods}
 }
 
 func (s Step) check(known map[string]bool) error {
@@ -205,6 +235,10 @@ func (s Step) check(known map[string]bool) error {
 		return s.Patch.check(known)
 	case s.Delete != nil:
 		return s.Delete.check(known)
+	case s.End != nil && !slices.Contains([]string{string(v1.PodSucceeded), string(v1.PodFailed), asEvicted}, s.End.As):
+		return fmt.Errorf("as is %q, want Succeeded, Failed or Evicted", s.End.As)
+	case s.End != nil:
+		sets = []string{s.End.Set}
 	case s.FinishSet != "":
 		sets = []string{s.FinishSet}
 	case s.Expect != nil:

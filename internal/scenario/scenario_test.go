@@ -24,6 +24,7 @@ func TestParseRefuses(t *testing.T) {
 		`{expect: {bond: {job: 1}}}`:             `unknown field "bond"`,
 		`{scheduler: pause}`:                     "want kill or start",
 		`{pods: {count: 2}}`:                     "no name",
+		`{end: {set: a, as: Lost}}`:              "want Succeeded, Failed or Evicted",
 		`{finishSet: job}`:                       `pod set "job"`,
 		`{delete: {kind: Node}}`:                 "either a set, or a kind and a name",
 		`{patch: {kind: Node, name: a}}`:         "needs a body",

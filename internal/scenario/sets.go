@@ -19,6 +19,16 @@ import (
 // setLabel names the set of a pod or a node.
 const setLabel = "set"
 
+// demandSet has the scheduler's demand pods.
+const demandSet = "demand"
+
+func setOf(pod *v1.Pod) string {
+	if pod.Labels[demandLabel] != "" {
+		return demandSet
+	}
+	return pod.Labels[setLabel]
+}
+
 // resources adds the size to a list, leaving out what is zero.
 func (s Size) resources(list v1.ResourceList) v1.ResourceList {
 	for name, amount := range (v1.ResourceList{v1.ResourceCPU: s.CPU, v1.ResourceMemory: s.Memory, "nvidia.com/gpu": s.GPU}) {

@@ -3,6 +3,8 @@ package scenario
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -46,7 +48,7 @@ func (s *Scenario) Test(t *testing.T, stage Stage) {
 func (s *Scenario) TestOnMock(t *testing.T, run func(context.Context, *rest.Config) error, audit func() error) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		stage := MockStage(mockcluster.New(mockcluster.Options{}), run)
+		stage := MockStage(mockcluster.New(s.MockOptions()), run)
 		if audit != nil {
 			stage.AfterExpect = func() error {
 				synctest.Wait()
@@ -58,10 +60,18 @@ func (s *Scenario) TestOnMock(t *testing.T, run func(context.Context, *rest.Conf
 	})
 }
 
+// MockOptions describe the mock cluster that stands for the scenario's API server.
+func (s *Scenario) MockOptions() mockcluster.Options {
+	return mockcluster.Options{TolerateExtendedResources: slices.ContainsFunc(s.ServerFlags, func(flag string) bool {
+		return strings.HasPrefix(flag, "--enable-admission-plugins=") && strings.Contains(flag, "ExtendedResourceToleration")
+	})}
+}
+
 // MockStage runs a scheduler in this process, on a connection of its own. A kill cuts the connection before it ends
 // the context, so the scheduler has no last word, as after a crash.
 func MockStage(cluster *mockcluster.Cluster, run func(context.Context, *rest.Config) error) Stage {
-	return Stage{Config: cluster.Config(), Scheduler: SchedulerFunc(func(ctx context.Context) error {
+	controllers := func(ctx context.Context) error { return RunControllers(ctx, cluster.Config()) }
+	return Stage{Config: cluster.Config(), Controllers: controllers, Scheduler: SchedulerFunc(func(ctx context.Context) error {
 		connection := cluster.Connect()
 		life, end := context.WithCancel(context.WithoutCancel(ctx))
 		kill := func() {

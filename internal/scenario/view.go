@@ -27,6 +27,7 @@ type view struct {
 	pods          map[types.UID]*v1.Pod
 	evicted       map[string]int
 	deleted       map[types.UID]bool // by the scenario itself, which is no eviction
+	stopped       map[types.UID]bool // told to go before they had finished
 	sets          map[string]*PodSet
 	made          map[string]int
 	written, seen uint64 // resource versions of pods
@@ -34,7 +35,7 @@ type view struct {
 
 func newView() *view {
 	return &view{
-		pods: map[types.UID]*v1.Pod{}, evicted: map[string]int{}, deleted: map[types.UID]bool{},
+		pods: map[types.UID]*v1.Pod{}, evicted: map[string]int{}, deleted: map[types.UID]bool{}, stopped: map[types.UID]bool{},
 		sets: map[string]*PodSet{}, made: map[string]int{},
 	}
 }
@@ -88,6 +89,9 @@ func (v *view) noteChange(pod *v1.Pod) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.pods[pod.UID] = pod
+	if pod.DeletionTimestamp != nil && !isFinished(pod) {
+		v.stopped[pod.UID] = true
+	}
 	v.seen = max(v.seen, revision(pod))
 }
 
@@ -97,10 +101,10 @@ func (v *view) noteGone(pod *v1.Pod) *PodSet {
 	defer v.mu.Unlock()
 	delete(v.pods, pod.UID)
 	v.seen = max(v.seen, revision(pod))
-	if isFinished(pod) || v.deleted[pod.UID] {
+	if isFinished(pod) && !v.stopped[pod.UID] || v.deleted[pod.UID] {
 		return nil
 	}
-	name := pod.Labels[setLabel]
+	name := setOf(pod)
 	v.evicted[name]++
 	if set := v.sets[name]; set != nil && set.Recreate {
 		return set
@@ -159,7 +163,7 @@ func (s snapshot) podsOf(sum string, test func(*v1.Pod) bool) []*v1.Pod {
 	sets := strings.Split(sum, "+")
 	var pods []*v1.Pod
 	for _, pod := range s.pods {
-		if slices.Contains(sets, pod.Labels[setLabel]) && test(pod) {
+		if slices.Contains(sets, setOf(pod)) && test(pod) {
 			pods = append(pods, pod)
 		}
 	}

@@ -130,6 +130,7 @@ func TestSnapshotKeepsWhatSchedulingReads(t *testing.T) {
 			unscheduled.Steps = slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool {
 				return step.Nodes == nil && step.Pods == nil && step.Apply == nil && step.DeleteNode == ""
 			})
+			unscheduled.Steps = append(unscheduled.Steps, scenario.Step{Sleep: metav1.Duration{Duration: time.Second}}) // for controllers
 			unscheduled.Test(t, stage)
 			taken, err := snapshot.Take(t.Context(), cluster.Config(), scenario.Namespace)
 			rig{Cluster: cluster, t: t}.must(err)
