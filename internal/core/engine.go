@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/nominee"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/reclaim"
@@ -40,6 +41,7 @@ type Engine struct {
 	placer       *place.Placer
 	backlog      *backlog.Backlog
 	reservations *reserve.Reservations
+	nominees     *nominee.Nominees
 	binder       *binding.Binder
 	gangs        *gang.Gangs
 	evictor      *evict.Evictor
@@ -120,7 +122,7 @@ func (e *Engine) schedule() bool {
 	var plan place.Plan
 	var failure *place.Failure
 	if verdict.Pools != 0 {
-		plan, failure = e.placer.Place(request, withheld.Limits(verdict), line.Failure())
+		plan, failure = e.nominees.Place(request, withheld.Limits(verdict), line.Failure())
 	}
 	if plan != nil {
 		e.start(request, plan)
@@ -140,7 +142,7 @@ func (e *Engine) start(request *place.Request, plan place.Plan) {
 	if g := e.gangs.Of(request); g != nil {
 		e.gangs.Start(g, plan)
 	}
-	e.binder.Bind(plan)
+	e.binder.Bind(plan, request.Roster != nil || request.Ask.Urgent)
 }
 
 // advance sets the time, and runs the timers that are due.

@@ -8,6 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // Event is something that has happened. Events are facts: none is refused, and
@@ -23,7 +24,11 @@ func (e *Engine) setPod(spec *ledger.PodSpec) {
 	if spec.Foreign && spec.Node == "" {
 		return
 	}
+	if spec.Foreign {
+		e.nominees.Remove(spec.UID)
+	}
 	p := e.ledger.Pod(spec.UID)
+	spec = ledger.AsGranted(p, spec)
 	var before *ledger.PodSpec
 	if p != nil {
 		before = p.Spec()
@@ -41,11 +46,25 @@ type PodGone struct {
 }
 
 func (v PodGone) apply(e *Engine) {
+	e.nominees.Remove(v.UID)
 	if p := e.ledger.Pod(v.UID); p != nil && !p.Spec().StandIn {
 		e.gangs.Leave(p)
 		e.ledger.Remove(p)
 	}
 }
+
+// Nominated says that another scheduler is clearing a node for a pod of its own.
+type Nominated struct {
+	Pod  *ledger.PodSpec
+	Node string
+}
+
+func (v Nominated) apply(e *Engine) { e.nominees.Set(v.Pod, v.Node) }
+
+// NominationGone undoes a Nominated.
+type NominationGone struct{ UID string }
+
+func (v NominationGone) apply(e *Engine) { e.nominees.Remove(v.UID) }
 
 // GangSet declares a gang that needs no pod to exist. Each of its roles has a template, and some role a minimum.
 type GangSet struct{ Gang *ledger.GangSpec }
@@ -92,6 +111,14 @@ func (v NamespaceSet) apply(e *Engine) { e.applications.SetNamespace(v.Namespace
 type NamespaceGone struct{ Name string }
 
 func (v NamespaceGone) apply(e *Engine) { e.applications.RemoveNamespace(v.Name) }
+
+// ResourceQuotaSet says what more a namespace's ResourceQuotas allow its pods to ask for. With nil there is no limit.
+type ResourceQuotaSet struct {
+	Namespace string
+	Left      resource.List
+}
+
+func (v ResourceQuotaSet) apply(e *Engine) { e.gangs.SetResourceQuota(v.Namespace, v.Left) }
 
 // Configured replaces the configuration.
 type Configured struct{ Config *queue.Config }

@@ -147,14 +147,14 @@ func TestEveryQueueGetsItsGuaranteeOrItsDemand(t *testing.T) {
 			for leaf := range c.ledger.Tree().All() {
 				if len(leaf.Children) == 0 && q.Contains(leaf) {
 					wants := leaf.Usage.Total(queue.Used).At(resource.VCore) + leaf.Usage.Total(queue.Pending).At(resource.VCore)
-					if guarantor := leaf.Guarantor(0); guarantor != q && guarantor != nil {
+					if guarantor := leaf.Written(0, resource.VCore).Holder; guarantor != q && guarantor != nil {
 						wants = min(wants, guarantor.Guarantee.At(resource.VCore)/(size*1000)*size*1000)
 					}
 					demand += wants
 				}
 			}
 			used, guarantee := q.Usage.Total(queue.Used).At(resource.VCore), q.Guarantee.At(resource.VCore)
-			if q.Guarantor(0) == q && used < min(guarantee, demand)-size*1000 {
+			if q.Guarantees(0, resource.VCore) && used < min(guarantee, demand)-size*1000 {
 				t.Fatalf("%s has %d, with a guarantee of %d and a demand of %d", q.Path, used, guarantee, demand)
 			}
 		}

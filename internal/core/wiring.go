@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/nominee"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -27,7 +28,8 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 	e.placer = place.New(l, constraints, &e.work)
 	e.backlog = backlog.New(l, e.placer, &e.timers, backlogContext{e})
 	e.reservations = reserve.New(l, e.placer, e.backlog, &e.timers, &e.work)
-	e.binder = binding.New(l, e.backlog, &e.timers, &e.outbox)
+	e.nominees = nominee.New(l, e.placer, e.backlog, &e.timers)
+	e.binder = binding.New(l, e.backlog, e.reservations, &e.timers, &e.outbox)
 	e.gangs = gang.New(l, e.placer, e.backlog, e.binder, &e.timers, &e.outbox)
 	e.evictor = evict.New(l, e.gangs, &e.timers, &e.outbox)
 	e.applications = application.New(l, e.backlog, e.gangs, e.evictor, &e.timers, &e.outbox)
@@ -37,7 +39,7 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 		Evictor: e.evictor, Preempter: e.preempter, Timers: &e.timers, Outbox: &e.outbox, Work: &e.work,
 	})
 	e.explainer = explain.New(l, e.placer, e.backlog, e.gangs, e.reclaimer)
-	l.AddFollowers(rereader{e}, e.binder, e.applications, e.gangs, e.evictor, e.reservations, e.reclaimer, e.preempter, e.backlog, e.explainer)
+	l.AddFollowers(rereader{e}, e.binder, e.applications, e.gangs, e.evictor, e.reservations, e.reclaimer, e.preempter, e.nominees, e.backlog, e.explainer)
 	return e
 }
 

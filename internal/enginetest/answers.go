@@ -90,6 +90,7 @@ func (c *Cluster) land(p *pod) {
 	}
 	c.change(p, func(spec *ledger.PodSpec) {
 		spec.Node = bind.Node
+		spec.Grant = new(bind.Grant())
 		spec.Began = c.now.UnixMicro()
 	})
 	if p.runs > 0 {

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,9 @@ var commands = map[string]func(*Cluster, *arguments){
 	"namespace":        (*Cluster).setNamespace,
 	"remove-namespace": (*Cluster).removeNamespaces,
 	"remove-budget":    (*Cluster).removeBudgets,
+	"nominate":         (*Cluster).nominate,
+	"resource-quota":   (*Cluster).setResourceQuota,
+	"obstacles":        whenSettled((*Cluster).printObstacles),
 	"gang":             (*Cluster).declareGang,
 	"withdraw":         (*Cluster).withdrawGangs,
 	"directory":        (*Cluster).setDirectory,
@@ -139,6 +143,9 @@ func (c *Cluster) removeNamespaces(a *arguments) {
 func (c *Cluster) editPods(a *arguments) {
 	leaf := a.text("queue", "")
 	vcore := a.number("vcore", 0)
+	app := a.text("app", "")
+	maxRuntime := a.duration("max-runtime")
+	unevictable := a.flag("unevictable")
 	mended := a.flag("mended")
 	for _, name := range a.matching(slices.Sorted(maps.Keys(c.pods))) {
 		c.change(c.pods[name], func(spec *ledger.PodSpec) {
@@ -148,6 +155,9 @@ func (c *Cluster) editPods(a *arguments) {
 			if vcore > 0 {
 				spec.Request = cores(vcore)
 			}
+			spec.Submission.ID = cmp.Or(app, spec.Submission.ID)
+			spec.MaxRuntime = cmp.Or(maxRuntime, spec.MaxRuntime)
+			spec.Unevictable = spec.Unevictable || unevictable
 			if mended {
 				spec.Problem = ""
 			}
@@ -198,6 +208,24 @@ func (c *Cluster) addPods(a *arguments) {
 	}
 }
 
+// nominate is forgotten in a restart.
+func (c *Cluster) nominate(a *arguments) {
+	name := a.name()
+	spec := readPod(name, a)
+	spec.UID = name
+	spec.Name = name
+	if spec.Node == "" {
+		c.apply(core.NominationGone{UID: name})
+		return
+	}
+	c.apply(core.Nominated{Pod: spec, Node: spec.Node})
+}
+
+// setResourceQuota is forgotten in a restart.
+func (c *Cluster) setResourceQuota(a *arguments) {
+	c.apply(core.ResourceQuotaSet{Namespace: namespace, Left: cores(a.number("vcore", 1))})
+}
+
 func readPod(name string, a *arguments) *ledger.PodSpec {
 	spec := &ledger.PodSpec{
 		Namespace:     a.text("namespace", namespace),
@@ -210,10 +238,16 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		Driver:        a.flag("driver"),
 		Daemon:        a.flag("daemon"),
 		Foreign:       a.flag("foreign"),
+		Critical:      a.flag("critical"),
+		Unevictable:   a.flag("unevictable"),
 		OptedOut:      a.flag("opted-out"),
 		NeverPreempts: a.flag("never-preempts"),
 		Node:          a.text("on", ""),
 		Class:         ledger.Class{Pinned: a.text("only", "")},
+	}
+	if a.flag("tenant-daemon") {
+		spec.Daemon = true
+		spec.TenantDaemon = true
 	}
 	if a.flag("invalid") {
 		spec.Problem = "it has a bad annotation"

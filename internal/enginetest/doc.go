@@ -27,9 +27,11 @@
 //	pod NAME      adds a pod; see below
 //	end NAME...   the pods end, or are deleted
 //	terminate NAME  the running pods are deleted, and go at the end of their grace period
-//	edit NAME     changes pods: queue, vcore (which is then all that they ask for), mended
+//	edit NAME     changes pods: queue, vcore (which is then all that they ask for), app, max-runtime, unevictable, mended
 //	namespace NAME  annotates a namespace: parent, max-vcore, max-apps
 //	remove-namespace NAME
+//	resource-quota  says what the ResourceQuota of ns still allows: vcore
+//	nominate NAME another scheduler clears the node on=NODE for a pod; without a node, it no longer does
 //	gang NAME     declares a gang that has no pods, with the settings of a pod that has roles
 //	withdraw NAME undoes that
 //	budget APP    a disruption budget on an application's pods: allowed
@@ -45,6 +47,7 @@
 //	wait TIME     time passes
 //	step WINDOW   the engine takes one step, and its binds are answered
 //	why           prints the reason of each waiting pod that has a new one
+//	obstacles     prints why preemption does not help each waiting pod
 //	holds         prints the room that is held
 //	gangs         prints each gang's phase
 //	demand        prints what autoscalers are shown of missing members
@@ -59,7 +62,7 @@
 //	count, namespace, queue, app, user, groups, vcore, gpu, pods, priority
 //	runs, grace, max-runtime       times; a pod with no runs never ends by itself
 //	workload-age, deadline         how long ago its workload was created, and how soon that ends
-//	enforced, driver, daemon, foreign, opted-out, never-preempts
+//	enforced, driver, daemon, tenant-daemon, critical, foreign, opted-out, unevictable, never-preempts
 //	invalid                        it cannot be scheduled, until it is mended
 //	on=NODE                        it is bound already
 //	only=NODE, selector=KEY:VALUE  the nodes that it may use; with ? after the value, that it prefers

@@ -89,3 +89,13 @@ func (c *Cluster) printDemand() {
 	}
 	c.printSorted(lines, "there is no demand")
 }
+
+func (c *Cluster) printObstacles() {
+	var lines []string
+	for name := range c.pods {
+		if obstacle := c.engine.Inspect().Obstacle(name); obstacle != nil {
+			lines = append(lines, fmt.Sprintf("%s: %s", name, obstacle))
+		}
+	}
+	c.printSorted(lines, "there is no obstacle")
+}

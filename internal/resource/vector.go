@@ -1,6 +1,9 @@
 package resource
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // ID is the handle of a resource's name, and its index in a Vector.
 type ID int
@@ -18,8 +21,9 @@ const Unlimited = math.MaxInt64
 // Names gives handles to resource names. Only what the cluster's operator
 // controls should be added, so that no pod can make every vector longer.
 type Names struct {
-	names []string
-	ids   map[string]ID
+	names   []string
+	devices []bool
+	ids     map[string]ID
 }
 
 // NewNames returns a table that knows vcore, memory and pods.
@@ -38,6 +42,7 @@ func (n *Names) Add(name string) ID {
 		id = ID(len(n.names))
 		n.ids[name] = id
 		n.names = append(n.names, name)
+		n.devices = append(n.devices, id > Pods && !isStorage(name))
 	}
 	return id
 }
@@ -50,6 +55,14 @@ func (n *Names) Lookup(name string) (ID, bool) {
 
 // Name returns the name behind a handle.
 func (n *Names) Name(id ID) string { return n.names[id] }
+
+// IsDevice reports whether a resource is an extended one, such as a GPU.
+func (n *Names) IsDevice(id ID) bool { return n.devices[id] }
+
+// isStorage reports whether a name is one of Kubernetes' own for disks and huge pages.
+func isStorage(name string) bool {
+	return name == "ephemeral-storage" || strings.HasPrefix(name, "hugepages-") || strings.HasPrefix(name, "attachable-volumes-")
+}
 
 // Len is the number of handles given out.
 func (n *Names) Len() int { return len(n.names) }

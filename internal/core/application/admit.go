@@ -26,6 +26,12 @@ func (s *Applications) Admit() {
 			s.list(app)
 		}
 	}
+	for len(s.due) > 0 {
+		s.admitDue()
+	}
+}
+
+func (s *Applications) admitDue() {
 	due := s.due
 	s.due = nil
 	slices.SortFunc(due, func(a, b *ledger.Application) int { return a.First().CompareAge(b.First()) })
@@ -47,25 +53,29 @@ func (s *Applications) admit(app *ledger.Application) {
 		return
 	}
 	tree := s.ledger.Tree()
-	submission := &app.First().Submission
+	first := app.First()
+	grant := first.Granted()
 	q, refusal := tree.Route(&queue.Applicant{
-		ID: app.ID(), Queue: submission.Queue, User: submission.User, Groups: app.Groups(),
-		Namespace: s.namespace(app.Namespace()), Trusted: !known,
+		ID: app.ID(), Queue: queueOf(first), User: first.Submission.User, Groups: app.Groups(),
+		Namespace: s.namespace(app.Namespace()), Trusted: !known || grant != nil, Granted: grant != nil,
 	})
-	if refusal != nil && !runs {
+	var hindrance *reason.Reason
+	switch {
+	case refusal == nil:
+	case !runs:
 		s.refuse(app, refusal)
 		return
-	}
-	// Running pods must be counted somewhere. If their queue has only gone, the
-	// application goes on; if it is denied one, no more of its pods start.
-	var hindrance *reason.Reason
-	if refusal != nil {
+	case s.split(app):
+		return
+	default:
 		q = tree.Recovery()
-	}
-	if refusal != nil && refusal.Denied {
 		hindrance = refused(refusal)
 	}
-	s.ledger.Seat(app, tree.Seat(q, submission.User, app.Groups()))
+	groups := app.Groups()
+	if grant != nil && q.Tracks(grant.Group) {
+		groups = []string{grant.Group}
+	}
+	s.ledger.Seat(app, tree.Seat(q, first.Submission.User, groups))
 	if known {
 		s.hinder(app, hindrance)
 		s.watchLifetime(app)
@@ -79,7 +89,7 @@ func (s *Applications) replaceFirst(app *ledger.Application) {
 		return
 	}
 	life.firstGone = false
-	oldest := slices.MinFunc(app.Pods(), ledger.ByAge).Spec()
+	oldest := slices.MinFunc(app.Pods(), func(a, b *ledger.Pod) int { return byAuthority(a.Spec(), b.Spec()) }).Spec()
 	if !oldest.Submission.Same(&app.First().Submission) {
 		s.ledger.SetGroups(app, nil)
 	}
@@ -142,7 +152,7 @@ func (s *Applications) Reconfigured() {
 		case app.Seat() == nil:
 			s.ledger.SetGroups(app, nil)
 			s.list(app)
-		case app.Groups() == nil || app.Seat().Leaf.Path == queue.RecoveryPath:
+		case app.Groups() == nil || inRecovery(app):
 			s.list(app)
 		default:
 			s.watchLifetime(app)

@@ -74,11 +74,27 @@ func (s *Applications) For(p *ledger.Pod, spec *ledger.PodSpec) *ledger.Applicat
 		app = nil
 	}
 	if app == nil {
-		app = s.ledger.Open(spec)
-		s.lives[app] = &life{}
-		s.list(app)
+		app = s.open(spec)
 	}
 	return app
+}
+
+func (s *Applications) open(first *ledger.PodSpec) *ledger.Application {
+	app := s.ledger.Open(first)
+	s.lives[app] = &life{}
+	s.list(app)
+	return app
+}
+
+// byAuthority is negative if one pod rather than another defines their application: one with a grant, and then the older.
+func byAuthority(a, b *ledger.PodSpec) int {
+	switch granted := a.Granted() != nil; {
+	case granted == (b.Granted() != nil):
+		return a.CompareAge(b)
+	case granted:
+		return -1
+	}
+	return 1
 }
 
 // Described follows up a pod that is new or has changed. It may come to define its application.
@@ -89,11 +105,11 @@ func (s *Applications) Described(p *ledger.Pod) {
 	}
 	first := app.First()
 	switch {
-	case app.Seat() == nil && spec.CompareAge(first) < 0:
+	case app.Seat() == nil && byAuthority(spec, first) < 0:
 		s.define(app, spec)
 	case !app.Started() && spec.UID == first.UID && !spec.Submission.Same(&first.Submission):
 		s.define(app, spec)
-	case app.Seat() == nil && p.State().Placed():
+	case app.Seat() == nil && p.State().Placed(), inRecovery(app) && asksOtherwise(p):
 		s.list(app)
 	}
 	if since := s.lives[app].since; app.Seat() != nil && since > app.Submitted() {

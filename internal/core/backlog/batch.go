@@ -15,12 +15,13 @@ const fewShapes = 16
 // shape is what makes pods alike to nodes and to quotas. Pods that wait with a
 // gang have only its roster, priority and max runtime.
 type shape struct {
-	size                          *ledger.Size
-	class                         ledger.Class
-	maxRuntime                    time.Duration
-	terms                         place.Terms
-	priority                      int32
-	driver, daemon, neverPreempts bool
+	size                               *ledger.Size
+	class                              ledger.Class
+	maxRuntime                         time.Duration
+	terms                              place.Terms
+	priority                           int32
+	driver, neverPreempts, unevictable bool
+	daemon, tenantDaemon               bool
 }
 
 func shapeOf(p *ledger.Pod, terms place.Terms) shape {
@@ -30,7 +31,8 @@ func shapeOf(p *ledger.Pod, terms place.Terms) shape {
 	spec := p.Spec()
 	return shape{
 		size: p.Size(), class: spec.Class, maxRuntime: spec.MaxRuntime, terms: terms,
-		priority: spec.Priority, driver: spec.Driver, daemon: spec.Daemon, neverPreempts: spec.NeverPreempts,
+		priority: spec.Priority, driver: spec.Driver, neverPreempts: spec.NeverPreempts, unevictable: p.Unevictable(),
+		daemon: spec.Daemon, tenantDaemon: spec.TenantDaemon,
 	}
 }
 

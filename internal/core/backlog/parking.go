@@ -179,6 +179,21 @@ func (b *Backlog) Wake(l *Line) {
 // WakeClass wakes the lines that the constraints have refused.
 func (b *Backlog) WakeClass(class ledger.Class) { b.classes.Each(class, b.Wake) }
 
+// WakeAbove wakes the lines of a higher priority that lack room.
+func (b *Backlog) WakeAbove(priority int32) { b.wakeAbove(b.root, priority) }
+
+func (b *Backlog) wakeAbove(br *Branch, priority int32) {
+	br.EachChild(func(child *Branch) { b.wakeAbove(child, priority) })
+	if br.queue.Priorities.Highest() <= priority {
+		return
+	}
+	br.EachLine(func(l *Line) {
+		if l.priority > priority && l.mask&needsRoom != 0 {
+			b.Wake(l)
+		}
+	})
+}
+
 func (b *Backlog) unpark(l *Line) {
 	switch {
 	case l.verdict.Gate != nil:

@@ -102,6 +102,14 @@ func (b *Backlog) unfile(w *waiter) {
 	b.staleBatch(t)
 }
 
+// LineOf returns the line that a pod waits in, or nil.
+func (b *Backlog) LineOf(p *ledger.Pod) *Line {
+	if w := b.waiters.Get(p); w != nil && w.batch != nil {
+		return w.batch.line
+	}
+	return nil
+}
+
 // Aside yields the waiting pods that are in no line, each with what keeps it out.
 // That is nil for a pod with a Problem.
 func (b *Backlog) Aside() iter.Seq2[*ledger.Pod, *reason.Reason] {

@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/reserve"
 	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
@@ -23,10 +24,11 @@ const (
 
 // Binder keeps what is known of failed binds.
 type Binder struct {
-	ledger  *ledger.Ledger
-	backlog *backlog.Backlog
-	timers  *timer.Queue
-	outbox  *decision.Outbox
+	ledger       *ledger.Ledger
+	backlog      *backlog.Backlog
+	reservations *reserve.Reservations
+	timers       *timer.Queue
+	outbox       *decision.Outbox
 
 	inFlight map[uint64]*ledger.Pod // by attempt
 	setbacks map[*ledger.Pod]*setback
@@ -47,22 +49,27 @@ type suspect struct {
 }
 
 // New returns a binder.
-func New(l *ledger.Ledger, b *backlog.Backlog, timers *timer.Queue, outbox *decision.Outbox) *Binder {
+func New(l *ledger.Ledger, b *backlog.Backlog, reservations *reserve.Reservations, timers *timer.Queue, outbox *decision.Outbox) *Binder {
 	return &Binder{
-		ledger: l, backlog: b, timers: timers, outbox: outbox,
+		ledger: l, backlog: b, reservations: reservations, timers: timers, outbox: outbox,
 		inFlight: map[uint64]*ledger.Pod{}, setbacks: map[*ledger.Pod]*setback{}, suspects: map[*node.Node]suspect{},
 	}
 }
 
-// Bind asks for the real pods of a plan to be bound.
-func (b *Binder) Bind(plan place.Plan) {
+// Bind asks for the real pods of a plan to be bound. InGang says that they start as part of a gang's minimum.
+func (b *Binder) Bind(plan place.Plan, inGang bool) {
 	members := make([]decision.Member, 0, len(plan))
 	for _, placement := range plan {
-		if p := placement.Pod; !p.Spec().StandIn {
-			attempt := b.ledger.Attempt(p)
-			b.inFlight[attempt] = p
-			members = append(members, decision.Member{Pod: p.Spec(), Node: p.Node().Name, Attempt: attempt, Trial: placement.Trial})
+		p := placement.Pod
+		if p.Spec().StandIn {
+			continue
 		}
+		attempt := b.ledger.Attempt(p, inGang)
+		b.inFlight[attempt] = p
+		members = append(members, decision.Member{
+			Pod: p.Spec(), Node: p.Node().Name, Attempt: attempt, Trial: placement.Trial,
+			Owner: p.App().Owner(), Began: p.Began(), Lender: string(b.reservations.LenderOf(p)), Unevictable: p.Unevictable(), InGang: inGang,
+		})
 	}
 	if len(members) > 0 {
 		b.outbox.Add(&decision.Start{Members: members})

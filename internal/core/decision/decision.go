@@ -23,6 +23,20 @@ type Member struct {
 	Attempt uint64
 	// Trial has the pod's reserved volumes and devices. It is nil on the fast path.
 	Trial place.Trial
+
+	// These are for Grant.
+	Owner               *ledger.Owner
+	Began               int64
+	Lender              string
+	Unevictable, InGang bool
+}
+
+// Grant is what is to be recorded on the pod as it is bound.
+func (m *Member) Grant() ledger.Grant {
+	return ledger.Grant{
+		Application: m.Owner.Application, Queue: m.Owner.Queue, User: m.Owner.User, Group: m.Owner.Group,
+		Began: m.Began, MaxRuntime: m.Pod.MaxRuntime, Lender: m.Lender, Unevictable: m.Unevictable, Driver: m.Pod.Driver, InGang: m.InGang,
+	}
 }
 
 // Evict asks for running pods to be removed. The answer for each is PodGone.

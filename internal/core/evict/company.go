@@ -14,7 +14,7 @@ import (
 // goes whole with the pod that leads it, and else loses one pod at a time.
 func (s *Selection) Company(pod *ledger.Pod) *gang.Gang {
 	m := s.MemberOf(pod)
-	if m == nil {
+	if m == nil || s.shields(pod) {
 		return nil
 	}
 	g := m.Gang()
@@ -61,12 +61,14 @@ func (e *Evictor) Leads(pod *ledger.Pod) bool {
 	return !slices.ContainsFunc(m.Gang().Members(), func(m *gang.Member) bool { return m.Pod().Spec().Driver })
 }
 
-// Rest returns the pods and holds of a gang that have room and are not leaving.
-func Rest(g *gang.Gang) []*ledger.Pod {
+// Rest returns the pods and holds that go when a gang goes whole with one of them. A member that
+// cannot be evicted stays, since it would else shield more than its queue's guarantee has been charged for.
+func (s *Selection) Rest(g *gang.Gang) []*ledger.Pod {
 	var rest []*ledger.Pod
 	for _, m := range g.Members() {
-		if state := m.Pod().State(); state.Placed() && state != ledger.Leaving {
-			rest = append(rest, m.Pod())
+		p := m.Pod()
+		if p.State().Placed() && p.State() != ledger.Leaving && !s.shields(p) {
+			rest = append(rest, p)
 		}
 	}
 	return rest

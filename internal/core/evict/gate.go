@@ -7,8 +7,9 @@ import (
 
 // Ruling is the gate's answer about some pods that would go together.
 type Ruling struct {
-	// Protected is set if they may not go.
+	// Protected is set if they may not go. Until is when that ends by itself, in microseconds, or 0.
 	Protected bool
+	Until     int64
 	// Breaks counts those that would go against a disruption budget. Such victims are a last resort.
 	Breaks int
 }
@@ -19,29 +20,61 @@ func (s *Selection) Judge(pods ...*ledger.Pod) Ruling {
 	var spent spending
 	for _, pod := range pods {
 		refusal := s.refusals[pod]
-		if !s.Evictable(pod) || refusal != nil && !refusal.byBudget {
+		if !s.Evictable(pod) || s.shields(pod) || refusal != nil && !refusal.byBudget {
 			return Ruling{Protected: true}
 		}
 		if s.breaks(pod, &spent) {
 			ruling.Breaks++
 		}
 	}
+	if until := s.safeUntil(pods); until > s.ledger.Now() {
+		return Ruling{Protected: true, Until: until}
+	}
 	ruling.Protected = ruling.Breaks > 0 && s.ledger.Config().Preemption.StrictBudgets
 	return ruling
 }
 
+// shields reports that a pod has been promised never to be preempted.
+func (s *Selection) shields(pod *ledger.Pod) bool {
+	return pod.Unevictable() && s.purpose != ForOverrun
+}
+
+// safeUntil is when the minimum runtime of some pods of one queue ends, or 0. It runs from the
+// start of the first, or a gang could stay safe by replacing a member now and then.
+func (s *Selection) safeUntil(pods []*ledger.Pod) int64 {
+	if len(pods) == 0 || s.purpose == ForOverrun {
+		return 0
+	}
+	least := pods[0].Seat().Leaf.Settings().MinRuntime
+	if least == 0 {
+		return 0
+	}
+	began := pods[0].Began()
+	for _, pod := range pods {
+		began = min(began, pod.Began())
+	}
+	return began + least.Microseconds()
+}
+
 // Evictable reports whether a pod is of a kind, and in a state, to be a victim. Judge asks this first.
 func (e *Evictor) Evictable(pod *ledger.Pod) bool {
-	if pod.Spec().StandIn {
+	spec := pod.Spec()
+	if spec.StandIn {
 		m := e.gangs.MemberOf(pod)
 		return pod.State() == ledger.Held && m != nil && m.Gang().Phase() >= gang.Started
 	}
-	return pod.State() == ledger.Running && pod.Seat() != nil && !pod.Spec().Daemon
+	return pod.State() == ledger.Running && pod.Seat() != nil && !spec.TrustedDaemon() && !spec.Critical
 }
 
 // Alike reports that the gate has nothing by which to tell two running pods of one application apart.
 func (e *Evictor) Alike(a, b *ledger.Pod) bool {
-	return len(e.budgets)+len(e.refusals) == 0 && a.Spec().Daemon == b.Spec().Daemon
+	x, y := a.Spec(), b.Spec()
+	switch {
+	case len(e.budgets)+len(e.refusals) > 0, a.Unevictable() != b.Unevictable(),
+		x.Daemon != y.Daemon || x.TenantDaemon != y.TenantDaemon || x.Critical != y.Critical:
+		return false
+	}
+	return a.Seat() == nil || a.Seat().Leaf.Settings().MinRuntime == 0 || a.Began() == b.Began()
 }
 
 // Victims returns some pods as the next victims, and says which of them must be forced.

@@ -11,16 +11,27 @@ import (
 // pod, and what protects it, depends on them.
 type Selection struct {
 	*Evictor
-	lost map[*gang.Role]int
+	purpose Purpose
+	lost    map[*gang.Role]int
 	// left is what each budget that has been asked about still allows.
 	left map[*DisruptionBudget]int
 	// underway are evictions that no budget has counted yet.
 	underway []*ledger.Pod
 }
 
+// Purpose is what victims are chosen for.
+type Purpose uint8
+
+// The purposes.
+const (
+	ForPreemption Purpose = iota
+	// ForOverrun takes lent room back from pods that have broken their word. What a tenant asks for does not protect those.
+	ForOverrun
+)
+
 // Select returns a selection of no victims.
-func (e *Evictor) Select() *Selection {
-	s := &Selection{Evictor: e, lost: map[*gang.Role]int{}, left: map[*DisruptionBudget]int{}}
+func (e *Evictor) Select(purpose Purpose) *Selection {
+	s := &Selection{Evictor: e, purpose: purpose, lost: map[*gang.Role]int{}, left: map[*DisruptionBudget]int{}}
 	if len(e.budgets) > 0 {
 		s.underway = slices.DeleteFunc(slices.Clone(e.ledger.Leaving()), func(pod *ledger.Pod) bool { return pod.Spec().Deleted != 0 })
 	}

@@ -76,6 +76,15 @@ func sameRole(a, b ledger.Role) bool {
 // likeness returns what a role's missing members are taken to be like, or nil
 // if that is not known. A member that exists says more than a declaration does.
 func (g *Gang) likeness(role *Role, present []*Member) *ledger.PodSpec {
+	like := g.declaredOrPresent(role, present)
+	if like != nil && g.start.shielded && !like.Unevictable {
+		like = new(*like)
+		like.Unevictable = true
+	}
+	return like
+}
+
+func (g *Gang) declaredOrPresent(role *Role, present []*Member) *ledger.PodSpec {
 	template, total := role.declared.Template, g.declaration().Total
 	if len(present) == 0 {
 		return template

@@ -52,6 +52,8 @@ func (s *Gangs) form(g *Gang, evict Evict) {
 	last := g.roster
 	g.roster = nil
 	g.hindrance = nil
+	s.wishFor(g, nil)
+	s.shield(g, members)
 	switch {
 	case !isDeclared:
 	case g.live > 0:
@@ -65,6 +67,17 @@ func (s *Gangs) form(g *Gang, evict Evict) {
 		g.roster = last // It keeps its line, and what that has learnt.
 	}
 	s.refile(g)
+}
+
+// shield makes all waiting members of a gang that goes whole unevictable if one is, since none can go without it.
+func (s *Gangs) shield(g *Gang, members []*Member) {
+	asks := func(m *Member) bool {
+		return m.pod.State() == ledger.Waiting && m.pod.Spec().Unevictable || m.pod.State().Placed() && m.pod.Unevictable()
+	}
+	g.start.shielded = g.spec != nil && g.declaration().Indivisible && slices.ContainsFunc(members, asks)
+	for _, m := range members {
+		s.ledger.Shield(m.pod, g.start.shielded)
+	}
 }
 
 func (s *Gangs) beingCreated(g *Gang) bool {
@@ -94,6 +107,7 @@ func (g *Gang) gathered() time.Time {
 func (s *Gangs) retire(g *Gang) {
 	g.roster = nil
 	g.hindrance = nil
+	s.wishFor(g, nil)
 	if g.past.ran && g.past.bySize && !g.app.Closed() {
 		s.listAt(g, s.timers.Now().Add(remembering), func() { g.past.ran = false })
 	} else {
@@ -153,6 +167,9 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 			return nil, why
 		}
 		roster.addPods(members[:1])
+	}
+	if refusal := s.wishFor(g, roster.missing); refusal != nil {
+		return nil, refusal
 	}
 	return roster.build(), nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/timer"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // Gang is pods that start together.
@@ -34,6 +35,7 @@ type Gang struct {
 	standing bool
 
 	members order.Bag[*Member] // stand-ins too
+	pods    int                // real members
 	live    int                // real members that have room and are not leaving
 	marked  int                // members that bear the mark of a formed gang, or are about to
 	joined  time.Time          // when the last member came
@@ -43,6 +45,7 @@ type Gang struct {
 	roster    *place.Roster
 	hindrance *reason.Reason
 	start     start
+	wish      wish // for holds, within its namespace's ResourceQuota
 
 	timer  *timer.Timer // ends its wait for members, its start, or its record
 	listed bool         // for Review
@@ -69,7 +72,10 @@ type start struct {
 	recheck bool
 	// mending says that a member has been left behind, and that the time-out has been put off for it.
 	mending  bool
-	unplaced int // stand-ins that wait
+	unplaced int       // stand-ins that wait
+	outgrown []*Member // that keep a hold while they wait for the rest of their room
+	// shielded says that it has started as a whole that cannot be evicted.
+	shielded bool
 }
 
 // App is the application that the members are in.
@@ -134,15 +140,6 @@ func (g *Gang) roleOf(pod *ledger.PodSpec) *Role {
 	return nil
 }
 
-// hasPods reports whether any member is real.
-func (g *Gang) hasPods() bool {
-	pods := len(g.members)
-	for _, role := range g.roles {
-		pods -= len(role.standIns)
-	}
-	return pods > 0
-}
-
 // Role is how far one role's minimum is filled.
 type Role struct {
 	declared ledger.Role
@@ -153,6 +150,8 @@ type Role struct {
 	bound      int                // members that are binding or running
 	// like is what its stand-ins are copied from, if it is to have any.
 	like *ledger.PodSpec
+	// planned is the most that any member or stand-in has been given room for, in each resource.
+	planned resource.Vector
 }
 
 // Declared is the role as the gang declares it.

@@ -26,18 +26,19 @@ type Gangs struct {
 	timers  *timer.Queue
 	outbox  *decision.Outbox
 
-	all       order.Bag[*Gang]
-	byApp     map[*ledger.Application]map[string]*Gang
-	members   map[*ledger.Pod]*Member
-	due       []*Gang
-	resources int // names that were known when the gangs were last measured
+	all        order.Bag[*Gang]
+	byApp      map[*ledger.Application]map[string]*Gang
+	members    map[*ledger.Pod]*Member
+	namespaces map[string]*namespace
+	due        []*Gang
+	resources  int // names that were known when the gangs were last measured
 }
 
 // New returns an empty set.
 func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, binder *binding.Binder, timers *timer.Queue, outbox *decision.Outbox) *Gangs {
 	return &Gangs{
 		ledger: l, placer: placer, backlog: b, binder: binder, timers: timers, outbox: outbox,
-		byApp: map[*ledger.Application]map[string]*Gang{}, members: map[*ledger.Pod]*Member{},
+		byApp: map[*ledger.Application]map[string]*Gang{}, members: map[*ledger.Pod]*Member{}, namespaces: map[string]*namespace{},
 	}
 }
 
@@ -73,6 +74,7 @@ func (s *Gangs) open(app *ledger.Application, key string) *Gang {
 // close removes a gang that has no members, if it is still there.
 func (s *Gangs) close(g *Gang) {
 	g.timer.Stop()
+	s.wishFor(g, nil)
 	gangs := s.byApp[g.app]
 	if gangs[g.key] != g {
 		return
@@ -172,7 +174,7 @@ func (s *Gangs) Review(evict Evict) {
 func (s *Gangs) Audit() error {
 	var faults []error
 	for _, p := range s.ledger.Pods() {
-		if !p.Spec().StandIn {
+		if !p.Spec().StandIn || p.Spec().Foreign {
 			continue
 		}
 		if m := s.members[p]; m == nil || m.gang.phase == Formed || m.gang.phase <= Forming && !m.gang.standing {

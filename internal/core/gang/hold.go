@@ -7,6 +7,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // holdsTried is the most holds that one member looks at.
@@ -18,7 +19,7 @@ func (s *Gangs) MayUse(p *ledger.Pod, n *node.Node) bool {
 	if n.Spec == nil || p.Seat() == nil || s.placer.Refusal(p.Spec(), n) != "" {
 		return false
 	}
-	if p.Seat().Pools(&queue.Ask{Daemon: p.Spec().Daemon})&(1<<n.Pool) == 0 {
+	if p.Seat().Pools(&queue.Ask{Daemon: p.Spec().TrustedDaemon()})&(1<<n.Pool) == 0 {
 		return false
 	}
 	m := s.MemberOf(p)
@@ -32,7 +33,7 @@ func (s *Gangs) CheckHolds(n *node.Node) {
 		return
 	}
 	for _, p := range slices.Clone(s.ledger.On(n)) {
-		if p.State() != ledger.Held {
+		if p.State() != ledger.Held || p.Spec().Foreign {
 			continue
 		}
 		request := p.Size().Request
@@ -47,7 +48,9 @@ func (s *Gangs) enlist(g *Gang, standIn *ledger.Pod, role *Role) {
 	m := s.join(g, standIn, role)
 	m.urgent = true
 	role.standIns.Add(m, indexInRole)
+	role.planned.Raise(standIn.Size().Request)
 	m.recount(standIn.State())
+	s.countStandIn(m, 1)
 }
 
 // Drop removes a stand-in, whether or not it has become a member.
@@ -59,6 +62,11 @@ func (s *Gangs) Drop(standIn *ledger.Pod) {
 func (s *Gangs) drop(m *Member) { s.Drop(m.pod) }
 
 func (s *Gangs) dropStandIns(g *Gang) {
+	s.wishFor(g, nil)
+	for _, m := range g.start.outgrown {
+		s.dropKept(m)
+	}
+	g.start.outgrown = nil
 	for _, role := range g.roles {
 		for len(role.standIns) > 0 {
 			s.drop(role.standIns[len(role.standIns)-1])
@@ -68,46 +76,77 @@ func (s *Gangs) dropStandIns(g *Gang) {
 
 // Forfeit removes a hold that another gang has taken. None is made in its stead, and a member that comes for it takes its turn.
 func (s *Gangs) Forfeit(standIn *ledger.Pod) {
-	role := s.members[standIn].role
-	role.taken++
-	role.ran++
-	s.Drop(standIn)
+	m := s.members[standIn]
+	switch {
+	case m == nil: // It has gone with the other stand-in of its keeper.
+	case m.keeper != nil:
+		s.dropKept(m.keeper)
+	default:
+		m.role.taken++
+		m.role.ran++
+		s.Drop(standIn)
+	}
 }
 
-// relieve has a member that has come to count take over from a stand-in. If no
-// hold will do for it, it gives one up and goes before all other work.
+// relieve has a member that has come to count take over from a stand-in. If no hold will do for
+// it, it gives one up and goes before all other work, unless it is larger than what was held.
 func (s *Gangs) relieve(m *Member) {
 	p, role := m.pod, m.role
-	if p.State() == ledger.Waiting && p.Seat() != nil && p.App().Hindrance() == nil {
-		for i := range min(len(role.standIns), holdsTried) {
-			hold := role.standIns[len(role.standIns)-1-i]
-			if plan := s.takeHold(p, hold.pod); plan != nil {
-				s.drop(hold)
-				s.binder.Bind(plan)
-				return
-			}
-		}
+	waits := p.State() == ledger.Waiting
+	switch {
+	case !waits || p.App().Hindrance() != nil:
+	case m.outgrows():
+		s.keepHold(m)
+	case s.takeAnyHold(m):
+		return
 	}
 	if role.vacancies() < 0 {
 		useless := slices.IndexFunc(role.standIns, func(hold *Member) bool { return hold.pod.Node() == nil || hold.pod.Node() == p.Node() })
 		s.drop(role.standIns[max(useless, 0)])
 	}
-	if p.State() == ledger.Waiting {
+	if waits && !m.outgrows() {
 		m.urgent = true
 		s.backlog.File(p)
 	}
 }
 
-// takeHold books a pod in place of a hold, which it leaves lifted. It returns nil if the hold will not do.
-func (s *Gangs) takeHold(p, hold *ledger.Pod) place.Plan {
-	n, request := hold.Node(), p.Size().Request
-	if n == nil || p.Size().Unknown || p.RefusedBy() == n.Name || !s.MayUse(p, n) || !n.Free().With(hold.Size().Request).Fits(request) {
+// takeAnyHold starts a member on one of its role's holds, and reports whether any would do.
+func (s *Gangs) takeAnyHold(m *Member) bool {
+	holds := m.role.standIns
+	for _, hold := range slices.Backward(holds[max(0, len(holds)-holdsTried):]) {
+		if plan := s.takeHolds(m.pod, hold); plan != nil {
+			s.drop(hold)
+			s.binder.Bind(plan, true)
+			return true
+		}
+	}
+	return false
+}
+
+// takeHolds books a pod in place of some holds on one node, which it leaves lifted. It returns nil if they will not do.
+func (s *Gangs) takeHolds(p *ledger.Pod, holds ...*Member) place.Plan {
+	n, request := holds[0].pod.Node(), p.Size().Request
+	if n == nil || p.Size().Unknown || p.RefusedBy() == n.Name || !s.MayUse(p, n) {
 		return nil
 	}
+	var held resource.Vector
+	for _, hold := range holds {
+		held.Add(hold.pod.Size().Request, 1)
+	}
+	if !n.Free().With(held).Fits(request) {
+		return nil
+	}
+	ask := queue.Ask{Request: request, Urgent: true}
+	if p.Unevictable() {
+		ask.Unevictable = request
+	}
+	paid := request.FitsIn(held) && (!p.Unevictable() || len(holds) == 1 && holds[0].pod.Unevictable())
 	mark := s.ledger.Mark()
-	s.ledger.Lift(hold)
+	for _, hold := range holds {
+		s.ledger.Lift(hold.pod)
+	}
 	var plan place.Plan
-	if request.FitsIn(hold.Size().Request) || p.Seat().Admit(&queue.Ask{Request: request, Urgent: true}, nil, nil).Pools&(1<<n.Pool) != 0 {
+	if paid || p.Seat().Admit(&ask, nil, nil).Pools&(1<<n.Pool) != 0 {
 		plan = s.placer.PlaceAt(place.Spot{Pod: p, Node: n})
 	}
 	if plan == nil {

@@ -19,6 +19,11 @@ type Member struct {
 	failure    *reason.Reason // set once it has been told to fail
 	marked     bool           // it bears the mark of a formed gang, or is about to
 	warned     bool
+	charged    bool // a stand-in that counts against its namespace's ResourceQuota
+
+	// A member that has outgrown its role keeps its hold and a stand-in for the rest. It is their keeper.
+	kept   []*Member
+	keeper *Member
 
 	inGang, inRole int32
 }
@@ -95,7 +100,7 @@ func (s *Gangs) Enrol(p *ledger.Pod, before *ledger.PodSpec) {
 // alike reports that a member's new description means nothing to its gang.
 func alike(a, b *ledger.PodSpec) bool {
 	x, y := a.Member, b.Member
-	if a.Class != b.Class || a.Priority != b.Priority || a.MaxRuntime != b.MaxRuntime || a.Driver != b.Driver || x.Problem != y.Problem {
+	if a.Class != b.Class || a.Priority != b.Priority || a.MaxRuntime != b.MaxRuntime || a.Driver != b.Driver || a.Unevictable != b.Unevictable || x.Problem != y.Problem {
 		return false
 	}
 	return x.Declares == y.Declares || x.Declares != nil && y.Declares != nil && difference(x.Declares, y.Declares) == ""
@@ -112,6 +117,7 @@ func (s *Gangs) join(g *Gang, p *ledger.Pod, role *Role) *Member {
 	m := &Member{pod: p, gang: g, role: role}
 	g.members.Add(m, indexInGang)
 	s.members[p] = m
+	g.pods += oneIf(!m.isStandIn())
 	return m
 }
 
@@ -126,12 +132,18 @@ func (s *Gangs) leave(m *Member) {
 	g := m.gang
 	m.recount(ledger.Gone)
 	m.vacate()
-	if m.isStandIn() {
+	switch {
+	case !m.isStandIn():
+		g.pods--
+		s.dropKept(m)
+		s.ledger.Shield(m.pod, false)
+	case m.keeper == nil:
 		m.role.standIns.Remove(m, indexInRole)
 	}
+	s.countStandIn(m, -1)
 	g.members.Remove(m, indexInGang)
 	delete(s.members, m.pod)
-	if !m.isStandIn() && !g.hasPods() && g.phase.hasStarted() && !g.awaitsPods() {
+	if !m.isStandIn() && g.pods == 0 && g.phase.hasStarted() && !g.awaitsPods() {
 		s.disband(g) // The next member may declare something else, and be bound before a review.
 	}
 	if g.phase != Undeclared || len(g.members) == 0 {

@@ -5,19 +5,21 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // rosterBuilder sorts members into cohorts.
 type rosterBuilder struct {
 	roster  place.Roster
 	cohorts map[cohortKey]int
-	untimed bool // some member's max runtime is not known
+	untimed bool          // some member's max runtime is not known
+	missing resource.List // what the members that do not exist ask for together
 }
 
 type cohortKey struct {
-	size   *ledger.Size
-	class  ledger.Class
-	driver bool
+	size                *ledger.Size
+	class               ledger.Class
+	driver, unevictable bool
 }
 
 func newRosterBuilder(spec *ledger.GangSpec) *rosterBuilder {
@@ -38,12 +40,12 @@ func (b *rosterBuilder) addPods(members []*Member) {
 		r.NeverPreempts = r.NeverPreempts || spec.NeverPreempts
 		b.untimed = b.untimed || spec.MaxRuntime == 0
 
-		key := cohortKey{m.pod.Size(), spec.Class, spec.Driver}
+		key := cohortKey{m.pod.Size(), spec.Class, spec.Driver, m.pod.Unevictable()}
 		at, known := b.cohorts[key]
 		if !known {
 			at = len(r.Cohorts)
 			b.cohorts[key] = at
-			r.Cohorts = append(r.Cohorts, place.Cohort{Spec: spec, Size: m.pod.Size()})
+			r.Cohorts = append(r.Cohorts, place.Cohort{Spec: spec, Size: m.pod.Size(), Unevictable: key.unevictable})
 		}
 		r.Cohorts[at].Pods = append(r.Cohorts[at].Pods, m.pod)
 	}
@@ -51,8 +53,9 @@ func (b *rosterBuilder) addPods(members []*Member) {
 
 func (b *rosterBuilder) addMissing(like *ledger.PodSpec, size *ledger.Size, role, missing int) {
 	if missing > 0 {
-		b.roster.Cohorts = append(b.roster.Cohorts, place.Cohort{Spec: like, Size: size, Missing: missing, Role: role})
+		b.roster.Cohorts = append(b.roster.Cohorts, place.Cohort{Spec: like, Size: size, Missing: missing, Role: role, Unevictable: like.Unevictable})
 		b.untimed = true
+		b.missing.Add(like.Request, int64(missing))
 	}
 }
 
@@ -73,6 +76,6 @@ func sameRoster(a, b *place.Roster) bool {
 }
 
 func sameCohort(a, b place.Cohort) bool {
-	return a.Missing == b.Missing && a.Role == b.Role && a.Spec.Class == b.Spec.Class && a.Spec.Driver == b.Spec.Driver &&
+	return a.Missing == b.Missing && a.Role == b.Role && a.Spec.Class == b.Spec.Class && a.Spec.Driver == b.Spec.Driver && a.Unevictable == b.Unevictable &&
 		a.Size.Unknown == b.Size.Unknown && a.Size.Request.Equal(b.Size.Request) && slices.Equal(a.Pods, b.Pods)
 }

@@ -28,6 +28,7 @@ func (s *Gangs) Of(r *place.Request) *Gang {
 func (s *Gangs) Start(g *Gang, plan place.Plan) {
 	g.on(placed)
 	s.dropLead(g)
+	s.wishFor(g, nil)
 	g.roster = nil
 	g.hindrance = nil
 	g.past.evicted = false
@@ -40,6 +41,7 @@ func (s *Gangs) Start(g *Gang, plan place.Plan) {
 		case m == nil:
 			s.enlist(g, placement.Pod, g.roles[placement.Role])
 		case m.couldCount():
+			m.role.planned.Raise(m.pod.Size().Request)
 			s.admit(m)
 		default:
 			m.recount(m.pod.State())
@@ -61,6 +63,7 @@ func (s *Gangs) Start(g *Gang, plan place.Plan) {
 func (s *Gangs) AwaitVictims(g *Gang, held place.Plan, why *reason.Reason) {
 	g.on(preempted)
 	s.dropLead(g)
+	s.wishFor(g, nil)
 	for _, placement := range held {
 		if s.members[placement.Pod] == nil {
 			s.enlist(g, placement.Pod, g.roles[placement.Role])
@@ -85,19 +88,24 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 	s.dropLead(g)
 	g.past.evicted = false
 	g.start.began = s.ledger.Now()
-	if g.spec == nil {
+	// A declaration that comes after its pods have started one by one has had no turn, and so gets no holds.
+	startedTogether := func(m *Member) bool { return isLive(m.counted) && !m.pod.StartedAlone() }
+	if g.spec == nil || !slices.ContainsFunc(members, startedTogether) {
 		s.finish(g, whole)
 		return
 	}
 	byRole := map[*Role][]*Member{}
 	for _, m := range members {
-		byRole[m.role] = append(byRole[m.role], m)
+		if isLive(m.counted) || m.role == nil || m.oversize() == "" {
+			byRole[m.role] = append(byRole[m.role], m)
+		}
 		if !isLive(m.counted) {
 			continue
 		}
 		g.start.began = min(g.start.began, m.pod.Began())
 		g.settleDomain(m.pod.Node())
 		if m.couldCount() {
+			m.role.planned.Raise(m.pod.Size().Request)
 			m.count()
 		}
 	}
@@ -107,6 +115,9 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 		return
 	}
 	for _, role := range g.roles {
+		if template := role.declared.Template; template != nil {
+			role.planned.Raise(s.ledger.Measure(template.Request).Request)
+		}
 		if present := byRole[role]; len(present) < role.declared.Min {
 			role.like = g.likeness(role, present)
 		}
@@ -134,13 +145,14 @@ func (g *Gang) settleDomain(n *node.Node) {
 // admit has a member count towards the minimum, and warns if it is larger than declared.
 func (s *Gangs) admit(m *Member) {
 	m.count()
+	s.ledger.Shield(m.pod, m.gang.start.shielded)
 	name := m.oversize()
 	if name == "" {
 		return
 	}
 	asked, _ := m.pod.Spec().Request.Get(name)
 	declared, _ := m.role.declared.Template.Request.Get(name)
-	s.warn(m, fmt.Sprintf("it asks for %s %s, where minResource has %s, and is placed at its real size",
+	s.warn(m, fmt.Sprintf("it asks for %s %s, where minResource has %s, and waits its turn for the rest",
 		resource.Round(name, asked), name, resource.Round(name, declared)))
 }
 
@@ -162,7 +174,7 @@ func (s *Gangs) welcome(m *Member) {
 // complete reviews a gang that has started and is not yet whole.
 func (s *Gangs) complete(g *Gang, evict Evict) {
 	switch {
-	case !s.fillVacancies(g):
+	case !s.fillVacancies(g) || !s.startOutgrown(g):
 		s.list(g)
 	case !slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran < role.declared.Min }):
 		s.finish(g, whole)
@@ -200,9 +212,13 @@ func (s *Gangs) fillVacancies(g *Gang) bool {
 func (s *Gangs) addStandIns(g *Gang) {
 	for _, role := range g.roles {
 		for role.like != nil && role.vacancies() > 0 && g.start.unplaced < mostUnplaced {
+			if s.wishFor(g, role.like.Request) != nil {
+				return
+			}
 			s.enlist(g, s.ledger.StandIn(g.app, g.spec, role.like), role)
 		}
 	}
+	s.wishFor(g, nil)
 }
 
 // finish ends a gang's start. Its members are scheduled one by one from then on.

@@ -7,36 +7,38 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
 // mendingTime is the least that a gang gets to place a member which was left behind, unless its own time-out is shorter.
 const mendingTime = 30 * time.Second
 
-// setDeadline has a gang time out: at its declared time-out after its start, but no
-// sooner than some least time from now. With neither, it never does.
-func (s *Gangs) setDeadline(g *Gang, least time.Duration) {
-	timeout := g.declaration().Timeout
-	if timeout == 0 && least == 0 {
-		return
+// timeout is the gang's declared time-out, or the most that its queue allows if that is less or none is declared.
+func (g *Gang) timeout() time.Duration {
+	most := queue.DefaultMaxGangTimeout
+	if seat := g.app.Seat(); seat != nil {
+		most = cmp.Or(seat.Leaf.Settings().MaxGangTimeout, most)
 	}
-	at := time.UnixMicro(g.start.began).Add(timeout)
-	soonest := s.timers.Now().Add(min(least, cmp.Or(timeout, least)))
+	return min(cmp.Or(g.declaration().Timeout, most), most)
+}
+
+// setDeadline has a gang time out: at its time-out after its start, but no sooner than some least time from now.
+func (s *Gangs) setDeadline(g *Gang, least time.Duration) {
+	at := time.UnixMicro(g.start.began).Add(g.timeout())
+	soonest := s.timers.Now().Add(min(least, g.timeout()))
 	if soonest.After(at) {
 		at = soonest
 	}
 	s.listAt(g, at, func() { g.on(timedOut) })
 }
 
-func (g *Gang) timedOutBy(now int64) bool {
-	timeout := g.declaration().Timeout.Microseconds()
-	return timeout != 0 && g.start.began+timeout <= now
-}
+func (g *Gang) timedOutBy(now int64) bool { return g.start.began+g.timeout().Microseconds() <= now }
 
 // findLeftBehind notes those of some members that wait, and must have been in the plan with which the gang started.
 // A pod that came later, or is larger than declared, was in no plan.
 func (g *Gang) findLeftBehind(members []*Member) {
-	planned := g.start.began + min(cmp.Or(g.declaration().Timeout, mendingTime), mendingTime).Microseconds()
+	planned := g.start.began + min(g.timeout(), mendingTime).Microseconds()
 	for _, m := range members {
 		if m.pod.State() == ledger.Waiting && m.couldCount() && m.pod.Spec().Created <= planned && m.oversize() == "" {
 			m.leftBehind = true
@@ -83,7 +85,7 @@ func (s *Gangs) giveUp(g *Gang, evict Evict) {
 		return
 	}
 	halfStarted := slices.ContainsFunc(g.members, func(m *Member) bool { return m.leftBehind && (m.part != extra || m.couldCount()) })
-	why := &reason.Reason{Kind: reason.GangTimedOut, Detail: g.declaration().Timeout.String()}
+	why := &reason.Reason{Kind: reason.GangTimedOut, Detail: g.timeout().String()}
 	var running []*ledger.Pod
 	for _, m := range g.members {
 		switch state := m.pod.State(); {

@@ -12,6 +12,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reclaim"
 	"github.com/allot-scheduler/allot/internal/core/reserve"
 )
 
@@ -22,12 +23,13 @@ type Inspector struct {
 	backlog      *backlog.Backlog
 	reservations *reserve.Reservations
 	gangs        *gang.Gangs
+	reclaimer    *reclaim.Reclaimer
 	explainer    *explain.Explainer
 }
 
 // New returns an inspector.
-func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, reservations *reserve.Reservations, gangs *gang.Gangs, explainer *explain.Explainer) Inspector {
-	return Inspector{l, placer, b, reservations, gangs, explainer}
+func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, reservations *reserve.Reservations, gangs *gang.Gangs, reclaimer *reclaim.Reclaimer, explainer *explain.Explainer) Inspector {
+	return Inspector{l, placer, b, reservations, gangs, reclaimer, explainer}
 }
 
 // Config is the configuration in force.

@@ -102,7 +102,7 @@ func (i Inspector) Refusal(uid, nodeName string) (cause string, ok bool) {
 		return "", false
 	}
 	cause = i.placer.Refusal(p.Spec(), n)
-	if cause == "" && !p.Spec().Daemon && p.Seat().Usable&(1<<n.Pool) == 0 {
+	if cause == "" && !p.Spec().TrustedDaemon() && p.Seat().Usable&(1<<n.Pool) == 0 {
 		cause = "in a pool that is closed to the queue"
 	}
 	return cause, true

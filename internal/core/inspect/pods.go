@@ -19,7 +19,8 @@ type Pod struct {
 	Since       time.Time      // when it was given room
 	Reason      *reason.Reason // nil unless it waits and has been told why
 	Lent        bool           // it is on loan from a reservation
-	First       bool           // it defines its application
+	Unevictable bool
+	First       bool // it defines its application
 }
 
 // Waits reports whether the pod is yet to be given to a node.
@@ -28,7 +29,7 @@ func (p *Pod) Waits() bool { return waits(p.State) }
 func waits(state ledger.State) bool { return state == ledger.Waiting || state == ledger.Held }
 
 func (i Inspector) copyPod(p *ledger.Pod) Pod {
-	copied := Pod{Spec: p.Spec(), State: p.State(), Lent: i.reservations.Lent(p)}
+	copied := Pod{Spec: p.Spec(), State: p.State(), Lent: i.reservations.Lent(p), Unevictable: p.Unevictable()}
 	if app := p.App(); app != nil {
 		copied.Application = app.ID()
 		copied.First = app.First().UID == p.Spec().UID
@@ -56,6 +57,20 @@ func (i Inspector) Pod(uid string) (Pod, bool) {
 		return Pod{}, false
 	}
 	return i.copyPod(p), true
+}
+
+// Obstacle says why preemption does not help a waiting pod. It is nil if the pod has
+// not been tried, or waits for something that no eviction could bring.
+func (i Inspector) Obstacle(uid string) *reason.Obstacle {
+	p := i.ledger.Pod(uid)
+	if p == nil || !i.backlog.Settled() {
+		return nil
+	}
+	line := i.backlog.LineOf(p)
+	if line == nil || !line.Parked() || line.Failure().Stopped() {
+		return nil
+	}
+	return i.reclaimer.Obstacle(line)
 }
 
 // cursorOverPods keeps the slice that it is given.

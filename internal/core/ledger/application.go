@@ -15,6 +15,7 @@ type Application struct {
 	submitted int64
 	groups    []string
 	seat      *queue.Seat
+	owner     *Owner // nil without a seat
 	hindrance *reason.Reason
 
 	pods       order.Bag[*Pod]
@@ -59,6 +60,9 @@ func (a *Application) Groups() []string { return a.groups }
 
 // Seat is nil until the application has a queue.
 func (a *Application) Seat() *queue.Seat { return a.seat }
+
+// Owner is what its pods are granted in its present seat.
+func (a *Application) Owner() *Owner { return a.owner }
 
 // Hindrance keeps all its pods waiting while it is not nil.
 func (a *Application) Hindrance() *reason.Reason { return a.hindrance }
@@ -143,7 +147,9 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	if old != nil {
 		l.inLeaf.Remove(old.Leaf, a, indexInLeaf)
 	}
+	a.owner = nil
 	if seat != nil {
+		a.owner = &Owner{Application: a.ID(), Queue: seat.Leaf.Path, User: seat.User.Name, Group: seat.Group}
 		l.inLeaf.Add(seat.Leaf, a, indexInLeaf)
 	}
 	for _, p := range a.pods {
@@ -171,9 +177,10 @@ func (a *Application) countWant(sign int64) {
 }
 
 // settle keeps the seat's counts of applications true to the pods. An application
-// whose first bind fails no longer counts as started.
+// whose first bind fails no longer counts as started. One that has had no pods must start again.
 func (a *Application) settle() {
-	started := a.placed > 0 || a.ran && len(a.pods) > 0
+	a.ran = a.ran && len(a.pods) > 0
+	started := a.placed > 0 || a.ran
 	if started != a.started {
 		a.countStart(-1)
 		a.started = started

@@ -66,15 +66,12 @@ func (u *audit) record(l *Ledger, p *Pod) {
 	}
 }
 
-// kinds returns the kinds of usage that a pod in this state counts in.
-func (s State) kinds() []queue.Kind {
-	if kind, noted := s.note(); noted {
-		return []queue.Kind{queue.Used, kind}
+// kinds returns the kinds of usage that a pod counts in.
+func (s *Standing) kinds() []queue.Kind {
+	if !s.State.Placed() {
+		return []queue.Kind{queue.Pending}
 	}
-	if s.Placed() {
-		return []queue.Kind{queue.Used}
-	}
-	return []queue.Kind{queue.Pending}
+	return slices.AppendSeq([]queue.Kind{queue.Used}, s.parts)
 }
 
 // application audits one, and adds it to a recount unless that is nil.
@@ -91,7 +88,7 @@ func (u *audit) application(a *Application, recount *queue.Recount) {
 		} else {
 			priorities.Add(s.Spec.Priority, 1)
 		}
-		for _, kind := range s.State.kinds() {
+		for _, kind := range s.kinds() {
 			usage.Book(kind, s.Pool, s.Size.Request, 1)
 			if recounts {
 				recount.Pod(a.seat, kind, s.Pool, s.Size.Request, s.Spec.Priority, s.Spec.Driver)

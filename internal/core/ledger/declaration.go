@@ -43,8 +43,8 @@ type Declaration struct {
 	// size says so. Room for missing members is then held out of what the
 	// present ones leave of it. Without it, the gang waits for its members.
 	Total resource.List
-	// Timeout runs from the gang's start, and ends its holds. With 0 they last as
-	// long as the application.
+	// Timeout runs from the gang's start, and ends its holds. The gang's queue
+	// caps it, and with 0 it is that cap.
 	Timeout time.Duration
 	// Hard makes the members that still wait at the time-out fail.
 	Hard bool
@@ -103,6 +103,6 @@ func (g *GangSpec) StandIn(suffix string, like *PodSpec) *PodSpec {
 	return &PodSpec{
 		StandIn: true, UID: g.UID + suffix, Name: g.Name + suffix, Namespace: g.Namespace,
 		Created: g.Created, Submission: g.Submission, Priority: g.Priority, NeverPreempts: g.NeverPreempts,
-		Request: like.Request, Class: like.Class, Selector: like.Selector, Near: like.Near, Ref: like.Ref,
+		Request: like.Request, Class: like.Class, Selector: like.Selector, Near: like.Near, Ref: like.Ref, Unevictable: like.Unevictable,
 	}
 }

@@ -196,6 +196,9 @@ func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 	if from.Size == nil || !slices.Equal(from.Spec.Request, spec.Request) {
 		to.Size = l.sizeOf(spec.Request)
 	}
+	if from.State <= Waiting || from.State == Held && spec.Node != "" {
+		p.believe(&to)
+	}
 	to.State = max(to.State, Waiting)
 	if spec.Node != "" {
 		to.State = max(to.State, Running)

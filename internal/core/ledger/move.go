@@ -108,9 +108,13 @@ func (l *Ledger) bookRoom(s *Standing, sign int64) {
 	if s.Size != nil {
 		l.countSize(s.Size, sign)
 	}
-	if s.Node != nil {
-		l.counts.Placed += int(sign)
-		l.nodes.Book(s.Node, s.Size.Request, s.stay(), sign)
+	if s.Node == nil {
+		return
+	}
+	l.counts.Placed += int(sign)
+	l.nodes.Book(s.Node, s.Size.Request, s.stay(), sign)
+	if sign < 0 && s.Seat == nil {
+		l.tree.RoomFreed()
 	}
 }
 
@@ -126,7 +130,7 @@ func (s *Standing) bookApplication(sign int64) {
 	}
 	a.placed += int(sign)
 	a.usage.Book(queue.Used, s.Pool, s.Size.Request, sign)
-	if kind, noted := s.State.note(); noted {
+	for kind := range s.parts {
 		a.usage.Book(kind, s.Pool, s.Size.Request, sign)
 	}
 }
@@ -140,7 +144,7 @@ func (s *Standing) bookSeat(sign int64) {
 		return
 	}
 	s.Seat.Use(s.Pool, s.Size.Request, s.Spec.Driver, sign)
-	if kind, noted := s.State.note(); noted {
+	for kind := range s.parts {
 		s.Seat.Note(kind, s.Pool, s.Size.Request, sign)
 	}
 }

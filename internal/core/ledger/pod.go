@@ -22,6 +22,8 @@ type Pod struct {
 	attempt   uint64
 	refusedBy string
 	dismissal *reason.Reason
+	shielded  bool   // by its gang
+	alone     bool   // it was started without a gang
 	announced uint64 // the round of the stream that last had it
 
 	ending                                  order.Entry[*Pod]
@@ -62,6 +64,12 @@ func (p *Pod) End() int64 { return p.standing.End }
 
 // Fixed reports that a placed pod is not expected ever to end.
 func (p *Pod) Fixed() bool { return p.standing.fixed() }
+
+// Unevictable reports that the pod is never preempted, or would not be once it had room.
+func (p *Pod) Unevictable() bool { return p.standing.Unevictable }
+
+// StartedAlone reports that allot has bound the pod, and not as part of a gang's minimum.
+func (p *Pod) StartedAlone() bool { return p.alone }
 
 // Began is when a placed pod started, or else when it was given its room.
 func (p *Pod) Began() int64 { return cmp.Or(p.standing.Spec.Began, p.since) }

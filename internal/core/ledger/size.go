@@ -15,6 +15,7 @@ type Size struct {
 	// Unknown is set if the list names a resource that neither a node nor the
 	// configuration has named. That resource is not in the vector.
 	Unknown bool
+	devices bool // it asks for any
 
 	key  string
 	pods int
@@ -53,6 +54,7 @@ func (l *Ledger) Measure(list resource.List) *Size {
 	for _, amount := range list {
 		if id, ok := l.names.Lookup(amount.Name); ok && amount.Value > 0 {
 			size.Request.Set(id, min(amount.Value, resource.Largest))
+			size.devices = size.devices || l.names.IsDevice(id)
 		} else if amount.Value > 0 {
 			size.Unknown = true
 		}

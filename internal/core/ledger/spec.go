@@ -18,8 +18,12 @@ type PodSpec struct {
 	Submitted int64
 	Priority  int32
 
-	Driver        bool
-	Daemon        bool
+	Driver bool
+	// Daemon is set for a DaemonSet's pod. TenantDaemon is set too if that is not one which the administrator trusts.
+	Daemon, TenantDaemon bool
+	Critical             bool // the cluster needs it, so it is never a victim
+	// Unevictable asks that the pod never be preempted. It counts as it is when the pod is given room.
+	Unevictable   bool
 	Foreign       bool // another scheduler's: it takes room and no quota
 	NeverPreempts bool
 	OptedOut      bool // of preemption: it is a victim only when no other will do
@@ -44,6 +48,8 @@ type PodSpec struct {
 	Deleted int64
 	// Node is where the pod is bound, if it is.
 	Node string
+	// Grant is what allot has recorded on a pod that it has bound, or nil.
+	Grant *Grant
 
 	UID, Name, Namespace string
 	Submission           Submission
@@ -67,6 +73,9 @@ type PodSpec struct {
 
 // since is the earlier of the creation of the pod and that of its workload.
 func (s *PodSpec) since() int64 { return min(s.Created, cmp.Or(s.Submitted, s.Created)) }
+
+// TrustedDaemon reports whether the pod must run on its node whatever the queues say.
+func (s *PodSpec) TrustedDaemon() bool { return s.Daemon && !s.TenantDaemon }
 
 // CompareAge is negative if s is older than other. The order is total.
 func (s *PodSpec) CompareAge(other *PodSpec) int {

@@ -30,14 +30,6 @@ func (s State) countsAs() State {
 	return s
 }
 
-// note returns the part of the usage that a pod in this state is in, if any.
-func (s State) note() (queue.Kind, bool) {
-	if s == Held {
-		return queue.Held, true
-	}
-	return queue.Leaving, s == Leaving
-}
-
 // Standing is all that decides which totals count a pod. It is only ever handed out as a copy.
 type Standing struct {
 	Spec *PodSpec
@@ -49,9 +41,24 @@ type Standing struct {
 	// End is the time by which a placed pod will have gone; 0 if that is not known.
 	End   int64
 	State State
+	// Unevictable is set for a pod that is never preempted. It does not change while the pod has room.
+	Unevictable bool
 }
 
-func (s *Standing) fixed() bool { return s.End == 0 && (s.Spec.Foreign || s.Spec.Daemon) }
+// parts yields the parts of queue.Used that a placed pod is in.
+func (s *Standing) parts(yield func(queue.Kind) bool) {
+	is := [...]bool{
+		queue.Held: s.State == Held, queue.Leaving: s.State == Leaving,
+		queue.Unevictable: s.Unevictable, queue.WithDevices: s.Size.devices && s.State != Leaving,
+	}
+	for kind := queue.Held; int(kind) < len(is); kind++ {
+		if is[kind] && !yield(kind) {
+			return
+		}
+	}
+}
+
+func (s *Standing) fixed() bool { return s.End == 0 && (s.Spec.Foreign || s.Spec.TrustedDaemon()) }
 
 func (s *Standing) stay() node.Stay {
 	if s.fixed() {
@@ -81,7 +88,7 @@ func (s Standing) inPool() Standing {
 }
 
 func (s *Standing) sameInApplication(other *Standing) bool {
-	if s.App != other.App || s.Size != other.Size || s.Pool != other.Pool || s.State.countsAs() != other.State.countsAs() {
+	if s.App != other.App || s.Size != other.Size || s.Pool != other.Pool || s.State.countsAs() != other.State.countsAs() || s.Unevictable != other.Unevictable {
 		return false
 	}
 	return s.App == nil || s.Spec == other.Spec || s.Spec.Priority == other.Spec.Priority && s.Spec.Driver == other.Spec.Driver

@@ -15,7 +15,8 @@ func (l *Ledger) Hold(p *Pod, n *node.Node) { l.step(p, Held, n) }
 func (l *Ledger) Bind(p *Pod, n *node.Node) { l.step(p, Binding, n) }
 
 // Attempt numbers a bind that is being asked for. No number comes twice.
-func (l *Ledger) Attempt(p *Pod) uint64 {
+func (l *Ledger) Attempt(p *Pod, inGang bool) uint64 {
+	p.alone = !inGang
 	l.attempts++
 	p.attempt = l.attempts
 	return p.attempt
@@ -86,6 +87,9 @@ func (l *Ledger) time(p *Pod, to *Standing) {
 	spec := to.Spec
 	if to.State.Placed() && p.State() < Binding {
 		p.since = l.now
+		if grant := spec.Granted(); grant != nil {
+			p.since = min(grant.Began, l.now)
+		}
 	}
 	switch {
 	case to.State < Binding:

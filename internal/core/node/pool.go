@@ -13,6 +13,7 @@ type Pool struct {
 	free      resource.Vector // an overdrawn node counts as having none
 	uncounted resource.Vector // nodes that leave each resource to the constraints
 	largest   resource.Vector // no node has ever had more
+	beside    map[resource.ID]resource.Vector
 	tree      order.Tree[*Node]
 	reserved  order.Tree[*Node] // the nodes that withhold room, by all that is free
 }
@@ -35,6 +36,9 @@ func (p *Pool) Free(id resource.ID) int64 {
 	return p.free.At(id)
 }
 
+// Beside is the capacity of the nodes that have a device.
+func (p *Pool) Beside(device resource.ID) resource.Vector { return p.beside[device] }
+
 // Offers reports whether the pool has some of everything that a request asks for.
 func (p *Pool) Offers(request resource.Vector) bool {
 	for i, value := range request {
@@ -50,9 +54,23 @@ func (x *Index) count(n *Node, sign int64) {
 	pool.Nodes += int(sign)
 	pool.Capacity.Add(n.Capacity, sign)
 	pool.largest.Raise(n.Capacity)
+	for i, amount := range n.Capacity {
+		if id := resource.ID(i); amount > 0 && x.names.IsDevice(id) {
+			pool.countBeside(id, n.Capacity, sign)
+		}
+	}
 	for _, id := range n.uncounted {
 		pool.uncounted.Set(id, pool.uncounted.At(id)+sign)
 	}
+}
+
+func (p *Pool) countBeside(device resource.ID, capacity resource.Vector, sign int64) {
+	if p.beside == nil {
+		p.beside = map[resource.ID]resource.Vector{}
+	}
+	sum := p.beside[device]
+	sum.Add(capacity, sign)
+	p.beside[device] = sum
 }
 
 func (x *Index) countFree(n *Node, sign int64) {

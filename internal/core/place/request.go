@@ -18,6 +18,7 @@ type Cohort struct {
 	Pods []*ledger.Pod
 	// Missing counts more members that do not exist yet. Role is the index of theirs in the declaration.
 	Missing, Role int
+	Unevictable   bool
 
 	rated *rated // while it is in a request, unless it is pinned
 }
@@ -89,8 +90,12 @@ func (p *Placer) Release(r *Request) {
 
 func requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 	spec := pod.Spec()
+	ask := queue.Ask{Request: pod.Size().Request, Driver: spec.Driver, Daemon: spec.TrustedDaemon(), Urgent: terms.Urgent}
+	if pod.Unevictable() {
+		ask.Unevictable = ask.Request
+	}
 	return &Request{
-		Ask:        queue.Ask{Request: pod.Size().Request, Driver: spec.Driver, Daemon: spec.Daemon, Urgent: terms.Urgent},
+		Ask:        ask,
 		Cohorts:    []Cohort{{Spec: spec, Size: pod.Size(), Pods: []*ledger.Pod{pod}}},
 		Members:    1,
 		MaxRuntime: spec.MaxRuntime,
@@ -104,6 +109,9 @@ func (p *Placer) requestOfGang(roster *Roster) *Request {
 	for _, c := range r.Cohorts {
 		r.Members += c.Count()
 		r.Ask.Request.AddTimes(c.Size.Request, c.Count())
+		if c.Unevictable {
+			r.Ask.Unevictable.AddTimes(c.Size.Request, c.Count())
+		}
 		parts.Largest.Raise(c.Size.Request)
 		parts.Smallest.Lower(c.Size.Request)
 		if c.Spec.Driver && len(c.Pods) > 0 {

@@ -19,6 +19,7 @@ type account struct {
 	// For one attempt: what it had at the start, what has been taken, and on what terms.
 	attempt     uint64
 	base, taken resource.Vector
+	withDevices resource.Vector // the part of base
 	open        bool
 	ceiling     int64    // the highest priority that may be taken
 	meet        *account // the first one above that is the claimant's too
@@ -47,6 +48,23 @@ func (a *account) guarantee(id resource.ID) int64 { return a.queue.InPool[a.pool
 // left is what the queue keeps of a resource if the victims so far go.
 func (a *account) left(id resource.ID) int64 { return a.base.At(id) - a.taken.At(id) }
 
+// leftOf is the like of left for what counts against one of the queue's guarantees.
+func (a *account) leftOf(g queue.Guarantee, id resource.ID) int64 {
+	if g.ForDevices {
+		return a.withDevices.At(id) - a.taken.At(id)
+	}
+	return a.left(id)
+}
+
+// leastAbove is by how much a leaf, and each queue above it that is not the claimant's too, is above its guarantee at least.
+func (a *account) leastAbove(id resource.ID) int64 {
+	least := int64(resource.Unlimited)
+	for at := a; at != a.meet; at = at.parent {
+		least = min(least, at.left(id)-at.guarantee(id))
+	}
+	return least
+}
+
 func (a *account) ideal(balancing bool) *resource.Vector {
 	if balancing {
 		return &a.balancedIdeal
@@ -68,6 +86,7 @@ func (t *attempt) open(a *account) *account {
 		at.taken = at.taken[:0]
 		at.base = append(at.base[:0], at.queue.Usage.In(queue.Used, a.pool)...)
 		at.base.Add(at.queue.Usage.In(queue.Leaving, a.pool), -1)
+		at.withDevices = append(at.withDevices[:0], at.queue.Usage.In(queue.WithDevices, a.pool)...)
 		if at == a.meet {
 			break
 		}

@@ -51,17 +51,27 @@ type attempt struct {
 func (p *Preempter) newAttempt(r *place.Request, e entitlement) *attempt {
 	p.attempts++
 	t := &attempt{
-		Preempter: p, entitlement: e, request: r, number: p.attempts, stranded: noCohort, selection: p.evictor.Select(),
+		Preempter: p, entitlement: e, request: r, number: p.attempts, stranded: noCohort,
 		chosen: map[*ledger.Pod]bool{}, lifted: map[*ledger.Pod]*node.Node{}, wholes: map[*gang.Gang]*unit{}, onNode: map[*node.Node][]int{},
 	}
-	if r != nil {
+	purpose := evict.ForPreemption
+	switch rule := e.rule.(type) {
+	case *shedding:
+		t.claimant = rule.queue
+	case *forTenantDaemon:
+		t.claimant = p.ledger.Tree().Root // Its own queue's guarantee is safe from it too.
+	case *overrun:
+		t.claimant = r.Seat.Leaf
+		purpose = evict.ForOverrun
+	default:
 		t.claimant = r.Seat.Leaf
 	}
+	t.selection = p.evictor.Select(purpose)
 	return t
 }
 
 // betweenQueues reports whether ideal shares bear on the choice of victims.
-func (t *attempt) betweenQueues() bool { return t.guarantor != nil || t.request == nil }
+func (t *attempt) betweenQueues() bool { return t.claims != nil || t.request == nil }
 
 // plan makes the attempt from one cohort on, and returns the plan with its harm if it succeeds.
 func (t *attempt) plan(first int) (plan *Plan, total harm) {
@@ -85,7 +95,7 @@ func (t *attempt) plan(first int) (plan *Plan, total harm) {
 func (t *attempt) makeQuota() bool {
 	r := t.request
 	for {
-		short := r.Seat.Shortage(r.Ask.Request, r.Ask.Request, t.ask, t.pool)
+		short := r.Seat.Shortage(&r.Ask, r.Ask.Request, t.ask, t.pool)
 		if short == nil {
 			t.limits = place.Within(r.Seat.Admit(&r.Ask, nil, nil))
 			return t.limits.Pools&(1<<t.pool) != 0

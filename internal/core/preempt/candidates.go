@@ -14,15 +14,21 @@ const (
 	lentTier = iota
 	plainTier
 	wholeTier
-	lastTier
+	leaderTier
+	wornTier
+	optedOutTier
 	tiers
 )
+
+// rounds are the tiers that a search meets together: first in the leaves that are above their ideal share, and then in the others.
+var rounds = [...][]int{{lentTier, plainTier, wholeTier, leaderTier}, {wornTier}, {optedOutTier}}
 
 // roll is the pods of a leaf in one pool that could be victims, by tier, the least harmful first.
 // It lasts until another becomes one. Those that have gone since it was made are still in it.
 type roll struct {
 	lender     reserve.Lender // whose loans are in the first tier
 	candidates [tiers][]candidate
+	exempt     bool // some running pod is of a kind that is never a victim
 	// So many at the front of each tier are of no use in one pass.
 	pass  uint64
 	spent [tiers]int
@@ -37,8 +43,8 @@ type candidate struct {
 }
 
 func byHarm(x, y candidate) int {
-	if x.priority != y.priority || x.began != y.began {
-		return cmp.Or(cmp.Compare(x.priority, y.priority), cmp.Compare(y.began, x.began))
+	if c := cmp.Or(cmp.Compare(x.priority, y.priority), cmp.Compare(y.began, x.began)); c != 0 {
+		return c
 	}
 	return byYouth(x.pod, y.pod)
 }
@@ -62,10 +68,14 @@ func (p *Preempter) lent(pod *ledger.Pod) bool {
 	return p.reservations.Lent(pod) || pod.Spec().StandIn || pod.Seat().Borrows(pod.Pool())
 }
 
-func (p *Preempter) tierOf(pod *ledger.Pod) int {
+func (p *Preempter) tierOf(pod *ledger.Pod, wear int) int {
 	switch {
-	case pod.Spec().OptedOut || p.evictor.Leads(pod):
-		return lastTier
+	case pod.Spec().OptedOut:
+		return optedOutTier
+	case wear >= worn:
+		return wornTier
+	case p.evictor.Leads(pod):
+		return leaderTier
 	case p.evictor.Indivisible(pod):
 		return wholeTier
 	case p.lent(pod):
@@ -78,11 +88,14 @@ func (p *Preempter) tierOf(pod *ledger.Pod) int {
 func (t *attempt) callRoll(a *account) *roll {
 	r := &roll{lender: t.reservations.Lending()}
 	for _, app := range t.ledger.In(a.queue) {
+		wear := t.wearOf(app)
 		for _, pod := range app.Pods() {
 			n := cmp.Or(pod.Node(), t.lifted[pod])
 			if n != nil && n.Pool == a.pool && (pod.State() == ledger.Away || t.evictor.Evictable(pod)) {
-				tier := t.tierOf(pod)
+				tier := t.tierOf(pod, wear)
 				r.candidates[tier] = append(r.candidates[tier], candidate{pod, pod.Began(), n.Slot, pod.Spec().Priority})
+			} else if n != nil && n.Pool == a.pool && pod.State() == ledger.Running {
+				r.exempt = true
 			}
 		}
 		t.work.Add(len(app.Pods()) / looksPerUnit)
@@ -118,8 +131,11 @@ func (t *attempt) donors(pools []int, lack resource.Vector) []*account {
 		}
 		slices.SortStableFunc(leaves, byDistance) // They are nearly in order from the last time.
 		for _, a := range leaves {
-			if a.open {
+			switch {
+			case a.open:
 				donors = append(donors, a)
+			case a.queue.Settings().Protected && t.claims != nil && !fenced(t.claimant, a.queue) && t.gives(a, lack):
+				t.findings.protected = true
 			}
 		}
 		t.looked += len(leaves)
@@ -146,10 +162,11 @@ func (t *attempt) eachCandidate(pools []int, lack resource.Vector, ofUse func(*l
 		}
 		return visit(u)
 	}
-	for _, group := range [...][]*account{donors[:above], donors[above:]} {
-		for tier := range tiers {
-			for _, a := range group {
-				if t.eachInTier(a, tier, lack, ofUse, unlessBreaks) {
+	for _, round := range rounds {
+		for _, group := range [...][]*account{donors[:above], donors[above:]} {
+			for _, tier := range round {
+				found := func(a *account) bool { return t.eachInTier(a, tier, lack, ofUse, unlessBreaks) }
+				if slices.ContainsFunc(group, found) {
 					return
 				}
 			}
@@ -163,13 +180,14 @@ func (t *attempt) eachCandidate(pools []int, lack resource.Vector, ofUse func(*l
 }
 
 func (t *attempt) eachInTier(a *account, tier int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) bool {
-	if a.roll != nil && len(a.roll.candidates[tier]) == 0 || !t.gives(a, lack) {
+	if a.roll != nil && len(a.roll.candidates[tier]) == 0 && !a.roll.exempt || !t.gives(a, lack) {
 		return false
 	}
 	if a.roll == nil {
 		a.roll = t.callRoll(a)
 	}
 	r := a.roll
+	t.findings.protected = t.findings.protected || r.exempt
 	r.beginPass(t.pass)
 	candidates := r.candidates[tier]
 	var u unit

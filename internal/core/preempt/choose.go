@@ -55,6 +55,7 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (unit, bool) {
 			if byYouth(pod, best.pod) < 0 {
 				best.pod = pod
 				best.oldest = pod
+				best.lost = t.workOf(pod)
 			}
 			continue
 		}

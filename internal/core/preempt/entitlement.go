@@ -3,10 +3,12 @@ package preempt
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -15,10 +17,10 @@ type entitlement struct {
 	rule
 	pool int
 	ask  resource.Vector // of the members that may use the pool
-	// wanted has the resources that it may be short of.
+	// wanted has the resources that victims may be taken for.
 	wanted resource.Vector
-	// Quota can be freed only above this queue, or with nil anywhere.
-	guarantor *queue.Queue
+	// claims are nil unless it comes from a guarantee.
+	claims claims
 	// fewest puts the number of victims before their kind.
 	fewest    bool
 	balancing bool
@@ -26,31 +28,47 @@ type entitlement struct {
 	others []entitlement
 }
 
-// Due returns when a gang has waited long enough to preempt. It is false if the gang is not of a kind that does.
-func (p *Preempter) Due(r *place.Request) (time.Time, bool) {
+// Due returns when a gang has waited long enough to preempt. If it is not of a kind that does, it says why instead.
+func (p *Preempter) Due(r *place.Request) (time.Time, reason.ObstacleKind) {
 	spec, settings := r.First.Spec(), r.Seat.Leaf.Settings()
 	switch {
 	case r.Ask.Daemon:
-		return time.Time{}, true
-	case p.ledger.Config().Preemption.Disabled,
-		spec.StandIn || spec.NeverPreempts || r.Roster != nil && r.Roster.NeverPreempts,
-		r.Seat.Preferred == 0 && settings.Intraqueue == queue.NoIntraqueue:
-		return time.Time{}, false
+		return time.Time{}, ""
+	case p.ledger.Config().Preemption.Disabled:
+		return time.Time{}, reason.PreemptionOff
+	case r.Roster == nil && spec.StandIn, spec.NeverPreempts, r.Roster != nil && r.Roster.NeverPreempts:
+		return time.Time{}, reason.NeverPreempts
+	case isTenantDaemon(r):
+		return time.Time{}, ""
+	case r.Seat.Preferred == 0 && settings.Intraqueue == queue.NoIntraqueue:
+		return time.Time{}, reason.NoGuarantee
 	}
-	return time.UnixMicro(spec.Created).Add(cmp.Or(settings.PreemptionDelay, queue.DefaultPreemptionDelay)), true
+	return time.UnixMicro(spec.Created).Add(cmp.Or(settings.PreemptionDelay, queue.DefaultPreemptionDelay)), ""
 }
 
-// Awaits returns the queue whose usage must fall before a gang that is due is entitled
-// to anything. It is nil if the gang is, or if other changes may make it so.
-func (p *Preempter) Awaits(r *place.Request) *queue.Queue {
+func isTenantDaemon(r *place.Request) bool {
+	return r.Roster == nil && r.First.Spec().TenantDaemon && r.First.Spec().Class.Pinned != ""
+}
+
+// Awaits returns the queue whose usage must fall before a gang that is due is entitled to anything.
+// It is nil if the gang is entitled. Partly says that it fits its guarantee in some resource, so
+// that it may also become entitled as what is contested changes.
+func (p *Preempter) Awaits(r *place.Request) (highest *queue.Queue, partly bool) {
 	if len(p.entitlements(r)) > 0 || p.ledger.Config().Preemption.Balancing {
-		return nil
+		return nil, false
 	}
-	highest := r.Seat.Leaf
+	leaf := r.Seat.Leaf
+	highest = leaf
 	for pools := r.Seat.Usable & r.Seat.Preferred; pools != 0; pools &= pools - 1 {
-		highest = highest.Meet(r.Seat.Leaf.Guarantor(bits.TrailingZeros64(pools)))
+		for id, need := range r.Ask.Request {
+			g := leaf.Written(bits.TrailingZeros64(pools), resource.ID(id))
+			if need > 0 && g.Holder != nil {
+				highest = highest.Meet(g.Holder)
+				partly = partly || g.Admits(need)
+			}
+		}
 	}
-	return highest
+	return highest, partly
 }
 
 // inEachPool returns an entitlement with no rule for each pool that some of a gang's members could use.
@@ -79,12 +97,18 @@ func (p *Preempter) entitlements(r *place.Request) []entitlement {
 			e.fewest = true
 			return []entitlement{e}
 		}
-		if guaranteed, ok := p.byGuarantee(r, e); ok && guaranteed.balancing {
-			later = append(later, guaranteed)
-		} else if ok {
+		if guaranteed, obstacle := p.byGuarantee(r, e); obstacle == nil {
 			first = append(first, guaranteed)
 		}
-		e.rule = p.withinLeaf(r)
+		if balancing, ok := p.byIdealShare(r, e); ok {
+			later = append(later, balancing)
+		}
+		if isTenantDaemon(r) {
+			e.rule = &forTenantDaemon{leaf: r.Seat.Leaf, priority: r.Priority()}
+			e.fewest = true
+		} else {
+			e.rule = p.withinLeaf(r)
+		}
 		if e.rule != nil {
 			later = append(later, e)
 		}
@@ -107,33 +131,45 @@ func (p *Preempter) withinLeaf(r *place.Request) rule {
 	return nil
 }
 
-// byGuarantee returns what a gang's guarantee entitles it to in a pool, if the gang fits in what is
-// left of that. With balancing, it may fit in its leaf's ideal share instead.
-func (p *Preempter) byGuarantee(r *place.Request, e entitlement) (entitlement, bool) {
-	e.guarantor = r.Seat.Leaf.Guarantor(e.pool)
-	if e.guarantor == nil {
+// byGuarantee returns what a gang's guarantees entitle it to in a pool, or why that is nothing.
+func (p *Preempter) byGuarantee(r *place.Request, e entitlement) (entitlement, *reason.Obstacle) {
+	all, obstacle := claimant{p, r.Seat.Leaf, e.pool, e.ask}.claims()
+	if obstacle != nil {
+		return e, obstacle
+	}
+	return p.claiming(r, e, all)
+}
+
+// byIdealShare returns what balancing entitles a gang to that does not fit in its guarantee, if anything.
+func (p *Preempter) byIdealShare(r *place.Request, e entitlement) (entitlement, bool) {
+	if !p.ledger.Config().Preemption.Balancing {
 		return e, false
 	}
+	all, passes := claimant{p, r.Seat.Leaf, e.pool, e.ask}.balancingClaims()
+	if !passes {
+		return e, false
+	}
+	e.balancing = true
+	e, obstacle := p.claiming(r, e, all)
+	return e, obstacle == nil && p.withinIdeal(r.Seat.Leaf, &e)
+}
+
+// claiming returns the entitlement of some claims, unless a quota that they do not reach is in the way.
+func (p *Preempter) claiming(r *place.Request, e entitlement, all claims) (entitlement, *reason.Obstacle) {
+	e.claims = all
 	e.wanted = nil
-	fits := true
-	for i, need := range e.ask {
-		id := resource.ID(i)
-		if guarantee := e.guarantor.InPool[e.pool].Guarantee.At(id); need > 0 && guarantee > 0 {
-			e.wanted.Set(id, need)
-			fits = fits && need <= guarantee-e.guarantor.Staying(e.pool, id)
+	for id, c := range all {
+		if c.ground >= implied {
+			e.wanted.Set(resource.ID(id), e.ask[id])
 		}
 	}
-	short := r.Seat.Shortage(r.Ask.Request, r.Ask.Request, e.ask, e.pool)
-	if e.wanted == nil || short != nil && !e.cures(short) {
-		return e, false
-	}
-	config := &p.ledger.Config().Preemption
-	e.balancing = !fits
 	e.rule = &reclaim{
-		leaf: r.Seat.Leaf, guarantor: e.guarantor, priority: r.Priority(),
-		deadZone: config.DeadZonePercent, balancing: e.balancing, returned: p.returned,
+		leaf: r.Seat.Leaf, claims: all, deadZone: p.ledger.Config().Preemption.DeadZonePercent, balancing: e.balancing, returned: p.returned,
 	}
-	return e, fits || config.Balancing && p.withinIdeal(r.Seat.Leaf, &e)
+	if short := r.Seat.Shortage(&r.Ask, r.Ask.Request, e.ask, e.pool); short != nil && !e.cures(short) {
+		return e, &reason.Obstacle{Kind: reason.OwnQuota, Queue: short.Queue().Path}
+	}
+	return e, nil
 }
 
 // withinIdeal reports whether what is wanted fits in what is left of a leaf's ideal share.
@@ -150,15 +186,54 @@ func (p *Preempter) withinIdeal(leaf *queue.Queue, e *entitlement) bool {
 
 // cures reports whether the entitlement reaches the pods that fill a quota.
 func (e *entitlement) cures(short *queue.Shortage) bool {
-	return !e.fewest && (e.guarantor == nil || !short.Limit() && !e.guarantor.Contains(short.Queue()))
+	if e.claims == nil {
+		return !e.fewest
+	}
+	for id, lacking := range short.Lack {
+		c := e.claims.at(resource.ID(id))
+		if lacking > 0 && (c.ground < implied || c.holder.Contains(short.Queue())) {
+			return false
+		}
+	}
+	return !short.Limit()
 }
 
-// covers reports whether the entitlement is to each resource that is lacking.
+// covers reports whether victims may be taken where some resources are lacking.
 func (e *entitlement) covers(lack resource.Vector) bool {
-	for id, lacking := range lack {
-		if lacking > 0 && e.wanted.At(resource.ID(id)) == 0 {
+	for i, lacking := range lack {
+		if id := resource.ID(i); lacking > 0 && e.wanted.At(id) == 0 && e.claims.at(id).ground == unfounded {
 			return false
 		}
 	}
 	return true
+}
+
+// Obstacle says why a gang may not evict now, or returns nil if it may. It changes no decision.
+func (p *Preempter) Obstacle(r *place.Request) *reason.Obstacle {
+	due, never := p.Due(r)
+	if never != "" && never != reason.NoGuarantee {
+		return &reason.Obstacle{Kind: never}
+	}
+	if len(p.entitlements(r)) == 0 {
+		return p.unentitled(r)
+	}
+	if due.UnixMicro() > p.ledger.Now() {
+		return &reason.Obstacle{Kind: reason.Delay, Until: due}
+	}
+	return nil
+}
+
+// unentitled says why a gang has no entitlement, in the pool where it comes nearest to one.
+func (p *Preempter) unentitled(r *place.Request) *reason.Obstacle {
+	nearness := []reason.ObstacleKind{reason.NoPlacement, reason.NoGuarantee, reason.AboveGuarantee, reason.OwnQuota}
+	nearest := &reason.Obstacle{Kind: reason.NoPlacement}
+	for _, e := range p.inEachPool(r) {
+		if _, obstacle := p.byGuarantee(r, e); slices.Index(nearness, obstacle.Kind) > slices.Index(nearness, nearest.Kind) {
+			nearest = obstacle
+		}
+	}
+	if nearest.Kind == reason.NoPlacement {
+		nearest.Kind = reason.NoNode
+	}
+	return nearest
 }

@@ -2,6 +2,7 @@ package preempt
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,13 +17,16 @@ type history struct {
 	lostAt map[string]int64
 	// returned are the pods that have preempted soon after their leaf lost one.
 	returned map[*ledger.Pod]bool
+	// evictions has what each application has lost, as a multiple of its size. It is swept when it has sweepAt entries.
+	evictions map[*ledger.Application]float64
+	sweepAt   int
 
 	evicted  resource.Vector // in this round
 	roundEnd int64
 }
 
 func newHistory() history {
-	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}}
+	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}, evictions: map[*ledger.Application]float64{}}
 }
 
 // Pace counts a plan against the cap on each round. If the plan must wait, it
@@ -66,5 +70,30 @@ func (p *Preempter) Kept(plan *Plan, leaf *queue.Queue, members []*ledger.Pod) {
 	}
 	for _, v := range plan.Victims {
 		p.lostAt[v.Pod.Seat().Leaf.Path] = now
+		p.wearOut(v.Pod)
+	}
+}
+
+// worn is after how many evictions an application is spared while any other borrower will do.
+// Without that, one that has just started again would be the youngest, and go again.
+const worn = 3
+
+// wearOf is how often an application has lost as many pods as it has.
+func (h *history) wearOf(app *ledger.Application) int {
+	const slack = 1e-6 // for the sum of fractions
+	return int(h.evictions[app] + slack)
+}
+
+// wearOut counts a victim against its application.
+func (p *Preempter) wearOut(victim *ledger.Pod) {
+	if len(p.evictions) >= p.sweepAt {
+		maps.DeleteFunc(p.evictions, func(app *ledger.Application, _ float64) bool { return app.Closed() })
+		p.sweepAt = 2*len(p.evictions) + 64
+	}
+	app := victim.App()
+	before := p.wearOf(app)
+	p.evictions[app] += 1 / float64(len(app.Pods()))
+	if p.wearOf(app) != before {
+		p.accountOf(victim.Seat().Leaf, victim.Pool()).roll = nil
 	}
 }

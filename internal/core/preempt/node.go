@@ -82,7 +82,7 @@ func (s *nodeSearch) goodEnough(last *unit) bool {
 	if best.node == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes || best.breaks > last.breaks {
 		return false
 	}
-	unbeatable := best.victims <= 1 && !best.atIdeal && best.priority <= last.priority && best.owned == last.owned && !best.optedOut && !best.leader
+	unbeatable := best.victims <= 1 && !best.atIdeal && best.priority <= last.priority && best.owned == last.owned && !best.optedOut && !best.leader && best.wear < worn
 	return unbeatable || s.found >= nodesCompared && best.victims <= 2 || s.found >= nodesTried
 }
 

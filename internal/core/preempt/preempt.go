@@ -10,6 +10,7 @@ package preempt
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/gang"
@@ -17,6 +18,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/reserve"
 	"github.com/allot-scheduler/allot/internal/core/work"
 )
@@ -33,6 +35,7 @@ type Preempter struct {
 
 	accounts queue.Table[[]account] // by pool
 	survey   survey
+	findings findings
 	// Each of these numbers the things of one kind.
 	attempts, pass uint64
 }
@@ -67,24 +70,59 @@ type Target struct {
 	Node           *node.Node
 }
 
-// Plan returns the least harmful way that it finds for a gang to start, or nil. It leaves the books as they are.
-// Reservations withhold nothing from it.
-func (p *Preempter) Plan(r *place.Request) *Plan {
+// Plan returns the least harmful way that it finds for a gang to start, or else what stands in the way.
+// It leaves the books as they are. Reservations withhold nothing from it.
+func (p *Preempter) Plan(r *place.Request) (*Plan, *reason.Obstacle) {
+	p.findings = findings{}
 	for _, e := range p.entitlements(r) {
 		p.findIdeals(e.pool, e.wanted, e.balancing)
 		if plan := p.inBestDomain(r, e); plan != nil {
-			return plan
+			return plan, nil
 		}
 	}
-	return nil
+	return nil, p.findings.obstacle()
 }
 
-// Shed returns the victims that bring a queue nearer to its max.
+// findings are what the attempts at one plan have come upon.
+type findings struct {
+	borrower  bool  // a unit that could be taken
+	protected bool  // one that the gate has refused
+	until     int64 // when the first such protection ends by itself, or 0
+}
+
+func (f *findings) note(ruling evict.Ruling) {
+	f.protected = f.protected || ruling.Protected
+	if ruling.Until != 0 && (f.until == 0 || ruling.Until < f.until) {
+		f.until = ruling.Until
+	}
+}
+
+func (f *findings) obstacle() *reason.Obstacle {
+	switch {
+	case f.until != 0:
+		return &reason.Obstacle{Kind: reason.ProtectedVictims, Until: time.UnixMicro(f.until)}
+	case f.protected:
+		return &reason.Obstacle{Kind: reason.ProtectedVictims}
+	case f.borrower:
+		return &reason.Obstacle{Kind: reason.NoPlacement}
+	}
+	return &reason.Obstacle{Kind: reason.NoBorrower}
+}
+
+// Shed returns the victims that bring a queue down to its max, or as near as they can.
+// The last may overshoot, if no choice of them is exact.
 func (p *Preempter) Shed(excess *queue.Shortage) []evict.Victim {
-	t := p.newAttempt(nil, entitlement{rule: &shedding{queue: excess.Queue()}, wanted: excess.Lack})
-	t.claimant = excess.Queue()
-	t.units, _ = t.freeQuota(excess, nil)
-	return t.result().Victims
+	victims, met := p.shed(excess, &shedding{queue: excess.Queue(), exact: true})
+	if !met {
+		victims, _ = p.shed(excess, &shedding{queue: excess.Queue()})
+	}
+	return victims
+}
+
+func (p *Preempter) shed(excess *queue.Shortage, rule *shedding) (victims []evict.Victim, met bool) {
+	t := p.newAttempt(nil, entitlement{rule: rule, wanted: excess.Lack})
+	t.units, met = t.freeQuota(excess, nil)
+	return t.result().Victims, met
 }
 
 // TakeBack returns the plan that starts a gang in place of the pods that overrun on what its reservation has lent, or nil.

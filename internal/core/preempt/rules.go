@@ -1,7 +1,6 @@
 package preempt
 
 import (
-	"math"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -26,102 +25,6 @@ type rule interface {
 type uncounted struct{}
 
 func (uncounted) charge(*unit, int64) {}
-
-// reclaim takes a guarantee back from those who borrow.
-type reclaim struct {
-	uncounted
-	leaf, guarantor *queue.Queue
-	priority        int32
-	deadZone        float64
-	// balancing takes only what leaves the victims' queue with its ideal share.
-	balancing bool
-	returned  map[*ledger.Pod]bool // see Preempter.Kept
-}
-
-func (r *reclaim) opens(a *account) bool {
-	if a.queue.Settings().Protected || r.guarantor.Contains(a.queue) {
-		return false
-	}
-	priority := int64(r.priority)
-	for q := r.leaf; q != a.meet.queue; q = q.Parent {
-		s := q.Settings()
-		if s.PreemptionFence {
-			return false
-		}
-		if s.PriorityFence {
-			priority = 0
-		}
-		priority += int64(s.PriorityOffset)
-	}
-	var open bool
-	a.ceiling, open = ceilingIn(a.queue, a.meet.queue, priority)
-	return open
-}
-
-// ceilingIn carries a priority from one queue down to another.
-func ceilingIn(q, top *queue.Queue, priority int64) (int64, bool) {
-	if q == top {
-		return priority, true
-	}
-	priority, open := ceilingIn(q.Parent, top, priority)
-	switch s := q.Settings(); {
-	case !open || priority == math.MaxInt64:
-		return priority, open
-	case s.PriorityFence:
-		return math.MaxInt64, int64(s.PriorityOffset) <= priority
-	default:
-		return priority - int64(s.PriorityOffset), true
-	}
-}
-
-func (r *reclaim) yields(u *unit, lack resource.Vector) bool {
-	if r.returned[u.pod] && withinGuarantee(u.seat.Leaf.Guarantor(u.account.pool), u.account.pool) {
-		return false
-	}
-	for i, lacking := range lack {
-		if id := resource.ID(i); lacking > 0 && u.size.At(id) > 0 && r.borrows(u.account, id, u.size.At(id)) {
-			return true
-		}
-	}
-	return false
-}
-
-func withinGuarantee(q *queue.Queue, pool int) bool {
-	if q == nil {
-		return false
-	}
-	for id, guarantee := range q.InPool[pool].Guarantee {
-		if guarantee > 0 && q.Staying(pool, resource.ID(id)) > guarantee {
-			return false
-		}
-	}
-	return true
-}
-
-// borrows reports whether a leaf is above its guarantee, and so is each queue
-// above it that is not the claimant's too. What is taken may bring them below.
-func (r *reclaim) borrows(leaf *account, id resource.ID, size int64) bool {
-	if r.deadZone > 0 && float64(leaf.base.At(id)) <= float64(leaf.guarantee(id))*(1+r.deadZone/100) ||
-		r.balancing && leaf.left(id)-size < leaf.ideal(true).At(id) {
-		return false
-	}
-	for a := leaf; a != leaf.meet; a = a.parent {
-		if a.left(id) <= a.guarantee(id) && a.queue.Guarantor(a.pool) == a.queue {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *reclaim) cause() string {
-	switch {
-	case r.balancing:
-		return "which is below its ideal share while this pod's queue is above its own"
-	case r.guarantor != r.leaf:
-		return "which takes back the guarantee of " + r.guarantor.Path + " from those who borrow it"
-	}
-	return "which takes its guarantee back from those who borrow it"
-}
 
 // byPriority takes from other applications of the leaf that have a lower priority.
 type byPriority struct {
@@ -205,10 +108,12 @@ func (r *forDaemon) opens(a *account) bool {
 func (*forDaemon) yields(*unit, resource.Vector) bool { return true }
 func (*forDaemon) cause() string                      { return "a DaemonSet's pod that must run on this node" }
 
-// shedding brings a queue down to its max. It takes no more than that, and no leaf below its guarantee.
+// shedding brings a queue down to its max. It takes only from leaves that are above their guarantee.
 type shedding struct {
 	uncounted
 	queue *queue.Queue
+	// exact takes no more than the excess, and no leaf below its guarantee.
+	exact bool
 }
 
 func (r *shedding) opens(a *account) bool { return r.queue.Contains(a.queue) }
@@ -216,18 +121,19 @@ func (r *shedding) opens(a *account) bool { return r.queue.Contains(a.queue) }
 func (r *shedding) yields(u *unit, lack resource.Vector) bool {
 	for i, lacking := range lack {
 		id := resource.ID(i)
-		if size := u.size.At(id); lacking > 0 && size > 0 {
-			for a := u.account; a != u.account.meet; a = a.parent {
-				if a.left(id)-size < a.guarantee(id) {
-					return false
-				}
-			}
-			if size > lacking {
-				return false
-			}
+		size := u.size.At(id)
+		if lacking <= 0 || size <= 0 {
+			continue
+		}
+		above := u.account.leastAbove(id)
+		if r.exact && size > min(lacking, above) {
+			return false
+		}
+		if !r.exact && above > 0 {
+			return true
 		}
 	}
-	return true
+	return r.exact
 }
 
 func (*shedding) cause() string { return "" }

@@ -63,7 +63,7 @@ func (t *attempt) shortageWith(u *unit) *queue.Shortage {
 		if !slices.ContainsFunc(u.stood, func(s ledger.Standing) bool { return s.Pool == pool }) {
 			continue
 		}
-		if short := t.request.Seat.Shortage(t.request.Ask.Request, nil, nil, pool); short != nil {
+		if short := t.request.Seat.Shortage(&t.request.Ask, nil, nil, pool); short != nil {
 			return short
 		}
 	}

@@ -20,6 +20,7 @@ type unit struct {
 	seat    *queue.Seat
 	account *account
 	size    resource.Vector
+	ruling  evict.Ruling // on what is left of a gang
 
 	under    *entitlement
 	stood    []ledger.Standing // before they were lifted
@@ -53,41 +54,47 @@ func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool 
 	if u.gang != nil && u.gang.Underway() && !t.gives(u.account, lack) {
 		return false // This saves going through the gang.
 	}
-	if !t.weigh(u) || int64(u.priority) > u.account.ceiling {
+	ruling := t.weigh(u)
+	if ruling.Protected && t.gives(u.account, lack) {
+		t.findings.note(ruling)
+	}
+	if ruling.Protected || int64(u.priority) > u.account.ceiling {
 		return false
 	}
 	u.distance = t.distance(u.account, lack)
 	u.atIdeal = u.distance <= 0
-	return t.yields(u, lack)
+	yields := t.yields(u, lack)
+	t.findings.borrower = t.findings.borrower || yields
+	return yields
 }
 
-// weigh fills in a unit's pods, size and harm, and reports whether the gate lets them go.
-func (t *attempt) weigh(u *unit) bool {
+// weigh fills in a unit's pods, size and harm, and returns the gate's ruling on them.
+func (t *attempt) weigh(u *unit) evict.Ruling {
 	if g := t.selection.Company(u.pod); g != nil {
 		whole := t.wholeOf(g, u.account)
 		u.whole = whole.whole
 		u.size = whole.size
 		u.harm = whole.harm
-		return u.evicts
+		return whole.ruling
 	}
 	ruling := t.selection.Judge(u.pod)
 	u.size = u.pod.Size().Request
 	u.harm = t.harmOf(u.pod)
 	u.breaks = ruling.Breaks
 	u.needed = t.selection.Needed(u.pod)
-	return !ruling.Protected
+	return ruling
 }
 
-// wholeOf returns what is left of a gang as one unit. That evicts nothing if any member is protected.
+// wholeOf returns what is left of a gang as one unit. Only its ruling is filled in if it is protected.
 func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
 	if u := t.wholes[g]; u != nil && u.account == a {
 		return u
 	}
-	u := &unit{account: a, whole: slices.DeleteFunc(evict.Rest(g), func(pod *ledger.Pod) bool { return t.chosen[pod] })}
+	u := &unit{account: a, whole: slices.DeleteFunc(t.selection.Rest(g), func(pod *ledger.Pod) bool { return t.chosen[pod] })}
 	t.wholes[g] = u
 	t.work.Add(len(g.Members()) / looksPerUnit)
-	ruling := t.selection.Judge(u.whole...)
-	if ruling.Protected {
+	u.ruling = t.selection.Judge(u.whole...)
+	if u.ruling.Protected {
 		return u
 	}
 	hasDriver := false
@@ -99,7 +106,7 @@ func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
 			u.size.Add(pod.Size().Request, 1)
 		}
 	}
-	u.breaks = ruling.Breaks
+	u.breaks = u.ruling.Breaks
 	u.needed = true
 	// Among equals, the first is no more of a loss than the rest.
 	u.leader = u.leader && (hasDriver || !g.Spec().Declaration.Indivisible)

@@ -12,7 +12,9 @@ type Ask struct {
 	Request resource.Vector
 	Starts  bool // its application has not started
 	Driver  bool
-	Daemon  bool // it may use every pool
+	Daemon  bool // it is a trusted DaemonSet's pod, which may use every pool and what queues keep
+	// Unevictable is the part of Request that would never be preempted.
+	Unevictable resource.Vector
 	// Urgent is set for what completes a gang that has started. Shares do not stop it.
 	Urgent bool
 	// Parts is nil for one pod.
@@ -100,7 +102,11 @@ func (s *Seat) admitInPools(ask *Ask, why *reason.Reason) Verdict {
 	verdict := Verdict{ByPool: true}
 	for pools := s.Pools(ask); pools != 0; pools &= pools - 1 {
 		pool := bits.TrailingZeros64(pools)
-		full, refused := s.firstToRefuse(inPool(pool), ask, why)
+		if holder := s.passesGuarantee(pool, ask.Unevictable, why); holder != nil {
+			verdict.Depths |= 1 << holder.Depth
+			continue
+		}
+		full, refused := s.firstToRefuse(scope{pools: 1 << pool, unkept: ask.Daemon}, ask, why)
 		if !refused {
 			verdict.Pools |= 1 << pool
 			continue

@@ -41,6 +41,9 @@ type PoolCapacity struct {
 	// absolute is the absolute guarantee before any shortage: the queue's own, or
 	// the sum of its children's if it has none.
 	absolute resource.Vector
+	// divided is the sum of the children's guarantees.
+	divided resource.Vector
+	keeping
 }
 
 // shares is a Capacity with handles for names.
@@ -100,11 +103,15 @@ func (q *Queue) configure() {
 		if pool == 0 && !own.Guaranteed.set() {
 			own.Guaranteed = terms.Guaranteed
 		}
+		if pool == 0 && !own.Lendable.set() {
+			own.Lendable = terms.Lendable
+		}
 		if own.Guaranteed.set() {
 			q.guaranteedPools |= 1 << pool
 		}
 		in := &q.InPool[pool]
 		in.guaranteed = t.shares(own.Guaranteed)
+		in.lendable = t.shares(own.Lendable)
 		in.max = everywhere
 		if own.Max.set() {
 			in.max = t.shares(own.Max)
@@ -126,6 +133,7 @@ func (q *Queue) configure() {
 // Resize works out all capacities again if the pools or the queues have
 // changed since the last call, and reports whether it did.
 func (t *Tree) Resize(pools []node.Pool) bool {
+	t.nodes = pools
 	for i := range pools {
 		if !t.cluster[i].Equal(pools[i].Capacity) {
 			t.cluster[i] = append(t.cluster[i][:0], pools[i].Capacity...)
@@ -136,6 +144,7 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 		return false
 	}
 	t.stale = false
+	t.keeping = 0
 	for pool := range t.Pools {
 		t.Root.sumAbsolute(pool)
 	}
@@ -148,6 +157,7 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 			root.ceiling[id] = resource.Unlimited
 		}
 		t.Root.divide(pool)
+		t.Root.findUnlent(pool)
 	}
 	t.Root.findReach()
 	for q := range t.All() {
@@ -160,7 +170,7 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 }
 
 func (c *PoolCapacity) reset(resources int) {
-	for _, v := range [...]*resource.Vector{&c.Guarantee, &c.Max, &c.ceiling} {
+	for _, v := range [...]*resource.Vector{&c.Guarantee, &c.Max, &c.ceiling, &c.divided} {
 		v.Grow(resources)
 		clear(*v)
 	}
@@ -226,6 +236,7 @@ func (q *Queue) divide(pool int) {
 		q.divideResource(pool, resource.ID(id))
 	}
 	for _, child := range q.Children {
+		q.InPool[pool].divided.Add(child.InPool[pool].Guarantee, 1)
 		child.divide(pool)
 	}
 }

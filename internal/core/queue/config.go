@@ -70,6 +70,7 @@ const (
 	DefaultReservationPercent = 50.0
 	DefaultPreemptionDelay    = 30 * time.Second
 	DefaultRound              = 3 * time.Second
+	DefaultMaxGangTimeout     = time.Hour
 )
 
 // Intraqueue says who may preempt whom within one leaf.
@@ -117,6 +118,8 @@ type Terms struct {
 	// Guaranteed is about the default pool. An absolute Max caps the total
 	// over all pools; a percentage holds in each pool with no max of its own.
 	Guaranteed, Max Capacity
+	// Lendable is the most of Guaranteed that others may borrow. What it does not name is all lent.
+	Lendable Capacity
 	// Pools holds the pools that the queue names, which may include DefaultPool.
 	Pools           map[string]PoolTerms
 	MaxApplications int64 // 0 means no limit
@@ -128,9 +131,9 @@ type Terms struct {
 	Settings   Settings
 }
 
-// PoolTerms are a queue's guarantee and max within one pool.
+// PoolTerms are a queue's guarantee, its max and what it lends, within one pool.
 type PoolTerms struct {
-	Guaranteed, Max Capacity
+	Guaranteed, Max, Lendable Capacity
 }
 
 // Capacity is a guarantee or a max. The zero value is unset, which is also
@@ -174,12 +177,14 @@ type Settings struct {
 	MaxDriverPercent float64            // 0 is off
 	Stopped          bool               // no application starts here or below
 	MaxLifetime      time.Duration      // of an application; 0 is off
+	MaxGangTimeout   time.Duration      // the most that a gang may declare; 0 means DefaultMaxGangTimeout
 
 	PreemptionDelay time.Duration // 0 means DefaultPreemptionDelay
 	PreemptionFence bool          // work here or below finds no victim outside
 	Protected       bool          // preemption.policy is disabled: its pods are no victims
 	Intraqueue      Intraqueue
 	QuotaDelay      time.Duration // 0 is off
+	MinRuntime      time.Duration // for which its pods are no victims after their start
 }
 
 // ACL says who may use a queue.

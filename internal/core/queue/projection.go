@@ -22,7 +22,7 @@ type admitted struct {
 // returns how many. If that is fewer than n, the reason says why. At most one
 // application starts.
 func (p *Projection) Admit(s *Seat, pool int, ask *Ask, n int) (int, *reason.Reason) {
-	quotas := s.quotas(scope{totals: true, pools: 1 << pool})
+	quotas := s.quotas(scope{totals: true, pools: 1 << pool, unkept: true})
 	count := int64(n)
 	var why *reason.Reason
 	for c := range quotas {

@@ -15,7 +15,7 @@ type Promise struct {
 
 // keepPromises closes the pools that an ask could use only at the cost of the promises.
 func (s *Seat) keepPromises(ask *Ask, promises []Promise, verdict Verdict, why *reason.Reason) Verdict {
-	for c := range s.quotas(scope{totals: true, pools: verdict.Pools}) {
+	for c := range s.quotas(scope{totals: true, pools: verdict.Pools, unkept: ask.Daemon}) {
 		closedAlready := c.pool != allPools && verdict.Pools&(1<<c.pool) == 0
 		if closedAlready || !c.refusesAfter(promises, ask, why) {
 			continue

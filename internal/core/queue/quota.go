@@ -10,11 +10,13 @@ import (
 )
 
 // quota is one thing that caps a pod: a queue's max over all pools, its max in
-// one pool, or its limit on a user or a group. Equal values are the same quota.
+// one pool, its limit on a user or a group, or what is left to lend below it. Equal values are the same quota.
 type quota struct {
 	queue *Queue
 	pool  int        // allPools for a total
 	limit *Allowance // nil for a queue's max
+	// borrower is set for the max of a queue in a pool, less what the queues below it keep from this leaf.
+	borrower *Queue
 }
 
 const allPools = -1
@@ -23,6 +25,8 @@ const allPools = -1
 type scope struct {
 	totals bool   // the limits, and each queue's max over all pools
 	pools  uint64 // each queue's max in these
+	// unkept leaves out what queues keep for themselves.
+	unkept bool
 }
 
 var totals = scope{totals: true}
@@ -30,7 +34,7 @@ var totals = scope{totals: true}
 func inPool(pool int) scope { return scope{pools: 1 << pool} }
 
 // quotas yields the quotas that bind the seat's pods: the limits on its user and
-// its group, and then the maxes from its leaf up to root. Some may cap nothing.
+// its group, the maxes from its leaf up to root, and what other queues keep. Some may cap nothing.
 // Every question about quota goes through here.
 func (s *Seat) quotas(within scope) iter.Seq[quota] {
 	return func(yield func(quota) bool) {
@@ -51,10 +55,23 @@ func (s *Seat) quotas(within scope) iter.Seq[quota] {
 				}
 			}
 		}
+		if !within.unkept {
+			s.lentQuotas(within.pools&s.tree().keeping, yield)
+		}
 	}
 }
 
-func (a *Allowance) quota() quota { return quota{a.queue, allPools, a} }
+func (s *Seat) lentQuotas(pools uint64, yield func(quota) bool) {
+	for ; pools != 0; pools &= pools - 1 {
+		for q := s.Leaf.Parent; q != nil; q = q.Parent {
+			if !yield(quota{queue: q, pool: bits.TrailingZeros64(pools), borrower: s.Leaf}) {
+				return
+			}
+		}
+	}
+}
+
+func (a *Allowance) quota() quota { return quota{queue: a.queue, pool: allPools, limit: a} }
 
 func (q *Queue) quota(pool int) quota { return quota{queue: q, pool: pool} }
 
@@ -72,6 +89,8 @@ func (c quota) cap() resource.Cap {
 		return c.limit.cap
 	case c.pool == allPools:
 		return c.queue.cap
+	case c.borrower != nil:
+		return c.lentCap()
 	}
 	return c.queue.InPool[c.pool].cap
 }
@@ -169,9 +188,10 @@ func (c quota) tooMuch(most resource.Max, request resource.Vector) reason.Reason
 	why.Limit = most.Value
 	if c.pool != allPools {
 		why.LimitGrows = most.Value < c.queue.InPool[c.pool].ceiling[most.ID]
-		if len(t.Pools) > 1 {
-			why.Pool = t.Pools[c.pool]
-		}
+		why.Pool = t.poolName(c.pool)
+	}
+	if c.borrower != nil {
+		return c.notLent(why, most.ID)
 	}
 	return why
 }

@@ -97,10 +97,10 @@ func TestAShortageSaysWhatMustBeFreedAndWhoseUsageCounts(t *testing.T) {
 	seat := seatIn(tree, "root.p.a", "ann")
 	sibling := seatIn(tree, "root.p.b", "bob")
 	sibling.Use(spotPool, cores(7), false, 1)
-	if short := seat.Shortage(cores(1), cores(1), cores(1), defaultPool); short != nil {
+	if short := seat.Shortage(&queue.Ask{Request: cores(1)}, cores(1), cores(1), defaultPool); short != nil {
 		t.Fatalf("what fits is short of %v", short.Lack)
 	}
-	short := seat.Shortage(cores(2), cores(2), cores(2), defaultPool)
+	short := seat.Shortage(&queue.Ask{Request: cores(2)}, cores(2), cores(2), defaultPool)
 	if short.Queue().Path != "root.p" || short.Limit() || !short.Lack.Equal(cores(1)) {
 		t.Errorf("%s is short of %v", short.Queue().Path, short.Lack)
 	}

@@ -14,6 +14,8 @@ type Applicant struct {
 	// Trusted skips the ACLs. It is for pods that already run while their
 	// user's groups are unknown, and must be counted somewhere meanwhile.
 	Trusted bool
+	// Granted says that Queue is where its pods were bound. It has that queue again if it exists.
+	Granted bool
 }
 
 // Namespace is what a namespace's annotations say.
@@ -48,6 +50,9 @@ type Refusal struct {
 // rule says so. The caller seats the application there at once. The refusal
 // says why each rule failed.
 func (t *Tree) Route(a *Applicant) (*Queue, *Refusal) {
+	if q := t.byPath[a.Queue]; a.Granted && q != nil && q.Origin == Managed {
+		return q, nil
+	}
 	var all Refusal
 	rules := t.Config.Rules
 	if t.byPath[fallback.Value] != nil {

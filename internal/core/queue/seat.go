@@ -36,6 +36,11 @@ type podMax struct {
 	queue *Queue
 }
 
+// Tracks reports whether the limits on a queue's path count applications under a group.
+func (q *Queue) Tracks(group string) bool {
+	return group != "" && trackedGroup(q, []string{group}) == group
+}
+
 // Seat seats an application in a queue that Route gave, or that it had under
 // the last configuration. Leave undoes it.
 func (t *Tree) Seat(q *Queue, user string, groups []string) *Seat {
@@ -153,6 +158,9 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 	for q := s.Leaf; q != nil; q = q.Parent {
 		q.Usage.Book(Used, pool, request, sign)
 		q.rememberUsage()
+		if t.keeping&(1<<pool) != 0 && q.Parent != nil {
+			q.keep(pool)
+		}
 	}
 	s.User.Usage.Book(Used, pool, request, sign)
 	for _, a := range s.Allowances {
@@ -172,7 +180,7 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 	}
 }
 
-// Note books that a pod which Use has booked is Held or Leaving.
+// Note books a pod which Use has booked in a part of Used too.
 func (s *Seat) Note(kind Kind, pool int, request resource.Vector, sign int64) {
 	for q := s.Leaf; q != nil; q = q.Parent {
 		q.Usage.Book(kind, pool, request, sign)

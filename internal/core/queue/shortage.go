@@ -18,15 +18,15 @@ func (s *Shortage) Limit() bool { return s.quota.limit != nil }
 // Counts reports whether the quota counts a seat's pods in a pool.
 func (s *Shortage) Counts(seat *Seat, pool int) bool { return s.quota.binds(seat, 1<<pool) }
 
-// Shortage returns the first quota that the seat would pass, in a resource that is
-// wanted, if it used some more in all and some more in one pool. It is nil if there is none.
-func (s *Seat) Shortage(wanted, more, moreInPool resource.Vector, pool int) *Shortage {
-	for c := range s.quotas(scope{totals: true, pools: 1 << pool}) {
+// Shortage returns the first quota that the seat would pass, in a resource of
+// an ask, if it used some more in all and some more in one pool. It is nil if there is none.
+func (s *Seat) Shortage(ask *Ask, more, moreInPool resource.Vector, pool int) *Shortage {
+	for c := range s.quotas(scope{totals: true, pools: 1 << pool, unkept: ask.Daemon}) {
 		added := more
 		if c.pool != allPools {
 			added = moreInPool
 		}
-		if short := c.shortage(wanted, added); short != nil {
+		if short := c.shortage(ask.Request, added); short != nil {
 			return short
 		}
 	}
@@ -55,16 +55,6 @@ func (q *Queue) Excess() *Shortage {
 		less.Add(c.usage(Leaving), -1)
 		if short := c.shortage(c.used(), less); short != nil {
 			return short
-		}
-	}
-	return nil
-}
-
-// Guarantor returns the nearest queue from q upward whose own terms give it a guarantee in a pool, or nil.
-func (q *Queue) Guarantor(pool int) *Queue {
-	for ; q.Parent != nil; q = q.Parent {
-		if q.guaranteedPools&(1<<pool) != 0 {
-			return q
 		}
 	}
 	return nil

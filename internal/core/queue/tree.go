@@ -92,6 +92,8 @@ type Tree struct {
 	byPath  map[string]*Queue
 	lending uint64
 	cluster []resource.Vector // capacity by pool
+	nodes   []node.Pool       // as of the last Resize
+	keeping uint64            // the pools in which some queue does not lend all its guarantee
 	stale   bool              // capacities must be worked out again
 	eased   []*Gate
 	scratch resource.Vector
@@ -129,6 +131,14 @@ func (t *Tree) Layout() node.Layout {
 		Pools: len(t.Pools), Binpacking: t.Config.Binpacking, Weights: t.Config.NodeWeights,
 		PoolOf: t.PoolOf,
 	}
+}
+
+// poolName names a pool in a reason. It is empty where there is only one.
+func (t *Tree) poolName(pool int) string {
+	if len(t.Pools) == 1 {
+		return ""
+	}
+	return t.Pools[pool]
 }
 
 // PoolOf returns the pool of a node with some labels.

@@ -12,12 +12,17 @@ type Kind uint8
 
 // The kinds.
 const (
-	Used    Kind = iota // by pods on nodes
-	Pending             // by waiting pods, in the pool that each would go to first
-	Held                // the part of Used that is kept for pods that are not on their node yet
-	Leaving             // the part of Used whose pods have been told to go
+	Used        Kind = iota // by pods on nodes
+	Pending                 // by waiting pods, in the pool that each would go to first
+	Held                    // the part of Used that is kept for pods that are not on their node yet
+	Leaving                 // the part of Used whose pods have been told to go
+	Unevictable             // the part of Used whose pods are never preempted
+	WithDevices             // the part of Used whose pods ask for devices, and are not leaving
 	kinds
 )
+
+// commonKinds are those that most usage has. They come first.
+const commonKinds = Unevictable
 
 // Usage is what a queue, a user or an application uses and waits for, by pool.
 // The vectors that it returns are its own, to be read only.
@@ -30,13 +35,13 @@ type Usage struct {
 // amounts has a vector for each kind.
 type amounts [kinds]resource.Vector
 
-// grow makes room for some resources. The vectors share one block, since they are read together.
+// grow makes room for some resources in the common kinds. They share one block, since they are read together.
 func (a *amounts) grow(resources int) {
 	if len(a[Used]) >= resources {
 		return
 	}
-	block := make(resource.Vector, int(kinds)*resources)
-	for kind := range a {
+	block := make(resource.Vector, int(commonKinds)*resources)
+	for kind := range int(commonKinds) {
 		grown := block[kind*resources:][:resources:resources]
 		copy(grown, a[kind])
 		a[kind] = grown

@@ -28,6 +28,9 @@ const (
 	PoolClosed       Kind = "PoolClosed"
 	QueueStopped     Kind = "QueueStopped"
 	LifetimeExceeded Kind = "LifetimeExceeded"
+	NotLent          Kind = "NotLent"
+	Unevictable      Kind = "Unevictable"
+	ResourceQuota    Kind = "ResourceQuota"
 
 	ApplicationRefused Kind = "ApplicationRefused"
 	GroupLookup        Kind = "GroupLookup"
@@ -60,7 +63,7 @@ const Applications = "applications"
 type Reason struct {
 	Kind    Kind
 	Queue   string // the queue whose setting is in the way
-	Subject string // the user or group that it is set for
+	Subject string // the user, the group or the namespace that it is set for; for NotLent, the queue whose room is short
 	Pool    string // where the setting holds in one pool only
 
 	// The arithmetic: Used, Ahead and Need together are more than Limit.

@@ -26,6 +26,13 @@ func (r *Reason) WithOrigin(origin string) string {
 		return r.arithmetic("User "+r.Subject+" in "+r.Queue, "a share", "")
 	case DriverShare:
 		return r.arithmetic("Queue "+r.Queue, "its share for drivers", "")
+	case NotLent:
+		return r.arithmetic("Queue "+r.Subject, "a limit", "") + " The rest is kept for " + r.Queue + ", which does not lend it."
+	case Unevictable:
+		return "May not be evicted, so it runs only within a guarantee. " + r.arithmetic("Such work in "+r.Queue, "a guarantee", "")
+	case ResourceQuota:
+		return fmt.Sprintf("The gang's missing members need %s. The ResourceQuota of namespace %s has %s left, and %s is held for other members there.",
+			r.quantity(r.Need), r.Subject, r.amount(r.Limit), r.amount(r.Used))
 	case PodTooLarge:
 		return fmt.Sprintf("Needs %s, and no pod in %s may have more than %s.", r.quantity(r.Need), r.Queue, r.amount(r.Limit))
 	case PoolClosed:

@@ -2,6 +2,7 @@ package reclaim
 
 import (
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -32,7 +33,14 @@ type deferrals struct {
 	listed   map[awaited]bool
 	review   *timer.Timer
 	due      bool
+
+	// partly is set if some line may become entitled through any change of usage. Sweep has all lines looked at.
+	partly bool
+	sweep  *timer.Timer
 }
+
+// sweepPerLine paces the looks at all deferred lines, so that they take a bounded part of the time.
+const sweepPerLine = 20 * time.Millisecond
 
 func newDeferrals() deferrals {
 	return deferrals{lines: order.Bags[awaited, *tries]{}, listed: map[awaited]bool{}}
@@ -50,6 +58,12 @@ func (d *deferrals) await(t *tries, a awaited) {
 	}
 }
 
+// awaitEntitlement defers a line as Preempter.Awaits says.
+func (d *deferrals) awaitEntitlement(t *tries, q *queue.Queue, partly bool) {
+	d.await(t, awaited{lowerUsage, q})
+	d.partly = d.partly || partly
+}
+
 func (d *deferrals) resume(t *tries) {
 	if t.deferred() {
 		d.lines.Remove(t.awaits, t, indexInLines)
@@ -64,6 +78,9 @@ func (c *Reclaimer) followUsage(change *ledger.Change) {
 		return
 	}
 	c.Changed()
+	if c.deferrals.partly {
+		c.sweepSoon()
+	}
 	if from.Node == nil || from.Seat == nil || p.Node() != nil && change.SameUsage() {
 		return
 	}
@@ -86,6 +103,18 @@ func (c *Reclaimer) happened(a awaited) {
 	}
 }
 
+// sweepSoon has all deferred lines looked at: in a moment if they are few, and later if they are many.
+func (c *Reclaimer) sweepSoon() {
+	d := &c.deferrals
+	if len(d.lines) == 0 || d.sweep.Pending() {
+		return
+	}
+	d.sweep = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*sweepPerLine), func() {
+		d.listed[awaited{what: newCapacities}] = true
+		d.due = true
+	})
+}
+
 // DeferralsDue reports whether ReviewDeferrals has work.
 func (c *Reclaimer) DeferralsDue() bool { return c.deferrals.due }
 
@@ -95,6 +124,7 @@ func (c *Reclaimer) ReviewDeferrals() {
 	resized := d.listed[awaited{what: newCapacities}]
 	if resized {
 		d.happened = nil
+		d.partly = false
 		for q := range c.parts.Ledger.Tree().All() {
 			d.happened = append(d.happened, awaited{lowerUsage, q})
 		}
@@ -113,16 +143,18 @@ func (c *Reclaimer) ReviewDeferrals() {
 func (c *Reclaimer) reconsider(t *tries, resized bool) {
 	c.parts.Work.Add(1)
 	r := t.line.Request()
-	if _, may := c.parts.Preempter.Due(r); !may {
+	if _, never := c.parts.Preempter.Due(r); never != "" {
 		return
 	}
-	q := c.parts.Preempter.Awaits(r)
+	q, partly := c.parts.Preempter.Awaits(r)
 	switch {
 	case q == nil:
 		c.deferrals.resume(t)
 		c.parts.Backlog.Wake(t.line)
 	case t.failed || resized:
 		t.search = search{}
-		c.deferrals.await(t, awaited{lowerUsage, q})
+		c.deferrals.awaitEntitlement(t, q, partly)
+	case partly:
+		c.deferrals.partly = true
 	}
 }

@@ -31,7 +31,8 @@ type search struct {
 	failed    bool
 	costly    int // failures that have cost much
 	notBefore time.Time
-	reported  *ledger.Pod // under observeonly, the first pod whose plan has been reported
+	obstacle  *reason.Obstacle // of the last search
+	reported  *ledger.Pod      // under observeonly, the first pod whose plan has been reported
 }
 
 func (c *Reclaimer) triesOf(line *backlog.Line) *tries {
@@ -56,8 +57,8 @@ func (c *Reclaimer) Forget(line *backlog.Line) {
 // or has failed. It reports whether they do. If not, the line is woken when that may have changed.
 func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 	r, t := line.Request(), c.triesOf(line)
-	due, may := c.parts.Preempter.Due(r)
-	if !may || failure.Stopped() {
+	due, never := c.parts.Preempter.Due(r)
+	if never != "" || failure.Stopped() {
 		c.deferrals.await(t, awaited{what: newCapacities}) // Its queue may yet get a guarantee.
 		return false
 	}
@@ -72,20 +73,24 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 		c.wakeBy(t, due)
 		return false
 	}
-	if q := c.parts.Preempter.Awaits(r); q != nil {
+	if q, partly := c.parts.Preempter.Awaits(r); q != nil {
 		t.failed = false
-		c.deferrals.await(t, awaited{lowerUsage, q})
+		c.deferrals.awaitEntitlement(t, q, partly)
 		return false
 	}
 	plan := c.findPlan(t)
 	if plan == nil {
 		t.failed = true
 		c.deferrals.await(t, awaited{what: anyChange})
+		if until := t.obstacle.Until; !until.IsZero() {
+			c.lapse = c.parts.Timers.NoLaterThan(c.lapse, until, c.Changed)
+		}
 		return false
 	}
 	if until, waits := c.parts.Preempter.Pace(plan); waits && !r.Ask.Daemon {
 		t.failed = false
 		t.notBefore = until
+		t.obstacle = &reason.Obstacle{Kind: reason.Delay, Until: until}
 		c.wakeBy(t, until)
 		return false
 	}
@@ -97,12 +102,14 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 	r := t.line.Request()
 	began := c.parts.Work.Done()
-	plan := c.parts.Preempter.Plan(r)
+	plan, obstacle := c.parts.Preempter.Plan(r)
+	t.obstacle = obstacle
 	switch {
 	case plan == nil && c.parts.Work.Done()-began > costlySearch:
 		t.costly++
 		t.notBefore = c.parts.Timers.Now().Add(timer.Backoff(t.costly))
 	case plan != nil && c.parts.Evictor.ObservesOnly():
+		t.obstacle = &reason.Obstacle{Kind: reason.ObserveOnly}
 		if t.reported != r.First && len(plan.Victims) > 0 {
 			t.reported = r.First
 			c.evictFor(r, plan)
@@ -110,6 +117,17 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 		return nil
 	}
 	return plan
+}
+
+// Obstacle says why preemption does not help the first gang of a parked line, or nil if that is not known yet. It only reads.
+func (c *Reclaimer) Obstacle(line *backlog.Line) *reason.Obstacle {
+	if obstacle := c.parts.Preempter.Obstacle(line.Request()); obstacle != nil {
+		return obstacle
+	}
+	if t := c.tries[line]; t != nil {
+		return t.obstacle
+	}
+	return nil
 }
 
 func (c *Reclaimer) evictFor(r *place.Request, plan *preempt.Plan) {

@@ -48,6 +48,7 @@ type Reclaimer struct {
 	deferrals deferrals
 	handovers handovers
 	overQuota overQuota
+	lapse     *timer.Timer // for the first minimum runtime that is in a line's way
 }
 
 // New returns a reclaimer.
@@ -83,8 +84,11 @@ func (c *Reclaimer) Resized() {
 }
 
 // NodeChanged says that a node is new or has changed. It may now suit a gang that
-// was entitled to nothing, so all deferred lines are looked at, as after new capacities.
-func (c *Reclaimer) NodeChanged() { c.happened(awaited{what: newCapacities}) }
+// was entitled to nothing, so all deferred lines are looked at.
+func (c *Reclaimer) NodeChanged() {
+	c.Changed()
+	c.sweepSoon()
+}
 
 // Changed says that something other than usage has changed which may help a gang to find victims.
 func (c *Reclaimer) Changed() { c.happened(awaited{what: anyChange}) }

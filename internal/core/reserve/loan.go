@@ -21,6 +21,13 @@ func (s *Reservations) Lend(plan place.Plan) {
 	}
 }
 
+// restoreLoan takes the loan of a pod that is found running from its grant.
+func (s *Reservations) restoreLoan(p *ledger.Pod) {
+	if grant := p.Spec().Granted(); grant != nil && grant.Lender != "" && p.Node() != nil {
+		s.loans[p] = Lender(grant.Lender)
+	}
+}
+
 // Lending returns the gang whose room is lent now.
 func (s *Reservations) Lending() Lender {
 	if len(s.all) == 0 {

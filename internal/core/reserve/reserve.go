@@ -163,6 +163,7 @@ func (s *Reservations) Redeem(r *place.Request) {
 func (s *Reservations) Follow(change *ledger.Change) {
 	p, from := change.Pod, &change.From
 	if from.Node == nil {
+		s.restoreLoan(p)
 		return
 	}
 	if from.Node != p.Node() || from.End != p.End() || from.Size != p.Size() {

@@ -1,0 +1,51 @@
+package queue
+
+import (
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Pods that cannot be evicted must never stand in the way of a guarantee. So in each
+// resource that any queue is guaranteed in a pool, they run only within their own.
+
+// passesGuarantee returns the queue whose guarantee in a pool has no room for some
+// more unevictable pods, or nil. If there is one, and why is not nil, it fills why in.
+func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Reason) *Queue {
+	t := s.tree()
+	for i, need := range request {
+		id := resource.ID(i)
+		if need <= 0 || t.Root.InPool[pool].divided.At(id) == 0 {
+			continue
+		}
+		g := s.Leaf.Written(pool, id)
+		if g.Holder == nil && id == resource.Pods {
+			g = s.Leaf.Implied(pool, id, request)
+		}
+		if g.Holder == nil {
+			g.Holder = s.Leaf
+		}
+		used := g.Holder.spokenFor(pool, id)
+		if need <= g.Amount-used {
+			continue
+		}
+		if why != nil {
+			*why = reason.Reason{
+				Kind: reason.Unevictable, Queue: g.Holder.Path, Pool: t.poolName(pool), Resource: t.names.Name(id), Need: need, Used: used, Limit: g.Amount,
+			}
+		}
+		return g.Holder
+	}
+	return nil
+}
+
+// spokenFor is how much of a queue's guarantee unevictable pods have, or the queues below it are guaranteed.
+func (q *Queue) spokenFor(pool int, id resource.ID) int64 {
+	if len(q.Children) == 0 {
+		return q.Usage.In(Unevictable, pool).At(id)
+	}
+	var sum int64
+	for _, child := range q.Children {
+		sum = resource.Sum(sum, max(child.spokenFor(pool, id), child.InPool[pool].Guarantee.At(id)))
+	}
+	return sum
+}
