@@ -111,7 +111,8 @@ func (c *course) enterStart(start *decision.Start) {
 	for _, m := range start.Members {
 		c.Apply(c.now, Outcome{UID: m.Pod.UID, Attempt: m.Attempt})
 	}
-	if j.began = c.now; j.runs > 0 {
+	j.began = c.now
+	if j.runs > 0 {
 		j.until, c.ends = c.now.Add(j.runs), append(c.ends, j)
 	}
 }
@@ -120,7 +121,8 @@ func (c *course) enterEviction(evict *decision.Evict) {
 	if c.onPlan != nil {
 		c.onPlan(evict)
 	}
-	if c.evictions += len(evict.Victims); c.evictions > 2000 {
+	c.evictions += len(evict.Victims)
+	if c.evictions > 2000 {
 		c.t.Fatal("the evictions do not stop")
 	}
 	for _, v := range evict.Victims {

@@ -52,7 +52,8 @@ func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
 			if j.promised == 0 || slices.ContainsFunc(jobs[:i], func(earlier *job) bool { return earlier.began.After(j.promisedAt) }) {
 				continue
 			}
-			if promises++; j.began.IsZero() || j.began.UnixMicro() > j.promised {
+			promises++
+			if j.began.IsZero() || j.began.UnixMicro() > j.promised {
 				t.Fatalf("%s was promised %v, and began %v", j.pod.Submission.ID, time.UnixMicro(j.promised), j.began)
 			}
 			overtaken += oneIf(i+1 < len(jobs) && jobs[i+1].began.Before(j.began))
@@ -79,7 +80,8 @@ func TestAStreamOfSmallJobsStarvesNoGang(t *testing.T) {
 		gang := c.submit(&job{pod: ledger.PodSpec{Request: amounts(4, 2)}, pods: rapid.IntRange(2, c.ledger.Nodes().Len()).Draw(t, "members")}, "root.q", "")
 		// The twelve before it may run one after another.
 		for end := c.now.Add(12 * 20 * time.Minute); gang.began.IsZero(); small() {
-			if c.run(time.Minute); c.now.After(end) {
+			c.run(time.Minute)
+			if c.now.After(end) {
 				t.Fatal("the gang has not started")
 			}
 		}

@@ -123,7 +123,8 @@ func (m *model) step(check bool) {
 	window := roll(m.dice, 100, 100, 100, 0, 1)
 	quiet := m.decide(window)
 	for rounds := 0; window == 100 && !quiet; rounds++ {
-		if quiet = m.decide(window); rounds == 100 {
+		quiet = m.decide(window)
+		if rounds == 100 {
 			m.fail("the engine does not come to rest, after %d units of work", m.engine.work.Done())
 		}
 	}
@@ -275,7 +276,8 @@ func (m *model) enterEviction(evict *decision.Evict) {
 		if member := v.Pod.Member; member != nil && member.Declares != nil && member.Declares.Indivisible {
 			pods, _ := m.members(v.Pod.Submission.ID)
 			left := len(slices.DeleteFunc(pods, func(p *modelPod) bool { return p.node == "" }))
-			if m.count("whole gang evicted", left == 0); left > 0 && left < member.Declares.Minimum() {
+			m.count("whole gang evicted", left == 0)
+			if left > 0 && left < member.Declares.Minimum() {
 				m.fail("gang %s is left with %d pods", v.Pod.Submission.ID, left)
 			}
 		}
@@ -340,7 +342,8 @@ func (m *model) addGang() {
 	}
 	size := 2 + m.dice(3)
 	declared := &ledger.Declaration{Timeout: modelTimeout, Hard: m.dice(3) == 2, Require: roll(m.dice, "", "", "", "zone"), Prefer: roll(m.dice, nil, []string{"zone"})}
-	if spec.Member = (&ledger.Membership{Declares: declared}); m.dice(2) == 0 {
+	spec.Member = &ledger.Membership{Declares: declared}
+	if m.dice(2) == 0 {
 		declared.Roles, declared.Indivisible = []ledger.Role{{Min: size}}, true
 		m.add(spec, size-1+m.dice(3))
 		return
@@ -375,7 +378,8 @@ func (m *model) somePod(suits func(*modelPod) bool) *modelPod {
 func (m *model) change(p *modelPod, edit func(*ledger.PodSpec)) {
 	spec := *p.spec
 	edit(&spec)
-	if p.spec = &spec; spec.Node != "" {
+	p.spec = &spec
+	if spec.Node != "" {
 		p.node, p.attempt, p.leaving = spec.Node, 0, p.leaving || spec.Deleted != 0
 	}
 	m.apply(PodSet{&spec})
@@ -459,7 +463,8 @@ func (m *model) answer(uid string, attempt uint64, fails bool) {
 		m.count("rollback", true)
 		p.node, p.attempt, p.failedAt, m.trouble[p.spec.Submission.ID] = "", 0, m.now, time.Time{}
 	default:
-		if p.attempt = 0; m.dice(4) > 0 {
+		p.attempt = 0
+		if m.dice(4) > 0 {
 			m.change(p, func(spec *ledger.PodSpec) { spec.Node, spec.Began = p.node, m.now.UnixMicro() })
 		}
 	}

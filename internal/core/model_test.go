@@ -166,7 +166,8 @@ func (m *model) compare() {
 				want = append(want, l.spec.Priority)
 			}
 		}
-		if slices.Sort(want); has != nil && !slices.Equal(has, want) || len(want) > 0 && highest != want[len(want)-1] {
+		slices.Sort(want)
+		if has != nil && !slices.Equal(has, want) || len(want) > 0 && highest != want[len(want)-1] {
 			m.fail("%s has the priorities %v and the highest %d, and its pods %v", who, has, highest, want)
 		}
 	}
@@ -250,7 +251,8 @@ func (m *model) checkStart(start *decision.Start, wasHeld bool) {
 func (m *model) members(id string) (pods []*modelPod, declared *ledger.Declaration) {
 	for _, p := range m.pods {
 		if p.spec.Member != nil && p.spec.Submission.ID == id && !p.leaving && !p.doomed {
-			if pods = append(pods, p); p.spec.Member.Declares != nil {
+			pods = append(pods, p)
+			if p.spec.Member.Declares != nil {
 				declared = p.spec.Member.Declares
 			}
 		}

@@ -30,6 +30,9 @@ func drawTree(t *rapid.T, path string, depth int, odd bool) (specs []*queue.Spec
 			if odd {
 				spec.Guaranteed.ByName = map[string]queue.Share{pick(t, "resource", "gpu", "memory"): {Amount: 3}}
 			}
+			if odd && rapid.Bool().Draw(t, "cores too") {
+				spec.Guaranteed.ByName["vcore"] = queue.Share{Amount: 2000}
+			}
 		}
 		if odd {
 			oddity := rapid.IntRange(0, 11).Draw(t, "oddity")
@@ -38,8 +41,10 @@ func drawTree(t *rapid.T, path string, depth int, odd bool) (specs []*queue.Spec
 			spec.Settings.PriorityOffset = int32(oneIf(oddity == 8))
 		}
 		below := []string{path + "." + spec.Name}
-		if spec.Parent = depth < 2 && rapid.Bool().Draw(t, "parent"); spec.Parent {
-			if spec.Children, below = drawTree(t, below[0], depth+1, odd); odd && rapid.Bool().Draw(t, "max") {
+		spec.Parent = depth < 2 && rapid.Bool().Draw(t, "parent")
+		if spec.Parent {
+			spec.Children, below = drawTree(t, below[0], depth+1, odd)
+			if odd && rapid.Bool().Draw(t, "max") {
 				spec.Max.ByName = map[string]queue.Share{"vcore": {Amount: 12_000}}
 			}
 		}
@@ -74,7 +79,8 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 		}
 		c.run(time.Hour)
 		before := c.evictions
-		if c.run(time.Hour); c.evictions > before {
+		c.run(time.Hour)
+		if c.evictions > before {
 			t.Fatal("the evictions do not stop")
 		}
 		for _, uid := range preemptors {

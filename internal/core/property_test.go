@@ -61,7 +61,7 @@ func TestEngineProperties(t *testing.T) {
 		reason.NoRoom, reason.QueueMax, reason.MaxApplications, reason.UserLimit, reason.GroupLimit, reason.UserShare,
 		reason.DriverShare, reason.PodTooLarge, reason.PoolClosed, reason.QueueStopped, reason.LifetimeExceeded,
 		reason.ApplicationRefused, reason.GroupLookup, reason.InvalidPod, reason.BindFailed,
-		reason.GangIncomplete, reason.RoomReserved, reason.Preempting, reason.Preempted, reason.QuotaLowered,
+		reason.NotLent, reason.Unevictable, reason.ResourceQuota, reason.GangIncomplete, reason.RoomReserved, reason.Preempting, reason.Preempted, reason.QuotaLowered,
 	} {
 		if !reached[kind] && !t.Failed() {
 			t.Errorf("no pod was ever told %s", kind)
@@ -171,7 +171,11 @@ func (w *world) checkQuiet(t *rapid.T, reached map[reason.Kind]bool) {
 		if p.Seat() == nil || p.App().Hindrance() != nil || e.binder.BackingOff(p) != nil || e.gangs.MemberOf(p) != nil {
 			continue
 		}
-		verdict := p.Seat().Admit(&queue.Ask{Request: p.Size().Request, Starts: !p.App().Started(), Driver: p.Spec().Driver, Daemon: p.Spec().Daemon}, nil, nil)
+		ask := queue.Ask{Request: p.Size().Request, Starts: !p.App().Started(), Driver: p.Spec().Driver, Daemon: p.Spec().TrustedDaemon()}
+		if p.Spec().Unevictable {
+			ask.Unevictable = ask.Request
+		}
+		verdict := p.Seat().Admit(&ask, nil, nil)
 		for n := range e.ledger.Nodes().All() {
 			if len(e.reservations.All()) == 0 && verdict.Pools&(1<<n.Pool) != 0 && suits(e, p, n) {
 				t.Fatalf("%s waits (%s), and could start on %s", p.Spec().Name, e.explainer.Told(p), n.Name)
@@ -195,7 +199,8 @@ func suits(e *Engine, p *ledger.Pod, n *node.Node) bool {
 		free, _ := n.Spec.Capacity.Get(amount.Name)
 		for _, other := range e.ledger.On(n) {
 			used, _ := other.Spec().Request.Get(amount.Name)
-			if free -= used; !class.Fast() && other.Spec().Class.Peers == class.Peers {
+			free -= used
+			if !class.Fast() && other.Spec().Class.Peers == class.Peers {
 				return false
 			}
 		}

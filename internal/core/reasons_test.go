@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -83,6 +84,7 @@ func TestReasonsAreTrue(t *testing.T) {
 		for range 3 {
 			l.setNode(t)
 		}
+		l.setResourceQuota(t)
 		for range rapid.IntRange(3, 12).Draw(t, "applications") {
 			l.addPods(t)
 			l.addTrouble(t)
@@ -103,7 +105,8 @@ func TestReasonsAreTrue(t *testing.T) {
 				reached[why.Kind]++
 				l.lift(t, p, why)
 				// The next gang may reserve the same room.
-				if l.rest(""); p.State() == ledger.Waiting && l.engines[0].explainer.Told(p) == why && why.Kind != reason.RoomReserved {
+				l.rest("")
+				if p.State() == ledger.Waiting && l.engines[0].explainer.Told(p) == why && why.Kind != reason.RoomReserved {
 					t.Fatalf("%s is still told %q, and that has been lifted", p.Spec().Name, why)
 				}
 			}
@@ -181,6 +184,17 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 	case reason.InvalidPod, reason.InvalidGang:
 		pod.Problem, pod.Member = "", nil
 		l.set(&pod)
+	case reason.Unevictable:
+		l.checkArithmetic(t, &pod, why)
+		for _, uid := range slices.Sorted(maps.Keys(l.pods)) {
+			if member := *l.pods[uid]; member.Unevictable && e.ledger.Pod(uid) != nil && e.ledger.Pod(uid).App() == p.App() {
+				member.Unevictable = false
+				l.set(&member)
+			}
+		}
+	case reason.ResourceQuota:
+		l.checkArithmetic(t, &pod, why)
+		l.apply(ResourceQuotaSet{Namespace: why.Subject})
 	case reason.GangIncomplete:
 		l.made++
 		pod.UID, pod.Name = fmt.Sprint("uid", l.made), fmt.Sprint("pod", l.made)
@@ -194,11 +208,15 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 		l.troubled.WakeAll()
 		l.now = l.now.Add(timer.LongestBackoff)
 	default:
-		if why.Resource != "" && why.Kind != reason.UserShare && why.Used+why.Ahead+why.Need <= why.Limit {
-			t.Fatalf("%s is told %q, which does not add up", pod.Name, why)
-		}
+		l.checkArithmetic(t, &pod, why)
 		l.liftSetting(why)
 		l.apply(Configured{l.config})
+	}
+}
+
+func (*lifter) checkArithmetic(t *rapid.T, pod *ledger.PodSpec, why *reason.Reason) {
+	if why.Resource != "" && why.Kind != reason.UserShare && why.Used+why.Ahead+why.Need <= why.Limit {
+		t.Fatalf("%s is told %q, which does not add up", pod.Name, why)
 	}
 }
 
@@ -234,6 +252,8 @@ func (l *lifter) liftSetting(why *reason.Reason) {
 		} else {
 			spec.Max = queue.Capacity{}
 		}
+	case reason.NotLent:
+		spec.Lendable = queue.Capacity{}
 	case reason.MaxApplications:
 		spec.MaxApplications = 0
 	case reason.UserLimit, reason.GroupLimit:

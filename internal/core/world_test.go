@@ -46,9 +46,10 @@ func (w *world) actions() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
 		"add pods": w.addPods, "add more pods": w.addPods, "change a pod": w.changePod, "end a pod": w.endPod, "end another": w.endPod,
 		"answer a bind": w.answerBind, "set a node": w.setNode, "answer a look-up": w.answerLookup,
-		"remove a node": func(t *rapid.T) { w.apply(NodeGone{pick(t, "node", nodeNames...)}) },
-		"reload":        func(t *rapid.T) { w.apply(Configured{w.drawConfig(t)}) },
-		"wait":          func(t *rapid.T) { w.now = w.now.Add(pick(t, "time", time.Second, 40*time.Second)) },
+		"remove a node":        func(t *rapid.T) { w.apply(NodeGone{pick(t, "node", nodeNames...)}) },
+		"reload":               func(t *rapid.T) { w.apply(Configured{w.drawConfig(t)}) },
+		"wait":                 func(t *rapid.T) { w.now = w.now.Add(pick(t, "time", time.Second, 40*time.Second)) },
+		"set a resource quota": w.setResourceQuota,
 		"annotate": func(t *rapid.T) {
 			w.apply(NamespaceSet{&queue.Namespace{Name: "x", Max: drawCapacity(t, false, true), MaxApplications: pick[int64](t, "apps", 0, 1)}})
 		},
@@ -64,6 +65,10 @@ func drawList(t *rapid.T, scale int64) resource.List {
 	}
 	maps.DeleteFunc(amounts, func(_ string, value int64) bool { return value == 0 })
 	return resource.ListOf(amounts)
+}
+
+func (w *world) setResourceQuota(t *rapid.T) {
+	w.apply(ResourceQuotaSet{"x", pick(t, "left", nil, resource.List{{Name: "vcore", Value: 3000}})})
 }
 
 func (w *world) setNode(t *rapid.T) {
@@ -83,7 +88,7 @@ func (w *world) addPods(t *rapid.T) {
 		},
 		Created: w.now.UnixMicro() - pick[int64](t, "age", 0, 0, 5e6),
 	}
-	switch rapid.IntRange(0, 14).Draw(t, "oddity") {
+	switch rapid.IntRange(0, 16).Draw(t, "oddity") {
 	case 1:
 		spec.Node, spec.Foreign = pick(t, "node", nodeNames...), true
 	case 2:
@@ -101,6 +106,12 @@ func (w *world) addPods(t *rapid.T) {
 	case 9, 10:
 		declared := &ledger.Declaration{Roles: []ledger.Role{{Min: pick(t, "size", 2, 3)}}, Indivisible: true, Timeout: time.Minute}
 		spec.Member = &ledger.Membership{Gang: fmt.Sprint(w.made), Declares: declared}
+	case 12:
+		spec.Unevictable = true
+	case 13:
+		spec.Class.Pinned = pick(t, "node", nodeNames...)
+		spec.Daemon = true
+		spec.TenantDaemon = true
 	case 11:
 		roles := []ledger.Role{{Name: "first", Min: 1, Template: new(spec)}, {Name: "rest", Min: 2, Template: &ledger.PodSpec{Request: drawList(t, 1)}}}
 		spec.Member = &ledger.Membership{Gang: fmt.Sprint(w.made), Role: "first", Declares: &ledger.Declaration{Roles: roles, Timeout: time.Minute}}
@@ -206,7 +217,7 @@ func drawQueue(t *rapid.T, name string, depth int) *queue.Spec {
 	settings.QueueOrder = pick(t, "queue order", "", "utilization", "priority-utilization")
 	settings.PreemptionDelay, settings.QuotaDelay = 5*time.Second, 10*time.Second
 	settings.Intraqueue = pick(t, "intraqueue", queue.NoIntraqueue, queue.ByPriority)
-	switch rapid.IntRange(0, 16).Draw(t, "oddity") {
+	switch rapid.IntRange(0, 18).Draw(t, "oddity") {
 	case 1, 2:
 		spec.MaxApplications = 1
 	case 3, 4:
@@ -231,6 +242,8 @@ func drawQueue(t *rapid.T, name string, depth int) *queue.Spec {
 		settings.MaxLifetime = time.Minute
 	case 14:
 		spec.MaxPod = resource.List{{Name: "vcore", Value: 2000}}
+	case 15, 16:
+		spec.Lendable = queue.Capacity{Every: &queue.Share{Form: queue.Percent, Ratio: pick(t, "lendable", 0.0, 50)}}
 	}
 	if spec.Parent {
 		for _, child := range []string{"a", "b"}[:pick(t, "children", 2, 1)] {

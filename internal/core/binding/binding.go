@@ -64,15 +64,21 @@ func (b *Binder) Bind(plan place.Plan, inGang bool) {
 		if p.Spec().StandIn {
 			continue
 		}
-		attempt := b.ledger.Attempt(p, inGang)
-		b.inFlight[attempt] = p
-		members = append(members, decision.Member{
-			Pod: p.Spec(), Node: p.Node().Name, Attempt: attempt, Trial: placement.Trial,
-			Owner: p.App().Owner(), Began: p.Began(), Lender: string(b.reservations.LenderOf(p)), Unevictable: p.Unevictable(), InGang: inGang,
-		})
+		b.inFlight[b.ledger.Attempt(p, inGang)] = p
+		member := b.Describe(p)
+		member.Trial = placement.Trial
+		members = append(members, member)
 	}
 	if len(members) > 0 {
 		b.outbox.Add(&decision.Start{Members: members})
+	}
+}
+
+// Describe returns a placed pod that has a queue, as its last bind would ask for it.
+func (b *Binder) Describe(p *ledger.Pod) decision.Member {
+	return decision.Member{
+		Pod: p.Spec(), Node: p.Node().Name, Attempt: p.Attempt(), Owner: p.App().Owner(), Began: p.Began(),
+		Lender: string(b.reservations.LenderOf(p)), Unevictable: p.Unevictable(), InGang: !p.StartedAlone(),
 	}
 }
 

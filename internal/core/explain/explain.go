@@ -79,6 +79,17 @@ func (e *Explainer) Explain() []Wait {
 	return p.waits
 }
 
+// shutOut returns a cohort that only suits pools which its queue may not use, or nil.
+func (e *Explainer) shutOut(r *place.Request) *place.Cohort {
+	for i := range r.Cohorts {
+		c := &r.Cohorts[i]
+		if meant := e.placer.MeantFor(c); meant != 0 && meant&r.Seat.Pools(&r.Ask) == 0 {
+			return c
+		}
+	}
+	return nil
+}
+
 // diagnose returns what blocks a line, and the pool that it would go to first.
 // There is no reason for a line that is about to be tried.
 func (e *Explainer) diagnose(l *backlog.Line) (*reason.Reason, int) {
@@ -92,7 +103,7 @@ func (e *Explainer) diagnose(l *backlog.Line) (*reason.Reason, int) {
 	if verdict.Pools&^l.Verdict().Pools != 0 {
 		return nil, 0
 	}
-	cohort := failure.CohortOf(r)
+	cohort := cmp.Or(e.shutOut(r), failure.CohortOf(r))
 	meant, usable := e.placer.MeantFor(cohort), r.Seat.Pools(&r.Ask)
 	pool := r.Seat.First(cmp.Or(meant&verdict.Pools, meant&usable, r.Seat.Usable))
 	noRoom := func(pools uint64) *reason.Reason {

@@ -105,6 +105,9 @@ func (g *Gang) Roster() *place.Roster { return g.roster }
 // HasRun reports that the gang has run before and ended by itself, so that it starts with the members that it has.
 func (g *Gang) HasRun() bool { return g.past.ran }
 
+// Stands reports that an object declares the gang, so that it needs no pod.
+func (g *Gang) Stands() bool { return g.standing }
+
 // Underway reports that the gang is declared and has started.
 func (g *Gang) Underway() bool { return g.phase.hasStarted() && g.spec != nil }
 

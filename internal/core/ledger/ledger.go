@@ -131,6 +131,7 @@ func (l *Ledger) Ending() iter.Seq[*Pod] {
 // SetNode adds or changes a node. If its pool changes, its pods' usage moves too.
 func (l *Ledger) SetNode(spec *node.Spec) *node.Node {
 	n := l.nodes.Set(spec)
+	l.tree.RoomFreed()
 	l.followNode(n)
 	l.Resolve()
 	return n

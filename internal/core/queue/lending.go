@@ -56,12 +56,22 @@ func (q *Queue) keep(pool int) {
 	used := q.Usage.In(Used, pool)
 	above.below.Add(in.kept, -1)
 	for id := range resource.ID(max(len(in.unlent), len(in.below))) {
-		in.kept.Set(id, max(in.unlent.At(id)-used.At(id), in.below.At(id)))
+		kept := max(in.unlent.At(id)-used.At(id), in.below.At(id))
+		if kept < in.kept.At(id) {
+			q.easeAbove()
+		}
+		in.kept.Set(id, kept)
 	}
 	above.below.Add(in.kept, 1)
 }
 
-// RoomFreed says that a pod which is in no queue has left a node. That may be more than is kept.
+func (q *Queue) easeAbove() {
+	for above := q.Parent; above != nil; above = above.Parent {
+		q.tree.ease(&above.Gate)
+	}
+}
+
+// RoomFreed says that a node has changed, or that a pod which is in no queue has left one. More may then be free than is kept.
 func (t *Tree) RoomFreed() {
 	if t.keeping != 0 {
 		t.ease(&t.Root.Gate)

@@ -109,10 +109,12 @@ func (c *Reclaimer) sweepSoon() {
 	if len(d.lines) == 0 || d.sweep.Pending() {
 		return
 	}
-	d.sweep = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*sweepPerLine), func() {
-		d.listed[awaited{what: newCapacities}] = true
-		d.due = true
-	})
+	d.sweep = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*sweepPerLine), d.sweepNow)
+}
+
+func (d *deferrals) sweepNow() {
+	d.listed[awaited{what: newCapacities}] = true
+	d.due = true
 }
 
 // DeferralsDue reports whether ReviewDeferrals has work.

@@ -250,6 +250,9 @@ func (c *Reclaimer) conclude(h *handover, plan place.Plan) {
 	parts := &c.parts
 	h.tick.Stop()
 	c.handovers.remove(h)
+	if plan == nil {
+		c.deferrals.sweepNow() // Its line may have failed only for the room that it held.
+	}
 	for _, p := range h.members {
 		switch state := p.State(); {
 		case state == ledger.Gone || plan != nil && state >= ledger.Held:
