@@ -10,6 +10,10 @@ podLabels:
 
 scheduler:
   groupPodsBy: namespace
+  # Every namespace is routed, so allot places the DaemonSets of your add-ons too. Name their namespaces, such as
+  # [calico-system, gpu-operator, monitoring], or on a full node they take only borrowed room. To list them:
+  #   kubectl get daemonsets --all-namespaces
+  daemonSetNamespaces: []
 
 admission:
   yunikornSettings: true

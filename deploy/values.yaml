@@ -35,6 +35,9 @@ scheduler:
   port: 9080
   # What makes one application of pods that name none: controller, namespace or pod.
   groupPodsBy: controller
+  # The namespaces whose DaemonSets, like those of kube-system, evict at will and enter every pool. Name only those in which
+  # no tenant can create pods. DaemonSets that kube-scheduler places need no entry.
+  daemonSetNamespaces: []
   # The right to create pods. Set `demandpods: false` in queues.yaml if you withhold it.
   demandPods: true
   # Serve the API with neither TLS nor sign-in.

@@ -45,6 +45,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 	for value, want := range map[string]string{
 		"schedulerName=allot":                           "schedulerName",
 		"scheduler.groupPodsBy=job":                     "groupPodsBy",
+		"scheduler.daemonSetNamespaces={*}":             "daemonSetNamespaces",
 		"admission.routeNamespaces=null":                "routeNamespaces",
 		"queues.partitions=x":                           "queues",
 		"schedulerNames={default-scheduler}":            "allot's own pods",
@@ -81,7 +82,7 @@ func TestChartOptions(t *testing.T) {
 	for _, values := range []string{
 		"admission.enabled=false,flowSchema=false,scheduler.demandPods=false,scheduler.insecure=true,priorityClassName=mine",
 		"admission.certManager=true,admission.hostNetwork=true,admission.port=9443,admission.trustedGroups={o'brien},admission.trustedUsers={a\\,b}",
-		"scheduler.tlsSecret=tls,scheduler.ldapSecret=ldap,nodeSelector.pool=system,tolerations[0].operator=Exists,imagePullSecrets[0].name=pull," +
+		"scheduler.daemonSetNamespaces={monitoring,gpu-operator},scheduler.tlsSecret=tls,scheduler.ldapSecret=ldap,nodeSelector.pool=system,tolerations[0].operator=Exists,imagePullSecrets[0].name=pull," +
 			"podAnnotations.a=b,podSecurityContext.runAsUser=null,image.digest=sha256:" + strings.Repeat("0", 64) + "," +
 			"monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=prometheus",
 	} {

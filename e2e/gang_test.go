@@ -11,8 +11,8 @@ import (
 // The mock cluster has neither of these admission plugins.
 const underAdmission = `
 about: >
-  Demand pods pass the restricted pod security standard, stop at the namespace's ResourceQuota with a
-  warning, and leave that quota to the real members once the gang has started.
+  Demand pods pass the restricted pod security standard, stop with a warning at a ResourceQuota that has
+  a scope, and so does not keep the gang waiting, and leave that quota to the real members once the gang has started.
 queues: |
   partitions: [{name: default, queues: [{name: root, submitacl: "*", queues: [{name: a}]}]}]
 steps:
@@ -22,7 +22,7 @@ steps:
       apiVersion: v1
       kind: ResourceQuota
       metadata: {name: pods, namespace: strict}
-      spec: {hard: {pods: "3"}}
+      spec: {hard: {pods: "3"}, scopes: [NotTerminating]}
       status: {hard: {pods: "3"}, used: {pods: "0"}}
   - sleep: 2s
   - pods:

@@ -1,5 +1,5 @@
 about: >
-  A lending pool takes what the guaranteed pool cannot. An exclusive one takes only DaemonSet pods
+  A lending pool takes what the guaranteed pool cannot. An exclusive one takes only kube-system's DaemonSet pods
   from a queue that does not name it, and asks for no new node.
 queues: |
   partitions:
@@ -19,6 +19,7 @@ steps:
   - pods: {name: picky, queue: root.a, cpu: 1, spec: {nodeSelector: {set: closed}}}
   - pods:
       name: daemon
+      namespace: kube-system
       queue: root.a
       cpu: 1
       owner: {apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: agent, controller: true}

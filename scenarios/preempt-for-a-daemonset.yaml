@@ -1,5 +1,5 @@
 about: >
-  A DaemonSet pod gets onto its full node at the cost of one victim, with no guarantee and with
+  A DaemonSet pod of kube-system gets onto its full node at the cost of one victim, with no guarantee and with
   preemption off.
 queues: |
   partitions:
@@ -19,6 +19,7 @@ steps:
   - nodes: {name: empty, cpu: 4}
   - pods:
       name: daemon
+      namespace: kube-system
       queue: root.b
       cpu: 2
       owner: {apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: 11111111-1111-1111-1111-111111111111, controller: true}

@@ -108,7 +108,7 @@ rules:
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   # What decisions read.
-  - {apiGroups: [""], resources: [nodes, namespaces], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [nodes, namespaces, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses, podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
@@ -624,6 +624,30 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: allot-grant
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods, pods/status]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings]}
+  validations:
+    - reason: Forbidden
+      message: the annotation allot.dev/grant is the scheduler's own, and cannot be added, changed or removed
+      expression: |-
+        request.operation == 'UPDATE' ?
+        object.metadata.?annotations[?'allot.dev/grant'] == oldObject.metadata.?annotations[?'allot.dev/grant'] :
+        (request.userInfo.username == 'system:serviceaccount:allot:allot') ||
+        !object.metadata.?annotations[?'allot.dev/grant'].hasValue() ||
+        authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: allot-identity
   labels:
     app.kubernetes.io/name: allot
@@ -773,6 +797,18 @@ metadata:
     app.kubernetes.io/version: "dev"
 spec:
   policyName: allot-scheduler
+  validationActions: [Deny]
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: allot-grant
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  policyName: allot-grant
   validationActions: [Deny]
 ---
 # Source: allot/templates/policies.yaml

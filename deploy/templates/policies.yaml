@@ -20,6 +20,22 @@
     - reason: Forbidden
       message: allot changes neither the spec nor the labels of a pod
       expression: request.operation != 'UPDATE' || object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
+---
+{{- /* A new pod may carry a copy: a grant names its pod's UID, which nobody knows before the pod exists. */}}
+{{ include "allot.policy" (list . "allot-grant") }}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods, pods/status]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings]}
+  validations:
+    - reason: Forbidden
+      message: the annotation allot.dev/grant is the scheduler's own, and cannot be added, changed or removed
+      expression: |-
+        request.operation == 'UPDATE' ?
+        object.metadata.?annotations[?'allot.dev/grant'] == oldObject.metadata.?annotations[?'allot.dev/grant'] :
+        {{- include "allot.cel.byScheduler" . | nindent 8 }} ||
+        !object.metadata.?annotations[?'allot.dev/grant'].hasValue() ||
+        authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
 {{- if .Values.admission.enabled }}
 ---
 {{ include "allot.policy" (list . "allot-identity") }}

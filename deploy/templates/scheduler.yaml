@@ -15,6 +15,9 @@
             {{- include "allot.args" . | nindent 12 }}
             - --listen=:{{ $own.port }}
             - --group-pods-by={{ $own.groupPodsBy }}
+            {{- range $own.daemonSetNamespaces }}
+            - --daemonset-namespace={{ . }}
+            {{- end }}
             {{- if $own.insecure }}
             - --insecure
             {{- else if $own.tlsSecret }}

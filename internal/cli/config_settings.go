@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/text"
@@ -31,7 +32,7 @@ func writeSettings(page *bytes.Buffer, config *queue.Config) {
 
 	if rows := preemptionRows(config.Root, config.Root.Name); len(rows) > 0 {
 		var table text.Table
-		table.Add("QUEUE", "PREEMPTION", "DELAY", "INTRAQUEUE", "QUOTA DELAY")
+		table.Add("QUEUE", "PREEMPTION", "DELAY", "INTRAQUEUE", "QUOTA DELAY", "MIN RUNTIME", "MAX GANG TIMEOUT")
 		table.Rows = append(table.Rows, rows...)
 		page.WriteString("\n" + table.String())
 	}
@@ -56,14 +57,20 @@ func preemptionRows(spec *queue.Spec, path string) [][]string {
 
 func preemptionCells(s queue.Settings) []string {
 	policy := "default"
-	quota := "-"
 	if s.PreemptionFence {
 		policy = "fence"
 	} else if s.Protected {
 		policy = "disabled"
 	}
-	if s.QuotaDelay > 0 {
-		quota = s.QuotaDelay.String()
+	return []string{
+		policy, cmp.Or(s.PreemptionDelay, queue.DefaultPreemptionDelay).String(), string(cmp.Or(s.Intraqueue, "-")),
+		durationOrOff(s.QuotaDelay), durationOrOff(s.MinRuntime), cmp.Or(s.MaxGangTimeout, queue.DefaultMaxGangTimeout).String(),
 	}
-	return []string{policy, cmp.Or(s.PreemptionDelay, queue.DefaultPreemptionDelay).String(), string(cmp.Or(s.Intraqueue, "-")), quota}
+}
+
+func durationOrOff(d time.Duration) string {
+	if d == 0 {
+		return "-"
+	}
+	return d.String()
 }

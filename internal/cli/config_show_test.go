@@ -23,11 +23,11 @@ const (
   - name: a
     submitacl: '*'
     resources: {guaranteed: 25%, max: {vcore: 40}}
-    pools: {gpu: {guaranteed: {vcore: 4}, max: 50%}}
+    pools: {gpu: {guaranteed: {vcore: 4}, lendable: 25%, max: 50%}}
   - name: b
     submitacl: '*'
     resources: {guaranteed: 2w}
-    properties: {preemption.policy: disabled, preemption.intraqueue: priority}
+    properties: {preemption.policy: disabled, preemption.intraqueue: priority, preemption.minruntime: 5m, gang.timeout.max: 2h}
 `
 	shownTables = `Pool default
 QUEUE  RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE
@@ -36,9 +36,9 @@ root   vcore     -           100        -    100
   b    vcore     2w          75         -    100
 
 Pool gpu (exclusive)
-QUEUE  RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE
-root   vcore     -           16         -    16
-  a    vcore     4           4          50%  8
+QUEUE  RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE  LENDABLE
+root   vcore     -           16         -    16         -
+  a    vcore     4           4          50%  8          25%
 
 Pool spot (lending)
 QUEUE  RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE
@@ -57,8 +57,8 @@ preemption:  enabled true, quotapreemptionenabled false, strictbudgets false, ob
 reservation: enabled true, timeout 10m0s, maxshare 50%
 demandpods:  true
 
-QUEUE   PREEMPTION  DELAY  INTRAQUEUE  QUOTA DELAY
-root.b  disabled    30s    priority    -
+QUEUE   PREEMPTION  DELAY  INTRAQUEUE  QUOTA DELAY  MIN RUNTIME  MAX GANG TIMEOUT
+root.b  disabled    30s    priority    -            5m0s         2h0m0s
 `
 )
 

@@ -20,6 +20,7 @@ type capacityTable struct {
 	pool      string // empty for the total
 	open      bool   // every queue may use the pool
 	resources []string
+	lending   bool // some queue limits what it lends here, so there is a column for that
 }
 
 // writeCapacities writes a table for each pool, and their total if there are
@@ -55,7 +56,8 @@ func writeCapacities(out io.Writer, config *queue.Config, root *inspect.Queue, n
 			t.resources = []string{resource.MemoryName, resource.VCoreName}
 		}
 		var table text.Table
-		table.Add("QUEUE", "RESOURCE", "GUARANTEED", "EFFECTIVE", "MAX", "EFFECTIVE")
+		t.lending = t.limitsLending(root.Spec)
+		t.addRow(&table, "LENDABLE", "QUEUE", "RESOURCE", "GUARANTEED", "EFFECTIVE", "MAX", "EFFECTIVE")
 		t.addRows(&table, root, 0, t.open)
 		page.WriteString(table.String())
 	}
@@ -75,7 +77,7 @@ func (t *capacityTable) addRows(table *text.Table, q *inspect.Queue, depth int, 
 	slices.Sort(names)
 	label := strings.Repeat("  ", depth) + q.Spec.Name
 	for _, name := range slices.Compact(names) {
-		table.Add(label, name,
+		t.addRow(table, configuredText(t.lendable(&q.Spec.Terms), name), label, name,
 			configuredText(guaranteed, name), effectiveText(effective.Guarantee, name),
 			configuredText(most, name), effectiveText(effective.Max, name))
 		label = ""
@@ -85,6 +87,27 @@ func (t *capacityTable) addRows(table *text.Table, q *inspect.Queue, depth int, 
 		t.addRows(table, child, depth+1, open || named)
 	}
 }
+
+func (t *capacityTable) addRow(table *text.Table, lendable string, cells ...string) {
+	if t.lending {
+		cells = append(cells, lendable)
+	}
+	table.Add(cells...)
+}
+
+// limitsLending reports whether a queue, or one below it, limits what it lends in the table's pool.
+func (t *capacityTable) limitsLending(spec *queue.Spec) bool {
+	return isSet(t.lendable(&spec.Terms)) || slices.ContainsFunc(spec.Children, t.limitsLending)
+}
+
+func (t *capacityTable) lendable(terms *queue.Terms) queue.Capacity {
+	if t.pool == queue.DefaultPool && isSet(terms.Lendable) {
+		return terms.Lendable
+	}
+	return terms.Pools[t.pool].Lendable
+}
+
+func isSet(c queue.Capacity) bool { return c.Every != nil || len(c.ByName) > 0 }
 
 // namesPool reports whether a queue, or a queue or template below it, names a pool.
 func namesPool(spec *queue.Spec, pool string) bool {
@@ -104,7 +127,6 @@ func (t *capacityTable) effective(q *inspect.Queue) inspect.Capacity {
 
 // configured returns the settings that bear on the table's pool.
 func (t *capacityTable) configured(terms *queue.Terms) (guaranteed, most queue.Capacity) {
-	set := func(c queue.Capacity) bool { return c.Every != nil || len(c.ByName) > 0 }
 	if t.pool == "" {
 		most.ByName = maps.Clone(terms.Max.ByName)
 		maps.DeleteFunc(most.ByName, func(_ string, s queue.Share) bool { return s.Form != queue.Absolute })
@@ -112,10 +134,10 @@ func (t *capacityTable) configured(terms *queue.Terms) (guaranteed, most queue.C
 	}
 	guaranteed = terms.Pools[t.pool].Guaranteed
 	most = terms.Pools[t.pool].Max
-	if t.pool == queue.DefaultPool && !set(guaranteed) {
+	if t.pool == queue.DefaultPool && !isSet(guaranteed) {
 		guaranteed = terms.Guaranteed
 	}
-	if !set(most) {
+	if !isSet(most) {
 		most = terms.Max
 	}
 	return guaranteed, most

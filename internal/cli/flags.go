@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 )
 
@@ -72,6 +73,28 @@ func (f *logFlags) open(cmd *cobra.Command) *slog.Logger {
 func checkSchedulerNames(names []string) error {
 	if len(names) == 0 || slices.Contains(names, "") {
 		return fmt.Errorf("--scheduler-name is empty; a pod that names no scheduler has the name %s", v1.DefaultSchedulerName)
+	}
+	return nil
+}
+
+// namespaces is the value of a flag that takes names of namespaces, and may be repeated.
+type namespaces struct{ names *[]string }
+
+func daemonSetNamespacesFlag(cmd *cobra.Command, names *[]string) {
+	cmd.Flags().Var(namespaces{names}, "daemonset-namespace",
+		"`namespace` whose DaemonSets, like those of kube-system, evict at will and enter every pool; may be repeated")
+}
+
+func (n namespaces) String() string { return strings.Join(*n.names, ",") }
+func (n namespaces) Type() string   { return "strings" }
+
+func (n namespaces) Set(list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		name = strings.TrimSpace(name)
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return fmt.Errorf("no namespace can be named %q; give each by its exact name", name)
+		}
+		*n.names = append(*n.names, name)
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ func TestBadFlagsAreRefusedBeforeAClusterIsSought(t *testing.T) {
 		"run --scheduler-name=a,":           "--scheduler-name is empty",
 		"webhook --scheduler-name=":         "--scheduler-name is empty",
 		"run --group-pods-by=job":           "use controller, namespace or pod",
+		"run --daemonset-namespace=a,*":     `no namespace can be named "*"`,
+		"whatif --daemonset-namespace=":     `no namespace can be named ""`,
 		"run --log-level=loud":              "use info, debug, warn or error",
 		"webhook --log-format=xml":          "use json or text",
 		"webhook --certificate-lifetime=1s": "use from 10s",

@@ -60,6 +60,7 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 	logging.register(cmd)
 	choiceFlag(cmd, &options.Grouping, "group-pods-by", "", "what makes one application of pods that name none",
 		translate.ByController, translate.ByNamespace, translate.ByPod)
+	daemonSetNamespacesFlag(cmd, &options.DaemonSetNamespaces)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.SchedulerNames, "scheduler-name", []string{"allot"}, "spec.schedulerName of the pods to schedule; may be repeated")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "schedule only while holding the Lease named allot")

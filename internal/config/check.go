@@ -28,6 +28,7 @@ func (r reader) check(q *draft, above *ceiling) guarantees {
 		guaranteesOf(q, q.template).checkOwnMax(q.template, r.warnf, "in childtemplate, ")
 	}
 	r.checkRatios(q)
+	r.warnOfNothingToLend(q)
 	if len(q.children) == 0 {
 		return own
 	}
@@ -56,6 +57,19 @@ func (r reader) checkMax(q *draft, above *ceiling) {
 				r.errorf(s.line, "max %s is above %s", s.describe(s.Amount), most.describe(m))
 				break
 			}
+		}
+	}
+}
+
+// warnOfNothingToLend passes over templates, whose queues may get a guarantee from their namespace.
+func (r reader) warnOfNothingToLend(q *draft) {
+	if len(q.lendable.list) == 0 {
+		return
+	}
+	guaranteed := guaranteedSlots(q)
+	for _, s := range q.lendable.list {
+		if !guaranteed(s.slot) {
+			r.warnf(s.line, "lendable has no effect, because this queue has no guarantee%s", s.scope())
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (r reader) warnOfUnusedPools(pools []queue.PoolSpec, set poolSet) {
 			earlier := pools[first].Name
 			r.warnf(line, "the pool %s stays empty: the pool %s (line %d) comes first and selects all its nodes", pool.Name, earlier, set[earlier].line)
 		} else if !pool.Lending && !set[pool.Name].named {
-			r.warnf(line, "no queue names the exclusive pool %s, so its nodes run only DaemonSet pods", pool.Name)
+			r.warnf(line, "no queue names the exclusive pool %s, so its nodes run only the administrator's DaemonSets", pool.Name)
 		}
 	}
 }

@@ -59,8 +59,11 @@ var properties = map[string]property{
 	"preemption.intraqueue": choice("disabled", []string{"disabled", string(queue.ByPriority), string(queue.ByUserLimit)}, func(s *queue.Settings, v string) {
 		s.Intraqueue = queue.Intraqueue(strings.TrimPrefix(v, "disabled"))
 	}).anyCase(),
-	"preemption.delay": duration(queue.DefaultPreemptionDelay.String(), func(s *queue.Settings, v time.Duration) { s.PreemptionDelay = v }),
-	quotaDelayKey:      duration("0", func(s *queue.Settings, v time.Duration) { s.QuotaDelay = v }),
+	"preemption.delay":      duration(queue.DefaultPreemptionDelay.String(), func(s *queue.Settings, v time.Duration) { s.PreemptionDelay = v }),
+	"preemption.minruntime": duration("0", func(s *queue.Settings, v time.Duration) { s.MinRuntime = v }),
+	quotaDelayKey:           duration("0", func(s *queue.Settings, v time.Duration) { s.QuotaDelay = v }),
+
+	"gang.timeout.max": duration(queue.DefaultMaxGangTimeout.String(), func(s *queue.Settings, v time.Duration) { s.MaxGangTimeout = v }),
 
 	// These are checked and kept as text.
 	"application.unschedasks.backoff":       whole(0, math.MaxInt64, ignore),

@@ -164,7 +164,7 @@ func (r reader) template(f field, pools poolSet, parent bool) (*terms, *queue.Te
 		line := quietReader().entries(keys.get("properties")).get(quotaDelayKey).line
 		r.warnf(line, "%s has no effect in a childtemplate: only configured queues have it", quotaDelayKey)
 	}
-	if len(written.guaranteed.list)+len(written.max.list)+len(values.Pools)+len(values.MaxPod)+len(values.Properties) == 0 && values.MaxApplications == 0 {
+	if len(written.guaranteed.list)+len(written.lendable.list)+len(written.max.list)+len(values.Pools)+len(values.MaxPod)+len(values.Properties) == 0 && values.MaxApplications == 0 {
 		return nil, nil
 	}
 	return &written, values

@@ -23,8 +23,9 @@ const (
 )
 
 var (
-	resourcesKeys = []string{"guaranteed", "max", "maxpod"}
-	poolTermsKeys = []string{"guaranteed", "max"}
+	resourcesKeys = []string{"guaranteed", "lendable", "max", "maxpod"}
+	poolTermsKeys = []string{"guaranteed", "lendable", "max"}
+	limitNames    = map[string]string{"max": "max", "lendable": "lending limit"}
 
 	ratioPattern    = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*[%w]$`)
 	commonResources = []string{resource.VCoreName, resource.MemoryName, resource.PodsName}
@@ -33,7 +34,7 @@ var (
 // slot is one resource in one pool.
 type slot struct{ pool, resource string }
 
-// share is a guarantee or a max as written. A guarantee of only zeros is kept
+// share is a guarantee, a lending limit or a max as written. A guarantee of only zeros is kept
 // here and compared, though the core takes it for unset.
 type share struct {
 	slot
@@ -73,8 +74,8 @@ func (s *shares) absolute(at slot) (share, bool) {
 
 // terms are the capacities of a queue or template as written.
 type terms struct {
-	guaranteed, max shares
-	applications    count
+	guaranteed, lendable, max shares
+	applications              count
 }
 
 // count is a maxapplications as written.
@@ -100,15 +101,18 @@ func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms
 			return queue.PoolTerms{}
 		}
 		guaranteed := r.shares(keys.get("guaranteed"), guaranteedIn)
+		lendable := r.shares(keys.get("lendable"), guaranteedIn)
 		most := r.shares(keys.get("max"), maxIn)
 		t.guaranteed.add(guaranteed)
+		t.lendable.add(lendable)
 		t.max.add(most)
-		return queue.PoolTerms{Guaranteed: guaranteeOf(guaranteed), Max: capacityOf(most)}
+		return queue.PoolTerms{Guaranteed: guaranteeOf(guaranteed), Lendable: capacityOf(lendable), Max: capacityOf(most)}
 	}
 
 	resources := r.object(keys.get("resources"), resourcesKeys)
 	general := read(resources, queue.DefaultPool, allPools)
 	values.Guaranteed = general.Guaranteed
+	values.Lendable = general.Lendable
 	values.Max = general.Max
 	largestPod := r.quantities(resources.get("maxpod"))
 	r.warnOfZeroBound("maxpod", largestPod)
@@ -116,11 +120,8 @@ func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms
 
 	for _, entry := range r.entries(keys.get("pools")) {
 		inPool := r.object(entry, poolTermsKeys)
-		here := inPool.get("guaranteed")
-		there := resources.get("guaranteed")
-		if entry.key == queue.DefaultPool && here.given() && there.given() {
-			r.errorf(here.line, "the guarantee in the default pool is given twice: here, and under resources on line %d", there.line)
-		} else if pools.use(r, entry) {
+		twice := entry.key == queue.DefaultPool && r.refuseRepeats(inPool, resources)
+		if !twice && pools.use(r, entry) {
 			if values.Pools == nil {
 				values.Pools = map[string]queue.PoolTerms{}
 			}
@@ -128,6 +129,20 @@ func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms
 		}
 	}
 	return t
+}
+
+// refuseRepeats reports whether pools.default gives what resources has given for that pool.
+func (r reader) refuseRepeats(inPool, resources fields) bool {
+	refused := false
+	for _, term := range []struct{ key, name string }{{"guaranteed", "the guarantee"}, {"lendable", "lendable"}} {
+		here := inPool.get(term.key)
+		there := resources.get(term.key)
+		if here.given() && there.given() {
+			r.errorf(here.line, "%s in the default pool is given twice: here, and under resources on line %d", term.name, there.line)
+			refused = true
+		}
+	}
+	return refused
 }
 
 func (r reader) refuseCapacities(keys fields) {
@@ -147,7 +162,7 @@ func (r reader) badValue(line int, format string, args ...any) {
 	}
 }
 
-// shares reads a guaranteed or a max: a map by resource, or one ratio for all.
+// shares reads a guaranteed, a lendable or a max: a map by resource, or one ratio for all.
 func (r reader) shares(f field, pool string) []share {
 	var entries fields
 	switch {
@@ -176,8 +191,8 @@ func (r reader) share(key string, entry field) (queue.Share, bool) {
 		return queue.Share{Amount: amount}, ok
 	}
 	value, err := parseRatio(entry.node.Value)
-	if err == nil && value.Form == queue.Weight && key == "max" {
-		err = fmt.Errorf("the weight %s cannot be a max; use a percentage or an amount", text.Quote(entry.node.Value))
+	if err == nil && value.Form == queue.Weight && key != "guaranteed" {
+		err = fmt.Errorf("the weight %s cannot be a %s; use a percentage or an amount", text.Quote(entry.node.Value), limitNames[key])
 	}
 	if err != nil {
 		r.badValue(entry.line, "%s: %v", strings.TrimSpace(key+" "+entry.key), err)

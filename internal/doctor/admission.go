@@ -16,8 +16,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/webhook"
 )
 
-const identityPolicy = "allot-identity"
-
 // registration is a webhook configuration of either kind, and how its first webhook is called.
 type registration struct {
 	kind, name string
@@ -69,18 +67,12 @@ func (e *exam) admission(ctx context.Context) error {
 				"YuniKorn's %s is registered. While its server runs it gives pods the scheduler name yunikorn, and otherwise it delays requests.", r)
 		}
 	}
-	api := e.client.AdmissionregistrationV1()
-	policy, err := found(api.ValidatingAdmissionPolicies().Get(ctx, identityPolicy, metav1.GetOptions{}))
-	if err != nil {
-		return err
-	}
-	binding, err := found(api.ValidatingAdmissionPolicyBindings().Get(ctx, identityPolicy, metav1.GetOptions{}))
-	if err != nil {
-		return err
-	}
 	const enable = "Install or upgrade the chart with admission.enabled=true."
-	if policy == nil || binding == nil {
-		e.report(Warning, enable, "The policy %s is not in force, so a pod can name any user.", identityPolicy)
+	if err := e.policy(ctx, "allot-identity", "a pod can name any user", enable); err != nil {
+		return err
+	}
+	if err := e.policy(ctx, "allot-grant", "a tenant can move a running pod out of its queue", "Apply this version's chart or manifests."); err != nil {
+		return err
 	}
 	if !registered {
 		e.report(Warning, enable, "allot's webhook is not registered, so no pod is routed or stamped.")
@@ -90,7 +82,24 @@ func (e *exam) admission(ctx context.Context) error {
 			return err
 		}
 	}
-	e.otherwiseOK("The webhook answers, and the policy guards identities.")
+	e.otherwiseOK("The webhook answers, and the policies guard identities and grants.")
+	return nil
+}
+
+// policy warns of a ValidatingAdmissionPolicy that is missing, or not bound.
+func (e *exam) policy(ctx context.Context, name, risk, remedy string) error {
+	api := e.client.AdmissionregistrationV1()
+	policy, err := found(api.ValidatingAdmissionPolicies().Get(ctx, name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	binding, err := found(api.ValidatingAdmissionPolicyBindings().Get(ctx, name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	if policy == nil || binding == nil {
+		e.report(Warning, remedy, "The policy %s is not in force, so %s.", name, risk)
+	}
 	return nil
 }
 

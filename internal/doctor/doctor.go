@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/allot-scheduler/allot/internal/config"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 // name is that of the scheduler's Deployment and Lease.
@@ -53,7 +54,8 @@ type exam struct {
 	client     kubernetes.Interface
 	deployment *appsv1.Deployment // nil if allot is not installed
 	leading    bool
-	accepted   *config.Loaded // nil unless the ConfigMaps load
+	system     translate.System // as the Deployment names it
+	accepted   *config.Loaded   // nil unless the ConfigMaps load
 	// The scheduler does without some rights if its API has no sign-in, or its queues turn demand pods off.
 	insecure, noDemandPods bool
 	check                  string
@@ -73,6 +75,7 @@ func Examine(ctx context.Context, client kubernetes.Interface, options Options) 
 	}{
 		{"apis", e.apis}, {"install", e.install}, {"leader", e.leader}, {"configuration", e.configuration},
 		{"store", e.store}, {"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
+		{"daemonsets", e.daemonSets},
 	} {
 		e.check = check.name
 		if err := check.run(ctx); err != nil {
@@ -133,6 +136,7 @@ func (e *exam) readArguments() {
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
 	names := flags.StringSlice("scheduler-name", []string{name}, "")
+	flags.StringSliceVar(&e.system.DaemonSets, "daemonset-namespace", nil, "")
 	flags.BoolVar(&e.insecure, "insecure", false, "")
 	if e.deployment != nil {
 		for _, container := range e.deployment.Spec.Template.Spec.Containers {

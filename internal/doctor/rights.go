@@ -23,6 +23,7 @@ const own = "."
 const (
 	demandPods = "demand pods, unless queues.yaml has demandpods: false"
 	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
+	quotas     = "keeping the room that is held for gangs within ResourceQuotas, and schedules on without it"
 	storing    = "keeping the last good configuration across a restart, and schedules on without it"
 )
 
@@ -43,6 +44,7 @@ var grants = []grant{
 	{resources: "pods/status", verbs: "patch"},
 	{resources: "pods/finalizers", verbs: "update"},
 	{resources: "nodes namespaces", verbs: "list watch"},
+	{resources: "resourcequotas", verbs: "list watch", feature: quotas},
 	{resources: "persistentvolumes persistentvolumeclaims", verbs: "list watch update"},
 	{group: "events.k8s.io", resources: "events", verbs: "create"},
 	{group: "policy", resources: "poddisruptionbudgets", verbs: "list watch"},

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -77,45 +78,67 @@ func (e *exam) rivals(ctx context.Context) error {
 	return nil
 }
 
-// pods looks for those that no scheduler has bound or marked in good time.
-func (e *exam) pods(ctx context.Context) error {
-	counts := map[string]int{}
-	examples := map[string]string{}
+// podCount is the pods that have a key in common.
+type podCount struct {
+	key, example string
+	count        int
+}
+
+// overdue counts by a key the pods that have waited past the patience, the most
+// first. It leaves out those whose key is empty.
+func (e *exam) overdue(ctx context.Context, keyOf func(*v1.Pod) string) ([]podCount, error) {
+	counts := map[string]podCount{}
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return e.client.CoreV1().Pods("").List(ctx, options)
 	})
 	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=,status.phase=Pending"}, func(object runtime.Object) error {
-		if pod := object.(*v1.Pod); unnoticed(pod) && time.Since(pod.CreationTimestamp.Time) >= e.Patience {
-			counts[pod.Spec.SchedulerName]++
-			examples[pod.Spec.SchedulerName] = pod.Namespace + "/" + pod.Name
+		pod := object.(*v1.Pod)
+		if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 || time.Since(pod.CreationTimestamp.Time) < e.Patience {
+			return nil
+		}
+		if key := keyOf(pod); key != "" {
+			counts[key] = podCount{key: key, example: pod.Namespace + "/" + pod.Name, count: counts[key].count + 1}
 		}
 		return nil
+	})
+	return slices.SortedFunc(maps.Values(counts), func(a, b podCount) int { return cmp.Or(b.count-a.count, cmp.Compare(a.key, b.key)) }), err
+}
+
+func (e *exam) reportUnshown(found int, things string) {
+	if more := found - mostNames; more > 0 {
+		e.report(Warning, "Deal with those above, and run allot doctor again.", "%d more such %s are not shown.", more, things)
+	}
+}
+
+// pods looks for those that no scheduler has bound or marked in good time.
+func (e *exam) pods(ctx context.Context) error {
+	unnoticed, err := e.overdue(ctx, func(pod *v1.Pod) string {
+		if isMarked(pod) {
+			return ""
+		}
+		return pod.Spec.SchedulerName
 	})
 	if err != nil {
 		return err
 	}
-	names := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(counts))), func(a, b string) int { return counts[b] - counts[a] })
-	for _, scheduler := range names[:min(len(names), mostNames)] {
+	for _, group := range unnoticed[:min(len(unnoticed), mostNames)] {
 		severity := Warning
 		remedy := "Start that scheduler, add its name to the chart's schedulerNames, or make the pods again with another."
-		if slices.Contains(e.SchedulerNames, scheduler) {
+		if slices.Contains(e.SchedulerNames, group.key) {
 			severity = Error
 			remedy = "That name is allot's: see the findings above, and the scheduler's log."
 		}
 		e.report(severity, remedy, "No scheduler has answered to the name %.100q. Pods that wait for it: %d, such as %s.",
-			scheduler, counts[scheduler], examples[scheduler])
+			group.key, group.count, group.example)
 	}
-	if more := len(names) - mostNames; more > 0 {
-		e.report(Warning, "Deal with those above, and run allot doctor again.", "%d more such names are not shown.", more)
-	}
+	e.reportUnshown(len(unnoticed), "names")
 	e.otherwiseOK("Every pod older than %s has been seen by a scheduler.", e.Patience)
 	return nil
 }
 
-func unnoticed(pod *v1.Pod) bool {
-	return pod.DeletionTimestamp == nil && len(pod.Spec.SchedulingGates) == 0 &&
-		!slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool {
-			// The API server writes this reason itself, and it outlasts the gates.
-			return c.Type == v1.PodScheduled && c.Reason != v1.PodReasonSchedulingGated
-		})
+func isMarked(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool {
+		// The API server writes this reason itself, and it outlasts the gates.
+		return c.Type == v1.PodScheduled && c.Reason != v1.PodReasonSchedulingGated
+	})
 }

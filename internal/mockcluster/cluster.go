@@ -16,7 +16,7 @@
 // not scan, shares no pointer with any caller, and makes a watch event a copy of bytes.
 //
 // No controller runs. There is no authorization, no admission webhook, no paging of lists and no schema for custom
-// resources, and only pods and events are validated beyond their metadata.
+// resources. A ResourceQuota refuses nothing, and only pods and events are validated beyond their metadata.
 package mockcluster
 
 import (

@@ -67,6 +67,7 @@ var builtinKinds = []struct {
 	{&v1.Service{}, "services", namespaced | hasStatus},
 	{&v1.ServiceAccount{}, "serviceaccounts", namespaced},
 	{&v1.ReplicationController{}, "replicationcontrollers", namespaced | hasStatus | generations},
+	{&v1.ResourceQuota{}, "resourcequotas", namespaced | hasStatus},
 	{&v1.Event{}, "events", namespaced},
 	{&v1.PersistentVolume{}, "persistentvolumes", hasStatus},
 	{&v1.PersistentVolumeClaim{}, "persistentvolumeclaims", namespaced | hasStatus},

@@ -33,7 +33,9 @@ func (p *player) actAsKubelet(ctx context.Context, pod *v1.Pod) {
 		running.Status.StartTime = &now
 		running.Status.Conditions = append(running.Status.Conditions, v1.PodCondition{Type: v1.PodReady, Status: v1.ConditionTrue, LastTransitionTime: now})
 		_, err := pods.UpdateStatus(ctx, running, metav1.UpdateOptions{})
-		p.checkKubelet(pod, err)
+		if !apierrors.IsInvalid(err) { // A real kubelet too runs a pod that the server will not update.
+			p.checkKubelet(pod, err)
+		}
 	}
 }
 

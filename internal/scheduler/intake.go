@@ -28,10 +28,15 @@ type cluster struct {
 	// early has the unbound pods that were seen before their namespace, whose
 	// annotations may set their quota.
 	early map[string]map[types.UID]*v1.Pod
+	// nominated has the pods of other schedulers that the engine keeps room for.
+	nominated map[types.UID]bool
 }
 
 func newCluster() cluster {
-	return cluster{nodes: map[string]*v1.Node{}, namespaces: map[string]bool{}, early: map[string]map[types.UID]*v1.Pod{}}
+	return cluster{
+		nodes: map[string]*v1.Node{}, namespaces: map[string]bool{},
+		early: map[string]map[types.UID]*v1.Pod{}, nominated: map[types.UID]bool{},
+	}
 }
 
 // load makes the engine, and gives it the cluster as the informers list it.
@@ -89,6 +94,7 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			item(l.engine)
 		}
 	}
+	l.reportResourceQuotas()
 	if l.queues.changed {
 		l.reloadQueues()
 	}
@@ -119,7 +125,11 @@ func (l *loop) observe(change watch.Change) {
 	case *v1.ConfigMap:
 		l.queues.observe(change)
 	case *unstructured.Unstructured:
-		l.setPodGroup(object, gone)
+		if object.GetKind() == resourceQuotaKind {
+			l.setResourceQuota(object, gone)
+		} else {
+			l.setPodGroup(object, gone)
+		}
 	case *schedulingv1.PriorityClass:
 		if l.translator.SetPriorityClass(object, gone) {
 			l.setPodsOfClass(object.Name)
@@ -136,11 +146,16 @@ func (l *loop) observe(change watch.Change) {
 }
 
 func (l *loop) setPod(pod *v1.Pod) {
+	nominated := l.followNomination(pod)
+	if nominated {
+		return
+	}
 	spec := l.translator.Pod(pod)
 	l.noteYuniKorn(pod, spec)
 	switch {
 	case spec == nil && translate.IsDemand(pod) && slices.Contains(l.options.SchedulerNames, pod.Spec.SchedulerName):
 		l.demander.Saw(pod)
+		l.resourceQuotas.noteDemand(pod)
 	case spec == nil:
 		l.removePod(pod)
 	case spec.Node == "" && !l.cluster.namespaces[pod.Namespace]:
@@ -151,6 +166,9 @@ func (l *loop) setPod(pod *v1.Pod) {
 	default:
 		l.cluster.forgetEarly(pod)
 		l.podGroups.note(spec)
+		if spec.Member != nil {
+			l.resourceQuotas.api.Missed.Store(true) // Only gangs depend on them.
+		}
 		l.constraints.SetPod(spec)
 		l.apply(core.PodSet{Pod: spec})
 	}
@@ -158,6 +176,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 
 func (l *loop) removePod(pod *v1.Pod) {
 	l.cluster.forgetEarly(pod)
+	l.endNomination(pod)
 	l.apply(core.PodGone{UID: string(pod.UID), Succeeded: workload.Succeeded(pod)})
 	l.constraints.RemovePod(pod.UID)
 	l.marker.Drop(string(pod.UID))
@@ -167,6 +186,7 @@ func (l *loop) removePod(pod *v1.Pod) {
 	l.takeover.forget(pod.UID)
 	if translate.IsDemand(pod) {
 		l.demander.Lost(pod)
+		l.resourceQuotas.forgetDemand(pod)
 	}
 }
 

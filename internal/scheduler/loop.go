@@ -36,6 +36,8 @@ type loop struct {
 	podGroups   podGroups
 	takeover    takeover
 
+	resourceQuotas resourceQuotas
+
 	window     *write.Window
 	binder     *write.Binder
 	marker     *write.Marker

@@ -5,6 +5,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -119,6 +120,7 @@ func (p *Preview) bind(member decision.Member) {
 	p.record(member.Pod, Starts, member.Node, nil)
 	pod := translate.Object(member.Pod)
 	bound := *pod
+	bound.Annotations = labels.Merge(pod.Annotations, translate.BindingAnnotations(&member))
 	bound.Spec.NodeName = member.Node
 	bound.Status.Phase = v1.PodRunning
 	bound.Status.StartTime = &metav1.Time{Time: p.now}

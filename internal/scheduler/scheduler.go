@@ -36,6 +36,8 @@ type Options struct {
 	SchedulerNames []string
 	Grouping       translate.Grouping
 	LeaderElect    bool
+	// DaemonSetNamespaces are those, beside kube-system, whose DaemonSets are the administrator's.
+	DaemonSetNamespaces []string
 	// LDAPDir has the settings of the LDAP resolver.
 	LDAPDir string
 	Log     *slog.Logger

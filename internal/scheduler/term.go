@@ -40,8 +40,10 @@ func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMap
 		Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir),
 		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
 	}
+	l.translator.SetSystem(translate.System{Own: s.options.Namespace, DaemonSets: s.options.DaemonSetNamespaces})
 	watcher := watch.New(s.watching, s.options.Namespace, configMaps, sink)
 	l.podGroups = followPodGroups(watcher)
+	l.resourceQuotas = followResourceQuotas(watcher)
 	l.selfAudit.cache = watcher.Factory.Core().V1().Pods().Lister()
 	l.startWriters(ctx, watcher)
 	var err error

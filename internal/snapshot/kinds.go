@@ -48,6 +48,9 @@ var kinds = []kind{
 		"spec": {"unschedulable taints": nil}, "status": {"allocatable declaredFeatures": nil},
 	})},
 	{name: "Namespace", resource: "namespaces", versions: stable, essential: true, allowed: object(nil)},
+	{name: "ResourceQuota", resource: "resourcequotas", versions: stable, namespaced: true, allowed: object(allowed{
+		"spec": {"scopes scopeSelector": nil}, "status": {"hard used": nil},
+	})},
 	{name: "PersistentVolumeClaim", resource: "persistentvolumeclaims", versions: stable, namespaced: true, allowed: object(allowed{
 		"spec": volumeClaim, "status": {"phase accessModes capacity": nil},
 	})},

@@ -59,7 +59,10 @@ func TestTakeOnlyListsAndHoldsNothingSecret(t *testing.T) {
 	if at := strings.Index(text, "hidden"); at >= 0 {
 		t.Errorf("the snapshot holds %s", text[max(0, at-100):at+6])
 	}
-	for _, want := range []string{"namespace.quota", "submitacl", `\"minMember\":1`, `"claimName":"data"`, `"volumeHandle":"h"`, `"name":"pair"`} {
+	for _, want := range []string{
+		"namespace.quota", "submitacl", `\"minMember\":1`, `"claimName":"data"`, `"volumeHandle":"h"`, `"name":"pair"`,
+		"app=job,queue=root.a", "NotBestEffort", `"hard":{"cpu":"8"},"used":{"cpu":"1"}`,
+	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the snapshot lacks %s", want)
 		}

@@ -12,9 +12,9 @@ func LongestDelay(config *queue.Config) time.Duration {
 	longest := queue.DefaultPreemptionDelay
 	var visit func(*queue.Spec)
 	visit = func(spec *queue.Spec) {
-		longest = max(longest, spec.Settings.PreemptionDelay)
+		longest = max(longest, spec.Settings.PreemptionDelay, spec.Settings.MinRuntime)
 		if spec.Template != nil {
-			longest = max(longest, spec.Template.Settings.PreemptionDelay)
+			longest = max(longest, spec.Template.Settings.PreemptionDelay, spec.Template.Settings.MinRuntime)
 		}
 		if config.Preemption.Quota {
 			longest = max(longest, spec.Settings.QuotaDelay)

@@ -84,4 +84,6 @@ func TestLongestDelay(t *testing.T) {
 	expect("with quota preemption off", time.Minute)
 	config.Preemption.Quota = true
 	expect("with quota preemption on", time.Hour)
+	leaf.Settings.MinRuntime = 2 * time.Hour
+	expect("with a minimum run time", 2*time.Hour)
 }

@@ -37,7 +37,7 @@ type ApplicationChange struct {
 	User      string    `json:"user"`
 	Before    Placement `json:"before"`
 	After     Placement `json:"after"`
-	// AtOnce is false if it keeps its queue until it is submitted again or the scheduler restarts.
+	// AtOnce is false if it keeps its queue until it is submitted again.
 	AtOnce bool `json:"atOnce"`
 }
 
@@ -98,6 +98,9 @@ func (o *outcome) notePlacements(engine inspect.Inspector) {
 }
 
 func applicationOf(pod *ledger.PodSpec) application {
+	if pod.Grant != nil {
+		return application{pod.Namespace, pod.Grant.Application}
+	}
 	return application{pod.Namespace, pod.Submission.ID}
 }
 

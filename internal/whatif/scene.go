@@ -23,10 +23,11 @@ const madePrefix = "whatif-"
 
 // scene is a snapshot in memory, and what a question does to it.
 type scene struct {
-	cluster *mockcluster.Cluster
-	now     time.Time
-	names   []string // that the scheduler answers to
-	notes   []string
+	cluster   *mockcluster.Cluster
+	now       time.Time
+	names     []string // that the scheduler answers to
+	notes     []string
+	namespace string // allot's own
 
 	nodes  map[string]*v1.Node
 	onNode map[string][]*v1.Pod // filled when it is first needed
@@ -38,7 +39,10 @@ type scene struct {
 }
 
 func newScene(s *snapshot.Snapshot, names []string) (*scene, error) {
-	c := &scene{now: s.Taken, names: names, notes: s.Gaps(), nodes: map[string]*v1.Node{}, displaced: map[string]*v1.Pod{}}
+	c := &scene{
+		now: s.Taken, names: names, namespace: s.Queues.Namespace, notes: s.Gaps(),
+		nodes: map[string]*v1.Node{}, displaced: map[string]*v1.Pod{},
+	}
 	placeholders := 0
 	schedulers := map[string]bool{}
 	var err error
@@ -109,3 +113,17 @@ func (c *scene) prepare(ctx context.Context, q *Question) ([]watch.Change, error
 }
 
 func (c *scene) addExtras() error { return c.cluster.Add(c.extras...) }
+
+// dropGrants removes from every pod the record of what was decided at its bind.
+func (c *scene) dropGrants() error {
+	for _, pod := range mockcluster.List[v1.Pod](c.cluster, "") {
+		if pod.Annotations[translate.GrantKey] == "" {
+			continue
+		}
+		err := mockcluster.Update(c.cluster, pod.Namespace, pod.Name, func(pod *v1.Pod) { delete(pod.Annotations, translate.GrantKey) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -47,7 +47,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	table(&out, "Applications that would be refused or placed elsewhere", "APPLICATION\tUSER\tQUEUE\tWHEN\tWHY", r.Applications, func(a ApplicationChange) []string {
 		when := "at once"
 		if !a.AtOnce {
-			when = "next run or restart"
+			when = "next run"
 		}
 		return []string{a.Namespace + "/" + a.ID, a.User, a.Before.text() + " -> " + a.After.text(), when, a.After.Message}
 	})

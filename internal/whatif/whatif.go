@@ -47,9 +47,10 @@ type Question struct {
 	// Horizon is how far to look ahead. With 0 it is past every delay of preemption.
 	Horizon time.Duration
 
-	SchedulerNames []string // at least one
-	Grouping       translate.Grouping
-	LDAPDir        string
+	SchedulerNames      []string // at least one
+	Grouping            translate.Grouping
+	LDAPDir             string
+	DaemonSetNamespaces []string
 }
 
 // ErrCurrent is in the error of a question whose current configuration does not load.
@@ -112,9 +113,13 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	// A reload leaves applications in their queues. To see where the new rules would put them, a fresh scheduler is started.
+	// Running applications stay in their queues. To see where the new rules would put them,
+	// a fresh scheduler is started on pods that have no record of their queue.
 	afresh := after
-	if first != next {
+	if next != a.Current {
+		if err := a.dropGrants(); err != nil {
+			return nil, err
+		}
 		afresh, err = a.run(ctx, next, 0, nil)
 		if err != nil {
 			return nil, err
@@ -145,7 +150,7 @@ func (a *asking) currentOf(queues snapshot.Queues) (*queue.Config, error) {
 func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Duration, change func(*scheduler.Preview)) (*outcome, error) {
 	p, err := scheduler.OpenPreview(ctx, scheduler.Options{
 		Cluster: a.cluster.Config(), SchedulerNames: a.SchedulerNames, Grouping: a.Grouping, LDAPDir: a.LDAPDir,
-		Log: slog.New(slog.DiscardHandler),
+		Namespace: a.namespace, DaemonSetNamespaces: a.DaemonSetNamespaces, Log: slog.New(slog.DiscardHandler),
 	}, queues, a.now)
 	if err != nil {
 		return nil, err

@@ -216,6 +216,20 @@ func TestAPreemptionThatIsDueAnyway(t *testing.T) {
 	})
 }
 
+func TestDaemonSetNamespaces(t *testing.T) {
+	within(t, inRoot("", "{name: a, resources: {guaranteed: {vcore: 2}}}, {name: b}"), `
+	- nodes: {name: node, cpu: 2}
+	- pods: {name: owner, queue: root.a, cpu: 2}
+	- sleep: 1s
+	- pods: {name: agent, namespace: monitoring, queue: root.b, cpu: 1, owner: {apiVersion: apps/v1, kind: DaemonSet, name: agent, uid: agent},
+	    spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms:
+	    [{matchFields: [{key: metadata.name, operator: In, values: [node-0]}]}]}}}}}`, func(w world) {
+		w.pods(w.ask(Question{}).Regardless, map[string]int{})
+		w.pods(w.ask(Question{DaemonSetNamespaces: []string{"monitoring"}}).Regardless,
+			map[string]int{"owner evicted>evicted Preempted": 1, "agent started>started": 1})
+	})
+}
+
 func TestApplicationsThatGoElsewhere(t *testing.T) {
 	within(t, inRoot("", capped), `
 	- nodes: {name: node, cpu: 8}
@@ -230,8 +244,9 @@ func TestApplicationsThatGoElsewhere(t *testing.T) {
 			}
 			return all
 		}
+		// A running application stays in its queue, unless that has gone.
 		w.same("with a restart", summary(w.ask(Question{Next: w.queues(next), Restart: true})),
-			[]string{"barred root.b>refused true", "large root.b>refused true", "moved root.a>root.c true", "stray refused>root.c true"})
+			[]string{"barred root.b>refused false", "large root.b>refused true", "moved root.a>root.c true", "stray refused>root.c true"})
 		report := w.comesTrue(next)
 		w.same("with a reload", summary(report),
 			[]string{"barred root.b>refused false", "large root.b>refused false", "moved root.a>root.c false", "stray refused>root.c true"})

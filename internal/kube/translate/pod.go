@@ -52,6 +52,7 @@ const (
 type Translator struct {
 	names    []string
 	grouping Grouping
+	system   System
 	sizes    memo[containers, resource.List]
 	users    memo[string, userInfo]
 	runtimes memo[string, time.Duration]
@@ -81,7 +82,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		UID: string(pod.UID), Namespace: pod.Namespace, Name: pod.Name, Created: pod.CreationTimestamp.UnixMicro(),
 		Node: pod.Spec.NodeName, Foreign: !ours, Ref: pod,
 	}
-	var sizeErr, identityErr, driverErr error
+	var sizeErr, identityErr, driverErr, evictableErr error
 	spec.Request, sizeErr = t.request(pod)
 	timesErr := t.setTimes(spec, pod)
 	if ours {
@@ -90,7 +91,11 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		}
 		spec.Selector = selector(pod)
 		spec.Near = near(pod)
-		spec.Daemon = Pinned(pod) != "" && ownedBy(pod, "DaemonSet")
+		spec.Daemon = IsDaemon(pod)
+		spec.TenantDaemon = spec.Daemon && !t.system.TrustsDaemonSets(pod.Namespace)
+		spec.Critical = t.system.isCritical(pod)
+		spec.Unevictable, evictableErr = isUnevictable(pod)
+		spec.Grant = grantOf(pod)
 		spec.NeverPreempts = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
 		spec.OptedOut = t.optsOutOfPreemption(pod)
 		spec.Submission, identityErr = t.identity(pod)
@@ -103,7 +108,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		spec.Daemon = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node")
 		timesErr = nil
 	}
-	if err := cmp.Or(sizeErr, identityErr, driverErr, timesErr); err != nil {
+	if err := cmp.Or(sizeErr, identityErr, driverErr, evictableErr, timesErr); err != nil {
 		spec.Problem = err.Error()
 	}
 	return spec
@@ -184,15 +189,19 @@ func idAfter(kind, name string, uid types.UID) string {
 // Flink's job manager, MPI's launcher, or whatever says so itself.
 func isDriver(pod *v1.Pod) (bool, error) {
 	if text, ok := pod.Annotations[driverKey]; ok {
-		driver, err := strconv.ParseBool(folded(text))
-		if err != nil {
-			return false, fmt.Errorf("annotation %s is %.40q, and must be true or false", driverKey, text)
-		}
-		return driver, nil
+		return readBool(driverKey, text)
 	}
 	labels := pod.Labels
 	return labels["spark-role"] == "driver" || labels["ray.io/node-type"] == "head" ||
 		labels["component"] == "jobmanager" || labels["training.kubeflow.org/job-role"] == "launcher", nil
+}
+
+func readBool(key, text string) (bool, error) {
+	value, err := strconv.ParseBool(folded(text))
+	if err != nil {
+		return false, fmt.Errorf("annotation %s is %.40q, and must be true or false", key, text)
+	}
+	return value, nil
 }
 
 // folded is a word as it is compared, whatever its case and the white space around it.

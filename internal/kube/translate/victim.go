@@ -13,7 +13,19 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 )
 
-const allowPreemptionKey = yunikorn + "allow-preemption"
+const (
+	allowPreemptionKey = yunikorn + "allow-preemption"
+	evictableKey       = "allot.dev/evictable"
+)
+
+func isUnevictable(pod *v1.Pod) (bool, error) {
+	text, ok := pod.Annotations[evictableKey]
+	if !ok {
+		return false, nil
+	}
+	evictable, err := readBool(evictableKey, text)
+	return err == nil && !evictable, err
+}
 
 func (t *Translator) optsOutOfPreemption(pod *v1.Pod) bool {
 	switch folded(pod.Annotations[allowPreemptionKey]) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/allot-scheduler/allot/internal/kube"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 // Decoding pods is most of a scheduler's work, and keeping them most of its
@@ -148,6 +150,14 @@ func (d *podDecoder) decodePod(message []byte, pod *v1.Pod) error {
 	}
 	if len(d.meta.labels) > 0 {
 		pod.Labels = d.labels.decode(d.meta.labels)
+	}
+	if d.meta.grant != nil {
+		// The template keeps its own map, and goes on serving like pods.
+		const valueField = 2
+		annotations := make(map[string]string, len(pod.Annotations)+1)
+		maps.Copy(annotations, pod.Annotations)
+		annotations[translate.GrantKey] = string(field(d.meta.grant, valueField))
+		pod.Annotations = annotations
 	}
 	return nil
 }

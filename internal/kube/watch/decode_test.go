@@ -24,7 +24,7 @@ func leanPod(name string, noise bool) *v1.Pod {
 	pod := &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: "default", Name: name, CreationTimestamp: at, DeletionTimestamp: &at, Labels: map[string]string{"index": name},
-			Annotations:     map[string]string{"yunikorn.apache.org/queue": "root.a", "allot.dev/driver": "true"},
+			Annotations:     map[string]string{"yunikorn.apache.org/queue": "root.a", "allot.dev/driver": "true", "allot.dev/grant": name},
 			OwnerReferences: []metav1.OwnerReference{{Kind: "Job", Name: "job"}},
 		},
 		Spec: v1.PodSpec{
@@ -38,7 +38,7 @@ func leanPod(name string, noise bool) *v1.Pod {
 			Volumes: []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}},
 		},
 		Status: v1.PodStatus{
-			Phase: v1.PodRunning, StartTime: &at, ContainerStatuses: []v1.ContainerStatus{{Name: "main", AllocatedResources: size}},
+			Phase: v1.PodRunning, NominatedNodeName: "next", StartTime: &at, ContainerStatuses: []v1.ContainerStatus{{Name: "main", AllocatedResources: size}},
 			Conditions: []v1.PodCondition{
 				{Type: v1.PodScheduled, Status: v1.ConditionTrue, LastTransitionTime: at, Message: name},
 				{Type: v1.PodResizePending, Reason: v1.PodReasonInfeasible}, {Type: v1.PodReady, Status: v1.ConditionTrue},
@@ -77,6 +77,9 @@ func TestPodsKeepWhatSchedulingReadsAndShareWhatIsAlike(t *testing.T) {
 	}
 	if &pods[0].Spec.Containers[0] != &pods[1].Spec.Containers[0] {
 		t.Error("like pods do not share their containers")
+	}
+	if &pods[0].OwnerReferences[0] != &pods[1].OwnerReferences[0] {
+		t.Error("like pods with grants of their own do not share the rest of their metadata")
 	}
 }
 

@@ -20,8 +20,8 @@ import (
 // lookAgain is the pause between two looks for a resource that is missed.
 const lookAgain = 5 * time.Second
 
-// Optional follows a resource that the cluster may begin or cease to serve at
-// any time. Its objects reach the sink unstructured.
+// Optional follows a resource that allot may have no right to, or that the cluster
+// may begin or cease to serve at any time. Its objects reach the sink unstructured.
 type Optional struct {
 	// Missed says that somebody waits for such an object. Only then is a resource
 	// that was not served looked for again.
@@ -88,7 +88,7 @@ func (o *Optional) look(ctx context.Context) {
 			// The server forbids even a resource that it does not serve, so warn only once a pod needs it.
 			if o.Missed.Load() && !o.warned {
 				o.warned = true
-				klog.FromContext(ctx).Error(err, "Pods wait for objects that allot may not read", "resource", o.Name())
+				klog.FromContext(ctx).Error(err, "allot may not read objects that bear on some pods, and takes it that there are none", "resource", o.Name())
 			}
 		default:
 			if ctx.Err() == nil {

@@ -42,10 +42,11 @@ func (p *part[T, P]) decode(into P) error {
 }
 
 // pieces are the encoded fields of one message that a plan keeps: those that like
-// pods may share, those of this pod alone, and the entries of its labels.
+// pods may share, those of this pod alone, the entries of its labels, and that of its grant.
 type pieces struct {
 	shared, own []byte
 	labels      [][]byte
+	grant       []byte
 }
 
 func (p *pieces) reset() {
@@ -53,6 +54,7 @@ func (p *pieces) reset() {
 	p.shared = p.shared[:0]
 	p.own = p.own[:0]
 	p.labels = p.labels[:0]
+	p.grant = nil
 }
 
 // split adds the fields of a message, and reports whether it is well formed.
@@ -77,6 +79,8 @@ func (p *pieces) split(message []byte, by plan) bool {
 			p.shared = wrap(p.shared, from, number)
 		case r.label:
 			p.labels = append(p.labels, value)
+		case r.isGrant != nil && r.isGrant(value):
+			p.grant = value
 		case r.own:
 			p.own = append(p.own, whole...)
 		default:

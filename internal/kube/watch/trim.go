@@ -9,6 +9,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 // trim drops what scheduling never reads, before an object is cached. Objects
@@ -36,7 +38,7 @@ var (
 		"Name UID ResourceVersion CreationTimestamp DeletionTimestamp": own,
 		"Labels":                                {label: true},
 		"GenerateName ManagedFields Finalizers": dropped,
-		"Annotations":                           {keep: isReadAnnotation},
+		"Annotations":                           {keep: isReadAnnotation, isGrant: isGrant},
 	})
 	specPlan = planOf[v1.PodSpec](map[string]rule{
 		"NodeName": own,
@@ -70,6 +72,8 @@ func isReadAnnotation(entry []byte) bool {
 		string(key) == metav1.InitialEventsAnnotationKey // on the bookmark that ends a streamed list
 }
 
+func isGrant(entry []byte) bool { return string(field(entry, 1)) == translate.GrantKey }
+
 func isReadCondition(condition []byte) bool {
 	kind := field(condition, conditionType)
 	return string(kind) == string(v1.PodScheduled) || string(kind) == string(v1.PodResizePending) ||
@@ -81,10 +85,11 @@ func isReadCondition(condition []byte) bool {
 type plan []rule
 
 type rule struct {
-	own    bool              // it differs from pod to pod
-	label  bool              // it is one of the pod's labels
-	keep   func([]byte) bool // nil keeps it always
-	within plan              // for a shared message that is trimmed in turn
+	own     bool              // it differs from pod to pod
+	label   bool              // it is one of the pod's labels
+	keep    func([]byte) bool // nil keeps it always
+	isGrant func([]byte) bool // picks out the one annotation that differs from pod to pod
+	within  plan              // for a shared message that is trimmed in turn
 }
 
 var (

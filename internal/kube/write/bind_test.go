@@ -62,6 +62,7 @@ func (r *binderRig) members(namespace, application string, count int, v *volumes
 		r.must(err)
 		member := decision.Member{Pod: &ledger.PodSpec{Namespace: namespace, Name: name, UID: string(pod.UID)}, Node: "node"}
 		member.Pod.Submission.ID = application
+		member.Owner = &ledger.Owner{Application: application, Queue: "root.a", User: "ann"}
 		if v != nil {
 			member.Trial = v
 		}
@@ -164,6 +165,20 @@ func TestABindingSparesASuccessorOfTheSameName(t *testing.T) {
 		members[0].Pod.UID = "that-of-an-earlier-pod"
 		r.Start(b.t.Context(), members)
 		r.expect(time.Second, 0, 1)
+	})
+}
+
+func TestABindingCarriesTheGrant(t *testing.T) {
+	onMock(t, func(b bench) {
+		r := b.binder()
+		members := r.members("default", "job", 1, nil)
+		r.Start(b.t.Context(), members)
+		r.expect(time.Second, 1, 0)
+		pod, err := mockcluster.Get[v1.Pod](r.Cluster, "default", "job-0")
+		r.must(err)
+		if got, want := pod.Annotations["allot.dev/grant"], "v=1,uid="+string(pod.UID)+",app=job,queue=root.a,user=ann"; got != want {
+			t.Errorf("the grant is %q, want %q", got, want)
+		}
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 const (
@@ -78,8 +79,10 @@ func (b *binding) run(ctx context.Context) error {
 func (b *binding) post(ctx context.Context) error {
 	object := &v1.Binding{
 		// The UID keeps the Binding from a later pod of the same name.
-		ObjectMeta: metav1.ObjectMeta{Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: types.UID(b.Pod.UID)},
-		Target:     v1.ObjectReference{Kind: "Node", Name: b.Node},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: b.Pod.Namespace, Name: b.Pod.Name, UID: types.UID(b.Pod.UID), Annotations: translate.BindingAnnotations(&b.Member),
+		},
+		Target: v1.ObjectReference{Kind: "Node", Name: b.Node},
 	}
 	return b.client.CoreV1().RESTClient().Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).
 		SubResource("binding").MaxRetries(0).Timeout(callTimeout).Body(object).Do(ctx).Error()

@@ -103,6 +103,9 @@ func (e *Evictor) evict(ctx context.Context, v *eviction, dryRun bool) error {
 		}
 		err = e.override(ctx, v, options)
 	}
+	if hasTooManyAnnotations(err) {
+		err = e.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options)
+	}
 	switch {
 	case err == nil && !dryRun:
 		e.events.Warn(v.Pod, v.why, "Evicting")
@@ -134,6 +137,14 @@ func (e *Evictor) isGone(ctx context.Context, pod *v1.Pod, err error) bool {
 		}
 	}
 	return apierrors.IsNotFound(err)
+}
+
+// hasTooManyAnnotations reports that a pod cannot be given the condition with which an
+// eviction begins. The server lets a Binding take a pod's annotations past their
+// limit, and then refuses every update, so a tenant could make a pod that only a deletion ends.
+func hasTooManyAnnotations(err error) bool {
+	cause, ok := apierrors.StatusCause(err, metav1.CauseTypeTooLong)
+	return ok && cause.Field == "metadata.annotations"
 }
 
 // isFromBudget reports whether a disruption budget refused an eviction. For a pod

@@ -15,6 +15,11 @@
 - {apiVersion: v1, kind: ConfigMap, metadata: {name: other, namespace: allot}, data: {queues.yaml: hidden}}
 - {apiVersion: v1, kind: Secret, metadata: {name: hidden, namespace: team}}
 - apiVersion: v1
+  kind: ResourceQuota
+  metadata: {name: quota, namespace: team, annotations: {contact: hidden}}
+  spec: {scopes: [NotBestEffort]}
+  status: {hard: {cpu: "8"}, used: {cpu: "1"}}
+- apiVersion: v1
   kind: Node
   metadata: {name: node, labels: {zone: a}, annotations: {token: hidden}}
   spec: {providerID: hidden}
@@ -30,6 +35,7 @@
     labels: {queue: root.a}
     annotations:
       kubectl.kubernetes.io/last-applied-configuration: hidden
+      allot.dev/grant: v=1,uid=running,app=job,queue=root.a,user=ann
       yunikorn.apache.org/task-group-name: w
       yunikorn.apache.org/task-groups: '[{"name":"w","minMember":1,"minResource":{"cpu":"1"},"Annotations":{"key":"hidden"}}]'
   spec:
