@@ -218,6 +218,16 @@ func (a *admitting) testSchedulersRights(t *testing.T) {
 	}
 	succeed(t, patch(`{"metadata":{"annotations":{"allot.dev/gang-formed":"true"}}}`))
 	wantRefusal(t, "an image", patch(`{"spec":{"containers":[{"name":"allot-demand","image":"other"}]}}`), "neither the spec")
+	wantRefusal(t, "an annotation", patch(`{"metadata":{"annotations":{"example.com/a":"b"}}}`), "only its own annotations")
+	wantRefusal(t, "a finalizer", patch(`{"metadata":{"finalizers":["example.com/keep"]}}`), "only its own annotations")
+	wantRefusal(t, "an owner", patch(`{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"p","uid":"u"}]}}`), "only its own annotations")
+	const track = `"finalizers":["batch.kubernetes.io/job-tracking"]`
+	wantRefusal(t, "tracking a pod with no mark", patch(`{"metadata":{`+track+`}}`), "only as it removes the mark")
+	mark := `"annotations":{"allot.dev/untracked":"` + string(pod.UID) + `"}`
+	succeed(t, patch(`{"metadata":{`+mark+`}}`))
+	succeed(t, patch(`{"metadata":{`+track+`,"annotations":{"allot.dev/untracked":null}}}`))
+	wantRefusal(t, "untracking with no mark", patch(`{"metadata":{"finalizers":null}}`), "only as it marks the pod")
+	succeed(t, patch(`{"metadata":{"finalizers":null,`+mark+`}}`))
 }
 
 // TestAdmissionWithADeadWebhook has the default values, and never starts the webhook.

@@ -106,6 +106,13 @@ rules:
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses, podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+  # Workloads, for their age, their size and their end.
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list, watch]}
+  - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list, watch]}
+  - {apiGroups: [ray.io], resources: [rayjobs], verbs: [list, watch]}
+  - {apiGroups: [kubeflow.org], resources: [pytorchjobs], verbs: [list, watch]}
   # Volumes.
   - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [list, watch, update]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
@@ -655,6 +662,22 @@ spec:
     - reason: Forbidden
       message: allot changes neither the spec nor the labels of a pod
       expression: request.operation != 'UPDATE' || object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
+    - reason: Forbidden
+      message: of a pod's metadata allot changes only its own annotations, and the finalizer by which a Job tracks its pod
+      expression: >-
+        request.operation != 'UPDATE' || object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+        object.metadata.?annotations.orValue({}).transformMap(k, v, !k.startsWith('allot.dev/'), v) ==
+        oldObject.metadata.?annotations.orValue({}).transformMap(k, v, !k.startsWith('allot.dev/'), v) &&
+        object.metadata.?finalizers.orValue([]).filter(f, f != 'batch.kubernetes.io/job-tracking') ==
+        oldObject.metadata.?finalizers.orValue([]).filter(f, f != 'batch.kubernetes.io/job-tracking')
+    - reason: Forbidden
+      message: allot takes a Job's finalizer off a pod only as it marks the pod, and puts it on only as it removes the mark
+      expression: >-
+        request.operation != 'UPDATE' ||
+        ('batch.kubernetes.io/job-tracking' in object.metadata.?finalizers.orValue([])) ==
+        ('batch.kubernetes.io/job-tracking' in oldObject.metadata.?finalizers.orValue([])) ||
+        ('batch.kubernetes.io/job-tracking' in object.metadata.?finalizers.orValue([]) ? oldObject : object)
+        .metadata.?annotations[?'allot.dev/untracked'].orValue('') == object.metadata.uid
 ---
 # Source: allot/templates/policies.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -20,6 +20,22 @@
     - reason: Forbidden
       message: allot changes neither the spec nor the labels of a pod
       expression: request.operation != 'UPDATE' || object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
+    - reason: Forbidden
+      message: of a pod's metadata allot changes only its own annotations, and the finalizer by which a Job tracks its pod
+      expression: >-
+        request.operation != 'UPDATE' || object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+        object.metadata.?annotations.orValue({}).transformMap(k, v, !k.startsWith('allot.dev/'), v) ==
+        oldObject.metadata.?annotations.orValue({}).transformMap(k, v, !k.startsWith('allot.dev/'), v) &&
+        object.metadata.?finalizers.orValue([]).filter(f, f != 'batch.kubernetes.io/job-tracking') ==
+        oldObject.metadata.?finalizers.orValue([]).filter(f, f != 'batch.kubernetes.io/job-tracking')
+    - reason: Forbidden
+      message: allot takes a Job's finalizer off a pod only as it marks the pod, and puts it on only as it removes the mark
+      expression: >-
+        request.operation != 'UPDATE' ||
+        ('batch.kubernetes.io/job-tracking' in object.metadata.?finalizers.orValue([])) ==
+        ('batch.kubernetes.io/job-tracking' in oldObject.metadata.?finalizers.orValue([])) ||
+        ('batch.kubernetes.io/job-tracking' in object.metadata.?finalizers.orValue([]) ? oldObject : object)
+        .metadata.?annotations[?'allot.dev/untracked'].orValue('') == object.metadata.uid
 ---
 {{- /* A new pod may carry a copy: a grant names its pod's UID, which nobody knows before the pod exists. */}}
 {{ include "allot.policy" (list . "allot-grant") }}

@@ -52,7 +52,7 @@ func remedy(why *reason.Reason, miss *view.Miss) string {
 	case reason.QueueStopped:
 		return fmt.Sprintf("It starts when %s is no longer stopped.", why.Queue)
 	case reason.LifetimeExceeded:
-		return fmt.Sprintf("Submit it as a new application, or have %s allow a longer lifetime.", why.Queue)
+		return fmt.Sprintf("Delete its workload and create it again, under a new ID if it names one, or have %s allow a longer lifetime.", why.Queue)
 	case reason.ApplicationRefused:
 		return "Name a queue that its user may submit to, or change the placement rules or ACLs. It is tried again when the configuration changes."
 	case reason.GroupLookup:

@@ -54,7 +54,7 @@ func operations() []operation {
 	add("listPods", "namespaces/{namespace}/pods", route.SignedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", podState, search("the name"))
 	add("explainPod", "namespaces/{namespace}/pods/{name}/why", route.SignedIn, (*call).whyPod, v1.Why{}, "Why a pod waits")
 	add("explainController", "namespaces/{namespace}/controllers/{kind}/{name}/why", route.SignedIn, (*call).whyController, v1.Why{},
-		"Why the pods of a controller, such as a Job, wait")
+		"Why the pods of a controller or a workload, such as a Job or a JobSet, wait")
 	add("listNodes", "nodes", route.ListNodes, (*call).listNodes, v1.NodeList{}, "Nodes", parameter{"pool", "Only in this pool."}, search("the name"))
 	add("getNode", "nodes/{name}", route.ListNodes, (*call).getNode, v1.Node{}, "One node")
 	add("listNodePods", "nodes/{name}/pods", route.ListNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", podState, search("the name"))

@@ -14,6 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -101,7 +102,8 @@ func (c *call) whyController() (any, error) {
 	}
 	pods = keep(pods, func(p inspect.Pod) bool {
 		itsKind, itsName := view.ControllerOf(p.Spec)
-		return itsName == name && strings.EqualFold(itsKind, kind)
+		object, isPod := p.Spec.Ref.(*corev1.Pod)
+		return itsName == name && strings.EqualFold(itsKind, kind) || isPod && workload.Has(kind, name, object, p.Application)
 	})
 	if len(pods) == 0 {
 		return nil, route.Fail(http.StatusNotFound, "%.100s %.300q in namespace %.100q has no unfinished pod in this scheduler", kind, name, namespace)

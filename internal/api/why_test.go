@@ -142,3 +142,22 @@ func TestWhyHasTheFiguresOfNow(t *testing.T) {
 		}
 	})
 }
+
+func TestWhyAWorkloadSpansItsControllers(t *testing.T) {
+	onMock(t, queuesText, func(r *rig) {
+		inSet := func(p *corev1.Pod) {
+			delete(p.Labels, "applicationId")
+			p.Labels["jobset.sigs.k8s.io/jobset-name"] = "train"
+		}
+		r.addPods("red-workers", "root.prod", 2, 1, inSet)
+		r.addPods("red-launcher", "root.prod", 1, 1, inSet)
+		time.Sleep(time.Minute)
+		const red = "/api/v1/namespaces/red/"
+		for path, want := range map[string]int{"controllers/JobSet/train": 3, "applications/jobset-train": 3, "controllers/Job/red-workers": 2} {
+			if got := get[v1.Why](r, "red", red+path+"/why").WaitingPods; got != want {
+				t.Errorf("%s has %d waiting pods, want %d", path, got, want)
+			}
+		}
+		r.expect("red", red+"controllers/RayJob/train/why", 404, "has no unfinished pod")
+	})
+}

@@ -22,6 +22,19 @@ var kindNames = map[string]string{
 	"users": "users", "user": "users",
 	"pods": "pods", "pod": "pods", "po": "pods",
 	"jobs": "jobs", "job": "jobs", "job.batch": "jobs",
+	"deployments": "deployments", "deployment": "deployments", "deploy": "deployments", "deployment.apps": "deployments",
+	"statefulsets": "statefulsets", "statefulset": "statefulsets", "sts": "statefulsets", "statefulset.apps": "statefulsets",
+	"jobsets": "jobsets", "jobset": "jobsets",
+	"trainjobs": "trainjobs", "trainjob": "trainjobs",
+	"rayjobs": "rayjobs", "rayjob": "rayjobs",
+	"pytorchjobs": "pytorchjobs", "pytorchjob": "pytorchjobs",
+	"leaderworkersets": "leaderworkersets", "leaderworkerset": "leaderworkersets", "lws": "leaderworkersets",
+}
+
+// workloadKinds maps the plural of each kind of workload to its name.
+var workloadKinds = map[string]string{
+	"jobs": "Job", "deployments": "Deployment", "statefulsets": "StatefulSet", "jobsets": "JobSet",
+	"trainjobs": "TrainJob", "rayjobs": "RayJob", "pytorchjobs": "PyTorchJob", "leaderworkersets": "LeaderWorkerSet",
 }
 
 var listedKinds = []string{"queues", "apps", "nodes", "users"}
@@ -86,8 +99,9 @@ func (s subject) route(more ...string) []string {
 		return append([]string{"namespaces", s.namespace, "applications", s.name}, more...)
 	case "pods":
 		return append([]string{"namespaces", s.namespace, "pods", s.name}, more...)
-	case "jobs":
-		return append([]string{"namespaces", s.namespace, "controllers", "Job", s.name}, more...)
+	}
+	if kind := workloadKinds[s.kind]; kind != "" {
+		return append([]string{"namespaces", s.namespace, "controllers", kind, s.name}, more...)
 	}
 	return append([]string{s.kind, s.name}, more...)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,17 +28,19 @@ func newWhy() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "why NAME | why pod|app|job|queue NAME",
-		Short: "Say why a pod, an application, a Job or a queue waits",
+		Short: "Say why a pod, an application, a workload or a queue waits",
 		Long: `Say what blocks waiting pods, with the arithmetic, who holds what they need,
 what would let them start, and when, if a start is promised.
 
 A name alone is that of a queue if it begins with root, or else of a pod, an
-application or a Job, in that order.
+application or a Job, in that order. In place of job, the kind may be deployment,
+statefulset, jobset, trainjob, rayjob, pytorchjob or leaderworkerset.
 
 If the scheduler cannot be asked about a pod, the answer comes from the pod's
 own condition, which needs only the right to get that pod.`,
 		Example: `  allot why train-7-worker-0 -n research
   allot why job/nightly
+  allot why jobset train
   allot why app spark-etl -o json
   allot why root.research`,
 		ValidArgsFunction: f.completeArgs([]string{"pod", "app", "job", "queue"}),
@@ -77,7 +80,7 @@ func (f *readerFlags) guess(args []string) ([]subject, error) {
 		}
 		return guesses, err
 	}
-	subjects, err := f.subjects(args, []string{"pods", "apps", "jobs", "queues"})
+	subjects, err := f.subjects(args, append([]string{"pods", "apps", "queues"}, slices.Sorted(maps.Keys(workloadKinds))...))
 	if len(args) == 0 || err == nil && len(subjects) > 1 {
 		return nil, errors.New("name one pod, application, Job or queue, as in `allot why train-0 -n research` or `allot why job nightly`")
 	}

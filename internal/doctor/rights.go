@@ -22,6 +22,8 @@ const own = "."
 // The features that have rights of their own, and that scheduling can do without.
 const (
 	demandPods = "demand pods, unless queues.yaml has demandpods: false"
+	jobs       = "Jobs: without it a preemption counts against a Job's backoffLimit, and its age, deadline and completions are unknown"
+	workloads  = "the age and the size of those workloads; without it one that has outlived its queue's lifetime starts again after a restart"
 	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
 	quotas     = "keeping the room that is held for gangs within ResourceQuotas, and schedules on without it"
 	storing    = "keeping the last good configuration across a restart, and schedules on without it"
@@ -50,6 +52,12 @@ var grants = []grant{
 	{group: "policy", resources: "poddisruptionbudgets", verbs: "list watch"},
 	{group: "scheduling.k8s.io", resources: "priorityclasses podgroups", verbs: "list watch"},
 	{group: "scheduling.x-k8s.io", resources: "podgroups", verbs: "list watch"},
+	{group: "batch", resources: "jobs", verbs: "list watch", feature: jobs},
+	{group: "apps", resources: "deployments statefulsets", verbs: "list watch", feature: workloads},
+	{group: "jobset.x-k8s.io", resources: "jobsets", verbs: "list watch", feature: workloads},
+	{group: "leaderworkerset.x-k8s.io", resources: "leaderworkersets", verbs: "list watch", feature: workloads},
+	{group: "ray.io", resources: "rayjobs", verbs: "list watch", feature: workloads},
+	{group: "kubeflow.org", resources: "pytorchjobs", verbs: "list watch", feature: workloads},
 	{group: "storage.k8s.io", resources: "storageclasses csinodes csidrivers csistoragecapacities volumeattachments", verbs: "list watch"},
 	{group: "resource.k8s.io", resources: "deviceclasses resourceslices devicetaintrules", verbs: "list watch"},
 	{group: "resource.k8s.io", resources: "resourceclaims", verbs: "get list watch create update delete"},

@@ -54,6 +54,10 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 	}
 	l.engine = core.New(config, l.constraints)
 	l.shown.recorder.Listen(time.Now(), l.engine)
+	if err := watcher.AwaitWorkloads(ctx); err != nil {
+		return err
+	}
+	items = workloadsFirst(append(items, l.inbox.take()...))
 	listed := make(chan error, 1)
 	l.background.Go(func() { listed <- watcher.AwaitAll(ctx) })
 	for loaded := false; !loaded; items = l.inbox.take() {
@@ -94,6 +98,7 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			item(l.engine)
 		}
 	}
+	l.setPods(l.workloads.TakeOutdated())
 	l.reportResourceQuotas()
 	if l.queues.changed {
 		l.reloadQueues()
@@ -130,6 +135,8 @@ func (l *loop) observe(change watch.Change) {
 		} else {
 			l.setPodGroup(object, gone)
 		}
+	case *workload.Object:
+		l.workloads.observe(object, gone)
 	case *schedulingv1.PriorityClass:
 		if l.translator.SetPriorityClass(object, gone) {
 			l.setPodsOfClass(object.Name)
@@ -146,6 +153,9 @@ func (l *loop) observe(change watch.Change) {
 }
 
 func (l *loop) setPod(pod *v1.Pod) {
+	if workload.Untracked(pod) {
+		l.evictor.Retrack(pod)
+	}
 	nominated := l.followNomination(pod)
 	if nominated {
 		return
@@ -166,6 +176,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 	default:
 		l.cluster.forgetEarly(pod)
 		l.podGroups.note(spec)
+		l.workloads.note(spec)
 		if spec.Member != nil {
 			l.resourceQuotas.api.Missed.Store(true) // Only gangs depend on them.
 		}
@@ -183,6 +194,7 @@ func (l *loop) removePod(pod *v1.Pod) {
 	l.evictor.Drop(string(pod.UID))
 	l.patcher.Drop(string(pod.UID))
 	l.podGroups.forget(pod.UID)
+	l.workloads.RemovePod(pod)
 	l.takeover.forget(pod.UID)
 	if translate.IsDemand(pod) {
 		l.demander.Lost(pod)

@@ -34,6 +34,7 @@ type loop struct {
 	queues      queues
 	selfAudit   selfAudit
 	podGroups   podGroups
+	workloads   workloads
 	takeover    takeover
 
 	resourceQuotas resourceQuotas
@@ -139,6 +140,9 @@ func (l *loop) evict(evict *decision.Evict) {
 		log.Info("Evicting pods")
 		l.metrics.evictions.Add(float64(len(evict.Victims)))
 		l.evictor.Evict(evict)
+		for _, victim := range evict.Victims {
+			l.tellWorkload(victim.Pod, evict.Why)
+		}
 		return
 	}
 	log.Info("Preemption only observes, and would evict pods")
@@ -159,6 +163,7 @@ func (l *loop) explain(now time.Time, changed bool) {
 		l.shown.recorder.Told(now, waits)
 		for _, wait := range waits {
 			l.marker.Mark(wait)
+			l.tellWorkload(wait.Pod, wait.Reason)
 		}
 		l.demander.Want(l.engine.Demands())
 		l.explainAt = time.Time{}

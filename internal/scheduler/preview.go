@@ -65,7 +65,7 @@ func (p *Preview) load(s *Scheduler, queues *queue.Config) error {
 		return err
 	}
 	l.queues.config, l.engine = queues, core.New(queues, l.constraints)
-	l.takeIn(p.now, inOrder(l.inbox.take()))
+	l.takeIn(p.now, workloadsFirst(inOrder(l.inbox.take())))
 	return nil
 }
 

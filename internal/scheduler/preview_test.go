@@ -20,6 +20,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/scenario"
 	"github.com/allot-scheduler/allot/internal/scheduler"
@@ -75,14 +76,18 @@ func TestPreviewAndSnapshotReadAllThatTheSchedulerWatches(t *testing.T) {
 			_, err := snapshot.Take(r.t.Context(), r.Config(), "yunikorn")
 			r.must(err)
 		})
+		kept := map[string]bool{
+			"podgroups.scheduling.x-k8s.io": snapshot.Keeps(schema.GroupVersionKind{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Kind: "PodGroup"}),
+		}
+		for _, kind := range workload.Kinds {
+			kept[kind.Resource.GroupResource().String()] = snapshot.Keeps(kind.Resource.GroupVersion().WithKind(kind.Name))
+		}
 		for _, resource := range watched {
 			if !slices.Contains(previewed, resource) && resource != "configmaps" {
 				r.t.Errorf("a preview does not watch %s", resource)
 			}
 			// A snapshot does not list what is not served.
-			custom := resource == "podgroups.scheduling.x-k8s.io" &&
-				snapshot.Keeps(schema.GroupVersionKind{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Kind: "PodGroup"})
-			if !slices.Contains(taken, resource) && !custom {
+			if !slices.Contains(taken, resource) && !kept[resource] {
 				r.t.Errorf("a snapshot lacks %s", resource)
 			}
 		}

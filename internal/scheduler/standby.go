@@ -35,6 +35,12 @@ type objectKey struct {
 	group, namespace, name string
 }
 
+// anyKind is an object whose Go type does not tell its kind.
+type anyKind interface {
+	GetAPIVersion() string
+	GetKind() string
+}
+
 type keptObject struct {
 	object any
 	serial int
@@ -56,8 +62,8 @@ func (g *gate) put(change watch.Change) {
 	}
 	object := change.Latest().(metav1.Object)
 	key := objectKey{kind: reflect.TypeOf(object), namespace: object.GetNamespace(), name: object.GetName()}
-	if untyped, ok := object.(interface{ GetAPIVersion() string }); ok {
-		key.group = untyped.GetAPIVersion()
+	if untyped, ok := object.(anyKind); ok {
+		key.group = untyped.GetAPIVersion() + " " + untyped.GetKind()
 	}
 	if _, ok := object.(*v1.ConfigMap); ok {
 		g.configMaps[key.name], _ = change.New.(*v1.ConfigMap)

@@ -44,6 +44,7 @@ func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMap
 	watcher := watch.New(s.watching, s.options.Namespace, configMaps, sink)
 	l.podGroups = followPodGroups(watcher)
 	l.resourceQuotas = followResourceQuotas(watcher)
+	l.workloads = followWorkloads(watcher, l.translator.Workloads())
 	l.selfAudit.cache = watcher.Factory.Core().V1().Pods().Lister()
 	l.startWriters(ctx, watcher)
 	var err error
@@ -106,7 +107,7 @@ func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
 	l.window = write.NewWindow(l.inbox.ring)
 	l.events = write.NewEvents(l.client, l.window, l.identity)
 	l.marker = write.NewMarker(l.client, watcher.Factory.Core().V1().Pods().Lister(), l.window, l.events)
-	l.evictor = write.NewEvictor(l.client, l.events, l.log, func(spared []core.Spared) { l.inbox.put(spared) })
+	l.evictor = write.NewEvictor(l.client, l.events, l.log, l.workloads.forgives, func(spared []core.Spared) { l.inbox.put(spared) })
 	l.patcher = write.NewPatcher(l.client, l.window, l.events)
 	l.demander = write.NewDemander(l.client, l.window, l.events)
 	l.binder = write.NewBinder(l.client, l.window, func(result write.Result) { l.inbox.put(result) })

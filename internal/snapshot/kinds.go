@@ -101,6 +101,27 @@ var kinds = []kind{
 	{group: schedulingGroup, name: "PriorityClass", resource: "priorityclasses", versions: stable, allowed: object(allowed{
 		"value globalDefault preemptionPolicy": nil,
 	})},
+	// A workload's template for pods is left out: it may hold secrets, and its pods say the same.
+	{group: "batch", name: "Job", resource: "jobs", versions: stable, namespaced: true, allowed: object(allowed{
+		"spec":   {"parallelism completions suspend activeDeadlineSeconds podFailurePolicy": nil},
+		"status": conditions.and(allowed{"startTime succeeded failedIndexes uncountedTerminatedPods": nil}),
+	})},
+	{group: "apps", name: "Deployment", resource: "deployments", versions: stable, namespaced: true, allowed: object(allowed{"spec": {"replicas": nil}})},
+	{group: "apps", name: "StatefulSet", resource: "statefulsets", versions: stable, namespaced: true, allowed: object(allowed{"spec": {"replicas": nil}})},
+	{group: "jobset.x-k8s.io", name: "JobSet", resource: "jobsets", versions: []string{"v1alpha2"}, namespaced: true, allowed: object(allowed{
+		"spec":   {"suspend": nil, "replicatedJobs": {"name replicas": nil, "template": {"spec": {"parallelism": nil}}}},
+		"status": conditions,
+	})},
+	{group: "ray.io", name: "RayJob", resource: "rayjobs", versions: stable, namespaced: true, allowed: object(allowed{
+		"spec": {"suspend clusterSelector": nil}, "status": {"jobDeploymentStatus rayClusterName": nil},
+	})},
+	{group: "leaderworkerset.x-k8s.io", name: "LeaderWorkerSet", resource: "leaderworkersets", versions: stable, namespaced: true, allowed: object(allowed{
+		"spec": {"replicas": nil, "leaderWorkerTemplate": {"size": nil}},
+	})},
+	{group: "kubeflow.org", name: "PyTorchJob", resource: "pytorchjobs", versions: stable, namespaced: true, allowed: object(allowed{
+		"spec":   {"runPolicy": {"suspend": nil}, "elasticPolicy": {"maxReplicas": nil}, "pytorchReplicaSpecs": {"Master Worker": {"replicas": nil}}},
+		"status": conditions,
+	})},
 	{group: "scheduling.x-k8s.io", name: "PodGroup", resource: "podgroups", versions: []string{"v1alpha1"}, namespaced: true, allowed: object(allowed{
 		"spec": {"minMember minResources scheduleTimeoutSeconds": nil},
 	})},
@@ -114,6 +135,7 @@ var (
 		"name namespace uid creationTimestamp deletionTimestamp deletionGracePeriodSeconds labels annotations": nil,
 		"ownerReferences": {"apiVersion kind name uid controller": nil},
 	}
+	conditions  = allowed{"conditions": {"type status": nil}}
 	volumeClaim = allowed{"accessModes selector resources volumeName storageClassName volumeMode volumeAttributesClassName": nil}
 	// disks are the volumes that conflict with each other, or count against a node's limit.
 	disks = allowed{

@@ -17,15 +17,17 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/allot-scheduler/allot/internal/kube/watch"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/snapshot"
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-// submit returns the arrival of pods. Other objects are what those pods need,
+// submit returns the arrival of pods and their Jobs. Other objects are what those pods need,
 // and are put in the cluster unless it has them.
 func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]watch.Change, error) {
 	var pods []*v1.Pod
+	var changes []watch.Change
 	for _, object := range objects {
 		switch object := object.(type) {
 		case *v1.Pod:
@@ -34,7 +36,9 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 			if object.Name+object.GenerateName == "" {
 				return nil, errors.New("submit a Job: it has no name")
 			}
-			pods = append(pods, c.podsOf(object.DeepCopy())...)
+			job := c.start(object.DeepCopy())
+			changes = append(changes, watch.Change{New: workload.OfJob(job)})
+			pods = append(pods, podsOf(job)...)
 		default:
 			if err := c.provide(object); err != nil {
 				return nil, fmt.Errorf("submit %s: %w", describe(object), err)
@@ -51,9 +55,8 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 	if err != nil {
 		return nil, err
 	}
-	changes := make([]watch.Change, len(pods))
 	taken := map[string]bool{}
-	for i, pod := range pods {
+	for _, pod := range pods {
 		admitted, err := c.admit(ctx, client, pod)
 		if err != nil {
 			return nil, fmt.Errorf("submit %s: %s", describe(pod), text.Safe(err.Error()))
@@ -62,7 +65,7 @@ func (c *scene) submit(ctx context.Context, objects []mockcluster.Object) ([]wat
 		if taken[name] {
 			return nil, fmt.Errorf("%s is submitted twice", describe(pod))
 		}
-		changes[i].New = admitted
+		changes = append(changes, watch.Change{New: admitted})
 		taken[name] = true
 	}
 	return changes, nil
@@ -75,7 +78,7 @@ func (c *scene) provide(object mockcluster.Object) error {
 		return errors.New("nodes are given with --add-nodes")
 	case slices.Contains([]string{"ConfigMap", "Secret", "Service", "ServiceAccount"}, gvk.Kind): // No node is chosen for them.
 		return nil
-	case !snapshot.Keeps(gvk):
+	case !snapshot.Keeps(gvk) || workload.Is(gvk.GroupKind()):
 		return errors.New("a preview does not know this kind, and no controller runs in it; submit the Pods that it would make, or a Job")
 	}
 	err := c.cluster.Add(object)
@@ -86,12 +89,20 @@ func (c *scene) provide(object mockcluster.Object) error {
 	return err
 }
 
-// podsOf returns the pods that a Job starts with, but not many more than MaxPods.
-func (c *scene) podsOf(job *batchv1.Job) []*v1.Pod {
-	count := ptr.Deref(job.Spec.Parallelism, 1)
-	count = min(count, ptr.Deref(job.Spec.Completions, count), MaxPods+1)
+// start makes a Job new and running at the time of the preview.
+func (c *scene) start(job *batchv1.Job) *batchv1.Job {
 	c.stamp(job)
 	job.Name = cmp.Or(job.Name, job.GenerateName+"job")
+	job.Namespace = cmp.Or(job.Namespace, metav1.NamespaceDefault)
+	job.Spec.Suspend = nil
+	job.Status = batchv1.JobStatus{StartTime: &job.CreationTimestamp}
+	return job
+}
+
+// podsOf returns the pods that a Job starts with, but not many more than MaxPods.
+func podsOf(job *batchv1.Job) []*v1.Pod {
+	count := ptr.Deref(job.Spec.Parallelism, 1)
+	count = min(count, ptr.Deref(job.Spec.Completions, count), MaxPods+1)
 	model := v1.Pod{TypeMeta: metav1.TypeMeta{Kind: "Pod"}, ObjectMeta: job.Spec.Template.ObjectMeta, Spec: job.Spec.Template.Spec}
 	model.Namespace = job.Namespace
 	model.Labels = labels.Merge(model.Labels, labels.Set{batchv1.JobNameLabel: job.Name, "job-name": job.Name})

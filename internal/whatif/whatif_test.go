@@ -322,6 +322,22 @@ func TestSubmittedWork(t *testing.T) {
 	})
 }
 
+func TestASubmittedJobsDeadlineLetsItBackfill(t *testing.T) {
+	job := func(deadline int) string {
+		return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {activeDeadlineSeconds: %d, template: {
+			metadata: {labels: {queue: root.b}},
+			spec: {schedulerName: yunikorn, restartPolicy: Never, containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}}}}`, deadline)
+	}
+	within(t, inRoot("", capped), `
+	- nodes: {name: node, cpu: 2}
+	- pods: {name: running, queue: root.b, cpu: 1, spec: {activeDeadlineSeconds: 7200}}
+	- sleep: 1s
+	- pods: {name: large, queue: root.b, cpu: 2}`, func(w world) {
+		w.pods(w.ask(Question{Submit: w.objects(job(600))}).Pods, map[string]int{"job absent>started": 1})
+		w.pods(w.ask(Question{Submit: w.objects(job(9000))}).Pods, map[string]int{"job absent>waiting RoomReserved": 1})
+	})
+}
+
 func TestBeforeAllotIsInstalled(t *testing.T) {
 	within(t, inRoot("", capped), "\n- nodes: {name: node, cpu: 1}", func(w world) {
 		const app = "labels: {queue: root.a, applicationId: x}, "

@@ -10,10 +10,10 @@ import (
 	"unicode"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 )
 
 // FormedKey is the annotation that marks a member of a gang that has formed.
@@ -47,7 +47,7 @@ type declarationKey struct {
 
 // join fills in a pod's membership, and the application of a member that names
 // none. Of several declarations, task groups count first, then a size, then a PodGroup.
-func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
+func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod, w *workload.Workload) {
 	group, grouped := GroupOf(pod)
 	if !grouped && len(pod.Annotations) == 0 {
 		return
@@ -60,23 +60,23 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 	case taskGroups != "":
 		member.Role = roleOf(pod)
 		if t.grouping != ByNamespace {
-			spec.Submission.ID = cmp.Or(spec.Submission.ID, rayJobID(pod, taskGroups), controllerID(pod))
+			spec.Submission.ID = cmp.Or(spec.Submission.ID, gangID(pod, w))
 		} else if spec.Submission.ID == "" {
-			spec.Submission.ID = t.generatedID(pod)
+			spec.Submission.ID = t.generatedID(pod, w)
 		}
 		member.Declares, err = t.declareTaskGroups(pod, spec.Submission.ID, member.Role)
 	case size != "":
-		spec.Submission.ID = cmp.Or(spec.Submission.ID, controllerID(pod))
+		spec.Submission.ID = cmp.Or(spec.Submission.ID, gangID(pod, w))
 		key := declarationKey{settings: settingsOf(pod.Annotations), size: size}
 		member.Declares, err = t.declarations.get(key, key.declareSize)
 	case grouped:
 		member.Gang = group.Name
-		spec.Submission.ID = cmp.Or(spec.Submission.ID, "podgroup-"+group.Name)
+		spec.Submission.ID = cmp.Or(spec.Submission.ID, podGroupID(group, w))
 		member.Declares, err = t.declarePodGroup(pod, group)
 	default:
 		member.Role = roleOf(pod)
 		if member.Role != "" && t.grouping != ByNamespace {
-			spec.Submission.ID = cmp.Or(spec.Submission.ID, controllerID(pod))
+			spec.Submission.ID = cmp.Or(spec.Submission.ID, gangID(pod, w))
 		}
 	}
 	if err == nil && spec.Submission.ID == "" && member.Declares != nil && member.Declares.Minimum() > 1 {
@@ -92,34 +92,22 @@ func (t *Translator) join(spec *ledger.PodSpec, pod *v1.Pod) {
 	spec.Member = new(member)
 }
 
-func controllerID(pod *v1.Pod) string {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		return idAfter(strings.ToLower(owner.Kind), owner.Name, owner.UID)
-	}
-	if cluster := pod.Labels[rayClusterKey]; cluster != "" {
-		return "raycluster-" + cluster
-	}
-	return ""
-}
-
 const rayClusterKey = "ray.io/cluster"
 
-// rayJobID is the application of a RayJob's pods, which have two controllers.
-// KubeRay names the submitter's Job after the RayJob, and adds a dash and five
-// characters for its cluster.
-func rayJobID(pod *v1.Pod, taskGroups string) string {
-	const submitter = "submittergroup"
-	var job string
-	if roleOf(pod) == submitter {
-		job = cmp.Or(pod.Labels["ray.io/originated-from-cr-name"], pod.Labels["batch.kubernetes.io/job-name"], pod.Labels["job-name"])
-	} else if strings.Contains(taskGroups, `"`+submitter+`"`) {
-		cluster := pod.Labels[rayClusterKey]
-		job = cluster[:max(0, strings.LastIndexByte(cluster, '-'))]
+// gangID is the application of a member that names none. It is empty if nothing ties the pod to others.
+func gangID(pod *v1.Pod, w *workload.Workload) string {
+	if cluster := pod.Labels[rayClusterKey]; w.ID == "" && cluster != "" {
+		return workload.ID("RayCluster", cluster, "")
 	}
-	if job == "" {
-		return ""
+	return w.ID
+}
+
+// podGroupID is the same for a PodGroup. That may join several plain workloads, and a composite one may have several.
+func podGroupID(group GroupKey, w *workload.Workload) string {
+	if w.Composite {
+		return w.ID
 	}
-	return "rayjob-" + job
+	return workload.ID("PodGroup", group.Name, "")
 }
 
 func (k declarationKey) declareSize() (*ledger.Declaration, error) {

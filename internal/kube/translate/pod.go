@@ -12,9 +12,9 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -42,7 +42,7 @@ type Grouping string
 
 // The groupings.
 const (
-	ByController Grouping = "controller" // and a bare pod is its own
+	ByController Grouping = "controller" // the top one, which is the workload; a bare pod is its own
 	ByNamespace  Grouping = "namespace"
 	ByPod        Grouping = "pod"
 )
@@ -59,6 +59,7 @@ type Translator struct {
 
 	taskGroups   memo[string, []taskGroup]
 	declarations memo[declarationKey, *ledger.Declaration]
+	workloads    *workload.Index
 	podGroups    map[GroupKey]*podGroup
 	// optedOut has the PriorityClasses that opt their pods out of preemption.
 	optedOut map[string]bool
@@ -66,7 +67,10 @@ type Translator struct {
 
 // New returns a translator for a scheduler that answers to some names.
 func New(schedulerNames []string, grouping Grouping) *Translator {
-	return &Translator{names: schedulerNames, grouping: grouping, podGroups: map[GroupKey]*podGroup{}, optedOut: map[string]bool{}}
+	return &Translator{
+		names: schedulerNames, grouping: grouping,
+		workloads: workload.NewIndex(), podGroups: map[GroupKey]*podGroup{}, optedOut: map[string]bool{},
+	}
 }
 
 // Pod returns what the core needs of a pod, without any Class. It returns nil
@@ -100,10 +104,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		spec.OptedOut = t.optsOutOfPreemption(pod)
 		spec.Submission, identityErr = t.identity(pod)
 		spec.Driver, driverErr = isDriver(pod)
-		t.join(spec, pod)
-		if spec.Submission.ID == "" {
-			spec.Submission.ID = t.generatedID(pod)
-		}
+		t.enrol(spec, pod)
 	} else {
 		spec.Daemon = ownedBy(pod, "DaemonSet") || ownedBy(pod, "Node")
 		timesErr = nil
@@ -168,21 +169,14 @@ func readUser(text string) (userInfo, error) {
 	return info, nil
 }
 
-func (t *Translator) generatedID(pod *v1.Pod) string {
-	switch owner := metav1.GetControllerOfNoCopy(pod); {
+func (t *Translator) generatedID(pod *v1.Pod, w *workload.Workload) string {
+	switch {
 	case t.grouping == ByNamespace:
 		return "yunikorn-" + pod.Namespace + "-autogen"
-	case t.grouping != ByPod && owner != nil:
-		return idAfter(strings.ToLower(owner.Kind), owner.Name, owner.UID)
+	case t.grouping != ByPod && w.ID != "":
+		return w.ID
 	}
-	return idAfter("pod", pod.Name, pod.UID)
-}
-
-// idAfter ends in part of a UID, so that a Job made again under its old name is
-// a new application.
-func idAfter(kind, name string, uid types.UID) string {
-	const uidLength = 8
-	return kind + "-" + name + "-" + string(uid[max(0, len(uid)-uidLength):])
+	return workload.ID("Pod", pod.Name, pod.UID)
 }
 
 // isDriver reports whether a pod steers others: Spark's driver, Ray's head,

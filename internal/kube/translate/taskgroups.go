@@ -53,7 +53,7 @@ func roleOf(pod *v1.Pod) string { return strings.TrimSpace(pod.Annotations[roleK
 func (t *Translator) declareTaskGroups(pod *v1.Pod, application, role string) (*ledger.Declaration, error) {
 	key := declarationKey{
 		settings: settingsOf(pod.Annotations), taskGroups: pod.Annotations[taskGroupsKey], parameters: pod.Annotations[parametersKey],
-		namespace: pod.Namespace, application: application, role: role, constraints: constraintsOf(pod), owner: controllerID(pod),
+		namespace: pod.Namespace, application: application, role: role, constraints: constraintsOf(pod), owner: ownerOf(pod),
 	}
 	return t.declarations.get(key, func() (*ledger.Declaration, error) {
 		groups, err := t.taskGroups.get(key.taskGroups, func() ([]taskGroup, error) { return readTaskGroups(key.taskGroups) })
@@ -200,4 +200,12 @@ func readParameters(text string, d *ledger.Declaration) error {
 		}
 	}
 	return nil
+}
+
+// ownerOf tells the pods of different controllers apart.
+func ownerOf(pod *v1.Pod) string {
+	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
+		return string(controller.UID)
+	}
+	return pod.Labels[rayClusterKey]
 }

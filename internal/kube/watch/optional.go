@@ -20,14 +20,25 @@ import (
 // lookAgain is the pause between two looks for a resource that is missed.
 const lookAgain = 5 * time.Second
 
+// mostFailures is how many lists of a dispensable resource a start waits for.
+const mostFailures = 3
+
 // Optional follows a resource that allot may have no right to, or that the cluster
-// may begin or cease to serve at any time. Its objects reach the sink unstructured.
+// may begin or cease to serve at any time. Its objects reach the sink unstructured,
+// unless they are workloads.
 type Optional struct {
 	// Missed says that somebody waits for such an object. Only then is a resource
 	// that was not served looked for again.
 	Missed atomic.Bool
 
-	client   dynamic.Interface
+	// source lists and watches one version, whose objects are like the example.
+	source    func(version string) *cache.ListWatch
+	example   runtime.Object
+	transform cache.TransformFunc
+	// dispensable lets a start go on without a resource that fails to be listed.
+	dispensable bool
+	failures    int
+
 	resource schema.GroupResource
 	versions []string
 	sink     func(Change)
@@ -38,11 +49,20 @@ type Optional struct {
 
 // FollowOptional follows the first of some versions that is served. Call it before Start.
 func (w *Watcher) FollowOptional(resource schema.GroupResource, versions ...string) *Optional {
-	o := &Optional{resource: resource, versions: versions, sink: w.sink, loaded: make(chan struct{})}
-	var err error
-	o.client, err = dynamic.NewForConfigAndClient(w.client.Config, w.client.HTTP)
+	o := &Optional{
+		resource: resource, versions: versions, sink: w.sink, loaded: make(chan struct{}),
+		example: &unstructured.Unstructured{}, transform: trim,
+	}
+	client, err := dynamic.NewForConfigAndClient(w.client.Config, w.client.HTTP)
 	if err != nil {
 		w.err = fmt.Errorf("make a client for %s: %w", resource, err)
+	}
+	o.source = func(version string) *cache.ListWatch {
+		objects := client.Resource(resource.WithVersion(version))
+		list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return objects.List(ctx, options)
+		}
+		return &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: objects.Watch}
 	}
 	w.optional = append(w.optional, o)
 	w.synced = append(w.synced, o)
@@ -75,13 +95,13 @@ func (o *Optional) run(ctx context.Context) {
 // look follows the resource for as long as it is served.
 func (o *Optional) look(ctx context.Context) {
 	for _, version := range o.versions {
-		client := o.client.Resource(o.resource.WithVersion(version))
+		source := o.source(version)
 		call, cancel := context.WithTimeout(ctx, patience)
-		_, err := client.List(call, metav1.ListOptions{Limit: 1})
+		_, err := source.ListWithContext(call, metav1.ListOptions{Limit: 1})
 		cancel()
 		switch {
 		case err == nil:
-			o.follow(ctx, client)
+			o.follow(ctx, source)
 			return
 		case apierrors.IsNotFound(err):
 		case apierrors.IsForbidden(err):
@@ -94,21 +114,25 @@ func (o *Optional) look(ctx context.Context) {
 			if ctx.Err() == nil {
 				klog.FromContext(ctx).Error(err, "A resource could not be listed, and will be again", "resource", o.Name())
 			}
+			o.failures++
+			if o.dispensable && o.failures == mostFailures {
+				o.finishLoading()
+			}
 			return
 		}
 	}
 	o.finishLoading()
 }
 
-func (o *Optional) follow(ctx context.Context, client dynamic.ResourceInterface) {
+func (o *Optional) follow(ctx context.Context, source *cache.ListWatch) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: &unstructured.Unstructured{}, Handler: handlerFor(o.sink), Transform: trim,
+		ObjectType: o.example, Handler: handlerFor(o.sink), Transform: o.transform,
 		ListerWatcher: &cache.ListWatch{
-			WatchFuncWithContext: client.Watch,
+			WatchFuncWithContext: source.WatchWithContext,
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				list, err := client.List(ctx, options)
+				list, err := source.ListWithContext(ctx, options)
 				if apierrors.IsNotFound(err) {
 					stop()
 				}

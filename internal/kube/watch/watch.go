@@ -39,6 +39,7 @@ type Watcher struct {
 
 	configMaps []informers.SharedInformerFactory
 	optional   []*Optional
+	workloads  []cache.DoneChecker
 	pods       *podInformer
 	client     *kube.Client
 	sink       func(Change)

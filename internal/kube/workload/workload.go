@@ -1,2 +1,54 @@
-// Package workload knows the objects that people submit, and what their controllers make of pods.
+// Package workload knows the objects that people submit, and which of them a pod belongs to.
+//
+// Each [Kind] is one small adapter in a file of its own. It cuts an object down to an [Object],
+// and may find that object's name on a pod. So what lies between the two is not watched: a
+// ReplicaSet, a RayCluster, or the StatefulSets of a LeaderWorkerSet. The [Index] holds the
+// objects, and gives each pod its [Workload].
 package workload
+
+import (
+	"encoding/hex"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Workload is the top object behind a pod. It is zero for a pod that has none.
+type Workload struct {
+	// ID names the application of its pods. It is known even if the object is not.
+	ID string
+	// Composite says that it has unlike parts, each with its own controller.
+	Composite bool
+	// Created is zero while the object is not known.
+	Created time.Time
+	// Most is the most pods that it runs at once; 0 if that is not known.
+	Most int
+	// Over says that it has ended, is suspended or is deleted.
+	Over bool
+	// Job is the Job that controls the pod, which may be only a part of the workload.
+	Job Job
+}
+
+// uidLength is how much of a UID an ID has.
+const uidLength = 8
+
+// ID ends in part of a UID, so that an object made again under its old name is a new application.
+func ID(kind, name string, uid types.UID) string {
+	id := strings.ToLower(kind) + "-" + name
+	if uid == "" {
+		return id
+	}
+	return id + "-" + string(uid[max(0, len(uid)-uidLength):])
+}
+
+// Has reports whether a pod belongs to the workload with a kind and a name, as far as its labels and its application's ID tell.
+func Has(kind, name string, pod *v1.Pod, application string) bool {
+	if labelled := labelledKey(pod); labelled.kind != nil && labelled.name == name && strings.EqualFold(labelled.kind.Name, kind) {
+		return true
+	}
+	rest, named := strings.CutPrefix(application, ID(kind, name, "")+"-")
+	_, err := hex.DecodeString(rest)
+	return named && len(rest) == uidLength && err == nil
+}

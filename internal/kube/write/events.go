@@ -70,7 +70,8 @@ func (e *Events) Eventf(object, _ runtime.Object, kind, reason, action, format s
 		event.Namespace = metav1.NamespaceDefault
 	}
 	backlog := e.others
-	if _, ok := object.(*v1.Pod); ok {
+	switch object.(type) {
+	case *v1.Pod, *v1.ObjectReference: // The second is a workload.
 		backlog = e.pods
 	}
 	select {

@@ -24,44 +24,57 @@ const evictWorkers = 4
 
 // Evictor evicts pods.
 type Evictor struct {
-	client kubernetes.Interface
-	events *Events
-	log    *slog.Logger
-	spared func([]core.Spared)
+	client   kubernetes.Interface
+	events   *Events
+	log      *slog.Logger
+	spared   func([]core.Spared)
+	forgives func(*v1.Pod) bool
 
 	// insisting has the victims that are asked for until they go. plans has those
 	// of preemptions, which go all or none.
 	insisting *chores[eviction]
-	plans     *chores[decision.Evict]
+	plans     *chores[[]eviction]
 	made      uint64
 	calls     chan struct{} // limits the requests of all plans
+
+	// retracking has the pods that may need their Job's finalizer back, and untracking the UIDs of those that an eviction has in hand.
+	retracking *chores[podName]
+	untracking sync.Map
 }
 
 type eviction struct {
 	decision.Victim
 	why *reason.Reason
+	// forgiven says that the pod's Job is not to count the eviction.
+	forgiven  bool
+	conflicts int
 }
 
 // NewEvictor returns an evictor, which must be Run. Spared is called on any
 // goroutine, with all the victims of a plan that stay. The engine must have them
 // all before it steps, or it would plan anew as if some were still leaving.
-func NewEvictor(client kubernetes.Interface, events *Events, log *slog.Logger, spared func([]core.Spared)) *Evictor {
+// Forgives is called by Evict, and tells whose Job is not to count the eviction as a failure.
+func NewEvictor(client kubernetes.Interface, events *Events, log *slog.Logger, forgives func(*v1.Pod) bool, spared func([]core.Spared)) *Evictor {
 	return &Evictor{
-		client: client, events: events, log: log, spared: spared,
-		insisting: newChores[eviction](), plans: newChores[decision.Evict](), calls: make(chan struct{}, planCalls),
+		client: client, events: events, log: log, spared: spared, forgives: forgives, retracking: newChores[podName](),
+		insisting: newChores[eviction](), plans: newChores[[]eviction](), calls: make(chan struct{}, planCalls),
 	}
 }
 
 // Evict asks for pods to go. Those of a preemption go all or none, as far as the
 // API allows. For others it keeps asking while the cluster refuses.
 func (e *Evictor) Evict(evict *decision.Evict) {
+	all := make([]eviction, len(evict.Victims))
+	for i, victim := range evict.Victims {
+		all[i] = eviction{Victim: victim, why: evict.Why, forgiven: e.forgives(translate.Object(victim.Pod))}
+	}
 	if evict.For != nil {
 		e.made++
-		e.plans.add(fmt.Sprint(e.made), evict, 0)
+		e.plans.add(fmt.Sprint(e.made), &all, 0)
 		return
 	}
-	for _, victim := range evict.Victims {
-		e.insisting.add(victim.Pod.UID, &eviction{victim, evict.Why}, 0)
+	for i := range all {
+		e.insisting.add(all[i].Pod.UID, &all[i], 0)
 	}
 }
 
@@ -73,22 +86,44 @@ func (e *Evictor) Run(ctx context.Context, log *slog.Logger) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		// A plan is many requests, each with its own time-out.
-		e.plans.run(ctx, log, planCalls, func(_ context.Context, plan *decision.Evict) error {
-			e.preempt(ctx, plan)
+		e.plans.run(ctx, log, planCalls, func(_ context.Context, plan *[]eviction) error {
+			e.preempt(ctx, *plan)
 			return nil
 		})
 	})
-	e.insisting.run(ctx, log, evictWorkers, func(ctx context.Context, v *eviction) error { return e.evict(ctx, v, false) })
+	running.Go(func() { e.retracking.run(ctx, log, evictWorkers, e.retrack) })
+	e.insisting.run(ctx, log, evictWorkers, e.insist)
 	running.Wait()
+}
+
+// insist makes one attempt. The dry run spares a pod that a budget protects from being untracked again and again.
+func (e *Evictor) insist(ctx context.Context, v *eviction) error {
+	if v.forgiven {
+		if err := e.evict(ctx, v, true); err != nil {
+			return err
+		}
+	}
+	return e.evict(ctx, v, false)
 }
 
 // evict makes one attempt. It returns nil if the pod is on its way out, or in a dry run could be.
 func (e *Evictor) evict(ctx context.Context, v *eviction, dryRun bool) error {
-	pod := translate.Object(v.Pod)
-	if pod.DeletionTimestamp != nil {
+	switch {
+	case translate.Object(v.Pod).DeletionTimestamp != nil:
 		return nil
+	case v.forgiven && !dryRun && v.conflicts < mostConflicts:
+		return e.evictUntracked(ctx, v)
 	}
+	return e.request(ctx, v, dryRun, "")
+}
+
+// request asks for the eviction itself. With a resource version, it holds only for that version of the pod.
+func (e *Evictor) request(ctx context.Context, v *eviction, dryRun bool, version string) error {
+	pod := translate.Object(v.Pod)
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}
+	if version != "" {
+		options.Preconditions.ResourceVersion = &version
+	}
 	if dryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
@@ -118,11 +153,20 @@ func (e *Evictor) evict(ctx context.Context, v *eviction, dryRun bool) error {
 // override does what an eviction would, as kube-scheduler does it. The pod keeps its own grace period.
 func (e *Evictor) override(ctx context.Context, v *eviction, options metav1.DeleteOptions) error {
 	pod := translate.Object(v.Pod)
-	if err := patchStatus(ctx, e.client, pod, withCondition(v1.PodCondition{
+	metadata := fields{"uid": pod.UID}
+	version := options.Preconditions.ResourceVersion
+	if version != nil {
+		metadata["resourceVersion"] = *version
+	}
+	targeted, err := patchedPod(ctx, e.client, pod, fields{"metadata": metadata, "status": withCondition(v1.PodCondition{
 		Type: v1.DisruptionTarget, Status: v1.ConditionTrue, LastTransitionTime: metav1.Now(),
 		Reason: v1.PodReasonPreemptionByScheduler, Message: clip(v.why.String()),
-	})); err != nil {
+	})}, "status")
+	if err != nil {
 		return err
+	}
+	if version != nil {
+		options.Preconditions.ResourceVersion = &targeted.ResourceVersion
 	}
 	return e.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, options)
 }

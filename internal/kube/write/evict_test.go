@@ -78,7 +78,7 @@ func (b bench) preempt(victims []decision.Victim) string {
 	var answers sync.Map
 	var answered atomic.Bool
 	log := slog.New(slog.DiscardHandler)
-	evictor := NewEvictor(b.client, b.events, log, func(all []core.Spared) {
+	evictor := NewEvictor(b.client, b.events, log, isTracked, func(all []core.Spared) {
 		if answered.Swap(true) {
 			b.t.Error("one plan was answered in parts")
 		}

@@ -25,12 +25,17 @@ func withCondition(condition v1.PodCondition) fields {
 }
 
 func patchPod(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, patch fields, subresource ...string) error {
-	text, err := json.Marshal(patch)
-	if err == nil {
-		_, err = client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, text,
-			metav1.PatchOptions{FieldManager: Component}, subresource...)
-	}
+	_, err := patchedPod(ctx, client, pod, patch, subresource...)
 	return err
+}
+
+func patchedPod(ctx context.Context, client kubernetes.Interface, pod *v1.Pod, patch fields, subresource ...string) (*v1.Pod, error) {
+	text, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	return client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, text,
+		metav1.PatchOptions{FieldManager: Component}, subresource...)
 }
 
 // patchStatus is refused by a successor of the same name, whose UID it would change.

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/allot-scheduler/allot/internal/core"
-	"github.com/allot-scheduler/allot/internal/core/decision"
 )
 
 const (
@@ -29,18 +28,20 @@ type attempt struct {
 
 // preempt evicts the victims of one plan, if a dry run lets all go. It stops at
 // the first refusal, and answers for each victim that stays.
-func (e *Evictor) preempt(ctx context.Context, plan *decision.Evict) {
+func (e *Evictor) preempt(ctx context.Context, plan []eviction) {
 	var unforced, forced []*attempt
-	for _, victim := range plan.Victims {
-		if a := (&attempt{eviction: eviction{victim, plan.Why}}); victim.Force {
+	for _, victim := range plan {
+		if a := (&attempt{eviction: victim}); victim.Force {
 			forced = append(forced, a)
 		} else {
 			unforced = append(unforced, a)
 		}
 	}
 	all := slices.Concat(unforced, forced)
+	// A lone victim needs no dry run, unless it would be untracked in vain.
+	mayGo := len(all) == 1 && !all[0].forgiven || e.round(ctx, all, true)
 	// The forced go last, or they would spend the budgets that the others count on.
-	if (len(all) == 1 || e.round(ctx, all, true)) && e.round(ctx, unforced, false) {
+	if mayGo && e.round(ctx, unforced, false) {
 		e.round(ctx, forced, false)
 	}
 	var spared []core.Spared
