@@ -77,6 +77,9 @@ func collectQueues(s *scrape.Scrape, tree *view.Tree) {
 	}
 	used := amounts("used", "What a queue's subtree uses.")
 	held := amounts("held", "The part of used that is held.")
+	unevictable := amounts("unevictable", "The part of used whose pods are never preempted.")
+	lendable := amounts("lendable", "The most of the guarantee that is lent, where that is not all of it.")
+	kept := amounts("kept", "What stays free for a queue's subtree, since it is neither used nor lent.")
 	pending := amounts("pending", "What waits.")
 	guarantee := amounts("guarantee", "The effective guarantee.")
 	most := amounts("max", "The effective max.")
@@ -93,6 +96,9 @@ func collectQueues(s *scrape.Scrape, tree *view.Tree) {
 			}
 			used(all, q, tree.Pools[i])
 			held(in.Held, q, tree.Pools[i])
+			unevictable(in.Unevictable, q, tree.Pools[i])
+			lendable(in.Lendable(), q, tree.Pools[i])
+			kept(in.Kept, q, tree.Pools[i])
 			pending(in.Pending, q, tree.Pools[i])
 			guarantee(in.Guarantee, q, tree.Pools[i])
 			most(in.Max, q, tree.Pools[i])

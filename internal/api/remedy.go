@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -31,8 +32,15 @@ func originOf(why *reason.Reason, tree *view.Tree) string {
 	return shareText(why.Resource, share) + " of " + q.Parent.Path
 }
 
+// circumstances are what a remedy needs to know beside the reason.
+type circumstances struct {
+	tree *view.Tree
+	miss *view.Miss // for NoRoom; it may be nil
+	held int64      // for NotLent: what the holders have together
+}
+
 // remedy says what would lift a reason. The pod may then wait for another reason.
-func remedy(why *reason.Reason, miss *view.Miss) string {
+func remedy(why *reason.Reason, around circumstances) string {
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications:
 		return quotaRemedy(why, "the max of "+why.Queue)
@@ -43,7 +51,14 @@ func remedy(why *reason.Reason, miss *view.Miss) string {
 	case reason.DriverShare:
 		return quotaRemedy(why, "the drivers' share of "+why.Queue)
 	case reason.NoRoom:
-		return roomRemedy(why, miss)
+		return roomRemedy(why, around.miss)
+	case reason.NotLent:
+		return lendingRemedy(why, around)
+	case reason.Unevictable:
+		return unevictableRemedy(why, around.tree)
+	case reason.ResourceQuota:
+		return fmt.Sprintf("It is tried when the ResourceQuota of namespace %s has %s more left, as it is raised or as pods and holds there end.",
+			why.Subject, exactly(why.Resource, excessOf(why)))
 	case reason.PodTooLarge:
 		return fmt.Sprintf("It starts if it asks for at most %s, or %s allows a pod %s.",
 			exactly(why.Resource, why.Limit), why.Queue, resource.Format(why.Resource, why.Need))
@@ -86,7 +101,7 @@ func quotaRemedy(why *reason.Reason, limit string) string {
 	} else if why.LimitGrows {
 		raised += ", which more nodes may bring about"
 	}
-	excess := enough - why.Limit
+	excess := excessOf(why)
 	switch {
 	case why.Ahead > 0:
 		return "No node has room for it, and earlier pods come first. It starts in its turn as room is freed, or with more nodes once " + raised + "."
@@ -99,11 +114,57 @@ func quotaRemedy(why *reason.Reason, limit string) string {
 	case why.Resource == reason.Applications:
 		return fmt.Sprintf("It starts when %d applications end, or %s.", excess, raised)
 	}
-	verb := "is"
+	return fmt.Sprintf("It starts when %s, or %s.", freed(why), raised)
+}
+
+// excessOf is by how much a pod would pass its reason's limit.
+func excessOf(why *reason.Reason) int64 { return why.Used + why.Ahead + why.Need - why.Limit }
+
+// freed says that the excess is freed, as in "2 vcore are freed".
+func freed(why *reason.Reason) string {
+	excess := excessOf(why)
 	if count, err := strconv.Atoi(resource.Format(why.Resource, excess)); err == nil && count > 1 {
-		verb = "are"
+		return exactly(why.Resource, excess) + " are freed"
 	}
-	return fmt.Sprintf("It starts when %s %s freed, or %s.", exactly(why.Resource, excess), verb, raised)
+	return exactly(why.Resource, excess) + " is freed"
+}
+
+// lendingRemedy offers each way that is enough by itself.
+func lendingRemedy(why *reason.Reason, around circumstances) string {
+	if why.Ahead > 0 {
+		return "No node has room for it, and earlier pods come first. It starts in its turn as room is freed, or with more nodes."
+	}
+	excess := excessOf(why)
+	var ways []string
+	if excess <= around.held {
+		ways = append(ways, freed(why)+" by queues that keep nothing")
+	}
+	if keeper := around.tree.Lookup(why.Queue); keeper != nil {
+		if kept, _ := keeper.In(cmp.Or(why.Pool, queue.DefaultPool)).Kept.Get(why.Resource); excess <= kept {
+			ways = append(ways, why.Queue+" lends "+exactly(why.Resource, excess)+" more")
+		}
+	}
+	if why.LimitGrows {
+		ways = append(ways, "enough nodes are added")
+	} else {
+		ways = append(ways, "the max of "+why.Subject+" is "+exactly(why.Resource, excess)+" higher")
+	}
+	return "It starts when " + strings.Join(ways, ", or ") + "."
+}
+
+func unevictableRemedy(why *reason.Reason, tree *view.Tree) string {
+	const borrowing = " It can borrow room instead, once neither it nor any member of its gang has the annotation allot.dev/evictable."
+	raised := "the guarantee of " + why.Queue + " is " + exactly(why.Resource, why.Used+why.Need)
+	if why.Pool != "" {
+		raised += " in pool " + why.Pool
+	}
+	if q := tree.Lookup(why.Queue); q != nil && !q.Leaf() {
+		return "It starts when " + raised + ". What the queues below that are guaranteed counts as taken." + borrowing
+	}
+	if why.Need > why.Limit {
+		return "It starts when " + raised + "." + borrowing
+	}
+	return "It starts when " + freed(why) + " by unevictable pods, or " + raised + "." + borrowing
 }
 
 // exactly does not round, so that a remedy that is followed to the letter is enough.
@@ -121,6 +182,9 @@ func roomRemedy(why *reason.Reason, miss *view.Miss) string {
 		return "No node that suits it is large enough. It starts when one is added, or it asks for less."
 	case why.Members > 1:
 		return fmt.Sprintf("It starts when room for %d more of its members is freed or added.", max(why.Need-why.Used, 1))
+	case miss != nil && miss.Nominees != nil:
+		return "It starts when what the nearest node lacks is freed there, or a node with room is added. " +
+			"The room that is kept comes free if the nominated pod does not take it in time."
 	case miss != nil && miss.Lacks != nil:
 		return "It starts when what the nearest node lacks is freed there, or a node with room is added."
 	}

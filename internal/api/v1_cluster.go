@@ -29,7 +29,9 @@ func resources(list resource.List) v1.Resources {
 }
 
 func usageOf(u inspect.Usage) v1.Usage {
-	return v1.Usage{Used: resources(u.Used), Held: resources(u.Held), Leaving: resources(u.Leaving), Pending: resources(u.Pending)}
+	return v1.Usage{
+		Used: resources(u.Used), Held: resources(u.Held), Leaving: resources(u.Leaving), Unevictable: resources(u.Unevictable), Pending: resources(u.Pending),
+	}
 }
 
 func (c *call) cluster() (any, error) {
@@ -106,6 +108,8 @@ func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 		Path: q.Path, Depth: q.Depth, Leaf: q.Leaf(), Children: len(q.Children), Stopped: q.Spec.Settings.Stopped,
 		Origin:              [...]string{queue.Managed: "managed", queue.Dynamic: "dynamic", queue.Draining: "draining"}[q.Origin],
 		RunningApplications: q.Started, MaxApplications: q.Spec.MaxApplications, Properties: q.Spec.Properties,
+		MinRuntimeSeconds:     seconds(q.Spec.Settings.MinRuntime),
+		MaxGangTimeoutSeconds: seconds(cmp.Or(q.Spec.Settings.MaxGangTimeout, queue.DefaultMaxGangTimeout)),
 	}
 	if q.Parent != nil {
 		answer.Parent = q.Parent.Path
@@ -114,7 +118,7 @@ func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 		answer.Capacity = capacityOf(q.Capacity, q.Terms(queue.DefaultPool))
 		return answer
 	}
-	answer.Capacity = capacityOf(q.Capacity, queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max})
+	answer.Capacity = capacityOf(q.Capacity, queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max, Lendable: q.Spec.Lendable})
 	answer.Pools = map[string]v1.Capacity{}
 	for i, pool := range tree.Pools {
 		answer.Pools[pool] = capacityOf(q.Pools[i], q.Terms(pool))
@@ -122,10 +126,14 @@ func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 	return answer
 }
 
+// seconds rounds up, so that a short time does not read as none.
+func seconds(d time.Duration) int64 { return int64(math.Ceil(d.Seconds())) }
+
 func capacityOf(effective inspect.Capacity, terms queue.PoolTerms) v1.Capacity {
 	return v1.Capacity{
 		Usage: usageOf(effective.Usage), Guarantee: resources(effective.Guarantee), Max: resources(effective.Max),
-		ConfiguredGuarantee: configured(terms.Guaranteed), ConfiguredMax: configured(terms.Max),
+		Lendable: resources(effective.Lendable()), Kept: resources(effective.Kept),
+		ConfiguredGuarantee: configured(terms.Guaranteed), ConfiguredMax: configured(terms.Max), ConfiguredLendable: configured(terms.Lendable),
 	}
 }
 
@@ -211,12 +219,14 @@ func (c *call) users() ([]string, func(string) v1.User, error) {
 		used := view.Sum{}
 		held := view.Sum{}
 		leaving := view.Sum{}
+		unevictable := view.Sum{}
 		pending := view.Sum{}
 		groups := map[string][]*view.Application{}
 		for _, app := range seen[name] {
 			used.Add(app.Used)
 			held.Add(app.Held)
 			leaving.Add(app.Leaving)
+			unevictable.Add(app.Unevictable)
 			pending.Add(app.Pending)
 			if app.Group != "" {
 				groups[app.Group] = append(groups[app.Group], app)
@@ -224,7 +234,10 @@ func (c *call) users() ([]string, func(string) v1.User, error) {
 		}
 		answer := v1.User{
 			Name: name, Applications: len(seen[name]), Limits: []v1.Limit{},
-			Usage: v1.Usage{Used: v1.Resources(used), Held: v1.Resources(held), Leaving: v1.Resources(leaving), Pending: v1.Resources(pending)},
+			Usage: v1.Usage{
+				Used: v1.Resources(used), Held: v1.Resources(held), Leaving: v1.Resources(leaving),
+				Unevictable: v1.Resources(unevictable), Pending: v1.Resources(pending),
+			},
 		}
 		add := func(q *inspect.Queue, group string, limit *queue.Limit, share *view.Share) {
 			if limit != nil {

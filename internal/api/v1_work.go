@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -32,7 +33,7 @@ func reasonOf(why *reason.Reason) *v1.Reason {
 
 func applicationOf(app *view.Application) v1.Application {
 	return v1.Application{
-		Namespace: app.Namespace, ID: app.ID, Queue: app.Queue, User: app.User, State: string(app.Phase),
+		Namespace: app.Namespace, ID: app.ID, Queue: app.Queue, Recovery: app.Queue == queue.RecoveryPath, User: app.User, State: string(app.Phase),
 		Submitted: app.Submitted, Started: app.Started, Finished: app.Finished, Usage: usageOf(app.Usage),
 		WaitingPods: app.Waiting, PlacedPods: app.Placed, Reason: reasonOf(app.Reason), Gangs: convert(app.Gangs, gangOf),
 	}
@@ -173,9 +174,9 @@ func (c *call) podList(pods []inspect.Pod) (any, error) {
 	var list v1.PodList
 	list.Paging, list.Items, err = page(c, pods, func(p inspect.Pod) v1.Pod {
 		pod := v1.Pod{
-			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: p.Spec.UID, Application: p.Application, State: podStates[p.State],
+			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: view.UIDOf(&p), Application: p.Application, State: podStates[p.State],
 			Request: resources(p.Spec.Request), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node,
-			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Reason: reasonOf(p.Reason),
+			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Nominated: p.Nominated(), Unevictable: p.Unevictable, Reason: reasonOf(p.Reason),
 		}
 		if kind, name := view.ControllerOf(p.Spec); kind != "" {
 			pod.Controller = &v1.Controller{Kind: kind, Name: name}

@@ -59,6 +59,10 @@ func standing(object *corev1.Pod, pod *inspect.Pod) string {
 		return "is being bound to node " + pod.Node
 	case pod != nil && pod.State == ledger.Leaving:
 		return "is being evicted from node " + pod.Node
+	case pod != nil && pod.Nominated():
+		return "is to be bound by " + object.Spec.SchedulerName + ", which has nominated node " + pod.Node + ". Room is kept for it there"
+	case pod != nil && pod.Unevictable:
+		return "does not wait: it is bound to node " + pod.Node + ", and is unevictable"
 	case pod != nil:
 		return "does not wait: it is bound to node " + pod.Node
 	case len(object.Spec.SchedulingGates) > 0:

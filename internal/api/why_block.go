@@ -2,10 +2,13 @@ package api
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -16,12 +19,15 @@ const mostHolders = 10
 func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block v1.Block, err error) {
 	why := *w.why
 	block = v1.Block{Pods: w.pods, Example: c.name(view.NameOf(w.example)), Holders: []v1.Holder{}}
-	var miss *view.Miss
+	around := circumstances{tree: tree}
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications, reason.UserLimit, reason.GroupLimit, reason.UserShare:
 		used := c.addHolders(&block, apps, why.Resource, quotaUsage(&why, tree))
 		block.LimitOrigin = originOf(&why, tree)
 		why = refreshed(why, used, tree)
+	case reason.NotLent, reason.Unevictable, reason.ResourceQuota:
+		around.held = c.addHolders(&block, apps, why.Resource, quotaUsage(&why, tree))
+		why, err = c.Views.Refreshed(c.Context(), w.example, w.why)
 	case reason.DriverShare:
 		var drivers []inspect.Pod
 		drivers, err = c.Views.DriversIn(c.Context(), why.Queue)
@@ -29,21 +35,56 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 	case reason.NoRoom:
 		// In a gang the reason may be about members of another size.
 		if slices.Equal(why.Request, w.example.Request) {
-			miss, err = c.Views.NearestMiss(c.Context(), w.example, why.Members > 1)
+			around.miss, err = c.addNearestMiss(&block, apps, w)
 		}
 	}
-	if err == nil && miss != nil {
-		block.NearestMiss = c.nearestMiss(miss)
-		if miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall {
-			var pods []inspect.Pod
-			pods, err = c.Views.PodsOn(c.Context(), miss.Node)
-			c.addPodHolders(&block, apps, miss.Lacks[0].Name, pods)
-		}
+	if err != nil {
+		return block, err
 	}
 	block.Reason = *reasonOf(&why)
-	block.Remedy = remedy(&why, miss)
+	block.Remedy = remedy(&why, around)
 	block.Reason.Message = why.WithOrigin(block.LimitOrigin)
+	block.Obstacle, err = c.obstacle(w)
 	return block, err
+}
+
+// contested are the kinds of reason in which a pod lacks room, or a quota that it shares with others.
+var contested = []reason.Kind{reason.NoRoom, reason.RoomReserved, reason.QueueMax, reason.GroupLimit, reason.NotLent}
+
+// obstacle says why preemption does not help the example of some waiters, or returns nil.
+// It names queues and their totals, which every caller may see, and never a victim or a node.
+func (c *call) obstacle(w waiters) (*v1.Obstacle, error) {
+	if !slices.Contains(contested, w.why.Kind) || w.why.Resource == reason.Applications {
+		return nil, nil
+	}
+	o, err := c.Views.Obstacle(c.Context(), w.example)
+	if o == nil {
+		return nil, err
+	}
+	answer := &v1.Obstacle{Kind: string(o.Kind), Message: o.String(), Queue: o.Queue, Until: o.Until}
+	if o.Kind == reason.AboveGuarantee {
+		answer.Arithmetic = &v1.Arithmetic{Resource: o.Resource, Need: o.Need, Used: o.Used, Limit: o.Guarantee}
+	}
+	return answer, err
+}
+
+// addNearestMiss adds the nearest node, and who holds what it lacks. It may return nil.
+func (c *call) addNearestMiss(block *v1.Block, apps *view.Applications, w waiters) (*view.Miss, error) {
+	miss, err := c.Views.NearestMiss(c.Context(), w.example, w.why.Members > 1)
+	if err != nil || miss == nil {
+		return nil, err
+	}
+	block.NearestMiss = c.nearestMiss(miss)
+	if !lacksOnlyRoom(miss) {
+		return miss, nil
+	}
+	pods, err := c.Views.PodsOn(c.Context(), miss.Node)
+	c.addPodHolders(block, apps, miss.Lacks[0].Name, keep(pods, func(p inspect.Pod) bool { return !p.Nominated() }))
+	return miss, err
+}
+
+func lacksOnlyRoom(miss *view.Miss) bool {
+	return miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall
 }
 
 // refreshed brings a reason's figures up to date, if they still block the pod. A pod
@@ -66,20 +107,40 @@ func refreshed(told reason.Reason, used int64, tree *view.Tree) reason.Reason {
 func quotaUsage(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 {
 	pool := slices.Index(tree.Pools, why.Pool)
 	return func(app *view.Application) int64 {
-		ofUser := why.Kind == reason.UserLimit || why.Kind == reason.UserShare
-		if !view.Within(app.Queue, why.Queue) || ofUser && app.User != why.Subject || why.Kind == reason.GroupLimit && app.Group != why.Subject {
+		if !fills(app, why) {
 			return 0
 		}
 		if why.Resource == reason.Applications && app.Counted {
 			return 1
 		}
 		used := app.Used
-		if pool >= 0 && pool < len(app.UsedIn) {
-			used = app.UsedIn[pool]
+		byPool := app.UsedIn
+		if why.Kind == reason.Unevictable {
+			used = app.Unevictable
+			byPool = app.UnevictableIn
+		}
+		if pool >= 0 && pool < len(byPool) {
+			used = byPool[pool]
 		}
 		amount, _ := used.Get(why.Resource)
 		return amount
 	}
+}
+
+// fills reports whether what an application uses is in the way of a pod with a reason.
+func fills(app *view.Application, why *reason.Reason) bool {
+	inQueue := view.Within(app.Queue, why.Queue)
+	switch why.Kind {
+	case reason.UserLimit, reason.UserShare:
+		return inQueue && app.User == why.Subject
+	case reason.GroupLimit:
+		return inQueue && app.Group == why.Subject
+	case reason.NotLent: // What the queue that does not lend frees is kept for it.
+		return !inQueue && view.Within(app.Queue, why.Subject)
+	case reason.ResourceQuota:
+		return app.Namespace == why.Subject
+	}
+	return inQueue
 }
 
 // addHolders lists the applications that use most of a resource, and returns what all use.
@@ -151,5 +212,27 @@ func (c *call) nearestMiss(miss *view.Miss) *v1.NearestMiss {
 		answer.Message += ", and is ruled out: " + answer.Cause
 	}
 	answer.Message += "."
+	if lacksOnlyRoom(miss) && miss.Nominees != nil {
+		c.addNominees(answer, miss.Nominees)
+	}
 	return answer
+}
+
+// addNominees says for whom the nearest node's room is kept. It names only the pods that the caller may see.
+func (c *call) addNominees(answer *v1.NearestMiss, nominees []*ledger.PodSpec) {
+	whom := "a pod that another scheduler has nominated"
+	if len(nominees) > 1 {
+		whom = fmt.Sprintf("%d pods that other schedulers have nominated", len(nominees))
+	}
+	var names []string
+	for _, nominee := range nominees {
+		if name := c.name(view.NameOf(nominee)); name != nil && len(names) < mostHolders {
+			answer.KeptFor = append(answer.KeptFor, *name)
+			names = append(names, name.Namespace+"/"+name.Name)
+		}
+	}
+	if names != nil {
+		whom += ": " + strings.Join(names, ", ")
+	}
+	answer.Message += " Room there is kept for " + whom + "."
 }

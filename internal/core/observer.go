@@ -26,7 +26,7 @@ func (e *Engine) Listen(listener ledger.Listener) { e.ledger.Listen(listener) }
 
 // Inspect gives copies of the engine's state.
 func (e *Engine) Inspect() inspect.Inspector {
-	return inspect.New(e.ledger, e.placer, e.backlog, e.reservations, e.gangs, e.reclaimer, e.explainer)
+	return inspect.New(e.ledger, e.placer, e.backlog, e.reservations, e.gangs, e.reclaimer, e.explainer, e.nominees)
 }
 
 // Explain returns the blocked pods whose reason has changed since they were last told. It must

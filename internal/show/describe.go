@@ -50,6 +50,9 @@ func Why(why v1.Why) Page {
 			}
 			page.fact(name, start.UTC().Format(time.RFC3339))
 		}
+		if block.Obstacle != nil {
+			page.fact("Preemption", block.Obstacle.Message)
+		}
 		page.fact("Remedy", block.Remedy)
 	}
 	return page
@@ -57,7 +60,15 @@ func Why(why v1.Why) Page {
 
 func (p *Page) capacity(title string, c v1.Capacity) {
 	p.line()
-	p.line(title, "USED", "PENDING", "GUARANTEE", "MAX")
+	lends := len(c.Lendable)+len(c.Kept) > 0
+	titles := []string{title, "USED", "PENDING", "GUARANTEE", "MAX"}
+	if lends {
+		titles = append(titles, "LENDABLE", "KEPT")
+	}
+	if len(c.Unevictable) > 0 {
+		titles = append(titles, "UNEVICTABLE")
+	}
+	p.line(titles...)
 	setting := func(name string, effective v1.Resources, configured map[string]string) string {
 		text := "<none>"
 		if value, ok := effective[name]; ok {
@@ -73,8 +84,21 @@ func (p *Page) capacity(title string, c v1.Capacity) {
 		maps.Copy(all, list)
 	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		p.line(name, against(name, c.Used), against(name, c.Pending),
-			setting(name, c.Guarantee, c.ConfiguredGuarantee), setting(name, c.Max, c.ConfiguredMax))
+		cells := []string{
+			name, against(name, c.Used), against(name, c.Pending),
+			setting(name, c.Guarantee, c.ConfiguredGuarantee), setting(name, c.Max, c.ConfiguredMax),
+		}
+		if lends {
+			lendable := "all"
+			if _, limited := c.Lendable[name]; limited {
+				lendable = setting(name, c.Lendable, c.ConfiguredLendable)
+			}
+			cells = append(cells, lendable, against(name, c.Kept))
+		}
+		if len(c.Unevictable) > 0 {
+			cells = append(cells, against(name, c.Unevictable))
+		}
+		p.line(cells...)
 	}
 }
 
@@ -88,6 +112,10 @@ func Queue(q v1.Queue) Page {
 	if q.MaxApplications > 0 {
 		page.fact("Max applications", number(q.MaxApplications))
 	}
+	if q.MinRuntimeSeconds > 0 {
+		page.fact("Minimum runtime", seconds(q.MinRuntimeSeconds))
+	}
+	page.fact("Max gang time-out", seconds(q.MaxGangTimeoutSeconds))
 	for _, name := range slices.Sorted(maps.Keys(q.Properties)) {
 		page.fact(name, q.Properties[name])
 	}
@@ -104,10 +132,16 @@ func Application(a v1.ApplicationDetail) Page {
 	page.fact("Name", a.ID)
 	page.fact("Namespace", a.Namespace)
 	page.fact("Queue", orNone(a.Queue))
+	if a.Recovery {
+		page.fact("Recovery", "No queue takes these running pods. They are only counted here, and no other pod starts.")
+	}
 	page.fact("User", a.User)
 	page.fact("Groups", strings.Join(a.Groups, ", "))
 	page.fact("State", a.State)
 	page.fact("Used", amounts(a.Used))
+	if len(a.Unevictable) > 0 {
+		page.fact("Unevictable", amounts(a.Unevictable))
+	}
 	page.fact("Pending", amounts(a.Pending))
 	page.fact("Peak", amounts(a.Peak))
 	for _, g := range a.Gangs {

@@ -148,10 +148,20 @@ var Users = []Column[v1.User]{
 	{"PENDING", func(u v1.User) string { return amounts(u.Pending) }, true},
 }
 
+func podState(p v1.Pod) string {
+	switch {
+	case p.Nominated:
+		return "Kept for another scheduler"
+	case p.Unevictable:
+		return p.State + ",Unevictable"
+	}
+	return p.State
+}
+
 var podColumns = []Column[v1.Pod]{
 	{"NAMESPACE", func(p v1.Pod) string { return p.Namespace }, false},
 	{"POD", func(p v1.Pod) string { return p.Name }, false},
-	{"STATE", func(p v1.Pod) string { return p.State }, false},
+	{"STATE", podState, false},
 	{"NODE", func(p v1.Pod) string { return p.Node }, false},
 	{"REASON", func(p v1.Pod) string { return reasonOf(p.Reason).Kind }, false},
 	{"REQUEST", func(p v1.Pod) string { return amounts(p.Request) }, false},

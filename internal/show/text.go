@@ -61,4 +61,6 @@ func against(name string, lists ...v1.Resources) string {
 
 func age(t time.Time) string { return duration.HumanDuration(max(0, time.Since(t))) }
 
+func seconds(n int64) string { return (time.Duration(n) * time.Second).String() }
+
 func number[N int | int32 | int64](n N) string { return fmt.Sprint(n) }

@@ -41,7 +41,12 @@ func (r *Recorder) evicting(now time.Time, evict *decision.Evict) {
 			Request: victim.Pod.Request, Why: evict.Why, Observed: evict.Observed,
 		}
 		r.evictions.add(eviction)
-		if c := r.courseOf(victim.Pod.UID); c != nil && !evict.Observed {
+		c := r.courseOf(victim.Pod.UID)
+		if c == nil {
+			continue
+		}
+		eviction.Pod.Application = c.id // After a split for recovery, it is not the ID that the pod names.
+		if !evict.Observed {
 			r.evicted[victim.Pod.UID] = eviction
 			c.tally.countEviction(evict.Why.Kind)
 		}

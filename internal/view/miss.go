@@ -22,7 +22,7 @@ type Miss struct {
 func (r *Reader) NearestMiss(ctx context.Context, spec *ledger.PodSpec, gang bool) (*Miss, error) {
 	return share(ctx, r, [2]string{"miss", spec.UID}, func(v *visit) (nearest *Miss) {
 		var misses []inspect.Miss
-		read(v, func(i inspect.Inspector) *inspect.Cursor[inspect.Miss] { return i.Misses(spec.Request) }, func(miss inspect.Miss) {
+		read(v, func(i inspect.Inspector) *inspect.Cursor[inspect.Miss] { return i.Misses(spec) }, func(miss inspect.Miss) {
 			if (!gang || miss.Lacks != nil) && (spec.Class.Pinned == "" || spec.Class.Pinned == miss.Node) {
 				misses = append(misses, miss)
 			}

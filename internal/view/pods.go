@@ -21,6 +21,14 @@ func ControllerOf(pod *ledger.PodSpec) (kind, name string) {
 	return "", ""
 }
 
+// UIDOf returns the UID of a pod. For room that is kept for another scheduler's pod, it is that pod's.
+func UIDOf(p *inspect.Pod) string {
+	if object, ok := p.Spec.Ref.(*corev1.Pod); ok && p.Nominated() {
+		return string(object.UID)
+	}
+	return p.Spec.UID
+}
+
 type podCursor = inspect.Cursor[inspect.Pod]
 
 // pods returns a shared copy of the pods that a cursor has and keep accepts. Waiting pods come first, and then the oldest.
@@ -55,9 +63,10 @@ func (r *Reader) PodsOf(ctx context.Context, app *Application) ([]inspect.Pod, e
 	return r.pods(ctx, key, func(i inspect.Inspector) *podCursor { return i.PodsOf(&app.Application) }, exists)
 }
 
-// PodsOn returns the pods on a node, without holds.
+// PodsOn returns the pods on a node, and other schedulers' pods for which room is kept there, without holds.
 func (r *Reader) PodsOn(ctx context.Context, name string) ([]inspect.Pod, error) {
-	return r.pods(ctx, [2]string{"node", name}, func(i inspect.Inspector) *podCursor { return i.PodsOn(name) }, exists)
+	isNoHold := func(spec *ledger.PodSpec) bool { return exists(spec) || spec.Foreign }
+	return r.pods(ctx, [2]string{"node", name}, func(i inspect.Inspector) *podCursor { return i.PodsOn(name) }, isNoHold)
 }
 
 // PodsIn returns the pods of a namespace that are this scheduler's, without holds.
@@ -82,6 +91,8 @@ func (r *Reader) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, 
 	v := &visit{ctx: ctx, source: r.source}
 	v.look(func(i inspect.Inspector) {
 		if p, known := i.Pod(string(object.UID)); known {
+			found = &p
+		} else if p, kept := i.Nominee(string(object.UID)); kept {
 			found = &p
 		}
 	})

@@ -107,6 +107,46 @@ func oddCluster(t *testing.T) *scheduler.Scheduler {
 	return s
 }
 
+// guardedCluster has a queue that keeps room, unevictable pods, a nominated pod, and an application that is split for recovery.
+func guardedCluster(t *testing.T) *scheduler.Scheduler {
+	cluster := mockcluster.New(mockcluster.Options{})
+	must(t, cluster.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "red"}}, configMap(`partitions:
+  - queues:
+      - name: root
+        submitacl: "*"
+        queues:
+          - {name: prod, resources: {guaranteed: {vcore: 8}, lendable: 25%}, properties: {preemption.minruntime: 90m, preemption.delay: 1h}}
+          - {name: batch}
+`)))
+	for _, name := range []string{"n1", "n2"} {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NodeStatus{Allocatable: cores("8")}}
+		node.Status.Allocatable[corev1.ResourcePods] = resource.MustParse("100")
+		must(t, cluster.Add(node))
+	}
+	add := func(name, app, queue, cpu, node string, edit func(*corev1.Pod)) {
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "red", Name: name, Labels: map[string]string{"applicationId": app, "queue": queue}},
+			Spec: corev1.PodSpec{SchedulerName: "allot", NodeName: node, Containers: []corev1.Container{
+				{Name: "main", Image: "none", Resources: corev1.ResourceRequirements{Requests: cores(cpu)}},
+			}},
+		}
+		edit(pod)
+		must(t, cluster.Add(pod))
+	}
+	plain := func(*corev1.Pod) {}
+	unevictable := func(p *corev1.Pod) { p.Annotations = map[string]string{"allot.dev/evictable": "false"} }
+	add("lost-0", "lost", "root.gone", "7", "n2", plain)
+	add("lost-1", "lost", "root.batch", "2", "", plain)
+	add("serve-0", "serve", "root.prod", "2", "", unevictable)
+	add("serve-1", "serve", "root.prod", "9", "", unevictable)
+	add("train-0", "train", "root.prod", "6", "", plain)
+	add("vip", "", "", "3", "", func(p *corev1.Pod) {
+		p.Spec.SchedulerName = "default-scheduler"
+		p.Status.NominatedNodeName = "n1"
+	})
+	return start(t, cluster.Config())
+}
+
 // largeTree has 10,000 leaves and no nodes.
 func largeTree(t *testing.T) *scheduler.Scheduler {
 	var text strings.Builder
@@ -156,7 +196,7 @@ func TestInChromium(t *testing.T) {
 	}
 	walk := exec.CommandContext(t.Context(), "npm", "run", "--silent", "walk")
 	walk.Dir, walk.Stdout, walk.Stderr = "ui", os.Stdout, os.Stderr
-	walk.Env = append(os.Environ(), "DEMO="+serve(t, start(t, play.Cluster()), nil),
+	walk.Env = append(os.Environ(), "DEMO="+serve(t, start(t, play.Cluster()), nil), "GUARDED="+serve(t, guardedCluster(t), nil),
 		"ODD="+serve(t, odd, nil), "GATED="+serve(t, odd, gate), "LARGE="+serve(t, largeTree(t), nil), "WIDE="+serve(t, manyNodes(t), nil))
 	must(t, walk.Run())
 }

@@ -79,7 +79,9 @@ type Usage struct {
 	Held Resources `json:"held,omitempty"`
 	// Leaving is the part of used whose pods have been told to go.
 	Leaving Resources `json:"leaving,omitempty"`
-	Pending Resources `json:"pending"`
+	// Unevictable is the part of used whose pods are never preempted. In a queue it counts against the guarantee.
+	Unevictable Resources `json:"unevictable,omitempty"`
+	Pending     Resources `json:"pending"`
 }
 
 // Capacity is usage against a guarantee and a max.
@@ -89,10 +91,16 @@ type Capacity struct {
 	Guarantee Resources `json:"guarantee"`
 	// Max is the effective one: what comes from above, or the cluster's size, where none is configured.
 	Max Resources `json:"max"`
+	// Lendable is the most of the guarantee that others may borrow. Of a resource that it does not list, all is lent.
+	Lendable Resources `json:"lendable,omitempty"`
+	// Kept is what stays free for the subtree now, since its queues neither use nor lend it.
+	Kept Resources `json:"kept,omitempty"`
 	// ConfiguredGuarantee has values such as 8Gi, 50% and 3w by resource, with * for every resource.
 	ConfiguredGuarantee map[string]string `json:"configuredGuarantee,omitempty"`
 	// ConfiguredMax is written in the same way.
 	ConfiguredMax map[string]string `json:"configuredMax,omitempty"`
+	// ConfiguredLendable is too.
+	ConfiguredLendable map[string]string `json:"configuredLendable,omitempty"`
 }
 
 // Queue is one queue. Its own figures are sums over its subtree and all pools.
@@ -110,9 +118,13 @@ type Queue struct {
 	// Pools has the same for each pool. It is left out where there is only the default pool.
 	Pools map[string]Capacity `json:"pools,omitempty"`
 	// RunningApplications counts those that have started.
-	RunningApplications int64             `json:"runningApplications"`
-	MaxApplications     int64             `json:"maxApplications,omitempty"`
-	Properties          map[string]string `json:"properties,omitempty"`
+	RunningApplications int64 `json:"runningApplications"`
+	MaxApplications     int64 `json:"maxApplications,omitempty"`
+	// MinRuntimeSeconds is how long after its start the queue's work is safe from preemption.
+	MinRuntimeSeconds int64 `json:"minRuntimeSeconds,omitempty"`
+	// MaxGangTimeoutSeconds caps the time-out that a gang declares.
+	MaxGangTimeoutSeconds int64             `json:"maxGangTimeoutSeconds"`
+	Properties            map[string]string `json:"properties,omitempty"`
 }
 
 // QueueList has queues in the order of the tree: each before its children.
@@ -138,7 +150,7 @@ type Node struct {
 	Name     string    `json:"name"`
 	Pool     string    `json:"pool"`
 	Capacity Resources `json:"capacity"`
-	// Used includes other schedulers' pods, and holds.
+	// Used includes other schedulers' pods, the room that is kept for their nominated pods, and holds.
 	Used     Resources `json:"used"`
 	Pods     int       `json:"pods"`
 	Cordoned bool      `json:"cordoned,omitempty"`

@@ -8,7 +8,10 @@ type Application struct {
 	ID        string `json:"id"`
 	// Queue is empty while the application has none.
 	Queue string `json:"queue,omitempty"`
-	User  string `json:"user"`
+	// Recovery is set while no queue takes the application, and its running pods are only counted, in root.@recovery@.
+	// If its other pods have got a queue, the running ones are an application of their own, whose ID ends in @recovery.
+	Recovery bool   `json:"recovery,omitempty"`
+	User     string `json:"user"`
 	// State is New, Accepted, Running, Completing, Completed, Failing, Failed or Rejected.
 	State     string    `json:"state"`
 	Submitted time.Time `json:"submitted"`
@@ -91,8 +94,12 @@ type Pod struct {
 	// Backfilled is set for a pod that was lent reserved room.
 	Backfilled bool `json:"backfilled,omitempty"`
 	// Foreign is set for another scheduler's pod.
-	Foreign bool    `json:"foreign,omitempty"`
-	Reason  *Reason `json:"reason,omitempty"`
+	Foreign bool `json:"foreign,omitempty"`
+	// Nominated is set for such a pod that is not bound yet, and for which room is kept on the node. Its state is Held.
+	Nominated bool `json:"nominated,omitempty"`
+	// Unevictable is set for a pod that is never preempted, or will not be once it has room.
+	Unevictable bool    `json:"unevictable,omitempty"`
+	Reason      *Reason `json:"reason,omitempty"`
 }
 
 // Controller is what owns a pod, such as a Job.
@@ -112,11 +119,12 @@ type Reason struct {
 	// Kind is the reason of the pod's condition, such as QueueMax.
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
-	// Queue is the one whose setting is in the way, Subject the user or group that it is set for.
+	// Queue is the one whose setting is in the way, Subject the user, group or namespace that it is set for.
+	// With the kind NotLent, Subject is the queue whose room is short.
 	Queue   string `json:"queue,omitempty"`
 	Subject string `json:"subject,omitempty"`
 	Pool    string `json:"pool,omitempty"`
-	// Arithmetic is set where a max, a limit or a share is in the way.
+	// Arithmetic is set where a max, a limit, a share, a guarantee or a ResourceQuota is in the way.
 	Arithmetic *Arithmetic `json:"arithmetic,omitempty"`
 	// Nodes is set where no node will do.
 	Nodes *NodeCount `json:"nodes,omitempty"`
@@ -174,6 +182,22 @@ type Block struct {
 	// HeldByOthers is what all other applications hold of it.
 	HeldByOthers int64        `json:"heldByOthers,omitempty"`
 	NearestMiss  *NearestMiss `json:"nearestMiss,omitempty"`
+	// Obstacle is that of the example. It is set where room or a shared quota is lacking, once the pod has been tried.
+	Obstacle *Obstacle `json:"obstacle,omitempty"`
+}
+
+// Obstacle is why preemption does not help a waiting pod.
+type Obstacle struct {
+	// Kind is PreemptionOff, NeverPreempts, NoGuarantee, AboveGuarantee, OwnQuota, NoNode, Delay, NoBorrower,
+	// ProtectedVictims, NoPlacement or ObserveOnly.
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	// Queue is the one whose guarantee or quota it is about.
+	Queue string `json:"queue,omitempty"`
+	// Arithmetic is set for AboveGuarantee. Its limit is the guarantee.
+	Arithmetic *Arithmetic `json:"arithmetic,omitempty"`
+	// Until is when it ends by itself, if it does.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // PodName names a pod.
@@ -200,7 +224,9 @@ type NearestMiss struct {
 	Lacks Resources `json:"lacks"`
 	// Cause is what rules the node out, apart from room.
 	Cause string `json:"cause,omitempty"`
-	// Message says all this in a sentence.
+	// KeptFor are other schedulers' pods for which some of that room is kept, among those that the caller may see.
+	KeptFor []PodName `json:"keptFor,omitempty"`
+	// Message says all this in words.
 	Message string `json:"message"`
 }
 

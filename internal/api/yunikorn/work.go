@@ -61,7 +61,7 @@ type Allocation struct {
 	Preempted bool   `json:"preempted,omitempty"`
 }
 
-// Foreign is another scheduler's pod.
+// Foreign is another scheduler's pod, or the room that is kept for one.
 type Foreign struct {
 	pod
 	Time        int64  `json:"allocationTime,omitempty"`
@@ -76,7 +76,7 @@ func podOf(p *inspect.Pod) pod {
 			tags["kubernetes.io/label/"+key] = value
 		}
 	}
-	return pod{p.Spec.UID, tags, resources(p.Spec.Request), p.Spec.Priority}
+	return pod{view.UIDOf(p), tags, resources(p.Spec.Request), p.Spec.Priority}
 }
 
 func memberOf(p *inspect.Pod) member {

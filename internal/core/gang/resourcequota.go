@@ -59,6 +59,14 @@ func (s *Gangs) ResourceQuotas(visit func(namespace string, left resource.List))
 	}
 }
 
+// ResourceQuotaRefusal says why a namespace's quota allows no more holds for a request, or returns nil.
+func (s *Gangs) ResourceQuotaRefusal(name string, request resource.List) *reason.Reason {
+	if ns := s.namespaces[name]; ns != nil {
+		return ns.refusal(request)
+	}
+	return nil
+}
+
 // countStandIn counts a stand-in against its namespace if sign is 1, and no longer if sign is -1.
 // The lead of a gang that has no room yet does not count.
 func (s *Gangs) countStandIn(m *Member, sign int64) {

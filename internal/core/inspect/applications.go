@@ -22,8 +22,9 @@ type Application struct {
 	Phase     ledger.Phase
 	Submitted time.Time
 	Usage
-	// UsedIn is by pool. It is nil where there is only one.
-	UsedIn          []resource.List
+	// UsedIn and UnevictableIn are by pool. They are nil where there is only one.
+	UsedIn, UnevictableIn []resource.List
+
 	Waiting, Placed int
 	Counted         bool  // against the max applications of its queues
 	Priority        int32 // the highest that waits, or order.NoPriority
@@ -89,6 +90,7 @@ func (i Inspector) copyApplication(app *ledger.Application) (*Application, int) 
 	if pools := len(i.ledger.Tree().Pools); pools > 1 && app.Placed() > 0 {
 		for pool := range pools {
 			copied.UsedIn = append(copied.UsedIn, names.List(app.Usage().In(queue.Used, pool)))
+			copied.UnevictableIn = append(copied.UnevictableIn, names.List(app.Usage().In(queue.Unevictable, pool)))
 		}
 	}
 	if copied.Waiting == 0 && len(copied.Held) == 0 {

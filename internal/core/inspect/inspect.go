@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/nominee"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reclaim"
@@ -25,11 +26,15 @@ type Inspector struct {
 	gangs        *gang.Gangs
 	reclaimer    *reclaim.Reclaimer
 	explainer    *explain.Explainer
+	nominees     *nominee.Nominees
 }
 
 // New returns an inspector.
-func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, reservations *reserve.Reservations, gangs *gang.Gangs, reclaimer *reclaim.Reclaimer, explainer *explain.Explainer) Inspector {
-	return Inspector{l, placer, b, reservations, gangs, reclaimer, explainer}
+func New(
+	l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, reservations *reserve.Reservations,
+	gangs *gang.Gangs, reclaimer *reclaim.Reclaimer, explainer *explain.Explainer, nominees *nominee.Nominees,
+) Inspector {
+	return Inspector{l, placer, b, reservations, gangs, reclaimer, explainer, nominees}
 }
 
 // Config is the configuration in force.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/enginetest"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -66,7 +67,7 @@ func TestAnEndedApplicationHasNoPodsOfItsSuccessor(t *testing.T) {
 func TestAMissSaysWhatANodeLacks(t *testing.T) {
 	c := played(t, "node busy vcore=4\nnode idle vcore=4\nnode small\npod p queue=b vcore=2 on=busy")
 	var got []string
-	for _, miss := range c.Engine().Inspect().Misses(resource.ListOf(map[string]int64{"vcore": 4000})).All() {
+	for _, miss := range c.Engine().Inspect().Misses(&ledger.PodSpec{Request: resource.ListOf(map[string]int64{"vcore": 4000})}).All() {
 		got = append(got, fmt.Sprintf("%s lacks [%s], %v, too small: %t", miss.Node, miss.Lacks, miss.Distance, miss.TooSmall))
 	}
 	want := []string{"busy lacks [vcore=2], 0.5, too small: false", "idle lacks [], 0, too small: false", "small lacks [vcore=3], 0.75, too small: true"}

@@ -65,33 +65,58 @@ type Miss struct {
 	Reserved bool
 	// TooSmall is set if the node could not fit the request even if it were empty.
 	TooSmall bool
+	// Nominees are other schedulers' pods for which some of what it lacks is kept.
+	Nominees []*ledger.PodSpec
 }
 
-// Misses has the miss of a request for each node that the cluster has.
-func (i Inspector) Misses(request resource.List) *Cursor[Miss] {
+// Misses has the miss of a pod for each node that the cluster has.
+func (i Inspector) Misses(pod *ledger.PodSpec) *Cursor[Miss] {
+	nominees := map[string][]*ledger.PodSpec{}
+	for _, n := range i.nominees.Held() {
+		nominees[n.Node] = append(nominees[n.Node], n.Pod)
+	}
 	return cursorOver(slices.Collect(i.ledger.Nodes().All()), func(n *node.Node, visit func(Miss)) int {
 		if n.Spec != nil {
-			visit(i.missOf(n, request))
+			visit(i.missOf(n, pod, nominees[n.Name]))
 		}
 		return 4
 	})
 }
 
-func (i Inspector) missOf(n *node.Node, request resource.List) Miss {
-	size := i.ledger.Measure(request)
+func (i Inspector) missOf(n *node.Node, pod *ledger.PodSpec, nominees []*ledger.PodSpec) Miss {
+	size := i.ledger.Measure(pod.Request)
 	miss := Miss{Node: n.Name, Reserved: n.Reserved(), TooSmall: size.Unknown || !n.Empty().Fits(size.Request)}
 	lack := n.Free().Lack(size.Request)
-	for _, need := range request {
+	var yielded resource.List // Room is kept only from work of no higher priority.
+	for _, nominee := range nominees {
+		if nominee.Priority < pod.Priority {
+			yielded.Add(nominee.Request, 1)
+		}
+	}
+	for _, need := range pod.Request {
 		lacking := need.Value // No node has a resource that is not known.
 		if id, known := i.ledger.Names().Lookup(need.Name); known {
-			lacking = lack.At(id)
+			yields, _ := yielded.Get(need.Name)
+			lacking = lack.At(id) - yields
 		}
 		if lacking > 0 {
 			miss.Lacks = append(miss.Lacks, resource.Amount{Name: need.Name, Value: lacking})
 			miss.Distance += float64(lacking) / float64(need.Value)
 		}
 	}
+	for _, nominee := range nominees {
+		if nominee.Priority >= pod.Priority && asksForAny(nominee, miss.Lacks) {
+			miss.Nominees = append(miss.Nominees, nominee)
+		}
+	}
 	return miss
+}
+
+func asksForAny(pod *ledger.PodSpec, some resource.List) bool {
+	return slices.ContainsFunc(some, func(amount resource.Amount) bool {
+		asked, _ := pod.Request.Get(amount.Name)
+		return asked > 0
+	})
 }
 
 // Refusal says why a waiting pod may not use a node whatever room that has, or nothing.

@@ -23,8 +23,11 @@ type Pod struct {
 	First       bool // it defines its application
 }
 
-// Waits reports whether the pod is yet to be given to a node.
-func (p *Pod) Waits() bool { return waits(p.State) }
+// Waits reports whether the pod is yet to be given to a node by this scheduler.
+func (p *Pod) Waits() bool { return waits(p.State) && !p.Nominated() }
+
+// Nominated reports whether this is room that is kept for another scheduler's pod.
+func (p *Pod) Nominated() bool { return p.Spec.Foreign && p.State == ledger.Held }
 
 func waits(state ledger.State) bool { return state == ledger.Waiting || state == ledger.Held }
 
@@ -59,18 +62,14 @@ func (i Inspector) Pod(uid string) (Pod, bool) {
 	return i.copyPod(p), true
 }
 
-// Obstacle says why preemption does not help a waiting pod. It is nil if the pod has
-// not been tried, or waits for something that no eviction could bring.
-func (i Inspector) Obstacle(uid string) *reason.Obstacle {
-	p := i.ledger.Pod(uid)
-	if p == nil || !i.backlog.Settled() {
-		return nil
+// Nominee returns another scheduler's pod, if room is kept for it.
+func (i Inspector) Nominee(uid string) (Pod, bool) {
+	for _, n := range i.nominees.Held() {
+		if n.Pod.UID == uid {
+			return Pod{Spec: n.Pod, Node: n.Node, State: ledger.Held}, true
+		}
 	}
-	line := i.backlog.LineOf(p)
-	if line == nil || !line.Parked() || line.Failure().Stopped() {
-		return nil
-	}
-	return i.reclaimer.Obstacle(line)
+	return Pod{}, false
 }
 
 // cursorOverPods keeps the slice that it is given.

@@ -8,11 +8,14 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Usage is what is used and what waits. Held and Leaving are parts of Used.
-type Usage struct{ Used, Held, Leaving, Pending resource.List }
+// Usage is what is used and what waits. Held, Leaving and Unevictable are parts of Used.
+type Usage struct{ Used, Held, Leaving, Unevictable, Pending resource.List }
 
 func usageOf(names *resource.Names, of func(queue.Kind) resource.Vector) Usage {
-	return Usage{names.List(of(queue.Used)), names.List(of(queue.Held)), names.List(of(queue.Leaving)), names.List(of(queue.Pending))}
+	return Usage{
+		Used: names.List(of(queue.Used)), Held: names.List(of(queue.Held)), Leaving: names.List(of(queue.Leaving)),
+		Unevictable: names.List(of(queue.Unevictable)), Pending: names.List(of(queue.Pending)),
+	}
 }
 
 func totalOf(names *resource.Names, u *queue.Usage) Usage { return usageOf(names, u.Total) }
@@ -22,6 +25,18 @@ type Capacity struct {
 	Pool string // empty in a sum over all pools
 	Usage
 	Guarantee, Max resource.List
+	// Unlent is the part of Guarantee that the queue does not lend. Kept is what stays free for its subtree now.
+	Unlent, Kept resource.List
+}
+
+// Lendable is the most of its guarantee that the queue lends. It lists only the resources of which that is not all.
+func (c *Capacity) Lendable() resource.List {
+	var lendable resource.List
+	for _, unlent := range c.Unlent {
+		guarantee, _ := c.Guarantee.Get(unlent.Name)
+		lendable = append(lendable, resource.Amount{Name: unlent.Name, Value: max(guarantee-unlent.Value, 0)})
+	}
+	return lendable
 }
 
 // Queue is one queue. Its own figures are sums over all pools.
@@ -56,6 +71,9 @@ func (q *Queue) Terms(pool string) queue.PoolTerms {
 	unset := func(c queue.Capacity) bool { return c.Every == nil && len(c.ByName) == 0 }
 	if pool == queue.DefaultPool && unset(terms.Guaranteed) {
 		terms.Guaranteed = q.Spec.Guaranteed
+	}
+	if pool == queue.DefaultPool && unset(terms.Lendable) {
+		terms.Lendable = q.Spec.Lendable
 	}
 	if unset(terms.Max) {
 		terms.Max = q.Spec.Max
@@ -129,9 +147,14 @@ func (i Inspector) GrowTree() (*Tree, *Cursor[*Queue]) {
 
 func (i Inspector) copyQueue(q *queue.Queue, pools []string) *Queue {
 	names := i.ledger.Names()
+	var unlent, kept resource.Vector
+	for pool := range q.InPool {
+		unlent.Add(q.Unlent(pool), 1)
+		kept.Add(q.Kept(pool), 1)
+	}
 	copied := &Queue{
 		Path: q.Path, Depth: q.Depth, Origin: q.Origin, Spec: q.Spec, Started: q.Started, Priority: q.Priority(),
-		Capacity: Capacity{"", totalOf(names, &q.Usage), names.List(q.Guarantee), names.List(q.Max)},
+		Capacity: Capacity{"", totalOf(names, &q.Usage), names.List(q.Guarantee), names.List(q.Max), names.List(unlent), names.List(kept)},
 	}
 	if len(q.InPool) == 1 {
 		copied.Pools = []Capacity{copied.Capacity}
@@ -140,7 +163,9 @@ func (i Inspector) copyQueue(q *queue.Queue, pools []string) *Queue {
 	}
 	for pool, in := range q.InPool {
 		usage := usageOf(names, func(kind queue.Kind) resource.Vector { return q.Usage.In(kind, pool) })
-		copied.Pools = append(copied.Pools, Capacity{pools[pool], usage, names.List(in.Guarantee), names.List(in.Max)})
+		copied.Pools = append(copied.Pools, Capacity{
+			pools[pool], usage, names.List(in.Guarantee), names.List(in.Max), names.List(q.Unlent(pool)), names.List(q.Kept(pool)),
+		})
 	}
 	return copied
 }

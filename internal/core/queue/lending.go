@@ -17,6 +17,17 @@ type keeping struct {
 	kept, below resource.Vector
 }
 
+// Unlent is the part of the queue's guarantee in a pool that it does not lend. It is to be read only.
+func (q *Queue) Unlent(pool int) resource.Vector { return q.InPool[pool].unlent }
+
+// Kept is what stays free in a pool for the queue's subtree. It is to be read only.
+func (q *Queue) Kept(pool int) resource.Vector {
+	if q.Parent == nil {
+		return q.InPool[pool].below
+	}
+	return q.InPool[pool].kept
+}
+
 // findUnlent works out what a subtree keeps in a pool, after its guarantees have changed.
 func (q *Queue) findUnlent(pool int) {
 	in := &q.InPool[pool]

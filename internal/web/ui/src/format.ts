@@ -54,3 +54,10 @@ export function span(milliseconds: number): string {
   if (s < 7200) return `${Math.floor(s / 60)}m`;
   return s < 172_800 ? `${Math.floor(s / 3600)}h ${Math.floor(s / 60) % 60}m` : `${Math.floor(s / 86_400)}d`;
 }
+
+/** Writes a setting without rounding, as in "1h 30m". */
+export function duration(seconds: number): string {
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  const written = Object.entries(parts).filter(([, n]) => n > 0);
+  return written.map(([unit, n]) => n + unit).join(" ") || "0s";
+}

@@ -54,6 +54,15 @@ walk("queues with no max or no guarantee, a waiting gang, and a refused configur
   await visit("nowhere", "no such page");
 });
 
+walk("kept room, unevictable pods, a nominated pod, and recovery", "GUARDED", async (visit) => {
+  await visit("queues/root.prod", "Kept free", "set to 25%", "2 of 8", "1h 30m", "Max gang time-out");
+  await visit("applications/red/serve", "unevictable", "the guarantee of root.prod is 11 vcore");
+  await visit("pods/red/lost-1", "NotLent", "Preemption:");
+  await visit("pods/red/train-0", "has nominated: red/vip", "when its delay ends");
+  await visit("nodes/n1", "Room kept for it");
+  await visit("applications/red/lost%40recovery", "No queue takes these running pods", "lost-0");
+});
+
 walk("names stay text, the keyboard is enough, and a link keeps the view", "ODD", async (visit, page) => {
   await visit("users", "Limits");
   await page.keyboard.press("2");

@@ -56,6 +56,7 @@ export function ApplicationPage({ namespace, id }: { namespace: string; id: stri
     <>
       <Heading over={<Above namespace={namespace} />} title={id}>
         {live.data && <State state={live.data.state} />}
+        {live.data?.recovery && <Badge tone="warn">recovery</Badge>}
       </Heading>
       <Loaded live={live}>
         {(app) => (
@@ -68,11 +69,15 @@ export function ApplicationPage({ namespace, id }: { namespace: string; id: stri
                   Groups: app.groups?.join(", "),
                   Pods: `${count(app.placedPods)} placed, ${count(app.waitingPods)} waiting`,
                   Uses: amounts(app.used),
+                  Unevictable: app.unevictable && amounts(app.unevictable),
                   "Waits for": amounts(app.pending),
                   Peak: amounts(app.peak),
                   Submitted: <When time={app.submitted} />,
                 }}
               />
+              {app.recovery && (
+                <p class="obstacle">No queue takes these running pods. They are only counted here, and no other pod starts.</p>
+              )}
               <ol class="course" aria-label="Changes of state">
                 {app.states.map(({ state, time }, i) => (
                   <li key={i}>

@@ -1,6 +1,6 @@
 // One queue: its history, what waits in it, and its settings beside their effect.
 import { type Api, useLive } from "../api";
-import { amount, count, entry, inOrder, label, namesIn, of } from "../format";
+import { amount, count, duration, entry, inOrder, label, namesIn, of } from "../format";
 import { Bar, type Capacity, figuresOf } from "../parts/bar";
 import { History } from "../parts/history";
 import { Card, Empty, Facts, Heading, Loaded, Table } from "../parts/layout";
@@ -17,6 +17,29 @@ function Setting({ name, effective, configured }: { name: string; effective?: nu
   );
 }
 
+function Lending({ name, c }: { name: string; c: Capacity }) {
+  const lendable = entry(c.lendable, name);
+  const written = entry(c.configuredLendable, name) ?? entry(c.configuredLendable, "*");
+  return (
+    <>
+      <td class="figure">
+        {lendable === undefined ? <span class="dim">all</span> : amount(name, lendable)}{" "}
+        {lendable !== undefined && written && <span class="dim">set to {written}</span>}
+      </td>
+      <td class="number">{amount(name, of(c.kept, name))}</td>
+    </>
+  );
+}
+
+function Unevictable({ name, c }: { name: string; c: Capacity }) {
+  const guarantee = of(c.guarantee, name);
+  return (
+    <td class="number">
+      {amount(name, of(c.unevictable, name))} {guarantee > 0 && <span class="dim">of {amount(name, guarantee)}</span>}
+    </td>
+  );
+}
+
 function Capacities({ queue }: { queue: Api["Queue"] }) {
   const pools: [string, Capacity][] = [["all", queue], ...Object.entries(queue.pools ?? {})];
   const rows = pools.flatMap(([pool, c]) => {
@@ -24,8 +47,15 @@ function Capacities({ queue }: { queue: Api["Queue"] }) {
     return inOrder([...namesIn(c.max, c.guarantee, c.used, c.pending), ...written]).map((name) => ({ pool, c, name }));
   });
   if (!rows.length) return <Empty>There are no resources to share.</Empty>;
+  const lends = !!(queue.lendable ?? queue.kept);
+  const columns = [
+    ...(queue.pools ? ["Pool"] : []),
+    ...["Resource", "Usage", "#Used", "#Waiting", "Guarantee", "Max"],
+    ...(lends ? ["Lends", "#Kept free"] : []),
+    ...(queue.unevictable ? ["#Unevictable"] : []),
+  ];
   return (
-    <Table columns={[...(queue.pools ? ["Pool"] : []), "Resource", "Usage", "#Used", "#Waiting", "Guarantee", "Max"]}>
+    <Table columns={columns}>
       {rows.map(({ pool, c, name }, i) => (
         <tr key={i}>
           {queue.pools && <td>{rows[i - 1]?.c !== c && (c === queue ? "All pools" : pool)}</td>}
@@ -37,6 +67,8 @@ function Capacities({ queue }: { queue: Api["Queue"] }) {
           <td class="number">{amount(name, of(c.pending, name))}</td>
           <Setting name={name} effective={entry(c.guarantee, name)} configured={c.configuredGuarantee} />
           <Setting name={name} effective={entry(c.max, name)} configured={c.configuredMax} />
+          {lends && <Lending name={name} c={c} />}
+          {queue.unevictable && <Unevictable name={name} c={c} />}
         </tr>
       ))}
     </Table>
@@ -83,6 +115,8 @@ export function QueuePage({ path }: { path: string }) {
                   "Running applications":
                     count(queue.runningApplications) +
                     (queue.maxApplications ? ` of at most ${count(queue.maxApplications)}` : ""),
+                  "Minimum runtime": queue.minRuntimeSeconds && duration(queue.minRuntimeSeconds),
+                  "Max gang time-out": duration(queue.maxGangTimeoutSeconds),
                   ...queue.properties,
                 }}
               />

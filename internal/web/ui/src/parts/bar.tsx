@@ -55,7 +55,17 @@ export function Meter(figures: Figures) {
 
 export type Capacity = Pick<
   Api["Queue"],
-  "used" | "held" | "pending" | "guarantee" | "max" | "configuredGuarantee" | "configuredMax"
+  | "used"
+  | "held"
+  | "pending"
+  | "guarantee"
+  | "max"
+  | "configuredGuarantee"
+  | "configuredMax"
+  | "lendable"
+  | "kept"
+  | "unevictable"
+  | "configuredLendable"
 >;
 
 /** Root owns the cluster, so it borrows nothing. */

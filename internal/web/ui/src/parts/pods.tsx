@@ -19,11 +19,9 @@ function Row({ pod, onNode }: { pod: Api["Pod"]; onNode: boolean }) {
           pod.name
         )}{" "}
         {pod.role && <Badge>{pod.role}</Badge>} {pod.backfilled && <Badge tone="held">backfilled</Badge>}{" "}
-        {pod.foreign && <Badge>other scheduler</Badge>}
+        {pod.unevictable && <Badge tone="info">unevictable</Badge>} {pod.foreign && <Badge>other scheduler</Badge>}
       </td>
-      <td>
-        <State state={pod.state} />
-      </td>
+      <td>{pod.nominated ? <Badge tone="held">Room kept for it</Badge> : <State state={pod.state} />}</td>
       <td class="figure">{amounts(pod.request)}</td>
       <td class="number">{pod.priority}</td>
       <td>

@@ -74,13 +74,23 @@ function Holders({ block }: { block: Api["Block"] }) {
 }
 
 function Block({ block, open }: { block: Api["Block"]; open: boolean }) {
-  const { reason, example } = block;
+  const { reason, example, obstacle } = block;
   return (
     <details class="block" open={open}>
       <summary>
         <Badge tone="warn">{reason.kind}</Badge> <b>{plural(block.pods, "pod")}</b> {reason.message}
       </summary>
       <p class="remedy">{block.remedy}</p>
+      {obstacle && (
+        <p class="obstacle">
+          <b>{block.pods > 1 && example ? `Preemption, for ${example.name}:` : "Preemption:"}</b> {obstacle.message}{" "}
+          {obstacle.until && (
+            <span class="dim">
+              (<When time={obstacle.until} />)
+            </span>
+          )}
+        </p>
+      )}
       <div class="columns">
         {reason.arithmetic && <Arithmetic sum={reason.arithmetic} origin={block.limitOrigin} />}
         {!!reason.nodes?.total && <Nodes nodes={reason.nodes} miss={block.nearestMiss} />}
