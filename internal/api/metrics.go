@@ -19,12 +19,9 @@ func metricsRoute(views *view.Reader, own prometheus.Gatherer) route.Route {
 	return scrape.Route("/metrics", own, views, collect)
 }
 
-// inUnits gives vcore in cores, and all else as it is.
+// inUnits gives an amount as Kubernetes counts it: in cores, devices or bytes.
 func inUnits(amount resource.Amount) float64 {
-	if amount.Name == resource.VCoreName {
-		return float64(amount.Value) / 1000
-	}
-	return float64(amount.Value)
+	return float64(amount.Value) / float64(resource.Unit(amount.Name))
 }
 
 func collect(s *scrape.Scrape) {

@@ -36,7 +36,7 @@ func (d describer) readComments(t *testing.T, file string) {
 		t.Fatal(err)
 	}
 	for _, declaration := range parsed.Decls {
-		if general := declaration.(*ast.GenDecl); general.Tok == token.TYPE {
+		if general, ok := declaration.(*ast.GenDecl); ok && general.Tok == token.TYPE {
 			spec := general.Specs[0].(*ast.TypeSpec)
 			d.comments[spec.Name.Name] = general.Doc.Text()
 			if fields, ok := spec.Type.(*ast.StructType); ok {
@@ -69,6 +69,8 @@ func (d describer) schema(t reflect.Type) object {
 		return object{"type": "boolean"}
 	case reflect.Int, reflect.Int32, reflect.Int64:
 		return object{"type": "integer", "format": "int64"}
+	case reflect.Float64:
+		return object{"type": "number"}
 	case reflect.Slice:
 		return object{"type": "array", "items": d.schema(t.Elem())}
 	}
@@ -78,6 +80,9 @@ func (d describer) schema(t reflect.Type) object {
 	schema := object{"type": "object"}
 	if t.Kind() == reflect.Map {
 		schema["additionalProperties"] = d.schema(t.Elem())
+		if t == reflect.TypeFor[v1.Resources]() {
+			schema["additionalProperties"] = object{"type": "number"}
+		}
 		if t.Name() == "" {
 			return schema
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -23,7 +24,8 @@ func reasonOf(why *reason.Reason) *v1.Reason {
 	}
 	answer := &v1.Reason{Kind: string(why.Kind), Message: why.String(), Queue: why.Queue, Subject: why.Subject, Pool: why.Pool, Start: why.Start}
 	if why.Resource != "" && why.Need > 0 {
-		answer.Arithmetic = &v1.Arithmetic{Resource: why.Resource, Need: why.Need, Used: why.Used, Ahead: why.Ahead, Limit: why.Limit}
+		shown := func(value int64) float64 { return resource.Shown(why.Resource, value) }
+		answer.Arithmetic = &v1.Arithmetic{Resource: why.Resource, Need: shown(why.Need), Used: shown(why.Used), Ahead: shown(why.Ahead), Limit: shown(why.Limit)}
 	}
 	if why.Kind == reason.NoRoom {
 		answer.Nodes = &v1.NodeCount{Total: why.Nodes, RuledOut: convert(why.Refused, func(r reason.Refusal) v1.RuledOut { return v1.RuledOut(r) })}

@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -144,46 +145,48 @@ func fills(app *view.Application, why *reason.Reason) bool {
 }
 
 // addHolders lists the applications that use most of a resource, and returns what all use.
-func (c *call) addHolders(block *v1.Block, apps *view.Applications, resource string, usage func(*view.Application) int64) (total int64) {
+func (c *call) addHolders(block *v1.Block, apps *view.Applications, name string, usage func(*view.Application) int64) (total int64) {
 	for _, app := range apps.All {
 		amount := usage(app)
 		total += amount
 		if amount <= 0 || !c.Sees(app.Namespace) {
 			continue
 		}
+		shown := resource.Shown(name, amount)
 		at := len(block.Holders)
-		for at > 0 && block.Holders[at-1].Amount < amount {
+		for at > 0 && block.Holders[at-1].Amount < shown {
 			at--
 		}
 		if at < mostHolders {
-			holder := v1.Holder{Namespace: app.Namespace, Application: app.ID, Queue: app.Queue, User: app.User, Amount: amount}
+			holder := v1.Holder{Namespace: app.Namespace, Application: app.ID, Queue: app.Queue, User: app.User, Amount: shown}
 			block.Holders = slices.Insert(block.Holders[:min(len(block.Holders), mostHolders-1)], at, holder)
 		}
 	}
-	block.Resource = resource
-	block.HeldByOthers = total
+	others := total
 	for _, holder := range block.Holders {
-		block.HeldByOthers -= holder.Amount
+		others -= resource.FromShown(name, holder.Amount)
 	}
+	block.Resource = name
+	block.HeldByOthers = resource.Shown(name, others)
 	return total
 }
 
 // addPodHolders is addHolders for those of some pods that have room, which may be in no application.
-func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, resource string, pods []inspect.Pod) (total int64) {
+func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, name string, pods []inspect.Pod) (total int64) {
 	amounts := map[[2]string]int64{}
 	for _, p := range pods {
-		if amount, _ := p.Spec.Request.Get(resource); p.State.Placed() {
+		if amount, _ := p.Spec.Request.Get(name); p.State.Placed() {
 			amounts[[2]string{p.Spec.Namespace, p.Application}] += amount
 			total += amount
 		}
 	}
-	inApplications := c.addHolders(block, apps, resource, func(app *view.Application) int64 {
+	inApplications := c.addHolders(block, apps, name, func(app *view.Application) int64 {
 		if !app.Finished.IsZero() {
 			return 0
 		}
 		return amounts[[2]string{app.Namespace, app.ID}]
 	})
-	block.HeldByOthers += total - inApplications
+	block.HeldByOthers = resource.Shown(name, resource.FromShown(name, block.HeldByOthers)+total-inApplications)
 	return total
 }
 

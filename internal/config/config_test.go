@@ -81,7 +81,7 @@ partitions:
 			Children: []*queue.Spec{{Name: "prod", Terms: queue.Terms{
 				MaxApplications: 7,
 				Guaranteed: queue.Capacity{ByName: map[string]queue.Share{
-					"vcore": {Form: queue.Weight, Ratio: 3}, "memory": {Form: queue.Percent, Ratio: 12.5}, "pods": {}, "nvidia.com/gpu": {Amount: 2},
+					"vcore": {Form: queue.Weight, Ratio: 3}, "memory": {Form: queue.Percent, Ratio: 12.5}, "pods": {}, "nvidia.com/gpu": {Amount: 2000},
 				}},
 				Max:    queue.Capacity{Every: &queue.Share{Form: queue.Percent, Ratio: 90}},
 				MaxPod: resource.List{{Name: "vcore", Value: 500}},

@@ -261,6 +261,11 @@ func (r reader) resourceEntries(f field) fields {
 		r.errorf(f.line, "%s lists %d resources, more than the limit of %d", f.key, len(entries), MaxResources)
 		return nil
 	}
+	for i := range entries {
+		if name := resource.Canonical(entries[i].key); entries.get(name).node == nil {
+			entries[i].key = name
+		}
+	}
 	return slices.DeleteFunc(r.cpuAsVCore(f, entries), func(entry field) bool {
 		switch {
 		case entry.key == everyResource:

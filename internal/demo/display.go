@@ -95,11 +95,13 @@ func amount(list resource.List, name string) int64 {
 
 func cores(list resource.List) int64 { return amount(list, resource.VCoreName) / 1000 }
 
+func gpus(list resource.List) string { return resource.Format(gpuName, amount(list, gpuName)) }
+
 func lines(root *inspect.Queue, elapsed time.Duration) string {
 	var out strings.Builder
 	for _, q := range shown(root) {
-		fmt.Fprintf(&out, "seconds=%.0f queue=%s cores=%d guarantee=%d max=%d gpus=%d running=%d waiting=%d\n", elapsed.Seconds(), q.Path,
-			cores(q.Used), cores(q.Guarantee), cores(q.Max), amount(q.Used, gpuName), amount(q.Used, resource.PodsName), amount(q.Pending, resource.PodsName))
+		fmt.Fprintf(&out, "seconds=%.0f queue=%s cores=%d guarantee=%d max=%d gpus=%s running=%d waiting=%d\n", elapsed.Seconds(), q.Path,
+			cores(q.Used), cores(q.Guarantee), cores(q.Max), gpus(q.Used), amount(q.Used, resource.PodsName), amount(q.Pending, resource.PodsName))
 	}
 	return out.String()
 }
@@ -109,7 +111,7 @@ func table(root *inspect.Queue) string {
 	queues.Add("QUEUE", "CORES", "USED/OWN/MAX", "GPUS", "PODS", "WAIT")
 	for _, q := range shown(root) {
 		queues.Add(q.Path, bar(q, cores(root.Max)), fmt.Sprintf("%3d/%3d/%3d", cores(q.Used), cores(q.Guarantee), cores(q.Max)),
-			fmt.Sprint(amount(q.Used, gpuName)), fmt.Sprint(amount(q.Used, resource.PodsName)), fmt.Sprint(amount(q.Pending, resource.PodsName)))
+			gpus(q.Used), fmt.Sprint(amount(q.Used, resource.PodsName)), fmt.Sprint(amount(q.Pending, resource.PodsName)))
 	}
 	return queues.String() + "\n█ used of its own guarantee   ▒ borrowed   ░ guaranteed and idle   · up to its max\n"
 }

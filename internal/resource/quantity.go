@@ -11,7 +11,7 @@ import (
 )
 
 // Names of the resources that every cluster has. CPU is called vcore and is
-// counted in thousandths; memory is in bytes.
+// counted in thousandths; memory is in bytes. See Divisible for GPUs.
 const (
 	VCoreName  = "vcore"
 	MemoryName = "memory"
@@ -20,6 +20,7 @@ const (
 
 var (
 	quantityPattern = regexp.MustCompile(`^([0-9]+)\s*([A-Za-z]*)$`)
+	fractionPattern = regexp.MustCompile(`^\s*[0-9]*\.[0-9]+\s*$`)
 	multipliers     = map[string]int64{
 		"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e18,
 		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40, "Pi": 1 << 50, "Ei": 1 << 60,
@@ -28,25 +29,31 @@ var (
 
 // Parse reads a quantity of the named resource as queues.yaml writes it.
 func Parse(name, text string) (int64, error) {
+	divisible := Divisible(name)
+	if divisible && fractionPattern.MatchString(text) {
+		return parseFraction(text)
+	}
 	parts := quantityPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return 0, fmt.Errorf("%q is not a whole number with an optional suffix (write 500m for 0.5, 1536Mi for 1.5Gi)", text)
 	}
 	suffix := parts[2]
-	unit := int64(1)
+	unit := Unit(name)
 	switch {
-	case suffix == "m" && name != VCoreName:
-		return 0, fmt.Errorf("%q has the suffix m, which only vcore takes", text)
+	case suffix == "m" && unit == 1:
+		return 0, fmt.Errorf("%q has the suffix m, which only vcore and GPUs take", text)
 	case suffix == "m":
 		suffix = ""
-	case name == VCoreName:
-		unit = 1000
+		unit = 1
 	}
 	multiplier, ok := multipliers[suffix]
 	if !ok {
 		return 0, fmt.Errorf("%q has the unknown suffix %s (use k M G T P E or Ki Mi Gi Ti Pi Ei)", text, suffix)
 	}
 	value, err := strconv.ParseInt(parts[1], 10, 64)
+	if err == nil && divisible && value <= math.MaxInt64/multiplier {
+		return product(value*multiplier, unit), nil // So many devices are no limit.
+	}
 	if err != nil || value > math.MaxInt64/multiplier/unit {
 		return 0, fmt.Errorf("%q does not fit in 64 bits", text)
 	}
@@ -60,6 +67,9 @@ func Format(name string, value int64) string {
 			return strconv.FormatInt(value, 10) + "m"
 		}
 		return strconv.FormatInt(value/1000, 10)
+	}
+	if Divisible(name) {
+		return formatFraction(value)
 	}
 	if value != 0 && inBytes(name) {
 		for _, suffix := range []string{"Ei", "Pi", "Ti", "Gi", "Mi", "E", "P", "T", "G", "M", "Ki", "k"} {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // Why says what blocks each group of waiting pods, and what would let it start.
@@ -35,13 +36,16 @@ func Why(why v1.Why) Page {
 		if block.NearestMiss != nil {
 			page.fact("Nearest miss", block.NearestMiss.Message)
 		}
+		held := func(amount float64) string {
+			return round(block.Resource, resource.FromShown(block.Resource, amount)) + " " + block.Resource
+		}
 		title := "Held by:"
 		for _, h := range block.Holders {
-			page.line(title, round(block.Resource, h.Amount)+" "+block.Resource, h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
+			page.line(title, held(h.Amount), h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
 			title = ""
 		}
 		if block.HeldByOthers > 0 {
-			page.line(title, round(block.Resource, block.HeldByOthers)+" "+block.Resource, "other applications")
+			page.line(title, held(block.HeldByOthers), "other applications")
 		}
 		if start := block.Reason.Start; !start.IsZero() {
 			name := "Promised start"

@@ -50,7 +50,7 @@ func ParseNodes(text string) (Nodes, error) {
 		if amount.Name == resource.VCoreName {
 			size[v1.ResourceCPU] = *apiresource.NewMilliQuantity(amount.Value, apiresource.DecimalSI)
 		} else {
-			size[v1.ResourceName(amount.Name)] = *apiresource.NewQuantity(amount.Value, apiresource.BinarySI)
+			size[v1.ResourceName(amount.Name)] = *apiresource.NewQuantity(resource.RoundedUp(amount.Name, amount.Value), apiresource.BinarySI)
 		}
 	}
 	return Nodes{Count: group.Count, Node: &v1.Node{ObjectMeta: metav1.ObjectMeta{Labels: group.Labels}, Status: v1.NodeStatus{Allocatable: size}}}, err

@@ -135,12 +135,12 @@ type Reason struct {
 // Arithmetic says that used, ahead and need together are more than limit.
 type Arithmetic struct {
 	// Resource is a resource's name, or applications.
-	Resource string `json:"resource"`
-	Need     int64  `json:"need"`
-	Used     int64  `json:"used"`
+	Resource string  `json:"resource"`
+	Need     float64 `json:"need"`
+	Used     float64 `json:"used"`
 	// Ahead is what earlier pods that wait for nodes will use.
-	Ahead int64 `json:"ahead"`
-	Limit int64 `json:"limit"`
+	Ahead float64 `json:"ahead"`
+	Limit float64 `json:"limit"`
 }
 
 // NodeCount says what rules out the cluster's nodes.
@@ -180,7 +180,7 @@ type Block struct {
 	// Holders are the ten applications that hold most of it, among those that the caller may see.
 	Holders []Holder `json:"holders"`
 	// HeldByOthers is what all other applications hold of it.
-	HeldByOthers int64        `json:"heldByOthers,omitempty"`
+	HeldByOthers float64      `json:"heldByOthers,omitempty"`
 	NearestMiss  *NearestMiss `json:"nearestMiss,omitempty"`
 	// Obstacle is that of the example. It is set where room or a shared quota is lacking, once the pod has been tried.
 	Obstacle *Obstacle `json:"obstacle,omitempty"`
@@ -209,11 +209,11 @@ type PodName struct {
 
 // Holder is an application that has what a pod needs.
 type Holder struct {
-	Namespace   string `json:"namespace"`
-	Application string `json:"application"`
-	Queue       string `json:"queue"`
-	User        string `json:"user"`
-	Amount      int64  `json:"amount"`
+	Namespace   string  `json:"namespace"`
+	Application string  `json:"application"`
+	Queue       string  `json:"queue"`
+	User        string  `json:"user"`
+	Amount      float64 `json:"amount"`
 }
 
 // NearestMiss is the node that comes closest to taking a pod.

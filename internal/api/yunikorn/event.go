@@ -3,6 +3,7 @@ package yunikorn
 import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -160,7 +161,7 @@ func (r record) render() Event {
 	}
 	answer.Resource.Resources = map[string]quantity{}
 	for _, amount := range e.Amounts {
-		answer.Resource.Resources[amount.Name] = quantity{amount.Value}
+		answer.Resource.Resources[amount.Name] = quantity{resource.RoundedUp(amount.Name, amount.Value)}
 	}
 	return answer
 }

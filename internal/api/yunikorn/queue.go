@@ -54,7 +54,7 @@ func absolute(c queue.Capacity) Resources {
 	amounts := Resources{}
 	for name, share := range c.ByName {
 		if share.Form == queue.Absolute {
-			amounts[name] = share.Amount
+			amounts[name] = resource.RoundedUp(name, share.Amount)
 		}
 	}
 	return amounts
@@ -70,7 +70,7 @@ func own(q *inspect.Queue, pick func(queue.PoolTerms) queue.Capacity, effective 
 	for _, amount := range effective {
 		for i, c := range all {
 			if share, named := c.ByName[amount.Name]; c.Every != nil || named && (i > 0 || share.Form != queue.Absolute) {
-				amounts[amount.Name] = amount.Value
+				amounts[amount.Name] = resource.RoundedUp(amount.Name, amount.Value)
 			}
 		}
 	}
@@ -192,7 +192,7 @@ func usageOf(tree *view.Tree, apps []*view.Application, limited []*inspect.Queue
 		}
 		u := &Usage{QueuePath: q.Path}
 		if share := shares[q]; share != nil {
-			u.Used = Resources(share.Used)
+			u.Used = resources(resource.ListOf(share.Used))
 			for _, app := range share.Running {
 				u.Running = append(u.Running, app.ID)
 			}

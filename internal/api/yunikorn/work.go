@@ -193,7 +193,7 @@ func applicationOf(app *view.Application, course *view.Course, pods []*inspect.P
 func without(whole, part resource.List) Resources {
 	rest := resources(whole)
 	for _, amount := range part {
-		rest[amount.Name] -= amount.Value
+		rest[amount.Name] -= resource.RoundedUp(amount.Name, amount.Value)
 		if rest[amount.Name] == 0 {
 			delete(rest, amount.Name)
 		}
@@ -239,8 +239,8 @@ func nodeOf(n *inspect.Node, pods []*inspect.Pod, reservations []inspect.Reserva
 			}
 		}
 	}
-	answer.Allocated = Resources(ours)
-	answer.Occupied = Resources(foreign)
+	answer.Allocated = resources(resource.ListOf(ours))
+	answer.Occupied = resources(resource.ListOf(foreign))
 	answer.Utilized = percentages(answer.Allocated, answer.Capacity)
 	for _, v := range reservations {
 		if n.Reserved && slices.Contains(v.Nodes, n.Name) && shown(v.First.Namespace) {

@@ -19,13 +19,13 @@ const (
 	clusterID     = "mycluster"
 )
 
-// Resources are amounts, or whole percentages, by name.
+// Resources are amounts, or whole percentages, by name. YuniKorn's clients read no fraction, so GPUs are rounded up.
 type Resources map[string]int64
 
 func resources(list resource.List) Resources {
 	amounts := make(Resources, len(list))
 	for _, amount := range list {
-		amounts[amount.Name] = amount.Value
+		amounts[amount.Name] = resource.RoundedUp(amount.Name, amount.Value)
 	}
 	return amounts
 }
@@ -117,7 +117,7 @@ func partitionsOf(started time.Time, s *view.Summary, root *inspect.Queue, apps 
 	for _, pool := range s.Pools {
 		capacity.Add(pool.Capacity)
 	}
-	p.Capacity.Capacity = Resources(capacity)
+	p.Capacity.Capacity = resources(resource.ListOf(capacity))
 	p.Capacity.Used = resources(root.Used)
 	p.Capacity.Utilization = percentages(p.Capacity.Used, p.Capacity.Capacity)
 	policy := &p.NodeSortingPolicy

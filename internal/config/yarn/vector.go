@@ -140,7 +140,7 @@ func (c *converter) amount(s *setting, name, number, suffix string) int64 {
 	if suffix != "" {
 		value = value * bytesPerUnit[suffix] / mebibyte
 	}
-	unit := max(unitOf[name], 1)
+	unit := max(unitOf[name], resource.Unit(name))
 	if value*float64(unit) >= math.MaxInt64 {
 		c.refuse(s, "%s %s does not fit in 64 bits", name, text.Quote(number+suffix))
 		return 0

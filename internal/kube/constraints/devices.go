@@ -46,7 +46,7 @@ func (d *deviceClasses) resting(pod *v1.Pod, request resource.List) bool {
 func (d *deviceClasses) set(class *resourceapi.DeviceClass, exists bool) {
 	delete(d.byClass, class.Name)
 	if exists {
-		d.byClass[class.Name] = []string{resourceapi.ResourceDeviceClassPrefix + class.Name}
+		d.byClass[class.Name] = []string{resource.OfClass(class.Name)}
 		if name := class.Spec.ExtendedResourceName; name != nil {
 			d.byClass[class.Name] = append(d.byClass[class.Name], *name)
 		}

@@ -75,7 +75,7 @@ func resourcesOf(size resource.List) v1.ResourceRequirements {
 		case resource.VCoreName:
 			list[v1.ResourceCPU] = *apiresource.NewMilliQuantity(amount.Value, apiresource.DecimalSI)
 		default:
-			list[v1.ResourceName(amount.Name)] = *apiresource.NewQuantity(amount.Value, apiresource.BinarySI)
+			list[v1.ResourceName(amount.Name)] = *apiresource.NewQuantity(resource.RoundedUp(amount.Name, amount.Value), apiresource.BinarySI)
 		}
 	}
 	return v1.ResourceRequirements{Requests: list, Limits: list}

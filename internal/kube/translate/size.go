@@ -78,11 +78,13 @@ func amounts(quantities v1.ResourceList, spare int) resource.List {
 
 // amountOf saturates where Quantity's own conversion would wrap around.
 func amountOf(name v1.ResourceName, quantity *apiresource.Quantity) resource.Amount {
-	amount := resource.Amount{Name: string(name), Value: resource.Unlimited}
+	amount := resource.Amount{Name: resource.Canonical(string(name)), Value: resource.Unlimited}
 	scale := apiresource.Scale(0)
 	safe := 9e18
 	if name == v1.ResourceCPU {
 		amount.Name = resource.VCoreName
+	}
+	if resource.Unit(amount.Name) > 1 {
 		scale = apiresource.Milli
 		safe = 9e15
 	}

@@ -72,7 +72,7 @@ func unitOf(name string) (string, float64) {
 	case resource.MemoryName:
 		return "GiB", 1 << 30
 	}
-	return name, 1
+	return name, float64(resource.Unit(name))
 }
 
 func (r *Report) pageData() pageData {

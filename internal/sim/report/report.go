@@ -63,7 +63,7 @@ type summary struct {
 	Config string       `json:"config"`
 	Nodes  int          `json:"nodes"`
 	// Capacity has vcore in thousandths, and memory in bytes.
-	Capacity map[string]int64 `json:"capacity"`
+	Capacity map[string]float64 `json:"capacity"`
 	Span     float64          `json:"spanSeconds"`
 	measure.Figures
 	Skipped   int                    `json:"skipped"`
@@ -86,11 +86,11 @@ func (r *Report) WriteJSON(out io.Writer) error {
 	var summaries []summary
 	for _, run := range r.Runs {
 		s := summary{
-			Trace: r.Name, Format: r.Trace.Format, Config: run.Config, Nodes: nodes, Capacity: map[string]int64{}, Span: run.Span.Seconds(),
+			Trace: r.Name, Format: r.Trace.Format, Config: run.Config, Nodes: nodes, Capacity: map[string]float64{}, Span: run.Span.Seconds(),
 			Figures: run.Queues[0].Figures, Skipped: r.skipped(), SkippedBy: r.Trace.Skipped, Queues: run.Queues[1:], Problems: []problem{}, Notes: r.notes(run),
 		}
 		for _, amount := range capacity {
-			s.Capacity[amount.Name] = amount.Value
+			s.Capacity[amount.Name] = resource.Shown(amount.Name, amount.Value)
 		}
 		for _, job := range run.Problems {
 			s.Problems = append(s.Problems, problem{job.ID, job.Queue, job.State, job.Reason})

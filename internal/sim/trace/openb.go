@@ -22,7 +22,7 @@ func openBSize(t *table, gpuColumn string) resource.List {
 	size := with(nil, resource.VCoreName, int64(t.whole("cpu_milli", 0, 0, most)))
 	size = with(size, resource.MemoryName, int64(t.whole("memory_mib", 0, 0, most))*mebibyte)
 	if gpus := t.whole(gpuColumn, 0, 0, most); gpus > 0 {
-		size = with(size, GPU, int64(gpus))
+		size = with(size, GPU, int64(gpus)*resource.Whole)
 	}
 	return size
 }
@@ -49,7 +49,7 @@ func readOpenB(in *input, trace *Trace) error {
 		const wholeGPU = 1000
 		if milli := t.whole("gpu_milli", 0, 0, wholeGPU); milli > 0 && milli < wholeGPU {
 			gpus, _ := shape.Request.Get(GPU)
-			shape.Request = with(shape.Request, GPU, max(gpus, 1))
+			shape.Request = with(shape.Request, GPU, max(gpus, resource.Whole))
 			fractions++
 		}
 		if models := t.text("gpu_spec"); models != "" {

@@ -182,7 +182,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		{"submit,duration\r1,2\r", "f: its lines end in a bare carriage return"},
 		{"submit,duration\n1,2,3\n", "f:2: the row has 3 cells"},
 		{"submit,duration,memory\n1,2,4096\n", "f:2: memory: 4096 has no unit"},
-		{"submit,duration,gpu\n1,2,0.5\n", "f:2: gpu: 0.5 is a finer fraction"},
+		{"submit,duration,gpu\n1,2,0.0005\n", "f:2: gpu: 0.0005 is a finer fraction"},
 		{"submit,duration,cpu,cores\n", "f:1: cores: another column means the same"},
 		{"submit,duration,user\n1,2,\"ann\n3,4,bo\n", "f:2: user: extraneous or missing"},
 		{"submit,duration,user\n1,2,zo\xeb\n", "f:2: user: the text is not UTF-8"},

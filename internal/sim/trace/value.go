@@ -147,7 +147,7 @@ func parseQuantity(name, text string) (int64, error) {
 	}
 	unit, err := resource.Parse(name, "1"+strings.TrimSuffix(parts[2], "B"))
 	if err != nil {
-		return 0, fmt.Errorf("%.40q has the suffix m, which only cpu takes", text)
+		return 0, fmt.Errorf("%.40q has the suffix m, which only cpu and gpu take", text)
 	}
 	value, err := parseNumber(parts[1], 0, float64(resource.Largest/unit))
 	value *= float64(unit)

@@ -34,6 +34,7 @@ func (d *document) yarnAmount(list *resource.List, name string) error {
 		unit = 1000
 	case "yarn.io/gpu":
 		name = GPU
+		unit = resource.Whole
 	}
 	var value int
 	if err := d.whole(&value, 0, resource.Largest/unit); err != nil {
