@@ -1,6 +1,6 @@
 about: >
-  Pods whose declaration cannot be read, or who disagree on it, wait and are told the field. Mending
-  it starts them.
+  Pods whose declaration cannot be read wait, and are told the field. Mending it starts them. Where
+  members differ, the newest declaration counts.
 queues: |
   partitions:
     - name: default
@@ -22,8 +22,8 @@ steps:
   - pods: {name: plain, queue: root.a, cpu: 1}
   - expect:
       bound: {plain: 1}
-      reason: {word+amount+one+other+bare: {InvalidGang: 8}}
-      event: {word-0: allot.dev/gang-size, amount-0: minResource, other-0: disagrees, bare-0: app-id}
+      reason: {word+amount+bare: {InvalidGang: 6}, one+other: {GangIncomplete: 2}}
+      event: {word-0: allot.dev/gang-size, amount-0: minResource, bare-0: app-id}
       hold: 1s
   - patch: {set: word, body: {metadata: {annotations: {allot.dev/gang-size: " 2"}}}}
   - patch: {set: other, body: {metadata: {annotations: {allot.dev/gang-size: "2"}}}}

@@ -152,7 +152,7 @@ func (c *course) run(d time.Duration) {
 		c.now = next
 		c.ends = slices.DeleteFunc(c.ends, func(j *job) bool {
 			for i := 0; !j.until.After(c.now) && i < len(j.uids); i++ {
-				c.Apply(c.now, PodGone{UID: j.uids[i]})
+				c.Apply(c.now, PodGone{UID: j.uids[i], Succeeded: true})
 			}
 			return !j.until.After(c.now)
 		})

@@ -48,7 +48,7 @@ type PodGone struct {
 func (v PodGone) apply(e *Engine) {
 	e.nominees.Remove(v.UID)
 	if p := e.ledger.Pod(v.UID); p != nil && !p.Spec().StandIn {
-		e.gangs.Leave(p)
+		e.gangs.Finished(p, v.Succeeded)
 		e.ledger.Remove(p)
 	}
 }

@@ -58,7 +58,7 @@ func (e *Engine) exportPod(p *ledger.Pod) *ledger.PodSpec {
 	if app := p.App(); app != nil && len(app.Groups()) > 0 {
 		spec.Submission.Groups = app.Groups()
 	}
-	if m := e.gangs.MemberOf(p); m != nil && m.Gang().Phase() == gang.Formed {
+	if m := e.gangs.MemberOf(p); m != nil && m.Gang().Phase() >= gang.Formed {
 		spec.Member = new(*spec.Member)
 		spec.Member.Formed = true
 	}

@@ -35,7 +35,7 @@ var (
 var rarePaths = []string{
 	"rollback", "ghost rollback", "late outcome", "outcome after the watch", "hold", "hold taken", "hold expired", "hold after a restart",
 	"gang started", "marked", "lent room", "preemption", "preemptor started", "preemption abandoned", "victim spared", "budget broken",
-	"observed", "whole gang evicted", "node returned", string(reason.GangHalfStarted), string(reason.GangTimedOut), string(reason.Overran), string(reason.QuotaLowered),
+	"observed", "whole gang evicted", "node returned", string(reason.GangBroken), string(reason.GangHalfStarted), string(reason.GangTimedOut), string(reason.Overran), string(reason.QuotaLowered),
 }
 
 func checkReached(t *testing.T, reached map[string]int, paths []string) {
@@ -341,7 +341,7 @@ func (m *model) addGang() {
 		return
 	}
 	size := 2 + m.dice(3)
-	declared := &ledger.Declaration{Timeout: modelTimeout, Hard: m.dice(3) == 2, Require: roll(m.dice, "", "", "", "zone"), Prefer: roll(m.dice, nil, []string{"zone"})}
+	declared := &ledger.Declaration{Timeout: modelTimeout, BrokenTimeout: modelTimeout, Hard: m.dice(3) == 2, Require: roll(m.dice, "", "", "", "zone"), Prefer: roll(m.dice, nil, []string{"zone"})}
 	spec.Member = &ledger.Membership{Declares: declared}
 	if m.dice(2) == 0 {
 		declared.Roles, declared.Indivisible = []ledger.Role{{Min: size}}, true
@@ -412,7 +412,7 @@ func (m *model) changePod() {
 
 func (m *model) remove(p *modelPod) {
 	m.pods = slices.DeleteFunc(m.pods, func(other *modelPod) bool { return other == p })
-	m.apply(PodGone{UID: p.spec.UID})
+	m.apply(PodGone{UID: p.spec.UID, Succeeded: !p.leaving && m.made%3 == 0})
 }
 
 func (m *model) endPod() {

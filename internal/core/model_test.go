@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -278,7 +279,7 @@ func (m *model) checkHolds(lines []line) {
 		if !l.spec.StandIn || !slices.ContainsFunc(pods, func(p *modelPod) bool { return p.node != "" }) {
 			m.fail("room is held for %s, whose gang has no pod on a node", l.spec.Name)
 		}
-		if m.now.Sub(m.trouble[l.spec.Submission.ID]) > modelTimeout {
+		if m.now.Sub(m.trouble[l.spec.Submission.ID]) > modelTimeout && m.engine.gangs.MemberOf(m.engine.ledger.Pod(l.spec.UID)).Gang().Phase() != gang.Broken {
 			m.fail("%s is held past its time-out", l.spec.Name)
 		}
 	}

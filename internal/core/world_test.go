@@ -105,6 +105,7 @@ func (w *world) addPods(t *rapid.T) {
 		spec.Class.Peers = unique.Make("apart")
 	case 9, 10:
 		declared := &ledger.Declaration{Roles: []ledger.Role{{Min: pick(t, "size", 2, 3)}}, Indivisible: true, Timeout: time.Minute}
+		declared.Total = pick(t, "total", nil, nil, resource.List{{Name: "vcore", Value: 7000}})
 		spec.Member = &ledger.Membership{Gang: fmt.Sprint(w.made), Declares: declared}
 	case 12:
 		spec.Unevictable = true
@@ -161,7 +162,7 @@ func (w *world) changePod(t *rapid.T) {
 func (w *world) endPod(t *rapid.T) {
 	uid := w.somePod(t).UID
 	delete(w.pods, uid)
-	w.apply(PodGone{UID: uid})
+	w.apply(PodGone{UID: uid, Succeeded: rapid.Bool().Draw(t, "succeeded")})
 }
 
 func (w *world) answerBind(t *rapid.T) {

@@ -149,6 +149,12 @@ func (c *Cluster) remove(p *pod) {
 	c.apply(core.PodGone{UID: p.spec.UID})
 }
 
+// succeed ends a pod. It has succeeded unless it was told to stop.
+func (c *Cluster) succeed(p *pod) {
+	delete(c.pods, p.spec.UID)
+	c.apply(core.PodGone{UID: p.spec.UID, Succeeded: p.spec.Deleted == 0})
+}
+
 // wait lets time pass, and stops wherever a pod ends or the engine asks to be woken.
 func (c *Cluster) wait(span time.Duration) {
 	end := c.now.Add(span)
@@ -193,7 +199,7 @@ func (c *Cluster) step(window int) bool {
 	}
 	slices.Sort(ended)
 	for _, name := range ended {
-		c.remove(c.pods[name])
+		c.succeed(c.pods[name])
 	}
 	decisions, wake := c.engine.Step(c.now, window)
 	c.wake = wake

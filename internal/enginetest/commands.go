@@ -23,6 +23,8 @@ var commands = map[string]func(*Cluster, *arguments){
 	"remove-node":      (*Cluster).removeNodes,
 	"pod":              (*Cluster).addPods,
 	"end":              eachPod((*Cluster).remove),
+	"succeed":          eachPod((*Cluster).succeed),
+	"job":              (*Cluster).describeJob,
 	"edit":             (*Cluster).editPods,
 	"terminate":        eachPod((*Cluster).beginGrace),
 	"namespace":        (*Cluster).setNamespace,
@@ -226,6 +228,22 @@ func (c *Cluster) setResourceQuota(a *arguments) {
 	c.apply(core.ResourceQuotaSet{Namespace: namespace, Left: cores(a.number("vcore", 1))})
 }
 
+// describeJob has the members of an application say something new of their Job.
+func (c *Cluster) describeJob(a *arguments) {
+	app := a.name()
+	owed, most, over := a.number("owed", 0), a.number("most", 0), a.flag("over")
+	for _, name := range slices.Sorted(maps.Keys(c.pods)) {
+		if p := c.pods[name]; p.spec.Submission.ID == app {
+			c.change(p, func(spec *ledger.PodSpec) {
+				spec.Member = new(*spec.Member)
+				spec.Member.Owed = owed
+				spec.Member.Most = most
+				spec.Member.Over = over
+			})
+		}
+	}
+}
+
 func readPod(name string, a *arguments) *ledger.PodSpec {
 	spec := &ledger.PodSpec{
 		Namespace:     a.text("namespace", namespace),
@@ -290,6 +308,7 @@ func readDeclaration(spec *ledger.PodSpec, a *arguments) *ledger.Declaration {
 		return nil
 	}
 	declared.Timeout = a.duration("timeout")
+	declared.BrokenTimeout = declared.Timeout
 	declared.Hard = a.flag("hard")
 	declared.Require = a.text("require", "")
 	declared.Prefer = a.list("prefer")

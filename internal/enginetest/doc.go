@@ -25,7 +25,9 @@
 //	node NAME     adds or changes a node: count, vcore, gpu, pods, labels=KEY:VALUE,..., cordoned
 //	remove-node NAME
 //	pod NAME      adds a pod; see below
-//	end NAME...   the pods end, or are deleted
+//	end NAME...   the pods fail, or are deleted
+//	succeed NAME  the pods succeed
+//	job APP       its members say what their Job is at: owed, most, over
 //	terminate NAME  the running pods are deleted, and go at the end of their grace period
 //	edit NAME     changes pods: queue, vcore (which is then all that they ask for), app, max-runtime, unevictable, mended
 //	namespace NAME  annotates a namespace: parent, max-vcore, max-apps

@@ -30,7 +30,8 @@ const (
 )
 
 type pod struct {
-	spec ledger.PodSpec
+	succeeded bool
+	spec      ledger.PodSpec
 	work
 	job   *job
 	shape *shape
@@ -133,6 +134,7 @@ func (p *player) due(one *pod) {
 		return
 	}
 	j := one.job
+	one.succeeded = true // A job that is killed at its max runtime is over too.
 	p.remove(one)
 	if j.RunOf(one.task) < one.task.Run {
 		j.outcome.State = measure.Killed
@@ -158,7 +160,7 @@ func (p *player) remove(one *pod) {
 		j.tally.Use(one.shape.amounts, -1)
 	}
 	if one.state != delayed {
-		p.apply(core.PodGone{UID: one.spec.UID})
+		p.apply(core.PodGone{UID: one.spec.UID, Succeeded: one.succeeded})
 	}
 	p.agenda.cancel(one)
 	j.pods[one.index] = nil

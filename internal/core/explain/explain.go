@@ -136,7 +136,7 @@ func (e *Explainer) diagnose(l *backlog.Line) (*reason.Reason, int) {
 		return noRoom(verdict.Pools | closed), pool
 	}
 	if r.Members > 1 {
-		quota.Members = r.Members
+		quota.Members = r.Pods()
 	}
 	return quota, pool
 }

@@ -9,61 +9,56 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// agree gives a gang the declaration of the oldest of some members that has one, unless
-// an object declares it. It returns what is wrong, if anything.
+// agree gives a gang what some members declare, unless an object declares it. The members are given
+// oldest first. The oldest gives the gang its identity, and the newest declaration counts, since
+// operators do not rewrite those of older pods. It returns what is wrong, if anything.
 func (g *Gang) agree(members []*Member) (problem string) {
-	at := slices.IndexFunc(members, func(m *Member) bool { return m.pod.Spec().Member.Declares != nil })
-	switch {
-	case g.standing:
-	case at < 0:
-		g.declare(nil)
-	default:
-		first := members[at].pod.Spec()
-		if g.spec == nil || g.spec.UID != first.UID || g.declaration() != first.Member.Declares {
-			g.declare(first.Gang())
-			g.past.bySize = len(g.roles) == 1 && g.roles[0].declared.Template == nil
+	var oldest, newest *ledger.PodSpec
+	for _, m := range members {
+		if spec := m.pod.Spec(); spec.Member.Declares != nil {
+			oldest = cmp.Or(oldest, spec)
+			newest = spec
 		}
 	}
+	switch {
+	case g.standing:
+	case oldest == nil:
+		g.declare(nil)
+	case g.spec == nil || g.spec.UID != oldest.UID || g.declaration() != newest.Member.Declares:
+		spec := oldest.Gang()
+		spec.Declaration = newest.Member.Declares
+		g.declare(spec)
+		g.past.bySize = len(spec.Declaration.Roles) == 1 && spec.Declaration.Roles[0].Template == nil
+	}
+	g.lowerMinimum()
 	for _, m := range members {
 		if problem := m.mismatch(); problem != "" {
 			return fmt.Sprintf("pod %s: %s", m.pod.Spec().Name, problem)
 		}
 	}
-	return ""
+	return g.neverComplete()
 }
 
-// mismatch says how a real member is at odds with its gang's declaration, if it is.
+// mismatch says how a real member is at odds with its gang's declaration, if it is. A role that only an older declaration lists is no fault.
 func (m *Member) mismatch() string {
 	g, said := m.gang, m.pod.Spec().Member
+	listed := said.Declares != nil && slices.ContainsFunc(said.Declares.Roles, func(role ledger.Role) bool { return role.Name == said.Role })
 	switch {
 	case said.Problem != "" || g.spec == nil:
 		return said.Problem
-	case said.Declares != nil && difference(said.Declares, g.declaration()) != "":
-		return fmt.Sprintf("it disagrees with pod %s on %s", g.spec.Name, difference(said.Declares, g.declaration()))
-	case said.Role != "" && m.role == nil:
+	case said.Role != "" && m.role == nil && !listed:
 		return fmt.Sprintf("its task-group-name is %.64q, which %s does not list", said.Role, g.declaration().Source)
 	}
 	return ""
 }
 
-// difference names what two declarations disagree on, or returns nothing.
-func difference(a, b *ledger.Declaration) string {
-	switch {
-	case a == b:
-	case a.Source != b.Source:
-		return "whether " + a.Source + " or " + b.Source + " declares it"
-	case !slices.EqualFunc(a.Roles, b.Roles, sameRole) || !slices.Equal(a.Total, b.Total):
-		return a.Source
-	case a.Require != b.Require:
-		return "the topology that it requires"
-	case !slices.Equal(a.Prefer, b.Prefer):
-		return "the topology that it prefers"
-	case a.Indivisible != b.Indivisible:
-		return "whether it is evicted whole"
-	case a.Timeout != b.Timeout || a.Hard != b.Hard:
-		return "its time-out or style"
+func sameDeclaration(a, b *ledger.Declaration) bool {
+	if a == b {
+		return true
 	}
-	return ""
+	return a.Source == b.Source && slices.EqualFunc(a.Roles, b.Roles, sameRole) && slices.Equal(a.Total, b.Total) &&
+		a.Require == b.Require && slices.Equal(a.Prefer, b.Prefer) && a.Indivisible == b.Indivisible &&
+		a.Timeout == b.Timeout && a.BrokenTimeout == b.BrokenTimeout && a.Hard == b.Hard
 }
 
 func sameRole(a, b ledger.Role) bool {
@@ -91,15 +86,9 @@ func (g *Gang) declaredOrPresent(role *Role, present []*Member) *ledger.PodSpec 
 	}
 	like := *present[len(present)-1].pod.Spec()
 	switch {
-	case template == nil && total == nil:
+	case template == nil && (total == nil || like.Node != "" || !makesUp(remainder(total, present...), &like, role.declared.Min-len(present))):
 		return nil
 	case template == nil:
-		request := remainder(total, present, role.declared.Min-len(present))
-		if like.Node != "" || namesMore(request, like.Request) {
-			like.Class = ledger.AnyNode
-			like.Selector = nil
-		}
-		like.Request = request
 		like.Class = ledger.Class{Nodes: like.Class.Nodes}
 	case like.Node != "" || like.Class.Pinned != "":
 		return template
@@ -107,30 +96,6 @@ func (g *Gang) declaredOrPresent(role *Role, present []*Member) *ledger.PodSpec 
 		like.Request = template.Request
 	}
 	return &like
-}
-
-// remainder shares out among the missing members what the others leave of a total.
-func remainder(total resource.List, present []*Member, missing int) resource.List {
-	each := map[string]int64{resource.PodsName: 1}
-	for _, amount := range total {
-		left := amount.Value
-		for _, m := range present {
-			taken, _ := m.pod.Spec().Request.Get(amount.Name)
-			left -= min(left, taken)
-		}
-		if share := left / int64(missing); share > 0 {
-			each[amount.Name] = cmp.Or(each[amount.Name], share)
-		}
-	}
-	return resource.ListOf(each)
-}
-
-// namesMore reports whether a request names a resource that another does not.
-func namesMore(request, other resource.List) bool {
-	return slices.ContainsFunc(request, func(amount resource.Amount) bool {
-		_, named := other.Get(amount.Name)
-		return !named
-	})
 }
 
 // larger names a resource of which a request has more than was declared, if there is one.

@@ -97,7 +97,7 @@ func (g *Gang) provedToHaveRun() bool {
 
 // gathered is when a gang that lacks members has waited long enough for them.
 func (g *Gang) gathered() time.Time {
-	if g.past.ran && g.past.bySize && g.past.rejoined {
+	if g.startsShort() && g.past.bySize && g.past.rejoined {
 		return g.joined.Add(regathering)
 	}
 	return g.joined.Add(gathering)
@@ -128,10 +128,12 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 	}
 
 	roster := newRosterBuilder(g.spec)
-	incomplete := &reason.Reason{Kind: reason.GangIncomplete, Members: g.declaration().Minimum()}
+	incomplete := &reason.Reason{Kind: reason.GangIncomplete, Members: g.minimum()}
 	var partial, unknown bool
+	g.start.amount = nil
 	for index, role := range g.roles {
 		present := byRole[role]
+		role.like = nil
 		roster.addPods(present)
 		missing := role.declared.Min - len(present)
 		if missing == 0 {
@@ -142,7 +144,7 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 		}
 		incomplete.Missing += missing
 		partial = partial || len(present) > 0
-		if g.past.ran {
+		if g.startsShort() {
 			continue
 		}
 		role.like = g.likeness(role, present)
@@ -154,6 +156,16 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 		roster.addMissing(role.like, s.ledger.Measure(role.like.Request), index, missing-len(role.standIns))
 	}
 
+	if amount := g.amountOf(); amount != nil && g.roles[0].like == nil && !g.startsShort() && len(members) > 0 {
+		present := byRole[g.roles[0]]
+		g.start.amount = remainder(g.declaration().Total, present...)
+		if g.start.amount != nil {
+			var grains int
+			amount.like, grains = s.cut(g, g.start.amount, members[len(members)-1].pod.Spec())
+			roster.addGrains(amount.like, s.ledger.Measure(amount.like.Request), len(g.roles)-1, grains)
+		}
+		unknown = false
+	}
 	if unknown {
 		return nil, incomplete
 	}
@@ -176,11 +188,12 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 
 // disband has a gang with no member left on a node form again.
 func (s *Gangs) disband(g *Gang) {
-	hasRun := g.past.ran || g.phase == Formed || slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran > 0 })
+	hasRun := g.past.ran || g.phase >= Formed || slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran > 0 })
 	s.dropStandIns(g)
 	g.timer.Stop()
+	g.start.pause.Stop()
 	g.on(emptied)
-	g.past.ran = hasRun && !g.past.evicted
+	g.past.ran = hasRun && !g.past.evicted || g.start.succeeded
 	g.past.rejoined = false
 	g.start = start{}
 	g.standing = false

@@ -6,12 +6,14 @@
 //   - forming.go decides when a gang may be tried, and with which members;
 //   - started.go has late members take over its holds;
 //   - timeout.go decides when its start has failed, and what follows;
+//   - broken.go mends a gang that has lost a member, or lets it go;
 //   - hold.go says whether the node of a hold is still good.
 //
 // A hold is a stand-in in the ledger: a record for a member that does not exist yet.
 package gang
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -34,12 +36,13 @@ type Gang struct {
 	// standing is set if an object declares the gang, so that it needs no pod.
 	standing bool
 
-	members order.Bag[*Member] // stand-ins too
-	pods    int                // real members
-	live    int                // real members that have room and are not leaving
-	marked  int                // members that bear the mark of a formed gang, or are about to
-	joined  time.Time          // when the last member came
-	past    past
+	members  order.Bag[*Member] // stand-ins too
+	pods     int                // real members
+	live     int                // real members that have room and are not leaving
+	marked   int                // members that bear the mark of a formed gang, or are about to
+	joined   time.Time          // when the last member came
+	past     past
+	workload workload
 
 	// While it is Forming, a gang has either a roster to try or a hindrance.
 	roster    *place.Roster
@@ -54,7 +57,7 @@ type Gang struct {
 
 // past is what a gang remembers of its last run, to know what to wait for in the next.
 type past struct {
-	// ran is set if it ran and ended by itself. It then starts with the members that it has.
+	// ran is set if it ran and ended by itself, or some member has succeeded. It then starts with the members that it has.
 	ran bool
 	// evicted is set if the last member to go was told to. Its successors form anew.
 	evicted  bool
@@ -76,6 +79,16 @@ type start struct {
 	outgrown []*Member // that keep a hold while they wait for the rest of their room
 	// shielded says that it has started as a whole that cannot be evicted.
 	shielded bool
+	// amount is what is left of the total that it declares, while that is held in grains.
+	amount resource.List
+	// pause runs while it is between two stages.
+	pause *timer.Timer
+
+	losses    []loss // that nothing is held for yet
+	succeeded bool   // some member has
+	failures  int    // members that it has lost
+	// While it is Broken: since when, and until when room is held for members that have not come.
+	broke, holdsEnd time.Time
 }
 
 // App is the application that the members are in.
@@ -103,7 +116,7 @@ func (g *Gang) Live() int { return g.live }
 func (g *Gang) Roster() *place.Roster { return g.roster }
 
 // HasRun reports that the gang has run before and ended by itself, so that it starts with the members that it has.
-func (g *Gang) HasRun() bool { return g.past.ran }
+func (g *Gang) HasRun() bool { return g.startsShort() }
 
 // Stands reports that an object declares the gang, so that it needs no pod.
 func (g *Gang) Stands() bool { return g.standing }
@@ -121,9 +134,13 @@ func (g *Gang) declare(spec *ledger.GangSpec) {
 		for _, role := range spec.Declaration.Roles {
 			g.roles = append(g.roles, &Role{declared: role})
 		}
+		if spec.Declaration.Total != nil {
+			g.roles = append(g.roles, &Role{declared: ledger.Role{Name: amountRole}})
+		}
 	}
 	for _, m := range g.members {
 		m.part = extra
+		m.served = false
 		m.urgent = false
 		m.leftBehind = false
 		m.role = g.roleOf(m.pod.Spec())
@@ -153,6 +170,8 @@ type Role struct {
 	bound      int                // members that are binding or running
 	// like is what its stand-ins are copied from, if it is to have any.
 	like *ledger.PodSpec
+	// sample is a member as it was while it waited, and lastLost the likeness of the last one that was lost.
+	sample, lastLost *ledger.PodSpec
 	// planned is the most that any member or stand-in has been given room for, in each resource.
 	planned resource.Vector
 }
@@ -170,7 +189,7 @@ func (r *Role) StandIns() []*Member { return r.standIns }
 func (r *Role) Surplus() int { return r.bound - r.declared.Min }
 
 // Like is what the role's missing members are taken to be like, or nil.
-func (r *Role) Like() *ledger.PodSpec { return r.like }
+func (r *Role) Like() *ledger.PodSpec { return cmp.Or(r.like, r.lastLost) }
 
 // vacancies is the part of the minimum that nothing fills.
 func (r *Role) vacancies() int { return r.declared.Min - r.taken - len(r.standIns) }

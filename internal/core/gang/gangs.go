@@ -153,8 +153,15 @@ func (s *Gangs) Review(evict Evict) {
 		g := s.due[0]
 		s.due = s.due[1:]
 		g.listed = false
-		if g.phase.hasStarted() && g.live == 0 && !g.awaitsPods() {
+		g.lowerMinimum()
+		switch {
+		case !g.phase.hasStarted():
+		case g.live == 0 && !g.awaitsPods():
 			s.disband(g)
+		case !g.workload.over:
+			s.holdForLosses(g)
+		case g.phase != Formed:
+			s.finish(g, whole)
 		}
 		switch g.phase {
 		case Undeclared, Forming:
@@ -165,6 +172,8 @@ func (s *Gangs) Review(evict Evict) {
 			s.complete(g, evict)
 		case Formed:
 			s.mark(g)
+		case Broken:
+			s.mend(g, evict)
 		}
 		s.ledger.Publish()
 	}

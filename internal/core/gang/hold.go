@@ -55,7 +55,9 @@ func (s *Gangs) enlist(g *Gang, standIn *ledger.Pod, role *Role) {
 
 // Drop removes a stand-in, whether or not it has become a member.
 func (s *Gangs) Drop(standIn *ledger.Pod) {
-	s.Leave(standIn)
+	if m := s.members[standIn]; m != nil {
+		s.leave(m)
+	}
 	s.ledger.Remove(standIn)
 }
 
@@ -67,6 +69,12 @@ func (s *Gangs) dropStandIns(g *Gang) {
 		s.dropKept(m)
 	}
 	g.start.outgrown = nil
+	g.start.amount = nil
+	s.dropRoleStandIns(g)
+}
+
+// dropRoleStandIns removes the stand-ins that no member keeps.
+func (s *Gangs) dropRoleStandIns(g *Gang) {
 	for _, role := range g.roles {
 		for len(role.standIns) > 0 {
 			s.drop(role.standIns[len(role.standIns)-1])
@@ -81,6 +89,9 @@ func (s *Gangs) Forfeit(standIn *ledger.Pod) {
 	case m == nil: // It has gone with the other stand-in of its keeper.
 	case m.keeper != nil:
 		s.dropKept(m.keeper)
+	case m.role == m.gang.amountOf():
+		m.gang.start.amount = remainder(m.gang.start.amount, m)
+		s.Drop(standIn)
 	default:
 		m.role.taken++
 		m.role.ran++
@@ -136,17 +147,13 @@ func (s *Gangs) takeHolds(p *ledger.Pod, holds ...*Member) place.Plan {
 	if !n.Free().With(held).Fits(request) {
 		return nil
 	}
-	ask := queue.Ask{Request: request, Urgent: true}
-	if p.Unevictable() {
-		ask.Unevictable = request
-	}
-	paid := request.FitsIn(held) && (!p.Unevictable() || len(holds) == 1 && holds[0].pod.Unevictable())
+	paid := request.FitsIn(held) && (!p.Unevictable() || holds[0].pod.Unevictable())
 	mark := s.ledger.Mark()
 	for _, hold := range holds {
 		s.ledger.Lift(hold.pod)
 	}
 	var plan place.Plan
-	if paid || p.Seat().Admit(&ask, nil, nil).Pools&(1<<n.Pool) != 0 {
+	if paid || p.Seat().Admit(askOf(p), nil, nil).Pools&(1<<n.Pool) != 0 {
 		plan = s.placer.PlaceAt(place.Spot{Pod: p, Node: n})
 	}
 	if plan == nil {

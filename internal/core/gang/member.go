@@ -19,9 +19,10 @@ type Member struct {
 	failure    *reason.Reason // set once it has been told to fail
 	marked     bool           // it bears the mark of a formed gang, or is about to
 	warned     bool
+	served     bool // it has had its part of the gang's amount
 	charged    bool // a stand-in that counts against its namespace's ResourceQuota
 
-	// A member that has outgrown its role keeps its hold and a stand-in for the rest. It is their keeper.
+	// A member that has outgrown its role keeps a stand-in for the rest, and then its holds. It is their keeper.
 	kept   []*Member
 	keeper *Member
 
@@ -77,10 +78,11 @@ func (s *Gangs) Enrol(p *ledger.Pod, before *ledger.PodSpec) {
 		case m == nil:
 		case said == nil || m.gang.app != p.App() || m.gang.key != said.Gang || said.Role != before.Member.Role:
 			s.leave(m)
-		case alike(before, p.Spec()):
-			return
 		default:
-			s.list(m.gang)
+			s.hear(m.gang, said)
+			if !alike(before, p.Spec()) {
+				s.list(m.gang)
+			}
 			return
 		}
 	}
@@ -91,7 +93,8 @@ func (s *Gangs) Enrol(p *ledger.Pod, before *ledger.PodSpec) {
 	m := s.join(g, p, g.roleOf(p.Spec()))
 	g.joined = s.timers.Now()
 	g.past.rejoined = true
-	if g.phase == Started || g.phase == Overdue {
+	s.hear(g, said)
+	if g.phase.awaitsMembers() {
 		s.welcome(m)
 	}
 	s.listFor(m)
@@ -103,7 +106,7 @@ func alike(a, b *ledger.PodSpec) bool {
 	if a.Class != b.Class || a.Priority != b.Priority || a.MaxRuntime != b.MaxRuntime || a.Driver != b.Driver || a.Unevictable != b.Unevictable || x.Problem != y.Problem {
 		return false
 	}
-	return x.Declares == y.Declares || x.Declares != nil && y.Declares != nil && difference(x.Declares, y.Declares) == ""
+	return x.Declares == y.Declares || x.Declares != nil && y.Declares != nil && sameDeclaration(x.Declares, y.Declares)
 }
 
 // listFor lists a member's gang. Pods that only name a role cost nothing while there is no declaration.
@@ -119,13 +122,6 @@ func (s *Gangs) join(g *Gang, p *ledger.Pod, role *Role) *Member {
 	s.members[p] = m
 	g.pods += oneIf(!m.isStandIn())
 	return m
-}
-
-// Leave takes a pod out of its gang, if it is in one. It comes before the pod leaves the ledger.
-func (s *Gangs) Leave(p *ledger.Pod) {
-	if m := s.MemberOf(p); m != nil {
-		s.leave(m)
-	}
 }
 
 func (s *Gangs) leave(m *Member) {
@@ -156,7 +152,11 @@ func (s *Gangs) Follow(change *ledger.Change) {
 	p := change.Pod
 	m := s.MemberOf(p)
 	if m != nil && (m.counted != p.State() || change.From.Size != p.Size()) {
+		leaves := m.counted == ledger.Running && p.State() == ledger.Leaving
 		m.recount(p.State())
+		if leaves {
+			s.lose(m, new(p.Standing()))
+		}
 		s.listFor(m)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -16,55 +17,56 @@ func (m *Member) outgrows() bool {
 	return !m.leftBehind && !m.pod.Size().Request.FitsIn(m.role.planned)
 }
 
-// keepHold has a member that has outgrown its role keep one of the holds, if any is on a node that could take it.
+// couldGrowOn reports whether a node, which may be nil, could take a pod once others have gone.
+func (s *Gangs) couldGrowOn(p *ledger.Pod, n *node.Node) bool {
+	return n != nil && s.MayUse(p, n) && n.Potential().Fits(p.Size().Request)
+}
+
+// keepHold has a member that has outgrown its role keep the hold whose node is the nearest to having room for it, if any will do.
 func (s *Gangs) keepHold(m *Member) {
-	p, holds := m.pod, m.role.standIns
-	if p.Seat() == nil {
-		return
-	}
-	request := p.Size().Request
+	holds := m.role.standIns
+	distance := func(hold *Member) float64 { return hold.pod.Node().Free().Distance(m.pod.Size().Request, 1) }
 	var best *Member
 	for _, hold := range holds[max(0, len(holds)-holdsTried):] {
-		n := hold.pod.Node()
-		if n == nil || !s.MayUse(p, n) || !n.Potential().Fits(request) {
-			continue
-		}
-		if best == nil || n.Free().Distance(request, 1) < best.pod.Node().Free().Distance(request, 1) {
+		if s.couldGrowOn(m.pod, hold.pod.Node()) && (best == nil || distance(hold) < distance(best)) {
 			best = hold
 		}
 	}
-	if best == nil {
-		return
+	if best != nil {
+		s.keep(m, best)
 	}
-	g := m.gang
-	m.role.standIns.Remove(best, indexInRole)
-	rest := s.join(g, s.ledger.StandIn(g.app, g.spec, restOf(p.Spec(), best.pod)), m.role)
-	rest.recount(rest.pod.State())
-	best.keeper = m
-	rest.keeper = m
-	m.kept = []*Member{best, rest}
-	g.start.outgrown = append(g.start.outgrown, m)
 }
 
-// restOf describes what a pod needs beside a hold.
-func restOf(pod *ledger.PodSpec, hold *ledger.Pod) *ledger.PodSpec {
-	rest := slices.Clone(pod.Request)
-	rest.Add(hold.Spec().Request, -1)
-	return &ledger.PodSpec{
-		Request: slices.DeleteFunc(rest, func(amount resource.Amount) bool { return amount.Value <= 0 }),
-		Class:   ledger.Class{Nodes: pod.Class.Nodes, Pinned: hold.Node().Name}, Selector: pod.Selector, Ref: pod.Ref,
+// keep takes some holds on one node out of their role, for one member, and adds the stand-in for the rest.
+func (s *Gangs) keep(m *Member, holds ...*Member) {
+	g, spec := m.gang, m.pod.Spec()
+	lacking := slices.Clone(spec.Request)
+	for _, hold := range holds {
+		hold.role.standIns.Remove(hold, indexInRole)
+		hold.keeper = m
+		lacking.Add(hold.pod.Spec().Request, -1)
 	}
+	like := &ledger.PodSpec{
+		Request: slices.DeleteFunc(lacking, func(amount resource.Amount) bool { return amount.Value <= 0 }),
+		Class:   ledger.Class{Nodes: spec.Class.Nodes, Pinned: holds[0].pod.Node().Name}, Selector: spec.Selector, Ref: spec.Ref,
+	}
+	rest := s.join(g, s.ledger.StandIn(g.app, g.spec, like), holds[0].role)
+	rest.keeper = m
+	rest.recount(rest.pod.State())
+	m.kept = append([]*Member{rest}, holds...)
+	g.start.outgrown = append(g.start.outgrown, m)
 }
 
 // startOutgrown starts the members whose rest has found room. It returns false if the window has filled before it was done.
 func (s *Gangs) startOutgrown(g *Gang) bool {
 	done := true
+	hasMoved := func(hold *Member) bool { return hold.pod.State() != ledger.Held }
 	g.start.outgrown = slices.DeleteFunc(g.start.outgrown, func(m *Member) bool {
 		switch {
 		case m.kept == nil:
-		case m.pod.State() != ledger.Waiting || m.kept[0].pod.Node() == nil:
+		case m.pod.State() != ledger.Waiting || slices.ContainsFunc(m.kept[1:], hasMoved):
 			s.dropKept(m)
-		case m.kept[1].pod.Node() == nil:
+		case m.kept[0].pod.Node() == nil:
 		case s.outbox.Full():
 			done = false
 		default:

@@ -19,14 +19,19 @@ const (
 	Overdue
 	// Formed is one that was whole once, or was given up on. Its members are scheduled one by one.
 	Formed
+	// Broken is one that goes whole, was whole, and has lost a member.
+	Broken
 )
 
 func (p Phase) String() string {
-	return [...]string{"Undeclared", "Forming", "Claiming", "Started", "Overdue", "Formed"}[p]
+	return [...]string{"Undeclared", "Forming", "Claiming", "Started", "Overdue", "Formed", "Broken"}[p]
 }
 
 // hasStarted reports whether a gang in this phase has been given room, and has members on nodes or holds for them.
 func (p Phase) hasStarted() bool { return p >= Started }
+
+// awaitsMembers reports whether a gang in this phase has started, and gives a member that comes precedence.
+func (p Phase) awaitsMembers() bool { return p == Started || p == Overdue || p == Broken }
 
 // event is something that takes a gang to another phase.
 type event string
@@ -41,7 +46,8 @@ const (
 	whole           event = "it needs no more members"
 	timedOut        event = "its time-out passes"
 	bindRefused     event = "a first bind is refused"
-	givenUp         event = "no bind is in doubt"
+	givenUp         event = "it is given up"
+	memberLost      event = "a member is lost"
 	emptied         event = "no member is left on a node"
 )
 
@@ -72,7 +78,12 @@ var transitions = []transition{
 	{Overdue, bindRefused, Started},
 	{Overdue, emptied, Forming},
 
+	{Formed, memberLost, Broken},
 	{Formed, emptied, Forming},
+
+	{Broken, whole, Formed},
+	{Broken, givenUp, Formed},
+	{Broken, emptied, Forming},
 }
 
 // on is the one way in which a gang's phase changes. An event that the table does not have is a fault in this package.

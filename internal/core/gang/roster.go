@@ -59,6 +59,12 @@ func (b *rosterBuilder) addMissing(like *ledger.PodSpec, size *ledger.Size, role
 	}
 }
 
+// addGrains is addMissing for an amount of unknown shape.
+func (b *rosterBuilder) addGrains(grain *ledger.PodSpec, size *ledger.Size, role, count int) {
+	b.addMissing(grain, size, role, count)
+	b.roster.Cohorts[len(b.roster.Cohorts)-1].Packed = true
+}
+
 func (b *rosterBuilder) build() *place.Roster {
 	if b.untimed {
 		b.roster.MaxRuntime = 0
@@ -68,7 +74,7 @@ func (b *rosterBuilder) build() *place.Roster {
 
 // sameRoster is false if either is nil.
 func sameRoster(a, b *place.Roster) bool {
-	if a == nil || b == nil || a.Gang.UID != b.Gang.UID || difference(a.Gang.Declaration, b.Gang.Declaration) != "" {
+	if a == nil || b == nil || a.Gang.UID != b.Gang.UID || !sameDeclaration(a.Gang.Declaration, b.Gang.Declaration) {
 		return false
 	}
 	return a.Priority == b.Priority && a.MaxRuntime == b.MaxRuntime && a.NeverPreempts == b.NeverPreempts &&

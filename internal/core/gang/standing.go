@@ -32,7 +32,7 @@ func (s *Gangs) Withdraw(app *ledger.Application, key string) {
 	}
 	g.standing = false
 	s.dropStandIns(g)
-	if g.phase == Started || g.phase == Overdue {
+	if g.phase.awaitsMembers() {
 		s.finish(g, whole)
 	}
 	// The declaration goes at once, since another may come before a review.
@@ -64,7 +64,14 @@ func (s *Gangs) dropLead(g *Gang) {
 	}
 }
 
-// awaitsPods reports that a gang which stands has holds, and that none of its pods has run yet.
+// awaitsPods reports that a gang keeps its holds although no member is on a node: it is between
+// two stages, or it stands and none of its pods has run yet.
 func (g *Gang) awaitsPods() bool {
-	return g.standing && g.phase == Started && !slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran > 0 })
+	if g.phase != Started || g.workload.over {
+		return false
+	}
+	if g.start.pause.Pending() {
+		return len(g.members) > g.pods
+	}
+	return g.standing && g.start.failures == 0 && !slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran > 0 })
 }

@@ -37,6 +37,9 @@ func (s *Gangs) Start(g *Gang, plan place.Plan) {
 	g.settleDomain(plan[0].Pod.Node())
 	for _, placement := range plan {
 		m := s.members[placement.Pod]
+		if m != nil && !m.isStandIn() {
+			m.served = true
+		}
 		switch {
 		case m == nil:
 			s.enlist(g, placement.Pod, g.roles[placement.Role])
@@ -48,7 +51,7 @@ func (s *Gangs) Start(g *Gang, plan place.Plan) {
 		}
 	}
 	// A gang that has run may start with fewer than its minimum. Nothing is then held for the rest.
-	g.past.ran = g.past.ran && len(plan) < g.declaration().Minimum()
+	g.past.ran = g.startsShort() && len(plan) < g.minimum()
 	if g.past.ran {
 		s.finish(g, whole)
 		return
@@ -104,6 +107,7 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 		}
 		g.start.began = min(g.start.began, m.pod.Began())
 		g.settleDomain(m.pod.Node())
+		m.served = true
 		if m.couldCount() {
 			m.role.planned.Raise(m.pod.Size().Request)
 			m.count()
@@ -112,6 +116,8 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 	g.findLeftBehind(members)
 	if g.past.ran || !g.start.mending && g.timedOutBy(s.ledger.Now()) {
 		s.finish(g, whole)
+		lost := s.findLosses(g, members)
+		g.start.succeeded = g.past.ran && g.live+lost < g.minimum()
 		return
 	}
 	for _, role := range g.roles {
@@ -121,6 +127,12 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 		if present := byRole[role]; len(present) < role.declared.Min {
 			role.like = g.likeness(role, present)
 		}
+	}
+	if amount := g.amountOf(); amount != nil && g.roles[0].like == nil {
+		running := slices.DeleteFunc(slices.Clone(members), func(m *Member) bool { return !m.served })
+		amount.like = running[0].pod.Spec()
+		g.start.amount = remainder(g.declaration().Total, running...)
+		s.regrain(g, nil)
 	}
 	g.start.recheck = true
 	if g.start.mending {
@@ -145,6 +157,9 @@ func (g *Gang) settleDomain(n *node.Node) {
 // admit has a member count towards the minimum, and warns if it is larger than declared.
 func (s *Gangs) admit(m *Member) {
 	m.count()
+	if m.pod.Spec().Node == "" {
+		m.role.sample = m.pod.Spec()
+	}
 	s.ledger.Shield(m.pod, m.gang.start.shielded)
 	name := m.oversize()
 	if name == "" {
@@ -176,7 +191,7 @@ func (s *Gangs) complete(g *Gang, evict Evict) {
 	switch {
 	case !s.fillVacancies(g) || !s.startOutgrown(g):
 		s.list(g)
-	case !slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran < role.declared.Min }):
+	case g.hasRunWhole():
 		s.finish(g, whole)
 	case g.phase == Overdue:
 		s.giveUp(g, evict)
@@ -185,12 +200,18 @@ func (s *Gangs) complete(g *Gang, evict Evict) {
 	}
 }
 
+// hasRunWhole reports that the gang waits for no more members.
+func (g *Gang) hasRunWhole() bool {
+	short := func(role *Role) bool { return role.ran < role.declared.Min }
+	return g.start.amount == nil && len(g.start.outgrown) == 0 && !slices.ContainsFunc(g.roles, short)
+}
+
 // fillVacancies has new members take over from stand-ins. It returns false if the window has filled before it was done.
 func (s *Gangs) fillVacancies(g *Gang) bool {
 	st := &g.start
 	if st.recheck {
 		st.recheck = false
-		st.arrivals = slices.DeleteFunc(slices.Clone(g.members), func(m *Member) bool { return !m.couldCount() })
+		st.arrivals = slices.DeleteFunc(slices.Clone(g.members), func(m *Member) bool { return !m.couldCount() && !m.wantsAmount() })
 		slices.SortFunc(st.arrivals, func(a, b *Member) int {
 			return cmp.Or(oneIf(b.pod.State().Placed())-oneIf(a.pod.State().Placed()), byAge(a, b))
 		})
@@ -200,12 +221,24 @@ func (s *Gangs) fillVacancies(g *Gang) bool {
 			return false
 		}
 		m := st.arrivals[0]
-		if s.members[m.pod] == m && m.couldCount() && s.binder.BackingOff(m.pod) == nil {
-			s.admit(m)
-			s.relieve(m)
+		if s.members[m.pod] == m && s.binder.BackingOff(m.pod) == nil {
+			s.takeIn(m)
 		}
 	}
 	return true
+}
+
+func (s *Gangs) takeIn(m *Member) {
+	fills := m.couldCount()
+	if fills {
+		s.admit(m)
+	}
+	switch {
+	case m.wantsAmount():
+		s.serve(m)
+	case fills:
+		s.relieve(m)
+	}
 }
 
 // addStandIns has room sought for the part of the minimum that neither a member nor a hold fills.
@@ -227,8 +260,10 @@ func (s *Gangs) finish(g *Gang, why event) {
 	g.timer.Stop()
 	g.on(why)
 	g.start.arrivals = nil
+	g.start.losses = nil
 	for _, m := range g.members {
 		m.urgent = false
+		m.leftBehind = false
 		if m.bearsMark() && !m.marked && m.pod.State() != ledger.Leaving {
 			m.marked = true
 			g.marked++
@@ -242,7 +277,7 @@ func (s *Gangs) finish(g *Gang, why event) {
 // restart does not take it for half started. One is enough where the first pod
 // outlives the others. Where all are equals, it marks a few.
 func (s *Gangs) mark(g *Gang) {
-	if g.marked > 0 || g.spec == nil || g.declaration().Minimum() < 2 {
+	if g.marked > 0 || g.spec == nil || g.minimum() < 2 {
 		return
 	}
 	wanted := 1
@@ -258,7 +293,7 @@ func (s *Gangs) mark(g *Gang) {
 }
 
 func (s *Gangs) markMember(m *Member) {
-	if m.marked || m.pod.State() == ledger.Leaving {
+	if m.marked || m.failure != nil || m.pod.State() == ledger.Leaving {
 		return
 	}
 	m.marked = true

@@ -16,11 +16,15 @@ const mendingTime = 30 * time.Second
 
 // timeout is the gang's declared time-out, or the most that its queue allows if that is less or none is declared.
 func (g *Gang) timeout() time.Duration {
-	most := queue.DefaultMaxGangTimeout
-	if seat := g.app.Seat(); seat != nil {
-		most = cmp.Or(seat.Leaf.Settings().MaxGangTimeout, most)
-	}
+	most := g.longestTimeout()
 	return min(cmp.Or(g.declaration().Timeout, most), most)
+}
+
+func (g *Gang) longestTimeout() time.Duration {
+	if seat := g.app.Seat(); seat != nil {
+		return cmp.Or(seat.Leaf.Settings().MaxGangTimeout, queue.DefaultMaxGangTimeout)
+	}
+	return queue.DefaultMaxGangTimeout
 }
 
 // setDeadline has a gang time out: at its time-out after its start, but no sooner than some least time from now.
@@ -50,13 +54,17 @@ func (g *Gang) findLeftBehind(members []*Member) {
 // BindFailed follows up a pod whose bind has failed. If its gang needs it, a stand-in keeps room for it while it backs off.
 func (s *Gangs) BindFailed(p *ledger.Pod) {
 	m := s.MemberOf(p)
-	if m == nil || m.part == extra || m.gang.phase != Started && m.gang.phase != Overdue {
+	if m == nil || m.part == extra || !m.gang.phase.awaitsMembers() {
 		return
 	}
 	g := m.gang
 	m.leftBehind = true
 	m.role.like = cmp.Or(m.role.like, p.Spec())
 	m.vacate()
+	if g.phase == Broken {
+		s.addHold(g, m.role, m.role.likenessOf(p.Spec()), nil)
+		return
+	}
 	if g.start.mending {
 		return
 	}

@@ -32,20 +32,23 @@ type Membership struct {
 	Over bool
 }
 
-// Declaration is a gang as any of its forms describes it. Members must agree on
-// all of it but the templates' classes and Refs. It is not changed once given.
+// Declaration is a gang as any of its forms describes it. Where members differ,
+// that of the newest counts. It is not changed once given.
 type Declaration struct {
 	// Source names the annotation or object that gives the roles, for messages.
 	Source string
 	// Roles has one role with no name for a gang that is declared by size.
 	Roles []Role
 	// Total is what the minimum asks for together, if a gang that is declared by
-	// size says so. Room for missing members is then held out of what the
-	// present ones leave of it. Without it, the gang waits for its members.
+	// size says so. What the present members leave of it is then held,
+	// whether or not any are missing. Without it, the gang waits for its members.
 	Total resource.List
 	// Timeout runs from the gang's start, and ends its holds. The gang's queue
 	// caps it, and with 0 it is that cap.
 	Timeout time.Duration
+	// BrokenTimeout is how long the replacement of a lost member may wait for room, before the
+	// rest of an Indivisible gang are evicted. With 0 it is the default.
+	BrokenTimeout time.Duration
 	// Hard makes the members that still wait at the time-out fail.
 	Hard bool
 	// Indivisible makes the gang a victim as a whole, once it is at its minimum.

@@ -133,6 +133,19 @@ func (t *try) tightestNodes() []*Site {
 	return sites
 }
 
+// roomiestNodes are all nodes with room for a cohort, the most first.
+func (t *try) roomiestNodes(c *Cohort) []*Site {
+	sites := []*Site{}
+	t.candidates(c, t.Pools, func(n *node.Node) bool {
+		sites = append(sites, &Site{node: n, room: t.Access.room(n).Clone()})
+		return false
+	}, never)
+	t.work.Add(len(sites) / work.NodesPerUnit)
+	slots := func(s *Site) int { return s.room.Times(c.Size.Request, c.Count()) }
+	slices.SortStableFunc(sites, func(a, b *Site) int { return slots(b) - slots(a) })
+	return sites
+}
+
 // promisedSites are the nodes of the gang's reservation, with as much of the promised room as is free.
 func (t *try) promisedSites() []*Site {
 	sites := []*Site{}

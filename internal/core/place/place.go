@@ -137,6 +137,9 @@ func (t *try) book(sites []*Site) bool {
 
 func (t *try) bookCohort(cohort int, sites []*Site) bool {
 	c := &t.Cohorts[cohort]
+	if sites == nil && c.Packed {
+		sites = t.roomiestNodes(c)
+	}
 	among := rota{sites: sites}
 	if t.Members > 1 {
 		t.forgetNodes(cohort) // They may have been refused for another member's sake.

@@ -19,6 +19,8 @@ type Cohort struct {
 	// Missing counts more members that do not exist yet. Role is the index of theirs in the declaration.
 	Missing, Role int
 	Unevictable   bool
+	// Packed says that the members only stand for an amount. They are put on as few nodes as can be.
+	Packed bool
 
 	rated *rated // while it is in a request, unless it is pinned
 }
@@ -149,6 +151,17 @@ func (r *Request) Smallest() resource.Sketch {
 		return r.Cohorts[0].Size.Sketch
 	}
 	return r.Ask.Parts.Smallest.Sketch()
+}
+
+// Pods is the number of members without those that only stand for an amount.
+func (r *Request) Pods() int {
+	pods := r.Members
+	for i := range r.Cohorts {
+		if c := &r.Cohorts[i]; c.Packed {
+			pods -= c.Count()
+		}
+	}
+	return pods
 }
 
 // Fast reports whether all members take the fast path.

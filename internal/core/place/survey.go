@@ -54,7 +54,11 @@ func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Rea
 	c := failure.CohortOf(r)
 	why := &reason.Reason{Kind: reason.NoRoom, Request: c.Size.List}
 	if r.Members > 1 {
-		why.Members = r.Members
+		why.Members = r.Pods()
+	}
+	if r.Pods() < r.Members {
+		why.Request = p.ledger.Names().List(r.Ask.Request)
+		why.InAll = true
 	}
 	withheld := limits.Access == SpareOnly && p.HasRoom(r, Limits{Pools: limits.Pools}, failure) && !p.HasRoom(r, limits, failure)
 	if limits.Start != 0 && (withheld || limits.Own != nil) {

@@ -51,6 +51,7 @@ const (
 	QuotaLowered    Kind = "QuotaLowered"
 	Overran         Kind = "MaxRuntimeExceeded"
 	GangHalfStarted Kind = "GangHalfStarted"
+	GangBroken      Kind = "GangBroken"
 	// GangTimedOut has YuniKorn's name.
 	GangTimedOut   Kind = "ResourceReservationTimeout"
 	MemberMismatch Kind = "GangMemberMismatch"
@@ -74,6 +75,7 @@ type Reason struct {
 	LimitGrows bool // more nodes would raise Limit
 
 	Request resource.List
+	InAll   bool      // Request is the whole gang's, and not one member's
 	Nodes   int       // in the cluster
 	Refused []Refusal // nodes ruled out, by cause
 

@@ -79,6 +79,8 @@ func (r *Reason) notice() string {
 		return fmt.Sprintf("Evicted from room that was reserved in queue %s, and lent for the pod's max runtime of %s.", r.Queue, r.Detail)
 	case GangHalfStarted:
 		return "Evicted because the rest of the gang could not be started in time."
+	case GangBroken:
+		return fmt.Sprintf("Evicted because the gang has lost a member, whose replacement has found no room in %s.", r.Detail)
 	case GangTimedOut:
 		return fmt.Sprintf("The gang's time-out of %s has passed while this pod waits, and its style is hard.", r.Detail)
 	case MemberMismatch:
@@ -150,10 +152,13 @@ func (r *Reason) nodes() string {
 		causes[i] = fmt.Sprintf("%d %s", refusal.Nodes, refusal.Cause)
 	}
 	var text strings.Builder
-	if r.Members > 1 {
+	switch {
+	case r.InAll:
+		fmt.Fprintf(&text, "The gang needs %s in all, by its minResources", r.Request)
+	case r.Members > 1:
 		whom := forCount(r.Need == 1, "1 member", fmt.Sprintf("each of %d members", r.Need))
 		fmt.Fprintf(&text, "The gang of %d needs %s for %s, and there is room for %d", r.Members, r.Request, whom, r.Used)
-	} else {
+	default:
 		fmt.Fprintf(&text, "Needs %s", r.Request)
 	}
 	switch {
@@ -162,7 +167,7 @@ func (r *Reason) nodes() string {
 	case r.Subject != "":
 		fmt.Fprintf(&text, " in one %s", r.Subject)
 	}
-	if r.Members > 1 {
+	if r.Members > 1 || r.InAll {
 		fmt.Fprintf(&text, ". Of %d %s: %s.", r.Nodes, forCount(r.Nodes == 1, "node", "nodes"), strings.Join(causes, ", "))
 	} else {
 		fmt.Fprintf(&text, ". 0/%d nodes will do: %s.", r.Nodes, strings.Join(causes, ", "))

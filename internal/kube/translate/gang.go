@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -154,6 +155,7 @@ func (s settings) adjust(d ledger.Declaration) (*ledger.Declaration, error) {
 		if !ok {
 			return nil, fmt.Errorf("annotation %s is %.40q, and must be a time such as 10m or 600, or 0 for none", timeoutKey, s.timeout)
 		}
+		d.BrokenTimeout = cmp.Or(d.Timeout, math.MaxInt64) // The queue caps it.
 	}
 	switch folded(s.eviction) {
 	case "":

@@ -95,6 +95,7 @@ func readPodGroup(object any) (ledger.Declaration, error) {
 		return d, nil
 	}
 	d = ledger.Declaration{Roles: []ledger.Role{{Min: int(size)}}, Timeout: cmp.Or(seconds(spec.ScheduleTimeoutSeconds), sizedTimeout), Indivisible: true}
+	d.BrokenTimeout = seconds(spec.ScheduleTimeoutSeconds)
 	if topology := spec.SchedulingConstraints.Topology; len(topology) > 1 {
 		return d, fmt.Errorf("spec.schedulingConstraints.topology has %d keys, and the most is 1", len(topology))
 	} else if len(topology) == 1 {

@@ -1,0 +1,223 @@
+package gang
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// A gang that goes whole is of no use without one of its members. When it loses one, room
+// is held for the replacement. If that comes and finds no room in time, the rest are let go.
+
+const (
+	// brokenTimeout is the default of how long a replacement may wait. It lets a new node arrive.
+	brokenTimeout = 15 * time.Minute
+	// The Job controller waits for firstBackoff before it replaces a pod, and twice as long after each further failure.
+	firstBackoff   = 10 * time.Second
+	longestBackoff = 10 * time.Minute
+	backoffSlack   = 5 * time.Second
+)
+
+// loss is a member that has failed, was evicted or has lost its node.
+type loss struct {
+	role *Role
+	like *ledger.PodSpec
+	node *node.Node
+}
+
+// lose follows up a running member that goes without having succeeded. The gang has counted that already.
+func (s *Gangs) lose(m *Member, stood *ledger.Standing) {
+	g, role := m.gang, m.role
+	if !g.Underway() || !g.declaration().Indivisible || role == nil || role.bound >= role.declared.Min {
+		return
+	}
+	g.start.failures++
+	g.start.losses = append(g.start.losses, loss{role, role.likenessOf(stood.Spec), stood.Node})
+}
+
+// likenessOf describes the replacement of a bound member. The nodes that suit it are known only from one that has waited.
+func (r *Role) likenessOf(lost *ledger.PodSpec) *ledger.PodSpec {
+	like := &ledger.PodSpec{Request: lost.Request, Class: ledger.AnyNode, Ref: lost.Ref}
+	if sample := r.sample; sample != nil && slices.Equal(sample.Request, lost.Request) {
+		like.Class = ledger.Class{Nodes: sample.Class.Nodes}
+		like.Selector = sample.Selector
+		like.Ref = sample.Ref
+	}
+	return like
+}
+
+// holdForLosses has room held for each member that was lost: where it ran, or else before all other work.
+func (s *Gangs) holdForLosses(g *Gang) {
+	st := &g.start
+	if len(st.losses) == 0 {
+		return
+	}
+	if g.phase == Formed {
+		g.on(memberLost)
+		st.broke = s.timers.Now()
+		g.countAsWhole()
+	}
+	for _, l := range st.losses {
+		if l.role.ran == 0 {
+			continue
+		}
+		l.role.ran--
+		l.role.taken--
+		l.like.Unevictable = st.shielded
+		s.addHold(g, l.role, l.like, l.node)
+		l.role.lastLost = l.like
+	}
+	st.losses = nil
+	st.recheck = true
+	backoff := min(firstBackoff<<min(st.failures-1, 10), longestBackoff)
+	st.holdsEnd = s.timers.Now().Add(backoff + backoffSlack + g.brokenTimeout())
+}
+
+// countAsWhole has the members that have room fill the whole minimum, and no others count.
+func (g *Gang) countAsWhole() {
+	for _, role := range g.roles {
+		role.taken = role.declared.Min
+		role.ran = role.declared.Min
+	}
+	for _, m := range g.members {
+		m.part = extra
+		if isLive(m.counted) {
+			m.part = ran
+		}
+	}
+}
+
+// addHold adds a stand-in to a gang that has started, and gives it room on a node if it can. The node may be nil.
+func (s *Gangs) addHold(g *Gang, role *Role, like *ledger.PodSpec, n *node.Node) {
+	standIn := s.ledger.StandIn(g.app, g.spec, like)
+	s.enlist(g, standIn, role)
+	request := standIn.Size().Request
+	if n == nil || standIn.Size().Unknown || !s.MayUse(standIn, n) || !n.Free().Fits(request) {
+		return
+	}
+	if standIn.Seat().Admit(askOf(standIn), nil, nil).Pools&(1<<n.Pool) != 0 {
+		s.placer.PlaceAt(place.Spot{Pod: standIn, Node: n})
+	}
+}
+
+// askOf is what a member that completes its gang wants of its seat.
+func askOf(p *ledger.Pod) *queue.Ask {
+	ask := &queue.Ask{Request: p.Size().Request, Urgent: true}
+	if p.Unevictable() {
+		ask.Unevictable = ask.Request
+	}
+	return ask
+}
+
+func (g *Gang) brokenTimeout() time.Duration {
+	return min(cmp.Or(g.declaration().BrokenTimeout, brokenTimeout), g.longestTimeout())
+}
+
+// findLosses counts the members that a gang has lost which is found running, and is known to have been whole.
+// The members are given oldest first.
+//
+// Those that have gone may have succeeded. So they are lost only if the Job still owes
+// them, or where that is not known, if replacements wait.
+func (s *Gangs) findLosses(g *Gang, members []*Member) (lost int) {
+	if !g.declaration().Indivisible || g.workload.owed > g.declaration().Minimum() {
+		return 0
+	}
+	for _, role := range g.roles {
+		waiting, missing := 0, role.declared.Min-role.bound
+		var running *ledger.Pod
+		for _, m := range members {
+			switch {
+			case m.role != role:
+			case m.pod.State() == ledger.Waiting:
+				waiting++
+			case isLive(m.counted):
+				running = m.pod
+			}
+		}
+		if g.workload.owed == 0 {
+			missing = min(missing, waiting)
+		}
+		for range missing {
+			if running == nil {
+				break
+			}
+			g.start.losses = append(g.start.losses, loss{role: role, like: role.likenessOf(running.Spec())})
+		}
+	}
+	lost = len(g.start.losses)
+	if lost == 0 {
+		return 0
+	}
+	g.start.failures++
+	s.holdForLosses(g)
+	// When it broke is not known. A replacement gets a little time now, however old it is.
+	g.start.broke = s.timers.Now().Add(min(mendingTime-g.brokenTimeout(), 0))
+	s.list(g)
+	return lost
+}
+
+// mend reviews a gang that has lost a member.
+func (s *Gangs) mend(g *Gang, evict Evict) {
+	switch {
+	case !s.fillVacancies(g) || !s.startOutgrown(g):
+		s.list(g)
+		return
+	case g.hasRunWhole():
+		s.finish(g, whole)
+		return
+	}
+	now := s.timers.Now()
+	next, waits := g.replacementDue()
+	if waits && !next.After(now) {
+		s.letGo(g, evict)
+		return
+	}
+	if end := g.start.holdsEnd; !end.After(now) {
+		s.dropRoleStandIns(g)
+	} else if !waits || end.Before(next) {
+		next = end
+	}
+	g.timer.Stop()
+	if !next.IsZero() {
+		s.listAt(g, next, func() {})
+	}
+}
+
+// replacementDue returns the time-out of the replacement that has waited longest, if any waits.
+func (g *Gang) replacementDue() (due time.Time, waits bool) {
+	for _, m := range g.members {
+		needed := m.part == counts || m.leftBehind && m.couldCount()
+		if !needed || m.pod.State() != ledger.Waiting {
+			continue
+		}
+		since := time.UnixMicro(max(m.pod.Spec().Created, g.start.broke.UnixMicro()))
+		if at := since.Add(g.brokenTimeout()); !waits || at.Before(due) {
+			due = at
+			waits = true
+		}
+	}
+	return due, waits
+}
+
+// letGo evicts what is left of a gang, once no bind is in doubt. The gang is then emptied, and waits whole.
+func (s *Gangs) letGo(g *Gang, evict Evict) {
+	s.dropStandIns(g)
+	var running []*ledger.Pod
+	for _, m := range g.members {
+		switch m.pod.State() {
+		case ledger.Binding:
+			return
+		case ledger.Running:
+			running = append(running, m.pod)
+		}
+	}
+	if !evict(&reason.Reason{Kind: reason.GangBroken, Detail: g.brokenTimeout().String()}, running...) {
+		s.finish(g, givenUp)
+	}
+}
