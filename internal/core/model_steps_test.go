@@ -89,7 +89,7 @@ func roll[T any](d dice, choices ...T) T { return choices[d(len(choices))] }
 const modelTimeout = time.Minute
 
 func newModel(d dice, reached map[string]int, fail func(string, ...any)) *model {
-	m := &model{dice: d, reached: reached, now: time.Unix(1e9, 0), trouble: map[string]time.Time{}}
+	m := &model{dice: d, reached: reached, now: time.Unix(1e9, 0), trouble: map[string]time.Time{}, successes: map[string]time.Time{}}
 	m.fail = func(format string, args ...any) { fail("%s\n%s", fmt.Sprintf(format, args...), m) }
 	m.config = m.drawConfig()
 	m.engine = New(m.config, placetest.New())
@@ -412,7 +412,11 @@ func (m *model) changePod() {
 
 func (m *model) remove(p *modelPod) {
 	m.pods = slices.DeleteFunc(m.pods, func(other *modelPod) bool { return other == p })
-	m.apply(PodGone{UID: p.spec.UID, Succeeded: !p.leaving && m.made%3 == 0})
+	succeeded := !p.leaving && m.made%3 == 0
+	if succeeded {
+		m.successes[p.spec.Submission.ID] = m.now
+	}
+	m.apply(PodGone{UID: p.spec.UID, Succeeded: succeeded})
 }
 
 func (m *model) endPod() {

@@ -33,8 +33,10 @@ type model struct {
 	binds   []decision.Member    // that were asked for, so that outcomes may come late or twice
 	victims []string             // whose eviction has had no answer
 	trouble map[string]time.Time // when each application last began a start, or was set back in one; zero until the engine has stepped
-	made    int
-	events  int
+	// successes has when a pod of each application last succeeded.
+	successes map[string]time.Time
+	made      int
+	events    int
 	// transcript has a line for each decision.
 	transcript strings.Builder
 }
@@ -276,7 +278,8 @@ func (m *model) checkHolds(lines []line) {
 			continue
 		}
 		pods, _ := m.members(l.spec.Submission.ID)
-		if !l.spec.StandIn || !slices.ContainsFunc(pods, func(p *modelPod) bool { return p.node != "" }) {
+		betweenStages := m.now.Sub(m.successes[l.spec.Submission.ID]) < 2*time.Minute
+		if !l.spec.StandIn || !betweenStages && !slices.ContainsFunc(pods, func(p *modelPod) bool { return p.node != "" }) {
 			m.fail("room is held for %s, whose gang has no pod on a node", l.spec.Name)
 		}
 		if m.now.Sub(m.trouble[l.spec.Submission.ID]) > modelTimeout && m.engine.gangs.MemberOf(m.engine.ledger.Pod(l.spec.UID)).Gang().Phase() != gang.Broken {
