@@ -64,7 +64,8 @@ func (c *call) obstacle(w waiters) (*v1.Obstacle, error) {
 	}
 	answer := &v1.Obstacle{Kind: string(o.Kind), Message: o.String(), Queue: o.Queue, Until: o.Until}
 	if o.Kind == reason.AboveGuarantee {
-		answer.Arithmetic = &v1.Arithmetic{Resource: o.Resource, Need: o.Need, Used: o.Used, Limit: o.Guarantee}
+		shown := func(value int64) float64 { return resource.Shown(o.Resource, value) }
+		answer.Arithmetic = &v1.Arithmetic{Resource: o.Resource, Need: shown(o.Need), Used: shown(o.Used), Limit: shown(o.Guarantee)}
 	}
 	return answer, err
 }

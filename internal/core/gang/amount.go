@@ -53,15 +53,14 @@ func makesUp(amount resource.List, like *ledger.PodSpec, pods int) bool {
 
 // cut divides an amount into grains. They go where a present member may, if that asks for all that they do.
 func (s *Gangs) cut(g *Gang, amount resource.List, present *ledger.PodSpec) (grain *ledger.PodSpec, count int) {
-	const core = 1000
 	var devices int64
 	for _, a := range amount {
 		if id, known := s.ledger.Names().Lookup(a.Name); known && s.ledger.Names().IsDevice(id) {
-			devices = max(devices, a.Value)
+			devices = max(devices, a.Value/resource.Unit(a.Name))
 		}
 	}
 	cores, _ := amount.Get(resource.VCoreName)
-	grains := min(cmp.Or(devices, cores/core, 1), mostGrains)
+	grains := min(cmp.Or(devices, cores/resource.Unit(resource.VCoreName), 1), mostGrains)
 	grain = &ledger.PodSpec{Class: ledger.AnyNode, Ref: present.Ref, Unevictable: g.start.shielded}
 	for _, a := range amount {
 		if a.Value >= grains {
