@@ -126,3 +126,8 @@ kind: RoleBinding
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ last . }}}
 subjects: [{{ include "allot.subject" . }}]
 {{- end }}
+
+{{/* The ConfigMaps that have usage, with spaces between: the open day, and a ring of closed days and months. */}}
+{{- define "allot.usageRecords" -}}
+allot-store-usage{{ range until 23 }} allot-store-usage-{{ . }}{{ end }}
+{{- end }}

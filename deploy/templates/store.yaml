@@ -2,3 +2,11 @@
 apiVersion: v1
 kind: ConfigMap
 {{ include "allot.metadata" (list . "allot-store-config") }}
+{{- /* Usage cannot be worked out again, so it stays when the release is uninstalled. */}}
+{{- range include "allot.usageRecords" . | splitList " " }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "allot.metadata" (list $ .) }}
+  annotations: {helm.sh/resource-policy: keep}
+{{- end }}

@@ -49,6 +49,7 @@ func collect(s *scrape.Scrape) {
 			oldest(max(time.Since(created).Seconds(), 0), path)
 		}
 	}
+	collectUsage(s)
 	tallies, err := s.Views.Tallies(s.Context)
 	if err != nil {
 		return

@@ -113,6 +113,7 @@ func openAPI(t *testing.T) []byte {
 	d, paths := describer{map[string]string{}, object{}}, object{}
 	d.readComments(t, "v1/v1.go")
 	d.readComments(t, "v1/work.go")
+	d.readComments(t, "v1/usage.go")
 	answer := func(description string, value any) object {
 		return object{"description": description, "content": object{"application/json": object{"schema": d.schema(reflect.TypeOf(value))}}}
 	}

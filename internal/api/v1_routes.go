@@ -62,6 +62,7 @@ func operations() []operation {
 	add("getUser", "users/{name}", route.SignedIn, (*call).getUser, v1.User{}, "One user")
 	add("listEvictions", "evictions", route.SignedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
 	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservation in force")
+	add("getUsage", "usage", route.SignedIn, (*call).getUsage, v1.UsageReport{}, "Resource-hours, by day and by month", usageParameters...)
 	add("getConfig", "config", route.ReadConfig, (*call).getConfig, v1.Config{}, "The configuration in force, and why a later one was refused")
 	add("getOpenAPI", "openapi.json", route.SignedIn, func(*call) (any, error) { return route.Encoded(v1.OpenAPI), nil }, map[string]any{}, "This document")
 	all[len(all)-1].anytime = true

@@ -15,7 +15,7 @@ const defaultPartition = "default"
 
 var (
 	topKeys       = []string{"partitions", "checksum"}
-	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "preemption", "reservation", "demandpods", "usergroupresolver"}
+	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "preemption", "reservation", "demandpods", "usergroupresolver", "usage"}
 	nodeSortKeys  = []string{"type", "resourceweights"}
 	resolverKeys  = []string{"type"}
 
@@ -68,6 +68,7 @@ func (r reader) partition(keys fields, line int) *partition {
 	p.config.Resolver = r.at("usergroupresolver").resolver(keys.get("usergroupresolver"))
 	p.config.Preemption = r.at("preemption").preemption(keys.get("preemption"))
 	p.config.Reservation = r.at("reservation").reservation(keys.get("reservation"))
+	p.config.Accounting = r.at("usage").accounting(keys.get("usage"))
 	p.config.NoDemandPods = !r.boolean(keys.get("demandpods"), true)
 
 	root := r.tree(p, keys.get("queues"), line)

@@ -26,6 +26,7 @@ const (
 	workloads  = "the age and the size of those workloads; without it one that has outlived its queue's lifetime starts again after a restart"
 	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
 	quotas     = "keeping the room that is held for gangs within ResourceQuotas, and schedules on without it"
+	accounting = "keeping usage across a restart, and schedules on without it"
 	storing    = "keeping the last good configuration across a restart, and schedules on without it"
 )
 
@@ -67,6 +68,7 @@ var grants = []grant{
 	{resources: "configmaps", verbs: "get list watch", names: "extension-apiserver-authentication", namespace: "kube-system", feature: signIn},
 	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", namespace: own},
 	{resources: "configmaps", verbs: "get update", names: store.ConfigFormat.ConfigMap, namespace: own, feature: storing},
+	{resources: "configmaps", verbs: "get update", names: strings.Join(store.UsageRecords(), " "), namespace: own, feature: accounting},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "create", namespace: own},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", namespace: own},
 }

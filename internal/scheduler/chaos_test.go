@@ -17,6 +17,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
@@ -82,6 +83,8 @@ type chaos struct {
 	crashed        atomic.Bool
 	jobs           map[string]job
 	made           int
+	lives          lives
+	restarts       []time.Time
 }
 
 // job is pods that a controller keeps in being.
@@ -106,6 +109,8 @@ func (c *chaos) play() {
 			c.reached.add("evicted")
 		}
 	})()
+	c.lives.since = map[types.UID]time.Time{}
+	defer c.Observe(c.lives.observe)()
 	c.scheduler = c.start(false)
 	c.Intercept(c.fault)
 	for range 60 {
@@ -123,6 +128,8 @@ func (c *chaos) play() {
 			c.t.Fatalf("nothing runs, and these wait: %v", c.jobs)
 		}
 	}
+	c.pass(time.Minute)
+	c.checkUsage()
 }
 
 func (c *chaos) fault(request mockcluster.Request) mockcluster.Fault {
@@ -166,6 +173,7 @@ func (c *chaos) pass(d time.Duration) {
 		c.scheduler.connection.Cut()
 		c.scheduler.stop()
 		c.scheduler = c.start(false)
+		c.restarts = append(c.restarts, time.Now())
 	}
 	for name, j := range c.jobs {
 		for i := range j.pods {

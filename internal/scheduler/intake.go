@@ -58,6 +58,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		return err
 	}
 	items = workloadsFirst(append(items, l.inbox.take()...))
+	l.keepUsage(ctx)
 	listed := make(chan error, 1)
 	l.background.Go(func() { listed <- watcher.AwaitAll(ctx) })
 	for loaded := false; !loaded; items = l.inbox.take() {
@@ -94,6 +95,10 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			}
 		case core.Event:
 			l.apply(item)
+		case *recalledUsage:
+			l.accounting.recalled = item
+		case storeOverdue:
+			l.accounting.awaited = false
 		case inspection:
 			item(l.engine)
 		}

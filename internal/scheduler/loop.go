@@ -36,6 +36,7 @@ type loop struct {
 	podGroups   podGroups
 	workloads   workloads
 	takeover    takeover
+	accounting  accounting
 
 	resourceQuotas resourceQuotas
 
@@ -70,7 +71,7 @@ func (l *loop) run(deciding, writing context.Context) error {
 		}
 
 		room := l.window.Room()
-		if !l.takeOver() {
+		if !l.takeOver() || l.accounting.awaited {
 			room = 0
 			changed = false
 			l.explainAt = time.Time{}
@@ -80,6 +81,7 @@ func (l *loop) run(deciding, writing context.Context) error {
 		for _, d := range decisions {
 			l.carryOut(writing, d)
 		}
+		l.account(now)
 		l.explain(now, changed)
 		l.shown.recorder.Turn(now)
 		l.measure(now)

@@ -99,6 +99,7 @@ func (s *Scheduler) runLoop(ctx, term context.Context, served watch.Served, elec
 	// Binds that are under way end first, so that whoever lists next sees them.
 	defer time.AfterFunc(rebuildGrace, end).Stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, end) })()
+	l.finishUsage(term)
 	l.binder.Wait()
 	return err
 }

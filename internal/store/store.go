@@ -69,6 +69,12 @@ func (f Format[T]) Read(configMap *v1.ConfigMap) (*T, error) {
 	return value, err
 }
 
+// Check returns the error of Read.
+func (f Format[T]) Check(configMap *v1.ConfigMap) error {
+	_, err := f.Read(configMap)
+	return err
+}
+
 func (f Format[T]) read(configMap *v1.ConfigMap) (Files, *T, error) {
 	if configMap == nil || len(configMap.Data)+len(configMap.BinaryData) == 0 {
 		return nil, nil, nil

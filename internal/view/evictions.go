@@ -2,7 +2,6 @@ package view
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -56,11 +55,7 @@ func (r *Recorder) evicting(now time.Time, evict *decision.Evict) {
 // Evictions returns the latest evictions, newest first.
 func (r *Reader) Evictions(ctx context.Context) ([]Eviction, error) {
 	return share(ctx, r, "evictions", func(v *visit) (evictions []Eviction) {
-		v.look(func(inspect.Inspector) {
-			for _, eviction := range slices.Backward(r.recorder.evictions.all()) {
-				evictions = append(evictions, *eviction)
-			}
-		})
+		v.look(func(inspect.Inspector) { evictions = r.recorder.Evictions() })
 		return evictions
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/usage"
 )
 
 // How much is remembered.
@@ -41,6 +42,7 @@ type Recorder struct {
 	evictions    ring[*Eviction]
 	evicted      map[string]*Eviction // by UID, until the pod has gone
 	counts       counts
+	meter        *usage.Meter
 	// In this turn, how many pods were given a node, and how many preemptions were decided.
 	started, preemptions int
 
@@ -77,6 +79,8 @@ func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
 	r.counts.releaseAll()
 	engine.Observe(r)
 	engine.Listen(r)
+	r.meter = usage.NewMeter(r.counts.labelOf)
+	engine.Listen(r.meter)
 	r.configured(now)
 }
 
@@ -129,6 +133,7 @@ func (r *Recorder) Applied(now time.Time, event core.Event) {
 			r.record(now, Event{Kind: NodeRemoved, Node: event.Name})
 		}
 	case core.Configured:
+		r.meter.SetZone(now, event.Config.Accounting.Zone())
 		r.configured(now)
 	case core.Outcome:
 		if event.Failure != "" {

@@ -102,6 +102,20 @@ func (c *Caller) Sees(namespace string) bool {
 	return c.SeesAll() || namespace != "" && c.may(question{verb: "list", resource: "pods", namespace: namespace})
 }
 
+// AskOf asks the cluster about several namespaces at a time, so that Sees need not wait for each.
+func (c *Caller) AskOf(namespaces []string) error {
+	const atOnce = 16
+	var asking errgroup.Group
+	asking.SetLimit(atOnce)
+	for _, namespace := range namespaces {
+		asking.Go(func() error {
+			c.Sees(namespace)
+			return c.Undecided()
+		})
+	}
+	return asking.Wait()
+}
+
 // SeesNodes reports whether the caller may see nodes.
 func (c *Caller) SeesNodes() bool {
 	return c.SeesAll() || c.may(question{verb: "list", resource: "nodes"})
@@ -148,16 +162,7 @@ func (c *Call) VisibleApplications() (visible, all *view.Applications, err error
 	if err != nil || c.SeesAll() {
 		return all, all, err
 	}
-	const atOnce = 16
-	var asking errgroup.Group
-	asking.SetLimit(atOnce)
-	for _, namespace := range all.Namespaces {
-		asking.Go(func() error {
-			c.Sees(namespace)
-			return c.Undecided()
-		})
-	}
-	err = asking.Wait()
+	err = c.AskOf(all.Namespaces)
 	visible = &view.Applications{}
 	for _, app := range all.All {
 		if c.Sees(app.Namespace) {

@@ -45,9 +45,10 @@ type PodEntry struct {
 type Charge struct {
 	Request resource.List
 	// Node and Began are zero for a pod that is not bound.
-	Node  string
-	Began int64
-	Pool  string
+	Node      string
+	Began     int64
+	Pool      string
+	Namespace string
 	Account
 }
 

@@ -88,6 +88,7 @@ func (l *Ledger) announcePod(p *Pod, from *Standing) {
 	to := &p.standing
 	l.announceApplication(from.App)
 	l.announceApplication(to.App)
+	l.announceHold(p, from)
 	switch {
 	case p.Spec().StandIn:
 	case from.App == to.App && to.App != nil:
@@ -144,7 +145,7 @@ func (l *Ledger) tellPod(kind PodKind, p *Pod, from, to *Standing) {
 }
 
 func chargeOf(p *Pod, s *Standing, pools []string) Charge {
-	charge := Charge{Request: s.Size.List, Pool: pools[s.Pool], Account: accountOf(s.Seat)}
+	charge := Charge{Request: s.Size.List, Pool: pools[s.Pool], Namespace: s.Spec.Namespace, Account: accountOf(s.Seat)}
 	if s.bound() {
 		charge.Node = s.Node.Name
 		charge.Began = p.Began()

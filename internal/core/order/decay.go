@@ -37,3 +37,9 @@ func halfLives(micros int64, halfLife time.Duration) float64 {
 
 // Idle reports whether nothing is in use.
 func (d *Decay) Idle() bool { return d.share == 0 }
+
+// State returns the value and the share as they were last set, and when that was.
+func (d *Decay) State() (value, share float64, at int64) { return d.value, d.share, d.at }
+
+// Restore is the inverse of State.
+func (d *Decay) Restore(value, share float64, at int64) { *d = Decay{value, share, at} }

@@ -35,6 +35,7 @@ type Config struct {
 	Resolver    Resolver
 	Reservation Reservation
 	Preemption  Preemption
+	Accounting  Accounting
 	// NoDemandPods keeps the members that do not exist yet from autoscalers.
 	NoDemandPods bool
 }

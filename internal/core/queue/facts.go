@@ -49,7 +49,7 @@ func newPolicies(s *Settings) policies {
 }
 
 // history is the decayed usage of queues and users. It outlives both, and
-// reloads, but not the process.
+// reloads. Decayed and Recall carry it over a restart.
 type history struct {
 	now     int64 // microseconds
 	decays  map[decayKey]*decay

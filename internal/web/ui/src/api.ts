@@ -32,17 +32,34 @@ export function address(segments: string[], query: Query = {}): string {
   return segments.map(encodeURIComponent).join("/") + (search && `?${search}`);
 }
 
-export async function get<T>(url: string, bearer = token.get()): Promise<T> {
+const foreign = (answer: Response) => `The answer, of status ${answer.status}, is not allot's.`;
+
+async function send(url: string, bearer: string | null, method = "GET"): Promise<Response> {
   // The API server's proxy would take an Authorization header for itself.
   const headers: HeadersInit = bearer ? { "Allot-Token": bearer } : {};
-  const answer = await fetch(`api/v1/${url}`, { headers, signal: AbortSignal.timeout(20_000) }).catch(() => {
+  const answer = await fetch(`api/v1/${url}`, { method, headers, signal: AbortSignal.timeout(20_000) }).catch(() => {
     throw new Failure(0, "The scheduler does not answer.");
   });
+  if (answer.ok) return answer;
   const body = await answer.json().catch(() => undefined);
-  if (!answer.ok || body === undefined) {
-    throw new Failure(answer.status, body?.message ?? `The answer, of status ${answer.status}, is not allot's.`);
-  }
-  return body;
+  throw new Failure(answer.status, body?.message ?? foreign(answer));
+}
+
+const read = <T>(answer: Response): Promise<T> =>
+  answer.json().catch(() => {
+    throw new Failure(answer.status, foreign(answer));
+  });
+
+export const get = <T>(url: string, bearer = token.get()) => send(url, bearer).then(read<T>);
+
+/** Saves an answer as a file. A plain link would not carry the token. */
+export async function download(url: string, name: string) {
+  const answer = await send(url, token.get());
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await answer.blob());
+  link.download = name;
+  link.click();
+  URL.revokeObjectURL(link.href);
 }
 
 export interface Live<T> {

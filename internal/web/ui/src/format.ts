@@ -19,15 +19,21 @@ export function entry<T>(record: Record<string, T> | undefined, name: string): T
 
 export const of = (resources: Resources | undefined, name: string) => entry(resources, name) ?? 0;
 
+const inBytes = (name: string) => name === "memory" || name === "ephemeral-storage" || name.startsWith("hugepages-");
+
 export function amount(name: string, value: number): string {
   if (name === "vcore") return rounded.format(value / 1000);
-  if (name !== "memory" && name !== "ephemeral-storage" && !name.startsWith("hugepages-")) return count(value);
+  if (!inBytes(name)) return count(value);
   const power = Math.max(0, Math.floor(Math.log2(value) / 10));
   return rounded.format(value / 1024 ** power) + ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][power];
 }
 
 const labels = { vcore: "CPU", memory: "Memory", "nvidia.com/gpu": "GPU", pods: "Pods", applications: "Applications" };
 export const label = (name: string) => entry(labels, name) ?? name;
+
+/** Writes hours or a cost, which is never rounded to nothing. */
+export const hours = (n: number) => rounded.format(n);
+export const hoursLabel = (name: string) => `${label(name)} ${inBytes(name) ? "GiB-hours" : "hours"}`;
 
 function rank(name: string): number {
   if (name === "vcore") return 0;

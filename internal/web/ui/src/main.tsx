@@ -12,6 +12,7 @@ import { NodePage, NodesPage } from "./pages/nodes";
 import { QueuePage } from "./pages/queue";
 import { QueuesPage } from "./pages/queues";
 import { SignIn } from "./pages/signin";
+import { UsagePage } from "./pages/usage";
 import { UsersPage } from "./pages/users";
 import { Empty, Notice } from "./parts/layout";
 import { link, useRoute } from "./route";
@@ -23,6 +24,7 @@ const tabs = Object.entries({
   users: "Users",
   evictions: "Evictions",
   config: "Configuration",
+  usage: "Usage",
 });
 
 function Content() {
@@ -37,6 +39,7 @@ function Content() {
   if (section === "pods" && first && second) return <PodPage namespace={first} name={second} />;
   if (section === "nodes") return first ? <NodePage name={first} /> : <NodesPage />;
   if (section === "users") return <UsersPage />;
+  if (section === "usage") return <UsagePage />;
   if (section === "evictions") return <EvictionsPage />;
   if (section === "config") return <ConfigPage />;
   return <Empty>There is no such page.</Empty>;
@@ -133,7 +136,7 @@ function Session({ restart }: { restart: () => void }) {
       {cluster && (
         <footer>
           <span>
-            <kbd>1</kbd>–<kbd>6</kbd> pages <kbd>/</kbd> search <kbd>j</kbd> <kbd>k</kbd> rows <kbd>Enter</kbd> open
+            <kbd>1</kbd>–<kbd>{tabs.length}</kbd> pages <kbd>/</kbd> search <kbd>j</kbd> <kbd>k</kbd> rows <kbd>Enter</kbd> open
           </span>
           <span>allot {cluster.version}</span>
         </footer>

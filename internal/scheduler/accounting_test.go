@@ -1,0 +1,213 @@
+package scheduler_test
+
+import (
+	"bytes"
+	"fmt"
+	"log/slog"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/usage"
+)
+
+// coreSeconds returns all that a scheduler reports of one kind, by queue.
+func (r rig) coreSeconds(s replica, kind usage.Kind) map[string]float64 {
+	r.t.Helper()
+	books, err := s.Views().Usage(r.t.Context())
+	r.must(err)
+	span, err := books.Span(0, books.Today)
+	r.must(err)
+	seconds := map[string]float64{}
+	for path, row := range span.Report(usage.Dimensions["queue"], func(usage.Key) bool { return true }).ByName {
+		seconds[path] = math.Round(3600e3*row.Hours(kind)["vcore"]) / 1e3
+	}
+	return seconds
+}
+
+func (r rig) configure(queues string) {
+	r.must(r.Add(&v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "yunikorn", Name: "allot"}, Data: map[string]string{"queues.yaml": queues}}))
+}
+
+// addIn adds pods of one core to a queue, named name-0 and so on.
+func (r rig) addIn(path, name string, count int, annotations map[string]string) {
+	for i := range count {
+		r.must(r.Add(&v1.Pod{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: "default", Name: fmt.Sprint(name, "-", i), Labels: map[string]string{"applicationId": name, "queue": path}, Annotations: annotations,
+			},
+			Spec: v1.PodSpec{SchedulerName: "yunikorn", Containers: []v1.Container{{Name: "main", Image: "none", Resources: v1.ResourceRequirements{Requests: cores(1)}}}},
+		}))
+	}
+}
+
+func (r rig) succeed(name string, count int) {
+	for i := range count {
+		r.must(r.SetPhase("default", fmt.Sprint(name, "-", i), v1.PodSucceeded))
+	}
+}
+
+func crash(s replica) {
+	s.connection.Cut()
+	s.stop()
+	<-s.done
+}
+
+func TestUsageOutlivesAStopACrashAndATakeover(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 8)
+		s := r.start(true)
+		r.addPods("long", 1, 0)
+		r.addPods("short", 2, 0)
+		time.Sleep(10 * time.Second)
+		r.succeed("short", 2)
+		time.Sleep(time.Second)
+		s.stop() // before its first regular checkpoint
+		<-s.done
+		time.Sleep(49*time.Hour - 11*time.Second)
+		s = r.start(true)
+		standby := r.start(true)
+		time.Sleep(70 * time.Second)
+		crash(s)
+		time.Sleep(30 * time.Second)
+		if got, want := r.coreSeconds(standby, usage.Used)["root.default"], 49*3600.0+100+20; got != want {
+			t.Errorf("%v core-seconds, want %v", got, want)
+		}
+	})
+}
+
+func TestDecayedUsageAndEvictionsOutliveACrash(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", properties: {usage.halflife: 168h}, queues: [
+			{name: a, properties: {application.max.lifetime: 10m}}, {name: b}]}]}]`)
+		r.StartKubelet(t.Context(), mockcluster.Kubelet{})
+		r.addNode("node", 1)
+		s := r.start(false)
+		r.addIn("root.a", "past", 1, nil)
+		time.Sleep(12 * time.Minute)
+		crash(s)
+		r.addIn("root.a", "older", 1, nil)
+		time.Sleep(time.Second)
+		r.addIn("root.b", "younger", 1, nil)
+		s = r.start(false)
+		r.expectBound(time.Second, "younger", 1)
+		evictions, err := s.Views().Evictions(t.Context())
+		if err != nil || len(evictions) != 1 || !strings.Contains(evictions[0].Why.String(), "outlived the 10m0s") {
+			t.Errorf("the evictions are %v (%v)", evictions, err)
+		}
+		if lost := r.coreSeconds(s, usage.Lost)["root.a"]; math.Abs(lost-600) > 1 {
+			t.Errorf("%v core-seconds were lost", lost)
+		}
+	})
+}
+
+func TestHeldAndWithheldRoomIsCounted(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: a}, {name: b}]}]}]`)
+		r.addNode("node", 4)
+		s := r.start(false)
+		r.addIn("root.a", "spark", 1, map[string]string{
+			"allot.dev/max-runtime": "1h", "yunikorn.apache.org/task-group-name": "all",
+			"yunikorn.apache.org/task-groups": `[{"name":"all","minMember":3,"minResource":{"cpu":"1"}}]`,
+		})
+		time.Sleep(time.Second)
+		r.addIn("root.b", "gang", 2, map[string]string{"allot.dev/gang-size": "2"})
+		time.Sleep(100 * time.Second)
+		held, withheld := r.coreSeconds(s, usage.Held)["root.a"], r.coreSeconds(s, usage.Withheld)["root.b"]
+		if held != 202 || math.Abs(withheld-100) > 1 {
+			t.Errorf("%v core-seconds were held and %v withheld", held, withheld)
+		}
+	})
+}
+
+func TestAStoreThatDoesNotAnswerStopsNoScheduling(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.addNode("node", 8)
+		r.Intercept(func(request mockcluster.Request) (fault mockcluster.Fault) {
+			if strings.HasPrefix(request.Name, "allot-store-") {
+				fault.Delay = time.Minute
+			}
+			return fault
+		})
+		s := r.start(false)
+		r.addPods("job", 1, 0)
+		r.expectBound(6*time.Second, "job", 1)
+		r.Intercept(nil)
+		time.Sleep(99 * time.Second)
+		if got := r.coreSeconds(s, usage.Used)["root.default"]; got != 100 {
+			t.Errorf("%v core-seconds were counted once it did", got)
+		}
+	})
+}
+
+func TestAFinishedApplicationIsOneLogRecord(t *testing.T) {
+	var log bytes.Buffer
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.log = slog.New(slog.NewJSONHandler(&log, nil))
+		r.start(false)
+		r.addPods("job", 2, 0)
+		time.Sleep(time.Minute)
+		r.addNode("node", 8)
+		time.Sleep(90 * time.Second)
+		r.succeed("job", 2)
+		time.Sleep(time.Minute)
+	})
+	const want = `"waitSeconds":60,"runSeconds":90,"pods":2,"succeeded":2,"evicted":0,"usedHours":{"pods":0.05,"vcore":0.05}`
+	if text := log.String(); strings.Count(text, "An application has finished") != 1 || !strings.Contains(text, want) {
+		t.Error(text)
+	}
+}
+
+// lives is the naive sum of the time that pods were bound, and how far a report may be from it.
+type lives struct {
+	mu    sync.Mutex
+	since map[types.UID]time.Time
+	ended []life
+}
+
+type life struct{ from, to time.Time }
+
+func (l *lives) observe(change mockcluster.PodChange) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	since, bound := l.since[change.UID]
+	switch {
+	case change.Milestone == mockcluster.Bound:
+		l.since[change.UID] = time.Now()
+	case change.Milestone == mockcluster.Deleted && bound:
+		l.ended = append(l.ended, life{since, time.Now()})
+	}
+}
+
+// checkUsage compares the report with the pods' lives, once all have ended. Only a pod that went while
+// the watch was behind may count for longer, and only one that went near a crash or a fault for less.
+func (c *chaos) checkUsage() {
+	const lag, checkpoint = time.Second, time.Minute
+	var got, want, over, under float64
+	for _, seconds := range c.coreSeconds(c.scheduler, usage.Used) {
+		got += seconds
+	}
+	for _, l := range c.lives.ended {
+		lived := l.to.Sub(l.from)
+		want += lived.Seconds()
+		over += lag.Seconds()
+		under += lag.Seconds()
+		for _, at := range c.restarts {
+			if !l.to.After(at) && l.to.After(at.Add(-checkpoint)) {
+				under += min(lived, checkpoint).Seconds()
+				break
+			}
+		}
+	}
+	if got > want+over || got < want-under {
+		c.t.Errorf("%.1f core-seconds are reported of %.1f, and they may be %.1f more or %.1f less", got, want, over, under)
+	}
+	c.t.Logf("usage: %.1f of %.1f core-seconds, with %d restarts", got, want, len(c.restarts))
+}

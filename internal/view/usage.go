@@ -1,0 +1,73 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/usage"
+)
+
+// ErrUsageUnread is why there is no usage to show yet.
+var ErrUsageUnread = errors.New("the stored usage has not been read yet")
+
+// Meter returns the meter of the engine that the recorder follows. Whoever has read the store opens it.
+func (r *Recorder) Meter() *usage.Meter { return r.meter }
+
+// Evictions returns the latest evictions, newest first.
+func (r *Recorder) Evictions() []Eviction {
+	var evictions []Eviction
+	for _, eviction := range slices.Backward(r.evictions.all()) {
+		evictions = append(evictions, *eviction)
+	}
+	return evictions
+}
+
+// RecallEvictions adds those of an earlier leader, newest first, as far as they came before all that the recorder has.
+func (r *Recorder) RecallEvictions(earlier []Eviction) {
+	own := r.evictions.all()
+	r.evictions = ring[*Eviction]{most: keptEvictions}
+	for _, eviction := range slices.Backward(earlier) {
+		if len(own) == 0 || eviction.Time.Before(own[0].Time) {
+			r.evictions.add(&eviction)
+		}
+	}
+	for _, eviction := range own {
+		r.evictions.add(eviction)
+	}
+}
+
+// Usage is the books, and how they are dated and priced.
+type Usage struct {
+	*usage.Books
+	queue.Accounting
+}
+
+// Usage returns all usage up to now.
+func (r *Reader) Usage(ctx context.Context) (Usage, error) {
+	u, err := share(ctx, r, "usage", func(v *visit) (u Usage) {
+		v.look(func(i inspect.Inspector) {
+			if meter := r.recorder.meter; meter.Opened() {
+				u = Usage{meter.Books(time.Now()), i.Config().Accounting}
+			}
+		})
+		return u
+	})
+	if err == nil && u.Books == nil {
+		err = ErrUsageUnread
+	}
+	return u, err
+}
+
+// UsageCounters returns the hours that this engine has counted, for the queues that have series.
+func (r *Reader) UsageCounters(ctx context.Context) (map[usage.Series]usage.Row, error) {
+	return share(ctx, r, "usage counters", func(v *visit) (counters map[usage.Series]usage.Row) {
+		v.look(func(inspect.Inspector) {
+			counters = r.recorder.meter.Counters(time.Now(), func(path string) bool { return r.recorder.counts.tallies[path] != nil })
+		})
+		return counters
+	})
+}
