@@ -63,6 +63,7 @@ linters:
             - strings$
             - time$
             - unique$
+            - github.com/allot-scheduler/allot/internal/calendar$
             - github.com/allot-scheduler/allot/internal/core/
             - github.com/allot-scheduler/allot/internal/resource$
         api:

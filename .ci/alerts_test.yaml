@@ -29,3 +29,17 @@ tests:
       - expr: count by (alertname, configmap) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples: [{labels: '{alertname="AllotStoreBehind",configmap="behind"}', value: 1}]
+  - name: A budget is told of at 90%, and one of no hours is not
+    interval: 1m
+    input_series:
+      - {series: 'allot_leader', values: 1x5}
+      - {series: 'allot_budget_hours{queue="root.near"}', values: 500x5}
+      - {series: 'allot_budget_spent_hours{queue="root.near"}', values: 450x5}
+      - {series: 'allot_budget_hours{queue="root.far"}', values: 500x5}
+      - {series: 'allot_budget_spent_hours{queue="root.far"}', values: 449x5}
+      - {series: 'allot_budget_hours{queue="root.none"}', values: 0x5}
+      - {series: 'allot_budget_spent_hours{queue="root.none"}', values: 0x5}
+    promql_expr_test:
+      - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{labels: '{alertname="AllotBudgetNearlySpent",queue="root.near"}', value: 1}]

@@ -46,6 +46,12 @@ groups:
         annotations:
           summary: "{{ $labels.queue }} waits while well below its guarantee of {{ $labels.resource }} in pool {{ $labels.pool }}."
           description: allot why says what blocks the queue.
+      - alert: AllotBudgetNearlySpent
+        expr: allot_budget_spent_hours / allot_budget_hours >= 0.9
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of a budget of {{ $labels.resource }} in {{ $labels.queue }} is spent for this {{ $labels.period }}."
+          description: allot budgets gives the figures, and the day of renewal.
       - alert: AllotEvictionsGoOn
         expr: increase(allot_evictions_total[10m]) > 50
         for: 1h

@@ -50,6 +50,7 @@ func collect(s *scrape.Scrape) {
 		}
 	}
 	collectUsage(s)
+	collectBudgets(s)
 	tallies, err := s.Views.Tallies(s.Context)
 	if err != nil {
 		return

@@ -59,6 +59,8 @@ func remedy(why *reason.Reason, around circumstances) string {
 	case reason.ResourceQuota:
 		return fmt.Sprintf("It is tried when the ResourceQuota of namespace %s has %s more left, as it is raised or as pods and holds there end.",
 			why.Subject, exactly(why.Resource, excessOf(why)))
+	case reason.OverBudget:
+		return budgetRemedy(why.Balance)
 	case reason.PodTooLarge:
 		return fmt.Sprintf("It starts if it asks for at most %s, or %s allows a pod %s.",
 			exactly(why.Resource, why.Limit), why.Queue, resource.Format(why.Resource, why.Need))

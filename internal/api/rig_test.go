@@ -41,7 +41,7 @@ const queuesText = `partitions:
           - {groups: [staff], maxresources: {vcore: 200}}
         queues:
           - {name: research, resources: {max: {vcore: 4}}, properties: {preemption.policy: disabled}}
-          - {name: prod, maxapplications: 4, resources: {guaranteed: {vcore: 4}}}
+          - {name: prod, budget: {period: month, hours: {vcore: 1000}}, maxapplications: 4, resources: {guaranteed: {vcore: 4}}}
           - {name: borrow, resources: {max: 100%}}
 `
 

@@ -63,6 +63,8 @@ func operations() []operation {
 	add("listEvictions", "evictions", route.SignedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
 	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservation in force")
 	add("getUsage", "usage", route.SignedIn, (*call).getUsage, v1.UsageReport{}, "Resource-hours, by day and by month", usageParameters...)
+	add("listBudgets", "budgets", route.SignedIn, (*call).listBudgets, v1.BudgetList{}, "Budgets, and what is spent of them",
+		parameter{"queue", "Only those of this queue, and of the queues above and below it."})
 	add("getConfig", "config", route.ReadConfig, (*call).getConfig, v1.Config{}, "The configuration in force, and why a later one was refused")
 	add("getOpenAPI", "openapi.json", route.SignedIn, func(*call) (any, error) { return route.Encoded(v1.OpenAPI), nil }, map[string]any{}, "This document")
 	all[len(all)-1].anytime = true

@@ -16,7 +16,7 @@ import (
 )
 
 var usageParameters = []parameter{
-	{"by", "queue, which is the default, or user, namespace or pool."},
+	{"by", "queue, which is the default, or user, group, namespace or pool."},
 	{"from", "The first day, such as 2026-03-01, or the first month, such as 2026-03. By default the month of to."},
 	{"to", "The last day or month. By default today."},
 	{"queue", "Only in this queue, or below it."},

@@ -33,6 +33,8 @@ func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block
 		var drivers []inspect.Pod
 		drivers, err = c.Views.DriversIn(c.Context(), why.Queue)
 		why = refreshed(why, c.addPodHolders(&block, apps, why.Resource, drivers), tree)
+	case reason.OverBudget:
+		why.Balance, err = c.currentBalance(why.Balance)
 	case reason.NoRoom:
 		// In a gang the reason may be about members of another size.
 		if slices.Equal(why.Request, w.example.Request) {

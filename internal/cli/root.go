@@ -28,7 +28,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.AddCommand(
-		newRun(), newWebhook(), newDemo(), newConfig(), newGet(), newDescribe(), newWhy(), newUsage(),
+		newRun(), newWebhook(), newDemo(), newConfig(), newGet(), newDescribe(), newWhy(), newUsage(), newBudgets(),
 		newSim(), newWhatif(), newSnapshot(), newDoctor(), newVersion(),
 	)
 	return root

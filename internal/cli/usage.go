@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -37,12 +38,12 @@ func newUsage() *cobra.Command {
 	f.output.register(cmd, "csv", "json", "yaml", "wide")
 	flags := cmd.Flags()
 	flags.Lookup("namespace").Usage = "only the work in this namespace (default all that you may see)"
-	flags.StringVar(&f.by, "by", "queue", "queue, user, namespace or pool")
+	flags.StringVar(&f.by, "by", "queue", "queue, user, group, namespace or pool")
 	flags.StringVar(&f.from, "from", "", "the first day, such as 2026-03-01, or month, such as 2026-03 (default the month of --to)")
 	flags.StringVar(&f.to, "to", "", "the last day or month (default today)")
 	flags.StringVar(&f.queue, "queue", "", "only the work in this queue, or below it")
 	flags.StringVar(&f.user, "user", "", "only this user's work")
-	completeFlag(cmd, "by", func(context.Context, string) []string { return []string{"queue", "user", "namespace", "pool"} })
+	completeFlag(cmd, "by", func(context.Context, string) []string { return []string{"queue", "user", "group", "namespace", "pool"} })
 	completeFlag(cmd, "queue", f.offer(subject{kind: "queues"}, nameOf))
 	completeFlag(cmd, "user", f.offer(subject{kind: "users"}, nameOf))
 	return cmd
@@ -97,7 +98,7 @@ func usageText(report *v1.UsageReport, wide bool) string {
 	}
 	table.Add(header...)
 	for _, row := range slices.Concat(report.Items, []v1.UsageRow{report.Total}) {
-		cells := figures(row.Name, row.Used)
+		cells := figures(cmp.Or(row.Name, "<none>"), row.Used)
 		if report.Priced {
 			cells = append(cells, resource.RoundHours(row.Cost))
 		}

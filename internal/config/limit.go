@@ -8,7 +8,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-var limitKeys = []string{"limit", "users", "groups", "maxresources", "maxapplications"}
+var limitKeys = []string{"limit", "users", "groups", "maxresources", "maxapplications", "budget"}
 
 // principal is whom a limit is about: a user, a group, or the wildcard of either.
 type principal struct {
@@ -103,11 +103,12 @@ func (r reader) allowance(keys fields, l *limit) {
 	before := r.errors.count
 	l.resources = r.quantities(resources)
 	l.applications = r.applications(keys.get("maxapplications"))
+	l.Budget = r.budget(keys.get("budget"))
 	l.MaxResources = listOf(l.resources)
 	l.MaxApplications = l.applications.value
 	switch {
 	case r.errors.count > before:
-	case len(l.resources) == 0 && l.MaxApplications == 0:
+	case len(l.resources) == 0 && l.MaxApplications == 0 && l.Budget == nil:
 		r.errorf(l.line, "the limit limits nothing: give it maxresources, or maxapplications above 0")
 	case allZero(l.resources) && slices.ContainsFunc(l.resources, share.stopsPods):
 		r.errorf(resources.line, "maxresources of only zeros would stop every pod; give a value above 0, or keep people out with an ACL")
@@ -139,6 +140,6 @@ func (r reader) partitionLimits(root *draft, f field) {
 }
 
 func sameAsWritten(a, b *limit) bool {
-	return a.Description == b.Description && a.MaxApplications == b.MaxApplications &&
+	return a.Description == b.Description && a.MaxApplications == b.MaxApplications && sameBudget(a.Budget, b.Budget) &&
 		slices.Equal(a.Users, b.Users) && slices.Equal(a.Groups, b.Groups) && maps.Equal(a.spelling(), b.spelling())
 }

@@ -15,8 +15,8 @@ const (
 )
 
 var (
-	queueKeys    = []string{"name", "parent", "queues", "resources", "pools", "maxapplications", "properties", "submitacl", "adminacl", "childtemplate", "limits"}
-	templateKeys = []string{"resources", "pools", "maxapplications", "properties"}
+	queueKeys    = []string{"name", "parent", "queues", "resources", "pools", "maxapplications", "properties", "submitacl", "adminacl", "childtemplate", "limits", "budget"}
+	templateKeys = []string{"resources", "pools", "maxapplications", "properties", "budget"}
 )
 
 // draft is a queue as written: its Spec, and what the checks need besides.
@@ -164,7 +164,7 @@ func (r reader) template(f field, pools poolSet, parent bool) (*terms, *queue.Te
 		line := quietReader().entries(keys.get("properties")).get(quotaDelayKey).line
 		r.warnf(line, "%s has no effect in a childtemplate: only configured queues have it", quotaDelayKey)
 	}
-	if len(written.guaranteed.list)+len(written.lendable.list)+len(written.max.list)+len(values.Pools)+len(values.MaxPod)+len(values.Properties) == 0 && values.MaxApplications == 0 {
+	if len(written.guaranteed.list)+len(written.lendable.list)+len(written.max.list)+len(values.Pools)+len(values.MaxPod)+len(values.Properties) == 0 && values.MaxApplications == 0 && values.Budget == nil {
 		return nil, nil
 	}
 	return &written, values

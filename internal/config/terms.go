@@ -95,6 +95,7 @@ func (r reader) applications(f field) count {
 func (r reader) terms(keys fields, pools poolSet, root bool, values *queue.Terms) terms {
 	t := terms{applications: r.applications(keys.get("maxapplications"))}
 	values.MaxApplications = t.applications.value
+	values.Budget = r.budget(keys.get("budget"))
 	read := func(keys fields, guaranteedIn, maxIn string) queue.PoolTerms {
 		if root {
 			r.refuseCapacities(keys)

@@ -86,7 +86,17 @@ func (e *Engine) Step(now time.Time, window int) ([]decision.Decision, time.Time
 			break
 		}
 	}
-	return e.takeDecisions(), e.timers.Next()
+	return e.takeDecisions(), e.wake()
+}
+
+// wake returns when time alone may next change anything, or the zero time.
+func (e *Engine) wake() time.Time {
+	timers := e.timers.Next()
+	budgets := e.ledger.Tree().NextBudgetChange()
+	if timers.IsZero() || !budgets.IsZero() && budgets.Before(timers) {
+		return budgets
+	}
+	return timers
 }
 
 // followUp sees to one kind of work that is under way, and reports whether there was any.

@@ -47,6 +47,7 @@ func (e *Engine) Export() *State {
 			s.add(PodSet{e.exportPod(p)})
 		}
 	}
+	s.add(SpendingRecalled{e.ledger.Tree().Spending()})
 	return s
 }
 
@@ -78,7 +79,7 @@ func (e *Engine) exportPod(p *ledger.Pod) *ledger.PodSpec {
 }
 
 // Engine returns a new engine that goes on from the state. As after a restart, it works
-// out holds, reservations and plans of preemption anew, and has forgotten past usage.
+// out holds, reservations and plans of preemption anew, and has forgotten decayed usage.
 func (s *State) Engine(constraints place.Constraints) *Engine {
 	e := New(s.Config, constraints)
 	e.Apply(s.Time, s.Events...)

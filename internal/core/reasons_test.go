@@ -13,6 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/allot-scheduler/allot/internal/calendar"
+	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -79,6 +81,9 @@ func TestReasonsAreTrue(t *testing.T) {
 		if rapid.Bool().Draw(t, "shares") {
 			settings := &l.config.Root.Children[0].Settings
 			settings.MaxDriverPercent, settings.MinUserPercent, settings.UserLimitFactor = 10, 25, 1
+		}
+		if rapid.IntRange(0, 3).Draw(t, "budget") == 0 {
+			l.config.Root.Children[0].Budget = &budget.Spec{Period: calendar.Month, Limits: []budget.Limit{{Resource: "vcore", Hours: resource.ToHours("vcore", 0.01)}}}
 		}
 		l.world = &world{now: time.Unix(1e9, 0), pods: map[string]*ledger.PodSpec{}, engines: []*Engine{New(l.config, l.troubled)}}
 		for range 3 {
@@ -215,6 +220,9 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 }
 
 func (*lifter) checkArithmetic(t *rapid.T, pod *ledger.PodSpec, why *reason.Reason) {
+	if b := why.Balance; b != nil && b.Spent < b.Hours && b.Spent+b.Committed+b.Need <= b.Hours {
+		t.Fatalf("%s is told %q, which does not add up", pod.Name, why)
+	}
 	if why.Resource != "" && why.Kind != reason.UserShare && why.Used+why.Ahead+why.Need <= why.Limit {
 		t.Fatalf("%s is told %q, which does not add up", pod.Name, why)
 	}
@@ -252,6 +260,8 @@ func (l *lifter) liftSetting(why *reason.Reason) {
 		} else {
 			spec.Max = queue.Capacity{}
 		}
+	case reason.OverBudget:
+		spec.Budget = nil
 	case reason.NotLent:
 		spec.Lendable = queue.Capacity{}
 	case reason.MaxApplications:

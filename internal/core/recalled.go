@@ -1,6 +1,10 @@
 package core
 
-import "github.com/allot-scheduler/allot/internal/core/queue"
+import (
+	"github.com/allot-scheduler/allot/internal/calendar"
+	"github.com/allot-scheduler/allot/internal/core/budget"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+)
 
 // DecayRecalled gives the decayed usage of an earlier engine, whose shares were in use until a time.
 type DecayRecalled struct {
@@ -9,3 +13,10 @@ type DecayRecalled struct {
 }
 
 func (v DecayRecalled) apply(e *Engine) { e.ledger.Tree().Recall(v.Decayed, v.Until) }
+
+// SpendingRecalled replaces what has been spent of budgets up to now, in the present periods of some kinds.
+type SpendingRecalled struct {
+	Spending map[calendar.Period]budget.Spending
+}
+
+func (v SpendingRecalled) apply(e *Engine) { e.ledger.Tree().RecallSpending(v.Spending) }

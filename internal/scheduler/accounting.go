@@ -71,6 +71,7 @@ func (l *loop) finishUsage(term context.Context) {
 	if current := <-k.current; current && term.Err() == nil {
 		ctx, cancel := context.WithTimeout(term, lastCheckpoint)
 		defer cancel()
+		l.engine.Apply(time.Now())
 		_ = k.Save(ctx, l.checkpoint()) // The keeper reports a fault.
 	}
 }
@@ -140,10 +141,24 @@ func (l *loop) account(now time.Time) {
 		close(a.recalled.opened)
 		*a = accounting{keeper: a.keeper}
 	}
+	if meter.TakeRewritten() {
+		l.recallSpending(now)
+		l.inbox.ring()
+	}
 	if meter.Opened() && now.Sub(a.withheldAt) >= withheldEvery {
 		a.withheldAt = now
 		meter.SetWithheld(now, l.engine.Inspect().Withheld())
 	}
+}
+
+// recallSpending makes the budgets agree with the meter's books. From then on both count the same pods in the same way.
+func (l *loop) recallSpending(now time.Time) {
+	meter := l.shown.recorder.Meter()
+	periods := l.queues.config.BudgetPeriods()
+	if len(periods) == 0 || !meter.Opened() {
+		return
+	}
+	l.engine.Apply(now, core.SpendingRecalled{Spending: meter.Books(now).Spending(periods)})
 }
 
 func (l *loop) openMeter(now time.Time, stored *store.Checkpoint) {
@@ -168,7 +183,7 @@ func (l *loop) checkpoint() *store.Checkpoint {
 	if !recorder.Meter().Opened() {
 		return nil
 	}
-	c := &store.Checkpoint{Books: recorder.Meter().Books(time.Now()), Decayed: l.engine.Inspect().Decayed()}
+	c := &store.Checkpoint{Books: recorder.Meter().Books(l.engine.Inspect().Now()), Decayed: l.engine.Inspect().Decayed()}
 	for _, e := range recorder.Evictions() {
 		c.Evictions = append(c.Evictions, store.Eviction{
 			Time: e.Time, Pod: store.PodName(e.Pod), For: store.PodName(e.For), Queue: e.Queue, Node: e.Node, Request: e.Request,

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,7 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/scheduler"
 	"github.com/allot-scheduler/allot/internal/usage"
 )
 
@@ -78,7 +83,7 @@ func TestUsageOutlivesAStopACrashAndATakeover(t *testing.T) {
 		crash(s)
 		time.Sleep(30 * time.Second)
 		if got, want := r.coreSeconds(standby, usage.Used)["root.default"], 49*3600.0+100+20; got != want {
-			t.Errorf("%v core-seconds, want %v", got, want)
+			r.t.Errorf("%v core-seconds, want %v", got, want)
 		}
 	})
 }
@@ -87,7 +92,7 @@ func TestDecayedUsageAndEvictionsOutliveACrash(t *testing.T) {
 	onMock(t, mockcluster.Options{}, func(r rig) {
 		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", properties: {usage.halflife: 168h}, queues: [
 			{name: a, properties: {application.max.lifetime: 10m}}, {name: b}]}]}]`)
-		r.StartKubelet(t.Context(), mockcluster.Kubelet{})
+		r.StartKubelet(r.t.Context(), mockcluster.Kubelet{})
 		r.addNode("node", 1)
 		s := r.start(false)
 		r.addIn("root.a", "past", 1, nil)
@@ -98,12 +103,12 @@ func TestDecayedUsageAndEvictionsOutliveACrash(t *testing.T) {
 		r.addIn("root.b", "younger", 1, nil)
 		s = r.start(false)
 		r.expectBound(time.Second, "younger", 1)
-		evictions, err := s.Views().Evictions(t.Context())
+		evictions, err := s.Views().Evictions(r.t.Context())
 		if err != nil || len(evictions) != 1 || !strings.Contains(evictions[0].Why.String(), "outlived the 10m0s") {
-			t.Errorf("the evictions are %v (%v)", evictions, err)
+			r.t.Errorf("the evictions are %v (%v)", evictions, err)
 		}
 		if lost := r.coreSeconds(s, usage.Lost)["root.a"]; math.Abs(lost-600) > 1 {
-			t.Errorf("%v core-seconds were lost", lost)
+			r.t.Errorf("%v core-seconds were lost", lost)
 		}
 	})
 }
@@ -117,12 +122,12 @@ func TestHeldAndWithheldRoomIsCounted(t *testing.T) {
 			"allot.dev/max-runtime": "1h", "yunikorn.apache.org/task-group-name": "all",
 			"yunikorn.apache.org/task-groups": `[{"name":"all","minMember":3,"minResource":{"cpu":"1"}}]`,
 		})
-		time.Sleep(time.Second)
+		r.expectBound(5*time.Second, "spark", 1)
 		r.addIn("root.b", "gang", 2, map[string]string{"allot.dev/gang-size": "2"})
 		time.Sleep(100 * time.Second)
 		held, withheld := r.coreSeconds(s, usage.Held)["root.a"], r.coreSeconds(s, usage.Withheld)["root.b"]
-		if held != 202 || math.Abs(withheld-100) > 1 {
-			t.Errorf("%v core-seconds were held and %v withheld", held, withheld)
+		if held != 2*103 || math.Abs(withheld-100) > 1 { // The gang gathers its members for 2 s.
+			r.t.Errorf("%v core-seconds were held and %v withheld", held, withheld)
 		}
 	})
 }
@@ -142,7 +147,7 @@ func TestAStoreThatDoesNotAnswerStopsNoScheduling(t *testing.T) {
 		r.Intercept(nil)
 		time.Sleep(99 * time.Second)
 		if got := r.coreSeconds(s, usage.Used)["root.default"]; got != 100 {
-			t.Errorf("%v core-seconds were counted once it did", got)
+			r.t.Errorf("%v core-seconds were counted once it did", got)
 		}
 	})
 }
@@ -165,49 +170,74 @@ func TestAFinishedApplicationIsOneLogRecord(t *testing.T) {
 	}
 }
 
-// lives is the naive sum of the time that pods were bound, and how far a report may be from it.
+// lives has the time for which each pod was bound, and how long the scheduler took to hear of its start and of its end.
 type lives struct {
-	mu    sync.Mutex
-	since map[types.UID]time.Time
-	ended []life
+	mu     sync.Mutex
+	byUID  map[types.UID]*life
+	leader atomic.Pointer[scheduler.Scheduler]
 }
 
-type life struct{ from, to time.Time }
+type life struct {
+	from, to           time.Time
+	lateStart, lateEnd time.Duration
+}
 
-func (l *lives) observe(change mockcluster.PodChange) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	since, bound := l.since[change.UID]
-	switch {
+func (c *chaos) followLife(change mockcluster.PodChange) {
+	c.lives.mu.Lock()
+	defer c.lives.mu.Unlock()
+	switch l := c.lives.byUID[change.UID]; {
 	case change.Milestone == mockcluster.Bound:
-		l.since[change.UID] = time.Now()
-	case change.Milestone == mockcluster.Deleted && bound:
-		l.ended = append(l.ended, life{since, time.Now()})
+		l = &life{from: time.Now()}
+		c.lives.byUID[change.UID] = l
+		go c.timeUntil(&l.lateStart, change.UID, func(state ledger.State) bool { return state >= ledger.Running || !l.to.IsZero() })
+	case change.Milestone == mockcluster.Deleted && l != nil:
+		l.to = time.Now()
+		go c.timeUntil(&l.lateEnd, change.UID, func(state ledger.State) bool { return state == ledger.Gone })
 	}
 }
 
-// checkUsage compares the report with the pods' lives, once all have ended. Only a pod that went while
-// the watch was behind may count for longer, and only one that went near a crash or a fault for less.
+// timeUntil counts the time until the leader has a pod in some state.
+func (c *chaos) timeUntil(late *time.Duration, uid types.UID, reached func(ledger.State) bool) {
+	const poll = 100 * time.Millisecond
+	for done := false; !done && c.t.Context().Err() == nil; {
+		began := time.Now()
+		time.Sleep(poll)
+		state, err := scheduler.Inspect(c.t.Context(), c.lives.leader.Load(), func(e *core.Engine) ledger.State {
+			p, _ := e.Inspect().Pod(string(uid))
+			return p.State
+		})
+		c.lives.mu.Lock()
+		*late += time.Since(began)
+		done = err == nil && reached(state)
+		c.lives.mu.Unlock()
+	}
+}
+
+// checkUsage compares the report with the pods' lives, once all have ended. A pod counts from and until when the
+// leader hears of it. If that was not well before a crash, it may lose the time since the last checkpoint.
 func (c *chaos) checkUsage() {
-	const lag, checkpoint = time.Second, time.Minute
-	var got, want, over, under float64
+	const checkpoint = 30 * time.Second
+	var got float64
 	for _, seconds := range c.coreSeconds(c.scheduler, usage.Used) {
 		got += seconds
 	}
-	for _, l := range c.lives.ended {
+	c.lives.mu.Lock()
+	defer c.lives.mu.Unlock()
+	var want, over, under time.Duration
+	for _, l := range c.lives.byUID {
 		lived := l.to.Sub(l.from)
-		want += lived.Seconds()
-		over += lag.Seconds()
-		under += lag.Seconds()
-		for _, at := range c.restarts {
-			if !l.to.After(at) && l.to.After(at.Add(-checkpoint)) {
-				under += min(lived, checkpoint).Seconds()
-				break
-			}
+		want += lived
+		over += l.lateEnd
+		under += l.lateStart
+		if slices.ContainsFunc(c.restarts, func(at time.Time) bool { return !l.from.After(at) && at.Sub(l.from) < checkpoint }) {
+			over += l.from.Sub(l.from.Truncate(time.Second)) // The pod has its start in whole seconds.
+		}
+		if slices.ContainsFunc(c.restarts, func(at time.Time) bool { return !l.from.After(at) && l.to.Sub(at).Abs() < checkpoint }) {
+			under += min(lived, checkpoint)
 		}
 	}
-	if got > want+over || got < want-under {
-		c.t.Errorf("%.1f core-seconds are reported of %.1f, and they may be %.1f more or %.1f less", got, want, over, under)
+	if got > (want+over).Seconds() || got < (want-under).Seconds() {
+		c.t.Errorf("%.1f core-seconds are reported of %.1f, and they may be %v more or %v less", got, want.Seconds(), over, under)
 	}
-	c.t.Logf("usage: %.1f of %.1f core-seconds, with %d restarts", got, want, len(c.restarts))
+	c.t.Logf("usage: %.1f of %.1f core-seconds, with %d restarts", got, want.Seconds(), len(c.restarts))
 }

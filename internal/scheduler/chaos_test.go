@@ -109,9 +109,10 @@ func (c *chaos) play() {
 			c.reached.add("evicted")
 		}
 	})()
-	c.lives.since = map[types.UID]time.Time{}
-	defer c.Observe(c.lives.observe)()
+	c.lives.byUID = map[types.UID]*life{}
+	defer c.Observe(c.followLife)()
 	c.scheduler = c.start(false)
+	c.lives.leader.Store(c.scheduler.Scheduler)
 	c.Intercept(c.fault)
 	for range 60 {
 		c.act()
@@ -173,6 +174,7 @@ func (c *chaos) pass(d time.Duration) {
 		c.scheduler.connection.Cut()
 		c.scheduler.stop()
 		c.scheduler = c.start(false)
+		c.lives.leader.Store(c.scheduler.Scheduler)
 		c.restarts = append(c.restarts, time.Now())
 	}
 	for name, j := range c.jobs {

@@ -100,6 +100,7 @@ func (l *loop) takeIn(now time.Time, items []any) {
 		case storeOverdue:
 			l.accounting.awaited = false
 		case inspection:
+			l.engine.Apply(now) // Hours pass with no event.
 			item(l.engine)
 		}
 	}

@@ -103,6 +103,7 @@ func (l *loop) reloadQueues() {
 		return
 	}
 	l.apply(core.Configured{Config: next})
+	l.recallSpending(l.cluster.now)
 	if !slices.EqualFunc(old.Pools, next.Pools, func(a, b queue.PoolSpec) bool { return maps.Equal(a.Selector, b.Selector) }) {
 		for _, object := range l.cluster.nodes {
 			l.warnOfOverlap(object)

@@ -178,7 +178,7 @@ func (p *player) Advance(wake time.Time) (time.Time, bool) {
 	if p.coming != nil {
 		next = min(next, p.coming.Submit)
 	}
-	if next == never && timer-p.origin-p.gauge.Now > p.quiet {
+	if next == never && p.givesUp(timer) {
 		p.breakDeadlock()
 	} else {
 		p.now = min(next, timer)
@@ -188,6 +188,13 @@ func (p *player) Advance(wake time.Time) (time.Time, bool) {
 	}
 	p.takeInDue()
 	return p.clock(), p.err == nil
+}
+
+// givesUp reports that a timer of the engine is too far off to wait for, when nothing else will happen.
+func (p *player) givesUp(timer time.Duration) bool {
+	const longestPeriod = 92 * 24 * time.Hour
+	idle := timer - p.origin - p.gauge.Now
+	return idle > p.quiet && (idle > p.quiet+longestPeriod || !p.engine.Inspect().AwaitsBudget())
 }
 
 // Step implements virtual.World.

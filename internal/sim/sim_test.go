@@ -120,6 +120,11 @@ func TestCourses(t *testing.T) {
 		trace: columns + "9,0,5\n10,0,5\n9,0,5", nodes: "1xcpu=1",
 		want: []string{"9 root.default completed 0-5", "10 root.default completed 5-10", "9 root.default completed 10-15"},
 	}, {
+		name:  "a job waits for the renewal of a budget, and one that no renewal helps is given up on",
+		trace: columns + "1,0,7200,a,1,1\n2,7200,5,a,1,1\n3,7200,5,b,1,1", nodes: "1xcpu=4",
+		queues: "{name: a, budget: {period: month, hours: {vcore: 1}}}, {name: b, budget: {period: day, hours: {vcore: 0}}}",
+		want:   []string{"1 root.a completed 0-7200", "2 root.a completed 2.6784e+06-2.678405e+06", "3 root.b stuck The budget"},
+	}, {
 		name:  "a short job is backfilled, a long one is not, and one is killed at its bound",
 		trace: swf(4, [4]int{0, 100, 3, 100}, [4]int{1, 50, 4, 50}, [4]int{2, 500, 1, 200}, [4]int{3, 20, 1, 30}),
 		want:  []string{"4 root.default completed 3-23", "1 root.default completed 0-100", "2 root.default completed 100-150", "3 root.default killed 150-350"},

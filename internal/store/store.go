@@ -24,6 +24,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -97,13 +98,18 @@ func (f Format[T]) read(configMap *v1.ConfigMap) (Files, *T, error) {
 	return files, value, nil
 }
 
+// zippers are used again, since each takes about a megabyte to make.
+var zippers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 func pack(files Files) (map[string][]byte, error) {
 	packed := map[string][]byte{}
 	plain := 0
 	stored := 0
+	zipper := zippers.Get().(*gzip.Writer)
+	defer zippers.Put(zipper)
 	for name, content := range files {
 		var buffer bytes.Buffer
-		zipper := gzip.NewWriter(&buffer)
+		zipper.Reset(&buffer)
 		_, _ = zipper.Write(content) // A buffer takes every write.
 		_ = zipper.Close()
 		packed[name+gzipSuffix] = buffer.Bytes()

@@ -23,10 +23,10 @@ type Meter struct {
 	// now never goes back, and midnight is the end of the open day.
 	now, midnight int64
 
-	flows    map[Key]*flow
-	withheld []ledger.Charge
-	counters Rows[Series]
-	folds    int
+	flows     map[Key]*flow
+	withheld  []ledger.Charge
+	counters  Rows[Series]
+	rewritten bool
 }
 
 // Series is what a counter for Prometheus is kept by.
@@ -57,6 +57,7 @@ func (m *Meter) Opened() bool { return m.books != nil }
 // charges that stand now. It counts each pod from where the books end, or from its start if that is later.
 func (m *Meter) Open(now time.Time, zone *time.Location, books *Books, charges iter.Seq[ledger.Charge]) {
 	m.books = books.clone()
+	m.rewritten = true
 	m.today = Rows[Key]{}
 	books.Days[books.Today].addTo(m.today)
 	m.flows = map[Key]*flow{}
@@ -190,6 +191,7 @@ func (m *Meter) advance(now int64) {
 		m.now = max(m.now, m.midnight)
 		m.sealToday()
 		m.books.turnPage()
+		m.rewritten = true // The month may have been folded.
 		m.today = Rows[Key]{}
 		m.midnight = (m.books.Today + 1).Start(m.zone).UnixMilli()
 	}
@@ -200,9 +202,14 @@ func (m *Meter) sealToday() {
 	m.enterAll()
 	sheet, folded := seal(m.today)
 	m.books.Days[m.books.Today] = sheet
-	if folded {
-		m.folds++
-	}
+	m.rewritten = m.rewritten || folded
+}
+
+// TakeRewritten reports whether the books may have changed, since the last call, by more than the hours that have passed.
+func (m *Meter) TakeRewritten() bool {
+	rewritten := m.rewritten
+	m.rewritten = false
+	return rewritten
 }
 
 // Books returns all usage up to now. The meter must be open.

@@ -6,6 +6,7 @@ import "github.com/allot-scheduler/allot/internal/calendar"
 var Dimensions = map[string]func(Key) string{
 	"queue":     func(k Key) string { return k.Queue },
 	"user":      func(k Key) string { return k.User },
+	"group":     func(k Key) string { return k.Group },
 	"namespace": func(k Key) string { return k.Namespace },
 	"pool":      func(k Key) string { return k.Pool },
 }

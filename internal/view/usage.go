@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/usage"
 )
 
@@ -51,7 +51,7 @@ func (r *Reader) Usage(ctx context.Context) (Usage, error) {
 	u, err := share(ctx, r, "usage", func(v *visit) (u Usage) {
 		v.look(func(i inspect.Inspector) {
 			if meter := r.recorder.meter; meter.Opened() {
-				u = Usage{meter.Books(time.Now()), i.Config().Accounting}
+				u = Usage{meter.Books(i.Now()), i.Config().Accounting}
 			}
 		})
 		return u
@@ -65,9 +65,17 @@ func (r *Reader) Usage(ctx context.Context) (Usage, error) {
 // UsageCounters returns the hours that this engine has counted, for the queues that have series.
 func (r *Reader) UsageCounters(ctx context.Context) (map[usage.Series]usage.Row, error) {
 	return share(ctx, r, "usage counters", func(v *visit) (counters map[usage.Series]usage.Row) {
-		v.look(func(inspect.Inspector) {
-			counters = r.recorder.meter.Counters(time.Now(), func(path string) bool { return r.recorder.counts.tallies[path] != nil })
+		v.look(func(i inspect.Inspector) {
+			counters = r.recorder.meter.Counters(i.Now(), func(path string) bool { return r.recorder.counts.tallies[path] != nil })
 		})
 		return counters
+	})
+}
+
+// Balances returns how each budget stands.
+func (r *Reader) Balances(ctx context.Context) ([]reason.Balance, error) {
+	return share(ctx, r, "balances", func(v *visit) (balances []reason.Balance) {
+		v.look(func(i inspect.Inspector) { balances = i.Balances() })
+		return balances
 	})
 }

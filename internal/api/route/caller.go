@@ -87,6 +87,14 @@ func (c *Caller) may(q question) bool {
 	return allowed
 }
 
+// Groups are those that the cluster has given the caller.
+func (c *Caller) Groups() []string {
+	if c.user == nil {
+		return nil
+	}
+	return c.user.GetGroups()
+}
+
 // Undecided returns an error if any question has gone unanswered.
 func (c *Caller) Undecided() error {
 	c.mu.Lock()

@@ -9,7 +9,7 @@ type UsageReport struct {
 	From     string `json:"from"`
 	To       string `json:"to"`
 	TimeZone string `json:"timeZone"`
-	// By is what the items are: queue, user, namespace or pool.
+	// By is what the items are: queue, user, group, namespace or pool.
 	By string `json:"by"`
 	// Partial is set for a caller who may not see every namespace, and is shown the work of their own.
 	Partial bool `json:"partial"`
@@ -38,4 +38,27 @@ type UsageRow struct {
 	Lost Hours `json:"lost,omitempty"`
 	// Cost is that of Used, at the prices now in force.
 	Cost float64 `json:"cost,omitempty"`
+}
+
+// Budget is how one budget stands in one resource. Its figures are hours, counted as in Hours.
+type Budget struct {
+	Queue string `json:"queue"`
+	// User or Group is set for the budget of a limit.
+	User     string `json:"user,omitempty"`
+	Group    string `json:"group,omitempty"`
+	Resource string `json:"resource"`
+	// Period is day, week, month or quarter.
+	Period string  `json:"period"`
+	Hours  float64 `json:"hours"`
+	Spent  float64 `json:"spent"`
+	// Committed is what running pods will take until their declared ends.
+	Committed float64 `json:"committed"`
+	// Renews is the first day of the next period.
+	Renews string `json:"renews"`
+}
+
+// BudgetList has budgets by queue, user and group.
+type BudgetList struct {
+	Paging
+	Items []Budget `json:"items"`
 }

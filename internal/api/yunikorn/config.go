@@ -103,6 +103,7 @@ type limitConfig struct {
 	Groups          []string          `json:",omitempty" yaml:",omitempty"`
 	MaxResources    map[string]string `json:",omitempty" yaml:",omitempty"`
 	MaxApplications int64             `json:",omitempty" yaml:",omitempty"`
+	Additions       map[string]any    `json:"-" yaml:",inline"`
 }
 
 // configOf reads a configuration that has been accepted, and inserts root where that is implied.

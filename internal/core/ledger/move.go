@@ -25,6 +25,10 @@ func (l *Ledger) move(p *Pod, to Standing) {
 		to.bookSeat(1)
 		from.bookSeat(-1)
 	}
+	if l.tree.Budgeted() {
+		to.bookBudgets(1)
+		from.bookBudgets(-1)
+	}
 	l.relistByState(p, &from)
 	l.relistByOwner(p, &from)
 
@@ -146,5 +150,11 @@ func (s *Standing) bookSeat(sign int64) {
 	s.Seat.Use(s.Pool, s.Size.Request, s.Spec.Driver, sign)
 	for kind := range s.parts {
 		s.Seat.Note(kind, s.Pool, s.Size.Request, sign)
+	}
+}
+
+func (s *Standing) bookBudgets(sign int64) {
+	if s.Seat != nil && s.State.Placed() {
+		s.Seat.Spend(s.Size.List, s.bound(), s.End, sign)
 	}
 }

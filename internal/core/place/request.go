@@ -73,6 +73,7 @@ func (p *Placer) NewRequest(first *ledger.Pod, terms Terms) *Request {
 	}
 	r.First = first
 	r.Seat = first.Seat()
+	r.Ask.MaxRuntime = r.MaxRuntime
 	r.Ask.Starts = !first.App().Started()
 	for i := range r.Cohorts {
 		c := &r.Cohorts[i]

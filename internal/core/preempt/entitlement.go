@@ -38,6 +38,8 @@ func (p *Preempter) Due(r *place.Request) (time.Time, reason.ObstacleKind) {
 		return time.Time{}, reason.PreemptionOff
 	case r.Roster == nil && spec.StandIn, spec.NeverPreempts, r.Roster != nil && r.Roster.NeverPreempts:
 		return time.Time{}, reason.NeverPreempts
+	case r.Seat.OverBudget(&r.Ask):
+		return time.Time{}, reason.AwaitsBudget
 	case isTenantDaemon(r):
 		return time.Time{}, ""
 	case r.Seat.Preferred == 0 && settings.Intraqueue == queue.NoIntraqueue:

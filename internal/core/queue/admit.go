@@ -2,6 +2,7 @@ package queue
 
 import (
 	"math/bits"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -17,6 +18,8 @@ type Ask struct {
 	Unevictable resource.Vector
 	// Urgent is set for what completes a gang that has started. Shares do not stop it.
 	Urgent bool
+	// MaxRuntime is the longest that any of its pods runs; 0 if that is not known.
+	MaxRuntime time.Duration
 	// Parts is nil for one pod.
 	Parts *Parts
 }
@@ -60,7 +63,7 @@ type Verdict struct {
 	Level  int64
 	// Depths has a bit for the depth of each queue whose max closes a pool.
 	Depths uint64
-	// Gate is the limit or share that closes all pools, if one does. With no
+	// Gate is the limit, budget or share that closes all pools, if one does. With no
 	// pool, depth or gate, only a new configuration can help.
 	Gate *Gate
 	// ByPool is set if nothing closes all pools at once, so that each was checked.
@@ -82,6 +85,9 @@ func (s *Seat) Pools(ask *Ask) uint64 {
 func (s *Seat) Admit(ask *Ask, promises []Promise, why *reason.Reason) Verdict {
 	if s.barred(ask, why) {
 		return Verdict{}
+	}
+	if a := s.refusingBudget(ask, why); a != nil {
+		return Verdict{Gate: &a.gate}
 	}
 	// The narrowest cause is named: a limit, then a share, then a queue's max.
 	total, refused := s.firstToRefuse(totals, ask, why)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -123,7 +124,8 @@ type Terms struct {
 	Lendable Capacity
 	// Pools holds the pools that the queue names, which may include DefaultPool.
 	Pools           map[string]PoolTerms
-	MaxApplications int64 // 0 means no limit
+	MaxApplications int64        // 0 means no limit
+	Budget          *budget.Spec // nil for none
 	// MaxPod is the most for one pod. For each resource the nearest queue that lists it decides.
 	MaxPod resource.List
 	// Properties are the queue's own merged with the inherited ones, as text.
@@ -203,6 +205,7 @@ type Limit struct {
 	Users, Groups   []string
 	MaxResources    resource.List // an unlisted resource is unlimited
 	MaxApplications int64         // 0 means no limit
+	Budget          *budget.Spec  // nil for none
 }
 
 // RuleKind says where a placement rule takes its queue name from.

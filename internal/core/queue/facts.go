@@ -64,7 +64,13 @@ type decay struct {
 }
 
 // SetTime gives the time at which usage is booked from now on.
-func (t *Tree) SetTime(now time.Time) { t.now = now.UnixMicro() }
+func (t *Tree) SetTime(now time.Time) {
+	t.now = now.UnixMicro()
+	renewed := t.budgets.accounts.SetTime(now.UnixMilli())
+	if renewed {
+		t.easeBudgets()
+	}
+}
 
 // inherit takes over a history. All shares start at zero, and are booked again.
 func (h *history) inherit(old *history) {

@@ -3,7 +3,7 @@ package queue
 import "github.com/allot-scheduler/allot/internal/resource"
 
 // Gate is something that pods can be parked on until it eases: a queue's max, a
-// limit, or the shares of a leaf.
+// limit, a budget, or the shares of a leaf.
 type Gate struct {
 	// Queue is set for the gate of a queue's max.
 	Queue *Queue
@@ -53,7 +53,7 @@ func (g *Gate) Headroom() resource.Sketch {
 	case g.Queue != nil:
 		total = g.Queue.quota(allPools)
 	default:
-		return resource.Sketch{}.Flip() // One pod may pass a share, whatever its size.
+		return resource.Sketch{}.Flip() // One pod may pass a share, whatever its size. A budget is no matter of size alone.
 	}
 	t := total.queue.tree
 	t.scratch = t.scratch[:0]

@@ -3,6 +3,7 @@ package queue
 import (
 	"slices"
 
+	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -17,6 +18,7 @@ type limits struct {
 type limit struct {
 	cap          resource.Cap
 	applications int64
+	budget       *budget.Spec
 }
 
 type subject struct {
@@ -42,7 +44,7 @@ func newLimits(q *Queue) limits {
 	}
 	l := limits{users: map[string]*limit{}, groups: map[string]*limit{}, allowances: map[subject]*Allowance{}}
 	for _, spec := range q.Spec.Limits {
-		entry := &limit{q.tree.names.Cap(spec.MaxResources), spec.MaxApplications}
+		entry := &limit{q.tree.names.Cap(spec.MaxResources), spec.MaxApplications, spec.Budget}
 		for _, user := range spec.Users {
 			l.users[user] = entry
 		}

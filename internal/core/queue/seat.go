@@ -22,6 +22,7 @@ type Seat struct {
 	CountsStarts bool
 
 	member       *member
+	budgets      []*account
 	maxPod       []podMax
 	stopped      *Queue
 	applications int
@@ -66,6 +67,7 @@ func (t *Tree) newSeat(leaf *Queue, key seatKey) *Seat {
 		Usable: 1 | t.lending | leaf.namedPools, member: joinLeaf(leaf, key.user),
 	}
 	s.survey()
+	s.joinBudgets()
 	if leaf.seats == nil {
 		leaf.seats = map[seatKey]*Seat{}
 	}
@@ -117,6 +119,7 @@ func (s *Seat) Leave() {
 	for _, a := range s.Allowances {
 		a.leave()
 	}
+	s.leaveBudgets()
 	t.prune(leaf)
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -97,6 +98,7 @@ type Tree struct {
 	stale   bool              // capacities must be worked out again
 	eased   []*Gate
 	scratch resource.Vector
+	budgets budgets
 	history
 
 	// An application that starts or ends anywhere may change who is active in
@@ -112,6 +114,7 @@ func NewTree(config *Config, names *resource.Names) *Tree {
 	t := &Tree{
 		Config: config, Users: map[string]*Account{}, Pools: []string{DefaultPool},
 		names: names, byPath: map[string]*Queue{}, stale: true, starts: 1, sharers: map[*Queue]struct{}{},
+		budgets: budgets{budget.NewAccounts(names, config.Accounting.Zone()), map[budget.Payer]*account{}},
 		history: history{decays: map[decayKey]*decay{}},
 	}
 	for _, pool := range config.Pools {
@@ -278,6 +281,7 @@ func (q *Queue) home() *Queue {
 // limits but no guarantee.
 func (t *Tree) Succeed(old *Tree) {
 	t.inherit(&old.history)
+	t.budgets.accounts.Succeed(old.budgets.accounts)
 	for q := range old.All() {
 		if len(q.seats) > 0 {
 			t.adopt(q)

@@ -17,6 +17,7 @@ const (
 	NoGuarantee      ObstacleKind = "NoGuarantee"
 	AboveGuarantee   ObstacleKind = "AboveGuarantee"
 	OwnQuota         ObstacleKind = "OwnQuota"
+	AwaitsBudget     ObstacleKind = "AwaitsBudget"
 	NoNode           ObstacleKind = "NoNode"
 	Delay            ObstacleKind = "Delay"
 	NoBorrower       ObstacleKind = "NoBorrower"
@@ -51,6 +52,8 @@ func (o *Obstacle) String() string {
 			Of(resource.Round(o.Resource, o.Need), o.Resource), o.Queue, resource.Round(o.Resource, o.Used), resource.Round(o.Resource, o.Guarantee))
 	case OwnQuota:
 		return fmt.Sprintf("It evicts nothing, since what it lacks is a quota of %s that no borrower fills.", o.Queue)
+	case AwaitsBudget:
+		return "It evicts nothing while a budget keeps it from starting."
 	case NoNode:
 		return "It evicts nothing, since no node suits it."
 	case Delay:

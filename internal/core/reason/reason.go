@@ -31,6 +31,7 @@ const (
 	NotLent          Kind = "NotLent"
 	Unevictable      Kind = "Unevictable"
 	ResourceQuota    Kind = "ResourceQuota"
+	OverBudget       Kind = "OverBudget"
 
 	ApplicationRefused Kind = "ApplicationRefused"
 	GroupLookup        Kind = "GroupLookup"
@@ -74,6 +75,8 @@ type Reason struct {
 	Limit      int64
 	LimitGrows bool // more nodes would raise Limit
 
+	Balance *Balance // of the budget that is in the way
+
 	Request resource.List
 	InAll   bool      // Request is the whole gang's, and not one member's
 	Nodes   int       // in the cluster
@@ -101,7 +104,7 @@ func Same(a, b *Reason) bool {
 	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
 		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitGrows || a.Limit == b.Limit) &&
 		a.Detail == b.Detail && a.Members == b.Members && (a.Missing > 0) == (b.Missing > 0) && a.Start.Sub(b.Start).Abs() < time.Minute &&
-		slices.Equal(a.Request, b.Request) &&
+		slices.Equal(a.Request, b.Request) && sameBalance(a.Balance, b.Balance) &&
 		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
 }
 

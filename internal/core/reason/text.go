@@ -33,6 +33,8 @@ func (r *Reason) WithOrigin(origin string) string {
 	case ResourceQuota:
 		return fmt.Sprintf("The gang's missing members need %s. The ResourceQuota of namespace %s has %s left, and %s is held for other members there.",
 			r.quantity(r.Need), r.Subject, r.amount(r.Limit), r.amount(r.Used))
+	case OverBudget:
+		return r.Balance.String()
 	case PodTooLarge:
 		return fmt.Sprintf("Needs %s, and no pod in %s may have more than %s.", r.quantity(r.Need), r.Queue, r.amount(r.Limit))
 	case PoolClosed:

@@ -58,6 +58,9 @@ func (c *Reclaimer) Forget(line *backlog.Line) {
 func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 	r, t := line.Request(), c.triesOf(line)
 	due, never := c.parts.Preempter.Due(r)
+	if never != "" {
+		t.failed = false // An earlier search says nothing of the time after, say, a renewal.
+	}
 	if never != "" || failure.Stopped() {
 		c.deferrals.await(t, awaited{what: newCapacities}) // Its queue may yet get a guarantee.
 		return false

@@ -64,7 +64,7 @@ type summary struct {
 	Nodes  int          `json:"nodes"`
 	// Capacity has vcore in thousandths, and memory in bytes.
 	Capacity map[string]float64 `json:"capacity"`
-	Span     float64          `json:"spanSeconds"`
+	Span     float64            `json:"spanSeconds"`
 	measure.Figures
 	Skipped   int                    `json:"skipped"`
 	SkippedBy map[string]int         `json:"skippedByCause"`

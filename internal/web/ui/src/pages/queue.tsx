@@ -2,6 +2,7 @@
 import { type Api, useLive } from "../api";
 import { amount, count, duration, entry, inOrder, label, namesIn, of } from "../format";
 import { Bar, type Capacity, figuresOf } from "../parts/bar";
+import { Budgets } from "../parts/budgets";
 import { History } from "../parts/history";
 import { Card, Empty, Facts, Heading, Loaded, Table } from "../parts/layout";
 import { QueueBadges, Tree } from "../parts/tree";
@@ -121,6 +122,7 @@ export function QueuePage({ path }: { path: string }) {
                 }}
               />
             </Card>
+            <Budgets queue={queue.path} />
             {queue.children > 0 && <Tree top={queue.path} />}
             <Why subject={["queues", path]} />
           </>

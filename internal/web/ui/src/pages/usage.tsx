@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { type Api, address, download, type Failure, useLive } from "../api";
 import { usePage } from "../context";
 import { hours, hoursLabel, namesIn, of } from "../format";
+import { Budgets } from "../parts/budgets";
 import { Choice, Filter, Pager } from "../parts/controls";
 import { Card, Empty, Heading, Loaded, Notice, Table } from "../parts/layout";
 import { refine } from "../route";
@@ -138,6 +139,7 @@ export function UsagePage() {
           }
         </Loaded>
       </Card>
+      <Budgets queue={queue} />
     </>
   );
 }
