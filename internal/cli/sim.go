@@ -18,8 +18,8 @@ import (
 )
 
 type simFlags struct {
-	format, output, jobs, page string
-	configs, nodes             []string
+	format, output, jobs, placements, page string
+	configs, nodes                         []string
 }
 
 func newSim() *cobra.Command {
@@ -56,6 +56,7 @@ trace names.`,
 	flags.StringArrayVar(&f.nodes, "nodes", nil, "`nodes` as a file, or as a count and a size such as 20xcpu=32,memory=128Gi,gpu=8:zone=a; repeat it to add more")
 	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
 	flags.StringVar(&f.jobs, "jobs", "", "write a CSV with a row for each job to this `file`")
+	flags.StringVar(&f.placements, "placements", "", "write a CSV with the node and the GPUs of each pod to this `file`")
 	flags.StringVar(&f.page, "report", "", "write an HTML page with charts to this `file`")
 	return cmd
 }
@@ -87,9 +88,12 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 	if err := findSimCluster(r.Trace, path); err != nil {
 		return err
 	}
-	// Both files are opened first, so that a long run is not lost to a bad path.
+	// All files are opened first, so that a long run is not lost to a bad path.
 	err = writeSimFile(f.page, func(page io.Writer) error {
-		if err := writeSimFile(f.jobs, func(jobs io.Writer) error { return f.play(cmd, r, configs, jobs, bar) }); err != nil || page == nil {
+		err := writeSimFile(f.jobs, func(jobs io.Writer) error {
+			return writeSimFile(f.placements, func(placements io.Writer) error { return f.play(cmd, r, configs, jobs, placements, bar) })
+		})
+		if err != nil || page == nil {
 			return err
 		}
 		return r.WritePage(page)
@@ -115,10 +119,13 @@ func (f *simFlags) check(path string) error {
 	if path == "-" && slices.Contains(f.configs, "-") {
 		return errors.New("the trace and a configuration cannot both come from standard input")
 	}
+	if f.placements != "" && len(f.configs) > 1 {
+		return errors.New("--placements is for one run; give at most one --config")
+	}
 	taken := slices.Concat([]string{path}, f.configs, f.nodes)
-	for _, output := range []string{f.jobs, f.page} {
+	for _, output := range []string{f.jobs, f.placements, f.page} {
 		if output == "-" {
-			return errors.New("--jobs and --report take a file, since the figures go to standard output")
+			return errors.New("--jobs, --placements and --report take a file, since the figures go to standard output")
 		}
 		if output != "" && slices.ContainsFunc(taken, func(other string) bool { return sameRegularFile(output, other) }) {
 			return fmt.Errorf("%s is named twice, and would be overwritten", output)
@@ -128,8 +135,9 @@ func (f *simFlags) check(path string) error {
 	return nil
 }
 
-func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.Config, jobsFile io.Writer, bar *progressBar) error {
+func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.Config, jobsFile, placementsFile io.Writer, bar *progressBar) error {
 	jobs := report.NewJobs(cmp.Or(jobsFile, io.Discard))
+	placements := report.NewPlacements(cmp.Or(placementsFile, io.Discard))
 	for i, config := range configs {
 		run := report.Run{}
 		if config != nil {
@@ -140,6 +148,9 @@ func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.C
 		if jobsFile != nil {
 			options.Ended = func(job *measure.Outcome) error { return jobs.Write(run.Config, job) }
 		}
+		if placementsFile != nil {
+			options.Placed = placements.Write
+		}
 		var err error
 		run.Result, err = sim.Play(cmd.Context(), r.Trace, options)
 		if err != nil {
@@ -147,5 +158,5 @@ func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.C
 		}
 		r.Runs = append(r.Runs, run)
 	}
-	return jobs.Flush()
+	return errors.Join(jobs.Flush(), placements.Flush())
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -66,7 +67,7 @@ partitions:
           spot:
 `)
 	same(t, "config", got, &queue.Config{
-		Binpacking: true, NodeWeights: map[string]float64{"vcore": 2, "memory": 0.5}, Resolver: queue.LDAP,
+		NodePolicy: node.Policy{Order: node.Binpacking, Weights: map[string]float64{"vcore": 2, "memory": 0.5}}, Resolver: queue.LDAP,
 		Rules: []queue.Rule{{Kind: queue.Provided}},
 		Pools: []queue.PoolSpec{
 			{Name: "gpu", Selector: map[string]string{"example.com/gpus": "8"}},

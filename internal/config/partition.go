@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/text"
 )
@@ -15,11 +16,11 @@ const defaultPartition = "default"
 
 var (
 	topKeys       = []string{"partitions", "checksum"}
-	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "preemption", "reservation", "demandpods", "usergroupresolver", "usage"}
+	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "deviceclasses", "preemption", "reservation", "demandpods", "usergroupresolver", "usage"}
 	nodeSortKeys  = []string{"type", "resourceweights"}
 	resolverKeys  = []string{"type"}
 
-	nodeSortTypes = []string{"fair", "binpacking"}
+	nodeSortTypes = []string{node.PackGPUs: "gpupacking", node.Fair: "fair", node.Binpacking: "binpacking"}
 	resolverTypes = []string{string(queue.OS), string(queue.LDAP)}
 )
 
@@ -64,7 +65,8 @@ func (r reader) partitions(top *yaml.Node) *partition {
 func (r reader) partition(keys fields, line int) *partition {
 	p := &partition{}
 	p.config.Pools, p.pools = r.at("nodepools").nodePools(keys.get("nodepools"))
-	r.at("nodesortpolicy").nodeSort(keys.get("nodesortpolicy"), &p.config)
+	p.config.NodePolicy = r.at("nodesortpolicy").nodeSort(keys.get("nodesortpolicy"))
+	p.config.DeviceClasses = r.at("deviceclasses").deviceClasses(keys.get("deviceclasses"))
 	p.config.Resolver = r.at("usergroupresolver").resolver(keys.get("usergroupresolver"))
 	p.config.Preemption = r.at("preemption").preemption(keys.get("preemption"))
 	p.config.Reservation = r.at("reservation").reservation(keys.get("reservation"))
@@ -88,20 +90,21 @@ func (r reader) partition(keys fields, line int) *partition {
 	return p
 }
 
-func (r reader) nodeSort(f field, config *queue.Config) {
+func (r reader) nodeSort(f field) (policy node.Policy) {
 	keys := r.object(f, nodeSortKeys)
 	kind := r.text(keys.get("type"))
 	if kind != "" && !slices.Contains(nodeSortTypes, kind) {
 		r.errorf(keys.get("type").line, "unknown type %s (case matters)%s", text.Quote(kind), suggestOrList(kind, nodeSortTypes))
 	}
-	config.Binpacking = kind == "binpacking"
+	policy.Order = node.Order(max(0, slices.Index(nodeSortTypes, kind))) //nolint:gosec // There are three.
 	for _, entry := range r.resourceEntries(keys.get("resourceweights")) {
-		if config.NodeWeights == nil {
-			config.NodeWeights = map[string]float64{}
+		if policy.Weights == nil {
+			policy.Weights = map[string]float64{}
 		}
 		weight := field{"the weight of " + entry.key, entry.line, entry.node}
-		config.NodeWeights[entry.key], _ = r.number(weight, "a number, 0 or more")
+		policy.Weights[entry.key], _ = r.number(weight, "a number, 0 or more")
 	}
+	return policy
 }
 
 func (r reader) resolver(f field) queue.Resolver {

@@ -11,7 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-var nodePoolKeys = []string{"name", "selector", "exclusive"}
+var nodePoolKeys = []string{"name", "selector", "exclusive", "nodesortpolicy"}
 
 // poolSet is the pools of a partition by name, the default pool included.
 type poolSet map[string]*poolUse
@@ -35,6 +35,9 @@ func (r reader) nodePools(f field) ([]queue.PoolSpec, poolSet) {
 			Name:     r.text(keys.get("name")),
 			Selector: r.selector(keys.get("selector")),
 			Lending:  !r.boolean(keys.get("exclusive"), true),
+		}
+		if policy := keys.get("nodesortpolicy"); policy.given() {
+			pool.NodePolicy = new(r.nodeSort(policy))
 		}
 		switch {
 		case !queue.ValidName.MatchString(pool.Name):

@@ -41,7 +41,7 @@ type job struct {
 
 func newCourse(t *rapid.T, root *queue.Spec) *course {
 	root.Name, root.Parent, root.Submit = "root", true, queue.ACL{Everyone: true}
-	config := &queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.Provided}}, Binpacking: rapid.Bool().Draw(t, "binpacking")}
+	config := &queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.Provided}}, NodePolicy: policyOf(rapid.Bool().Draw(t, "binpacking"), nil)}
 	return &course{Engine: New(config, place.Anywhere{}), t: t, now: time.Unix(1e9, 0), jobs: map[string]*job{}}
 }
 

@@ -72,6 +72,7 @@ func (e *Engine) Step(now time.Time, window int) ([]decision.Decision, time.Time
 	e.advance(now)
 	e.applications.Admit()
 	e.preempter.Outdate()
+	e.placer.Learn()
 	e.outbox.Open(window)
 	e.work.Reset()
 	e.settle()

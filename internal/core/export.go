@@ -67,6 +67,7 @@ func (e *Engine) exportPod(p *ledger.Pod) *ledger.PodSpec {
 		return &spec
 	}
 	spec.Node = p.Node().Name
+	spec.Devices = p.Devices()
 	spec.Began = p.Began()
 	if p.State() == ledger.Leaving {
 		spec.Deleted = cmp.Or(p.End(), e.ledger.Now())

@@ -573,7 +573,7 @@ func (m *model) drawConfig() *queue.Config {
 	}
 	config := &queue.Config{
 		Root:  &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}, Children: []*queue.Spec{draw("a", draw("x"), draw("y")), draw("b"), draw("c")}},
-		Rules: []queue.Rule{{Kind: queue.Provided}}, Binpacking: m.dice(2) == 1, NodeWeights: map[string]float64{"vcore": 1, "gpu": 1},
+		Rules: []queue.Rule{{Kind: queue.Provided}}, NodePolicy: policyOf(m.dice(2) == 1, map[string]float64{"vcore": 1, "gpu": 1}),
 		Preemption: queue.Preemption{Quota: m.dice(3) == 2, StrictBudgets: m.dice(4) == 3, Balancing: m.dice(4) == 3, RoundPercent: roll(m.dice, 0.0, 0, 0, 10)},
 	}
 	config.Preemption.ObserveOnly = m.dice(10) == 9

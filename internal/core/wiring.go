@@ -39,7 +39,7 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 		Evictor: e.evictor, Preempter: e.preempter, Timers: &e.timers, Outbox: &e.outbox, Work: &e.work,
 	})
 	e.explainer = explain.New(l, e.placer, e.backlog, e.gangs, e.reclaimer)
-	l.AddFollowers(rereader{e}, e.binder, e.applications, e.gangs, e.evictor, e.reservations, e.reclaimer, e.preempter, e.nominees, e.backlog, e.explainer)
+	l.AddFollowers(rereader{e}, e.placer, e.binder, e.applications, e.gangs, e.evictor, e.reservations, e.reclaimer, e.preempter, e.nominees, e.backlog, e.explainer)
 	return e
 }
 

@@ -196,7 +196,7 @@ func drawCapacity(t *rapid.T, weights, absolute bool) queue.Capacity {
 // drawConfig draws trees that the loader would refuse too: the engine must keep its books under any.
 func (w *world) drawConfig(t *rapid.T) *queue.Config {
 	config := &queue.Config{
-		Root: drawQueue(t, "root", 0), Binpacking: rapid.Bool().Draw(t, "binpacking"),
+		Root: drawQueue(t, "root", 0), NodePolicy: policyOf(rapid.Bool().Draw(t, "binpacking"), nil),
 		Rules:       []queue.Rule{{Kind: queue.Provided, Create: rapid.Bool().Draw(t, "create")}, {Kind: queue.Tag, Value: queue.NamespaceTag, Create: true}}[:pick(t, "rules", 2, 1)],
 		Reservation: queue.Reservation{Disabled: w.unreserved},
 		Preemption:  queue.Preemption{Quota: rapid.Bool().Draw(t, "quota preemption")},
@@ -252,4 +252,11 @@ func drawQueue(t *rapid.T, name string, depth int) *queue.Spec {
 		}
 	}
 	return spec
+}
+
+func policyOf(binpacking bool, weights map[string]float64) node.Policy {
+	if binpacking {
+		return node.Policy{Order: node.Binpacking, Weights: weights}
+	}
+	return node.Policy{Weights: weights}
 }

@@ -90,6 +90,7 @@ func (c *Cluster) land(p *pod) {
 	}
 	c.change(p, func(spec *ledger.PodSpec) {
 		spec.Node = bind.Node
+		spec.Devices = bind.Devices
 		spec.Grant = new(bind.Grant())
 		spec.Began = c.now.UnixMicro()
 	})
@@ -103,7 +104,7 @@ func (c *Cluster) start(start *decision.Start) {
 	for _, m := range start.Members {
 		p := c.pods[m.Pod.UID]
 		c.binds[m.Pod.UID] = m
-		member := m.Pod.Name + " on " + m.Node
+		member := m.Pod.Name + " on " + m.Node + printAssignment(m.Devices)
 		switch {
 		case p.bindHangs:
 			member += " (no answer)"

@@ -74,7 +74,9 @@ func whenSettled(do func(*Cluster)) func(*Cluster, *arguments) {
 }
 
 func readAmounts(a *arguments) resource.List {
-	return amounts(a.number("vcore", 1), a.number("gpu", 0), a.number("pods", 0))
+	list := amounts(a.number("vcore", 1), a.number("gpu", 0), a.number("pods", 0))
+	list.Add(readGPUs(a), 1)
+	return list
 }
 
 func cores(count int) resource.List { return amounts(count, 0, 0) }
@@ -94,8 +96,9 @@ func (c *Cluster) setNodes(a *arguments) {
 		labels[key] = value
 	}
 	cordoned := a.flag("cordoned")
+	devices := readDevices(a, capacity)
 	for _, name := range names {
-		c.nodes[name] = &node.Spec{Name: name, Capacity: capacity, Labels: labels, Cordoned: cordoned}
+		c.nodes[name] = &node.Spec{Name: name, Capacity: capacity, Devices: devices, Labels: labels, Cordoned: cordoned}
 		c.apply(core.NodeSet{Node: c.nodes[name]})
 	}
 	c.constraints.WakeAll()
@@ -256,6 +259,8 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		Driver:        a.flag("driver"),
 		Daemon:        a.flag("daemon"),
 		Foreign:       a.flag("foreign"),
+		LoneClaim:     a.flag("lone-claim"),
+		Devices:       readAssignment(a),
 		Critical:      a.flag("critical"),
 		Unevictable:   a.flag("unevictable"),
 		OptedOut:      a.flag("opted-out"),

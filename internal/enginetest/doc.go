@@ -66,6 +66,8 @@
 //	workload-age, deadline         how long ago its workload was created, and how soon that ends
 //	enforced, driver, daemon, tenant-daemon, critical, foreign, opted-out, unevictable, never-preempts
 //	invalid                        it cannot be scheduled, until it is mended
+//	gpus=AMOUNT                    GPUs, which take fractions; a node's are single devices, unless it says device-plugin
+//	devices=INDEX:THOUSANDTHS,...  what has been allocated for it; with lone-claim it is no pod
 //	on=NODE                        it is bound already
 //	only=NODE, selector=KEY:VALUE  the nodes that it may use; with ? after the value, that it prefers
 //	apart=GROUP                    pods of one group do not share a node

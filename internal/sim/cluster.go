@@ -32,6 +32,7 @@ func nodeSpecs(cluster trace.Cluster) iter.Seq[*node.Spec] {
 		for i := range cluster {
 			group := &cluster[i]
 			capacity := withPods(group.Capacity, MaxAlive)
+			devices := devicesOf(capacity)
 			for range group.Count {
 				name := group.Name
 				if name == "" || group.Count > 1 || taken[name] {
@@ -41,12 +42,28 @@ func nodeSpecs(cluster trace.Cluster) iter.Seq[*node.Spec] {
 					name += "+"
 				}
 				taken[name] = true
-				if !yield(&node.Spec{Name: name, Capacity: capacity, Labels: group.Labels, Ref: group}) {
+				if !yield(&node.Spec{Name: name, Capacity: capacity, Devices: devices, Labels: group.Labels, Ref: group}) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// mostDevices is the most GPUs of one node that are placed on one by one. More count only in their sum.
+const mostDevices = 128
+
+// devicesOf names a node's GPUs by their index.
+func devicesOf(capacity resource.List) (devices node.Devices) {
+	at := slices.IndexFunc(capacity, func(a resource.Amount) bool { return resource.IsGPU(a.Name) && a.Value > 0 })
+	if at < 0 || capacity[at].Value%resource.Whole != 0 || capacity[at].Value > mostDevices*resource.Whole {
+		return devices
+	}
+	devices.Resource = capacity[at].Name
+	for i := range capacity[at].Value / resource.Whole {
+		devices.Names = append(devices.Names, strconv.FormatInt(i, 10))
+	}
+	return devices
 }
 
 // selectors are the only constraints that a trace has.

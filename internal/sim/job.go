@@ -21,6 +21,7 @@ type job struct {
 	tally     *measure.Tally // root's until the engine finds it a queue
 
 	pods    []*pod // oldest first, with nil for those that have gone
+	made    int
 	alive   int
 	waiting int
 	next    int    // the first task of the next stage

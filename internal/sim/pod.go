@@ -33,13 +33,14 @@ type pod struct {
 	succeeded bool
 	spec      ledger.PodSpec
 	work
-	job   *job
-	shape *shape
-	began time.Duration
-	index int // in its job's pods
-	state podState
-	due   bool       // it is in the agenda
-	name  serialName // saves an allocation, and a read of memory
+	job       *job
+	shape     *shape
+	began     time.Duration
+	placement *Placement // nil unless they are asked for
+	index     int        // in its job's pods
+	state     podState
+	due       bool       // it is in the agenda
+	name      serialName // saves an allocation, and a read of memory
 }
 
 func podOf(spec *ledger.PodSpec) *pod { return spec.Ref.(*pod) }
@@ -72,6 +73,10 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 		Name: name, UID: name, Namespace: j.namespace, Submission: j.identity, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
 		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, MaxRuntime: j.MaxRuntime, Enforced: j.MaxRuntime > 0, Ref: one,
 	}
+	if p.Placed != nil {
+		one.placement = &Placement{Job: j.ID, Pod: j.made}
+	}
+	j.made++
 	p.alive++
 	j.add(one)
 	if delay > 0 {
@@ -107,6 +112,10 @@ func (p *player) start(member decision.Member) {
 	j := one.job
 	one.state = running
 	one.began = p.now
+	if one.placement != nil {
+		one.placement.Node = member.Node
+		one.placement.Devices = member.Devices
+	}
 	p.wait(one, -1)
 	j.tally.Use(one.shape.amounts, 1)
 	if !j.outcome.Started {
@@ -158,6 +167,11 @@ func (p *player) remove(one *pod) {
 		p.wait(one, -1)
 	case running:
 		j.tally.Use(one.shape.amounts, -1)
+		if one.placement != nil {
+			one.placement.Start = one.began
+			one.placement.End = p.now
+			p.fail(p.Placed(one.placement))
+		}
 	}
 	if one.state != delayed {
 		p.apply(core.PodGone{UID: one.spec.UID, Succeeded: one.succeeded})

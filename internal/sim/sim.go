@@ -15,6 +15,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
@@ -55,10 +56,21 @@ type Options struct {
 	Charts bool
 	// Ended, if set, is called for each job as it ends. Its error ends the run.
 	Ended func(*measure.Outcome) error
+	// Placed, if set, is called for each run of a pod as that ends. Its error ends the run.
+	Placed func(*Placement) error
 	// Progress, if set, is called now and then with the number of pods that are done with.
 	Progress func(pods int)
 	// Audit has the engine's books checked at every instant, which is slow.
 	Audit bool
+}
+
+// Placement is where and when a pod ran.
+type Placement struct {
+	Job        string
+	Pod        int // counted from 0 within its job; one that is made again is a new one
+	Node       string
+	Devices    node.Assignment // named by their index on the node
+	Start, End time.Duration
 }
 
 // Result is what came of a run.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/version"
 	"github.com/allot-scheduler/allot/internal/view"
@@ -122,8 +123,8 @@ func partitionsOf(started time.Time, s *view.Summary, root *inspect.Queue, apps 
 	p.Capacity.Utilization = percentages(p.Capacity.Used, p.Capacity.Capacity)
 	policy := &p.NodeSortingPolicy
 	policy.Type = "fair"
-	policy.Weights = s.Config.NodeWeights
-	if s.Config.Binpacking {
+	policy.Weights = s.Config.NodePolicy.Weights
+	if s.Config.NodePolicy.Order == node.Binpacking {
 		policy.Type = "binpacking"
 	}
 	if len(policy.Weights) == 0 {

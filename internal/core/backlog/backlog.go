@@ -17,6 +17,7 @@
 package backlog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -131,7 +132,7 @@ func (b *Backlog) Follow(change *ledger.Change) {
 // On a reserved node, a pod that will end in time leaves more of it spare.
 func freesRoom(change *ledger.Change) bool {
 	p, from := change.Pod, &change.From
-	return from.Node != nil && (from.Node != p.Node() || from.Size != p.Size() || from.End != p.End() && p.Node().Reserved())
+	return from.Node != nil && (from.Node != p.Node() || from.Size != p.Size() || !slices.Equal(from.Devices, p.Devices()) || from.End != p.End() && p.Node().Reserved())
 }
 
 // touch marks the keys that depend on a pod's usage or priority.

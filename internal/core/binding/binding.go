@@ -77,7 +77,7 @@ func (b *Binder) Bind(plan place.Plan, inGang bool) {
 // Describe returns a placed pod that has a queue, as its last bind would ask for it.
 func (b *Binder) Describe(p *ledger.Pod) decision.Member {
 	return decision.Member{
-		Pod: p.Spec(), Node: p.Node().Name, Attempt: p.Attempt(), Owner: p.App().Owner(), Began: p.Began(),
+		Pod: p.Spec(), Node: p.Node().Name, Devices: p.Devices(), Attempt: p.Attempt(), Owner: p.App().Owner(), Began: p.Began(),
 		Lender: string(b.reservations.LenderOf(p)), Unevictable: p.Unevictable(), InGang: !p.StartedAlone(),
 	}
 }

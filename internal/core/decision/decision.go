@@ -3,6 +3,7 @@ package decision
 
 import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -20,6 +21,7 @@ type Start struct{ Members []Member }
 type Member struct {
 	Pod     *ledger.PodSpec
 	Node    string
+	Devices node.Assignment
 	Attempt uint64
 	// Trial has the pod's reserved volumes and devices. It is nil on the fast path.
 	Trial place.Trial

@@ -132,6 +132,7 @@ func (u *audit) nodes(l *Ledger) {
 		u.expect(sum.used.Equal(n.Used), "node %s has %v in use, and its pods %v", n.Name, n.Used, sum.used)
 		u.expect(sum.fixed.Equal(n.Fixed) && sum.leaving.Equal(n.Leaving), "node %s miscounts what stays or leaves", n.Name)
 		u.expect(sum.pods == len(l.On(n)), "node %s lists %d pods, and has %d", n.Name, len(l.On(n)), sum.pods)
+		u.devices(n, l.On(n))
 		u.expect(n.Spec != nil || sum.pods > 0, "node %s is kept for nothing", n.Name)
 	}
 	for i := range capacity {

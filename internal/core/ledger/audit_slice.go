@@ -50,6 +50,7 @@ func (u *audit) node(n *node.Node, pods []*Pod) int {
 		used.Add(p.Size().Request, 1)
 	}
 	u.expect(used.Equal(n.Used), "node %s has %v in use, and its pods %v", n.Name, n.Used, used)
+	u.devices(n, pods)
 	return len(pods)
 }
 

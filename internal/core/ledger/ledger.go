@@ -23,6 +23,8 @@ import (
 type Mirror interface {
 	// Moved says that a pod has come to a node, has changed there, or is on none if the name is empty.
 	Moved(pod *PodSpec, node string)
+	// Assigned says that a pod has other devices on its node, or none. It comes after any Moved.
+	Assigned(pod *PodSpec, devices node.Assignment)
 }
 
 // Ledger is the books. The slices that it returns are its own, to be read only.
@@ -134,6 +136,7 @@ func (l *Ledger) SetNode(spec *node.Spec) *node.Node {
 	l.tree.RoomFreed()
 	l.followNode(n)
 	l.Resolve()
+	l.assignOn(n)
 	return n
 }
 
@@ -213,6 +216,7 @@ func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 		to = to.inPool()
 		l.time(p, &to)
 	}
+	l.assign(from, &to)
 	l.move(p, to)
 	return p
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -39,6 +40,8 @@ func newBooks(t *testing.T) *books {
 	b.n = b.SetNode(&node.Spec{Name: "n", Capacity: cores(4), Labels: map[string]string{"kind": "fast"}})
 	return b
 }
+
+func (*books) Assigned(*PodSpec, node.Assignment) {}
 
 func (b *books) Moved(pod *PodSpec, node string) {
 	delete(b.mirrored, pod.UID)
@@ -171,7 +174,7 @@ func TestRollbackUndoesATrialAndNothingBeforeItsMark(t *testing.T) {
 	b.Rollback(mark)
 
 	b.expectTotals(before)
-	if !slices.Equal(stood, []Standing{victim.Standing(), kept.Standing(), tried.Standing()}) {
+	if !reflect.DeepEqual(stood, []Standing{victim.Standing(), kept.Standing(), tried.Standing()}) {
 		t.Error("a pod does not stand where it stood")
 	}
 	if b.Pod(standIn.Spec().UID) != nil {

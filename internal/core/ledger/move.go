@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
@@ -12,7 +14,8 @@ func (l *Ledger) move(p *Pod, to Standing) {
 	p.standing = to
 
 	// The new standing goes on first, so that nothing shared is let go in between.
-	if from.Size != to.Size || from.Node != to.Node || to.Node != nil && from.stay() != to.stay() {
+	reassigned := !slices.Equal(from.Devices, to.Devices)
+	if reassigned || from.Size != to.Size || from.Node != to.Node || to.Node != nil && from.stay() != to.stay() {
 		l.bookRoom(&to, 1)
 		l.bookRoom(&from, -1)
 	}
@@ -34,6 +37,9 @@ func (l *Ledger) move(p *Pod, to Standing) {
 
 	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
 		l.mirror.Moved(to.Spec, to.nodeName())
+	}
+	if reassigned {
+		l.mirror.Assigned(to.Spec, to.Devices)
 	}
 	if to.State >= Running {
 		p.refusedBy = ""
@@ -116,7 +122,7 @@ func (l *Ledger) bookRoom(s *Standing, sign int64) {
 		return
 	}
 	l.counts.Placed += int(sign)
-	l.nodes.Book(s.Node, s.Size.Request, s.stay(), sign)
+	l.nodes.Book(s.Node, s.Size.Request, s.Devices, s.stay(), sign)
 	if sign < 0 && s.Seat == nil {
 		l.tree.RoomFreed()
 	}

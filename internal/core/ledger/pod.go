@@ -50,6 +50,9 @@ func (p *Pod) Size() *Size { return p.standing.Size }
 // Node is nil unless the pod is placed.
 func (p *Pod) Node() *node.Node { return p.standing.Node }
 
+// Devices is what a placed pod has of its node's Devices.
+func (p *Pod) Devices() node.Assignment { return p.standing.Devices }
+
 // App is nil for a foreign pod, and for one that waits with a Problem.
 func (p *Pod) App() *Application { return p.standing.App }
 

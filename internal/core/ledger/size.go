@@ -15,6 +15,9 @@ type Size struct {
 	// Unknown is set if the list names a resource that neither a node nor the
 	// configuration has named. That resource is not in the vector.
 	Unknown bool
+	// GPUs is what it asks for of the resource GPU, which is the first such in the list. It is 0 if there is none.
+	GPUs    int64
+	GPU     resource.ID
 	devices bool // it asks for any
 
 	key  string
@@ -55,6 +58,10 @@ func (l *Ledger) Measure(list resource.List) *Size {
 		if id, ok := l.names.Lookup(amount.Name); ok && amount.Value > 0 {
 			size.Request.Set(id, min(amount.Value, resource.Largest))
 			size.devices = size.devices || l.names.IsDevice(id)
+			if size.GPUs == 0 && resource.IsGPU(amount.Name) {
+				size.GPU = id
+				size.GPUs = size.Request[id]
+			}
 		} else if amount.Value > 0 {
 			size.Unknown = true
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -31,6 +32,8 @@ type PodSpec struct {
 	// not exist yet. Each has its own UID and Name, and the Ref of the spec that
 	// it was copied from.
 	StandIn bool
+	// LoneClaim is set on a foreign record that is no pod: it stands for devices that are allocated, and that no pod on a node has.
+	LoneClaim bool
 	// Enforced says that the cluster ends the pod at its MaxRuntime, which else is
 	// only its owner's word.
 	Enforced bool
@@ -62,6 +65,8 @@ type PodSpec struct {
 
 	// Began is when a bound pod started. With 0 it is when the engine first saw it placed.
 	Began int64
+	// Devices are those that have been allocated for a pod, or nil.
+	Devices node.Assignment
 	// Grace is how long the pod may take to go once it is told to.
 	Grace time.Duration
 

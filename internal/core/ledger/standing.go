@@ -34,10 +34,12 @@ func (s State) countsAs() State {
 type Standing struct {
 	Spec *PodSpec
 	Size *Size
-	Node *node.Node   // nil unless placed
-	App  *Application // nil for a foreign pod, and for one that waits with a Problem
-	Seat *queue.Seat  // nil while its application has no queue
-	Pool int          // its node's, or while it waits the one that it would go to first
+	Node *node.Node // nil unless placed
+	// Devices is nil unless it is placed on a node with Devices, and asks for some.
+	Devices node.Assignment
+	App     *Application // nil for a foreign pod, and for one that waits with a Problem
+	Seat    *queue.Seat  // nil while its application has no queue
+	Pool    int          // its node's, or while it waits the one that it would go to first
 	// End is the time by which a placed pod will have gone; 0 if that is not known.
 	End   int64
 	State State

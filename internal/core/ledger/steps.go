@@ -8,11 +8,11 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// Hold keeps room on a node for a waiting pod.
-func (l *Ledger) Hold(p *Pod, n *node.Node) { l.step(p, Held, n) }
+// Hold keeps room on a node for a waiting pod: on some devices, or on those that the node chooses.
+func (l *Ledger) Hold(p *Pod, n *node.Node, devices ...node.Part) { l.step(p, Held, n, devices...) }
 
-// Bind gives a waiting pod room on a node.
-func (l *Ledger) Bind(p *Pod, n *node.Node) { l.step(p, Binding, n) }
+// Bind gives a waiting pod room on a node, as Hold does.
+func (l *Ledger) Bind(p *Pod, n *node.Node, devices ...node.Part) { l.step(p, Binding, n, devices...) }
 
 // Attempt numbers a bind that is being asked for. No number comes twice.
 func (l *Ledger) Attempt(p *Pod, inGang bool) uint64 {
@@ -74,10 +74,15 @@ func (l *Ledger) StandIn(app *Application, gang *GangSpec, like *PodSpec) *Pod {
 	return l.Record(nil, spec, app)
 }
 
-func (l *Ledger) step(p *Pod, state State, n *node.Node) {
+func (l *Ledger) step(p *Pod, state State, n *node.Node, devices ...node.Part) {
 	to := p.standing
 	to.State = state
 	to.Node = n
+	if devices != nil {
+		to.Devices = devices
+	} else {
+		l.assign(&p.standing, &to)
+	}
 	l.time(p, &to)
 	l.move(p, to.inPool())
 }

@@ -2,8 +2,6 @@ package node
 
 import (
 	"iter"
-	"maps"
-	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -11,15 +9,8 @@ import (
 
 // Layout says how nodes are grouped and ordered.
 type Layout struct {
-	Pools      int // how many; pool 0 is the default pool
-	PoolOf     func(labels map[string]string) int
-	Binpacking bool
-	Weights    map[string]float64 // empty means vcore and memory alike
-}
-
-type weight struct {
-	id    resource.ID
-	value float64
+	Policies []Policy // one for each pool; pool 0 is the default pool
+	PoolOf   func(labels map[string]string) int
 }
 
 // Index holds all nodes.
@@ -32,17 +23,19 @@ type Index struct {
 
 	domains map[domainKey][]*Group
 
-	names   *resource.Names
-	layout  Layout
-	weights []weight
-	byName  map[string]*Node
-	slots   []*Node
-	vacant  []int
-	freed   *Node // the last to lose a pod, which in a full cluster is the one with room
+	names  *resource.Names
+	layout Layout
+	byName map[string]*Node
+	slots  []*Node
+	vacant []int
+	freed  *Node // the last to lose a pod, which in a full cluster is the one with room
 
 	ratings order.Bag[*Ratings]
 	marked  [64]*Tier // the tier that each bit of a node's mask stands for
 	nextBit int
+
+	packing packing
+	scratch []int64
 }
 
 // NewIndex returns an index with no nodes.
@@ -52,21 +45,19 @@ func NewIndex(names *resource.Names, layout Layout) *Index {
 	return x
 }
 
-// Arrange files all nodes anew, and drops all ratings. The caller moves the
+// Arrange files all nodes anew, and drops all ratings and the mix. The caller moves the
 // usage of nodes whose pool has changed.
 func (x *Index) Arrange(layout Layout) {
 	x.changed()
 	x.layout = layout
-	x.Pools = make([]Pool, layout.Pools)
+	x.Pools = make([]Pool, len(layout.Policies))
+	for i, policy := range layout.Policies {
+		x.Pools[i].order = policy.Order
+		x.Pools[i].weights = x.weightsOf(policy)
+	}
+	x.SetMix(Mix{})
 	x.ratings = nil
 	x.marked = [64]*Tier{}
-	x.weights = []weight{{resource.VCore, 1}, {resource.Memory, 1}}
-	if len(layout.Weights) > 0 {
-		x.weights = nil
-		for _, name := range slices.Sorted(maps.Keys(layout.Weights)) {
-			x.weights = append(x.weights, weight{x.names.Add(name), layout.Weights[name]})
-		}
-	}
 	for n := range x.All() {
 		n.entry = order.Entry[*Node]{}
 		n.tiers = 0
@@ -128,9 +119,13 @@ func (x *Index) Set(spec *Spec) *Node {
 	n := x.Named(spec.Name)
 	pool := n.Pool
 	x.changed()
+	n.profile = nil
+	if n.hasGPUs() {
+		x.packing.noteChange(n)
+	}
 	switch old := n.Spec; {
 	case old == nil:
-	case n.withheld == nil && slices.Equal(old.Capacity, spec.Capacity) && slices.Equal(old.Uncounted, spec.Uncounted) && x.layout.PoolOf(spec.Labels) == pool:
+	case n.withheld == nil && old.sameRoom(spec) && x.layout.PoolOf(spec.Labels) == pool:
 		// Most changes are of labels, taints or conditions, and touch no room.
 		tiers := n.tiers
 		x.unrate(n)
@@ -154,6 +149,7 @@ func (x *Index) Set(spec *Spec) *Node {
 	for _, name := range spec.Uncounted {
 		n.uncounted = append(n.uncounted, x.names.Add(name))
 	}
+	x.setDevices(n)
 	x.join(n)
 	if n.Pool != pool && n.entry.Linked() {
 		x.Pools[pool].tree.Remove(&n.entry)
@@ -175,12 +171,15 @@ func (x *Index) Remove(n *Node) {
 	n.Capacity = nil
 	n.uncounted = nil
 	n.Pool = 0
+	x.packing.noteChange(n)
+	x.setDevices(n)
 	x.forgetIfUnused(n)
 }
 
-// Book adds a pod's request to a node if sign is 1, and takes it away if sign is -1.
-func (x *Index) Book(n *Node, request resource.Vector, stay Stay, sign int64) {
+// Book adds a pod's request and devices to a node if sign is 1, and takes them away if sign is -1.
+func (x *Index) Book(n *Node, request resource.Vector, devices Assignment, stay Stay, sign int64) {
 	n.Used.Add(request, sign)
+	n.bookDevices(devices, stay, sign)
 	n.pods += int(sign)
 	if stay != (Stay{}) {
 		x.bookStay(n, request, stay, sign)
@@ -215,9 +214,6 @@ func (x *Index) changed() {
 	x.domains = nil
 }
 
-// lastRank is beyond any rank that usage gives.
-const lastRank = 1 << 20
-
 // PutLast has a node tried after all others that a pod likes as well. With false it undoes that.
 func (x *Index) PutLast(n *Node, last bool) {
 	n.last = last
@@ -228,7 +224,7 @@ func (x *Index) PutLast(n *Node, last bool) {
 
 // Emptiest visits the nodes of a pool from the least used on, until visit returns true.
 func (x *Index) Emptiest(pool int, visit func(*Node) bool) bool {
-	return x.Pools[pool].tree.Walk(x.layout.Binpacking, visit)
+	return x.Pools[pool].tree.Walk(x.Pools[pool].order == Binpacking, visit)
 }
 
 // MostRoom is the sketch of the greatest free room on any node.
@@ -290,35 +286,16 @@ func (x *Index) file(n *Node) {
 	for _, id := range n.uncounted {
 		n.free.Set(id, resource.Unlimited)
 	}
+	n.fileDevices()
 	n.rank = x.rankOf(n)
 	if n.withheld != nil {
 		x.withhold(n)
 	}
+	if n.hasGPUs() {
+		n.withholdDevices()
+		x.packing.noteChange(n)
+	}
 	x.countFree(n, 1)
 	summary := n.summary()
 	x.Pools[n.Pool].tree.Put(&n.entry, n, n.lead(), &summary)
-}
-
-// rankOf applies the node policy. The node with the lowest rank is tried first.
-func (x *Index) rankOf(n *Node) float64 {
-	var usage, weights float64
-	for _, w := range x.weights {
-		if capacity := n.Capacity.At(w.id); capacity > 0 {
-			// The conversion forbids a fused multiply-add, which would round
-			// differently from one processor to another.
-			usage += float64(w.value * (float64(n.Used.At(w.id)) / float64(capacity)))
-			weights += w.value
-		}
-	}
-	rank := 0.0
-	if weights > 0 {
-		rank = usage / weights
-	}
-	if x.layout.Binpacking {
-		rank = -rank
-	}
-	if n.last {
-		rank += lastRank
-	}
-	return rank
 }

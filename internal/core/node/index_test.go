@@ -11,7 +11,11 @@ import (
 
 // newIndex returns an index whose pool 1 has the nodes with the label pool.
 func newIndex(binpacking bool) *node.Index {
-	return node.NewIndex(resource.NewNames(), node.Layout{Pools: 2, Binpacking: binpacking, PoolOf: func(labels map[string]string) int {
+	var policy node.Policy
+	if binpacking {
+		policy.Order = node.Binpacking
+	}
+	return node.NewIndex(resource.NewNames(), node.Layout{Policies: []node.Policy{policy, policy}, PoolOf: func(labels map[string]string) int {
 		if labels["pool"] != "" {
 			return 1
 		}
@@ -61,8 +65,8 @@ func TestASearchVisitsTheNodesWithRoomInTheOrderOfThePolicy(t *testing.T) {
 		set(x, "idle-2", 4)
 		set(x, "idle-1", 4)
 		set(x, "other", 4, "pool:other")
-		x.Book(set(x, "half", 4), vcores(2), node.Stay{}, 1)
-		x.Book(set(x, "busy", 4), vcores(3), node.Stay{}, 1)
+		x.Book(set(x, "half", 4), vcores(2), nil, node.Stay{}, 1)
+		x.Book(set(x, "busy", 4), vcores(3), nil, node.Stay{}, 1)
 		expectFound(t, x.Search, x.Rate(alike).Tiers[0], 2, want)
 	}
 }
@@ -81,7 +85,7 @@ func TestASearchDoesNotVisitFullNodes(t *testing.T) {
 		}
 		placed := 0
 		for x.Search(tier, 0, vcores(1), vcores(1).Sketch(), first) {
-			x.Book(found, vcores(1), node.Stay{}, 1)
+			x.Book(found, vcores(1), nil, node.Stay{}, 1)
 			placed++
 		}
 		if placed != 1000 || x.Visited > 1100 {
@@ -93,7 +97,7 @@ func TestASearchDoesNotVisitFullNodes(t *testing.T) {
 func TestANodeCanBePutLast(t *testing.T) {
 	x := newIndex(false)
 	a := set(x, "a", 4)
-	x.Book(set(x, "b", 4), vcores(3), node.Stay{}, 1)
+	x.Book(set(x, "b", 4), vcores(3), nil, node.Stay{}, 1)
 	tier := x.Rate(alike).Tiers[0]
 	x.PutLast(a, true)
 	expectFound(t, x.Search, tier, 1, "b a")
@@ -129,9 +133,9 @@ func TestRatingsFollowTheNodes(t *testing.T) {
 func TestTheRoomsOfANode(t *testing.T) {
 	x := newIndex(false)
 	n := set(x, "n", 15)
-	x.Book(n, vcores(1), node.Stay{Fixed: true}, 1)
-	x.Book(n, vcores(2), node.Stay{Leaving: true}, 1)
-	x.Book(n, vcores(4), node.Stay{}, 1)
+	x.Book(n, vcores(1), nil, node.Stay{Fixed: true}, 1)
+	x.Book(n, vcores(2), nil, node.Stay{Leaving: true}, 1)
+	x.Book(n, vcores(4), nil, node.Stay{}, 1)
 	got := fmt.Sprintf("free %d, soon %d, potential %d, empty %d", vcoresIn(n.Free()), vcoresIn(n.Soon()), vcoresIn(n.Potential()), vcoresIn(n.Empty()))
 	if got != "free 8, soon 10, potential 14, empty 15" {
 		t.Error(got)
@@ -141,14 +145,14 @@ func TestTheRoomsOfANode(t *testing.T) {
 func TestAnUncountedResourceNeverLacksRoom(t *testing.T) {
 	x := newIndex(false)
 	n := x.Set(&node.Spec{Name: "n", Uncounted: []string{resource.VCoreName}})
-	x.Book(n, vcores(9), node.Stay{}, 1)
+	x.Book(n, vcores(9), nil, node.Stay{}, 1)
 	expectFound(t, x.Search, x.Rate(alike).Tiers[0], 1000, "n")
 }
 
 func TestAnOverdrawnNodeTakesNothingFromItsPoolsFreeRoom(t *testing.T) {
 	x := newIndex(false)
 	set(x, "idle", 4)
-	x.Book(set(x, "overdrawn", 4), vcores(6), node.Stay{}, 1)
+	x.Book(set(x, "overdrawn", 4), vcores(6), nil, node.Stay{}, 1)
 	if free := x.Pools[0].Free(resource.VCore); free != 4 {
 		t.Errorf("the pool has %d free", free)
 	}
@@ -157,12 +161,12 @@ func TestAnOverdrawnNodeTakesNothingFromItsPoolsFreeRoom(t *testing.T) {
 func TestARemovedNodeIsKeptUntilItsLastPodGoes(t *testing.T) {
 	x := newIndex(false)
 	n := set(x, "n", 4, "pool:other")
-	x.Book(n, vcores(1), node.Stay{}, 1)
+	x.Book(n, vcores(1), nil, node.Stay{}, 1)
 	x.Remove(n)
 	if x.Lookup("n") != n || x.Len() != 0 || n.Pool != 0 || x.Pools[1].Capacity.At(resource.VCore) != 0 {
 		t.Fatalf("the node is %+v, and the pools are %+v", n, x.Pools)
 	}
-	x.Book(n, vcores(1), node.Stay{}, -1)
+	x.Book(n, vcores(1), nil, node.Stay{}, -1)
 	if next := set(x, "next", 1); x.Lookup("n") != nil || next.Slot != n.Slot {
 		t.Error("the node, or its slot, is still kept")
 	}
@@ -197,7 +201,7 @@ func TestDomainsGroupNodesByALabel(t *testing.T) {
 func withholding() (*node.Index, *node.Node, *node.Withholding) {
 	x := newIndex(false)
 	n := set(x, "n", 8)
-	x.Book(n, vcores(4), node.Stay{End: 100}, 1)
+	x.Book(n, vcores(4), nil, node.Stay{End: 100}, 1)
 	return x, n, x.Withhold([]node.Share{{Node: n, Need: vcores(6), Ending: vcores(4)}}, 100)
 }
 
@@ -210,7 +214,7 @@ func TestANodeWithholdsOnlyWhatItsPodsWillNotFreeInTime(t *testing.T) {
 	expectFound(t, x.SearchWithheld, tier, 3, "n")
 
 	// What the pod frees is kept too.
-	x.Book(n, vcores(4), node.Stay{End: 100}, -1)
+	x.Book(n, vcores(4), nil, node.Stay{End: 100}, -1)
 	expectFound(t, x.Search, tier, 3, "")
 
 	x.Release(w)
@@ -219,7 +223,7 @@ func TestANodeWithholdsOnlyWhatItsPodsWillNotFreeInTime(t *testing.T) {
 
 func TestWhatBreachesAWithholding(t *testing.T) {
 	book := func(vcore, end int64) func(*node.Index, *node.Node) {
-		return func(x *node.Index, n *node.Node) { x.Book(n, vcores(vcore), node.Stay{End: end}, 1) }
+		return func(x *node.Index, n *node.Node) { x.Book(n, vcores(vcore), nil, node.Stay{End: end}, 1) }
 	}
 	for name, c := range map[string]struct {
 		change   func(*node.Index, *node.Node)

@@ -5,10 +5,14 @@
 // subtrees know their greatest free room. Ratings add what depends on the node
 // alone: which nodes a class of pods may use, and which it prefers. A Withholding
 // takes room out of that tree, for a reservation.
+//
+// A node with Devices also has room on each of them. Where GPUs are packed, nodes
+// are ranked for each request by what it would leave usable for the Mix.
 package node
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -21,11 +25,17 @@ type Spec struct {
 	Capacity resource.List
 	Labels   map[string]string
 	Cordoned bool
+	Devices  Devices
 	// Uncounted names resources that the constraints hand out on this node,
-	// such as devices behind an extended resource. They never lack room.
+	// such as devices that many nodes can reach. They never lack room.
 	Uncounted []string
 	// Ref is the caller's own object, for its constraints.
 	Ref any
+}
+
+func (s *Spec) sameRoom(other *Spec) bool {
+	return slices.Equal(s.Capacity, other.Capacity) && slices.Equal(s.Uncounted, other.Uncounted) &&
+		s.Devices.Resource == other.Devices.Resource && slices.Equal(s.Devices.Names, other.Devices.Names)
 }
 
 // Node is a node and the room that its pods take. Only its Index changes it.
@@ -50,6 +60,15 @@ type Node struct {
 	last  bool   // it is tried after all others
 	tiers uint64 // the bits of the tiers that it is in
 	entry order.Entry[*Node]
+
+	gpu                   resource.ID // VCore if it has no GPUs
+	devices, spareDevices *deviceRoom // nil if it has no Devices
+	loads                 []Load
+	// These are for packing.
+	profile    *profile // nil until it is needed
+	worth      float64
+	worthKnown bool
+	changed    int // the number of its last change
 }
 
 // Compare is negative if n is tried before other.
@@ -68,18 +87,22 @@ func (n *Node) summary() order.Summary {
 }
 
 // Free is the room that no pod takes, whether or not it is withheld.
-func (n *Node) Free() Room { return Room{n.free} }
+func (n *Node) Free() Room { return Room{n.free, n.devices} }
 
 // Spare is the free room that no reservation withholds.
 func (n *Node) Spare() Room {
 	if n.withheld != nil {
-		return Room{n.withheld.spare}
+		return Room{n.withheld.spare, n.spareDevices}
 	}
-	return Room{n.free}
+	return n.Free()
 }
 
 // Soon is the room that the node will have when its leaving pods have gone.
-func (n *Node) Soon() Room { return n.Free().With(n.Leaving) }
+func (n *Node) Soon() Room {
+	room := Room{slices.Clone(n.free), n.devicesWithout(func(l *Load) int64 { return l.Leaving })}
+	room.amounts.Add(n.Leaving, 1)
+	return room
+}
 
 // Potential is the room that the node would have with only its fixed pods.
 func (n *Node) Potential() Room {
@@ -88,7 +111,7 @@ func (n *Node) Potential() Room {
 		id := resource.ID(i)
 		amounts[id] = resource.Sum(free, n.Used.At(id)-n.Fixed.At(id))
 	}
-	return Room{amounts}
+	return Room{amounts, n.devicesWithout(func(l *Load) int64 { return l.Used - l.Fixed })}
 }
 
 // Empty is the room that the node would have with no pods.

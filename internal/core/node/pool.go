@@ -13,6 +13,9 @@ type Pool struct {
 	free      resource.Vector // an overdrawn node counts as having none
 	uncounted resource.Vector // nodes that leave each resource to the constraints
 	largest   resource.Vector // no node has ever had more
+	gpuNodes  int
+	order     Order
+	weights   []weight
 	beside    map[resource.ID]resource.Vector
 	tree      order.Tree[*Node]
 	reserved  order.Tree[*Node] // the nodes that withhold room, by all that is free
@@ -52,6 +55,9 @@ func (p *Pool) Offers(request resource.Vector) bool {
 func (x *Index) count(n *Node, sign int64) {
 	pool := &x.Pools[n.Pool]
 	pool.Nodes += int(sign)
+	if n.hasGPUs() {
+		pool.gpuNodes += int(sign)
+	}
 	pool.Capacity.Add(n.Capacity, sign)
 	pool.largest.Raise(n.Capacity)
 	for i, amount := range n.Capacity {

@@ -23,7 +23,7 @@ func TestARoomAgainstARequest(t *testing.T) {
 		{"an overdraft adds to the lack", v{-2}, v{2}, 0, v{4}, 2},
 		{"no more often than the most", v{99}, v{1}, 10, v{-98}, 0},
 	} {
-		room := Room{c.room}
+		room := Room{amounts: c.room}
 		if got := room.Times(c.request, 10); got != c.times || room.Fits(c.request) != (c.times > 0) {
 			t.Errorf("%s: it fits %d times, and Fits is %t", c.name, got, room.Fits(c.request))
 		}
@@ -38,7 +38,7 @@ func TestARoomAgainstARequest(t *testing.T) {
 
 func TestADerivedRoomLeavesItsOriginAlone(t *testing.T) {
 	type v = resource.Vector
-	origin := Room{v{4, 1}}
+	origin := Room{amounts: v{4, 1}}
 	taken := origin.Clone()
 	taken.Take(v{1, 1}, 3)
 	widened := origin.Clone()
@@ -47,7 +47,7 @@ func TestADerivedRoomLeavesItsOriginAlone(t *testing.T) {
 		"With":      {origin.With(v{1, 1}).amounts, v{5, 2}},
 		"Within":    {origin.Within(v{2, 2}).amounts, v{2, 1}},
 		"Take":      {taken.amounts, v{1, -2}},
-		"Overdraft": {taken.Overdraft(v{1, 1}), v{0, 2}},
+		"Overdraft": {taken.Overdraft(v{1, 1}, nil), v{0, 2}},
 		"Widen":     {widened.amounts, v{4, 3}},
 		"origin":    {origin.amounts, v{4, 1}},
 	} {

@@ -40,6 +40,8 @@ type Trial interface {
 	Best(nodes []*node.Spec) (int, error)
 	// Reserve takes the pod's volumes and devices on a node that passed Filter.
 	Reserve(n *node.Spec) error
+	// Devices returns what Reserve took of the node's Devices. With nil the node chooses.
+	Devices() node.Assignment
 	// Undo gives back what Reserve took.
 	Undo()
 	// Refused says that no node was found. The class is woken when a refusal
@@ -52,6 +54,9 @@ type Anywhere struct{}
 
 // Moved implements Constraints.
 func (Anywhere) Moved(*ledger.PodSpec, string) {}
+
+// Assigned implements Constraints.
+func (Anywhere) Assigned(*ledger.PodSpec, node.Assignment) {}
 
 // Rate implements Constraints.
 func (Anywhere) Rate(*ledger.PodSpec, *node.Spec) node.Rating { return node.Rating{} }

@@ -10,20 +10,23 @@ import (
 type Spot struct {
 	Pod  *ledger.Pod
 	Node *node.Node
+	// Devices is nil if the node is to choose.
+	Devices node.Assignment
 }
 
 // PlaceAt books waiting pods on given nodes, all or none, if the constraints
-// let them. The caller answers for room and quota.
+// let them. The caller answers for room and quota, and for the devices that it names.
 func (p *Placer) PlaceAt(spots ...Spot) Plan {
 	mark := p.ledger.Mark()
 	p.beginPlan()
 	for _, spot := range spots {
 		trial, ok := p.accepts(spot)
+		ok = ok && (spot.Devices != nil || spot.Node.Free().HasDevices(spot.Pod.Size().Request))
 		if !ok || trial != nil && trial.Reserve(spot.Node.Spec) != nil {
 			p.Abandon(mark)
 			return nil
 		}
-		p.put(Placement{Pod: spot.Pod, Trial: trial}, spot.Node)
+		p.put(Placement{Pod: spot.Pod, Trial: trial}, spot.Node, spot.Devices...)
 	}
 	return p.keep()
 }

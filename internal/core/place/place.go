@@ -22,6 +22,7 @@ type Placer struct {
 	constraints Constraints
 	work        *work.Meter
 	ratings     ratingsCache
+	learner     learner
 	wasted      int // nodes that long searches have filtered since a region was last rated
 
 	// The memory of these is used again by each call.
@@ -31,7 +32,7 @@ type Placer struct {
 
 // New returns a placer.
 func New(l *ledger.Ledger, constraints Constraints, meter *work.Meter) *Placer {
-	p := &Placer{ledger: l, constraints: constraints, work: meter}
+	p := &Placer{ledger: l, constraints: constraints, work: meter, learner: learner{byKey: map[tallyKey]*tally{}}}
 	p.Reset()
 	return p
 }
@@ -40,6 +41,8 @@ func New(l *ledger.Ledger, constraints Constraints, meter *work.Meter) *Placer {
 func (p *Placer) Reset() {
 	p.ratings = ratingsCache{byKey: map[ratingsKey]*rated{}}
 	p.wasted = 0
+	p.learner.rated = nil
+	p.learner.due = 0
 }
 
 // Plan is the members of a gang, each booked on its node. It is valid until the next plan is tried.
@@ -81,6 +84,7 @@ type try struct {
 	Failure // as it would be if the try ended now
 
 	lentQuota bool
+	choosing  bool  // it looks for the best node, and not only for room
 	first     int   // the cohort to begin with
 	refusal   Trial // the last that found no node
 }
@@ -178,12 +182,16 @@ func (p *Placer) beginPlan() {
 	p.plan = p.plan[:0]
 }
 
-func (p *Placer) put(placement Placement, n *node.Node) {
+// put books a member: on the devices that its trial has reserved, else on those given, else on those that the node chooses.
+func (p *Placer) put(placement Placement, n *node.Node, devices ...node.Part) {
 	p.plan = append(p.plan, placement)
+	if placement.Trial != nil && placement.Trial.Devices() != nil {
+		devices = placement.Trial.Devices()
+	}
 	if placement.Pod.Spec().StandIn {
-		p.ledger.Hold(placement.Pod, n)
+		p.ledger.Hold(placement.Pod, n, devices...)
 	} else {
-		p.ledger.Bind(placement.Pod, n)
+		p.ledger.Bind(placement.Pod, n, devices...)
 	}
 }
 

@@ -52,6 +52,7 @@ func (t confinedTrial) Region() place.Region {
 func (confinedTrial) Choices() int                   { return 1 }
 func (confinedTrial) Best([]*node.Spec) (int, error) { return 0, nil }
 func (confinedTrial) Reserve(*node.Spec) error       { return nil }
+func (confinedTrial) Devices() node.Assignment       { return nil }
 func (confinedTrial) Undo()                          {}
 func (confinedTrial) Refused()                       {}
 

@@ -152,10 +152,18 @@ func (t *try) searchPool(c *Cohort, tier *node.Tier, pool int, visit func(*node.
 	request, sketch := c.Size.Request, c.Size.Sketch
 	switch t.Access {
 	case SpareOnly:
-		return nodes.Search(tier, pool, request, sketch, visit)
+		return t.searchSpare(c, tier, pool, visit)
 	case WithheldFirst:
-		return nodes.SearchWithheld(tier, pool, request, sketch, visit) || nodes.Search(tier, pool, request, sketch, visit)
+		return nodes.SearchWithheld(tier, pool, request, sketch, visit) || t.searchSpare(c, tier, pool, visit)
 	default:
-		return nodes.Search(tier, pool, request, sketch, visit) || nodes.SearchWithheld(tier, pool, request, sketch, visit)
+		return t.searchSpare(c, tier, pool, visit) || nodes.SearchWithheld(tier, pool, request, sketch, visit)
 	}
+}
+
+func (t *try) searchSpare(c *Cohort, tier *node.Tier, pool int, visit func(*node.Node) bool) bool {
+	nodes := t.ledger.Nodes()
+	if !t.choosing || !nodes.Packs(pool) {
+		return nodes.Search(tier, pool, c.Size.Request, c.Size.Sketch, visit)
+	}
+	return nodes.Pack(tier, pool, c.Size.Request, c.Size.Sketch, visit)
 }

@@ -37,17 +37,20 @@ func (t *try) find(cohort int, pod *ledger.Pod, among *rota) (*node.Node, Trial)
 		s.begin()
 	}
 	pools := t.open(c)
+	t.choosing = true
 	switch {
 	case s.stop != nil:
 	case among.sites != nil:
 		among.each(c.Size.Request, func(n *node.Node) bool {
-			return pools&(1<<n.Pool) != 0 && !t.shuns(c, n) && t.Admits(t.Request, c, n) && s.consider(n)
+			// A site only estimates which devices its members have taken.
+			return pools&(1<<n.Pool) != 0 && n.Free().HasDevices(c.Size.Request) && !t.shuns(c, n) && t.Admits(t.Request, c, n) && s.consider(n)
 		})
 	case fast:
 		t.candidates(c, pools, s.consider, s.hasFound)
 	default:
 		t.searchAll(c, pools)
 	}
+	t.choosing = false
 	n := s.choose()
 	t.Stop = s.stop
 	if t.memories != nil {

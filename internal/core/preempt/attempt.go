@@ -79,6 +79,9 @@ func (t *attempt) plan(first int) (plan *Plan, total harm) {
 	placed := t.makeQuota() && t.placeAll(first)
 	if placed {
 		t.spare()
+		for i, member := range t.members {
+			t.targets[i].Devices = member.Devices()
+		}
 	}
 	t.ledger.Rollback(mark)
 	if placed && t.fair() && t.proved() {
@@ -132,7 +135,7 @@ func (t *attempt) placeAll(first int) bool {
 			}
 			t.ledger.Bind(member, n)
 			t.onNode[n] = append(t.onNode[n], len(t.targets))
-			t.targets = append(t.targets, Target{cohort, index, n})
+			t.targets = append(t.targets, Target{Cohort: cohort, Member: index, Node: n})
 			t.members = append(t.members, member)
 		}
 	}
@@ -231,9 +234,13 @@ func (t *attempt) proved() bool {
 	}
 	spots := make([]place.Spot, len(t.targets))
 	for i, target := range t.targets {
-		spots[i] = place.Spot{Pod: t.placer.Member(t.request, &t.request.Cohorts[target.Cohort], target.Member), Node: target.Node}
+		spots[i] = place.Spot{Pod: t.placer.Member(t.request, &t.request.Cohorts[target.Cohort], target.Member), Node: target.Node, Devices: target.Devices}
 	}
-	return t.placer.PlaceAt(spots...) != nil
+	plan := t.placer.PlaceAt(spots...)
+	for i, placement := range plan {
+		t.targets[i].Devices = placement.Pod.Devices()
+	}
+	return plan != nil
 }
 
 // result ends the attempt, and lists its victims.

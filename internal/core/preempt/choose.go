@@ -16,6 +16,8 @@ type need struct {
 	counts func(*ledger.Pod) bool
 	// later is what more members will lack there. A victim that frees that too saves others.
 	later resource.Vector
+	// clearing is nil if GPUs help wherever they are freed.
+	clearing *clearing
 }
 
 func (n *need) met() bool { return !slices.ContainsFunc(n.lack, positive) }
@@ -23,12 +25,12 @@ func (n *need) met() bool { return !slices.ContainsFunc(n.lack, positive) }
 // help is what a unit frees there.
 func (n *need) help(u *unit) resource.Vector {
 	if u.whole == nil {
-		return u.pod.Size().Request
+		return n.helpOf(u.pod)
 	}
 	var sum resource.Vector
 	for _, pod := range u.whole {
 		if n.counts(pod) {
-			sum.Add(pod.Size().Request, 1)
+			sum.Add(n.helpOf(pod), 1)
 		}
 	}
 	return sum
@@ -51,7 +53,7 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (unit, bool) {
 	var most float64
 	t.looked += len(candidates)
 	for _, pod := range candidates {
-		if best.pod != nil && t.interchangeable(pod, best.pod) {
+		if best.pod != nil && t.interchangeable(pod, best.pod) && (n.clearing == nil || n.helpOf(pod).Equal(n.helpOf(best.pod))) {
 			if byYouth(pod, best.pod) < 0 {
 				best.pod = pod
 				best.oldest = pod
@@ -59,7 +61,7 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (unit, bool) {
 			}
 			continue
 		}
-		if n.part(pod.Size().Request) == 0 || !t.fillUnit(&u, pod, n.lack) {
+		if n.part(n.helpOf(pod)) == 0 || !t.fillUnit(&u, pod, n.lack) {
 			continue
 		}
 		part := n.part(n.help(&u)) / float64(max(u.victims, 1))

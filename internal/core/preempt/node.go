@@ -101,16 +101,27 @@ func (s *nodeSearch) consider(n *node.Node) {
 		return
 	}
 	s.seen.Add(n)
-	room := s.needOn(n)
-	units, ok := s.makeRoom(n, &room)
+	useful := false
+	for _, room := range s.needsOn(n) {
+		useful = s.weighWay(n, &room) || useful
+	}
+	if useful {
+		s.found++
+	} else {
+		s.useless.Add(n)
+	}
+}
+
+// weighWay is consider for one way of making room. It reports whether that is open.
+func (s *nodeSearch) weighWay(n *node.Node, room *need) bool {
+	units, ok := s.makeRoom(n, room)
 	if ok && !s.member.Spec().Class.Fast() {
 		s.trials++
 		units, ok = s.makeWay(n, units)
 	}
 	s.release(units)
 	if !ok {
-		s.useless.Add(n)
-		return
+		return false
 	}
 	o := option{node: n, units: units, members: 1}
 	for i := range units {
@@ -127,10 +138,10 @@ func (s *nodeSearch) consider(n *node.Node) {
 		}
 		o.members = max(1, free.Times(s.cohort.Size.Request, s.unplaced))
 	}
-	s.found++
 	if s.best.node == nil || o.better(&s.best) {
 		s.best = o
 	}
+	return true
 }
 
 func (s *nodeSearch) needOn(n *node.Node) need {

@@ -68,6 +68,7 @@ type Plan struct {
 type Target struct {
 	Cohort, Member int
 	Node           *node.Node
+	Devices        node.Assignment
 }
 
 // Plan returns the least harmful way that it finds for a gang to start, or else what stands in the way.

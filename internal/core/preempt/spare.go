@@ -74,7 +74,7 @@ func (t *attempt) shortageWith(u *unit) *queue.Shortage {
 func (t *attempt) overdraft(n *node.Node) (lack resource.Vector) {
 	for _, at := range t.onNode[n] {
 		if member := t.members[at]; member.Node() == n {
-			lack.Raise(n.Free().Overdraft(member.Size().Request))
+			lack.Raise(n.Free().Overdraft(member.Size().Request, member.Devices()))
 		}
 	}
 	return lack
@@ -121,14 +121,14 @@ func (t *attempt) accepted() bool {
 	defer t.ledger.Rollback(mark)
 	spots := make([]place.Spot, len(t.members))
 	for i, member := range t.members {
-		spots[i] = place.Spot{Pod: member, Node: member.Node()}
+		spots[i] = place.Spot{Pod: member, Node: member.Node(), Devices: member.Devices()}
 		t.ledger.Unbind(member)
 	}
 	for _, spot := range spots {
 		if !t.placer.Accepts(spot) {
 			return false
 		}
-		t.ledger.Bind(spot.Pod, spot.Node)
+		t.ledger.Bind(spot.Pod, spot.Node, spot.Devices...)
 	}
 	return true
 }

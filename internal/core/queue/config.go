@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/budget"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -30,8 +31,9 @@ type Config struct {
 	Pools []PoolSpec // without the default pool; a node goes to the first that selects it
 	Rules []Rule     // never empty
 
-	Binpacking  bool               // try the most used node first, not the least
-	NodeWeights map[string]float64 // of each resource in a node's usage; empty means vcore and memory alike
+	NodePolicy node.Policy // of the pools that have none of their own
+	// DeviceClasses has the resource that each of some classes counts as. The core does not read it.
+	DeviceClasses map[string]string
 
 	Resolver    Resolver
 	Reservation Reservation
@@ -97,9 +99,10 @@ const (
 
 // PoolSpec declares a pool.
 type PoolSpec struct {
-	Name     string
-	Selector map[string]string // labels that a node must all have
-	Lending  bool              // queues that do not name the pool may use it too
+	Name       string
+	Selector   map[string]string // labels that a node must all have
+	Lending    bool              // queues that do not name the pool may use it too
+	NodePolicy *node.Policy      // nil for the configuration's
 }
 
 // Spec is a queue as configured.

@@ -7,6 +7,7 @@
 package queue
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -130,10 +131,11 @@ func NewTree(config *Config, names *resource.Names) *Tree {
 
 // Layout says how the configuration groups and orders nodes.
 func (t *Tree) Layout() node.Layout {
-	return node.Layout{
-		Pools: len(t.Pools), Binpacking: t.Config.Binpacking, Weights: t.Config.NodeWeights,
-		PoolOf: t.PoolOf,
+	policies := []node.Policy{t.Config.NodePolicy}
+	for _, pool := range t.Config.Pools {
+		policies = append(policies, *cmp.Or(pool.NodePolicy, &t.Config.NodePolicy))
 	}
+	return node.Layout{Policies: policies, PoolOf: t.PoolOf}
 }
 
 // poolName names a pool in a reason. It is empty where there is only one.

@@ -117,7 +117,7 @@ func (c *Reclaimer) handOver(r *place.Request, plan *preempt.Plan) {
 	parts.Preempter.Kept(plan, r.Seat.Leaf, h.members)
 	c.evictFor(r, plan)
 	for i, p := range h.members {
-		parts.Ledger.Hold(p, plan.Targets[i].Node)
+		parts.Ledger.Hold(p, plan.Targets[i].Node, plan.Targets[i].Devices...)
 	}
 	if h.gang != nil {
 		parts.Gangs.AwaitVictims(h.gang, held, Preempting)
@@ -155,6 +155,9 @@ func (c *Reclaimer) review(h *handover) {
 		c.handovers.unlink(h, h.victims[0])
 		h.victims = h.victims[1:]
 	}
+	if len(h.victims) == 0 && !h.broken {
+		c.awaitClaims(h)
+	}
 	switch {
 	case h.broken:
 		c.conclude(h, nil)
@@ -169,6 +172,21 @@ func (c *Reclaimer) review(h *handover) {
 			c.conclude(h, plan)
 		} else {
 			c.tickAgain(h)
+		}
+	}
+}
+
+// awaitClaims makes victims of the claims that have outlived their pods, and still have what the members need.
+func (c *Reclaimer) awaitClaims(h *handover) {
+	for _, p := range h.members {
+		if p.State() != ledger.Held || !c.overdrawn(h, p) {
+			continue
+		}
+		for _, other := range c.parts.Ledger.On(p.Node()) {
+			if other.Spec().LoneClaim && evict.Going(other, c.parts.Ledger.Now()) && !slices.Contains(h.victims, other) {
+				h.victims = append(h.victims, other)
+				c.handovers.byPod[other] = append(c.handovers.byPod[other], h)
+			}
 		}
 	}
 }
@@ -195,7 +213,7 @@ func (c *Reclaimer) takeOver(h *handover) place.Plan {
 	}
 	spots := make([]place.Spot, len(h.members))
 	for i, p := range h.members {
-		spots[i] = place.Spot{Pod: p, Node: p.Node()}
+		spots[i] = place.Spot{Pod: p, Node: p.Node(), Devices: p.Devices()}
 		c.parts.Ledger.Unbind(p)
 	}
 	return c.parts.Placer.PlaceAt(spots...)
@@ -204,16 +222,16 @@ func (c *Reclaimer) takeOver(h *handover) place.Plan {
 // overdrawn reports whether a member's node lacks room for it, apart from what is held for other handovers.
 func (c *Reclaimer) overdrawn(h *handover, p *ledger.Pod) bool {
 	room, request := p.Node().Free(), p.Size().Request
-	if room.Overdraft(request) == nil {
+	if room.Overdraft(request, p.Devices()) == nil {
 		return false
 	}
 	room = room.Clone()
 	for _, other := range c.parts.Ledger.On(p.Node()) {
 		if by := c.handovers.byPod[other]; other.State() == ledger.Held && len(by) > 0 && by[0] != h {
-			room.Give(other.Size().Request)
+			room.Give(other.Size().Request, other.Devices()...)
 		}
 	}
-	return room.Overdraft(request) != nil
+	return room.Overdraft(request, p.Devices()) != nil
 }
 
 // placeElsewhere books a gang on room that has come free without its victims. Its stand-ins are left lifted.

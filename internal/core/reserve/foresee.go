@@ -89,7 +89,7 @@ func (o *outlook) endPods(least int) bool {
 		o.cost++
 		if s := o.siteOf(pod.Node()); s != nil {
 			o.count(s, -1)
-			s.room.Give(pod.Size().Request)
+			s.room.Give(pod.Size().Request, pod.Devices()...)
 			s.freed.Add(pod.Size().Request, 1)
 			o.count(s, 1)
 		}

@@ -4,6 +4,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 )
 
 type placement struct {
@@ -49,6 +50,9 @@ func (c *Constraints) Moved(pod *ledger.PodSpec, node string) {
 	c.snapshot.move(m, now)
 	c.census.count(m, 1)
 }
+
+// Assigned implements ledger.Mirror.
+func (c *Constraints) Assigned(*ledger.PodSpec, node.Assignment) {}
 
 // TakeWoken implements place.Constraints. It compares only where each pod was at
 // the last call with where it is now, so a trial that was undone wakes nobody. No

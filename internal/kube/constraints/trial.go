@@ -233,6 +233,9 @@ func (t *Trial) Reserve(n *node.Spec) error {
 	return status.AsError()
 }
 
+// Devices implements place.Trial.
+func (t *Trial) Devices() node.Assignment { return nil }
+
 // Undo implements place.Trial. Nothing has been written for the pod yet, so it
 // runs under a context that has ended: the plugins then restore their caches,
 // and any call that they make to the API server fails before it is sent.

@@ -46,11 +46,13 @@ func readOpenB(in *input, trace *Trace) error {
 			t.check("deletion_time", errors.New("it is before the pod's start"))
 		}
 		shape := Shape{Request: openBSize(t, "num_gpu")}
-		const wholeGPU = 1000
-		if milli := t.whole("gpu_milli", 0, 0, wholeGPU); milli > 0 && milli < wholeGPU {
-			gpus, _ := shape.Request.Get(GPU)
-			shape.Request = with(shape.Request, GPU, max(gpus, resource.Whole))
+		gpus, _ := shape.Request.Get(GPU)
+		switch milli := int64(t.whole("gpu_milli", 0, 0, resource.Whole)); {
+		case milli == 0 || milli == resource.Whole:
+		case gpus > resource.Whole:
 			fractions++
+		default:
+			shape.Request = with(shape.Request, GPU, milli)
 		}
 		if models := t.text("gpu_spec"); models != "" {
 			shape.Selector = []Match{{GPUModelLabel, strings.Split(models, "|")}}
@@ -60,7 +62,7 @@ func readOpenB(in *input, trace *Trace) error {
 		return trace.add(job)
 	})
 	if fractions > 0 {
-		trace.note("Pods whose fraction of a GPU is rounded up to a whole one: %d.", fractions)
+		trace.note("Pods whose fractions of several GPUs are rounded up to whole ones: %d.", fractions)
 	}
 	if unscheduled > 0 {
 		trace.note("Pods that were never scheduled, and here run for as long as they existed: %d.", unscheduled)

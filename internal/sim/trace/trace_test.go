@@ -108,9 +108,9 @@ job_1 at 30s in "etl" by "ana"[] driver {memory=1Gi,vcore=1 []}
   stage 0+0s: 2 {vcore=1 []} for 1m30s
 3 at 2m0s in "" by "user7"[group2] gang=true bound=5m0s priority=0
   stage 0+0s: 1 {vcore=1 []} for 8m20s`,
-	"openb.csv": `openb map[] [Pods whose fraction of a GPU is rounded up to a whole one: 1. Pods that were never scheduled, and here run for as long as they existed: 1.]
+	"openb.csv": `openb map[] [Pods that were never scheduled, and here run for as long as they existed: 1.]
 p0 at 0s in "LS" by ""[]
-  stage 0+0s: 1 {memory=8Gi,nvidia.com/gpu=1,vcore=4 [nvidia.com/gpu.product=T4|P100]} for 13m20s
+  stage 0+0s: 1 {memory=8Gi,nvidia.com/gpu=0.46,vcore=4 [nvidia.com/gpu.product=T4|P100]} for 13m20s
 p1 at 50s in "BE" by ""[]
   stage 0+0s: 1 {memory=1Gi,vcore=500m []} for 30s`,
 	"jobs.csv": `csv map[] []

@@ -42,6 +42,9 @@ func (c *Constraints) Moved(pod *ledger.PodSpec, node string) {
 	}
 }
 
+// Assigned implements ledger.Mirror.
+func (*Constraints) Assigned(*ledger.PodSpec, node.Assignment) {}
+
 // Rate implements place.Constraints.
 func (c *Constraints) Rate(pod *ledger.PodSpec, n *node.Spec) node.Rating {
 	if n.Cordoned {
@@ -110,5 +113,6 @@ func (trial) Region() place.Region           { return place.Region{} }
 func (trial) Choices() int                   { return 1 }
 func (trial) Best([]*node.Spec) (int, error) { return 0, nil }
 func (trial) Reserve(*node.Spec) error       { return nil }
+func (trial) Devices() node.Assignment       { return nil }
 func (trial) Undo()                          {}
 func (t trial) Refused()                     { t.constraints.refused[t.pod.Class] = true }
