@@ -61,6 +61,8 @@ admission:
   # kube-system and allot's own namespace never are.
   routeNamespaces:
     - {key: allot.dev/route, operator: In, values: ["true"]}
+  # Have every Job, JobSet, RayJob and PyTorchJob in those namespaces wait without pods, as if it had the label allot.dev/managed.
+  manageWorkloads: false
   # The scheduler names that count as no choice. On GKE add gke.io/optimize-utilization-scheduler.
   defaultSchedulerNames: [default-scheduler]
   # Who may pass another's identity on, besides Kubernetes' controllers. Exact names.

@@ -43,7 +43,7 @@ func TestScenarios(t *testing.T) {
 // Admission is left out, since scenarios name users and break configurations at will.
 func (c *Cluster) installedStage(t *testing.T, allot string) scenario.Stage {
 	objects := slices.DeleteFunc(manifests(t, "yunikorn.yaml"), func(object *unstructured.Unstructured) bool {
-		return slices.Contains([]string{"allot-webhook", "zz-allot-webhook", "allot-identity", "allot-pods"}, object.GetName())
+		return slices.Contains([]string{"allot-webhook", "zz-allot-webhook", "allot-identity", "allot-managed-identity", "allot-pods"}, object.GetName())
 	})
 	stage := c.Stage(allot, c.install(t, scenario.Namespace, objects).args(t, "allot", "--group-pods-by=controller")...)
 	scheduler := stage.Scheduler

@@ -377,6 +377,11 @@ rules:
   - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list, watch]}
   - {apiGroups: [ray.io], resources: [rayjobs], verbs: [list, watch]}
   - {apiGroups: [kubeflow.org], resources: [pytorchjobs], verbs: [list, watch]}
+  # Workloads that wait without pods. The policy allot-suspension narrows patch.
+  - {apiGroups: [batch], resources: [jobs], verbs: [patch]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [patch]}
+  - {apiGroups: [ray.io], resources: [rayjobs], verbs: [patch]}
+  - {apiGroups: [kubeflow.org], resources: [pytorchjobs], verbs: [patch]}
   # Volumes.
   - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [list, watch, update]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments], verbs: [list, watch]}
@@ -730,6 +735,23 @@ metadata:
     app.kubernetes.io/name: allot
     app.kubernetes.io/version: "dev"
 webhooks:
+  - name: manage.allot.dev
+    clientConfig:
+      service: {name: allot-webhook, namespace: "yunikorn", port: 10250, path: /manage}
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 10
+    failurePolicy: Ignore
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","yunikorn"]}
+    objectSelector:
+      matchLabels: {allot.dev/managed: "true"}
+    rules:
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs]}
+      - {apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], operations: [CREATE], resources: [jobsets]}
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE], resources: [rayjobs]}
+      - {apiGroups: [kubeflow.org], apiVersions: [v1], operations: [CREATE], resources: [pytorchjobs]}
   - name: route.allot.dev
     clientConfig:
       service: {name: allot-webhook, namespace: "yunikorn", port: 10250, path: /route}
@@ -948,6 +970,51 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: allot-suspension
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [jobs]}
+      - {apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], operations: [UPDATE], resources: [jobsets]}
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [UPDATE], resources: [rayjobs]}
+      - {apiGroups: [kubeflow.org], apiVersions: [v1], operations: [UPDATE], resources: [pytorchjobs]}
+  matchConditions:
+    - name: by-scheduler
+      expression: "(request.userInfo.username == 'system:serviceaccount:yunikorn:allot')"
+  variables:
+    # A PyTorchJob has its suspension in spec.runPolicy.
+    - name: oldSpec
+      expression: dyn(oldObject).spec.transformMap(k, v, !(k in ['suspend', 'runPolicy']), v)
+    - name: oldSpecRunPolicy
+      expression: dyn(oldObject).spec.?runPolicy.orValue({}).transformMap(k, v, k != 'suspend', v)
+    - name: spec
+      expression: dyn(object).spec.transformMap(k, v, !(k in ['suspend', 'runPolicy']), v)
+    - name: specRunPolicy
+      expression: dyn(object).spec.?runPolicy.orValue({}).transformMap(k, v, k != 'suspend', v)
+  validations:
+    - reason: Forbidden
+      message: allot changes only workloads that have the label allot.dev/managed
+      expression: dyn(oldObject).metadata.?labels[?'allot.dev/managed'].orValue('') == 'true'
+    - reason: Forbidden
+      message: of a workload's spec allot changes only the suspension
+      expression: variables.spec == variables.oldSpec && variables.specRunPolicy == variables.oldSpecRunPolicy
+    - reason: Forbidden
+      message: of a workload's metadata allot changes only the annotation allot.dev/suspension
+      expression: >-
+        dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels &&
+        dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences &&
+        dyn(object).metadata.?finalizers == dyn(oldObject).metadata.?finalizers &&
+        dyn(object).metadata.?annotations.orValue({}).transformMap(k, v, k != 'allot.dev/suspension', v) ==
+        dyn(oldObject).metadata.?annotations.orValue({}).transformMap(k, v, k != 'allot.dev/suspension', v)
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: allot-grant
   labels:
     app.kubernetes.io/name: allot
@@ -1010,6 +1077,43 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: allot-managed-identity
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs]}
+      - {apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], operations: [CREATE, UPDATE], resources: [jobsets]}
+      - {apiGroups: [ray.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [rayjobs]}
+      - {apiGroups: [kubeflow.org], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pytorchjobs]}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","yunikorn"]}
+  matchConditions:
+    - name: managed
+      expression: request.kind.kind != 'Job' && dyn(object).metadata.?labels[?'allot.dev/managed'].orValue('') == 'true'
+  variables:
+    - name: userInfo
+      expression: dyn(object).metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('')
+  validations:
+    - reason: Forbidden
+      message: >-
+        a workload with the label allot.dev/managed must name its submitter in the annotation yunikorn.apache.org/user.info:
+        create it with the label, and allot's webhook fills that in
+      expression: |-
+        ((request.userInfo.username == 'system:kube-controller-manager' || 'system:serviceaccounts:kube-system' in request.userInfo.?groups.orValue([])) ||
+        (request.userInfo.username == 'system:serviceaccount:yunikorn:allot')) ||
+        variables.userInfo == '{"user":' + strings.quote(request.userInfo.username) + ',"groups":[' + request.userInfo.?groups.orValue([]).map(g, strings.quote(g)).join(',') + ']}' ||
+        request.operation == 'UPDATE' && dyn(oldObject).metadata.?labels[?'allot.dev/managed'].orValue('') == 'true' &&
+        variables.userInfo == dyn(oldObject).metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('')
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: allot-pods
   labels:
     app.kubernetes.io/name: allot
@@ -1059,6 +1163,18 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  name: allot-suspension
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  policyName: allot-suspension
+  validationActions: [Deny]
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
   name: allot-grant
   labels:
     app.kubernetes.io/name: allot
@@ -1077,6 +1193,18 @@ metadata:
     app.kubernetes.io/version: "dev"
 spec:
   policyName: allot-identity
+  validationActions: [Deny]
+---
+# Source: allot/templates/policies.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: allot-managed-identity
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+spec:
+  policyName: allot-managed-identity
   validationActions: [Deny]
 ---
 # Source: allot/templates/policies.yaml

@@ -93,6 +93,14 @@ request.operation == 'UPDATE' && (request.kind.kind in ['Pod', 'Job'] ?
 - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers]}
 {{- end }}
 
+{{/* The rules that match the workloads which can wait without pods. Takes the operations. */}}
+{{- define "allot.managedRules" -}}
+- {apiGroups: [batch], apiVersions: [v1], operations: [{{ . }}], resources: [jobs]}
+- {apiGroups: [jobset.x-k8s.io], apiVersions: [v1alpha2], operations: [{{ . }}], resources: [jobsets]}
+- {apiGroups: [ray.io], apiVersions: [v1], operations: [{{ . }}], resources: [rayjobs]}
+- {apiGroups: [kubeflow.org], apiVersions: [v1], operations: [{{ . }}], resources: [pytorchjobs]}
+{{- end }}
+
 {{/* A namespace requirement: not kube-system, and not allot's own. */}}
 {{- define "allot.notSystem" -}}
 {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ list "kube-system" .Release.Namespace | uniq | toJson }}}

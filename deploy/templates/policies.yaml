@@ -37,6 +37,37 @@
         ('batch.kubernetes.io/job-tracking' in object.metadata.?finalizers.orValue([]) ? oldObject : object)
         .metadata.?annotations[?'allot.dev/untracked'].orValue('') == object.metadata.uid
 ---
+{{ include "allot.policy" (list . "allot-suspension") }}
+  matchConstraints:
+    resourceRules:
+      {{- include "allot.managedRules" "UPDATE" | nindent 6 }}
+  matchConditions:
+    - name: by-scheduler
+      expression: {{ include "allot.cel.byScheduler" . | quote }}
+  variables:
+    # A PyTorchJob has its suspension in spec.runPolicy.
+    {{- range $name, $object := dict "spec" "object" "oldSpec" "oldObject" }}
+    - name: {{ $name }}
+      expression: dyn({{ $object }}).spec.transformMap(k, v, !(k in ['suspend', 'runPolicy']), v)
+    - name: {{ $name }}RunPolicy
+      expression: dyn({{ $object }}).spec.?runPolicy.orValue({}).transformMap(k, v, k != 'suspend', v)
+    {{- end }}
+  validations:
+    - reason: Forbidden
+      message: allot changes only workloads that have the label allot.dev/managed
+      expression: dyn(oldObject).metadata.?labels[?'allot.dev/managed'].orValue('') == 'true'
+    - reason: Forbidden
+      message: of a workload's spec allot changes only the suspension
+      expression: variables.spec == variables.oldSpec && variables.specRunPolicy == variables.oldSpecRunPolicy
+    - reason: Forbidden
+      message: of a workload's metadata allot changes only the annotation allot.dev/suspension
+      expression: >-
+        dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels &&
+        dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences &&
+        dyn(object).metadata.?finalizers == dyn(oldObject).metadata.?finalizers &&
+        dyn(object).metadata.?annotations.orValue({}).transformMap(k, v, k != 'allot.dev/suspension', v) ==
+        dyn(oldObject).metadata.?annotations.orValue({}).transformMap(k, v, k != 'allot.dev/suspension', v)
+---
 {{- /* A new pod may carry a copy: a grant names its pod's UID, which nobody knows before the pod exists. */}}
 {{ include "allot.policy" (list . "allot-grant") }}
   matchConstraints:
@@ -83,6 +114,31 @@
         {{- include "allot.cel.byTrusted" . | nindent 8 }} ||
         {{- include "allot.cel.honest" . | nindent 8 }}
     {{- end }}
+---
+{{- /* Such a workload is given a queue and room before it has a pod whose user could be checked. */}}
+{{ include "allot.policy" (list . "allot-managed-identity") }}
+  matchConstraints:
+    resourceRules:
+      {{- include "allot.managedRules" "CREATE, UPDATE" | nindent 6 }}
+    namespaceSelector:
+      matchExpressions:
+        - {{ include "allot.notSystem" . }}
+  matchConditions:
+    - name: managed
+      expression: request.kind.kind != 'Job' && dyn(object).metadata.?labels[?'allot.dev/managed'].orValue('') == 'true'
+  variables:
+    - name: userInfo
+      expression: dyn(object).metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('')
+  validations:
+    - reason: Forbidden
+      message: >-
+        a workload with the label allot.dev/managed must name its submitter in the annotation yunikorn.apache.org/user.info:
+        create it with the label, and allot's webhook fills that in
+      expression: |-
+        {{- include "allot.cel.byTrusted" . | nindent 8 }} ||
+        variables.userInfo == {{ include "allot.cel.stamp" . }} ||
+        request.operation == 'UPDATE' && dyn(oldObject).metadata.?labels[?'allot.dev/managed'].orValue('') == 'true' &&
+        variables.userInfo == dyn(oldObject).metadata.?annotations[?'yunikorn.apache.org/user.info'].orValue('')
 ---
 {{ include "allot.policy" (list . "allot-pods") }}
   matchConstraints:

@@ -38,6 +38,27 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 {{ include "allot.webhookMetadata" . }}
 webhooks:
+  {{- /* These come first, so that the next see the scheduler that they name. */}}
+  {{- include "allot.webhook" (list . "manage" $own.failurePolicy) | nindent 2 }}
+    namespaceSelector:
+      matchExpressions:
+        - {{ include "allot.notSystem" . }}
+    objectSelector:
+      matchLabels: {allot.dev/managed: "true"}
+    rules:
+      {{- include "allot.managedRules" "CREATE" | nindent 6 }}
+  {{- if $own.manageWorkloads }}
+  {{- include "allot.webhook" (list . "manage-all" $own.failurePolicy) | nindent 2 }}
+    namespaceSelector:
+      matchExpressions:
+        - {{ include "allot.notSystem" . }}
+        {{- toYaml $own.routeNamespaces | nindent 8 }}
+    objectSelector:
+      matchExpressions:
+        - {key: allot.dev/managed, operator: DoesNotExist}
+    rules:
+      {{- include "allot.managedRules" "CREATE" | nindent 6 }}
+  {{- end }}
   {{- include "allot.webhook" (list . "route" $own.failurePolicy) | nindent 2 }}
     namespaceSelector:
       matchExpressions:

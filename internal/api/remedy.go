@@ -89,6 +89,10 @@ func remedy(why *reason.Reason, around circumstances) string {
 			return "It starts when the earlier work has, or when other room is free."
 		}
 		return "It starts when the earlier work has, or now if its allot.dev/max-runtime ends by " + why.Start.UTC().Format(time.RFC3339) + "."
+	case reason.Roomless:
+		return "It waits in its old place once its evicted pods have been told to go."
+	case reason.PodsOverdue:
+		return "It is tried again after the pause. The workload's own events say why its pods were not made; allot.dev/gang-timeout gives them longer."
 	case reason.Preempting:
 		return "It starts when the evicted pods have gone."
 	}

@@ -47,6 +47,9 @@ func gangOf(g inspect.Gang) v1.Gang {
 		phase = gang.Started
 	}
 	described := v1.Gang{Name: g.Name, State: phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
+	if g.Suspended && phase == gang.Forming {
+		described.State = "Suspended"
+	}
 	for _, role := range g.Roles {
 		described.Minimum += role.Minimum
 		described.Held += role.Held
@@ -170,6 +173,7 @@ func (c *call) podList(pods []inspect.Pod) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	pods = keep(pods, func(p inspect.Pod) bool { return p.Unmade == 0 })
 	if found := c.searcher(); state != "" || c.Query("search") != "" {
 		pods = keep(pods, func(p inspect.Pod) bool { return (state == "" || podStates[p.State] == state) && found(p.Spec.Name) })
 	}

@@ -75,7 +75,7 @@ func standing(object *corev1.Pod, pod *inspect.Pod) string {
 func waitersOf(pods []inspect.Pod) (all []waiters) {
 	for _, p := range pods {
 		if p.Waits() {
-			all = append(all, waiters{p.Reason, 1, p.Spec})
+			all = append(all, waiters{p.Reason, p.Count(), p.Spec})
 		}
 	}
 	return all
@@ -93,7 +93,7 @@ func (c *call) whyApplication() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.explain("Application "+app.ID, waitersOf(pods))
+	return c.explainPods("Application "+app.ID, pods)
 }
 
 func (c *call) whyController() (any, error) {
@@ -112,7 +112,16 @@ func (c *call) whyController() (any, error) {
 	if len(pods) == 0 {
 		return nil, route.Fail(http.StatusNotFound, "%.100s %.300q in namespace %.100q has no unfinished pod in this scheduler", kind, name, namespace)
 	}
-	return c.explain(kind+" "+name, waitersOf(pods))
+	return c.explainPods(kind+" "+name, pods)
+}
+
+// explainPods is explain for the pods of one workload, which may not exist yet.
+func (c *call) explainPods(subject string, pods []inspect.Pod) (v1.Why, error) {
+	answer, err := c.explain(subject, waitersOf(pods))
+	if len(pods) == 1 && pods[0].Unmade > 0 {
+		answer.Summary = fmt.Sprintf("%s waits without pods, and will make %d when there is room for all.", subject, pods[0].Unmade)
+	}
+	return answer, err
 }
 
 func (c *call) whyQueue() (any, error) {

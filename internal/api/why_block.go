@@ -20,6 +20,9 @@ const mostHolders = 10
 func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block v1.Block, err error) {
 	why := *w.why
 	block = v1.Block{Pods: w.pods, Example: c.name(view.NameOf(w.example)), Holders: []v1.Holder{}}
+	if w.example.StandIn {
+		block.Example = nil
+	}
 	around := circumstances{tree: tree}
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications, reason.UserLimit, reason.GroupLimit, reason.UserShare:

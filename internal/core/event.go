@@ -66,10 +66,13 @@ type NominationGone struct{ UID string }
 
 func (v NominationGone) apply(e *Engine) { e.nominees.Remove(v.UID) }
 
-// GangSet declares a gang that needs no pod to exist. Each of its roles has a template, and some role a minimum.
+// GangSet declares a gang that needs no pod to exist, or gives the latest of it. Each of its roles has a template, and some role a minimum.
 type GangSet struct{ Gang *ledger.GangSpec }
 
 func (v GangSet) apply(e *Engine) {
+	if e.gangs.Redeclare(v.Gang) {
+		return
+	}
 	first := v.Gang.StandIn("", v.Gang.Declaration.Roles[0].Template)
 	e.gangs.Declare(e.applications.For(nil, first), v.Gang)
 }
@@ -77,8 +80,14 @@ func (v GangSet) apply(e *Engine) {
 // GangGone undoes a GangSet.
 type GangGone struct{ Gang *ledger.GangSpec }
 
-func (v GangGone) apply(e *Engine) {
-	e.gangs.Withdraw(e.ledger.Application(v.Gang.Namespace, v.Gang.Submission.ID), v.Gang.Key)
+func (v GangGone) apply(e *Engine) { e.gangs.Withdraw(v.Gang) }
+
+// WorkloadOver says that the workload of an application has ended, is suspended or is deleted.
+// Pods say so too, but a gang that is between two stages has none.
+type WorkloadOver struct{ Namespace, Application string }
+
+func (v WorkloadOver) apply(e *Engine) {
+	e.gangs.WorkloadOver(e.ledger.Application(v.Namespace, v.Application))
 }
 
 // NodeSet says that a node is new or has changed.

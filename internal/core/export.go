@@ -37,10 +37,8 @@ func (e *Engine) Export() *State {
 	for _, nomination := range e.nominees.Held() {
 		s.add(Nominated(nomination))
 	}
-	for _, g := range e.gangs.All() {
-		if g.Stands() {
-			s.add(GangSet{g.Spec()})
-		}
+	for _, spec := range e.gangs.Standing() {
+		s.add(GangSet{spec})
 	}
 	for _, p := range e.ledger.Pods() {
 		if !p.Spec().StandIn {

@@ -24,6 +24,7 @@ const (
 	demandPods = "demand pods, unless queues.yaml has demandpods: false"
 	jobs       = "Jobs: without it a preemption counts against a Job's backoffLimit, and its age, deadline and completions are unknown"
 	workloads  = "the age and the size of those workloads; without it one that has outlived its queue's lifetime starts again after a restart"
+	suspending = "workloads with the label allot.dev/managed, which stay suspended without it"
 	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
 	quotas     = "keeping the room that is held for gangs within ResourceQuotas, and schedules on without it"
 	accounting = "keeping usage across a restart, and schedules on without it"
@@ -59,6 +60,10 @@ var grants = []grant{
 	{group: "leaderworkerset.x-k8s.io", resources: "leaderworkersets", verbs: "list watch", feature: workloads},
 	{group: "ray.io", resources: "rayjobs", verbs: "list watch", feature: workloads},
 	{group: "kubeflow.org", resources: "pytorchjobs", verbs: "list watch", feature: workloads},
+	{group: "batch", resources: "jobs", verbs: "patch", feature: suspending},
+	{group: "jobset.x-k8s.io", resources: "jobsets", verbs: "patch", feature: suspending},
+	{group: "ray.io", resources: "rayjobs", verbs: "patch", feature: suspending},
+	{group: "kubeflow.org", resources: "pytorchjobs", verbs: "patch", feature: suspending},
 	{group: "storage.k8s.io", resources: "storageclasses csinodes csidrivers csistoragecapacities volumeattachments", verbs: "list watch"},
 	{group: "resource.k8s.io", resources: "deviceclasses resourceslices devicetaintrules", verbs: "list watch"},
 	{group: "resource.k8s.io", resources: "resourceclaims", verbs: "get list watch create update delete"},

@@ -25,10 +25,27 @@ func (c *Cluster) carryOut(d decision.Decision) {
 		c.printDecision("warn %s: %s", d.Pod.Name, d.Why)
 	case decision.MarkFormed:
 		c.markFormed(d.Pod.UID)
+	case decision.Resume:
+		c.printDecision("resume %s", d.Gang.Name)
+		c.keepOnWorkload(d.Gang.Name, true, d.Backoff)
+	case decision.Suspend:
+		c.printDecision("suspend %s: %s", d.Gang.Name, d.Why)
+		c.keepOnWorkload(d.Gang.Name, false, d.Backoff)
 	case decision.Lookup:
 		c.lookups = append(c.lookups, d)
 		c.answerLookups()
 	}
+}
+
+// keepOnWorkload records what a restart will know of a gang that stands.
+func (c *Cluster) keepOnWorkload(name string, resumed bool, backoff ledger.Backoff) {
+	if c.gangs[name] == nil {
+		return
+	}
+	spec := *c.gangs[name]
+	spec.Resumed = resumed
+	spec.Backoff = backoff
+	c.gangs[name] = &spec
 }
 
 // markFormed passes over a pod that has gone, as after a Fail in the same step.

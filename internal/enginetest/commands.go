@@ -181,6 +181,8 @@ func (c *Cluster) declareGang(a *arguments) {
 	like.Created = c.created()
 	like.UID = fmt.Sprint("gang-", c.made)
 	c.gangs[name] = like.Gang()
+	c.gangs[name].Resumed = a.flag("resumed")
+	c.gangs[name].Declaration.Indivisible = a.flag("whole")
 	c.apply(core.GangSet{Gang: c.gangs[name]})
 }
 
@@ -235,6 +237,9 @@ func (c *Cluster) setResourceQuota(a *arguments) {
 func (c *Cluster) describeJob(a *arguments) {
 	app := a.name()
 	owed, most, over := a.number("owed", 0), a.number("most", 0), a.flag("over")
+	if over {
+		c.apply(core.WorkloadOver{Namespace: namespace, Application: app})
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.pods)) {
 		if p := c.pods[name]; p.spec.Submission.ID == app {
 			c.change(p, func(spec *ledger.PodSpec) {

@@ -34,7 +34,7 @@
 //	remove-namespace NAME
 //	resource-quota  says what the ResourceQuota of ns still allows: vcore
 //	nominate NAME another scheduler clears the node on=NODE for a pod; without a node, it no longer does
-//	gang NAME     declares a gang that has no pods, with the settings of a pod that has roles
+//	gang NAME     declares a gang that has no pods, with the settings of a pod that has roles, and: whole, resumed
 //	withdraw NAME undoes that
 //	budget APP    a disruption budget on an application's pods: allowed
 //	remove-budget APP

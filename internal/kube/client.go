@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that kubectl knows, such as oidc.
 	"k8s.io/client-go/rest"
@@ -18,8 +19,9 @@ import (
 // own over the same connection.
 type Client struct {
 	kubernetes.Interface
-	Config *rest.Config
-	HTTP   *http.Client
+	Dynamic dynamic.Interface
+	Config  *rest.Config
+	HTTP    *http.Client
 }
 
 // NewClient returns a client that speaks protobuf and has no rate limit. It sends nothing.
@@ -34,6 +36,9 @@ func NewClient(cluster *rest.Config) (*Client, error) {
 	c.HTTP, err = rest.HTTPClientFor(c.Config)
 	if err == nil {
 		c.Interface, err = kubernetes.NewForConfigAndClient(c.Config, c.HTTP)
+	}
+	if err == nil {
+		c.Dynamic, err = dynamic.NewForConfigAndClient(c.Config, c.HTTP)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("make a client for %s: %w", cluster.Host, err)

@@ -18,7 +18,7 @@ type Pointer[T any] interface {
 }
 
 // Add creates copies of the objects, with the server's defaults, and stops at the first error. Unlike the API it
-// keeps a given status, UID, time of creation and priority. An unstructured object must be a
+// keeps a given status, UID, generation, time of creation and priority. An unstructured object must be a
 // CustomResourceDefinition or a custom resource.
 //
 // Here and in the other direct calls on one object, an empty namespace means "default" for a kind that needs one.

@@ -86,7 +86,7 @@ func (w write) initialize(object Object) {
 			copyStatus(object, w.kind.newObject())
 		}
 	}
-	if w.kind.is(generations) {
+	if w.kind.is(generations) && (!w.direct || object.GetGeneration() == 0) {
 		object.SetGeneration(1)
 	}
 	defaults().Default(object)

@@ -104,6 +104,7 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			item(l.engine)
 		}
 	}
+	l.declareOutdated()
 	l.setPods(l.workloads.TakeOutdated())
 	l.reportResourceQuotas()
 	if l.queues.changed {
@@ -142,8 +143,11 @@ func (l *loop) observe(change watch.Change) {
 			l.setPodGroup(object, gone)
 		}
 	case *workload.Object:
-		l.workloads.observe(object, gone)
+		old, _ := change.Old.(*workload.Object)
+		l.observeWorkload(old, object, gone)
 	case *schedulingv1.PriorityClass:
+		old, _ := change.Old.(*schedulingv1.PriorityClass)
+		l.managed.sawPriorityClass(object, old != nil && old.GlobalDefault)
 		if l.translator.SetPriorityClass(object, gone) {
 			l.setPodsOfClass(object.Name)
 		}
@@ -277,6 +281,7 @@ func (l *loop) setNamespace(object *v1.Namespace, gone bool) {
 	}
 	l.cluster.namespaces[object.Name] = true
 	l.apply(core.NamespaceSet{Namespace: namespace})
+	l.managed.sawNamespace(object.Name)
 	l.setPods(l.cluster.early[object.Name])
 }
 
@@ -298,8 +303,13 @@ func (l *loop) refreshOutdated() {
 		}
 	}
 	for _, pod := range pods {
-		l.setPod(pod)
+		if workload.IsTemplate(pod) {
+			l.managed.outdated[workload.ReferenceOf(pod).UID] = true
+		} else {
+			l.setPod(pod)
+		}
 	}
+	l.declareOutdated()
 }
 
 func (l *loop) concludeBind(result write.Result) {

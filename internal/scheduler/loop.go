@@ -35,6 +35,7 @@ type loop struct {
 	selfAudit   selfAudit
 	podGroups   podGroups
 	workloads   workloads
+	managed     managed
 	takeover    takeover
 	accounting  accounting
 
@@ -46,6 +47,7 @@ type loop struct {
 	evictor    *write.Evictor
 	patcher    *write.Patcher
 	demander   *write.Demander
+	suspender  *write.Suspender
 	events     *write.Events
 	directory  *groups.Directory
 	background sync.WaitGroup
@@ -113,6 +115,10 @@ func (l *loop) carryOut(ctx context.Context, d decision.Decision) {
 		l.events.Warn(d.Pod, d.Why, "Scheduling")
 	case decision.MarkFormed:
 		l.patcher.MarkFormed(d)
+	case decision.Resume:
+		l.resume(d)
+	case decision.Suspend:
+		l.suspend(d)
 	case decision.Lookup:
 		l.background.Go(func() {
 			found := core.GroupsFound{Lookup: d}
@@ -164,6 +170,10 @@ func (l *loop) explain(now time.Time, changed bool) {
 		waits := l.engine.Explain()
 		l.shown.recorder.Told(now, waits)
 		for _, wait := range waits {
+			if wait.Gang != nil {
+				l.tellManaged(wait)
+				continue
+			}
 			l.marker.Mark(wait)
 			l.tellWorkload(wait.Pod, wait.Reason)
 		}

@@ -28,6 +28,7 @@ type Preview struct {
 	end   context.CancelFunc
 	now   time.Time
 	fates map[string]*Fate
+	made  int // pods, for workloads that are resumed
 	// Lookups are the answers to the look-ups of groups.
 	Lookups []core.GroupsFound
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -51,6 +52,9 @@ func (p *Preview) Fates() map[string]*Fate {
 }
 
 func (p *Preview) record(pod *ledger.PodSpec, course Course, node string, why *reason.Reason) {
+	if strings.HasPrefix(pod.UID, resumedPrefix) {
+		return
+	}
 	p.fates[pod.UID] = &Fate{Pod: pod, Course: course, Node: node, At: p.now, Why: why}
 }
 
@@ -70,7 +74,11 @@ func (p *Preview) Run(span time.Duration) {
 
 func (p *Preview) explain() {
 	for _, wait := range p.loop.engine.Explain() {
-		p.record(wait.Pod, Waits, "", wait.Reason)
+		if wait.Gang != nil {
+			p.recordWorkload(wait.Gang, Waits, wait.Reason)
+		} else {
+			p.record(wait.Pod, Waits, "", wait.Reason)
+		}
 	}
 }
 

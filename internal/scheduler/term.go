@@ -37,7 +37,7 @@ func (s *Scheduler) serve(ctx, term context.Context, served watch.Served, electe
 // openLoop makes a loop, and starts its informers and its writers.
 func (s *Scheduler) openLoop(ctx context.Context, served watch.Served, configMaps []string, sink func(watch.Change)) (*loop, *watch.Watcher, error) {
 	l := &loop{
-		Scheduler: s, log: s.options.Log, cluster: newCluster(), directory: groups.New(s.options.LDAPDir),
+		Scheduler: s, log: s.options.Log, cluster: newCluster(), managed: newManaged(), directory: groups.New(s.options.LDAPDir),
 		translator: translate.New(s.options.SchedulerNames, s.options.Grouping),
 	}
 	l.translator.SetSystem(translate.System{Own: s.options.Namespace, DaemonSets: s.options.DaemonSetNamespaces})
@@ -111,9 +111,10 @@ func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
 	l.evictor = write.NewEvictor(l.client, l.events, l.log, l.workloads.forgives, func(spared []core.Spared) { l.inbox.put(spared) })
 	l.patcher = write.NewPatcher(l.client, l.window, l.events)
 	l.demander = write.NewDemander(l.client, l.window, l.events)
+	l.suspender = write.NewSuspender(l.client.Dynamic, l.events)
 	l.binder = write.NewBinder(l.client, l.window, func(result write.Result) { l.inbox.put(result) })
 	l.metrics.countDroppedEvents(&l.events.Dropped)
-	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run, l.patcher.Run, l.demander.Run} {
+	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run, l.patcher.Run, l.demander.Run, l.suspender.Run} {
 		l.background.Go(func() { run(ctx, l.log) })
 	}
 }

@@ -55,7 +55,18 @@ func (a allowed) of(value any) any {
 
 // trim returns what a snapshot keeps of an object.
 func (k *kind) trim(whole *unstructured.Unstructured) (json.RawMessage, error) {
-	kept := unstructured.Unstructured{Object: k.allowed.of(whole.Object).(map[string]any)}
+	kept := unstructured.Unstructured{Object: k.allowedOf(whole).of(whole.Object).(map[string]any)}
+	trimAnnotations(&kept)
+	trimTemplates(kept.Object["spec"])
+	if spec, _ := kept.Object["spec"].(map[string]any); spec["volumes"] != nil {
+		// Of a volume that no node is chosen for, only the name is left.
+		volumes, _ := spec["volumes"].([]any)
+		spec["volumes"] = slices.DeleteFunc(volumes, func(volume any) bool { return len(volume.(map[string]any)) == 1 })
+	}
+	return json.Marshal(kept.Object)
+}
+
+func trimAnnotations(kept *unstructured.Unstructured) {
 	annotations := kept.GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, _ string) bool { return !allowsAnnotation(key) })
 	if text, ok := annotations[taskGroupsKey]; ok {
@@ -65,12 +76,6 @@ func (k *kind) trim(whole *unstructured.Unstructured) (json.RawMessage, error) {
 		annotations = nil
 	}
 	kept.SetAnnotations(annotations)
-	if spec, _ := kept.Object["spec"].(map[string]any); spec["volumes"] != nil {
-		// Of a volume that no node is chosen for, only the name is left.
-		volumes, _ := spec["volumes"].([]any)
-		spec["volumes"] = slices.DeleteFunc(volumes, func(volume any) bool { return len(volume.(map[string]any)) == 1 })
-	}
-	return json.Marshal(kept.Object)
 }
 
 // withoutAnnotations drops from task groups the annotations for their members,

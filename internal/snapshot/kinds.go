@@ -101,7 +101,7 @@ var kinds = []kind{
 	{group: schedulingGroup, name: "PriorityClass", resource: "priorityclasses", versions: stable, allowed: object(allowed{
 		"value globalDefault preemptionPolicy": nil,
 	})},
-	// A workload's template for pods is left out: it may hold secrets, and its pods say the same.
+	// A workload's template for pods is left out: its pods say the same. A managed one has no pods, so managedFields keeps more.
 	{group: "batch", name: "Job", resource: "jobs", versions: stable, namespaced: true, allowed: object(allowed{
 		"spec":   {"parallelism completions suspend activeDeadlineSeconds podFailurePolicy": nil},
 		"status": conditions.and(allowed{"startTime succeeded failedIndexes uncountedTerminatedPods": nil}),

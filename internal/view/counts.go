@@ -162,7 +162,7 @@ func (r *Reader) Census(ctx context.Context) (*Census, error) {
 	return share(ctx, r, "census", func(v *visit) *Census {
 		census := &Census{map[Waiters]int{}, map[string]time.Time{}}
 		read(v, inspect.Inspector.Pods, func(p inspect.Pod) {
-			if !p.Waits() || p.Spec.StandIn {
+			if !p.Waits() || !isShown(&p) {
 				return
 			}
 			var key Waiters
@@ -172,7 +172,7 @@ func (r *Reader) Census(ctx context.Context) (*Census, error) {
 			if p.Reason != nil {
 				key.Kind = p.Reason.Kind
 			}
-			census.Pods[key]++
+			census.Pods[key] += p.Count()
 			created := time.UnixMicro(p.Spec.Created)
 			if oldest, ok := census.Oldest[key.Queue]; !ok || created.Before(oldest) {
 				census.Oldest[key.Queue] = created

@@ -32,10 +32,10 @@ func UIDOf(p *inspect.Pod) string {
 type podCursor = inspect.Cursor[inspect.Pod]
 
 // pods returns a shared copy of the pods that a cursor has and keep accepts. Waiting pods come first, and then the oldest.
-func (r *Reader) pods(ctx context.Context, key any, open func(inspect.Inspector) *podCursor, keep func(*ledger.PodSpec) bool) ([]inspect.Pod, error) {
+func (r *Reader) pods(ctx context.Context, key any, open func(inspect.Inspector) *podCursor, keep func(*inspect.Pod) bool) ([]inspect.Pod, error) {
 	return share(ctx, r, key, func(v *visit) (pods []inspect.Pod) {
 		read(v, open, func(p inspect.Pod) {
-			if keep(p.Spec) {
+			if keep(&p) {
 				pods = append(pods, p)
 			}
 		})
@@ -52,7 +52,8 @@ func (r *Reader) pods(ctx context.Context, key any, open func(inspect.Inspector)
 	})
 }
 
-func exists(spec *ledger.PodSpec) bool { return !spec.StandIn }
+// isShown is true of the pods that exist, and of the stand-in for a workload that waits without any.
+func isShown(p *inspect.Pod) bool { return !p.Spec.StandIn || p.Unmade > 0 }
 
 // PodsOf returns the pods of an application, without holds.
 func (r *Reader) PodsOf(ctx context.Context, app *Application) ([]inspect.Pod, error) {
@@ -60,23 +61,23 @@ func (r *Reader) PodsOf(ctx context.Context, app *Application) ([]inspect.Pod, e
 		return nil, nil
 	}
 	key := [3]any{app.Namespace, app.ID, app.Serial}
-	return r.pods(ctx, key, func(i inspect.Inspector) *podCursor { return i.PodsOf(&app.Application) }, exists)
+	return r.pods(ctx, key, func(i inspect.Inspector) *podCursor { return i.PodsOf(&app.Application) }, isShown)
 }
 
 // PodsOn returns the pods on a node, and other schedulers' pods for which room is kept there, without holds.
 func (r *Reader) PodsOn(ctx context.Context, name string) ([]inspect.Pod, error) {
-	isNoHold := func(spec *ledger.PodSpec) bool { return exists(spec) || spec.Foreign }
+	isNoHold := func(p *inspect.Pod) bool { return !p.Spec.StandIn || p.Spec.Foreign }
 	return r.pods(ctx, [2]string{"node", name}, func(i inspect.Inspector) *podCursor { return i.PodsOn(name) }, isNoHold)
 }
 
 // PodsIn returns the pods of a namespace that are this scheduler's, without holds.
 func (r *Reader) PodsIn(ctx context.Context, namespace string) ([]inspect.Pod, error) {
-	return r.pods(ctx, [2]string{"namespace", namespace}, func(i inspect.Inspector) *podCursor { return i.PodsInNamespace(namespace) }, exists)
+	return r.pods(ctx, [2]string{"namespace", namespace}, func(i inspect.Inspector) *podCursor { return i.PodsInNamespace(namespace) }, isShown)
 }
 
 // DriversIn returns the drivers in a leaf, and the holds for them.
 func (r *Reader) DriversIn(ctx context.Context, path string) ([]inspect.Pod, error) {
-	isDriver := func(spec *ledger.PodSpec) bool { return spec.Driver }
+	isDriver := func(p *inspect.Pod) bool { return p.Spec.Driver }
 	return r.pods(ctx, [2]string{"drivers", path}, func(i inspect.Inspector) *podCursor { return i.PodsInLeaf(path) }, isDriver)
 }
 

@@ -91,7 +91,9 @@ func (r *Recorder) Told(now time.Time, waits []explain.Wait) {
 		if c == nil {
 			continue
 		}
-		r.record(now, Event{Kind: PodTold, course: c, UID: wait.Pod.UID, Amounts: wait.Pod.Request, Why: wait.Reason})
+		if wait.Gang == nil {
+			r.record(now, Event{Kind: PodTold, course: c, UID: wait.Pod.UID, Amounts: wait.Pod.Request, Why: wait.Reason})
+		}
 		if wait.Reason.Resource == reason.Applications && c.barred == nil {
 			c.barred = wait.Reason
 			r.record(now, Event{Kind: ApplicationBarred, course: c, Why: wait.Reason})

@@ -28,6 +28,12 @@ type World interface {
 	Advance(wake time.Time) (now time.Time, more bool)
 }
 
+// Workloads is what a World must be too, if it declares gangs that need no pod.
+type Workloads interface {
+	Resume(decision.Resume)
+	Suspend(decision.Suspend)
+}
+
 // Run plays a world from an instant on, until the world or the context ends it.
 // The only error is the context's.
 func Run(ctx context.Context, world World, now time.Time) error {
@@ -72,6 +78,10 @@ func carryOut(world World, d decision.Decision) {
 		world.Fail(d)
 	case decision.Lookup:
 		world.Lookup(d)
+	case decision.Resume:
+		world.(Workloads).Resume(d)
+	case decision.Suspend:
+		world.(Workloads).Suspend(d)
 	case decision.Warn:
 		// A warning is for a pod's owner, and changes no outcome.
 	case decision.MarkFormed:

@@ -80,6 +80,8 @@ func (a *Admitter) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /route", judge(func(ctx context.Context, r *request) (verdict, error) { return a.mutate(ctx, r, true) }))
 	mux.Handle("POST /stamp", judge(func(ctx context.Context, r *request) (verdict, error) { return a.mutate(ctx, r, false) }))
+	mux.Handle("POST /manage", judge(func(ctx context.Context, r *request) (verdict, error) { return a.manage(ctx, r, false) }))
+	mux.Handle("POST /manage-all", judge(func(ctx context.Context, r *request) (verdict, error) { return a.manage(ctx, r, true) }))
 	mux.Handle("POST /vouch", judge(a.vouch))
 	mux.Handle("POST /check", judge(a.checkConfigMap))
 	return mux

@@ -1,5 +1,6 @@
 // Package webhook is admission. It routes pods to allot, stamps pods and
-// workloads with their submitter, and refuses a configuration that would not load.
+// workloads with their submitter, suspends those that are to wait without pods,
+// and refuses a configuration that would not load.
 //
 // It is half of the design. The chart's selectors choose what is sent to each
 // path, and its admission policies refuse a forged identity whether or not this

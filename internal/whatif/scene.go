@@ -85,6 +85,7 @@ func (c *scene) stamp(object metav1.Object) {
 	object.SetUID(types.UID(fmt.Sprintf("%s%08d", madePrefix, c.made)))
 	object.SetCreationTimestamp(metav1.NewTime(c.now))
 	object.SetResourceVersion("")
+	object.SetGeneration(0)
 	object.SetDeletionTimestamp(nil)
 }
 

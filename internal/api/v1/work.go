@@ -55,7 +55,7 @@ type StateChange struct {
 type Gang struct {
 	// Name is a PodGroup's.
 	Name string `json:"name,omitempty"`
-	// State is Forming, Claiming, Started, Formed or Broken.
+	// State is Suspended, Forming, Claiming, Started, Formed or Broken.
 	State   string `json:"state"`
 	Minimum int    `json:"minimum"`
 	// Placed counts the members that exist, have room and are not leaving.

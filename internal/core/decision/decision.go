@@ -48,6 +48,7 @@ type Evict struct {
 	// For is the first pod of the gang that the victims make way for, if there is
 	// one. Then none should go unless all can, and each that stays is answered
 	// with Spared. Without it, the caller keeps asking until they have gone.
+	// For a gang that has no pods it is a stand-in, with the name of the workload.
 	For *ledger.PodSpec
 	// Observed means that nobody is to be evicted: this is only what would be done.
 	Observed bool
@@ -77,6 +78,20 @@ type Warn struct {
 // mark comes back as Membership.Formed, and is all that a restart knows of it.
 type MarkFormed struct{ Pod *ledger.PodSpec }
 
+// Resume asks for the workload of a gang that stands to be resumed, since its room is held.
+type Resume struct {
+	Gang *ledger.GangSpec
+	// Backoff is to be kept on the workload, for a restart.
+	Backoff ledger.Backoff
+}
+
+// Suspend asks for the workload of a gang that stands to be suspended. None of its pods has room, and the gang waits again.
+type Suspend struct {
+	Gang    *ledger.GangSpec
+	Why     *reason.Reason
+	Backoff ledger.Backoff
+}
+
 // Lookup asks for a user's groups. Its answer is GroupsFound.
 type Lookup struct {
 	Resolver queue.Resolver
@@ -88,4 +103,6 @@ func (*Evict) decision()     {}
 func (Fail) decision()       {}
 func (Warn) decision()       {}
 func (MarkFormed) decision() {}
+func (Resume) decision()     {}
+func (Suspend) decision()    {}
 func (Lookup) decision()     {}

@@ -27,7 +27,7 @@ func (e *Explainer) Demands() []Demand {
 		return nil
 	}
 	var demands []Demand
-	for _, g := range e.gangs.All() {
+	for _, g := range e.shownGangs() {
 		for i, role := range g.Roles() {
 			missing, told := e.missing(g, i)
 			if missing == 0 || role.Like() == nil {

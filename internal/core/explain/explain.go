@@ -21,6 +21,8 @@ import (
 type Wait struct {
 	Pod    *ledger.PodSpec
 	Reason *reason.Reason
+	// Gang is set if the reason is that of a workload that waits without pods. Pod is then a stand-in.
+	Gang *ledger.GangSpec
 }
 
 // Explainer remembers what each waiting pod has been told.

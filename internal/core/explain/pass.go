@@ -30,8 +30,10 @@ func (p *pass) tell(pod *ledger.Pod, why *reason.Reason) {
 		return
 	}
 	p.told[pod] = why
-	if !pod.Spec().StandIn {
-		p.waits = append(p.waits, Wait{pod.Spec(), why})
+	if g := p.gangs.LedBy(pod); g != nil {
+		p.waits = append(p.waits, Wait{Pod: pod.Spec(), Reason: why, Gang: g.Spec()})
+	} else if !pod.Spec().StandIn {
+		p.waits = append(p.waits, Wait{Pod: pod.Spec(), Reason: why})
 	}
 }
 

@@ -21,7 +21,7 @@ func (g *Gang) agree(members []*Member) (problem string) {
 		}
 	}
 	switch {
-	case g.standing:
+	case g.stand != nil:
 	case oldest == nil:
 		g.declare(nil)
 	case g.spec == nil || g.spec.UID != oldest.UID || g.declaration() != newest.Member.Declares:

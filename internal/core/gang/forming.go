@@ -26,6 +26,7 @@ const (
 // form reviews a gang that has not started, as far as the engine has seen.
 func (s *Gangs) form(g *Gang, evict Evict) {
 	g.timer.Stop()
+	s.suspendIfDue(g)
 	s.keepLead(g)
 	switch {
 	case len(g.members) == 0:
@@ -54,12 +55,17 @@ func (s *Gangs) form(g *Gang, evict Evict) {
 	g.hindrance = nil
 	s.wishFor(g, nil)
 	s.shield(g, members)
+	hindrance := s.standHindrance(g)
 	switch {
 	case !isDeclared:
 	case g.live > 0:
 		s.adopt(g, members, evict)
 	case problem != "":
 		g.hindrance = &reason.Reason{Kind: reason.InvalidGang, Detail: problem}
+	case hindrance != nil:
+		g.hindrance = hindrance
+	case len(members) == 0 && !g.AwaitsTurn():
+		// Its workload runs, and has no pod that waits.
 	default:
 		g.roster, g.hindrance = s.chooseRoster(g, members)
 	}
@@ -128,7 +134,7 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 	}
 
 	roster := newRosterBuilder(g.spec)
-	incomplete := &reason.Reason{Kind: reason.GangIncomplete, Members: g.minimum()}
+	incomplete := &reason.Reason{Kind: reason.GangIncomplete, Members: g.Minimum()}
 	var partial, unknown bool
 	g.start.amount = nil
 	for index, role := range g.roles {
@@ -152,7 +158,7 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 			unknown = true
 			continue
 		}
-		roster.addPods(role.standIns)
+		roster.addLead(role.standIns)
 		roster.addMissing(role.like, s.ledger.Measure(role.like.Request), index, missing-len(role.standIns))
 	}
 
@@ -188,7 +194,8 @@ func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason
 
 // disband has a gang with no member left on a node form again.
 func (s *Gangs) disband(g *Gang) {
-	hasRun := g.past.ran || g.phase >= Formed || slices.ContainsFunc(g.roles, func(role *Role) bool { return role.ran > 0 })
+	hasRun := g.past.ran || g.phase >= Formed || g.anyRan()
+	s.noteOusting(g)
 	s.dropStandIns(g)
 	g.timer.Stop()
 	g.start.pause.Stop()
@@ -196,6 +203,5 @@ func (s *Gangs) disband(g *Gang) {
 	g.past.ran = hasRun && !g.past.evicted || g.start.succeeded
 	g.past.rejoined = false
 	g.start = start{}
-	g.standing = false
 	g.declare(nil)
 }

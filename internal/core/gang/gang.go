@@ -7,6 +7,7 @@
 //   - started.go has late members take over its holds;
 //   - timeout.go decides when its start has failed, and what follows;
 //   - broken.go mends a gang that has lost a member, or lets it go;
+//   - standing.go has a gang wait without pods, and suspension.go resumes and suspends its workload;
 //   - hold.go says whether the node of a hold is still good.
 //
 // A hold is a stand-in in the ledger: a record for a member that does not exist yet.
@@ -33,8 +34,8 @@ type Gang struct {
 	// spec is nil while nothing declares the gang soundly. Roles are those of its declaration, in order.
 	spec  *ledger.GangSpec
 	roles []*Role
-	// standing is set if an object declares the gang, so that it needs no pod.
-	standing bool
+	// stand is set if a workload declares the gang, so that it needs no pod.
+	stand *stand
 
 	members  order.Bag[*Member] // stand-ins too
 	pods     int                // real members
@@ -83,6 +84,8 @@ type start struct {
 	amount resource.List
 	// pause runs while it is between two stages.
 	pause *timer.Timer
+	// forfeited says that another gang has taken one of its holds.
+	forfeited bool
 
 	losses    []loss // that nothing is held for yet
 	succeeded bool   // some member has
@@ -118,8 +121,23 @@ func (g *Gang) Roster() *place.Roster { return g.roster }
 // HasRun reports that the gang has run before and ended by itself, so that it starts with the members that it has.
 func (g *Gang) HasRun() bool { return g.startsShort() }
 
-// Stands reports that an object declares the gang, so that it needs no pod.
-func (g *Gang) Stands() bool { return g.standing }
+// AwaitsTurn reports that a workload declares the gang, and that it is yet to be given room.
+func (g *Gang) AwaitsTurn() bool { return g.stand != nil && !g.stand.spent }
+
+// Suspended reports that a workload declares the gang, and may make no pods.
+func (g *Gang) Suspended() bool { return g.stand != nil && !g.stand.resumed }
+
+// Unmade is how many pods of the minimum do not exist yet.
+func (g *Gang) Unmade() int { return max(g.Minimum()-g.pods, 0) }
+
+// Minimum is the number of members that the gang starts with.
+func (g *Gang) Minimum() int {
+	sum := 0
+	for _, role := range g.roles {
+		sum += role.declared.Min
+	}
+	return sum
+}
 
 // Underway reports that the gang is declared and has started.
 func (g *Gang) Underway() bool { return g.phase.hasStarted() && g.spec != nil }

@@ -30,6 +30,7 @@ type Gangs struct {
 	byApp      map[*ledger.Application]map[string]*Gang
 	members    map[*ledger.Pod]*Member
 	namespaces map[string]*namespace
+	stands     map[standKey]*stand
 	due        []*Gang
 	resources  int // names that were known when the gangs were last measured
 }
@@ -39,6 +40,7 @@ func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, binder *bin
 	return &Gangs{
 		ledger: l, placer: placer, backlog: b, binder: binder, timers: timers, outbox: outbox,
 		byApp: map[*ledger.Application]map[string]*Gang{}, members: map[*ledger.Pod]*Member{}, namespaces: map[string]*namespace{},
+		stands: map[standKey]*stand{},
 	}
 }
 
@@ -68,6 +70,7 @@ func (s *Gangs) open(app *ledger.Application, key string) *Gang {
 	g := &Gang{app: app, key: key}
 	s.byApp[app][key] = g
 	s.all.Add(g, indexOfGang)
+	s.inherit(g)
 	return g
 }
 
@@ -158,7 +161,7 @@ func (s *Gangs) Review(evict Evict) {
 		case !g.phase.hasStarted():
 		case g.live == 0 && !g.awaitsPods():
 			s.disband(g)
-		case !g.workload.over:
+		case !g.isOver():
 			s.holdForLosses(g)
 		case g.phase != Formed:
 			s.finish(g, whole)
@@ -186,7 +189,7 @@ func (s *Gangs) Audit() error {
 		if !p.Spec().StandIn || p.Spec().Foreign {
 			continue
 		}
-		if m := s.members[p]; m == nil || m.gang.phase == Formed || m.gang.phase <= Forming && !m.gang.standing {
+		if m := s.members[p]; m == nil || m.gang.phase == Formed || m.gang.phase <= Forming && m.gang.stand == nil {
 			faults = append(faults, fmt.Errorf("stand-in %s outlives its gang's start", p.Spec().Name))
 		}
 	}

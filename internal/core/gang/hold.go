@@ -83,10 +83,14 @@ func (s *Gangs) dropRoleStandIns(g *Gang) {
 }
 
 // Forfeit removes a hold that another gang has taken. None is made in its stead, and a member that comes for it takes its turn.
+// A gang that has no member on a node then loses the rest of its holds too.
 func (s *Gangs) Forfeit(standIn *ledger.Pod) {
 	m := s.members[standIn]
+	if m == nil {
+		return // It has gone with the other stand-in of its keeper.
+	}
+	m.gang.start.forfeited = true
 	switch {
-	case m == nil: // It has gone with the other stand-in of its keeper.
 	case m.keeper != nil:
 		s.dropKept(m.keeper)
 	case m.role == m.gang.amountOf():

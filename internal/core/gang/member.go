@@ -103,6 +103,9 @@ func (s *Gangs) Enrol(p *ledger.Pod, before *ledger.PodSpec) {
 // alike reports that a member's new description means nothing to its gang.
 func alike(a, b *ledger.PodSpec) bool {
 	x, y := a.Member, b.Member
+	if a.Deleted != b.Deleted {
+		return false
+	}
 	if a.Class != b.Class || a.Priority != b.Priority || a.MaxRuntime != b.MaxRuntime || a.Driver != b.Driver || a.Unevictable != b.Unevictable || x.Problem != y.Problem {
 		return false
 	}

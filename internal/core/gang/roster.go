@@ -51,6 +51,14 @@ func (b *rosterBuilder) addPods(members []*Member) {
 	}
 }
 
+// addLead adds the stand-in of a gang that waits without pods, if a role has it.
+func (b *rosterBuilder) addLead(standIns []*Member) {
+	b.addPods(standIns)
+	for _, m := range standIns {
+		b.missing.Add(m.pod.Spec().Request, 1)
+	}
+}
+
 func (b *rosterBuilder) addMissing(like *ledger.PodSpec, size *ledger.Size, role, missing int) {
 	if missing > 0 {
 		b.roster.Cohorts = append(b.roster.Cohorts, place.Cohort{Spec: like, Size: size, Missing: missing, Role: role, Unevictable: like.Unevictable})

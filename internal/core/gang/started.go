@@ -46,12 +46,16 @@ func (s *Gangs) Start(g *Gang, plan place.Plan) {
 		case m.couldCount():
 			m.role.planned.Raise(m.pod.Size().Request)
 			s.admit(m)
+		case m.isStandIn() && !m.charged:
+			m.recount(m.pod.State())
+			s.countStandIn(m, 1)
 		default:
 			m.recount(m.pod.State())
 		}
 	}
 	// A gang that has run may start with fewer than its minimum. Nothing is then held for the rest.
-	g.past.ran = g.startsShort() && len(plan) < g.minimum()
+	g.past.ran = g.startsShort() && len(plan) < g.Minimum()
+	s.resume(g)
 	if g.past.ran {
 		s.finish(g, whole)
 		return
@@ -89,6 +93,7 @@ func (s *Gangs) Abandon(g *Gang) {
 func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 	g.on(foundRunning)
 	s.dropLead(g)
+	s.resume(g)
 	g.past.evicted = false
 	g.start.began = s.ledger.Now()
 	// A declaration that comes after its pods have started one by one has had no turn, and so gets no holds.
@@ -117,7 +122,7 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 	if g.past.ran || !g.start.mending && g.timedOutBy(s.ledger.Now()) {
 		s.finish(g, whole)
 		lost := s.findLosses(g, members)
-		g.start.succeeded = g.past.ran && g.live+lost < g.minimum()
+		g.start.succeeded = g.past.ran && g.live+lost < g.Minimum()
 		return
 	}
 	for _, role := range g.roles {
@@ -192,6 +197,7 @@ func (s *Gangs) complete(g *Gang, evict Evict) {
 	case !s.fillVacancies(g) || !s.startOutgrown(g):
 		s.list(g)
 	case g.hasRunWhole():
+		s.forgetLapses(g)
 		s.finish(g, whole)
 	case g.phase == Overdue:
 		s.giveUp(g, evict)
@@ -277,7 +283,7 @@ func (s *Gangs) finish(g *Gang, why event) {
 // restart does not take it for half started. One is enough where the first pod
 // outlives the others. Where all are equals, it marks a few.
 func (s *Gangs) mark(g *Gang) {
-	if g.marked > 0 || g.spec == nil || g.minimum() < 2 {
+	if g.marked > 0 || g.spec == nil || g.Minimum() < 2 {
 		return
 	}
 	wanted := 1

@@ -105,7 +105,7 @@ func (s *Gangs) giveUp(g *Gang, evict Evict) {
 		}
 	}
 	// A gang that is evicted is emptied at its next review, and forms again.
-	evicted := halfStarted && evict(&reason.Reason{Kind: reason.GangHalfStarted}, running...)
+	evicted := (halfStarted || g.cameShort()) && evict(&reason.Reason{Kind: reason.GangHalfStarted}, running...)
 	if !evicted {
 		s.finish(g, givenUp)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
 // betweenStages is how long a gang's holds outlast its last running member, if that has succeeded.
@@ -28,6 +29,26 @@ func (s *Gangs) hear(g *Gang, said *ledger.Membership) {
 	}
 }
 
+// isOver reports that no more members will start: the workload is over, or has outlived its queue's lifetime.
+func (g *Gang) isOver() bool { return g.workload.over || g.app.HinderedBy(reason.LifetimeExceeded) }
+
+// WorkloadOver tells those of an application's gangs that have no pod to hear it from.
+func (s *Gangs) WorkloadOver(app *ledger.Application) {
+	for _, g := range s.In(app) {
+		if g.pods == 0 && g.stand == nil {
+			g.workload.over = true
+			s.list(g)
+		}
+	}
+}
+
+// Expired has the gangs of an application give up their holds, once that has outlived its lifetime.
+func (s *Gangs) Expired(app *ledger.Application) {
+	for _, g := range s.In(app) {
+		s.list(g)
+	}
+}
+
 // lowerMinimum keeps the minimum of a gang by size to the completions that its Job still owes.
 func (g *Gang) lowerMinimum() {
 	if g.spec == nil || !g.past.bySize {
@@ -46,25 +67,16 @@ func (g *Gang) lowerMinimum() {
 	}
 }
 
-// minimum is the number of members that the gang starts with.
-func (g *Gang) minimum() int {
-	sum := 0
-	for _, role := range g.roles {
-		sum += role.declared.Min
-	}
-	return sum
-}
-
 // neverComplete says why the gang's members will never all exist at once, or nothing.
 func (g *Gang) neverComplete() string {
-	if most := g.workload.most; g.spec != nil && g.past.bySize && most > 0 && most < g.minimum() {
-		return fmt.Sprintf("%s asks for %d members, and its workload runs at most %d pods at once", g.declaration().Source, g.minimum(), most)
+	if most := g.workload.most; g.spec != nil && g.past.bySize && most > 0 && most < g.Minimum() {
+		return fmt.Sprintf("%s asks for %d members, and its workload runs at most %d pods at once", g.declaration().Source, g.Minimum(), most)
 	}
 	return ""
 }
 
 // startsShort reports that the gang starts with the members that it has: it has run, and nobody knows how many are yet to.
-func (g *Gang) startsShort() bool { return g.past.ran && g.workload.owed == 0 }
+func (g *Gang) startsShort() bool { return g.past.ran && g.workload.owed == 0 && !g.AwaitsTurn() }
 
 // Finished takes a pod that has gone out of its gang, if it is in one. It comes before the pod leaves the ledger.
 func (s *Gangs) Finished(p *ledger.Pod, succeeded bool) {

@@ -42,7 +42,9 @@ type Gang struct {
 	Phase    gang.Phase
 	Placed   int
 	Topology string
-	Roles    []Role
+	// Suspended says that it waits without pods.
+	Suspended bool
+	Roles     []Role
 }
 
 // Role is how far one role's minimum is filled.
@@ -83,6 +85,11 @@ func (i Inspector) copyApplication(app *ledger.Application) (*Application, int) 
 		Waiting: len(app.Pods()) - app.Placed(), Placed: app.Placed(), Counted: app.Started(),
 		Priority: app.Priorities().Highest(), Hindrance: app.Hindrance(), Gangs: i.gangsOf(app),
 	}
+	for _, g := range i.gangs.In(app) {
+		if g.AwaitsTurn() && g.Phase() == gang.Forming {
+			copied.Waiting += g.Unmade() - 1 // Its lead is counted already.
+		}
+	}
 	if seat := app.Seat(); seat != nil {
 		copied.Queue = seat.Leaf.Path
 		copied.Group = seat.Group
@@ -100,7 +107,7 @@ func (i Inspector) copyApplication(app *ledger.Application) (*Application, int) 
 	read := 0
 	for _, p := range slices.Backward(app.Pods()) {
 		read++
-		if waits(p.State()) && !p.Spec().StandIn {
+		if waits(p.State()) && (!p.Spec().StandIn || i.unmade(p) > 0) {
 			copied.Waiter = p.Spec()
 			copied.Reason = cmp.Or(app.Hindrance(), i.explainer.Told(p))
 			break
@@ -115,10 +122,13 @@ func (i Inspector) gangsOf(app *ledger.Application) []Gang {
 		if g.Spec() == nil {
 			continue
 		}
-		copied := Gang{Name: g.Key(), Phase: g.Phase(), Placed: g.Live(), Topology: g.Spec().Declaration.Require}
+		copied := Gang{Name: g.Key(), Phase: g.Phase(), Placed: g.Live(), Suspended: g.Suspended(), Topology: g.Spec().Declaration.Require}
 		for _, r := range g.Roles() {
 			declared := r.Declared()
 			role := Role{Name: declared.Name, Minimum: declared.Min, Taken: r.Taken(), Held: len(r.StandIns())}
+			if g.Phase() == gang.Forming {
+				role.Held = 0 // The lead holds nothing.
+			}
 			if declared.Template != nil {
 				role.Request = declared.Template.Request
 			}

@@ -21,6 +21,8 @@ type Pod struct {
 	Lent        bool           // it is on loan from a reservation
 	Unevictable bool
 	First       bool // it defines its application
+	// Unmade is set on the one stand-in that speaks for a workload that waits without pods, and counts the pods that it will make.
+	Unmade int
 }
 
 // Waits reports whether the pod is yet to be given to a node by this scheduler.
@@ -47,11 +49,22 @@ func (i Inspector) copyPod(p *ledger.Pod) Pod {
 	if m := i.gangs.MemberOf(p); m != nil && m.Role() != nil {
 		copied.Role = m.Role().Declared().Name
 	}
+	copied.Unmade = i.unmade(p)
 	if copied.Waits() {
 		copied.Reason = i.explainer.Told(p)
 	}
 	return copied
 }
+
+func (i Inspector) unmade(p *ledger.Pod) int {
+	if g := i.gangs.LedBy(p); g != nil {
+		return g.Unmade()
+	}
+	return 0
+}
+
+// Count is the number of pods that this stands for.
+func (p *Pod) Count() int { return max(p.Unmade, 1) }
 
 // Pod returns a pod, if the engine knows it.
 func (i Inspector) Pod(uid string) (Pod, bool) {

@@ -91,6 +91,23 @@ type GangSpec struct {
 	Declaration   *Declaration
 	// Ref is the caller's own object.
 	Ref any
+
+	// The rest is for a gang that a workload declares.
+
+	// Resumed says that the workload may make pods.
+	Resumed bool
+	// MayComeShort says that it may rightly make fewer than the minimum before the time-out, as when it runs in stages.
+	MayComeShort bool
+	// Backoff counts only when the gang is first declared.
+	Backoff Backoff
+	// Problem says why the gang cannot start as it is declared.
+	Problem string
+}
+
+// Backoff is how often in a row a workload's pods have not come for their room, and until when it is not tried again.
+type Backoff struct {
+	Lapses int
+	Until  time.Time
 }
 
 // Gang returns the gang that a pod declares, as it is while that pod is its oldest.

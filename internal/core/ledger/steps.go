@@ -69,9 +69,19 @@ func (l *Ledger) Expect(p *Pod, pool int) {
 // StandIn adds a waiting record for a member of a gang that does not exist yet.
 // It has the gang's age and priority, and asks for what a like pod does.
 func (l *Ledger) StandIn(app *Application, gang *GangSpec, like *PodSpec) *Pod {
-	l.standIns++
-	spec := gang.StandIn("-hold-"+strconv.FormatUint(l.standIns, 36), like)
+	return l.Record(nil, l.nextStandIn(gang, like), app)
+}
+
+// Lead is StandIn for the one that waits for a gang with no pods. It has the gang's own name.
+func (l *Ledger) Lead(app *Application, gang *GangSpec, like *PodSpec) *Pod {
+	spec := l.nextStandIn(gang, like)
+	spec.Name = gang.Name
 	return l.Record(nil, spec, app)
+}
+
+func (l *Ledger) nextStandIn(gang *GangSpec, like *PodSpec) *PodSpec {
+	l.standIns++
+	return gang.StandIn("-hold-"+strconv.FormatUint(l.standIns, 36), like)
 }
 
 func (l *Ledger) step(p *Pod, state State, n *node.Node, devices ...node.Part) {

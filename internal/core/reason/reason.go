@@ -44,6 +44,10 @@ const (
 	GangIncomplete Kind = "GangIncomplete"
 	RoomReserved   Kind = "RoomReserved"
 	Preempting     Kind = "Preempting"
+
+	// These two are of a workload that waits without pods, and say why it is suspended.
+	Roomless    Kind = "Roomless"
+	PodsOverdue Kind = "PodsOverdue"
 )
 
 // The kinds that say why a pod is evicted, failed or warned.
@@ -85,6 +89,7 @@ type Reason struct {
 	Members int       // of the gang, if it has more than one
 	Missing int       // members that do not exist yet; or victims that are yet to go
 	Start   time.Time // that a reservation promises; zero if none is known
+	Retry   time.Time // when a back-off ends
 
 	Detail string
 }
@@ -104,7 +109,7 @@ func Same(a, b *Reason) bool {
 	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
 		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitGrows || a.Limit == b.Limit) &&
 		a.Detail == b.Detail && a.Members == b.Members && (a.Missing > 0) == (b.Missing > 0) && a.Start.Sub(b.Start).Abs() < time.Minute &&
-		slices.Equal(a.Request, b.Request) && sameBalance(a.Balance, b.Balance) &&
+		slices.Equal(a.Request, b.Request) && sameBalance(a.Balance, b.Balance) && a.Retry.Equal(b.Retry) &&
 		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
 }
 

@@ -64,6 +64,10 @@ func (r *Reason) WithOrigin(origin string) string {
 		return "The gang cannot start as it is declared: " + r.Detail + "."
 	case GangIncomplete:
 		return fmt.Sprintf("The gang starts with %d members, and %d of them %s not exist yet.", r.Members, r.Missing, forCount(r.Missing == 1, "does", "do"))
+	case Roomless:
+		return "The workload has no room, and is suspended until there is room for all of it."
+	case PodsOverdue:
+		return fmt.Sprintf("The workload's pods did not all start in the %s for which room was held. It is tried again at %s.", r.Detail, r.Retry.UTC().Format(time.RFC3339))
 	case Preempting:
 		return "Has been given room, and starts when the pods that were evicted for it have gone."
 	}

@@ -64,6 +64,16 @@ func (c *Constraints) declare(spec *ledger.PodSpec) {
 	spec.Member.Declares = d.classed
 }
 
+// SetGang gives the templates of a gang that a workload declares their classes. The core must get the gang afterwards.
+func (c *Constraints) SetGang(gang *ledger.GangSpec) {
+	declaring := &ledger.PodSpec{UID: gang.UID, Ref: gang.Ref, Member: &ledger.Membership{Declares: gang.Declaration}}
+	c.declare(declaring)
+	gang.Declaration = declaring.Member.Declares
+}
+
+// RemoveGang undoes SetGang.
+func (c *Constraints) RemoveGang(gang *ledger.GangSpec) { c.undeclare(types.UID(gang.UID)) }
+
 func (c *Constraints) undeclare(uid types.UID) {
 	all := &c.declarations
 	d := all.byPod[uid]

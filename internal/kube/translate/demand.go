@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/allot-scheduler/allot/internal/core/explain"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -50,7 +51,7 @@ func DemandPod(demand *explain.Demand) *v1.Pod {
 	pod := &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: first.Namespace, Labels: own,
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: first.Name, UID: first.UID, Controller: new(true)}},
+			OwnerReferences: []metav1.OwnerReference{demandOwner(first)},
 		},
 		Spec: v1.PodSpec{
 			SchedulerName: first.Spec.SchedulerName, PriorityClassName: first.Spec.PriorityClassName, Containers: []v1.Container{container},
@@ -64,6 +65,17 @@ func DemandPod(demand *explain.Demand) *v1.Pod {
 	}
 	keepRulesAmongMembers(pod, model)
 	return pod
+}
+
+// demandOwner is the pod or the workload that declares a gang. A workload is not named as
+// the controller, or its operator would count the demand pod as one of its own.
+func demandOwner(first *v1.Pod) metav1.OwnerReference {
+	if !workload.IsTemplate(first) {
+		return metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: first.Name, UID: first.UID, Controller: new(true)}
+	}
+	owner := first.OwnerReferences[0]
+	owner.Controller = nil
+	return owner
 }
 
 // resourcesOf sets limits too, which extended resources and some quotas demand.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -62,7 +63,8 @@ type Translator struct {
 	workloads    *workload.Index
 	podGroups    map[GroupKey]*podGroup
 	// optedOut has the PriorityClasses that opt their pods out of preemption.
-	optedOut map[string]bool
+	optedOut        map[string]bool
+	priorityClasses map[string]*schedulingv1.PriorityClass
 }
 
 // New returns a translator for a scheduler that answers to some names.
@@ -70,6 +72,7 @@ func New(schedulerNames []string, grouping Grouping) *Translator {
 	return &Translator{
 		names: schedulerNames, grouping: grouping,
 		workloads: workload.NewIndex(), podGroups: map[GroupKey]*podGroup{}, optedOut: map[string]bool{},
+		priorityClasses: map[string]*schedulingv1.PriorityClass{},
 	}
 }
 
@@ -118,7 +121,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 // Object returns the pod behind a spec.
 func Object(spec *ledger.PodSpec) *v1.Pod { return spec.Ref.(*v1.Pod) }
 
-// GangObject returns the pod that declares a gang.
+// GangObject returns the pod that declares a gang, or the first template of the workload that does.
 func GangObject(gang *ledger.GangSpec) *v1.Pod { return gang.Ref.(*v1.Pod) }
 
 func ownedBy(pod *v1.Pod, kind string) bool {

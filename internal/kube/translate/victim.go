@@ -41,6 +41,10 @@ func (t *Translator) optsOutOfPreemption(pod *v1.Pod) bool {
 func (t *Translator) SetPriorityClass(class *schedulingv1.PriorityClass, gone bool) bool {
 	was := t.optedOut[class.Name]
 	delete(t.optedOut, class.Name)
+	t.priorityClasses[class.Name] = class
+	if gone {
+		delete(t.priorityClasses, class.Name)
+	}
 	if !gone && folded(class.Annotations[allowPreemptionKey]) == "false" {
 		t.optedOut[class.Name] = true
 	}

@@ -15,7 +15,10 @@ func (t *Translator) Workloads() *workload.Index { return t.workloads }
 // enrol gives a pod its gang and its application, and what its workload says of both.
 func (t *Translator) enrol(spec *ledger.PodSpec, pod *v1.Pod) {
 	w := t.workloads.Of(pod)
-	t.join(spec, pod, &w)
+	managed := t.joinManaged(spec, pod, &w)
+	if !managed {
+		t.join(spec, pod, &w)
+	}
 	// An application of one pod, or of a whole namespace, is not as old as any workload.
 	ownAge := spec.Submission.ID == "" && (t.grouping == ByPod || t.grouping == ByNamespace)
 	if spec.Submission.ID == "" {
@@ -25,7 +28,7 @@ func (t *Translator) enrol(spec *ledger.PodSpec, pod *v1.Pod) {
 		spec.Submitted = w.Created.UnixMicro()
 	}
 	setDeadline(spec, &w.Job)
-	if spec.Member != nil {
+	if spec.Member != nil && !managed {
 		limitGang(spec, &w)
 	}
 }

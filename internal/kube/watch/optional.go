@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 )
@@ -53,12 +51,8 @@ func (w *Watcher) FollowOptional(resource schema.GroupResource, versions ...stri
 		resource: resource, versions: versions, sink: w.sink, loaded: make(chan struct{}),
 		example: &unstructured.Unstructured{}, transform: trim,
 	}
-	client, err := dynamic.NewForConfigAndClient(w.client.Config, w.client.HTTP)
-	if err != nil {
-		w.err = fmt.Errorf("make a client for %s: %w", resource, err)
-	}
 	o.source = func(version string) *cache.ListWatch {
-		objects := client.Resource(resource.WithVersion(version))
+		objects := w.client.Dynamic.Resource(resource.WithVersion(version))
 		list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return objects.List(ctx, options)
 		}

@@ -59,8 +59,7 @@ func (x *Index) prune(k key) {
 
 // Set takes in an object that is new or has changed.
 func (x *Index) Set(object *Object) {
-	top := object.top()
-	id := ID(top.kind, top.name, top.uid)
+	id := object.ID()
 	e := x.open(object.key(), id)
 	old := e.object
 	if old != nil && old.UID != object.UID {

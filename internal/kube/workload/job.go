@@ -14,8 +14,9 @@ import (
 
 var jobs = &Kind{
 	Name: "Job", Resource: batchv1.SchemeGroupVersion.WithResource("jobs"), Example: &batchv1.Job{},
-	Client: func(client kubernetes.Interface) rest.Interface { return client.BatchV1().RESTClient() },
-	read:   readJob,
+	Client:  func(client kubernetes.Interface) rest.Interface { return client.BatchV1().RESTClient() },
+	read:    readJob,
+	manager: &manager{suspend: []string{"spec", "suspend"}, plan: planJob, roleOn: func(*v1.Pod) string { return "" }},
 }
 
 // Job is what a Job means for its pods. It is zero for one that is not known.
@@ -59,6 +60,23 @@ func readJob(object any) facts {
 	}
 	over := ptr.Deref(spec.Suspend, false) || slices.ContainsFunc(status.Conditions, endsJob)
 	return facts{most: int(parallelism), over: over, job: read}
+}
+
+func planJob(object any) *plan {
+	job := object.(*batchv1.Job)
+	spec := &job.Spec
+	if slices.ContainsFunc(job.Status.Conditions, endsJob) || ptr.Deref(spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
+		return nil
+	}
+	read := readJob(job).job
+	count := read.Width
+	switch {
+	case spec.Completions != nil:
+		count = min(count, read.Owed)
+	case job.Status.Succeeded > 0:
+		count = 0 // A work queue gets no new pod after its first success.
+	}
+	return &plan{ptr.Deref(spec.Suspend, false), []part{{count: count, path: "/spec/template", template: &spec.Template}}}
 }
 
 // endsJob counts the two conditions that come while the last pods are stopped, as well as the final ones.

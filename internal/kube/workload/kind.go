@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 )
@@ -31,6 +32,8 @@ type Kind struct {
 	groupOn func(*v1.Pod) string
 	// within is a kind whose objects each make one of this kind, and are then the workload.
 	within string
+	// manager is set for a kind that can wait without pods.
+	manager *manager
 }
 
 // Kinds are all that are watched. Of several whose name a pod bears, the first counts. A new
@@ -45,9 +48,10 @@ func Is(kind schema.GroupKind) bool {
 // Object is what is kept of a workload, or of a part of one. It is not changed once made.
 type Object struct {
 	metav1.ObjectMeta
-	kind  *Kind
-	owner owner
-	facts facts
+	kind    *Kind
+	owner   owner
+	facts   facts
+	managed *Managed
 }
 
 // owner is an object's controller, or zero.
@@ -58,9 +62,10 @@ type owner struct {
 
 // facts are all of an object that bears on its pods and may change.
 type facts struct {
-	most int
-	over bool
-	job  Job
+	most    int
+	over    bool
+	managed bool
+	job     Job
 	// rayCluster is the one that a RayJob has made.
 	rayCluster string
 }
@@ -77,8 +82,10 @@ func (k *Kind) trim(whole any) *Object {
 	meta := whole.(metav1.Object)
 	object := &Object{kind: k, facts: k.read(whole), ObjectMeta: metav1.ObjectMeta{
 		Namespace: meta.GetNamespace(), Name: meta.GetName(), UID: meta.GetUID(),
-		ResourceVersion: meta.GetResourceVersion(), CreationTimestamp: meta.GetCreationTimestamp(),
+		ResourceVersion: meta.GetResourceVersion(), CreationTimestamp: meta.GetCreationTimestamp(), Generation: meta.GetGeneration(),
 	}}
+	object.managed = k.managed(whole)
+	object.facts.managed = object.managed != nil
 	if meta.GetDeletionTimestamp() != nil {
 		object.facts.over = true
 	}
@@ -86,6 +93,16 @@ func (k *Kind) trim(whole any) *Object {
 		object.owner = owner{controller.APIVersion, controller.Kind, controller.Name, controller.UID}
 	}
 	return object
+}
+
+// decode reads an object of the kind from JSON.
+func (k *Kind) decode(data []byte) (metav1.Object, error) {
+	if k.Example != nil {
+		object := k.Example.DeepCopyObject()
+		return object.(metav1.Object), json.Unmarshal(data, object)
+	}
+	object := &unstructured.Unstructured{}
+	return object, json.Unmarshal(data, &object.Object)
 }
 
 // GetAPIVersion is as for an unstructured object.

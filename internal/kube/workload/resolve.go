@@ -23,7 +23,7 @@ func controllerKey(pod *v1.Pod) key {
 			return key{rayClusters, pod.Namespace, controller.Name}
 		}
 		for _, kind := range Kinds {
-			if kind.nameOn == nil && kind.Name == controller.Kind {
+			if (kind.nameOn == nil || kind.manager != nil) && kind.Name == controller.Kind {
 				return key{kind, pod.Namespace, controller.Name}
 			}
 		}
@@ -84,6 +84,9 @@ func (x *Index) Of(pod *v1.Pod) Workload {
 		w.Created = top.object.CreationTimestamp.Time
 		w.Most = top.object.facts.most
 		w.Over = top.deleted || top.object.facts.over
+		if top.object.managed != nil && !top.deleted {
+			w.Managed = top.object
+		}
 	}
 	if e := x.controllerEntry(pod, ks); e != nil {
 		w.Job = e.object.facts.job

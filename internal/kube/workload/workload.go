@@ -4,6 +4,8 @@
 // and may find that object's name on a pod. So what lies between the two is not watched: a
 // ReplicaSet, a RayCluster, or the StatefulSets of a LeaderWorkerSet. The [Index] holds the
 // objects, and gives each pod its [Workload].
+//
+// A kind that has a manager can also wait suspended. Of such an object, [Managed] keeps the templates.
 package workload
 
 import (
@@ -29,6 +31,8 @@ type Workload struct {
 	Over bool
 	// Job is the Job that controls the pod, which may be only a part of the workload.
 	Job Job
+	// Managed is the workload itself, if allot suspends and resumes it.
+	Managed *Object
 }
 
 // uidLength is how much of a UID an ID has.

@@ -253,7 +253,7 @@ func (d *Demander) create(ctx context.Context, r *role, want *explain.Demand, in
 func (d *Demander) mark(ctx context.Context, pod *demandPod, want *explain.Demand) error {
 	err := patchStatus(ctx, d.client, pod.Pod, withCondition(v1.PodCondition{
 		Type: v1.PodScheduled, Status: v1.ConditionFalse, LastTransitionTime: metav1.Now(), Reason: v1.PodReasonUnschedulable,
-		Message: clip(fmt.Sprintf("Stands for a member that the gang of pod %s is yet to create, and never runs. %s", want.Gang.Name, want.Why)),
+		Message: clip(fmt.Sprintf("Stands for a member that the gang of %s is yet to create, and never runs. %s", want.Gang.Name, want.Why)),
 	}))
 	if apierrors.IsNotFound(err) {
 		d.Lost(pod.Pod)

@@ -21,6 +21,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 )
 
 // The backlogs of events. Those about pods have their own, so that a flood of
@@ -53,8 +54,11 @@ func NewEvents(client kubernetes.Interface, window *Window, instance string) *Ev
 // WithLogger is for kube-scheduler's plugins.
 func (e *Events) WithLogger(klog.Logger) events.EventRecorderLogger { return e }
 
-// Eventf queues an event about an object.
+// Eventf queues an event about an object. One about a template is about its workload.
 func (e *Events) Eventf(object, _ runtime.Object, kind, reason, action, format string, args ...any) {
+	if pod, ok := object.(*v1.Pod); ok && workload.IsTemplate(pod) {
+		object = workload.ReferenceOf(pod)
+	}
 	regarding, err := reference.GetReference(scheme.Scheme, object)
 	if err != nil {
 		e.Dropped.Add(1)
