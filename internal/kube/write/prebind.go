@@ -82,6 +82,8 @@ func (p *preBinds) add(ctx context.Context, first *ledger.PodSpec, members []Pre
 	if l.slow == 0 {
 		l.room += len(added)
 		p.window.enter(len(added))
+	} else {
+		p.window.opened() // The engine has counted them against its room, and may have stopped for that.
 	}
 	at := len(l.queue)
 	for at > 0 && overtakes(first, l.queue[at-1].gang.first) {
