@@ -1,16 +1,22 @@
 package gang
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // A namespace's ResourceQuota counts pods that exist, and knows nothing of holds. Room
 // is held only for as many missing members as that quota would still let be created.
+
+// overdraftGrace is how long holds may pass a quota. That counts a new member before allot has seen it take its hold.
+const overdraftGrace = 10 * time.Second
 
 // namespace is the holds of one namespace, and what its quota allows.
 type namespace struct {
@@ -18,6 +24,8 @@ type namespace struct {
 	held resource.List
 	// wanting are the gangs that would have more held. Each is reviewed when the answer to it changes.
 	wanting order.Bag[*Gang]
+	// overdrawn runs while more is held than the quota allows.
+	overdrawn *timer.Timer
 }
 
 // wish is what a gang would have held, and whether that has been allowed.
@@ -37,8 +45,44 @@ func (s *Gangs) changeNamespace(name string, change func(*namespace)) {
 		s.namespaces[name] = ns
 	}
 	change(ns)
+	s.watchOverdraft(name, ns)
 	if ns.left == nil && len(ns.wanting) == 0 && !slices.ContainsFunc(ns.held, func(a resource.Amount) bool { return a.Value != 0 }) {
 		delete(s.namespaces, name)
+	}
+}
+
+// watchOverdraft has holds cut back if they stay above a quota that has been lowered, used up or seen late.
+func (s *Gangs) watchOverdraft(name string, ns *namespace) {
+	switch {
+	case !ns.isOverdrawnIn(ns.held):
+		ns.overdrawn.Stop()
+	case !ns.overdrawn.Pending():
+		ns.overdrawn = s.timers.After(overdraftGrace, func() { s.cutBack(name, ns) })
+	}
+}
+
+// isOverdrawnIn reports whether more is held than the quota allows, of a resource that a request asks for.
+func (ns *namespace) isOverdrawnIn(request resource.List) bool {
+	return slices.ContainsFunc(ns.left, func(left resource.Amount) bool {
+		asked, _ := request.Get(left.Name)
+		held, _ := ns.held.Get(left.Name)
+		return asked > 0 && held > left.Value
+	})
+}
+
+// cutBack drops holds until a namespace's fit its quota, first those of the gang that started last.
+// A broken gang keeps its own: the member that it has lost counts against the quota until it has gone.
+func (s *Gangs) cutBack(name string, ns *namespace) {
+	gangs := slices.DeleteFunc(slices.Clone(s.all), func(g *Gang) bool { return g.phase != Started || g.app.Namespace() != name })
+	slices.SortFunc(gangs, func(a, b *Gang) int {
+		return cmp.Or(cmp.Compare(b.start.began, a.start.began), cmp.Compare(b.app.Name(), a.app.Name()), cmp.Compare(b.key, a.key))
+	})
+	for _, g := range gangs {
+		for _, role := range g.roles {
+			for len(role.standIns) > 0 && ns.isOverdrawnIn(role.standIns[0].pod.Spec().Request) {
+				s.drop(role.standIns[len(role.standIns)-1])
+			}
+		}
 	}
 }
 
