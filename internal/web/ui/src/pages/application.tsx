@@ -12,7 +12,11 @@ function Gang({ gang }: { gang: Api["Gang"] }) {
   const tools = (
     <>
       <State state={gang.state} />
-      <span class="dim">Starts with {count(gang.minimum)} members, or not at all.</span>
+      <span class="dim">
+        {gang.state === "Broken"
+          ? "Has lost a member. If the replacement finds no room in time, the rest are evicted."
+          : `Starts with ${count(gang.minimum)} members, or not at all.`}
+      </span>
       {gang.topology && <Badge>in one {gang.topology}</Badge>}
     </>
   );

@@ -5,11 +5,16 @@ import { Choice, Filter, Pager, Search } from "../parts/controls";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
 import { ApplicationLink, QueueLink, ReasonLine, State, UserLink, When } from "../parts/names";
 
+function GangBadge({ gangs }: { gangs: Api["Gang"][] }) {
+  if (gangs.some((gang) => gang.state === "Broken")) return <Badge tone="bad">broken gang</Badge>;
+  return gangs.length ? <Badge tone="held">gang</Badge> : null;
+}
+
 function Row({ app }: { app: Api["Application"] }) {
   return (
     <tr>
       <td class="name">
-        <ApplicationLink namespace={app.namespace} id={app.id} row /> {!!app.gangs?.length && <Badge tone="held">gang</Badge>}
+        <ApplicationLink namespace={app.namespace} id={app.id} row /> <GangBadge gangs={app.gangs ?? []} />
         <small>{app.namespace}</small>
       </td>
       <td>

@@ -36,6 +36,7 @@ const tones: Record<string, Tone> = {
   Waiting: "warn",
   Forming: "warn",
   Claiming: "warn",
+  Broken: "bad",
   Leaving: "bad",
   Failing: "bad",
   Failed: "bad",
