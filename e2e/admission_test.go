@@ -191,6 +191,7 @@ func (a *admitting) testPlacement(t *testing.T) {
 func (a *admitting) testSchedulersRights(t *testing.T) {
 	scheduler := a.actAs(t, "system:serviceaccount:allot:allot")
 	demand := func(pod *v1.Pod) {
+		pod.Name = "allot-demand-0123456789abcdef-0"
 		pod.Labels["allot.dev/demand"] = "true"
 		pod.Spec.AutomountServiceAccountToken = new(false)
 		pod.Spec.SchedulerName = "allot"
@@ -201,18 +202,31 @@ func (a *admitting) testSchedulersRights(t *testing.T) {
 	wantRefusal(t, "a tenant's demand pod", tryPod(t, a.bob, "team", func(pod *v1.Pod) { pod.Labels["allot.dev/demand"] = "true" }), "the scheduler's own")
 	wantRefusal(t, "one without the label", tryPod(t, a.bob, "team", func(pod *v1.Pod) { demand(pod); clear(pod.Labels) }), "the scheduler's own")
 	for name, change := range map[string]func(*v1.Pod){
-		"no label":   func(pod *v1.Pod) { clear(pod.Labels) },
-		"a token":    func(pod *v1.Pod) { pod.Spec.AutomountServiceAccountToken = nil },
-		"a volume":   func(pod *v1.Pod) { pod.Spec.Volumes = []v1.Volume{{Name: "v"}} },
-		"an account": func(pod *v1.Pod) { pod.Spec.ServiceAccountName = "admin" },
-		"a secret": func(pod *v1.Pod) {
-			secret := &v1.SecretKeySelector{LocalObjectReference: v1.LocalObjectReference{Name: "s"}, Key: "k"}
-			pod.Spec.Containers[0].Env = []v1.EnvVar{{Name: "V", ValueFrom: &v1.EnvVarSource{SecretKeyRef: secret}}}
+		"no label":                 func(pod *v1.Pod) { clear(pod.Labels) },
+		"a token":                  func(pod *v1.Pod) { pod.Spec.AutomountServiceAccountToken = nil },
+		"a name that can be bound": func(pod *v1.Pod) { pod.Name = "other" },
+		"a node":                   func(pod *v1.Pod) { pod.Spec.NodeName = "node" },
+		"an account":               func(pod *v1.Pod) { pod.Spec.ServiceAccountName = "admin" },
+		"a claim": func(pod *v1.Pod) {
+			claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: "c"}
+			pod.Spec.Volumes = []v1.Volume{{Name: "v", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: claim}}}
 		},
 		"the host": func(pod *v1.Pod) { pod.Spec.HostPID = true },
 	} {
 		wantRefusal(t, name, tryPod(t, scheduler, "team", func(pod *v1.Pod) { demand(pod); change(pod) }), "only demand pods")
 	}
+	succeed(t, tryPod(t, scheduler, "team", func(pod *v1.Pod) {
+		demand(pod)
+		pod.Name += "1"
+		pod.Spec.Containers = append(pod.Spec.Containers, v1.Container{Name: "proxy", Image: "none"})
+		pod.Spec.InitContainers = []v1.Container{{Name: "route", Image: "none"}}
+		pod.Spec.Volumes = []v1.Volume{{Name: "v"}}
+	}))
+	binding := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: v1.ObjectReference{Name: "node"}}
+	wantRefusal(t, "the scheduler's binding", pods.Bind(t.Context(), binding, metav1.CreateOptions{}), "never bound")
+	wantRefusal(t, "an administrator's binding", a.Client.CoreV1().Pods("team").Bind(t.Context(), binding, metav1.CreateOptions{}), "never bound")
+	wantRefusal(t, "a binding by the older path",
+		a.Client.CoreV1().RESTClient().Post().Namespace("team").Resource("bindings").Body(binding).Do(t.Context()).Error(), "never bound")
 	patch := func(text string) error {
 		return errorOf(pods.Patch(t.Context(), pod.Name, types.StrategicMergePatchType, []byte(text), metav1.PatchOptions{}))
 	}

@@ -901,15 +901,16 @@ spec:
       expression: "(request.userInfo.username == 'system:serviceaccount:allot:allot')"
   validations:
     - reason: Forbidden
-      message: allot creates only demand pods, which have no token, volume, secret or privilege
+      message: allot creates only demand pods, which are never bound, and have no account, claim or host namespace
       expression: >-
         request.operation != 'CREATE' ||
         object.metadata.?labels[?'allot.dev/demand'].hasValue() && !has(object.spec.nodeName) &&
+        object.metadata.name.matches('^allot-demand-[0-9a-f]{16}-[0-9]+$') &&
         object.spec.?serviceAccountName.orValue('default') == 'default' &&
-        !object.spec.?automountServiceAccountToken.orValue(true) && !has(object.spec.volumes) &&
-        !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) && !has(object.spec.initContainers) &&
-        object.spec.containers.all(c, c.name == 'allot-demand' && !has(c.envFrom) && !c.?env.orValue([]).exists(e, has(e.valueFrom)) &&
-        !c.?securityContext.?privileged.orValue(false) && !c.?securityContext.?capabilities.?add.hasValue())
+        !object.spec.?automountServiceAccountToken.orValue(true) && !has(object.spec.resourceClaims) &&
+        !object.spec.?volumes.orValue([]).exists(v, has(v.ephemeral) || has(v.persistentVolumeClaim)) &&
+        !has(object.spec.hostNetwork) && !has(object.spec.hostPID) && !has(object.spec.hostIPC) &&
+        object.spec.containers.exists(c, c.name == 'allot-demand')
     - reason: Forbidden
       message: allot changes neither the spec nor the labels of a pod
       expression: request.operation != 'UPDATE' || object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
@@ -998,6 +999,9 @@ spec:
         (request.userInfo.username == 'system:serviceaccount:allot:allot') ||
         !object.metadata.?annotations[?'allot.dev/grant'].hasValue() ||
         authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
+    - reason: Forbidden
+      message: a demand pod is never bound
+      expression: request.operation == 'UPDATE' || !object.metadata.name.matches('^allot-demand-[0-9a-f]{16}-[0-9]+$')
 ---
 # Source: allot/templates/policies.yaml
 apiVersion: admissionregistration.k8s.io/v1

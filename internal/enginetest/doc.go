@@ -52,7 +52,7 @@
 //	obstacles     prints why preemption does not help each waiting pod
 //	holds         prints the room that is held
 //	gangs         prints each gang's phase
-//	demand        prints what autoscalers are shown of missing members
+//	demand        prints what autoscalers are shown of missing members, and of pods that a closed pool hides
 //	pods          prints each pod's state, and the reason that it was last given
 //	apps          prints each application's phase and queue
 //	queues        prints what each queue below root uses and waits for

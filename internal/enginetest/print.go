@@ -83,7 +83,9 @@ func (c *Cluster) printDemand() {
 	c.explain()
 	var lines []string
 	for _, d := range c.engine.Demands() {
-		if d.Why != nil {
+		if d.Hidden {
+			lines = append(lines, fmt.Sprintf("a closed pool hides %d like %s", d.Missing, d.Template.Name))
+		} else if d.Why != nil {
 			lines = append(lines, fmt.Sprintf("%s lacks nodes for %d of role %s", d.Gang.Name, d.Missing, d.Role))
 		}
 	}

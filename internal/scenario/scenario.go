@@ -198,20 +198,36 @@ func Parse(text []byte) (*Scenario, error) {
 	return &s, nil
 }
 
-// makes returns the pod sets that a step names: directly, or in a workload's template.
+// makes returns the pod sets that a step names: directly, or in a workload's templates.
 func (s Step) makes() []string {
-	var manifest map[string]any
+	var manifest any
 	switch {
 	case s.Pods != nil:
 		return []string{s.Pods.Name}
 	case s.Apply != nil:
 		manifest = s.Apply.Object
 	case s.Patch != nil:
-		_ = json.Unmarshal(s.Patch.Body, &manifest) // A JSON patch is a list, and names no set.
+		_ = json.Unmarshal(s.Patch.Body, &manifest) // The server says what is wrong with a bad one.
 	}
-	own, _, _ := unstructured.NestedString(manifest, "metadata", "labels", setLabel)
-	ofPods, _, _ := unstructured.NestedString(manifest, "spec", "template", "metadata", "labels", setLabel)
-	return []string{own, ofPods}
+	return setsIn(manifest)
+}
+
+// setsIn returns the sets that the labels of a manifest name, at any depth.
+func setsIn(manifest any) (sets []string) {
+	switch manifest := manifest.(type) {
+	case map[string]any:
+		if set, _, _ := unstructured.NestedString(manifest, "metadata", "labels", setLabel); set != "" {
+			sets = append(sets, set)
+		}
+		for _, field := range manifest {
+			sets = append(sets, setsIn(field)...)
+		}
+	case []any:
+		for _, item := range manifest {
+			sets = append(sets, setsIn(item)...)
+		}
+	}
+	return sets
 }
 
 func (s Step) check(known map[string]bool) error {

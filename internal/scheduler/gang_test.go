@@ -75,7 +75,8 @@ func TestDemandPodsAreCappedAdoptedAndRemoved(t *testing.T) {
 		}
 		r.must(mockcluster.Delete[v1.Pod](r.Cluster, "default", "driver"))
 		r.expectDemand(time.Minute, 0)
-		if requests := r.Requests(); requests["create pods"] != 500 || requests["patch pods/status"] > 502 {
+		// Each of the two starts sends one probe.
+		if requests := r.Requests(); requests["create pods"] != 502 || requests["patch pods/status"] > 502 {
 			t.Errorf("it took %v", requests)
 		}
 	})

@@ -53,6 +53,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		return err
 	}
 	l.engine = core.New(config, l.constraints)
+	l.admission.probing = true
 	l.shown.recorder.Listen(time.Now(), l.engine)
 	if err := watcher.AwaitWorkloads(ctx); err != nil {
 		return err
@@ -73,6 +74,9 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		}
 	}
 	l.takeIn(time.Now(), items)
+	if err := l.awaitProbes(ctx); err != nil {
+		return err
+	}
 	l.explainAt = time.Now().Add(explainDelay)
 	counts := l.engine.Inspect().Counts()
 	l.log.Info("Loaded the cluster", "nodes", counts.Nodes, "placed", counts.Placed, "waiting", counts.Waiting)
@@ -89,6 +93,10 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			l.observe(item)
 		case write.Result:
 			l.concludeBind(item)
+		case write.Probed:
+			l.concludeProbe(item)
+		case probeOverdue:
+			l.giveUpWaiting(item.probe)
 		case []core.Spared:
 			for _, spared := range item {
 				l.apply(spared)
@@ -185,6 +193,10 @@ func (l *loop) setPod(pod *v1.Pod) {
 		l.cluster.early[pod.Namespace][pod.UID] = pod
 	default:
 		l.cluster.forgetEarly(pod)
+		ready := l.admit(spec)
+		if !ready {
+			return
+		}
 		l.podGroups.note(spec)
 		l.workloads.note(spec)
 		if spec.Member != nil {
@@ -204,6 +216,7 @@ func (l *loop) removePod(pod *v1.Pod) {
 	l.evictor.Drop(string(pod.UID))
 	l.patcher.Drop(string(pod.UID))
 	l.podGroups.forget(pod.UID)
+	l.admission.forget(pod.UID)
 	l.workloads.RemovePod(pod)
 	l.takeover.forget(pod.UID)
 	if translate.IsDemand(pod) {
@@ -282,6 +295,7 @@ func (l *loop) setNamespace(object *v1.Namespace, gone bool) {
 	l.cluster.namespaces[object.Name] = true
 	l.apply(core.NamespaceSet{Namespace: namespace})
 	l.managed.sawNamespace(object.Name)
+	l.admission.askAgain(object.Name)
 	l.setPods(l.cluster.early[object.Name])
 }
 

@@ -38,6 +38,7 @@ type loop struct {
 	managed     managed
 	takeover    takeover
 	accounting  accounting
+	admission   admission
 
 	resourceQuotas resourceQuotas
 

@@ -86,6 +86,7 @@ func (l *loop) release(uid types.UID) {
 	if w := l.managed.byUID[uid]; w != nil {
 		l.withdraw(w)
 		l.suspender.Drop(string(uid))
+		l.admission.forget(uid)
 		delete(l.managed.byUID, uid)
 	}
 }
@@ -141,10 +142,15 @@ func (l *loop) declare(w *ward) {
 		l.withdraw(w)
 	}
 	if gang == nil {
+		l.admission.forget(w.object.UID)
 		return
 	}
 	if w.order != nil {
 		gang.Resumed = !w.order.suspended
+	}
+	ready := l.admitGang(gang)
+	if !ready && w.gang == nil {
+		return
 	}
 	w.gang = gang
 	l.resourceQuotas.api.Missed.Store(true)

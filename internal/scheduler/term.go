@@ -112,9 +112,11 @@ func (l *loop) startWriters(ctx context.Context, watcher *watch.Watcher) {
 	l.patcher = write.NewPatcher(l.client, l.window, l.events)
 	l.demander = write.NewDemander(l.client, l.window, l.events)
 	l.suspender = write.NewSuspender(l.client.Dynamic, l.events)
+	prober := write.NewProber(l.client, func(answer write.Probed) { l.inbox.put(answer) })
+	l.admission = newAdmission(prober)
 	l.binder = write.NewBinder(l.client, l.window, func(result write.Result) { l.inbox.put(result) })
 	l.metrics.countDroppedEvents(&l.events.Dropped)
-	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run, l.patcher.Run, l.demander.Run, l.suspender.Run} {
+	for _, run := range []func(context.Context, *slog.Logger){l.events.Run, l.marker.Run, l.evictor.Run, l.patcher.Run, l.demander.Run, l.suspender.Run, prober.Run} {
 		l.background.Go(func() { run(ctx, l.log) })
 	}
 }

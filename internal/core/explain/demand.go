@@ -6,10 +6,11 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
-// Demand is the members of one role that do not exist yet, as autoscalers should see them.
+// Demand is like pods that autoscalers cannot see: the members of one role that do not exist yet, or pods that a closed pool hides.
 type Demand struct {
 	Gang *ledger.GangSpec
 	// Template is what each missing member is like.
@@ -19,6 +20,11 @@ type Demand struct {
 	// Why is set while the gang lacks only nodes, and then there should be Missing
 	// demand pods. Else none is to be created, and up to Missing that exist are kept.
 	Why *reason.Reason
+	// Hidden says that the pods exist. They have no Role then, and Gang only names their application and the oldest of them.
+	Hidden bool
+	// Closed has a bit for each pool that they may not use. Bit 0 is the default pool, and Pools are the others.
+	Closed uint64
+	Pools  []queue.PoolSpec
 }
 
 // Demands returns all demand as of the last Explain.
@@ -34,13 +40,15 @@ func (e *Explainer) Demands() []Demand {
 				continue
 			}
 			d := Demand{Gang: g.Spec(), Template: role.Like(), Role: role.Declared().Name, Missing: missing}
+			d.Closed = e.closedTo(g.App().Seat())
+			d.Pools = e.ledger.Config().Pools
 			if told != nil && told.Kind == reason.NoRoom {
 				d.Why = told
 			}
 			demands = append(demands, d)
 		}
 	}
-	return demands
+	return append(demands, e.hidden...)
 }
 
 // missing returns how many members of a role autoscalers should know of, and what those wait for.

@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/reclaim"
@@ -35,6 +36,7 @@ type Explainer struct {
 
 	told    map[*ledger.Pod]*reason.Reason
 	batches map[*backlog.Batch]report // as of the last pass
+	hidden  []Demand                  // likewise
 }
 
 // New returns an explainer that has told nothing.
@@ -66,7 +68,7 @@ func (e *Explainer) Explain() []Wait {
 	if !e.backlog.Settled() {
 		return nil
 	}
-	p := &pass{Explainer: e, reports: map[*backlog.Batch]report{}, counted: map[*ledger.Application]bool{}}
+	p := &pass{Explainer: e, reports: map[*backlog.Batch]report{}, counted: map[*ledger.Application]bool{}, closedRoom: map[*node.Node]node.Room{}}
 	for pod, hindrance := range e.backlog.Aside() {
 		if pod.App() == nil {
 			hindrance = &reason.Reason{Kind: reason.InvalidPod, Detail: pod.Spec().Problem}
@@ -78,6 +80,7 @@ func (e *Explainer) Explain() []Wait {
 		p.tell(pod, reclaim.Preempting)
 	}
 	e.batches = p.reports
+	e.hidden = p.hidden
 	return p.waits
 }
 

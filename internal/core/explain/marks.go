@@ -124,6 +124,7 @@ func (p *pass) markSome(w *want) (marked int, done bool) {
 	done = rest != nil || w.marked == w.batch.Len()
 	if done {
 		p.report(w.batch, report{marked: w.marked, oldest: w.why, rest: rest})
+		p.findHidden(w)
 	}
 	return marked, done
 }

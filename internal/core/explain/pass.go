@@ -3,6 +3,7 @@ package explain
 import (
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
@@ -16,6 +17,10 @@ type pass struct {
 	// The pods that have been marked for autoscalers so far, and the applications that those would start.
 	projection queue.Projection
 	counted    map[*ledger.Application]bool
+
+	// The marked pods that closed pools hide, and the room that they leave on those nodes.
+	hidden     []Demand
+	closedRoom map[*node.Node]node.Room
 }
 
 // report is what the pods of a batch are told: the oldest few one thing, and the rest another.

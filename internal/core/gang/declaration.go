@@ -65,7 +65,7 @@ func sameRole(a, b ledger.Role) bool {
 	if a.Name != b.Name || a.Min != b.Min || (a.Template == nil) != (b.Template == nil) {
 		return false
 	}
-	return a.Template == nil || slices.Equal(a.Template.Request, b.Template.Request)
+	return a.Template == nil || a.Template.Class == b.Template.Class && slices.Equal(a.Template.Request, b.Template.Request)
 }
 
 // likeness returns what a role's missing members are taken to be like, or nil

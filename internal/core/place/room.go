@@ -104,6 +104,12 @@ func (p *Placer) Nearby(r *Request, pools uint64, visit func(*node.Node)) {
 	t.nearby(visit)
 }
 
+// WithRoom visits the nodes of some pools that have room for a member of one cohort now, withheld or not, until visit returns true.
+func (p *Placer) WithRoom(r *Request, c *Cohort, pools uint64, visit func(*node.Node) bool) {
+	t := try{Placer: p, Request: r, Limits: Limits{Pools: pools}}
+	t.candidates(c, pools, visit, never)
+}
+
 func (t *try) nearby(visit func(*node.Node)) {
 	for i := range t.Cohorts {
 		left := 2 * t.Members

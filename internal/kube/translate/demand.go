@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/allot-scheduler/allot/internal/core/explain"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -23,36 +24,67 @@ const (
 	demandImage     = "registry.k8s.io/pause:3.10" // never pulled
 )
 
-// IsDemand reports whether a pod only shows autoscalers a member that does not exist yet.
+// IsDemand reports whether a pod only shows autoscalers another. Admission may have put other containers beside its own.
 func IsDemand(pod *v1.Pod) bool {
-	return len(pod.Spec.Containers) == 1 && pod.Spec.Containers[0].Name == demandContainer
+	for i := range pod.Spec.Containers {
+		if pod.Spec.Containers[i].Name == demandContainer {
+			return true
+		}
+	}
+	return false
 }
 
-// DemandStem is how the names of a role's demand pods begin. It is the same after a restart.
+// DemandStem is how the names of a demand's pods begin. It is the same after a restart.
+// The chart's policy refuses to bind a pod whose name is a stem, a dash and a number.
 func DemandStem(demand *explain.Demand) string {
-	sum := sha256.Sum256([]byte(demand.Gang.UID + " " + demand.Template.Request.String() + " " + demand.Role))
+	identity := []byte(demand.Gang.UID + " " + demand.Template.Request.String() + " " + demand.Role)
+	// A pod's constraints cannot be changed, so demand whose constraints do needs new pods.
+	identity = append(identity, nodeConstraintsOf(Object(demand.Template))...)
+	for _, term := range outside(demand.Pools, demand.Closed) {
+		identity = append(identity, term.String()...)
+	}
+	return stemOf(identity)
+}
+
+func stemOf(identity []byte) string {
+	sum := sha256.Sum256(identity)
 	return demandContainer + "-" + hex.EncodeToString(sum[:8])
 }
 
-// DemandPod returns a demand pod, without a name. It has only what decides which
-// node a member needs. It has none of the member's labels, by which an operator,
-// a Service or a disruption budget would count it as one.
+// nodeConstraintsOf encodes which nodes suit a pod, whatever runs there.
+func nodeConstraintsOf(pod *v1.Pod) []byte {
+	required := &v1.NodeSelector{NodeSelectorTerms: requiredTerms(pod)}
+	constraints := v1.PodSpec{
+		NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations,
+		Affinity: &v1.Affinity{NodeAffinity: &v1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}},
+	}
+	encoded, _ := constraints.Marshal() // It cannot fail, and it writes maps in order.
+	return encoded
+}
+
+// DemandPod returns a demand pod, without a name.
 func DemandPod(demand *explain.Demand) *v1.Pod {
 	first := GangObject(demand.Gang)
-	model := Object(demand.Template)
-	own := map[string]string{demandKey: DemandStem(demand)}
+	pod := standFor(first, demand.Template, DemandStem(demand))
+	pod.OwnerReferences = []metav1.OwnerReference{demandOwner(first)}
+	require(pod, outside(demand.Pools, demand.Closed))
+	return pod
+}
+
+// standFor returns a pod with only what decides which node a member needs, and the opt-outs of the member and
+// of its gang's first pod. It has no other label of theirs, by which an operator, a Service or a disruption
+// budget would count it as a member.
+func standFor(first *v1.Pod, template *ledger.PodSpec, label string) *v1.Pod {
+	model := Object(template)
 	container := v1.Container{
-		Name: demandContainer, Image: demandImage, Resources: resourcesOf(demand.Template.Request), Ports: hostPorts(model),
+		Name: demandContainer, Image: demandImage, Resources: resourcesOf(template.Request), Ports: hostPorts(model),
 		SecurityContext: &v1.SecurityContext{
 			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &v1.Capabilities{Drop: []v1.Capability{"ALL"}},
 		},
 	}
 	const noUser = 65535
 	pod := &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: first.Namespace, Labels: own,
-			OwnerReferences: []metav1.OwnerReference{demandOwner(first)},
-		},
+		ObjectMeta: metav1.ObjectMeta{Namespace: first.Namespace, Labels: map[string]string{demandKey: label}, Annotations: map[string]string{}},
 		Spec: v1.PodSpec{
 			SchedulerName: first.Spec.SchedulerName, PriorityClassName: first.Spec.PriorityClassName, Containers: []v1.Container{container},
 			NodeSelector: model.Spec.NodeSelector, Tolerations: model.Spec.Tolerations, Affinity: model.Spec.Affinity.DeepCopy(),
@@ -63,6 +95,8 @@ func DemandPod(demand *explain.Demand) *v1.Pod {
 			},
 		},
 	}
+	copyOptOuts(pod, first)
+	copyOptOuts(pod, model)
 	keepRulesAmongMembers(pod, model)
 	return pod
 }
@@ -96,7 +130,7 @@ func resourcesOf(size resource.List) v1.ResourceRequirements {
 // keepRulesAmongMembers rewrites the spread and affinity by which members select
 // each other, so that demand pods select each other in the same way.
 func keepRulesAmongMembers(pod, model *v1.Pod) {
-	each := &metav1.LabelSelector{MatchLabels: pod.Labels}
+	each := &metav1.LabelSelector{MatchLabels: map[string]string{demandKey: pod.Labels[demandKey]}}
 	selectsMembers := func(text *metav1.LabelSelector) bool {
 		selector, err := metav1.LabelSelectorAsSelector(text)
 		return err == nil && selector.Matches(labels.Set(model.Labels))

@@ -37,7 +37,8 @@ type taskGroup struct {
 	Name                      string
 	MinMember                 json.Number
 	MinResource               quantities
-	Labels, NodeSelector      map[string]string
+	Labels, Annotations       map[string]string
+	NodeSelector              map[string]string
 	Tolerations               []v1.Toleration
 	Affinity                  *v1.Affinity
 	TopologySpreadConstraints []v1.TopologySpreadConstraint
@@ -138,7 +139,7 @@ func (g *taskGroup) read() (err error) {
 // copies that pod's. What it copies must be in constraintsOf.
 func (g *taskGroup) template(declaring *v1.Pod) *ledger.PodSpec {
 	pod := &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: declaring.Namespace, Name: g.Name, UID: declaring.UID + types.UID("/"+g.Name), Labels: g.Labels},
+		ObjectMeta: metav1.ObjectMeta{Namespace: declaring.Namespace, Name: g.Name, UID: declaring.UID + types.UID("/"+g.Name), Labels: g.Labels, Annotations: g.Annotations},
 		Spec: v1.PodSpec{
 			NodeSelector: g.NodeSelector, Tolerations: g.Tolerations, Affinity: g.Affinity, TopologySpreadConstraints: g.TopologySpreadConstraints,
 			Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: g.requests}}},

@@ -69,6 +69,7 @@ var (
 func isReadAnnotation(entry []byte) bool {
 	key := field(entry, 1)
 	return bytes.HasPrefix(key, []byte("allot.dev/")) || bytes.Contains(key, []byte("yunikorn.apache.org/")) ||
+		translate.IsOptOut(key, field(entry, 2)) ||
 		string(key) == metav1.InitialEventsAnnotationKey // on the bookmark that ends a streamed list
 }
 

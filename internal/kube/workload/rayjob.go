@@ -63,7 +63,7 @@ func rayJobOn(pod *v1.Pod) string {
 }
 
 func rayJobEnded(job fields) bool {
-	return slices.Contains([]string{"Complete", "Failed"}, job.text("status", "jobDeploymentStatus"))
+	return slices.Contains([]string{"Complete", "Failed", "ValidationFailed"}, job.text("status", "jobDeploymentStatus"))
 }
 
 // planRayJob returns nil for what KubeRay does not suspend: a RayJob that keeps its cluster, or uses another's.

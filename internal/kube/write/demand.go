@@ -31,7 +31,7 @@ const (
 	demandRest = 30 * time.Second
 )
 
-// Demander keeps the pods that show autoscalers the members that do not exist yet.
+// Demander keeps the pods that show autoscalers what they cannot see.
 type Demander struct {
 	chores *chores[string] // by the key of a role
 	client kubernetes.Interface
@@ -80,11 +80,12 @@ func (d *Demander) Want(demands []explain.Demand) {
 		namespace := want.Gang.Namespace
 		want.Missing = min(want.Missing, demandPerGang-inGang[gang], demandPerNamespace-inNamespace[namespace])
 		key := namespace + "/" + translate.DemandStem(&want)
-		wanted[key] = want
 		if want.Why != nil {
 			inGang[gang] += want.Missing
 			inNamespace[namespace] += want.Missing
 		}
+		want.Missing += wanted[key].Missing // Hidden pods may differ only in what a demand pod does not have.
+		wanted[key] = want
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -245,15 +246,23 @@ func (d *Demander) create(ctx context.Context, r *role, want *explain.Demand, in
 	case !r.warned && !apierrors.IsAlreadyExists(err):
 		r.warned = true
 		d.events.Eventf(translate.GangObject(want.Gang), nil, v1.EventTypeWarning, "DemandPodRefused", "Scheduling",
-			"Autoscalers see %d of the %d members that the gang is yet to create, since a demand pod was refused: %v", len(r.pods), want.Missing, err)
+			"Autoscalers see %d of the %d %s, since a demand pod was refused: %v", len(r.pods), want.Missing, subjectOf(want), err)
 	}
 	return nil
+}
+
+// subjectOf says what some demand pods stand for.
+func subjectOf(want *explain.Demand) string {
+	if want.Hidden {
+		return "pods like " + want.Gang.Name + " that only a closed pool has room for"
+	}
+	return "members that the gang of " + want.Gang.Name + " is yet to create"
 }
 
 func (d *Demander) mark(ctx context.Context, pod *demandPod, want *explain.Demand) error {
 	err := patchStatus(ctx, d.client, pod.Pod, withCondition(v1.PodCondition{
 		Type: v1.PodScheduled, Status: v1.ConditionFalse, LastTransitionTime: metav1.Now(), Reason: v1.PodReasonUnschedulable,
-		Message: clip(fmt.Sprintf("Stands for a member that the gang of %s is yet to create, and never runs. %s", want.Gang.Name, want.Why)),
+		Message: clip(fmt.Sprintf("Stands for one of the %s, and never runs. %s", subjectOf(want), want.Why)),
 	}))
 	if apierrors.IsNotFound(err) {
 		d.Lost(pod.Pod)
