@@ -4,6 +4,7 @@
 // modules into the user's cache. That takes about six minutes, once, so give the first run -timeout 30m.
 // E2E_PARALLEL sets how many scenarios are played at a time; each needs about 500 MiB.
 // E2E_ALLOT is the absolute path of a binary to test, such as a release's, in place of the checkout's.
+// The tag operators adds tests with the controllers of JobSet and KubeRay, built from the module in the folder operators.
 // The tests of the chart and of admission need helm on the PATH.
 //
 // Without the tag only the mock's half of the conformance test runs.
