@@ -8,5 +8,5 @@ rules:
   {{- /* A way into a pod of the host's network would be one into its node. */}}
   {{- if not (and .Values.admission.enabled .Values.admission.hostNetwork) }}
   - {apiGroups: [""], resources: [pods/portforward], verbs: [create]}
-  - {apiGroups: [""], resources: [pods/proxy], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/proxy], verbs: [get, create]}
   {{- end }}

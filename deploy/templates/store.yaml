@@ -2,6 +2,11 @@
 apiVersion: v1
 kind: ConfigMap
 {{ include "allot.metadata" (list . "allot-store-config") }}
+---
+# The operators' orders that stand.
+apiVersion: v1
+kind: ConfigMap
+{{ include "allot.metadata" (list . "allot-store-orders") }}
 {{- /* Usage cannot be worked out again, so it stays when the release is uninstalled. */}}
 {{- range include "allot.usageRecords" . | splitList " " }}
 ---

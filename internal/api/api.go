@@ -8,6 +8,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -23,6 +24,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/api/route"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/api/yunikorn"
+	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -34,12 +36,16 @@ type Source interface {
 	Ready() bool
 	Metrics() prometheus.Gatherer
 	Views() *view.Reader
+	// Order checks an operator's command and, unless it is a dry run, carries it out. Orders returns those that stand.
+	Order(ctx context.Context, caller control.Caller, command control.Command, dryRun bool) (*control.Receipt, error)
+	Orders() control.Orders
 }
 
 // server answers the routes.
 type server struct {
-	source Source
-	gate   *Gate // nil if nobody signs in
+	source     Source
+	gate       *Gate // nil if nobody signs in
+	onLoopback bool
 
 	calls, heavy route.Turns
 	lastQueues   atomic.Pointer[encodedQueues]
@@ -53,7 +59,7 @@ type call struct {
 
 // Handler returns all routes. With a gate, callers sign in.
 func Handler(source Source, gate *Gate, options Options) http.Handler {
-	s := &server{source: source, gate: gate}
+	s := &server{source: source, gate: gate, onLoopback: options.OnLoopback}
 	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(gzipFrom), gzhttp.EnableZstd(false)) // These options are valid.
 	data := http.NewServeMux()
 	for _, r := range s.routes(options) {

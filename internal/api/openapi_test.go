@@ -114,11 +114,13 @@ func openAPI(t *testing.T) []byte {
 	d.readComments(t, "v1/v1.go")
 	d.readComments(t, "v1/work.go")
 	d.readComments(t, "v1/usage.go")
+	d.readComments(t, "v1/orders.go")
 	answer := func(description string, value any) object {
 		return object{"description": description, "content": object{"application/json": object{"schema": d.schema(reflect.TypeOf(value))}}}
 	}
 	for _, op := range operations() {
-		path, parameters := strings.TrimPrefix(op.pattern, "GET "), []object{}
+		method, path, _ := strings.Cut(op.pattern, " ")
+		parameters := []object{}
 		for _, name := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(path, -1) {
 			parameters = append(parameters, object{"name": name[1], "in": "path", "required": true, "schema": object{"type": "string"}})
 		}
@@ -130,7 +132,7 @@ func openAPI(t *testing.T) []byte {
 				object{"name": "offset", "in": "query", "schema": object{"type": "integer", "minimum": 0, "default": 0}},
 				object{"name": "limit", "in": "query", "schema": object{"type": "integer", "minimum": 0, "maximum": mostLimit, "default": defaultLimit}})
 		}
-		paths[path] = object{"get": object{"operationId": op.id, "summary": op.summary, "parameters": parameters, "responses": object{
+		paths[path] = object{strings.ToLower(method): object{"operationId": op.id, "summary": op.summary, "parameters": parameters, "responses": object{
 			"200": answer("The answer.", op.result), "default": object{"$ref": "#/components/responses/Error"},
 		}}}
 	}
@@ -138,7 +140,7 @@ func openAPI(t *testing.T) []byte {
 		"openapi": "3.1.0", "info": object{"title": "allot", "version": "v1", "description": "Fields may be added; clients should ignore those that they do not know."},
 		"paths": paths, "security": []object{{"bearer": []string{}}, {}},
 		"components": object{
-			"responses":       object{"Error": answer("400, 401, 403, 404, 429, or 503 while the scheduler loads or stands by.", v1.Error{})},
+			"responses":       object{"Error": answer("400, 401, 403, 404, 409, 429, or 503 while the scheduler loads or stands by.", v1.Error{})},
 			"securitySchemes": object{"bearer": object{"type": "http", "scheme": "bearer"}}, "schemas": d.schemas,
 		},
 	}, "", " ")
@@ -185,7 +187,12 @@ func TestAnswersFollowTheOpenAPIDocument(t *testing.T) {
 				t.Errorf("%s: %v", path, err)
 			}
 		}
+		r.expect("admin", "POST /api/v1/namespaces/red/applications/red-next/prioritize?priority=0", 200, "")
+		check("/paths/~1api~1v1~1queues~1%7Bpath%7D~1pause/post/responses/200", "an order", r.send("admin", "POST /api/v1/queues/root/pause?dryRun=true", "").Body)
 		for _, op := range operations() {
+			if strings.HasPrefix(op.pattern, "POST ") {
+				continue // All have that answer.
+			}
 			path := pathOf(op.pattern, "red")
 			check("/paths/"+strings.NewReplacer("/", "~1", "{", "%7B", "}", "%7D").Replace(op.pattern[len("GET "):])+"/get/responses/200", path, r.send("admin", path, "").Body)
 			check("/components/responses/Error", path, r.send("", path, "").Body)

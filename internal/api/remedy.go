@@ -68,6 +68,11 @@ func remedy(why *reason.Reason, around circumstances) string {
 		return fmt.Sprintf("It starts when %s is given a share of pool %s, or that pool is no longer exclusive.", why.Queue, why.Pool)
 	case reason.QueueStopped:
 		return fmt.Sprintf("It starts when %s is no longer stopped.", why.Queue)
+	case reason.Paused:
+		if why.Queue == "" {
+			return "It starts when the application is resumed, with allot resume."
+		}
+		return "It starts when an administrator runs allot resume " + why.Queue + "."
 	case reason.LifetimeExceeded:
 		return fmt.Sprintf("Delete its workload and create it again, under a new ID if it names one, or have %s allow a longer lifetime.", why.Queue)
 	case reason.ApplicationRefused:

@@ -33,6 +33,9 @@ type Options struct {
 	Cluster   *rest.Config
 	Namespace string
 	Log       *slog.Logger
+
+	// OnLoopback says that only this machine can connect, so that orders are taken with no sign-in. Serve sets it.
+	OnLoopback bool
 }
 
 func isLoopback(address net.Addr) bool {
@@ -69,8 +72,9 @@ func Serve(ctx context.Context, listener net.Listener, source Source, options Op
 		}
 		listener = tls.NewListener(listener, settings)
 	}
+	options.OnLoopback = isLoopback(listener.Addr())
 	handler := Handler(source, gate, options)
-	if isLoopback(listener.Addr()) {
+	if options.OnLoopback {
 		handler = onlyLocalHosts(handler)
 	}
 	server := newHTTPServer(handler, options.Log)

@@ -65,6 +65,9 @@ func operations() []operation {
 	add("getUsage", "usage", route.SignedIn, (*call).getUsage, v1.UsageReport{}, "Resource-hours, by day and by month", usageParameters...)
 	add("listBudgets", "budgets", route.SignedIn, (*call).listBudgets, v1.BudgetList{}, "Budgets, and what is spent of them",
 		parameter{"queue", "Only those of this queue, and of the queues above and below it."})
+	add("listOrders", "orders", route.SignedIn, (*call).listOrders, v1.OrderList{}, "The operators' orders that stand",
+		inNamespace, parameter{"application", "Only for applications with this ID."}, parameter{"queue", "Only the pauses of this queue, and of those above it."})
+	all = append(all, orderOperations()...)
 	add("getConfig", "config", route.ReadConfig, (*call).getConfig, v1.Config{}, "The configuration in force, and why a later one was refused")
 	add("getOpenAPI", "openapi.json", route.SignedIn, func(*call) (any, error) { return route.Encoded(v1.OpenAPI), nil }, map[string]any{}, "This document")
 	all[len(all)-1].anytime = true

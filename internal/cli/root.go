@@ -31,5 +31,6 @@ func newRoot() *cobra.Command {
 		newRun(), newWebhook(), newDemo(), newConfig(), newGet(), newDescribe(), newWhy(), newUsage(), newBudgets(),
 		newSim(), newWhatif(), newSnapshot(), newDoctor(), newVersion(),
 	)
+	root.AddCommand(newOrderVerbs()...)
 	return root
 }

@@ -95,12 +95,21 @@ func newAt(address string, config *rest.Config) (*Client, error) {
 
 // Get reads the route of these segments, which it escapes.
 func Get[T any](ctx context.Context, c *Client, query url.Values, segments ...string) (T, error) {
+	return send[T](ctx, c, http.MethodGet, query, segments)
+}
+
+// Post is like Get, for a route that gives an order.
+func Post[T any](ctx context.Context, c *Client, query url.Values, segments ...string) (T, error) {
+	return send[T](ctx, c, http.MethodPost, query, segments)
+}
+
+func send[T any](ctx context.Context, c *Client, method string, query url.Values, segments []string) (T, error) {
 	var value T
 	address := c.base + "/api/v1"
 	for _, segment := range segments {
 		address += "/" + url.PathEscape(segment)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return value, err
 	}

@@ -22,6 +22,7 @@ type State struct {
 // Export returns the engine's state.
 func (e *Engine) Export() *State {
 	s := &State{Time: e.timers.Now(), Config: e.ledger.Config()}
+	s.add(Controlled{e.applications.Controls()})
 	for n := range e.ledger.Nodes().All() {
 		if n.Spec != nil {
 			s.add(NodeSet{n.Spec})

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/allot-scheduler/allot/internal/calendar"
+	"github.com/allot-scheduler/allot/internal/core/application"
 	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -97,6 +98,10 @@ func TestReasonsAreTrue(t *testing.T) {
 			l.now = l.now.Add(pick(t, "time", 0, 0, 40*time.Second))
 		}
 		l.rest("")
+		if rapid.IntRange(0, 9).Draw(t, "pause") == 0 {
+			l.apply(Controlled{application.Controls{PausedQueues: map[string]string{"root": "otto"}}})
+			l.rest("")
+		}
 		waiting := slices.DeleteFunc(slices.Clone(l.engines[0].ledger.Pods()), func(p *ledger.Pod) bool { return p.State() > ledger.Held || p.Spec().StandIn })
 		if len(waiting) == 0 {
 			return
@@ -197,6 +202,8 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 				l.set(&member)
 			}
 		}
+	case reason.Paused:
+		l.apply(Controlled{})
 	case reason.ResourceQuota:
 		l.checkArithmetic(t, &pod, why)
 		l.apply(ResourceQuotaSet{Namespace: why.Subject})

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/store"
 )
 
@@ -28,6 +29,7 @@ const (
 	signIn     = "sign-in to its API, unless that is served on loopback or with --insecure"
 	quotas     = "keeping the room that is held for gangs within ResourceQuotas, and schedules on without it"
 	accounting = "keeping usage across a restart, and schedules on without it"
+	ordering   = "operators' orders, and schedules on without them"
 	storing    = "keeping the last good configuration across a restart, and schedules on without it"
 )
 
@@ -74,6 +76,7 @@ var grants = []grant{
 	{resources: "configmaps", verbs: "list watch", names: "yunikorn-defaults yunikorn-configs allot", namespace: own},
 	{resources: "configmaps", verbs: "get update", names: store.ConfigFormat.ConfigMap, namespace: own, feature: storing},
 	{resources: "configmaps", verbs: "get update", names: strings.Join(store.UsageRecords(), " "), namespace: own, feature: accounting},
+	{resources: "configmaps", verbs: "get update", names: control.Format.ConfigMap, namespace: own, feature: ordering},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "create", namespace: own},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", namespace: own},
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/application"
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -38,6 +39,8 @@ type Cluster struct {
 	budgets     map[string]*evict.DisruptionBudget
 	gangs       map[string]*ledger.GangSpec
 	binds       map[string]decision.Member // the last of each pod
+
+	controls application.Controls
 
 	directory string
 	lookups   []decision.Lookup // that have had no answer
@@ -110,6 +113,7 @@ func (c *Cluster) configure(config *queue.Config) {
 func (c *Cluster) restart() {
 	c.constraints = placetest.New()
 	c.engine = core.New(c.config, c.constraints)
+	c.apply(core.Controlled{Controls: c.controls})
 	for _, name := range slices.Sorted(maps.Keys(c.pods)) {
 		c.apply(core.PodSet{Pod: c.pods[name].spec})
 	}

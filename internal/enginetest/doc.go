@@ -45,6 +45,9 @@
 //	directory HOW look-ups of groups work (up), fail (down), or wait (silent)
 //	keep NAME     the cluster refuses to evict the pods
 //	stick NAME    the pods stay terminating once they are evicted
+//	control APP   replaces what an operator has ordered: paused, queue, priority; a move that is refused is printed
+//	control-queue NAME  the same for a queue: paused
+//	requeue APP   an operator has the application evicted
 //	restart       a new engine is given the cluster
 //	wait TIME     time passes
 //	step WINDOW   the engine takes one step, and its binds are answered

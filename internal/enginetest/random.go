@@ -20,6 +20,31 @@ queues:
 // If the test fails, it logs them.
 func (c *Cluster) PlayRandom(seed uint64, count int) {
 	c.t.Helper()
+	c.playRandom(seed, count, randomPartition, c.randomCommand)
+}
+
+// budgetedPartition adds budgets that a random history comes to spend.
+var budgetedPartition = strings.NewReplacer(
+	"{name: a,", "{name: a, budget: {period: day, hours: {vcore: 0.4}},",
+	"{users: [ann],", "{users: [ann], budget: {period: month, hours: {vcore: 0.3}},",
+).Replace(randomPartition)
+
+// PlayRandomOrders is PlayRandom with budgets, and with operators' orders among the commands.
+func (c *Cluster) PlayRandomOrders(seed uint64, count int) {
+	c.t.Helper()
+	c.playRandom(seed, count, budgetedPartition, func(d dice, serial int) string {
+		if len(c.pods) == 0 || d.IntN(4) > 0 {
+			return c.randomCommand(d, serial)
+		}
+		app := c.pods[d.oneOf(slices.Sorted(maps.Keys(c.pods))...)].spec.Submission.ID
+		leaf := d.oneOf("a", "b", "c")
+		return d.oneOf("requeue "+app, "control "+app+" paused", "control "+app+" priority=1", "control "+app+" queue="+leaf, "control "+app+" queue="+leaf,
+			"control-queue "+leaf+" "+d.oneOf("paused", "", ""))
+	})
+}
+
+func (c *Cluster) playRandom(seed uint64, count int, partitions string, next func(dice, int) string) {
+	c.t.Helper()
 	d := dice{rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // A history must be repeatable.
 	var history []string
 	c.t.Cleanup(func() {
@@ -29,11 +54,11 @@ func (c *Cluster) PlayRandom(seed uint64, count int) {
 	})
 	for i := range count {
 		if i%50 == 0 {
-			partition := fmt.Sprintf(randomPartition, d.IntN(2) == 0, 4+d.IntN(6))
+			partition := fmt.Sprintf(partitions, d.IntN(2) == 0, 4+d.IntN(6))
 			history = append(history, partition)
 			c.configure(Load(c.t, partition))
 		}
-		command := c.randomCommand(d, i)
+		command := next(d, i)
 		history = append(history, command)
 		c.do(strings.Fields(command))
 		if err := c.engine.Audit(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/store"
@@ -51,14 +52,17 @@ func (l *loop) keepUsage(ctx context.Context) {
 
 	reporters := map[string]func(error){}
 	k := &usageKeeper{loop: l, zone: l.queues.config.Accounting.Zone(), current: make(chan bool, 1)}
-	k.Keeper = store.NewKeeper(l.client.CoreV1().ConfigMaps(l.options.Namespace), func(configMap string, err error) {
+	k.report = func(configMap string, err error) {
 		if reporters[configMap] == nil {
 			reporters[configMap] = l.reporterOf(configMap)
 		}
 		if !errors.Is(err, context.Canceled) {
 			reporters[configMap](err)
 		}
-	})
+	}
+	configMaps := l.client.CoreV1().ConfigMaps(l.options.Namespace)
+	k.Keeper = store.NewKeeper(configMaps, k.report)
+	l.desk = control.NewDesk(l.shown, configMaps)
 	ctx, k.stop = context.WithCancel(ctx)
 	l.accounting.keeper = k
 	l.background.Go(func() { k.current <- k.run(ctx) })
@@ -76,10 +80,11 @@ func (l *loop) finishUsage(term context.Context) {
 	}
 }
 
-// usageKeeper is the goroutine that reads and writes usage. It reaches the loop through the inbox alone.
+// usageKeeper is the goroutine that reads and writes usage, and keeps the stored orders in force. It reaches the loop through the inbox alone.
 type usageKeeper struct {
 	*store.Keeper
 	loop    *loop
+	report  func(configMap string, err error)
 	zone    *time.Location
 	stop    context.CancelFunc
 	current chan bool // gets the result of run
@@ -92,6 +97,7 @@ func (k *usageKeeper) run(ctx context.Context) bool {
 			if !sleep(ctx, checkpointEvery) {
 				return true
 			}
+			_ = k.syncOrders(ctx) // It is reported, and tried again the next time.
 			checkpoint, err := Inspect(ctx, k.loop.Scheduler, func(*core.Engine) *store.Checkpoint { return k.loop.checkpoint() })
 			if err != nil {
 				return true
@@ -105,12 +111,12 @@ func (k *usageKeeper) run(ctx context.Context) bool {
 // recall has the meter opened with what the store has. It reports false if the context ends first.
 func (k *usageKeeper) recall(ctx context.Context) bool {
 	defer time.AfterFunc(recallPatience, func() { k.loop.inbox.put(storeOverdue{}) }).Stop()
-	stored, err := k.Load(ctx, time.Now(), k.zone)
+	stored, err := k.load(ctx)
 	for pause := recallPause; err != nil; pause = min(2*pause, checkpointEvery) {
 		if !sleep(ctx, pause) {
 			return false
 		}
-		stored, err = k.Load(ctx, time.Now(), k.zone)
+		stored, err = k.load(ctx)
 	}
 	recalled := &recalledUsage{stored, make(chan struct{})}
 	k.loop.inbox.put(recalled)
@@ -120,6 +126,20 @@ func (k *usageKeeper) recall(ctx context.Context) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// load puts the orders in force first, so that each pod's past is counted in the queue that it was moved to.
+func (k *usageKeeper) load(ctx context.Context) (*store.Checkpoint, error) {
+	if err := k.syncOrders(ctx); err != nil && !store.Lasting(err) {
+		return nil, err
+	}
+	return k.Load(ctx, time.Now(), k.zone)
+}
+
+func (k *usageKeeper) syncOrders(ctx context.Context) error {
+	err := k.loop.desk.Sync(ctx)
+	k.report(control.Format.ConfigMap, err)
+	return err
 }
 
 // sleep reports false if the context ends first.
@@ -158,7 +178,7 @@ func (l *loop) recallSpending(now time.Time) {
 	if len(periods) == 0 || !meter.Opened() {
 		return
 	}
-	l.engine.Apply(now, core.SpendingRecalled{Spending: meter.Books(now).Spending(periods)})
+	l.engine.Apply(now, core.SpendingRecalled{Spending: usage.Spending(meter.Books(now).Sums(periods))})
 }
 
 func (l *loop) openMeter(now time.Time, stored *store.Checkpoint) {
@@ -168,7 +188,7 @@ func (l *loop) openMeter(now time.Time, stored *store.Checkpoint) {
 	for i, e := range stored.Evictions {
 		evictions[i] = view.Eviction{
 			Time: e.Time, Pod: view.PodName(e.Pod), For: view.PodName(e.For), Queue: e.Queue, Node: e.Node, Request: e.Request,
-			Why:      &reason.Reason{Kind: e.Cause.Kind, Queue: e.Cause.Queue, Resource: e.Cause.Resource, Detail: e.Cause.Detail},
+			Why:      &reason.Reason{Kind: e.Cause.Kind, Queue: e.Cause.Queue, Subject: e.Cause.Subject, Resource: e.Cause.Resource, Detail: e.Cause.Detail},
 			Observed: e.Observed, Spared: e.Spared,
 		}
 	}
@@ -187,7 +207,7 @@ func (l *loop) checkpoint() *store.Checkpoint {
 	for _, e := range recorder.Evictions() {
 		c.Evictions = append(c.Evictions, store.Eviction{
 			Time: e.Time, Pod: store.PodName(e.Pod), For: store.PodName(e.For), Queue: e.Queue, Node: e.Node, Request: e.Request,
-			Cause:    store.Cause{Kind: e.Why.Kind, Queue: e.Why.Queue, Resource: e.Why.Resource, Detail: e.Why.Detail},
+			Cause:    store.Cause{Kind: e.Why.Kind, Queue: e.Why.Queue, Subject: e.Why.Subject, Resource: e.Why.Resource, Detail: e.Why.Detail},
 			Observed: e.Observed, Spared: e.Spared,
 		})
 	}

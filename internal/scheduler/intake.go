@@ -107,6 +107,8 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			l.accounting.recalled = item
 		case storeOverdue:
 			l.accounting.awaited = false
+		case intervention:
+			item(now, l.engine)
 		case inspection:
 			l.engine.Apply(now) // Hours pass with no event.
 			item(l.engine)

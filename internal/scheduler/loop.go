@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/groups"
@@ -39,6 +40,7 @@ type loop struct {
 	takeover    takeover
 	accounting  accounting
 	admission   admission
+	desk        *control.Desk
 
 	resourceQuotas resourceQuotas
 

@@ -21,6 +21,7 @@ type metrics struct {
 	nodes, applications prometheus.Gauge
 	window              prometheus.Gauge
 	turnSeconds         prometheus.Histogram
+	orders              *prometheus.CounterVec
 	storeCurrent        *prometheus.GaugeVec
 
 	dropped atomic.Pointer[atomic.Int64]
@@ -40,6 +41,7 @@ func newMetrics() *metrics {
 		turnSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "allot_turn_duration_seconds", Help: "Seconds that one turn of the engine's loop takes.", Buckets: view.DurationBuckets[:],
 		}),
+		orders: newOrdersCounter(with),
 		storeCurrent: with.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "allot_store_current", Help: "1 if a ConfigMap of the store is up to date, 0 if it could not be written.",
 		}, []string{"configmap"}),

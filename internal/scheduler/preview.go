@@ -110,6 +110,13 @@ func (p *Preview) Configure(queues *queue.Config) {
 	p.take(core.Configured{Config: queues})
 }
 
+// Recall tells the engine of what the store has.
+func (p *Preview) Recall(events []core.Event) {
+	for _, event := range events {
+		p.take(event)
+	}
+}
+
 // Change adds, changes or deletes pods and nodes, as if a watch had said so.
 func (p *Preview) Change(changes ...watch.Change) {
 	for _, change := range changes {

@@ -54,7 +54,8 @@ type Scheduler struct {
 	shown        *shown
 	lease        *lease // nil without election
 	ready, leads atomic.Bool
-	lastGood     *goodConfig // belongs to the loop
+	lastGood     *goodConfig          // belongs to the loop
+	leading      atomic.Pointer[loop] // from the end of its load until its own
 	stopped      chan struct{}
 }
 

@@ -90,6 +90,8 @@ func (s *Scheduler) runLoop(ctx, term context.Context, served watch.Served, elec
 	if err != nil {
 		return err
 	}
+	s.leading.Store(l)
+	defer s.leading.Store(nil)
 	defer s.shown.open(l.selfAudit.cache)()
 	s.ready.Store(true)
 	s.metrics.leader.Set(1)

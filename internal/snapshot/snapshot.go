@@ -41,6 +41,7 @@ type Snapshot struct {
 	Taken   time.Time `json:"taken"`
 	TakenBy string    `json:"takenBy"` // the version of allot
 	Queues  Queues    `json:"queues"`
+	Stored  Stored    `json:"stored,omitzero"`
 	// Resources has an entry for each kind that the cluster serves.
 	Resources []Resource `json:"resources"`
 }
@@ -168,6 +169,9 @@ func withPosition(text []byte, err error) error {
 func (s *Snapshot) check() error {
 	if s.Taken.IsZero() {
 		return errors.New("it does not say when it was taken")
+	}
+	if err := s.Stored.check(); err != nil {
+		return err
 	}
 	objects := 0
 	size := len(s.Queues.Text)

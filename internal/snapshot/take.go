@@ -74,6 +74,9 @@ func Take(ctx context.Context, cluster *rest.Config, namespace string) (*Snapsho
 	}
 	s := &Snapshot{Format: format, Version: Version, TakenBy: version.Get().Version}
 	s.Queues, err = t.queues(ctx, namespace)
+	if err == nil {
+		s.Stored, err = t.stored(ctx, namespace)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("list the ConfigMaps in namespace %s: %w", namespace, err)
 	}

@@ -60,6 +60,7 @@ type Eviction struct {
 type Cause struct {
 	Kind     reason.Kind `json:"kind"`
 	Queue    string      `json:"queue,omitempty"`
+	Subject  string      `json:"subject,omitempty"`
 	Resource string      `json:"resource,omitempty"`
 	Detail   string      `json:"detail,omitempty"`
 }

@@ -6,18 +6,27 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Spending returns what every payer has used in the present period of some kinds. It reads the sheets that a report of those days does.
-func (b *Books) Spending(periods []calendar.Period) map[calendar.Period]budget.Spending {
-	all := map[calendar.Period]budget.Spending{}
+// Sums returns the usage of the present period of some kinds. It reads the sheets that a report of those days does, and folds nothing.
+func (b *Books) Sums(periods []calendar.Period) map[calendar.Period]Sheet {
+	sums := map[calendar.Period]Sheet{}
 	for _, period := range periods {
 		span, _ := b.Span(period.First(b.Today), b.Today) // A period that goes back further than days are kept begins with a month.
 		rows := Rows[Key]{}
 		for _, sheet := range span.Sheets {
 			sheet.addTo(rows)
 		}
+		sums[period] = encode(rows)
+	}
+	return sums
+}
+
+// Spending returns what every payer has used of some sums.
+func Spending(sums map[calendar.Period]Sheet) map[calendar.Period]budget.Spending {
+	all := map[calendar.Period]budget.Spending{}
+	for period, sheet := range sums {
 		all[period] = budget.Spending{}
-		for key, row := range rows {
-			spend(all[period], key, *row)
+		for key, row := range sheet.Rows() {
+			spend(all[period], key, row)
 		}
 	}
 	return all

@@ -52,7 +52,7 @@ func start(t *testing.T, cluster *rest.Config) *scheduler.Scheduler {
 
 // serve returns the address of the pages, which lie under a prefix as they do behind a proxy.
 func serve(t *testing.T, s *scheduler.Scheduler, gate *api.Gate) string {
-	server := httptest.NewServer(http.StripPrefix("/proxy", api.Handler(s, gate, api.Options{Pages: web.Handler()})))
+	server := httptest.NewServer(http.StripPrefix("/proxy", api.Handler(s, gate, api.Options{Pages: web.Handler(), OnLoopback: true})))
 	t.Cleanup(server.Close)
 	return server.URL + "/proxy/"
 }

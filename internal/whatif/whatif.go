@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/calendar"
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
@@ -60,6 +61,7 @@ var ErrCurrent = errors.New("the cluster's configuration does not load")
 type asking struct {
 	Question
 	*scene
+	stored       *snapshot.Stored
 	failedLookup *core.GroupsFound
 	lookedUp     bool
 }
@@ -73,7 +75,7 @@ type outcome struct {
 
 // Ask answers a question about a snapshot.
 func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error) {
-	a := &asking{Question: q}
+	a := &asking{Question: q, stored: &s.Stored}
 	var err error
 	a.scene, err = newScene(s, q.SchedulerNames)
 	if err != nil {
@@ -156,6 +158,7 @@ func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Dur
 		return nil, err
 	}
 	defer p.Close()
+	p.Recall(a.stored.Events(calendar.DateOf(a.now, queues.Accounting.Zone())))
 	p.Admit()
 	if change != nil {
 		change(p)

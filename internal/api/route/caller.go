@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -47,7 +48,7 @@ type Caller struct {
 }
 
 // question asks for a verb on a resource in a namespace, or on the path of a URL.
-type question struct{ verb, resource, namespace, path string }
+type question struct{ verb, group, resource, name, namespace, path string }
 
 // NewCaller returns a caller who has signed in. The authorizer says what they may
 // see, and configNamespace is where the configuration is.
@@ -72,7 +73,7 @@ func (c *Caller) may(q question) bool {
 	}
 	asked := authorizer.AttributesRecord{User: c.user, Verb: q.verb, Path: q.path}
 	if q.resource != "" {
-		asked = authorizer.AttributesRecord{User: c.user, Verb: q.verb, ResourceRequest: true, APIVersion: "v1", Resource: q.resource, Namespace: q.namespace}
+		asked = authorizer.AttributesRecord{User: c.user, Verb: q.verb, ResourceRequest: true, APIGroup: q.group, APIVersion: "v1", Resource: q.resource, Name: q.name, Namespace: q.namespace}
 	}
 	ctx, cancel := context.WithTimeout(c.request.Context(), ReviewTimeout)
 	defer cancel()
@@ -85,6 +86,15 @@ func (c *Caller) may(q question) bool {
 		c.failed = Fail(http.StatusServiceUnavailable, "the cluster did not say what %s may see", c.UserName)
 	}
 	return allowed
+}
+
+// Name is the caller's user name, or local where nobody signs in.
+func (c *Caller) Name() string { return cmp.Or(c.UserName, "local") }
+
+// Administers reports whether RBAC lets the caller give orders for a queue. The right is in no
+// namespace, so that whoever has every right in their own cannot undo an administrator's order.
+func (c *Caller) Administers(path string) bool {
+	return c.may(question{verb: "administer", group: "allot.dev", resource: "queues", name: path})
 }
 
 // Groups are those that the cluster has given the caller.

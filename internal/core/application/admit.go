@@ -55,10 +55,7 @@ func (s *Applications) admit(app *ledger.Application) {
 	tree := s.ledger.Tree()
 	first := app.First()
 	grant := first.Granted()
-	q, refusal := tree.Route(&queue.Applicant{
-		ID: app.ID(), Queue: queueOf(first), User: first.Submission.User, Groups: app.Groups(),
-		Namespace: s.namespace(app.Namespace()), Trusted: !known || grant != nil, Granted: grant != nil,
-	})
+	q, refusal := s.route(app, known)
 	var hindrance *reason.Reason
 	switch {
 	case refusal == nil:
@@ -76,10 +73,24 @@ func (s *Applications) admit(app *ledger.Application) {
 		groups = []string{grant.Group}
 	}
 	s.ledger.Seat(app, tree.Seat(q, first.Submission.User, groups))
+	s.obey(app)
 	if known {
 		s.hinder(app, hindrance)
 		s.watchLifetime(app)
 	}
+}
+
+// route returns the queue that an application was moved to, or else the one that the rules give.
+func (s *Applications) route(app *ledger.Application, groupsKnown bool) (*queue.Queue, *queue.Refusal) {
+	if q := s.orderedQueue(app); q != nil {
+		return q, nil
+	}
+	first := app.First()
+	granted := first.Granted() != nil
+	return s.ledger.Tree().Route(&queue.Applicant{
+		ID: app.ID(), Queue: queueOf(first), User: first.Submission.User, Groups: app.Groups(),
+		Namespace: s.namespace(app.Namespace()), Trusted: !groupsKnown || granted, Granted: granted,
+	})
 }
 
 // replaceFirst has the oldest pod define an application, if the one that did has gone.

@@ -34,6 +34,9 @@ type Applications struct {
 	// heldUp are refused until a queue goes, and pruned is how many had gone when they were last tried.
 	heldUp map[*ledger.Application]bool
 	pruned uint64
+
+	controls Controls
+	requeued map[*ledger.Pod]*reason.Reason // while they were being bound
 }
 
 // life is what is kept of an application beside its record.
@@ -54,6 +57,7 @@ func New(l *ledger.Ledger, b *backlog.Backlog, gangs *gang.Gangs, evictor *evict
 		lives:      map[*ledger.Application]*life{},
 		namespaces: map[string]*queue.Namespace{},
 		lookups:    map[decision.Lookup][]*ledger.Application{},
+		requeued:   map[*ledger.Pod]*reason.Reason{},
 		heldUp:     map[*ledger.Application]bool{},
 	}
 }
@@ -130,6 +134,7 @@ func (s *Applications) define(app *ledger.Application, first *ledger.PodSpec) {
 // Follow implements ledger.Follower.
 func (s *Applications) Follow(change *ledger.Change) {
 	p := change.Pod
+	s.followRequeue(p)
 	from, app := change.From.App, p.App()
 	if from != app && from != nil && !from.Closed() {
 		s.left(from, p)
@@ -175,9 +180,14 @@ func (s *Applications) close(app *ledger.Application) {
 
 // hinder keeps all of an application's pods waiting for a reason, or with none lets them go.
 func (s *Applications) hinder(app *ledger.Application, why *reason.Reason) {
-	changed := (app.Hindrance() == nil) != (why == nil)
+	hindered := app.Hindrance() != nil
 	s.ledger.Hinder(app, why)
-	if changed {
+	s.refile(app, hindered)
+}
+
+// refile follows a change of an application's hindrance, given whether it had one.
+func (s *Applications) refile(app *ledger.Application, hindered bool) {
+	if hindered != (app.Hindrance() != nil) {
 		for _, p := range app.Pods() {
 			s.backlog.File(p)
 		}

@@ -135,6 +135,9 @@ func freesRoom(change *ledger.Change) bool {
 	return from.Node != nil && (from.Node != p.Node() || from.Size != p.Size() || !slices.Equal(from.Devices, p.Devices()) || from.End != p.End() && p.Node().Reserved())
 }
 
+// Reorder follows a change in an application's rank that no move of a pod has made.
+func (b *Backlog) Reorder(app *ledger.Application) { b.touch(app, app.Seat()) }
+
 // touch marks the keys that depend on a pod's usage or priority.
 func (b *Backlog) touch(app *ledger.Application, seat *queue.Seat) {
 	if seat == nil {

@@ -104,7 +104,7 @@ func (b *Backlog) rankGroup(g *group) {
 			b.staleBatch(t)
 		}
 	}
-	rank := g.seat.Leaf.RankApplication(a.Usage(), a.Priorities().Highest(), a.Submitted())
+	rank := g.seat.Leaf.RankApplication(a.Usage(), a.Priority(), a.Submitted())
 	if rank == g.key.Rank && a.Submitted() == g.key.Since {
 		return
 	}

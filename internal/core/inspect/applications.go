@@ -27,7 +27,7 @@ type Application struct {
 
 	Waiting, Placed int
 	Counted         bool  // against the max applications of its queues
-	Priority        int32 // the highest that waits, or order.NoPriority
+	Priority        int32 // what was ordered, else the highest that waits, else order.NoPriority
 	// Hindrance keeps all its pods waiting, if it is set.
 	Hindrance *reason.Reason
 	// Waiter is one of its waiting pods, and Reason that pod's. Either may be nil.
@@ -83,7 +83,7 @@ func (i Inspector) copyApplication(app *ledger.Application) (*Application, int) 
 		Serial: app.Serial(), Namespace: app.Namespace(), ID: app.ID(), User: app.First().Submission.User,
 		Phase: app.Phase(), Submitted: time.UnixMicro(app.Submitted()), Usage: totalOf(names, app.Usage()),
 		Waiting: len(app.Pods()) - app.Placed(), Placed: app.Placed(), Counted: app.Started(),
-		Priority: app.Priorities().Highest(), Hindrance: app.Hindrance(), Gangs: i.gangsOf(app),
+		Priority: app.Priority(), Hindrance: app.Hindrance(), Gangs: i.gangsOf(app),
 	}
 	for _, g := range i.gangs.In(app) {
 		if g.AwaitsTurn() && g.Phase() == gang.Forming {

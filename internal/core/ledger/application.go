@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -17,6 +19,9 @@ type Application struct {
 	seat      *queue.Seat
 	owner     *Owner // nil without a seat
 	hindrance *reason.Reason
+	// These two are by an operator's order.
+	pause      *reason.Reason
+	precedence *Precedence
 
 	pods       order.Bag[*Pod]
 	usage      queue.Usage
@@ -65,7 +70,7 @@ func (a *Application) Seat() *queue.Seat { return a.seat }
 func (a *Application) Owner() *Owner { return a.owner }
 
 // Hindrance keeps all its pods waiting while it is not nil.
-func (a *Application) Hindrance() *reason.Reason { return a.hindrance }
+func (a *Application) Hindrance() *reason.Reason { return cmp.Or(a.hindrance, a.pause) }
 
 // HinderedBy reports whether the application has a hindrance of one kind.
 func (a *Application) HinderedBy(kind reason.Kind) bool {
@@ -186,7 +191,7 @@ func (a *Application) settle() {
 		a.started = started
 		a.countStart(1)
 	}
-	wants := a.placed < len(a.pods) && a.hindrance == nil
+	wants := a.placed < len(a.pods) && a.Hindrance() == nil
 	if wants != a.wants {
 		a.countWant(-1)
 		a.wants = wants

@@ -100,7 +100,7 @@ func (u *audit) application(a *Application, recount *queue.Recount) {
 	u.expect(slices.Equal(priorities, a.priorities), "application %s has priorities %v, and its pods %v", a.name, a.priorities, priorities)
 	u.expect(placed == a.placed && started == a.started, "application %s miscounts its placed pods", a.name)
 	if recounts {
-		recount.Application(a.seat, started, placed < len(a.pods) && a.hindrance == nil)
+		recount.Application(a.seat, started, placed < len(a.pods) && a.Hindrance() == nil)
 	}
 }
 

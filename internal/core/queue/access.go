@@ -2,10 +2,20 @@ package queue
 
 import "slices"
 
-// admits reports whether either ACL of the queue, or of an ancestor, names the applicant.
-func (q *Queue) admits(a *Applicant) bool {
+// Admits reports whether either ACL of the queue, or of an ancestor, names the applicant.
+func (q *Queue) Admits(a *Applicant) bool {
 	for ; q != nil; q = q.Parent {
 		if q.Spec.Submit.allows(a) || q.Spec.Admin.allows(a) {
+			return true
+		}
+	}
+	return false
+}
+
+// AdministeredBy reports whether the admin ACL of the queue, or of an ancestor, names a user or one of their groups. The receiver may be nil.
+func (q *Identity) AdministeredBy(user string, groups []string) bool {
+	for ; q != nil; q = q.Parent {
+		if q.Spec.Admin.allows(&Applicant{User: user, Groups: groups}) {
 			return true
 		}
 	}

@@ -54,10 +54,7 @@ func (t *Tree) Route(a *Applicant) (*Queue, *Refusal) {
 		return q, nil
 	}
 	var all Refusal
-	rules := t.Config.Rules
-	if t.byPath[fallback.Value] != nil {
-		rules = append(slices.Clip(rules), fallback)
-	}
+	rules := t.rules()
 	for i := range rules {
 		path, refusal := t.apply(&rules[i], a)
 		if path != "" {
@@ -86,6 +83,13 @@ func (t *Tree) Route(a *Applicant) (*Queue, *Refusal) {
 		all.Denied = true
 	}
 	return nil, &all
+}
+
+func (t *Tree) rules() []Rule {
+	if t.byPath[fallback.Value] != nil {
+		return append(slices.Clip(t.Config.Rules), fallback)
+	}
+	return t.Config.Rules
 }
 
 // Recovery returns the queue of running applications that no rule places. The
@@ -170,29 +174,38 @@ func (rule *Rule) names(a *Applicant) (names []string, whole bool) {
 	return []string{name}, strings.HasPrefix(strings.ToLower(name), "root.")
 }
 
-// enter checks that an application may use the leaf at a path, and creates what is missing of it.
-func (t *Tree) enter(path string, a *Applicant) (*Queue, *Refusal) {
+// checkEntry returns why an application may not use the leaf at a path, which may be yet to be created, or nil.
+func (t *Tree) checkEntry(path string, a *Applicant) *Refusal {
 	if path == RecoveryPath || strings.HasPrefix(path, RecoveryPath+".") {
-		return nil, &Refusal{Cause: "queue " + RecoveryPath + " takes no new applications"}
+		return &Refusal{Cause: "queue " + RecoveryPath + " takes no new applications"}
 	}
 	q, missing := t.deepest(path)
 	passing := q.Origin != Managed
 	switch {
-	case !a.Trusted && !q.admits(a):
-		return nil, &Refusal{Cause: "user " + a.User + " may not submit to " + path, Denied: true}
+	case !a.Trusted && !q.Admits(a):
+		return &Refusal{Cause: "user " + a.User + " may not submit to " + path, Denied: true}
 	case len(missing) == 0 && q.Spec.Parent:
-		return nil, &Refusal{Cause: "queue " + path + " is a parent, and only leaves take applications", Passing: passing}
+		return &Refusal{Cause: "queue " + path + " is a parent, and only leaves take applications", Passing: passing}
 	case len(missing) == 0 && q.Origin == Draining:
-		return nil, &Refusal{Cause: "queue " + path + " is draining", Passing: true}
+		return &Refusal{Cause: "queue " + path + " is draining", Passing: true}
 	case len(missing) == 0:
 	case !q.Spec.Parent:
-		return nil, &Refusal{Cause: "queue " + path + " cannot be created below the leaf " + q.Path, Passing: passing, final: true}
+		return &Refusal{Cause: "queue " + path + " cannot be created below the leaf " + q.Path, Passing: passing, final: true}
 	case q.Origin == Draining:
-		return nil, &Refusal{Cause: "queue " + path + " cannot be created below " + q.Path + ", which is draining", Passing: true, final: true}
+		return &Refusal{Cause: "queue " + path + " cannot be created below " + q.Path + ", which is draining", Passing: true, final: true}
 	case q.dynamic >= MaxDynamicChildren:
 		cause := fmt.Sprintf("queue %s already has %d dynamic queues, which is the most", q.Path, MaxDynamicChildren)
-		return nil, &Refusal{Cause: cause, Passing: true, final: true}
+		return &Refusal{Cause: cause, Passing: true, final: true}
 	}
+	return nil
+}
+
+// enter checks that an application may use the leaf at a path, and creates what is missing of it.
+func (t *Tree) enter(path string, a *Applicant) (*Queue, *Refusal) {
+	if refusal := t.checkEntry(path, a); refusal != nil {
+		return nil, refusal
+	}
+	q, missing := t.deepest(path)
 	for i, name := range missing {
 		spec := &Spec{Name: name, Parent: i < len(missing)-1, Template: q.Spec.Template}
 		if !spec.Parent && spec.Template != nil {

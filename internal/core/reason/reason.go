@@ -28,6 +28,7 @@ const (
 	PoolClosed       Kind = "PoolClosed"
 	QueueStopped     Kind = "QueueStopped"
 	LifetimeExceeded Kind = "LifetimeExceeded"
+	Paused           Kind = "Paused"
 	NotLent          Kind = "NotLent"
 	Unevictable      Kind = "Unevictable"
 	ResourceQuota    Kind = "ResourceQuota"
@@ -57,6 +58,7 @@ const (
 	Overran         Kind = "MaxRuntimeExceeded"
 	GangHalfStarted Kind = "GangHalfStarted"
 	GangBroken      Kind = "GangBroken"
+	Requeued        Kind = "Requeued"
 	// GangTimedOut has YuniKorn's name.
 	GangTimedOut   Kind = "ResourceReservationTimeout"
 	MemberMismatch Kind = "GangMemberMismatch"
@@ -69,7 +71,7 @@ const Applications = "applications"
 type Reason struct {
 	Kind    Kind
 	Queue   string // the queue whose setting is in the way
-	Subject string // the user, the group or the namespace that it is set for; for NotLent, the queue whose room is short
+	Subject string // the user, the group or the namespace that it is set for, or who gave an order; for NotLent, the queue whose room is short
 	Pool    string // where the setting holds in one pool only
 
 	// The arithmetic: Used, Ahead and Need together are more than Limit.

@@ -41,6 +41,11 @@ func (r *Reason) WithOrigin(origin string) string {
 		return fmt.Sprintf("The nodes that suit the pod are in pool %s, which queue %s may not use.", r.Pool, r.Queue)
 	case QueueStopped:
 		return fmt.Sprintf("Queue %s is stopped, and starts no application.", r.Queue)
+	case Paused:
+		if r.Queue == "" {
+			return r.Subject + " has paused the application."
+		}
+		return fmt.Sprintf("%s has paused queue %s.", r.Subject, r.Queue)
 	case LifetimeExceeded:
 		return fmt.Sprintf("The application has outlived the %s that queue %s allows.", r.Detail, r.Queue)
 	case GroupLookup:
@@ -87,6 +92,8 @@ func (r *Reason) notice() string {
 		return "Evicted because the rest of the gang could not be started in time."
 	case GangBroken:
 		return fmt.Sprintf("Evicted because the gang has lost a member, whose replacement has found no room in %s.", r.Detail)
+	case Requeued:
+		return fmt.Sprintf("Evicted because %s has requeued the application.", r.Subject)
 	case GangTimedOut:
 		return fmt.Sprintf("The gang's time-out of %s has passed while this pod waits, and its style is hard.", r.Detail)
 	case MemberMismatch:

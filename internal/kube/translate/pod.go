@@ -36,7 +36,8 @@ const (
 	maxGroups     = 4096
 )
 
-const nobody = "nobody"
+// Nobody is the user of a pod that names none.
+const Nobody = "nobody"
 
 // Grouping says which pods form one application when they name none.
 type Grouping string
@@ -136,7 +137,7 @@ func (t *Translator) identity(pod *v1.Pod) (ledger.Submission, error) {
 	identity := ledger.Submission{
 		ID:    cmp.Or(labels[appIDKey], annotations[appIDKey], labels["applicationId"], labels["spark-app-selector"]),
 		Queue: cmp.Or(labels[queueKey], annotations[queueKey], labels["queue"]),
-		User:  cmp.Or(labels[userNameKey], nobody),
+		User:  cmp.Or(labels[userNameKey], Nobody),
 	}
 	var err error
 	if len(identity.ID) > maxNameLength || len(identity.Queue) > 4*maxNameLength {
@@ -149,7 +150,7 @@ func (t *Translator) identity(pod *v1.Pod) (ledger.Submission, error) {
 	}
 	if text := annotations[userInfoKey]; text != "" {
 		info, infoErr := t.users.get(text, func() (userInfo, error) { return readUser(text) })
-		identity.User = cmp.Or(info.User, nobody)
+		identity.User = cmp.Or(info.User, Nobody)
 		identity.Groups = info.Groups
 		err = cmp.Or(err, infoErr)
 	}

@@ -52,6 +52,8 @@ const read = <T>(answer: Response): Promise<T> =>
 
 export const get = <T>(url: string, bearer = token.get()) => send(url, bearer).then(read<T>);
 
+export const post = <T>(url: string) => send(url, token.get(), "POST").then(read<T>);
+
 /** Saves an answer as a file. A plain link would not carry the token. */
 export async function download(url: string, name: string) {
   const answer = await send(url, token.get());

@@ -2,6 +2,7 @@
 // With SHOTS set to a folder, it leaves a picture of each page there in both themes.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFile } from "node:fs/promises";
 import { after, test } from "node:test";
 import { chromium, type Page } from "playwright-core";
 
@@ -61,6 +62,22 @@ walk("kept room, unevictable pods, a nominated pod, and recovery", "GUARDED", as
   await visit("pods/red/train-0", "has nominated: red/vip", "when its delay ends");
   await visit("nodes/n1", "Room kept for it");
   await visit("applications/red/lost%40recovery", "No queue takes these running pods", "lost-0");
+});
+
+walk("usage is charted and downloaded, and orders are given", "ODD", async (visit, page) => {
+  await visit("usage", "CPU hours", "Total", "root.capped");
+  await visit("usage?by=user&kind=lost", "no such hours");
+  const download = page.waitForEvent("download");
+  await page.getByText("Download CSV").click();
+  assert.match(await readFile(await (await download).path(), "utf8"), /^from,to,user,used /);
+  await visit("applications/red/gang", "Orders");
+  await page.getByRole("button", { name: "Pause" }).click();
+  await sees(page, "local has paused application red/gang");
+  await page.getByLabel("Priority").fill("3");
+  await page.keyboard.press("Enter");
+  await visit("applications/red/gang", "the priority 3");
+  await page.getByRole("button", { name: "Resume" }).click();
+  await page.getByRole("button", { name: "Pause" }).waitFor();
 });
 
 walk("names stay text, the keyboard is enough, and a link keeps the view", "ODD", async (visit, page) => {

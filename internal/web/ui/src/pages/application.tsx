@@ -4,6 +4,7 @@ import { amounts, count } from "../format";
 import { Bar } from "../parts/bar";
 import { Badge, Card, Facts, Heading, Loaded, Table } from "../parts/layout";
 import { QueueLink, State, UserLink, When } from "../parts/names";
+import { Orders } from "../parts/orders";
 import { Pods } from "../parts/pods";
 import { Why } from "../parts/why";
 import { link } from "../route";
@@ -90,6 +91,7 @@ export function ApplicationPage({ namespace, id }: { namespace: string; id: stri
                 ))}
               </ol>
             </Card>
+            {!app.finished && <Orders namespace={namespace} application={id} />}
             {app.waitingPods > 0 && <Why subject={route} />}
             {app.gangs?.map((gang, i) => (
               <Gang key={i} gang={gang} />

@@ -5,6 +5,7 @@ import { Bar, type Capacity, figuresOf } from "../parts/bar";
 import { Budgets } from "../parts/budgets";
 import { History } from "../parts/history";
 import { Card, Empty, Facts, Heading, Loaded, Table } from "../parts/layout";
+import { Orders } from "../parts/orders";
 import { QueueBadges, Tree } from "../parts/tree";
 import { Why } from "../parts/why";
 import { link } from "../route";
@@ -122,6 +123,7 @@ export function QueuePage({ path }: { path: string }) {
                 }}
               />
             </Card>
+            <Orders queue={queue.path} />
             <Budgets queue={queue.path} />
             {queue.children > 0 && <Tree top={queue.path} />}
             <Why subject={["queues", path]} />

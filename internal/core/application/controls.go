@@ -1,0 +1,162 @@
+package application
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Controls are all that operators have ordered. They never change, and may name what does not exist.
+type Controls struct {
+	Applications map[Name]Control
+	// PausedQueues says who has paused each queue, by its path.
+	PausedQueues map[string]string
+}
+
+// Name names an application. With its user in it, no other user's inherits a control by taking the same ID.
+type Name struct{ Namespace, ID, User string }
+
+// Control is what was ordered for one application. Each field is zero if nothing was.
+type Control struct {
+	PausedBy string
+	// Queue is where it counts whatever the rules say, while that is a configured leaf.
+	Queue      string
+	Precedence *ledger.Precedence
+	// Submitted is the place in line that it had when it was requeued.
+	Submitted int64
+}
+
+func (s *Applications) controlOf(app *ledger.Application) Control {
+	return s.controls.Applications[Name{app.Namespace(), app.ID(), app.First().Submission.User}]
+}
+
+// Controls returns those in force.
+func (s *Applications) Controls() Controls { return s.controls }
+
+// SetControls replaces all controls. An application whose move is no longer among them stays where it is.
+func (s *Applications) SetControls(controls Controls) {
+	s.controls = controls
+	for _, app := range slices.Clone(s.ledger.Applications()) {
+		ordered := s.orderedQueue(app)
+		switch {
+		case ordered != nil && app.Seat() == nil:
+			s.list(app)
+		case ordered != nil && ordered != app.Seat().Leaf:
+			s.admit(app)
+		case app.Seat() != nil:
+			s.obey(app)
+		}
+	}
+}
+
+// orderedQueue returns the leaf that an application was moved to, or nil.
+func (s *Applications) orderedQueue(app *ledger.Application) *queue.Queue {
+	path := s.controlOf(app).Queue
+	if path == "" {
+		return nil
+	}
+	return s.ledger.Tree().ConfiguredLeaf(path)
+}
+
+// obey holds an application that has a queue to the other controls.
+func (s *Applications) obey(app *ledger.Application) {
+	control := s.controlOf(app)
+	pause := s.queuePause(app.Seat().Leaf)
+	if pause == nil && control.PausedBy != "" {
+		pause = &reason.Reason{Kind: reason.Paused, Subject: control.PausedBy}
+	}
+	hindered := app.Hindrance() != nil
+	s.ledger.Pause(app, pause)
+	s.refile(app, hindered)
+
+	before := app.Priority()
+	submitted := app.Submitted()
+	s.ledger.SetPrecedence(app, control.Precedence)
+	if control.Submitted != 0 {
+		s.ledger.Backdate(app, control.Submitted)
+	}
+	if app.Priority() != before || app.Submitted() != submitted {
+		s.backlog.Reorder(app)
+	}
+}
+
+// queuePause returns the pause of the nearest queue, from one upward, that has one.
+func (s *Applications) queuePause(q *queue.Queue) *reason.Reason {
+	for ; q != nil && len(s.controls.PausedQueues) > 0; q = q.Parent {
+		if by := s.controls.PausedQueues[q.Path]; by != "" {
+			return &reason.Reason{Kind: reason.Paused, Queue: q.Path, Subject: by}
+		}
+	}
+	return nil
+}
+
+// Access is what a move asks of the application's user.
+type Access uint8
+
+// The kinds of access, the strictest first.
+const (
+	ByRules Access = iota // the placement rules would give the queue to a pod that names it
+	ByACL                 // the user may submit to it
+	Granted               // nothing
+)
+
+// CheckMove returns why an application may not be moved to a queue, or nil. It changes nothing.
+func (s *Applications) CheckMove(app *ledger.Application, path string, access Access) error {
+	tree := s.ledger.Tree()
+	q := tree.ConfiguredLeaf(path)
+	user := app.First().Submission.User
+	applicant := &queue.Applicant{ID: app.ID(), Queue: path, User: user, Groups: app.Groups(), Namespace: s.namespace(app.Namespace())}
+	switch {
+	case q == nil:
+		return errors.New("the configuration lists no such leaf")
+	case app.Groups() == nil:
+		return errors.New("the groups of user " + user + " are not known yet")
+	case app.HinderedBy(reason.LifetimeExceeded):
+		return errors.New("it has outlived its lifetime")
+	case access != Granted && !q.Admits(applicant):
+		return errors.New("user " + user + " may not submit there")
+	case access == ByRules && tree.Destination(applicant) != path:
+		return errors.New("the placement rules do not let user " + user + " choose that queue")
+	}
+	var largest resource.Vector
+	for _, p := range app.Pods() {
+		largest.Raise(p.Size().Request)
+	}
+	seat := tree.Seat(q, user, app.Groups())
+	defer seat.Leave()
+	if why := seat.RefusesMove(app.Seat(), app.Usage(), largest, app.Started()); why != nil {
+		return errors.New(why.String())
+	}
+	return nil
+}
+
+// Requeue evicts all of an application's pods, and gives up its holds. Pods that are still being bound are evicted once they run.
+func (s *Applications) Requeue(app *ledger.Application, by string) {
+	why := &reason.Reason{Kind: reason.Requeued, Subject: by}
+	var victims []*ledger.Pod
+	for _, p := range app.Pods() {
+		switch {
+		case p.State() == ledger.Binding:
+			s.requeued[p] = why
+		case p.State() == ledger.Running, p.State() == ledger.Held && p.Spec().StandIn:
+			victims = append(victims, p)
+		}
+	}
+	s.evictor.End(why, victims...)
+}
+
+// followRequeue evicts a pod whose bind was under way when it was requeued, and has succeeded.
+func (s *Applications) followRequeue(p *ledger.Pod) {
+	why := s.requeued[p]
+	if why == nil || p.State() == ledger.Binding {
+		return
+	}
+	delete(s.requeued, p)
+	if p.State() == ledger.Running {
+		s.evictor.End(why, p)
+	}
+}

@@ -1,0 +1,72 @@
+package queue
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// ConfiguredLeaf returns the leaf that the configuration lists at a path, or nil.
+func (t *Tree) ConfiguredLeaf(path string) *Queue {
+	if q := t.byPath[path]; q != nil && q.Origin == Managed && !q.Spec.Parent {
+		return q
+	}
+	return nil
+}
+
+// Destination returns the path of the queue that Route would give, or nothing. It creates none.
+func (t *Tree) Destination(a *Applicant) string {
+	rules := t.rules()
+	for i := range rules {
+		path, refusal := t.apply(&rules[i], a)
+		if path != "" {
+			refusal = t.checkEntry(path, a)
+		}
+		switch {
+		case refusal == nil && path != "":
+			return path
+		case refusal != nil && refusal.final:
+			return ""
+		}
+	}
+	return ""
+}
+
+// RefusesMove returns why the seat cannot take an application from another, which may be nil, or else nil.
+// The application has some usage and a largest pod. A quota that counts it in both seats refuses nothing.
+func (s *Seat) RefusesMove(from *Seat, usage *Usage, largest resource.Vector, started bool) *reason.Reason {
+	why := &reason.Reason{}
+	if s.barred(&Ask{Request: largest, Starts: true}, why) {
+		return why
+	}
+	refuses := func(within scope, ask *Ask) bool {
+		for c := range s.quotas(within) {
+			counted := from != nil && c.binds(from, ^uint64(0))
+			if !counted && c.refuses(ask, why) {
+				return true
+			}
+		}
+		return false
+	}
+	if refuses(totals, &Ask{Request: usage.Total(Used), Starts: started}) {
+		return why
+	}
+	for pool, name := range s.tree().Pools {
+		used := usage.In(Used, pool)
+		switch {
+		case used.Equal(nil):
+		case s.Usable&(1<<pool) == 0:
+			return &reason.Reason{Kind: reason.PoolClosed, Queue: s.Leaf.Path, Pool: name}
+		case refuses(inPool(pool), &Ask{Request: used}), s.passesGuarantee(pool, usage.In(Unevictable, pool), why) != nil:
+			return why
+		}
+	}
+	for _, a := range s.budgets {
+		counted := from != nil && slices.Contains(from.budgets, a)
+		if !counted && a.Refuses(usage.Total(Used), 0, why) {
+			return why
+		}
+	}
+	return nil
+}
