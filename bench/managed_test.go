@@ -24,8 +24,8 @@ import (
 const (
 	managedJobs, managedWidth, managedTeams = 50_000, 8, 50
 	managedNodes                            = 100
-	mostDemand                              = 1000 + managedWidth
-	urgentPods                              = 40
+	leastDemand, mostDemand                 = 1000, 1000 + managedWidth
+	leastUrgent                             = 40
 )
 
 // BenchmarkManagedJobs starts the whole scheduler on 50,000 managed Jobs of 8 pods, in 50 namespaces and queues,
@@ -40,13 +40,13 @@ func BenchmarkManagedJobs(b *testing.B) {
 		p.addManagedJobs()
 		began := time.Now()
 		p.start()
-		p.await("the first demand pod", func() bool { return p.cluster.Requests()["create pods"] > 0 })
+		p.await("the first reason", func() bool { return p.cluster.Requests()["create events"] > 0 })
 		b.ReportMetric(time.Since(began).Seconds(), "start-s")
 
 		waits := p.timeUrgentPods()
 		b.ReportMetric(float64(waits[len(waits)/2].Milliseconds()), "urgent-median-ms")
 		b.ReportMetric(float64(slices.Max(waits).Milliseconds()), "urgent-max-ms")
-		p.checkOnlyDemandWasMade()
+		p.checkOnlyDemandWasMade(len(waits))
 
 		began = time.Now()
 		for i := range managedNodes {
@@ -99,7 +99,7 @@ func (p *pipeline) addManagedJobs() {
 	}
 }
 
-// timeUrgentPods returns how long each took from its creation to its Binding, the shortest first.
+// timeUrgentPods adds them until all demand is shown. It returns how long each took from its creation to its Binding, the shortest first.
 func (p *pipeline) timeUrgentPods() []time.Duration {
 	var boundAt sync.Map
 	defer p.cluster.Observe(func(change mockcluster.PodChange) {
@@ -108,7 +108,8 @@ func (p *pipeline) timeUrgentPods() []time.Duration {
 		}
 	})()
 	var waits []time.Duration
-	for i := range urgentPods {
+	for i := 0; i < leastUrgent || p.cluster.Requests()["patch pods/status"] < leastDemand; i++ {
+		p.must(p.ctx.Err())
 		pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "team-0", Name: fmt.Sprint("urgent-", i)}, Spec: podAsking(0)}
 		pod.Spec.Priority = new(int32(1000))
 		created := time.Now()
@@ -126,7 +127,7 @@ func (p *pipeline) timeUrgentPods() []time.Duration {
 	return waits
 }
 
-func (p *pipeline) checkOnlyDemandWasMade() {
+func (p *pipeline) checkOnlyDemandWasMade(urgent int) {
 	demand := 0
 	pods := mockcluster.List[v1.Pod](p.cluster, "")
 	for _, pod := range pods {
@@ -134,7 +135,7 @@ func (p *pipeline) checkOnlyDemandWasMade() {
 			demand++
 		}
 	}
-	if others := len(pods) - demand; demand > mostDemand || others != managedNodes+urgentPods {
+	if others := len(pods) - demand; demand > mostDemand || others != managedNodes+urgent {
 		p.b.Fatalf("there are %d demand pods, and %d others", demand, others)
 	}
 	p.b.ReportMetric(float64(demand), "demand-pods")

@@ -38,7 +38,11 @@ health: {healthProbeBindAddress: "0"}
 webhook: {host: %q, port: %s, certDir: %q}
 `
 
-func TestOperatorJobSet(t *testing.T) {
+func TestOperatorJobSet(t *testing.T) { testJobSet(t, "jobset.yaml", 1) }
+
+func TestOperatorJobSetManaged(t *testing.T) { testJobSet(t, "jobset-managed.yaml", 0) }
+
+func testJobSet(t *testing.T, story string, restarts int64) {
 	cluster := StartCluster(t)
 	program := cluster.installOperator(t, "sigs.k8s.io/jobset", "config/components/crd/bases")
 	port := must(freePorts(1))(t)[0]
@@ -47,21 +51,25 @@ func TestOperatorJobSet(t *testing.T) {
 	must(cluster.Start(program, "--config="+config))(t)
 	cluster.routeToJobSetWebhook(t, net.JoinHostPort(loopback, port))
 
-	cluster.playWithOperator(t, "jobset.yaml")
+	cluster.playWithOperator(t, story)
 	status := cluster.statusOf(t, schema.GroupVersionResource{Group: "jobset.x-k8s.io", Version: "v1alpha2", Resource: "jobsets"}, "train")
-	if status["terminalState"] != "Completed" || status["restarts"] != int64(1) {
-		t.Errorf("the JobSet has %v, and is to have completed with one restart", status)
+	if restarted, _ := status["restarts"].(int64); status["terminalState"] != "Completed" || restarted != restarts {
+		t.Errorf("the JobSet has %v, and is to have completed with %d restarts", status, restarts)
 	}
 }
 
-func TestOperatorKubeRay(t *testing.T) {
+func TestOperatorKubeRay(t *testing.T) { testKubeRay(t, "rayjob.yaml") }
+
+func TestOperatorKubeRayManaged(t *testing.T) { testKubeRay(t, "rayjob-managed.yaml") }
+
+func testKubeRay(t *testing.T, story string) {
 	cluster := StartCluster(t)
 	program := cluster.installOperator(t, "github.com/ray-project/kuberay/ray-operator", "config/crd/bases")
 	// With the proxy it asks the API server for Ray's dashboard, and looks up no name of a Service.
 	must(cluster.Start(program, "--batch-scheduler=yunikorn", "--use-kubernetes-proxy",
 		"--enable-leader-election=false", "--metrics-addr=0", "--health-probe-bind-address=0"))(t)
 
-	cluster.playWithOperator(t, "rayjob.yaml")
+	cluster.playWithOperator(t, story)
 	status := cluster.statusOf(t, schema.GroupVersionResource{Group: "ray.io", Version: "v1", Resource: "rayjobs"}, "tune")
 	if status["jobDeploymentStatus"] != "Running" {
 		t.Errorf("the RayJob has %v, and is to be running", status)

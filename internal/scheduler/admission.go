@@ -54,7 +54,7 @@ type probe struct {
 type probedDeclaration struct {
 	// admitted is a copy of the translator's whose templates have the answers. It is nil while outdated.
 	plain, admitted *ledger.Declaration
-	probes          map[int]*probe // by the index of a role
+	probes          []*probe // by the index of a role; nil for one that is not asked about
 	// It is declared by some pods, or else by a managed workload.
 	pods     map[types.UID]*v1.Pod
 	workload types.UID
@@ -88,6 +88,8 @@ func (l *loop) admit(spec *ledger.PodSpec) bool {
 	d := a.byValue[plain]
 	if d == nil {
 		d = l.probeDeclaration(plain, pod, spec.Member.Role)
+		d.pods = map[types.UID]*v1.Pod{}
+		a.byValue[plain] = d
 	}
 	if a.byUID[pod.UID] != d {
 		a.forget(pod.UID)
@@ -111,21 +113,25 @@ func (l *loop) admitGang(gang *ledger.GangSpec) bool {
 	a.forget(uid) // Only now, so that the probes which both declarations have keep their answers.
 	a.byUID[uid] = d
 	gang.Declaration = d.withAnswers()
+	gang.Ref = gang.Declaration.Roles[0].Template.Ref
+	// A workload is translated anew for each answer, so the plain templates of a long queue need not be kept.
+	d.plain = nil
 	return gang.Resumed || !d.awaitsAnswer()
 }
 
 // probeDeclaration asks about each role that may lack members. Own is that of the declaring pod, if it has one.
 func (l *loop) probeDeclaration(plain *ledger.Declaration, declaring *v1.Pod, own string) *probedDeclaration {
-	d := &probedDeclaration{plain: plain, probes: map[int]*probe{}, pods: map[types.UID]*v1.Pod{}}
-	l.admission.byValue[d.plain] = d
+	d := &probedDeclaration{plain: plain, probes: make([]*probe, len(plain.Roles))}
+	opened := 0
 	for i, role := range d.plain.Roles {
 		filled := role.Min == 0 || role.Min == 1 && own != "" && role.Name == own
-		if filled || len(d.probes) == mostProbes {
+		if filled || opened == mostProbes {
 			continue
 		}
 		p := l.openProbe(translate.Probe(declaring, role.Template))
 		p.users[d] = true
 		d.probes[i] = p
+		opened++
 	}
 	return d
 }
@@ -157,7 +163,7 @@ func (d *probedDeclaration) withAnswers() *ledger.Declaration {
 	d.admitted = new(*d.plain)
 	d.admitted.Roles = slices.Clone(d.plain.Roles)
 	for i, p := range d.probes {
-		if p.admitted != nil {
+		if p != nil && p.admitted != nil {
 			d.admitted.Roles[i].Template = translate.Admitted(d.plain.Roles[i].Template, p.admitted)
 		}
 	}
@@ -166,7 +172,7 @@ func (d *probedDeclaration) withAnswers() *ledger.Declaration {
 
 func (d *probedDeclaration) awaitsAnswer() bool {
 	for _, p := range d.probes {
-		if p.awaited {
+		if p != nil && p.awaited {
 			return true
 		}
 	}
@@ -186,6 +192,9 @@ func (a *admission) forget(uid types.UID) {
 	}
 	delete(a.byValue, d.plain)
 	for _, p := range d.probes {
+		if p == nil {
+			continue
+		}
 		delete(p.users, d)
 		if len(p.users) == 0 {
 			a.close(p)

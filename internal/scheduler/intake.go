@@ -319,12 +319,9 @@ func (l *loop) refreshOutdated() {
 		}
 	}
 	for _, pod := range pods {
-		if workload.IsTemplate(pod) {
-			l.managed.outdated[workload.ReferenceOf(pod).UID] = true
-		} else {
-			l.setPod(pod)
-		}
+		l.setPod(pod)
 	}
+	l.managed.outdate(outdated.Pods)
 	l.declareOutdated()
 }
 

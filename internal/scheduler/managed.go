@@ -12,6 +12,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/workload"
 )
 
@@ -168,12 +169,17 @@ func (m *managed) sawNamespace(name string) {
 
 // sawPriorityClass has the workloads that a class may bear on declared again.
 func (m *managed) sawPriorityClass(class *schedulingv1.PriorityClass, wasDefault bool) {
-	bearsOn := func(role workload.Role) bool {
-		name := role.Template.Spec.PriorityClassName
+	m.outdate(func(template *v1.Pod) bool {
+		name := template.Spec.PriorityClassName
 		return name == class.Name || name == "" && (class.GlobalDefault || wasDefault)
-	}
+	})
+}
+
+// outdate has the workloads declared again that have a template which passes a test.
+func (m *managed) outdate(test func(*v1.Pod) bool) {
+	passes := func(role ledger.Role) bool { return test(translate.Object(role.Template)) }
 	for uid, w := range m.byUID {
-		if slices.ContainsFunc(w.object.Managed().Roles, bearsOn) {
+		if w.gang != nil && slices.ContainsFunc(w.gang.Declaration.Roles, passes) {
 			m.outdated[uid] = true
 		}
 	}
@@ -205,7 +211,5 @@ func (l *loop) command(gang *ledger.GangSpec, suspended bool, backoff ledger.Bac
 
 // tellManaged says on a workload that has no pods why it waits.
 func (l *loop) tellManaged(wait explain.Wait) {
-	if w := l.managed.byUID[types.UID(wait.Gang.UID)]; w != nil {
-		l.events.Eventf(w.object.Reference(), nil, v1.EventTypeWarning, "FailedScheduling", "Scheduling", "%s", wait.Reason)
-	}
+	l.events.Eventf(translate.GangObject(wait.Gang), nil, v1.EventTypeWarning, "FailedScheduling", "Scheduling", "%s", wait.Reason)
 }

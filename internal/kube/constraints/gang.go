@@ -64,15 +64,29 @@ func (c *Constraints) declare(spec *ledger.PodSpec) {
 	spec.Member.Declares = d.classed
 }
 
-// SetGang gives the templates of a gang that a workload declares their classes. The core must get the gang afterwards.
+// SetGang fills in the classes of the templates of a gang that a workload declares. The core must get the gang
+// afterwards. The caller sets it again if Outdated.Pods is true of a template.
 func (c *Constraints) SetGang(gang *ledger.GangSpec) {
-	declaring := &ledger.PodSpec{UID: gang.UID, Ref: gang.Ref, Member: &ledger.Membership{Declares: gang.Declaration}}
-	c.declare(declaring)
-	gang.Declaration = declaring.Member.Declares
+	var terms []*term
+	for _, role := range gang.Declaration.Roles {
+		terms = append(terms, c.terms.acquire(translate.Object(role.Template))...)
+	}
+	c.terms.remove(types.UID(gang.UID))
+	if terms != nil {
+		c.terms.byPod[types.UID(gang.UID)] = terms
+	}
+	for _, role := range gang.Declaration.Roles {
+		role.Template.Class = c.classOf(role.Template)
+	}
 }
 
 // RemoveGang undoes SetGang.
-func (c *Constraints) RemoveGang(gang *ledger.GangSpec) { c.undeclare(types.UID(gang.UID)) }
+func (c *Constraints) RemoveGang(gang *ledger.GangSpec) {
+	c.terms.remove(types.UID(gang.UID))
+	for _, role := range gang.Declaration.Roles {
+		c.waiters.wakeFor(types.UID(role.Template.UID))
+	}
+}
 
 func (c *Constraints) undeclare(uid types.UID) {
 	all := &c.declarations

@@ -19,7 +19,7 @@ import (
 const managedTimeout = 5 * time.Minute
 
 // strangeScheduler returns a template of a managed workload whose pods would not come to allot, or nil.
-func (t *Translator) strangeScheduler(m *workload.Managed) *v1.Pod {
+func (t *Translator) strangeScheduler(m *workload.Managed) *v1.PodTemplateSpec {
 	for _, role := range m.Roles {
 		if !slices.Contains(t.names, role.Template.Spec.SchedulerName) {
 			return role.Template
@@ -30,7 +30,7 @@ func (t *Translator) strangeScheduler(m *workload.Managed) *v1.Pod {
 
 // managedSubmission is that of a workload's first template.
 func (t *Translator) managedSubmission(object *workload.Object) ledger.Submission {
-	submission, _ := t.identity(object.Managed().Roles[0].Template) // Gang reports the error.
+	submission, _ := t.identity(object.TemplatePod(object.Managed().Roles[0])) // Gang reports the error.
 	submission.ID = cmp.Or(submission.ID, object.ID())
 	return submission
 }
@@ -59,12 +59,12 @@ func (t *Translator) Gang(object *workload.Object) *ledger.GangSpec {
 	}
 	gang := &ledger.GangSpec{
 		UID: string(object.UID), Name: object.Name, Namespace: object.Namespace, Created: object.CreationTimestamp.UnixMicro(),
-		Submission: t.managedSubmission(object), Key: object.ID(), Ref: m.Roles[0].Template,
+		Submission: t.managedSubmission(object), Key: object.ID(),
 		Resumed: !m.Suspended, MayComeShort: m.MayComeShort, Backoff: ledger.Backoff{Lapses: m.Note.Lapses, Until: m.Note.Until},
 	}
 	declared := ledger.Declaration{Source: "the " + object.GetKind(), Timeout: managedTimeout, Indivisible: !m.Divisible}
 	for i, role := range m.Roles {
-		template := t.templateOf(role.Template)
+		template := t.templateOf(object.TemplatePod(role))
 		declared.Roles = append(declared.Roles, ledger.Role{Name: role.Name, Min: role.Count, Template: template})
 		if i == 0 || template.Priority > gang.Priority {
 			gang.Priority = template.Priority
@@ -77,6 +77,7 @@ func (t *Translator) Gang(object *workload.Object) *ledger.GangSpec {
 	if declared.Minimum() == 0 {
 		return nil
 	}
+	gang.Ref = declared.Roles[0].Template.Ref
 	var err error
 	gang.Declaration, err = declareManaged(declared, m)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 )
 
 // trim drops what scheduling never reads, before an object is cached. Objects
@@ -69,7 +70,7 @@ var (
 func isReadAnnotation(entry []byte) bool {
 	key := field(entry, 1)
 	return bytes.HasPrefix(key, []byte("allot.dev/")) || bytes.Contains(key, []byte("yunikorn.apache.org/")) ||
-		translate.IsOptOut(key, field(entry, 2)) ||
+		workload.IsOptOut(key, field(entry, 2)) ||
 		string(key) == metav1.InitialEventsAnnotationKey // on the bookmark that ends a streamed list
 }
 

@@ -76,8 +76,8 @@ type Managed struct {
 type Role struct {
 	Name  string
 	Count int
-	// Template is a pod for which [IsTemplate] holds.
-	Template *v1.Pod
+	// Template is trimmed, and shared with like workloads.
+	Template *v1.PodTemplateSpec
 }
 
 // mayBeManaged reports that nobody else suspends an object: neither Kueue, nor a workload that it is part of.
@@ -104,7 +104,7 @@ func (k *Kind) managed(whole any) *Managed {
 	}
 	for i := range plan.parts {
 		p := &plan.parts[i]
-		m.Roles = append(m.Roles, Role{Name: p.name, Count: p.count, Template: k.templatePod(meta, p)})
+		m.Roles = append(m.Roles, Role{Name: p.name, Count: p.count, Template: k.trimTemplate(meta, p)})
 	}
 	return m
 }

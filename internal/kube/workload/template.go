@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -25,32 +26,51 @@ func ReferenceOf(template *v1.Pod) *v1.ObjectReference {
 	return &v1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: template.Namespace, Name: owner.Name, UID: owner.UID}
 }
 
-// templatePod keeps of a template only what chooses a node and a queue.
-func (k *Kind) templatePod(workload metav1.Object, p *part) *v1.Pod {
-	owner := metav1.OwnerReference{
-		APIVersion: k.Resource.GroupVersion().String(), Kind: k.Name, Name: workload.GetName(), UID: workload.GetUID(), Controller: new(true),
-	}
+// trimTemplate keeps of a template only what chooses a node and a queue.
+func (k *Kind) trimTemplate(workload metav1.Object, p *part) *v1.PodTemplateSpec {
 	annotations := p.template.Annotations
 	// Admission guards the user in a Job's template, and that of any other kind on the workload itself.
 	if submitter := workload.GetAnnotations()[userInfoKey]; submitter != "" && k.Example == nil {
 		annotations = labels.Merge(annotations, labels.Set{userInfoKey: submitter})
 	}
+	return templates.share(&v1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: readLabels(p), Annotations: readAnnotations(annotations)}, Spec: *trimSpec(&p.template.Spec),
+	})
+}
+
+// TemplatePod returns a new pod, for which IsTemplate holds, that is like those of one of a managed workload's roles.
+func (o *Object) TemplatePod(role Role) *v1.Pod {
+	owner := metav1.OwnerReference{APIVersion: o.GetAPIVersion(), Kind: o.kind.Name, Name: o.Name, UID: o.UID, Controller: new(true)}
 	return &v1.Pod{
 		TypeMeta: metav1.TypeMeta{Kind: templateKind},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: workload.GetNamespace(), Name: workload.GetName(), UID: workload.GetUID() + types.UID("/"+p.name),
-			CreationTimestamp: workload.GetCreationTimestamp(), OwnerReferences: []metav1.OwnerReference{owner},
-			Labels: labels.Merge(p.template.Labels, p.labels), Annotations: readAnnotations(annotations),
+			Namespace: o.Namespace, Name: o.Name, UID: o.UID + types.UID("/"+role.Name),
+			CreationTimestamp: o.CreationTimestamp, OwnerReferences: []metav1.OwnerReference{owner},
+			Labels: role.Template.Labels, Annotations: role.Template.Annotations,
 		},
-		Spec: *specs.share(trimSpec(&p.template.Spec)),
+		Spec: role.Template.Spec,
 	}
+}
+
+// readLabels leaves out those that the API server gives each Job's template, unless the template may select by them.
+func readLabels(p *part) map[string]string {
+	kept := labels.Merge(p.template.Labels, p.labels)
+	spec := &p.template.Spec
+	hasPodAffinity := spec.Affinity != nil && (spec.Affinity.PodAffinity != nil || spec.Affinity.PodAntiAffinity != nil)
+	if !hasPodAffinity && len(spec.TopologySpreadConstraints) == 0 {
+		for _, key := range []string{batchv1.JobNameLabel, batchv1.ControllerUidLabel, "job-name", "controller-uid"} {
+			delete(kept, key)
+		}
+	}
+	return kept
 }
 
 // readAnnotations returns those that scheduling reads, or nil.
 func readAnnotations(all map[string]string) map[string]string {
 	var kept map[string]string
 	for key, value := range all {
-		if key == NoteKey || !strings.HasPrefix(key, "allot.dev/") && !strings.HasPrefix(key, "yunikorn.apache.org/") {
+		isRead := strings.HasPrefix(key, "allot.dev/") || strings.HasPrefix(key, "yunikorn.apache.org/") || IsOptOut(key, value)
+		if !isRead || key == NoteKey {
 			continue
 		}
 		if kept == nil {
@@ -95,17 +115,17 @@ func trimContainers(containers []v1.Container, hostNetwork bool) []v1.Container 
 	return trimmed
 }
 
-// sharedSpecs lets like workloads share the memory of their templates. It is safe for concurrent use.
-type sharedSpecs struct {
+// sharedTemplates lets like workloads share the memory of their templates. It is safe for concurrent use.
+type sharedTemplates struct {
 	mu     sync.Mutex
-	byText map[string]*v1.PodSpec
+	byText map[string]*v1.PodTemplateSpec
 }
 
-var specs = sharedSpecs{byText: map[string]*v1.PodSpec{}}
+var templates = sharedTemplates{byText: map[string]*v1.PodTemplateSpec{}}
 
-func (s *sharedSpecs) share(spec *v1.PodSpec) *v1.PodSpec {
+func (s *sharedTemplates) share(template *v1.PodTemplateSpec) *v1.PodTemplateSpec {
 	const mostKept = 1024
-	text, _ := spec.Marshal() // It cannot fail, and it writes maps in order.
+	text, _ := template.Marshal() // It cannot fail, and it writes maps in order.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if known := s.byText[string(text)]; known != nil {
@@ -114,6 +134,6 @@ func (s *sharedSpecs) share(spec *v1.PodSpec) *v1.PodSpec {
 	if len(s.byText) == mostKept {
 		clear(s.byText)
 	}
-	s.byText[string(text)] = spec
-	return spec
+	s.byText[string(text)] = template
+	return template
 }

@@ -56,6 +56,15 @@ func (e *Events) WithLogger(klog.Logger) events.EventRecorderLogger { return e }
 
 // Eventf queues an event about an object. One about a template is about its workload.
 func (e *Events) Eventf(object, _ runtime.Object, kind, reason, action, format string, args ...any) {
+	backlog := e.others
+	switch object.(type) {
+	case *v1.Pod, *v1.ObjectReference: // The second is a workload.
+		backlog = e.pods
+	}
+	if len(backlog) == cap(backlog) { // In a flood, most are not worth making.
+		e.Dropped.Add(1)
+		return
+	}
 	if pod, ok := object.(*v1.Pod); ok && workload.IsTemplate(pod) {
 		object = workload.ReferenceOf(pod)
 	}
@@ -72,11 +81,6 @@ func (e *Events) Eventf(object, _ runtime.Object, kind, reason, action, format s
 	}
 	if event.Namespace == "" {
 		event.Namespace = metav1.NamespaceDefault
-	}
-	backlog := e.others
-	switch object.(type) {
-	case *v1.Pod, *v1.ObjectReference: // The second is a workload.
-		backlog = e.pods
 	}
 	select {
 	case backlog <- event:
