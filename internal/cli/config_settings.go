@@ -26,8 +26,14 @@ func writeSettings(page *bytes.Buffer, config *queue.Config) {
 	} else {
 		fmt.Fprintf(page, "%s, round %v\n", percent(p.RoundPercent), cmp.Or(p.Round, queue.DefaultRound))
 	}
-	fmt.Fprintf(page, "reservation: enabled %t, timeout %v, maxshare %s\n", !r.Disabled,
-		cmp.Or(r.Timeout, queue.DefaultReservationTimeout), percent(cmp.Or(r.MaxPercent, queue.DefaultReservationPercent)))
+	fmt.Fprintf(page, "reservation: enabled %t", !r.Disabled)
+	if r.Timeout != 0 {
+		fmt.Fprintf(page, ", timeout %v", r.Timeout)
+	}
+	if r.MaxPercent != 0 {
+		fmt.Fprintf(page, ", maxshare %s", percent(r.MaxPercent))
+	}
+	page.WriteString("\n")
 	fmt.Fprintf(page, "demandpods:  %t\n", !config.NoDemandPods)
 
 	if rows := preemptionRows(config.Root, config.Root.Name); len(rows) > 0 {

@@ -54,7 +54,7 @@ root   vcore     -           118        -    118
 
 preemption:  enabled true, quotapreemptionenabled false, strictbudgets false, observeonly false,
              balancing false, deadzone 0%, roundcap 5%, round 3s
-reservation: enabled true, timeout 10m0s, maxshare 50%
+reservation: enabled true
 demandpods:  true
 
 QUEUE   PREEMPTION  DELAY  INTRAQUEUE  QUOTA DELAY  MIN RUNTIME  MAX GANG TIMEOUT

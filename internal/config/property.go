@@ -48,6 +48,8 @@ var properties = map[string]property{
 
 	"usage.halflife":           duration("0", func(s *queue.Settings, v time.Duration) { s.HalfLife = v }),
 	"application.max.lifetime": duration("0", func(s *queue.Settings, v time.Duration) { s.MaxLifetime = v }),
+	"maxruntime.default":       duration("0", func(s *queue.Settings, v time.Duration) { s.DefaultMaxRuntime = v }),
+	"maxruntime.largest":       duration("0", func(s *queue.Settings, v time.Duration) { s.LargestMaxRuntime = v }),
 	"user.min.percent":         percentage(func(s *queue.Settings, v float64) { s.MinUserPercent = v }),
 	"driver.max.percent":       percentage(func(s *queue.Settings, v float64) { s.MaxDriverPercent = v }),
 	"user.limit.factor":        decimal("0", 0, maxFactor, func(s *queue.Settings, v float64) { s.UserLimitFactor = v }),

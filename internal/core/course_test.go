@@ -80,7 +80,7 @@ func (c *course) settle() time.Time {
 	for {
 		decisions, wake := c.Step(c.now, 1)
 		for _, v := range c.reservations.All() {
-			if v.Start() == 0 {
+			if v.Start() == 0 || v.Quota() != nil {
 				continue
 			}
 			j := c.jobs[v.Request().First.Spec().UID]

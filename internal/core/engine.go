@@ -136,9 +136,9 @@ func (e *Engine) schedule() bool {
 		plan, failure = e.nominees.Place(request, withheld.Limits(verdict), line.Failure())
 	}
 	if plan != nil {
-		e.start(request, plan)
+		e.start(request, plan, &withheld)
 	} else if !e.reclaimer.Preempt(line, failure) {
-		e.backlog.Park(line, verdict, failure)
+		e.backlog.Park(line, &withheld, verdict, failure)
 		return true
 	}
 	e.reclaimer.Forget(line)
@@ -147,9 +147,9 @@ func (e *Engine) schedule() bool {
 }
 
 // start keeps a plan.
-func (e *Engine) start(request *place.Request, plan place.Plan) {
+func (e *Engine) start(request *place.Request, plan place.Plan, withheld *place.Withheld) {
+	e.reservations.Lend(plan, withheld)
 	e.reservations.Redeem(request)
-	e.reservations.Lend(plan)
 	if g := e.gangs.Of(request); g != nil {
 		e.gangs.Start(g, plan)
 	}

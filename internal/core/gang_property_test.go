@@ -49,7 +49,7 @@ func TestBackfillNeverDelaysAPromisedStart(t *testing.T) {
 		c.run(12 * time.Hour)
 		for i, j := range jobs {
 			// An earlier job that lacked quota, or rested from its reservation, takes it over.
-			if j.promised == 0 || slices.ContainsFunc(jobs[:i], func(earlier *job) bool { return earlier.began.After(j.promisedAt) }) {
+			if j.promised == 0 || slices.ContainsFunc(jobs[:i], func(earlier *job) bool { return !earlier.began.Before(j.promisedAt) }) {
 				continue
 			}
 			promises++

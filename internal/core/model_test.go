@@ -336,7 +336,7 @@ func (m *model) fits(lines []line, spec *ledger.PodSpec, count int) bool {
 	asked, promised, reserved := sumOf(spec.Request), int64(0), map[string]sum{}
 	for _, v := range m.engine.reservations.All() {
 		for _, share := range v.Shares() {
-			reserved[share.Node.Name] = m.read(share.Need)
+			reserved[share.Node.Name] = reserved[share.Node.Name].plus(m.read(share.Need), 1)
 		}
 		promised += m.read(v.Request().Ask.Request)[0]
 	}

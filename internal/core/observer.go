@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/application"
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
@@ -23,6 +24,18 @@ func (e *Engine) Observe(observer Observer) { e.observers = append(e.observers, 
 
 // Listen adds a listener to the ledger's stream. The engine must not have been told of any pod yet.
 func (e *Engine) Listen(listener ledger.Listener) { e.ledger.Listen(listener) }
+
+// Estimate has the engine plan by an estimator, which hears the ledger's stream. The engine must not have been told of any pod yet.
+func (e *Engine) Estimate(estimator Estimator) {
+	e.ledger.Listen(estimator)
+	e.applications.SetEstimator(estimator)
+}
+
+// Estimator learns how long jobs run.
+type Estimator interface {
+	ledger.Listener
+	application.Estimator
+}
 
 // Inspect gives copies of the engine's state.
 func (e *Engine) Inspect() inspect.Inspector {

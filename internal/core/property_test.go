@@ -171,7 +171,7 @@ func (w *world) checkQuiet(t *rapid.T, reached map[reason.Kind]bool) {
 		if p.Seat() == nil || p.App().Hindrance() != nil || e.binder.BackingOff(p) != nil || e.gangs.MemberOf(p) != nil {
 			continue
 		}
-		ask := queue.Ask{Request: p.Size().Request, Starts: !p.App().Started(), Driver: p.Spec().Driver, Daemon: p.Spec().TrustedDaemon()}
+		ask := queue.Ask{Request: p.Size().Request, Starts: !p.App().Started(), Driver: p.Spec().Driver, Daemon: p.Spec().TrustedDaemon(), MaxRuntime: p.MaxRuntime()}
 		if p.Spec().Unevictable {
 			ask.Unevictable = ask.Request
 		}

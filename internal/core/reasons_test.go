@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/application"
 	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -183,10 +184,12 @@ func (l *lifter) lift(t *rapid.T, p *ledger.Pod, why *reason.Reason) {
 	case reason.NoRoom:
 		l.addNodes(&pod)
 	case reason.RoomReserved:
-		if all := e.Inspect().Reservations(); len(all) == 0 || all[0].Queue != why.Queue {
+		all := e.Inspect().Reservations()
+		at := slices.IndexFunc(all, func(v inspect.Reservation) bool { return v.Queue == why.Queue && v.Nodes != nil })
+		if at < 0 {
 			t.Fatalf("%s is told %q, and there is no such reservation", pod.Name, why)
 		}
-		l.apply(PodGone{UID: e.Inspect().Reservations()[0].First.UID})
+		l.apply(PodGone{UID: all[at].First.UID})
 	case reason.Preempting:
 		for _, uid := range l.victims {
 			l.apply(PodGone{UID: uid})
@@ -281,6 +284,8 @@ func (l *lifter) liftSetting(why *reason.Reason) {
 		settings.MaxDriverPercent = 0
 	case reason.PodTooLarge:
 		spec.MaxPod = nil
+	case reason.RuntimeTooLong:
+		settings.LargestMaxRuntime = 0
 	case reason.QueueStopped:
 		settings.Stopped = false
 	case reason.LifetimeExceeded:

@@ -51,9 +51,11 @@ func (c backlogContext) TermsOf(p *ledger.Pod) (place.Terms, *reason.Reason) {
 	return terms, cmp.Or(c.binder.BackingOff(p), hindrance)
 }
 
-func (c backlogContext) WithheldFrom(r *place.Request, behind bool) place.Withheld {
-	return c.reservations.WithheldFrom(r, behind)
+func (c backlogContext) WithheldFrom(line *backlog.Line) place.Withheld {
+	return c.reservations.WithheldFrom(line)
 }
+
+func (c backlogContext) Backfills(line *backlog.Line) bool { return c.reservations.Backfills(line) }
 
 func (c backlogContext) Ended(line *backlog.Line) { c.reclaimer.Forget(line) }
 

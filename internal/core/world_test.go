@@ -243,6 +243,8 @@ func drawQueue(t *rapid.T, name string, depth int) *queue.Spec {
 		settings.MaxLifetime = time.Minute
 	case 14:
 		spec.MaxPod = resource.List{{Name: "vcore", Value: 2000}}
+	case 17:
+		settings.LargestMaxRuntime = 5 * time.Minute
 	case 15, 16:
 		spec.Lendable = queue.Capacity{Every: &queue.Share{Form: queue.Percent, Ratio: pick(t, "lendable", 0.0, 50)}}
 	}

@@ -269,6 +269,7 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		Foreign:       a.flag("foreign"),
 		LoneClaim:     a.flag("lone-claim"),
 		Devices:       readAssignment(a),
+		Endless:       a.flag("endless"),
 		Critical:      a.flag("critical"),
 		Unevictable:   a.flag("unevictable"),
 		OptedOut:      a.flag("opted-out"),

@@ -18,6 +18,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/estimate"
 	"github.com/allot-scheduler/allot/internal/sim/measure"
 	"github.com/allot-scheduler/allot/internal/sim/trace"
 	"github.com/allot-scheduler/allot/internal/virtual"
@@ -117,6 +118,7 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	}
 	p := &player{Options: options, routes: routes, quiet: patience + min(virtual.LongestDelay(routes.config), trace.MaxTime)}
 	p.engine = core.New(routes.config, selectors{})
+	p.engine.Estimate(estimate.New())
 	_, capacity := t.Cluster.Size()
 	p.gauge = newGauge(p.engine, measure.New(capacity, options.Charts), options.Charts)
 	p.shapes = newShapes(t.Cluster, p.gauge.Meter)

@@ -29,6 +29,7 @@ func (s *Applications) Admit() {
 	for len(s.due) > 0 {
 		s.admitDue()
 	}
+	s.renewEstimates()
 }
 
 func (s *Applications) admitDue() {
@@ -74,6 +75,8 @@ func (s *Applications) admit(app *ledger.Application) {
 	}
 	s.ledger.Seat(app, tree.Seat(q, first.Submission.User, groups))
 	s.obey(app)
+
+	s.estimate(app)
 	if known {
 		s.hinder(app, hindrance)
 		s.watchLifetime(app)

@@ -37,6 +37,8 @@ type Applications struct {
 
 	controls Controls
 	requeued map[*ledger.Pod]*reason.Reason // while they were being bound
+
+	estimates
 }
 
 // life is what is kept of an application beside its record.
@@ -157,6 +159,7 @@ func (s *Applications) left(app *ledger.Application, p *ledger.Pod) {
 	case empty && app.Seat() == nil:
 		s.close(app)
 	case empty:
+		s.owed += renewalsPerEnd
 		life := s.lives[app]
 		life.end.Stop()
 		life.end = s.timers.After(completing, func() { s.close(app) })

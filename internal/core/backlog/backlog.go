@@ -4,7 +4,7 @@
 // Pods that are alike in all that can block them form a Line: one shape, one
 // seat. Only the first pod of a line is ever tried, and when it is blocked the whole
 // line is parked at once. Within a line, the pods of one application form a
-// Batch. A gang has a line to itself, as may an application of many shapes.
+// Batch. Like gangs share a line too. An application of many shapes may have lines of its own.
 //
 // A line hangs in the group of the application that leads it, and the groups in
 // a tree of branches that mirrors the queues. Parked lines stay in it, marked
@@ -33,8 +33,10 @@ type Context interface {
 	// TermsOf returns what a waiting pod's gang asks of it, and a reason if the pod is not to be tried now.
 	// Whoever changes either calls File.
 	TermsOf(*ledger.Pod) (place.Terms, *reason.Reason)
-	// WithheldFrom returns what reservations mean for a gang. Behind says that it comes after the Head.
-	WithheldFrom(r *place.Request, behind bool) place.Withheld
+	// WithheldFrom returns what reservations mean for a line's first gang.
+	WithheldFrom(*Line) place.Withheld
+	// Backfills reports whether a line is behind a reservation of its own leaf for what it needs.
+	Backfills(*Line) bool
 	// Ended says that a line has no more pods, and will get none.
 	Ended(*Line)
 }
@@ -58,8 +60,9 @@ type Backlog struct {
 	fresh   fresh
 	search  search
 
-	head   *Line
-	passed order.Bag[*Line]
+	// loosened is set from when reservations may bind other lines than before, until a search has found none of those to be due.
+	loosened bool
+	passed   order.Bag[*Line]
 
 	stale     stale
 	decayed   bool // some branch has ordered by decayed usage
@@ -132,11 +135,21 @@ func (b *Backlog) Follow(change *ledger.Change) {
 // On a reserved node, a pod that will end in time leaves more of it spare.
 func freesRoom(change *ledger.Change) bool {
 	p, from := change.Pod, &change.From
-	return from.Node != nil && (from.Node != p.Node() || from.Size != p.Size() || !slices.Equal(from.Devices, p.Devices()) || from.End != p.End() && p.Node().Reserved())
+	if from.Node == nil {
+		return false
+	}
+	moved := from.Node != p.Node() || from.Size != p.Size() || !slices.Equal(from.Devices, p.Devices())
+	return moved || from.Likely != p.Likely() && p.Node().Reserved()
 }
 
 // Reorder follows a change in an application's rank that no move of a pod has made.
 func (b *Backlog) Reorder(app *ledger.Application) { b.touch(app, app.Seat()) }
+
+// WithheldFrom returns what reservations mean for a line, where it is in the order.
+func (b *Backlog) WithheldFrom(l *Line) place.Withheld { return b.context.WithheldFrom(l) }
+
+// Touch says that the rank of a seat's queues has changed, though none of their pods has moved.
+func (b *Backlog) Touch(seat *queue.Seat) { b.touch(nil, seat) }
 
 // touch marks the keys that depend on a pod's usage or priority.
 func (b *Backlog) touch(app *ledger.Application, seat *queue.Seat) {
@@ -171,7 +184,6 @@ func (b *Backlog) Settle(resized bool) {
 	for ; b.stale.deepest >= 0; b.stale.deepest-- {
 		drain(&b.stale.branches[b.stale.deepest], b.settleBranch)
 	}
-	b.head = b.findHead()
 }
 
 // Settled reports that no pod has joined or left a line since Settle.

@@ -13,11 +13,12 @@ import (
 const fewShapes = 16
 
 // shape is what makes pods alike to nodes and to quotas. Pods that wait with a
-// gang have only its roster, priority and max runtime.
+// gang have only its roster, its priority and how long it runs.
 type shape struct {
 	size                               *ledger.Size
 	class                              ledger.Class
 	maxRuntime                         time.Duration
+	lengths                            ledger.Lengths
 	terms                              place.Terms
 	priority                           int32
 	driver, neverPreempts, unevictable bool
@@ -26,11 +27,11 @@ type shape struct {
 
 func shapeOf(p *ledger.Pod, terms place.Terms) shape {
 	if roster := terms.Roster; roster != nil {
-		return shape{terms: place.Terms{Roster: roster}, priority: roster.Priority, maxRuntime: roster.MaxRuntime}
+		return shape{terms: place.Terms{Roster: roster}, priority: roster.Priority, maxRuntime: roster.MaxRuntime, lengths: p.App().Lengths()}
 	}
 	spec := p.Spec()
 	return shape{
-		size: p.Size(), class: spec.Class, maxRuntime: spec.MaxRuntime, terms: terms,
+		size: p.Size(), class: spec.Class, maxRuntime: p.MaxRuntime(), lengths: p.App().Lengths(), terms: terms,
 		priority: spec.Priority, driver: spec.Driver, neverPreempts: spec.NeverPreempts, unevictable: p.Unevictable(),
 		daemon: spec.Daemon, tenantDaemon: spec.TenantDaemon,
 	}

@@ -13,6 +13,8 @@ type Branch struct {
 	children order.Tree[*Branch]
 	groups   order.Tree[*group]
 	short    order.Tree[*shortLine]
+	contests order.Bag[*contest]
+	byStake  map[Stake]*contest
 	key      order.Key
 	entry    order.Entry[*Branch]
 	stale    bool

@@ -20,12 +20,8 @@ func (b *Backlog) Gained(n *node.Node) {
 	f.count++
 }
 
-// since reports whether any node that gained room since a count passes a test.
-// If some have been forgotten, one of those might.
+// since reports whether any node that gained room since a count passes a test. None may have been forgotten.
 func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
-	if f.forgotSince(count) {
-		return true
-	}
 	for ; count < f.count; count++ {
 		if test(f.nodes[count%uint64(len(f.nodes))]) {
 			return true

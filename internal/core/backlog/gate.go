@@ -84,8 +84,8 @@ func (b *Backlog) eased(gate *queue.Gate) {
 		return
 	}
 	b.gates.few.Each(gate, func(l *Line) {
-		// The order is being settled, so the line is taken to be where it was when it was parked.
-		withheld := b.context.WithheldFrom(l.request, l.behind && l != b.head)
+		// The order is being settled, so the line is taken to be where it was.
+		withheld := b.WithheldFrom(l)
 		if len(l.batches) > 0 && withheld.Admit(l.request, nil) != l.verdict {
 			b.Wake(l)
 		}

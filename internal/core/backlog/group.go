@@ -21,7 +21,7 @@ type group struct {
 
 	// While it leads any line it is in a branch, under its key with its user's decayed usage.
 	lines  order.Tree[*Line]
-	timed  int // of those lines, the ones with a max runtime
+	ranked int // of those lines, the ones that are also among the short or in a contest
 	entry  order.Entry[*group]
 	branch *Branch
 	filed  order.Key
@@ -146,7 +146,7 @@ func (b *Backlog) fileGroup(g *group) {
 	g.filed = g.key
 	g.filed.Recent = recent
 	to.groups.Put(&g.entry, g, g.filed.Lead(), g.lines.Summary())
-	if g.timed > 0 {
-		g.lines.Each(b.fileShort)
+	if g.ranked > 0 {
+		g.lines.Each(b.rank)
 	}
 }

@@ -2,17 +2,40 @@ package backlog
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/timer"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 type lineKey struct {
 	seat   *queue.Seat
 	starts bool
 	shape
+	// For gangs, these sum up the roster. The shape has none.
+	members int
+	total   resource.Sketch
+}
+
+func keyOf(t *Batch) lineKey {
+	key := lineKey{seat: t.group.seat, starts: t.group.starts, shape: t.shape}
+	roster := t.terms.Roster
+	if roster == nil {
+		return key
+	}
+	key.terms.Roster = nil
+	key.class = roster.Cohorts[0].Spec.Class
+	var total resource.Vector
+	for i := range roster.Cohorts {
+		c := &roster.Cohorts[i]
+		key.members += c.Count()
+		total.AddTimes(c.Size.Request, c.Count())
+	}
+	key.total = total.Sketch()
+	return key
 }
 
 // Line is waiting pods that one and the same thing blocks, whenever anything does.
@@ -23,12 +46,14 @@ type Line struct {
 	branch  *Branch
 
 	// As of the last Settle: the pod that goes first, its request, and its application's group.
-	first   *waiter
-	request *place.Request
-	group   *group
-	entry   order.Entry[*Line]
-	short   *shortLine // nil without a max runtime
-	stale   bool
+	first     *waiter
+	request   *place.Request
+	group     *group
+	entry     order.Entry[*Line]
+	short     *shortLine // nil without a length
+	contender *contender // nil while it is in no contest
+	ranked    bool       // it counts as such in its group
+	stale     bool
 
 	parking
 	// pool is where its pods count as pending, or unknownPool until it is first parked.
@@ -68,21 +93,28 @@ func (l *Line) Batches() []*Batch { return l.batches }
 // that no other pod would join.
 func (t *Batch) shares() bool {
 	g := t.group
-	return t.terms.Roster == nil && (len(g.batches) <= fewShapes || t.size.Pods() > t.Len() && g.seat.Leaf.Steady())
+	return len(g.batches) <= fewShapes || t.terms.Roster == nil && t.size.Pods() > t.Len() && g.seat.Leaf.Steady()
+}
+
+// takes reports whether a batch with the line's key may join it. A gang must be like its others, and of another application.
+func (l *Line) takes(t *Batch) bool {
+	inLine := func(other *Batch) bool { return other.line == l }
+	return t.terms.Roster == nil || t.terms.Roster.Like(l.request.Roster) && !slices.ContainsFunc(t.group.batches, inLine)
 }
 
 // lineFor returns the line that a batch is to join.
 func (b *Backlog) lineFor(t *Batch) *Line {
-	key := lineKey{t.group.seat, t.group.starts, t.shape}
+	key := keyOf(t)
 	open := t.shares()
-	if open {
-		if l := b.lines[key]; l != nil {
+	if l := b.lines[key]; open && l != nil {
+		if l.takes(t) {
 			return l
 		}
+		open = false
 	}
 	l := &Line{
 		lineKey: key, open: open, branch: b.branchOf(key.seat.Leaf), pool: unknownPool,
-		request: b.placer.NewRequest(t.waiters.First().pod, key.terms), parking: parking{mask: ready},
+		request: b.placer.NewRequest(t.waiters.First().pod, t.terms), parking: parking{mask: ready},
 	}
 	if open {
 		b.lines[key] = l
@@ -124,7 +156,7 @@ func (b *Backlog) settleLine(l *Line) {
 	l.stale = false
 	if g := l.group; g != nil && (len(l.batches) == 0 || l.batches[0].group != g) {
 		g.lines.Remove(&l.entry)
-		g.countTimed(l, -1)
+		l.countRanked(false)
 		b.moveGroup(g)
 		l.group = nil
 	}
@@ -134,20 +166,36 @@ func (b *Backlog) settleLine(l *Line) {
 	}
 	if l.group == nil {
 		l.group = l.batches[0].group
-		l.group.countTimed(l, 1)
 	}
 	b.moveGroup(l.group)
 	l.first = l.batches[0].waiters.First()
+	if last := l.request; last.Roster != l.batches[0].terms.Roster {
+		l.request = b.placer.NewRequest(l.first.pod, l.batches[0].terms)
+		b.placer.Release(last)
+	}
 	l.request.SetFirst(l.first.pod)
 	summary := l.summary()
 	l.group.lines.Put(&l.entry, l, l.lead(), &summary)
+	b.rank(l)
+}
+
+// rank files a line that hangs in its group in the other orders of its leaf.
+func (b *Backlog) rank(l *Line) {
 	b.fileShort(l)
+	b.fileContender(l)
+	l.countRanked(l.short != nil || l.contender != nil)
+}
+
+func (l *Line) countRanked(ranked bool) {
+	l.group.ranked += oneIf(ranked) - oneIf(l.ranked)
+	l.ranked = ranked
 }
 
 func (b *Backlog) end(l *Line) {
 	if l.short != nil && l.short.entry.Linked() {
 		l.branch.short.Remove(&l.short.entry)
 	}
+	l.withdraw()
 	if l.open {
 		delete(b.lines, l.lineKey)
 	}

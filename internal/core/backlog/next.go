@@ -3,6 +3,7 @@ package backlog
 import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -26,8 +27,8 @@ func (b *Backlog) Next() *Line {
 	s := &b.search
 	mask := b.root.summary().Mask
 	s.openings = s.openings[:0]
-	if b.fresh.spent < b.fresh.count && mask&needsRoom != 0 {
-		s.openings = append(s.openings, opening{needsRoom, b.fresh.room(b.ledger.Nodes()).WithStart().Flip()})
+	if b.loosened || b.fresh.spent < b.fresh.count {
+		b.openRoom(mask)
 	}
 	s.openings = b.gates.openings(s.openings)
 
@@ -42,11 +43,31 @@ func (b *Backlog) Next() *Line {
 	}
 	if line == nil {
 		b.gates.close()
+		b.loosened = false
 	}
-	if line == nil || mask&needsRoom == 0 {
+	if line == nil || mask&(needsRoom|needsNodes) == 0 {
 		b.fresh.spent = b.fresh.count
 	}
 	return line
+}
+
+// Loosen says that reservations may no longer bind some of the lines that they did.
+func (b *Backlog) Loosen() { b.loosened = true }
+
+// openRoom adds the room that has come free to the search, for the kinds of line in a mask.
+func (b *Backlog) openRoom(mask uint64) {
+	s, nodes := &b.search, b.ledger.Nodes()
+	if mask&needsNodes != 0 {
+		s.openings = append(s.openings, opening{needsNodes, nodes.AllRoom().WithStart().Flip()})
+	}
+	if mask&needsRoom == 0 {
+		return
+	}
+	room := b.fresh.room(nodes)
+	if b.loosened {
+		room = nodes.MostRoom()
+	}
+	s.openings = append(s.openings, opening{needsRoom, room.WithStart().Flip()})
 }
 
 func (b *Backlog) firstDue(br *Branch) (found *Line) {
@@ -64,7 +85,7 @@ func (b *Backlog) firstDue(br *Branch) (found *Line) {
 		}
 		return found != nil
 	})
-	if found != nil && found.branch == br && b.Behind(found) && b.head.branch == br {
+	if found != nil && found.branch == br && !br.short.Empty() && b.context.Backfills(found) {
 		found = b.shortest(found)
 	}
 	if br.eased {
@@ -105,14 +126,26 @@ func (b *Backlog) due(l *Line) bool {
 	if (l.verdict.Depths != 0 || l.crowd != nil) && withheld.Admit(l.request, nil) != l.verdict {
 		return true
 	}
-	if l.mask&needsRoom == 0 {
+	if !l.lacksRoom() {
 		return false
 	}
-	limits := withheld.Limits(l.verdict)
-	suits := func(n *node.Node) bool { return b.placer.Suits(l.request, limits, l.failure, n) }
-	if b.fresh.since(max(l.checked, b.fresh.spent), suits) {
+	if b.hasRoom(l, withheld.Limits(l.verdict)) {
 		return true
 	}
 	l.checked = b.fresh.count
+	l.binding = withheld.Binding
 	return false
+}
+
+// hasRoom reports whether room has come free for a line since it was checked. It counts the room for a gang, which
+// costs far less than a try that fails: after that the search would begin again.
+func (b *Backlog) hasRoom(l *Line, limits place.Limits) bool {
+	since := max(l.checked, b.fresh.spent)
+	if l.binding&^limits.Binding == 0 && !b.fresh.forgotSince(since) {
+		suits := b.fresh.since(since, func(n *node.Node) bool { return b.placer.Suits(l.request, limits, l.failure, n) })
+		if !suits || l.request.Members == 1 {
+			return suits
+		}
+	}
+	return b.placer.HasRoom(l.request, limits, l.failure)
 }

@@ -74,7 +74,7 @@ func TestALeafKeepsItsOrder(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	rapid.Check(t, func(random *rapid.T) {
 		policy := rapid.SampledFrom([]string{"fifo", "fair"}).Draw(random, "policy")
-		config := enginetest.Load(t, "queues: [{name: a, maxapplications: 99, resources: {max: {vcore: 64}}, properties: {application.sort.policy: "+policy+"}}]")
+		config := enginetest.Load(t, "reservation: {enabled: false}\nqueues: [{name: a, maxapplications: 99, resources: {max: {vcore: 64}}, properties: {application.sort.policy: "+policy+"}}]")
 		e := core.New(config, place.Anywhere{})
 		e.Apply(now, core.NodeSet{Node: &node.Spec{Name: "n", Capacity: millicores(1_000_000)}})
 		naive := &naiveLeaf{fair: policy == "fair", submitted: map[string]int64{}}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -19,14 +20,15 @@ const recheck = 5 * time.Minute
 
 // The bits of a line's mask say what a search may find it for.
 const (
-	ready     = 1 << iota // it is not known to be blocked
-	needsRoom             // no node had room for it when it was last checked
-	contends              // it may be the Head
-	urgent                // a gang that has started waits for it
+	ready      = 1 << iota // it is not known to be blocked
+	needsRoom              // no node had room for it when it was last checked
+	needsNodes             // the same for a gang, which is found by all that it needs
+	contends               // it is in a contest
+	urgent                 // a gang that has started waits for it
 )
 
 // From this bit on there is one for the depth of each queue whose max blocks the line.
-const quotaShift = 4
+const quotaShift = 5
 
 func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
 
@@ -34,12 +36,13 @@ func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
 type parking struct {
 	mask    uint64
 	verdict queue.Verdict
-	failure *place.Failure // nil if no pool was open to it
-	// behind says that it came after the Head.
-	behind bool
-	// promised says that it has a promised start, and lacks only quota that has been lent until then.
-	promised bool
-	checked  uint64 // gains of room that are known not to help
+	failure *place.Failure    // nil if no pool was open to it
+	checked uint64            // gains of room that are known not to help
+	binding node.Withholdings // when it was last checked
+
+	stake    Stake
+	hasStake bool
+	shortage *queue.Shortage
 
 	// A line may also be on its verdict's gate, alone or in a crowd, or else in the bag of a class.
 	crowd  *crowd
@@ -51,6 +54,8 @@ func indexInBags(l *Line) *int32 { return &l.inBags }
 
 // Parked reports whether the line has been tried, and nothing has woken it since.
 func (l *Line) Parked() bool { return l.mask != ready }
+
+func (l *Line) lacksRoom() bool { return l.mask&(needsRoom|needsNodes) != 0 }
 
 // Verdict is the one with which the line was parked.
 func (l *Line) Verdict() queue.Verdict { return l.verdict }
@@ -66,7 +71,7 @@ func (l *Line) summary() order.Summary {
 	if l.contends() {
 		summary.Mask |= contends
 	}
-	if l.Parked() && (l.mask != 0 || l.verdict.Promised || l.promised) {
+	if l.Parked() && l.mask != 0 {
 		summary.Sketch = l.need()
 	}
 	return summary
@@ -75,6 +80,10 @@ func (l *Line) summary() order.Summary {
 // need is the flipped sketch of the least that could let the line in.
 func (l *Line) need() resource.Sketch {
 	need := l.request.Smallest()
+	// A pool's max may let in a part of a gang.
+	if l.members > 0 && (l.verdict.Depths == 0 || len(l.seat.Leaf.InPool) == 1) {
+		need = l.total
+	}
 	if l.starts {
 		need = need.WithStart()
 	}
@@ -83,18 +92,15 @@ func (l *Line) need() resource.Sketch {
 
 // Park sets a line aside after its request was refused by the verdict, or has
 // failed in the pools that the verdict left open.
-func (b *Backlog) Park(l *Line, verdict queue.Verdict, failure *place.Failure) {
+func (b *Backlog) Park(l *Line, withheld *place.Withheld, verdict queue.Verdict, failure *place.Failure) {
 	b.unpark(l)
-	l.parking = parking{mask: verdict.Depths << quotaShift, verdict: verdict, failure: failure, behind: b.Behind(l), checked: b.fresh.count}
-	if verdict.Pools == 0 {
-		withheld := b.context.WithheldFrom(l.request, l.behind)
-		l.promised = withheld.Own != nil && withheld.Start > b.ledger.Now()
-	}
-	if failure != nil && !failure.Stopped() {
+	l.parking = parking{mask: verdict.Depths << quotaShift, verdict: verdict, failure: failure, binding: withheld.Binding, checked: b.fresh.count}
+	switch {
+	case failure == nil || failure.Stopped():
+	case l.members > 0:
+		l.mask |= needsNodes
+	default:
 		l.mask |= needsRoom
-	}
-	if verdict.Promised {
-		b.unpass(l) // It must contend, to be tried again if it comes to go first.
 	}
 	for q := l.seat.Leaf; q != nil; q = q.Parent {
 		if l.mask&quotaBit(q.Depth) != 0 {
@@ -108,6 +114,7 @@ func (b *Backlog) Park(l *Line, verdict queue.Verdict, failure *place.Failure) {
 		b.awaitClass(l)
 	}
 	b.choosePool(l)
+	b.findStake(l)
 	b.staleLine(l)
 }
 
@@ -165,6 +172,7 @@ func (b *Backlog) expect(p *ledger.Pod, l *Line) {
 func (b *Backlog) Advance(l *Line) {
 	l.retry.Stop()
 	l.errors = 0
+	b.unpass(l)
 	b.Wake(l)
 }
 
@@ -188,7 +196,7 @@ func (b *Backlog) wakeAbove(br *Branch, priority int32) {
 		return
 	}
 	br.EachLine(func(l *Line) {
-		if l.priority > priority && l.mask&needsRoom != 0 {
+		if l.priority > priority && l.lacksRoom() {
 			b.Wake(l)
 		}
 	})

@@ -2,52 +2,45 @@ package backlog
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// shortLine orders the lines of a leaf for backfill: shortest first within each
-// priority. It has copies of its group's key and its line's first pod, so that keys
-// change one at a time.
+// shortLine orders the lines of a leaf for backfill: shortest first within each priority.
 type shortLine struct {
-	line  *Line
+	position
 	entry order.Entry[*shortLine]
-	key   order.Key
-	first *waiter
 }
 
 func (s *shortLine) Compare(other *shortLine) int {
 	a, b := s.line, other.line
-	if c := cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.maxRuntime, b.maxRuntime), s.key.Compare(&other.key)); c != 0 {
-		return c
-	}
-	return s.first.Compare(other.first)
+	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.length(), b.length()), s.key.Compare(&other.key), s.first.Compare(other.first))
 }
 
-func (g *group) countTimed(l *Line, sign int) {
-	if l.maxRuntime > 0 {
-		g.timed += sign
-	}
+// length is how long the line's pods are expected to run; 0 if there is no telling.
+func (l *Line) length() time.Duration {
+	typical := cmp.Or(l.lengths.Typical, l.maxRuntime)
+	return min(typical, cmp.Or(l.maxRuntime, typical))
 }
 
-// fileShort files a line that hangs in its group among the short, if it has a max runtime.
+// fileShort files a line that hangs in its group among the short, if it has a length.
 func (b *Backlog) fileShort(l *Line) {
-	if l.maxRuntime == 0 {
+	if l.length() == 0 {
 		return
 	}
 	if l.short == nil {
-		l.short = &shortLine{line: l}
+		l.short = &shortLine{}
 	}
 	s := l.short
-	s.key = l.group.key
-	s.key.Recent = l.branch.recentOf(l.seat)
-	s.first = l.first
-	lead := order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(l.maxRuntime))}
+	s.position = l.position()
+	lead := order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(l.length()))}
 	summary := l.summary()
 	l.branch.short.Put(&s.entry, s, lead, &summary)
 }
 
-// shortest returns what to try in place of the first line that is due behind the Head in its leaf.
+// shortest returns what to try in place of the first line that is due behind a reservation in its leaf.
 func (b *Backlog) shortest(first *Line) *Line {
 	found := first
 	first.branch.short.Search(b.search.suits, func(s *shortLine) bool {
@@ -61,3 +54,6 @@ func (b *Backlog) shortest(first *Line) *Line {
 	})
 	return found
 }
+
+// Kind is the kind of resource that the line's pods would contend for.
+func (b *Backlog) Kind(l *Line) resource.ID { return b.kindOf(l.request.Ask.Request) }

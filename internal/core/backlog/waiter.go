@@ -57,16 +57,16 @@ func (b *Backlog) File(p *ledger.Pod) {
 	}
 }
 
-// position is where a pod belongs.
-type position uint8
+// whereabouts is where a pod belongs.
+type whereabouts uint8
 
 const (
-	nowhere position = iota
+	nowhere whereabouts = iota
 	aside
 	inLine
 )
 
-func (b *Backlog) belongs(p *ledger.Pod) (place.Terms, position) {
+func (b *Backlog) belongs(p *ledger.Pod) (place.Terms, whereabouts) {
 	switch {
 	case p.State() != ledger.Waiting:
 		return place.Terms{}, nowhere
@@ -82,7 +82,7 @@ func (b *Backlog) belongs(p *ledger.Pod) (place.Terms, position) {
 	return terms, inLine
 }
 
-func (w *waiter) isAt(where position, terms place.Terms) bool {
+func (w *waiter) isAt(where whereabouts, terms place.Terms) bool {
 	if w.batch == nil {
 		return where == aside
 	}

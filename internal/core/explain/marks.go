@@ -2,6 +2,7 @@ package explain
 
 import (
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -61,6 +62,11 @@ func (p *pass) gather(br *backlog.Branch) *wanting {
 			return
 		}
 		for _, t := range l.Batches() {
+			why := why
+			if why.Kind == reason.NoRoom && !why.Start.IsZero() && t.App() != l.Request().First.App() {
+				why = new(*why)
+				why.Start = time.Time{} // It is promised to the first alone.
+			}
 			if why.Kind == reason.NoRoom {
 				w.wants = append(w.wants, want{batch: t, request: l.Request(), pool: pool, why: why})
 			} else {

@@ -36,9 +36,9 @@ func (b *rosterBuilder) addPods(members []*Member) {
 		if b.empty() || spec.Priority > r.Priority {
 			r.Priority = spec.Priority
 		}
-		r.MaxRuntime = max(r.MaxRuntime, spec.MaxRuntime)
+		r.MaxRuntime = max(r.MaxRuntime, m.pod.MaxRuntime())
 		r.NeverPreempts = r.NeverPreempts || spec.NeverPreempts
-		b.untimed = b.untimed || spec.MaxRuntime == 0
+		b.untimed = b.untimed || m.pod.MaxRuntime() == 0
 
 		key := cohortKey{m.pod.Size(), spec.Class, spec.Driver, m.pod.Unevictable()}
 		at, known := b.cohorts[key]

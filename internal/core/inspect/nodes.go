@@ -141,19 +141,33 @@ type Reservation struct {
 	Nodes   []string
 	Start   time.Time // zero if it is not known
 	Room    resource.List
+	// Likely is when the gang is expected to have its room, or zero. Idle is what it has gathered.
+	Likely time.Time
+	Idle   resource.List
+	// Quota names the queue whose max or limit the gang lacks. It then has no nodes.
+	Quota   string
+	Overdue bool
 }
 
-// Reservations returns those in force, in the order of their gangs.
+// Reservations returns those in force, the senior first.
 func (i Inspector) Reservations() []Reservation {
 	var all []Reservation
 	for _, v := range i.reservations.All() {
 		r := v.Request()
-		copied := Reservation{First: r.First.Spec(), Queue: r.Seat.Leaf.Path, Members: r.Members}
+		copied := Reservation{First: r.First.Spec(), Queue: r.Seat.Leaf.Path, Members: r.Pods(), Overdue: v.Overdue()}
 		var room resource.Vector
 		for _, share := range v.Shares() {
 			copied.Nodes = append(copied.Nodes, share.Node.Name)
 			room.Add(share.Need, 1)
 		}
+		if quota := v.Quota(); quota != nil {
+			copied.Quota = quota.Queue().Path
+			room = r.Ask.Request
+		}
+		if v.Until() != 0 {
+			copied.Likely = time.UnixMicro(v.Until())
+		}
+		copied.Idle = i.ledger.Names().List(v.Idle())
 		copied.Room = i.ledger.Names().List(room)
 		if v.Start() != 0 {
 			copied.Start = time.UnixMicro(v.Start())

@@ -23,6 +23,8 @@ type Application struct {
 	pause      *reason.Reason
 	precedence *Precedence
 
+	estimate *Estimate
+
 	pods       order.Bag[*Pod]
 	usage      queue.Usage
 	priorities order.Priorities
@@ -160,6 +162,9 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	for _, p := range a.pods {
 		to := p.standing
 		to.Seat = seat
+		if to.maxRuntime() != p.MaxRuntime() {
+			l.time(p, &to)
+		}
 		l.move(p, to.inPool())
 	}
 	if old != nil {

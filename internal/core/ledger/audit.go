@@ -44,7 +44,7 @@ func (u *audit) records(l *Ledger) {
 		counts.Held += oneIf(p.State() == Held)
 		counts.StandIns += oneIf(p.Spec().StandIn)
 		leaving += oneIf(p.State() == Leaving)
-		ends += oneIf(p.End() != 0)
+		ends += oneIf(p.Likely() != 0)
 	}
 	l.ends.Each(func(*Pod) { ends-- })
 	u.expect(counts == l.counts && leaving == len(l.leaving) && ends == 0, "the pods are miscounted by state")

@@ -120,10 +120,10 @@ func (l *Ledger) On(n *node.Node) []*Pod {
 	return nil
 }
 
-// AnyEnds reports whether any pod has an End.
+// AnyEnds reports whether any pod has a likely end.
 func (l *Ledger) AnyEnds() bool { return !l.ends.Empty() }
 
-// Ending yields the pods that have an End, the earliest first. No pod may move meanwhile.
+// Ending yields the pods that have a likely end, the earliest first. No pod may move meanwhile.
 func (l *Ledger) Ending() iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		l.ends.Walk(false, func(p *Pod) bool { return !yield(p) })

@@ -74,12 +74,12 @@ func (l *Ledger) relistByState(p *Pod, from *Standing) {
 	case from.State == Leaving && to.State != Leaving:
 		l.leaving.Remove(p, indexInLeaving)
 	}
-	switch to.End {
-	case from.End:
+	switch to.Likely {
+	case from.Likely:
 	case 0:
 		l.ends.Remove(&p.ending)
 	default:
-		l.ends.Put(&p.ending, p, order.Lead{First: order.OfInt(to.End)}, &order.Summary{})
+		l.ends.Put(&p.ending, p, order.Lead{First: order.OfInt(to.Likely)}, &order.Summary{})
 	}
 }
 

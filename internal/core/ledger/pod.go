@@ -65,9 +65,6 @@ func (p *Pod) Pool() int { return p.standing.Pool }
 // End is the time by which a placed pod will have gone; 0 if that is not known.
 func (p *Pod) End() int64 { return p.standing.End }
 
-// Fixed reports that a placed pod is not expected ever to end.
-func (p *Pod) Fixed() bool { return p.standing.fixed() }
-
 // Unevictable reports that the pod is never preempted, or would not be once it had room.
 func (p *Pod) Unevictable() bool { return p.standing.Unevictable }
 
@@ -83,10 +80,10 @@ func (p *Pod) Attempt() uint64 { return p.attempt }
 // RefusedBy names the node of the pod's last bind, if that has failed.
 func (p *Pod) RefusedBy() string { return p.refusedBy }
 
-// Compare orders pods by their End.
+// Compare orders pods by their likely ends.
 func (p *Pod) Compare(other *Pod) int {
-	if p.End() != other.End() {
-		return cmp.Compare(p.End(), other.End())
+	if p.Likely() != other.Likely() {
+		return cmp.Compare(p.Likely(), other.Likely())
 	}
 	return strings.Compare(p.Spec().UID, other.Spec().UID)
 }

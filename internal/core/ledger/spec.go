@@ -40,6 +40,10 @@ type PodSpec struct {
 	// MaxRuntime is the longest that the pod runs, with the time that it takes to
 	// stop; 0 if that is not known.
 	MaxRuntime time.Duration
+	// Endless is set for a pod that never ends by itself, as a Deployment's.
+	Endless bool
+	// Likeness is nil if nothing but its user and its size tells which jobs are like its own.
+	Likeness *Likeness
 	// Deadline is the time by which the pod will have gone, however late it began; 0 if there
 	// is none. It comes with a MaxRuntime, which alone counts while the pod waits.
 	Deadline int64

@@ -41,7 +41,11 @@ type Standing struct {
 	Seat    *queue.Seat  // nil while its application has no queue
 	Pool    int          // its node's, or while it waits the one that it would go to first
 	// End is the time by which a placed pod will have gone; 0 if that is not known.
-	End   int64
+	End int64
+	// Likely is when it is expected to have gone; 0 if there is no telling.
+	Likely int64
+	// Stuck is set while reservations do not count on it to end.
+	Stuck bool
 	State State
 	// Unevictable is set for a pod that is never preempted. It does not change while the pod has room.
 	Unevictable bool
@@ -66,7 +70,7 @@ func (s *Standing) stay() node.Stay {
 	if s.fixed() {
 		return node.Stay{Fixed: true}
 	}
-	return node.Stay{End: s.End, Leaving: s.State == Leaving}
+	return node.Stay{End: s.Likely, Lasting: s.lasting(), Leaving: s.State == Leaving}
 }
 
 func (s *Standing) nodeName() string {

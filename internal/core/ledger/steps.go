@@ -52,13 +52,6 @@ func (l *Ledger) Lift(p *Pod) { l.step(p, Away, nil) }
 // Restore puts a lifted pod back as it stood, without undoing what came after.
 func (l *Ledger) Restore(p *Pod, stood Standing) { l.move(p, stood) }
 
-// Overstay records that a pod's End has passed, and that no other is known.
-func (l *Ledger) Overstay(p *Pod) {
-	to := p.standing
-	to.End = 0
-	l.move(p, to)
-}
-
 // Expect counts a waiting pod as pending in another pool.
 func (l *Ledger) Expect(p *Pod, pool int) {
 	to := p.standing
@@ -115,10 +108,11 @@ func (l *Ledger) time(p *Pod, to *Standing) {
 		// Its grace period is running already.
 	case to.State == Leaving:
 		to.End = l.now + spec.Grace.Microseconds()
-	case spec.MaxRuntime > 0:
-		to.End = cmp.Or(spec.Began, p.since) + spec.MaxRuntime.Microseconds()
+	case to.maxRuntime() > 0:
+		to.End = cmp.Or(spec.Began, p.since) + to.maxRuntime().Microseconds()
 		to.End = min(to.End, cmp.Or(spec.Deadline, to.End))
 	default:
 		to.End = 0
 	}
+	l.expect(p, to)
 }

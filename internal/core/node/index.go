@@ -18,7 +18,7 @@ type Index struct {
 	Pools []Pool
 	// Visited counts the nodes that searches have looked at.
 	Visited int64
-	// Version changes when a node is set or removed, or loses a fixed pod.
+	// Version changes when a node is set or removed, or loses a fixed or lasting pod.
 	Version uint64
 
 	domains map[domainKey][]*Group
@@ -201,11 +201,17 @@ func (x *Index) bookStay(n *Node, request resource.Vector, stay Stay, sign int64
 			x.Version++
 		}
 	}
+	if stay.Lasting {
+		n.lasting.Add(request, sign)
+		if sign < 0 {
+			x.Version++
+		}
+	}
 	if stay.Leaving {
 		n.Leaving.Add(request, sign)
 	}
-	if n.withheld != nil && stay.End != 0 && stay.End <= n.withheld.by.until {
-		n.withheld.ending.Add(request, sign)
+	if n.withheld != nil && stay.End != 0 {
+		n.withheld.bookEnding(request, stay.End, sign)
 	}
 }
 
@@ -236,6 +242,17 @@ func (x *Index) MostRoom() resource.Sketch {
 		room = room.Max(spare.Sketch).Max(reserved.Sketch)
 	}
 	return room
+}
+
+// AllRoom is the sketch of the free room of all nodes together.
+func (x *Index) AllRoom() resource.Sketch {
+	sum := make(resource.Vector, x.names.Len())
+	for id := range sum {
+		for pool := range x.Pools {
+			sum[id] = resource.Sum(sum[id], x.Pools[pool].Free(resource.ID(id)))
+		}
+	}
+	return sum.Sketch()
 }
 
 // MayHold is false if no node has that much room free, withheld or not.
@@ -271,8 +288,7 @@ func (x *Index) leave(n *Node) {
 	x.count(n, -1)
 	x.countFree(n, -1)
 	if n.withheld != nil {
-		n.withheld.by.lost = true
-		x.unreserve(n)
+		x.abandon(n)
 	}
 	n.free = n.free[:0]
 	x.unrate(n)

@@ -43,7 +43,14 @@ func vcoresIn(room node.Room) int { return room.Times(vcores(1), 99) }
 
 func alike(*node.Node) node.Rating { return node.Rating{} }
 
-// search is Index.Search or Index.SearchWithheld.
+// withheld is Index.SearchWithheld for work that nothing binds.
+func withheld(x *node.Index) search {
+	return func(t *node.Tier, pool int, request resource.Vector, sketch resource.Sketch, visit func(*node.Node) bool) bool {
+		return x.SearchWithheld(t, pool, request, sketch, 0, visit)
+	}
+}
+
+// search is Index.Search or the like.
 type search func(*node.Tier, int, resource.Vector, resource.Sketch, func(*node.Node) bool) bool
 
 // expectFound checks which nodes of the default pool a search visits, in order.
@@ -202,16 +209,16 @@ func withholding() (*node.Index, *node.Node, *node.Withholding) {
 	x := newIndex(false)
 	n := set(x, "n", 8)
 	x.Book(n, vcores(4), nil, node.Stay{End: 100}, 1)
-	return x, n, x.Withhold([]node.Share{{Node: n, Need: vcores(6), Ending: vcores(4)}}, 100)
+	return x, n, x.Withhold(0, []node.Share{{Node: n, Need: vcores(6), Ending: vcores(4)}}, 100)
 }
 
 func TestANodeWithholdsOnlyWhatItsPodsWillNotFreeInTime(t *testing.T) {
 	x, n, w := withholding()
 	tier := x.Rate(alike).Tiers[0]
 	expectFound(t, x.Search, tier, 2, "n")
-	expectFound(t, x.SearchWithheld, tier, 2, "")
+	expectFound(t, withheld(x), tier, 2, "")
 	expectFound(t, x.Search, tier, 3, "")
-	expectFound(t, x.SearchWithheld, tier, 3, "n")
+	expectFound(t, withheld(x), tier, 3, "n")
 
 	// What the pod frees is kept too.
 	x.Book(n, vcores(4), nil, node.Stay{End: 100}, -1)

@@ -51,6 +51,7 @@ type Node struct {
 	// Fixed is the part of Used that no wait will free, and Leaving the part that is on its way out.
 	Fixed, Leaving resource.Vector
 
+	lasting   resource.Vector // the part of Used that only an eviction will free
 	free      resource.Vector
 	withheld  *withheld // nil unless it keeps room for a reservation
 	uncounted []resource.ID
@@ -114,13 +115,21 @@ func (n *Node) Potential() Room {
 	return Room{amounts, n.devicesWithout(func(l *Load) int64 { return l.Used - l.Fixed })}
 }
 
+// Eventual is the room that the node would have if all pods ended that do so by themselves.
+func (n *Node) Eventual() Room {
+	room := n.Potential()
+	room.amounts.Add(n.lasting, -1)
+	return room
+}
+
 // Empty is the room that the node would have with no pods.
 func (n *Node) Empty() Room { return n.Free().With(n.Used) }
 
 // Stay is what is known of how long a pod stays on its node.
 type Stay struct {
-	End     int64 // the time by which it has gone, in microseconds; 0 if not known
+	End     int64 // when it is likely to have gone, in microseconds; 0 if not known
 	Fixed   bool
+	Lasting bool // it does not end by itself, but may be evicted
 	Leaving bool
 }
 

@@ -7,6 +7,12 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
+// MaxWithholdings is how many there may be at a time.
+const MaxWithholdings = 32
+
+// Withholdings is a set of them, with a bit for the number of each.
+type Withholdings uint32
+
 // Share is what a waiting gang needs of one node.
 type Share struct {
 	Node *Node
@@ -21,28 +27,47 @@ type Share struct {
 // A pool's tree has only the room that is spare, so that other work never visits
 // a node for room that it may not have.
 type Withholding struct {
+	bit   Withholdings
 	nodes []*Node
 	until int64 // when the gang is to start; 0 if that is not known
 	short int   // nodes that will not have enough by then
 	lost  bool  // a node has changed or gone
+	idle  resource.Vector
 }
 
-// withheld is one node's part in a Withholding.
+// withheld is what one node keeps.
 type withheld struct {
-	by                  *Withholding
-	need, ending, spare resource.Vector
-	entry               order.Entry[*Node]
-	short               bool
+	portions []*portion // the one that is needed first, first
+	by       Withholdings
+	spare    resource.Vector
+	entry    order.Entry[*Node]
+}
+
+// portion is one node's part in a Withholding.
+type portion struct {
+	of                 *Withholding
+	need, ending, idle resource.Vector
+	short              bool
 }
 
 // Withhold has nodes keep room for a gang that is to start at a time, or at no
-// known time with 0. None of the nodes may be withholding already.
-func (x *Index) Withhold(shares []Share, until int64) *Withholding {
-	w := &Withholding{until: until}
+// known time with 0. No other withholding in force may have the number.
+func (x *Index) Withhold(number int, shares []Share, until int64) *Withholding {
+	w := &Withholding{bit: 1 << number, until: until}
+	later := func(p *portion) bool { return until != 0 && (p.of.until == 0 || p.of.until > until) }
 	for _, share := range shares {
-		w.nodes = append(w.nodes, share.Node)
-		share.Node.withheld = &withheld{by: w, need: share.Need, ending: slices.Clone(share.Ending)}
-		x.file(share.Node)
+		n := share.Node
+		w.nodes = append(w.nodes, n)
+		if n.withheld == nil {
+			n.withheld = &withheld{}
+		}
+		at := slices.IndexFunc(n.withheld.portions, later)
+		if at < 0 {
+			at = len(n.withheld.portions)
+		}
+		n.withheld.portions = slices.Insert(n.withheld.portions, at, &portion{of: w, need: share.Need, ending: slices.Clone(share.Ending)})
+		n.withheld.by |= w.bit
+		x.file(n)
 	}
 	return w
 }
@@ -50,18 +75,88 @@ func (x *Index) Withhold(shares []Share, until int64) *Withholding {
 // Release ends a withholding.
 func (x *Index) Release(w *Withholding) {
 	for _, n := range w.nodes {
-		if n.withheld != nil && n.withheld.by == w {
-			x.unreserve(n)
-			x.file(n)
+		if !n.Withholds(w.bit) {
+			continue
 		}
+		n.withheld.portions = slices.DeleteFunc(n.withheld.portions, func(p *portion) bool { return p.of == w })
+		n.withheld.by &^= w.bit
+		if n.withheld.by == 0 {
+			x.unreserve(n)
+		}
+		x.file(n)
 	}
 }
 
 // Breached reports that the nodes will not have the room in time after all.
 func (w *Withholding) Breached() bool { return w.lost || w.short > 0 }
 
-// Reserved reports whether the node is part of a withholding.
+// Idle is the room that is kept, and free now. It is to be read only.
+func (w *Withholding) Idle() resource.Vector { return w.idle }
+
+// Reserved reports whether the node is part of any withholding.
 func (n *Node) Reserved() bool { return n.withheld != nil }
+
+// Withholds reports whether the node is part of any of some withholdings.
+func (n *Node) Withholds(some Withholdings) bool { return n.withheld != nil && n.withheld.by&some != 0 }
+
+// Beside is the free room that some withholdings leave.
+func (n *Node) Beside(some Withholdings) Room {
+	switch {
+	case !n.Withholds(some):
+		return n.Free()
+	case n.withheld.by&^some == 0:
+		return n.Spare()
+	}
+	room := n.Free().Clone()
+	room.amounts = n.leftBy(some, room.amounts)
+	return room
+}
+
+// Promised is all that the gangs of some withholdings will take of the node.
+func (n *Node) Promised(some Withholdings) resource.Vector {
+	var sum resource.Vector
+	for i := 0; n.Withholds(some) && i < len(n.withheld.portions); i++ {
+		if p := n.withheld.portions[i]; p.of.bit&some != 0 {
+			sum.Add(p.need, 1)
+		}
+	}
+	return sum
+}
+
+// leftBy puts into a buffer what some withholdings leave of the free room. Each gang needs its
+// room beside those before it, and counts on all that will have ended by then.
+func (n *Node) leftBy(some Withholdings, buffer resource.Vector) resource.Vector {
+	left := append(buffer[:0], n.free...)
+	for i, free := range n.free {
+		id := resource.ID(i)
+		var needed int64
+		for _, p := range n.withheld.portions {
+			if p.of.bit&some != 0 && free != resource.Unlimited {
+				needed += p.need.At(id)
+				left[id] = min(left[id], free-needed+p.ending.At(id))
+			}
+		}
+	}
+	return left
+}
+
+// bookEnding counts a pod that ends at a time for the gangs that start no sooner.
+func (w *withheld) bookEnding(request resource.Vector, end, sign int64) {
+	for _, p := range w.portions {
+		if end <= p.of.until {
+			p.ending.Add(request, sign)
+		}
+	}
+}
+
+// abandon takes a node that has changed or gone out of all its withholdings.
+func (x *Index) abandon(n *Node) {
+	for _, p := range n.withheld.portions {
+		p.of.lost = true
+		p.of.idle.Add(p.idle, -1)
+	}
+	x.unreserve(n)
+}
 
 func (x *Index) unreserve(n *Node) {
 	x.Pools[n.Pool].reserved.Remove(&n.withheld.entry)
@@ -71,30 +166,38 @@ func (x *Index) unreserve(n *Node) {
 // withhold works out what is spare of a node's free room, after that has changed.
 func (x *Index) withhold(n *Node) {
 	w := n.withheld
-	if w.short {
-		w.by.short--
+	for _, p := range w.portions {
+		p.measure(n.free)
 	}
-	w.short = false
-	w.spare = append(w.spare[:0], n.free...)
-	for id, free := range n.free {
-		kept := w.need.At(resource.ID(id)) - w.ending.At(resource.ID(id))
-		if kept > 0 && free != resource.Unlimited {
-			w.spare[id] -= kept
-			w.short = w.short || w.by.until != 0 && kept > free
-		}
-	}
-	if w.short {
-		w.by.short++
-	}
+	w.spare = n.leftBy(w.by, w.spare)
 	x.Pools[n.Pool].reserved.Put(&w.entry, n, n.lead(), &order.Summary{Sketch: n.Free().Sketch()})
 }
 
-// SearchWithheld is Search for the nodes that have room for a request only with what they withhold.
-func (x *Index) SearchWithheld(t *Tier, pool int, request resource.Vector, sketch resource.Sketch, visit func(*Node) bool) bool {
+// measure keeps a withholding's totals true to the free room of the portion's node.
+func (p *portion) measure(free resource.Vector) {
+	if p.short {
+		p.of.short--
+	}
+	p.of.idle.Add(p.idle, -1)
+	p.short = false
+	for i, need := range p.need {
+		id := resource.ID(i)
+		kept := need - p.ending.At(id)
+		p.idle.Set(id, max(min(kept, free.At(id)), 0))
+		p.short = p.short || p.of.until != 0 && kept > 0 && kept > free.At(id)
+	}
+	if p.short {
+		p.of.short++
+	}
+	p.of.idle.Add(p.idle, 1)
+}
+
+// SearchWithheld is Search for the nodes that have room for a request only with what they withhold. It leaves what some withholdings keep.
+func (x *Index) SearchWithheld(t *Tier, pool int, request resource.Vector, sketch resource.Sketch, binding Withholdings, visit func(*Node) bool) bool {
 	return x.Pools[pool].reserved.Search(
 		func(s *order.Summary) bool { return s.Sketch.Covers(sketch) },
 		func(n *Node) bool {
 			x.Visited++
-			return t.ratings.tierOf(n) == t && n.Free().Fits(request) && !n.Spare().Fits(request) && visit(n)
+			return t.ratings.tierOf(n) == t && !n.Spare().Fits(request) && n.Beside(binding).Fits(request) && visit(n)
 		})
 }

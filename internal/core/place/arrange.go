@@ -104,7 +104,7 @@ func (r *Request) largestCohort() int {
 func (t *try) sitesOf(c *Cohort, nodes []*node.Node) []*Site {
 	sites := []*Site{}
 	for _, n := range nodes {
-		if room := t.Access.room(n); t.Pools&(1<<n.Pool) != 0 && room.Fits(t.Ask.Parts.Smallest) {
+		if room := t.room(n); t.Pools&(1<<n.Pool) != 0 && room.Fits(t.Ask.Parts.Smallest) {
 			sites = append(sites, &Site{node: n, room: room.Clone()})
 		}
 	}
@@ -125,7 +125,7 @@ func (t *try) tightestNodes() []*Site {
 	t.nearby(func(n *node.Node) {
 		if !seen.Has(n) {
 			seen.Add(n)
-			sites = append(sites, &Site{node: n, room: t.Access.room(n).Clone()})
+			sites = append(sites, &Site{node: n, room: t.room(n).Clone()})
 		}
 	})
 	slots := func(s *Site) int { return s.room.Times(t.Ask.Parts.Smallest, plenty) }
@@ -137,7 +137,7 @@ func (t *try) tightestNodes() []*Site {
 func (t *try) roomiestNodes(c *Cohort) []*Site {
 	sites := []*Site{}
 	t.candidates(c, t.Pools, func(n *node.Node) bool {
-		sites = append(sites, &Site{node: n, room: t.Access.room(n).Clone()})
+		sites = append(sites, &Site{node: n, room: t.room(n).Clone()})
 		return false
 	}, never)
 	t.work.Add(len(sites) / work.NodesPerUnit)

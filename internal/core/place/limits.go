@@ -13,47 +13,39 @@ type Limits struct {
 	Withheld
 }
 
-// Access is the room that a gang may use, while some is withheld for reservations.
-type Access uint8
-
-// The kinds of access.
-const (
-	// SpareFirst is for a gang that comes no later in order than those with reservations.
-	SpareFirst Access = iota
-	// SpareOnly is for one that comes later.
-	SpareOnly
-	// WithheldFirst is for one that comes later, and will have ended by the time that the room is needed.
-	WithheldFirst
-)
-
-func (a Access) room(n *node.Node) node.Room {
-	if a == SpareOnly {
-		return n.Spare()
-	}
-	return n.Free()
-}
-
 // Withheld is what reservations mean for one gang. With the zero value they mean nothing.
+// Each set has the reservations by their numbers.
 type Withheld struct {
-	Access Access
-	// Promises are the quota that is set aside. They bind a gang with SpareOnly.
+	// Binding are those whose room and quota the gang must leave.
+	Binding node.Withholdings
+	// Lending are those that would bind it, if it were not to end before they need their room. It takes that room first.
+	// OnWord are those of them that lend on its max runtime, and not on an estimate.
+	Lending, OnWord node.Withholdings
+	// Exclusive are those whose gangs other pods can keep off a node, as by a port.
+	Exclusive node.Withholdings
+	// AllBind says that it may have no withheld room at all.
+	AllBind  bool
 	Promises []queue.Promise
-	// Exclusive is set if other pods can rule a node out for a gang with a reservation, as by a port.
-	Exclusive bool
-	// Own is the room that is promised to this very gang, if any.
-	Own []node.Share
-	// Queue and Start are those of the first reservation, for reasons. Start is 0 if it is not known.
-	Queue string
+
+	// Own is the room that is promised to this very gang, if any, and Start when the max runtimes of others let it start.
+	Own   []node.Share
 	Start int64
+	// Queue is that of the first reservation that binds it, and Until when that needs its room. Times are 0 if they are not known.
+	Queue string
+	Until int64
 }
+
+func (w *Withheld) room(n *node.Node) node.Room { return n.Beside(w.Binding) }
 
 // Admit checks a gang against its quotas, less what is withheld of them. If no
 // pool is left open, and why is not nil, it fills why in.
 func (w *Withheld) Admit(r *Request, why *reason.Reason) queue.Verdict {
-	if w.Access == SpareOnly {
-		return r.Seat.Admit(&r.Ask, w.Promises, why)
-	}
-	return r.Seat.Admit(&r.Ask, nil, why)
+	return r.Seat.Admit(&r.Ask, &queue.Promises{All: w.Promises, Binding: uint32(w.Binding)}, why)
+}
+
+// borrowsQuota reports whether a gang fits its quotas only with what is lent on its word.
+func (w *Withheld) borrowsQuota(r *Request) bool {
+	return w.OnWord != 0 && r.Seat.Admit(&r.Ask, &queue.Promises{All: w.Promises, Binding: uint32(w.Binding | w.OnWord)}, nil).Promised
 }
 
 // Limits returns the limits of a gang that Admit has given a verdict.

@@ -53,7 +53,7 @@ type Placement struct {
 	Pod   *ledger.Pod
 	Trial Trial // nil on the fast path, and for a stand-in
 	Role  int   // of a stand-in that the plan has made: its index in the declaration
-	Lent  bool  // it has reserved room or quota, since it ends in time
+	Lent  bool  // it has reserved room or quota, on the word of its max runtime
 }
 
 // Place books every member of a gang on a node, within some limits. If any member
@@ -63,9 +63,7 @@ type Placement struct {
 // not asked again, so the caller drops it when they wake the class.
 func (p *Placer) Place(r *Request, limits Limits, last *Failure) (Plan, *Failure) {
 	t := p.newTry(r, limits, last)
-	if limits.Access == WithheldFirst {
-		t.lentQuota = r.Seat.Admit(&r.Ask, limits.Promises, nil).Promised
-	}
+	t.lentQuota = limits.borrowsQuota(r)
 	if t.place() {
 		return p.keep(), nil
 	}
@@ -158,7 +156,7 @@ func (t *try) bookCohort(cohort int, sites []*Site) bool {
 		}
 		t.forgetNodes(cohort)
 		among.take(n, c.Size.Request)
-		lent := t.Access == WithheldFirst && (n.Reserved() || t.lentQuota)
+		lent := n.Withholds(t.OnWord) || t.lentQuota
 		t.put(Placement{Pod: pod, Trial: trial, Role: c.Role, Lent: lent}, n)
 	}
 	t.work.Add(c.Count() - 1)

@@ -37,6 +37,18 @@ type Roster struct {
 	NeverPreempts bool          // any member says so
 }
 
+// Like reports whether nothing but their names and ages tells two gangs apart. It is false unless all members take the fast path.
+func (r *Roster) Like(other *Roster) bool {
+	x, y := r.Gang.Declaration, other.Gang.Declaration
+	if x.Require != y.Require || !slices.Equal(x.Prefer, y.Prefer) || r.NeverPreempts != other.NeverPreempts {
+		return false
+	}
+	return slices.EqualFunc(r.Cohorts, other.Cohorts, func(a, b Cohort) bool {
+		sameShape := a.Spec.Class == b.Spec.Class && a.Spec.Class.Fast() && slices.Equal(a.Size.List, b.Size.List) && a.Size.Request.Equal(b.Size.Request)
+		return sameShape && len(a.Pods) == len(b.Pods) && a.Missing == b.Missing && a.Spec.Driver == b.Spec.Driver && a.Unevictable == b.Unevictable && a.Packed == b.Packed
+	})
+}
+
 // Terms are what a waiting pod's gang asks of its placement. They are zero for a pod that is in none.
 type Terms struct {
 	// Roster is set while the pod waits to start with others.
@@ -57,6 +69,7 @@ type Request struct {
 	Cohorts    []Cohort
 	Members    int
 	MaxRuntime time.Duration
+	Lengths    ledger.Lengths
 	// Roster is nil for a lone pod. Domain, if set, is where all members must go.
 	Roster *Roster
 	Domain *node.Domain
@@ -73,6 +86,7 @@ func (p *Placer) NewRequest(first *ledger.Pod, terms Terms) *Request {
 	}
 	r.First = first
 	r.Seat = first.Seat()
+	r.Lengths = first.App().Lengths()
 	r.Ask.MaxRuntime = r.MaxRuntime
 	r.Ask.Starts = !first.App().Started()
 	for i := range r.Cohorts {
@@ -101,7 +115,7 @@ func requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 		Ask:        ask,
 		Cohorts:    []Cohort{{Spec: spec, Size: pod.Size(), Pods: []*ledger.Pod{pod}}},
 		Members:    1,
-		MaxRuntime: spec.MaxRuntime,
+		MaxRuntime: pod.MaxRuntime(),
 		Domain:     terms.Domain,
 	}
 }

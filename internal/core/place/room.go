@@ -15,7 +15,7 @@ func (t *try) slots(c *Cohort, n *node.Node, most int) int {
 	if n.Spec == nil || t.Pools&(1<<n.Pool) == 0 {
 		return 0
 	}
-	slots := t.Access.room(n).Times(c.Size.Request, most)
+	slots := t.room(n).Times(c.Size.Request, most)
 	if slots == 0 || t.shuns(c, n) || !t.Admits(t.Request, c, n) {
 		return 0
 	}
@@ -24,7 +24,7 @@ func (t *try) slots(c *Cohort, n *node.Node, most int) int {
 
 // shuns keeps a pod off the nodes of a gang with a reservation, if it might conflict with that gang, as by a port.
 func (t *try) shuns(c *Cohort, n *node.Node) bool {
-	return t.Access == SpareOnly && t.Exclusive && n.Reserved() && !c.Spec.Class.Fast()
+	return n.Withholds(t.Exclusive) && !c.Spec.Class.Fast()
 }
 
 // Suits reports whether a node is worth a plan for a gang: it has room for a
@@ -82,7 +82,7 @@ func (t *try) enough() bool {
 		slots := 0
 		t.candidates(c, t.Pools, func(n *node.Node) bool {
 			if t.Members > 1 || !t.Refused(n) {
-				slots += t.Access.room(n).Times(c.Size.Request, c.Count())
+				slots += t.room(n).Times(c.Size.Request, c.Count())
 			}
 			return slots >= c.Count()
 		}, never)
@@ -135,7 +135,7 @@ func (t *try) candidates(c *Cohort, pools uint64, visit func(*node.Node) bool, e
 		return
 	}
 	each := visit
-	if t.Domain != nil || t.Exclusive {
+	if t.Domain != nil || t.Exclusive != 0 {
 		each = func(n *node.Node) bool { return t.slots(c, n, 1) > 0 && visit(n) }
 	}
 	tiers := t.ratingsOf(c).Tiers
@@ -156,13 +156,13 @@ func (t *try) candidates(c *Cohort, pools uint64, visit func(*node.Node) bool, e
 func (t *try) searchPool(c *Cohort, tier *node.Tier, pool int, visit func(*node.Node) bool) bool {
 	nodes := t.ledger.Nodes()
 	request, sketch := c.Size.Request, c.Size.Sketch
-	switch t.Access {
-	case SpareOnly:
+	switch {
+	case t.AllBind:
 		return t.searchSpare(c, tier, pool, visit)
-	case WithheldFirst:
-		return nodes.SearchWithheld(tier, pool, request, sketch, visit) || t.searchSpare(c, tier, pool, visit)
+	case t.Lending != 0:
+		return nodes.SearchWithheld(tier, pool, request, sketch, t.Binding, visit) || t.searchSpare(c, tier, pool, visit)
 	default:
-		return t.searchSpare(c, tier, pool, visit) || nodes.SearchWithheld(tier, pool, request, sketch, visit)
+		return t.searchSpare(c, tier, pool, visit) || nodes.SearchWithheld(tier, pool, request, sketch, t.Binding, visit)
 	}
 }
 

@@ -60,15 +60,14 @@ func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Rea
 		why.Request = p.ledger.Names().List(r.Ask.Request)
 		why.InAll = true
 	}
-	withheld := limits.Access == SpareOnly && p.HasRoom(r, Limits{Pools: limits.Pools}, failure) && !p.HasRoom(r, limits, failure)
-	if limits.Start != 0 && (withheld || limits.Own != nil) {
-		why.Start = time.UnixMicro(limits.Start)
-	}
+	withheld := limits.Binding != 0 && p.HasRoom(r, Limits{Pools: limits.Pools}, failure) && !p.HasRoom(r, limits, failure)
 	if withheld {
 		why.Kind = reason.RoomReserved
 		why.Queue = limits.Queue
+		why.Start = timeOf(limits.Until)
 		return why
 	}
+	why.Start = timeOf(limits.Start)
 	why.Nodes = p.ledger.Nodes().Len()
 	why.Subject = r.Require()
 	if r.Domain != nil {
@@ -83,6 +82,14 @@ func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Rea
 	}
 	why.Refused = p.refusals(c, limits.Pools, failure)
 	return why
+}
+
+// timeOf is the zero time for 0.
+func timeOf(microseconds int64) time.Time {
+	if microseconds == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(microseconds)
 }
 
 // refusals puts each node of the cluster under one cause.

@@ -77,7 +77,7 @@ func (t *attempt) open(a *account) *account {
 	if a.attempt == t.number {
 		return a
 	}
-	if a.roll != nil && a.roll.lender != t.reservations.Lending() {
+	if a.roll != nil && a.roll.lending != t.reservations.Lending() {
 		a.roll = nil
 	}
 	a.meet = t.accountOf(a.queue.Meet(t.claimant), a.pool)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/reserve"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -26,7 +25,7 @@ var rounds = [...][]int{{lentTier, plainTier, wholeTier, leaderTier}, {wornTier}
 // roll is the pods of a leaf in one pool that could be victims, by tier, the least harmful first.
 // It lasts until another becomes one. Those that have gone since it was made are still in it.
 type roll struct {
-	lender     reserve.Lender // whose loans are in the first tier
+	lending    uint64 // says whose loans are in the first tier
 	candidates [tiers][]candidate
 	exempt     bool // some running pod is of a kind that is never a victim
 	// So many at the front of each tier are of no use in one pass.
@@ -86,7 +85,7 @@ func (p *Preempter) tierOf(pod *ledger.Pod, wear int) int {
 
 // callRoll lists the pods of a leaf. Those that the attempt has lifted count where they were.
 func (t *attempt) callRoll(a *account) *roll {
-	r := &roll{lender: t.reservations.Lending()}
+	r := &roll{lending: t.reservations.Lending()}
 	for _, app := range t.ledger.In(a.queue) {
 		wear := t.wearOf(app)
 		for _, pod := range app.Pods() {

@@ -129,7 +129,7 @@ func (p *Preempter) shed(excess *queue.Shortage, rule *shedding) (victims []evic
 // TakeBack returns the plan that starts a gang in place of the pods that overrun on what its reservation has lent, or nil.
 func (p *Preempter) TakeBack(r *place.Request) *Plan {
 	rule := &overrun{reservations: p.reservations, lender: reserve.LenderFor(r), now: p.ledger.Now()}
-	if !rule.appliesIn(p.ledger) {
+	if !p.reservations.AnyLoan(rule.lender, rule.overruns) {
 		return nil
 	}
 	entitlements := p.inEachPool(r)

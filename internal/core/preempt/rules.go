@@ -152,18 +152,8 @@ func (r *overrun) yields(u *unit, _ resource.Vector) bool { return r.overruns(u.
 
 // overruns is false for a pod that the cluster is about to end by itself.
 func (r *overrun) overruns(pod *ledger.Pod) bool {
-	late := pod.State() == ledger.Running && pod.End() != 0 && pod.End() <= r.now
+	late := pod.State() == ledger.Running && pod.MaxRuntime() > 0 && pod.Began()+pod.MaxRuntime().Microseconds() <= r.now
 	return late && !pod.Spec().Enforced && r.reservations.LenderOf(pod) == r.lender
-}
-
-// appliesIn reports whether any pod overruns.
-func (r *overrun) appliesIn(l *ledger.Ledger) bool {
-	for pod := range l.Ending() {
-		if pod.End() > r.now || r.overruns(pod) {
-			return pod.End() <= r.now
-		}
-	}
-	return false
 }
 
 func (*overrun) cause() string { return "" }

@@ -82,7 +82,7 @@ func (s *Seat) Pools(ask *Ask) uint64 {
 
 // Admit checks an ask against every quota and share on the seat's path, and leaves
 // what some promises need. If no pool is left open, and why is not nil, it fills why in.
-func (s *Seat) Admit(ask *Ask, promises []Promise, why *reason.Reason) Verdict {
+func (s *Seat) Admit(ask *Ask, promises *Promises, why *reason.Reason) Verdict {
 	if s.barred(ask, why) {
 		return Verdict{}
 	}
@@ -98,7 +98,7 @@ func (s *Seat) Admit(ask *Ask, promises []Promise, why *reason.Reason) Verdict {
 		return total.closed()
 	}
 	verdict := s.admitInPools(ask, why)
-	if len(promises) > 0 && verdict.Pools != 0 {
+	if promises != nil && promises.Binding != 0 && verdict.Pools != 0 {
 		return s.keepPromises(ask, promises, verdict, why)
 	}
 	return verdict
@@ -181,6 +181,12 @@ func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
 			}
 			return true
 		}
+	}
+	if most := s.Leaf.Settings().LargestMaxRuntime; most > 0 && ask.MaxRuntime > most {
+		if why != nil {
+			*why = reason.Reason{Kind: reason.RuntimeTooLong, Queue: s.Leaf.Path, Detail: most.String()}
+		}
+		return true
 	}
 	if s.stopped == nil || !ask.Starts {
 		return false

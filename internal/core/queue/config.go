@@ -46,10 +46,10 @@ type Config struct {
 // Reservation says how room is promised to a gang that waits. The zero value is the default of each.
 type Reservation struct {
 	Disabled bool
-	// Where no end is known for the pods in the way, a reservation lasts for
-	// Timeout and withholds at most MaxPercent of a pool in any resource.
-	Timeout    time.Duration // 0 means DefaultReservationTimeout
-	MaxPercent float64       // 0 means DefaultReservationPercent
+	// Where no end is declared for the pods in the way, a reservation lasts for
+	// Timeout and withholds at most MaxPercent of a pool in any resource. With 0 neither is bounded.
+	Timeout    time.Duration
+	MaxPercent float64
 }
 
 // Preemption has the switches that hold for all queues. The zero value is the default of each.
@@ -70,11 +70,9 @@ type Preemption struct {
 
 // Defaults.
 const (
-	DefaultReservationTimeout = 10 * time.Minute
-	DefaultReservationPercent = 50.0
-	DefaultPreemptionDelay    = 30 * time.Second
-	DefaultRound              = 3 * time.Second
-	DefaultMaxGangTimeout     = time.Hour
+	DefaultPreemptionDelay = 30 * time.Second
+	DefaultRound           = 3 * time.Second
+	DefaultMaxGangTimeout  = time.Hour
 )
 
 // Intraqueue says who may preempt whom within one leaf.
@@ -184,6 +182,9 @@ type Settings struct {
 	Stopped          bool               // no application starts here or below
 	MaxLifetime      time.Duration      // of an application; 0 is off
 	MaxGangTimeout   time.Duration      // the most that a gang may declare; 0 means DefaultMaxGangTimeout
+
+	// DefaultMaxRuntime is for the pods that declare none. No pod starts that declares more than LargestMaxRuntime. 0 is off.
+	DefaultMaxRuntime, LargestMaxRuntime time.Duration
 
 	PreemptionDelay time.Duration // 0 means DefaultPreemptionDelay
 	PreemptionFence bool          // work here or below finds no victim outside

@@ -10,6 +10,7 @@ import (
 
 // Rank is the queue's rank among its siblings by its parent's policy, at some usage.
 func (q *Queue) Rank(used resource.Vector) order.Rank {
+	used = q.withWithheld(used)
 	facts := order.Facts{
 		Priority: q.Priority(), PriorityFirst: !q.Parent.Settings().IgnorePriority,
 		Share: used.Share(q.basis), Utilization: used.Share(q.Guarantee), Guarantee: q.weight,

@@ -26,9 +26,9 @@ func TestAProjectionCountsWhatRunsAndWhatItHasAdmitted(t *testing.T) {
 	sibling.Use(defaultPool, cores(1), false, 1)
 	var p queue.Projection
 	expectProjected(t, &p, seatIn(tree, "root.p.a", "ann"),
-		"1: Needs 2 vcore. User ann in root.p.a is at 0 of a limit of 2, and earlier pods that wait for nodes will take 2 more.")
+		"1: Needs 2 vcore. User ann in root.p.a is at 0 of a limit of 2, and earlier pods that wait will take 2 more.")
 	expectProjected(t, &p, sibling,
-		"2: Needs 2 vcore. Queue root.p is at 1 of its max of 8, and earlier pods that wait for nodes will take 6 more.")
+		"2: Needs 2 vcore. Queue root.p is at 1 of its max of 8, and earlier pods that wait will take 6 more.")
 	expectProjected(t, &p, seatIn(tree, "root.other", "ann"), "50")
 	if used := tree.Root.Usage.Total(queue.Used); !used.Equal(cores(1)) {
 		t.Errorf("the projection has changed the usage to %v", used)
@@ -40,12 +40,12 @@ func TestAPercentageStopsAProjectionOnlyBelowAnAbsoluteMax(t *testing.T) {
 	var p queue.Projection
 	expectProjected(t, &p, seatIn(tree, "root.a", "ann"), "50")
 	expectProjected(t, &p, seatIn(tree, "root.p.b", "ann"),
-		"2: Needs 2 vcore. Queue root.p.b is at 0 of its max of 4 in pool default, and earlier pods that wait for nodes will take 4 more.")
+		"2: Needs 2 vcore. Queue root.p.b is at 0 of its max of 4 in pool default, and earlier pods that wait will take 4 more.")
 }
 
 func TestAProjectionCountsTheApplicationsThatItStarts(t *testing.T) {
 	seat := seatIn(quotaTree(t, `{name: a, maxapplications: 1}`), "root.a", "ann")
 	var p queue.Projection
 	expectProjected(t, &p, seat, "50")
-	expectProjected(t, &p, seat, "0: Queue root.a runs 0 applications, of at most 1, and earlier pods that wait for nodes will take 1 more.")
+	expectProjected(t, &p, seat, "0: Queue root.a runs 0 applications, of at most 1, and earlier pods that wait will take 1 more.")
 }

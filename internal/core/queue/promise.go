@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"math/bits"
+
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -11,10 +13,32 @@ type Promise struct {
 	Seat  *Seat
 	Ask   Ask
 	Pools uint64 // where the gang is to run
+	// Lacks is set for a gang that lacks a quota. It is then promised no wider one.
+	Lacks *Shortage
+}
+
+// Promises are those that bind one gang. The zero value is none.
+type Promises struct {
+	All []Promise
+	// Binding has a bit for each of All that counts.
+	Binding uint32
+}
+
+// covers reports whether the promise is of a quota.
+func (p *Promise) covers(c quota) bool {
+	switch {
+	case !c.binds(p.Seat, p.Pools):
+		return false
+	case p.Lacks == nil:
+		return true
+	case p.Lacks.Limit():
+		return c == p.Lacks.quota
+	}
+	return p.Lacks.Queue().Contains(c.queue)
 }
 
 // keepPromises closes the pools that an ask could use only at the cost of the promises.
-func (s *Seat) keepPromises(ask *Ask, promises []Promise, verdict Verdict, why *reason.Reason) Verdict {
+func (s *Seat) keepPromises(ask *Ask, promises *Promises, verdict Verdict, why *reason.Reason) Verdict {
 	for c := range s.quotas(scope{totals: true, pools: verdict.Pools, unkept: ask.Daemon}) {
 		closedAlready := c.pool != allPools && verdict.Pools&(1<<c.pool) == 0
 		if closedAlready || !c.refusesAfter(promises, ask, why) {
@@ -33,15 +57,17 @@ func (s *Seat) keepPromises(ask *Ask, promises []Promise, verdict Verdict, why *
 }
 
 // refusesAfter reports whether the quota lacks room for an ask once the promises
-// that it binds are kept. If so, and why is not nil, it fills why in.
-func (c quota) refusesAfter(promises []Promise, ask *Ask, why *reason.Reason) bool {
-	starts := c.promised(promises, func(a *Ask) int64 { return a.starts() })
-	if ask.Starts && starts > 0 && c.full(starts) {
-		if why != nil {
-			*why = c.tooMany()
-			why.Ahead = starts
+// of it are kept. If so, and why is not nil, it fills why in.
+func (c quota) refusesAfter(promises *Promises, ask *Ask, why *reason.Reason) bool {
+	if most, _ := c.applications(); ask.Starts && most > 0 {
+		starts := c.promised(promises, (*Ask).starts)
+		if starts > 0 && c.full(starts) {
+			if why != nil {
+				*why = c.tooMany()
+				why.Ahead = starts
+			}
+			return true
 		}
-		return true
 	}
 	for _, most := range c.cap() {
 		need := ask.Request.At(most.ID)
@@ -57,13 +83,57 @@ func (c quota) refusesAfter(promises []Promise, ask *Ask, why *reason.Reason) bo
 	return false
 }
 
-// promised sums one measure over the promises that the quota binds.
-func (c quota) promised(promises []Promise, measure func(*Ask) int64) int64 {
+// promised sums one measure over the promises of the quota.
+func (c quota) promised(promises *Promises, measure func(*Ask) int64) int64 {
 	var sum int64
-	for i := range promises {
-		if p := &promises[i]; c.binds(p.Seat, p.Pools) {
+	for rest := promises.Binding; rest != 0; rest &= rest - 1 {
+		if p := &promises.All[bits.TrailingZeros32(rest)]; p.covers(c) {
 			sum = resource.Sum(sum, measure(&p.Ask))
 		}
 	}
 	return sum
+}
+
+// Quota names a max or a limit. Equal values are the same one, and the zero value is none.
+type Quota struct{ quota }
+
+// Quota is the one that is short.
+func (s *Shortage) Quota() Quota {
+	named := s.quota
+	named.borrower = nil
+	return Quota{named}
+}
+
+// Awaits returns the quota that an ask waits for in a pool, or nil. It is nil too if
+// the ends of other pods would not let the ask start.
+func (s *Seat) Awaits(ask *Ask, pool int) *Shortage {
+	var why reason.Reason
+	if s.Admit(ask, nil, &why).Pools&(1<<pool) != 0 || why.Resource == reason.Applications {
+		return nil
+	}
+	switch why.Kind {
+	case reason.QueueMax, reason.UserLimit, reason.GroupLimit, reason.NotLent:
+	default:
+		return nil
+	}
+	for c := range s.quotas(scope{totals: true, pools: 1 << pool, unkept: ask.Daemon}) {
+		if _, tooLarge := c.cap().Exceeded(nil, ask.Request); tooLarge {
+			return nil
+		}
+	}
+	return s.Shortage(ask, ask.Request, ask.Request, pool)
+}
+
+// Left is how much of a request the quota has room for now, in the resources that it caps.
+func (s *Shortage) Left(request resource.Vector) resource.Vector {
+	var left resource.Vector
+	for _, most := range s.quota.cap() {
+		left.Set(most.ID, max(min(request.At(most.ID), s.quota.left(most.ID)), 0))
+	}
+	return left
+}
+
+// Lacking reports whether the quota has no room for a request now.
+func (s *Shortage) Lacking(request resource.Vector) bool {
+	return s.quota.refuses(&Ask{Request: request}, nil)
 }

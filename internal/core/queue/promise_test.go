@@ -18,7 +18,7 @@ func TestPromisesAddUpInTheQuotasThatBindThem(t *testing.T) {
 	seat := seatIn(tree, "root.p.b", "cat")
 	expectVerdict(t, seat, queue.Ask{Request: cores(3)}, promises, "open: default spot")
 	verdict := expectVerdict(t, seat, queue.Ask{Request: cores(4)}, promises,
-		"Needs 4 vcore. Queue root.p is at 0 of its max of 8, and earlier pods that wait for nodes will take 5 more.")
+		"Needs 4 vcore. Queue root.p is at 0 of its max of 8, and earlier pods that wait will take 5 more.")
 	if !verdict.Promised {
 		t.Error("the verdict does not say that only promises are in the way")
 	}
@@ -33,7 +33,7 @@ func TestAPromiseUnderALimitBindsOnlyItsUser(t *testing.T) {
 	ann := seatIn(tree, "root.p.a", "ann")
 	promises := []queue.Promise{promiseTo(ann, 2)}
 	expectVerdict(t, ann, queue.Ask{Request: cores(1)}, promises,
-		"Needs 1 vcore. User ann in root.p.a is at 0 of a limit of 2, and earlier pods that wait for nodes will take 2 more.")
+		"Needs 1 vcore. User ann in root.p.a is at 0 of a limit of 2, and earlier pods that wait will take 2 more.")
 	expectVerdict(t, seatIn(tree, "root.p.a", "bob"), queue.Ask{Request: cores(1)}, promises, "open: default spot")
 }
 
@@ -48,5 +48,5 @@ func TestAPromiseKeepsTheLastStartOfAnApplication(t *testing.T) {
 	promises := []queue.Promise{promiseTo(seat, 1)}
 	expectVerdict(t, seat, queue.Ask{Request: cores(1)}, promises, "open: default spot")
 	expectVerdict(t, seat, queue.Ask{Request: cores(1), Starts: true}, promises,
-		"Queue root.a runs 1 application, of at most 2, and earlier pods that wait for nodes will take 1 more.")
+		"Queue root.a runs 1 application, of at most 2, and earlier pods that wait will take 1 more.")
 }

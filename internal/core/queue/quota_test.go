@@ -31,7 +31,7 @@ func seatIn(tree *queue.Tree, path, user string) *queue.Seat {
 func expectVerdict(t *testing.T, s *queue.Seat, ask queue.Ask, promises []queue.Promise, want string) queue.Verdict {
 	t.Helper()
 	var why reason.Reason
-	verdict := s.Admit(&ask, promises, &why)
+	verdict := s.Admit(&ask, &queue.Promises{All: promises, Binding: 1<<len(promises) - 1}, &why)
 	got := why.String()
 	if verdict.Pools != 0 {
 		got = "open:"

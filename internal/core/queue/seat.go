@@ -141,6 +141,7 @@ func (s *Seat) Wait(pool int, request resource.Vector, priority int32, sign int6
 	}
 	s.User.Usage.Book(Pending, pool, request, sign)
 	s.Leaf.wait(priority, sign)
+	s.attend(pool, sign)
 }
 
 // Want counts an application that has pods to try if sign is 1, and no longer if sign is -1.
@@ -165,6 +166,7 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 			q.keep(pool)
 		}
 	}
+	s.attend(pool, sign)
 	s.User.Usage.Book(Used, pool, request, sign)
 	for _, a := range s.Allowances {
 		a.Used.Add(request, sign)

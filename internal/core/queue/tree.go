@@ -60,7 +60,9 @@ type Queue struct {
 	dynamic    int // children that rules made
 	seats      map[seatKey]*Seat
 	policies   policies
-	namedPools uint64 // by the queue or an ancestor
+	namedPools uint64          // by the queue or an ancestor
+	present    []presence      // by pool
+	withheld   resource.Vector // for the gangs in the subtree that have reservations
 	removed    bool
 }
 
@@ -170,8 +172,11 @@ func (p PoolSpec) Selects(labels map[string]string) bool {
 func (t *Tree) Lookup(path string) *Queue { return t.byPath[strings.ToLower(path)] }
 
 // All yields every queue, parents before their children.
-func (t *Tree) All() iter.Seq[*Queue] {
-	return func(yield func(*Queue) bool) { t.Root.walk(yield) }
+func (t *Tree) All() iter.Seq[*Queue] { return t.Root.All() }
+
+// All yields the queue and all below it, parents before their children.
+func (q *Queue) All() iter.Seq[*Queue] {
+	return func(yield func(*Queue) bool) { q.walk(yield) }
 }
 
 func (q *Queue) walk(yield func(*Queue) bool) bool {
@@ -210,7 +215,7 @@ func (q *Queue) Contains(other *Queue) bool {
 func (q *Queue) Settings() *Settings { return &q.Spec.Settings }
 
 func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
-	q := &Queue{Path: spec.Name, Parent: parent, Origin: origin, Spec: spec, tree: t}
+	q := &Queue{Path: spec.Name, Parent: parent, Origin: origin, Spec: spec, tree: t, present: make([]presence, len(t.Pools))}
 	q.Gate.Queue = q
 	if parent != nil {
 		q.Path = parent.Path + "." + spec.Name

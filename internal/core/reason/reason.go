@@ -25,6 +25,7 @@ const (
 	UserShare        Kind = "UserShare"
 	DriverShare      Kind = "DriverShare"
 	PodTooLarge      Kind = "PodTooLarge"
+	RuntimeTooLong   Kind = "RuntimeTooLong"
 	PoolClosed       Kind = "PoolClosed"
 	QueueStopped     Kind = "QueueStopped"
 	LifetimeExceeded Kind = "LifetimeExceeded"
@@ -77,7 +78,7 @@ type Reason struct {
 	// The arithmetic: Used, Ahead and Need together are more than Limit.
 	Resource   string
 	Need, Used int64
-	Ahead      int64 // what earlier pods that wait for nodes will use
+	Ahead      int64 // what earlier pods that wait will use
 	Limit      int64
 	LimitGrows bool // more nodes would raise Limit
 

@@ -37,6 +37,8 @@ func (r *Reason) WithOrigin(origin string) string {
 		return r.Balance.String()
 	case PodTooLarge:
 		return fmt.Sprintf("Needs %s, and no pod in %s may have more than %s.", r.quantity(r.Need), r.Queue, r.amount(r.Limit))
+	case RuntimeTooLong:
+		return fmt.Sprintf("Declares a longer max runtime than the %s that queue %s allows.", r.Detail, r.Queue)
 	case PoolClosed:
 		return fmt.Sprintf("The nodes that suit the pod are in pool %s, which queue %s may not use.", r.Pool, r.Queue)
 	case QueueStopped:
@@ -151,7 +153,7 @@ func (r *Reason) arithmetic(who, limit, origin string) string {
 		text.WriteString(" in pool " + r.Pool)
 	}
 	if r.Ahead > 0 {
-		fmt.Fprintf(&text, ", and earlier pods that wait for nodes will take %s more", r.amount(r.Ahead))
+		fmt.Fprintf(&text, ", and earlier pods that wait will take %s more", r.amount(r.Ahead))
 	}
 	return text.String() + "."
 }

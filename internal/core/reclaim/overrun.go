@@ -16,7 +16,7 @@ func (c *Reclaimer) TakeBack(r *place.Request) {
 	}
 	var longest time.Duration
 	for _, v := range plan.Victims {
-		longest = max(longest, v.Pod.Spec().MaxRuntime)
+		longest = max(longest, v.Pod.MaxRuntime())
 		if c.parts.Evictor.ObservesOnly() {
 			c.parts.Reservations.Forgive(v.Pod) // It stays, so the gang must not count on its room.
 		}

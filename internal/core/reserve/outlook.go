@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
@@ -22,7 +21,12 @@ type outlook struct {
 	failure *place.Failure
 	pools   uint64
 	kinds   []kind
-	cost    int
+	cost    int // the pods and nodes that it has looked at
+	// binding are the reservations whose gangs go first. Crowded is set if they need any node that it has looked at.
+	binding node.Withholdings
+	own     node.Withholdings // the reservation, and when it began
+	began   int64
+	crowded bool
 
 	sites   map[*node.Node]*site
 	byValue map[string]*domain
@@ -44,6 +48,7 @@ type site struct {
 	node   *node.Node
 	room   node.Room       // that it is supposed to have
 	freed  resource.Vector // the part of that which comes from pods that end
+	ends   endings         // of those pods
 	domain *domain
 	key    float64 // while it is sorted
 }
@@ -55,8 +60,9 @@ type domain struct {
 	ready bool
 }
 
-func newOutlook(l *ledger.Ledger, placer *place.Placer, head *backlog.Line) *outlook {
-	o := &outlook{ledger: l, placer: placer, request: head.Request(), failure: head.Failure(), pools: head.Verdict().Pools}
+func newOutlook(l *ledger.Ledger, placer *place.Placer, v *Reservation, binding node.Withholdings) *outlook {
+	head := v.line
+	o := &outlook{ledger: l, placer: placer, request: head.Request(), failure: head.Failure(), pools: head.Verdict().Pools, binding: binding, own: v.bit(), began: v.began}
 	for i := range o.request.Cohorts {
 		c := &o.request.Cohorts[i]
 		at := slices.IndexFunc(o.kinds, func(k kind) bool {
@@ -94,6 +100,7 @@ func (o *outlook) siteOf(n *node.Node) *site {
 		return nil
 	}
 	s := &site{node: n, room: n.Free().Clone(), domain: d}
+	s.room.Take(n.Promised(o.binding), 1)
 	o.sites[n] = s
 	d.sites = append(d.sites, s)
 	o.count(s, 1)
@@ -104,10 +111,18 @@ func (o *outlook) couldUse(n *node.Node) bool {
 	if n.Spec == nil || o.pools&(1<<n.Pool) == 0 || o.request.Members == 1 && o.failure.Refused(n) {
 		return false
 	}
-	potential := n.Potential()
+	o.crowded = o.crowded || n.Withholds(o.binding)
+	potential := o.eventual(n)
 	return slices.ContainsFunc(o.kinds, func(k kind) bool {
 		return potential.Fits(k.Size.Request) && o.placer.Admits(o.request, k.Cohort, n)
 	})
+}
+
+// eventual is the room that a node will have for the gang at best.
+func (o *outlook) eventual(n *node.Node) node.Room {
+	room := n.Eventual()
+	room.Take(n.Promised(o.binding), 1)
+	return room
 }
 
 // domainOf returns nil for a node that lacks the label which the gang requires.
@@ -157,7 +172,7 @@ func sortSites(sites []*site, key func(*site) float64) {
 }
 
 // settle shares out the gang among some sites, which have their room at a time. It returns nil if the gang does not fit.
-func (o *outlook) settle(sites []*site, at int64) *Reservation {
+func (o *outlook) settle(sites []*site, at int64) *plan {
 	needs := o.pack(sites)
 	if needs != nil && !o.request.Fast() {
 		sites = o.worthATrial(sites)
@@ -166,13 +181,17 @@ func (o *outlook) settle(sites []*site, at int64) *Reservation {
 	if needs == nil {
 		return nil
 	}
-	v := &Reservation{request: *o.request, start: at}
+	p := &plan{}
+	var ends endings
 	for i, need := range needs {
 		if len(need) > 0 {
-			v.shares = append(v.shares, node.Share{Node: sites[i].node, Need: need, Ending: sites[i].freed})
+			p.shares = append(p.shares, node.Share{Node: sites[i].node, Need: need, Ending: sites[i].freed})
+			p.pools |= 1 << sites[i].node.Pool
+			ends.join(sites[i].ends)
 		}
 	}
-	return v
+	p.schedule(at, ends)
+	return p
 }
 
 // pack fills the sites in order, and returns what the gang needs of each, or nil if they are too few.
@@ -215,7 +234,7 @@ func (o *outlook) prove(sites []*site, at int64) []resource.Vector {
 	for i, s := range sites {
 		among[i] = place.NewSite(s.node, s.room)
 		for _, pod := range slices.Clone(o.ledger.On(s.node)) {
-			if goneBy(pod, at) {
+			if o.goneBy(pod, at) {
 				o.ledger.Lift(pod)
 				o.cost += work.NodesPerUnit
 			}

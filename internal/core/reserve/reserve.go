@@ -1,14 +1,20 @@
-// Package reserve promises future room to the gang that is first in order and has
-// none, so that a stream of smaller work cannot starve it. This is EASY backfill.
+// Package reserve promises future room to waiting gangs, so that a stream of smaller
+// work cannot starve them.
 //
-// A Reservation names the nodes and the quota that the gang will use, and when, if
-// the ends of the pods in its way are known. Those are withheld from later work, but
-// lent to work that will have ended in time. Review decides when a reservation
-// begins, moves and ends. WithheldFrom tells placement and the quotas of them, as a value.
+// The head of each contest in the backlog may have a Reservation. That names the nodes or
+// the quota that the gang will use, and when, if the ends of the pods in its way can be told.
+// Those are withheld from other work, but lent to work that will have ended in time.
+//
+//   - review.go decides when a reservation begins, moves and ends;
+//   - foresee.go finds its nodes and its time;
+//   - binds.go says whom it keeps off, and to whom it lends;
+//   - contest.go gives up one that makes no progress.
 package reserve
 
 import (
+	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -17,25 +23,63 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/core/work"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// The most reservations in the cluster, and in one leaf. Past these, the gangs that have waited longest have them.
+const (
+	mostReservations = node.MaxWithholdings
+	mostInLeaf       = 8
 )
 
 // Reservation is future room that is promised to a waiting gang.
 type Reservation struct {
 	request place.Request // a copy, whose First stays as it was
-	start   int64
-	shares  []node.Share
+	line    *backlog.Line
+	stake   backlog.Stake
+	contest *contest
+	number  int
+	// since is from when the gang's wait counts: its creation, or the last start in its contest.
+	since time.Time
+	began int64
 
-	withholding *node.Withholding // while it is in force
+	plan
+	withholding *node.Withholding // nil until it has a plan
+	rights
+	counted resource.Vector // in the order of its queues
+	progress
+	pace
 }
 
 // Request is the gang's, as it was when the reservation was made.
 func (v *Reservation) Request() *place.Request { return &v.request }
 
-// Start is when the gang will have room at the latest, in microseconds; 0 if no end is known for some pod in the way.
+// Start is when the max runtimes of the pods in the gang's way let it start, in microseconds; 0 if some pod has none.
 func (v *Reservation) Start() int64 { return v.start }
+
+// Until is when the gang is likely to have its room, in microseconds; 0 if there is no telling.
+func (v *Reservation) Until() int64 { return v.until }
 
 // Shares are what it needs of each node. They are to be read only.
 func (v *Reservation) Shares() []node.Share { return v.shares }
+
+// Quota is the quota that the gang lacks, or nil if it lacks nodes.
+func (v *Reservation) Quota() *queue.Shortage { return v.quota }
+
+// Overdue reports that the gang has waited long enough to keep more than its queue's share.
+func (v *Reservation) Overdue() bool { return v.overdue }
+
+// Idle is the room or the quota that the gang has gathered. It is to be read only.
+func (v *Reservation) Idle() resource.Vector {
+	if v.quota != nil {
+		return v.quota.Left(v.request.Ask.Request)
+	}
+	return v.withholding.Idle()
+}
+
+func (v *Reservation) bit() node.Withholdings { return 1 << v.number }
+
+func (v *Reservation) leaf() *queue.Queue { return v.request.Seat.Leaf }
 
 // isFor reports whether the reservation is for a gang as it is now.
 func (v *Reservation) isFor(r *place.Request) bool {
@@ -43,21 +87,7 @@ func (v *Reservation) isFor(r *place.Request) bool {
 	if own.First != r.First || own.Roster != r.Roster || own.Seat != r.Seat {
 		return false
 	}
-	return own.Cohorts[0].Size == r.Cohorts[0].Size && own.Cohorts[0].Spec.Class == r.Cohorts[0].Spec.Class
-}
-
-// same reports whether two reservations for one gang withhold the same.
-func (v *Reservation) same(other *Reservation) bool {
-	sameShare := func(a, b node.Share) bool { return a.Node == b.Node && a.Need.Equal(b.Need) }
-	return v.start == other.start && slices.EqualFunc(v.shares, other.shares, sameShare)
-}
-
-func (v *Reservation) promise() queue.Promise {
-	promise := queue.Promise{Seat: v.request.Seat, Ask: v.request.Ask}
-	for _, share := range v.shares {
-		promise.Pools |= 1 << share.Node.Pool
-	}
-	return promise
+	return own.Roster != nil || own.Cohorts[0].Size == r.Cohorts[0].Size && own.Cohorts[0].Spec.Class == r.Cohorts[0].Spec.Class
 }
 
 // Reservations are all that are in force, and what they have lent.
@@ -68,19 +98,21 @@ type Reservations struct {
 	timers  *timer.Queue
 	work    *work.Meter
 
-	all      []*Reservation
-	promises []queue.Promise // one for each of all
+	all      []*Reservation // the senior first
+	numbers  node.Withholdings
+	promises [mostReservations]queue.Promise // by number
 	version  uint64
-	loans    map[*ledger.Pod]Lender
-	pace
+	contests queue.Table[map[backlog.Stake]*contest]
+	loans
+	rounds
 }
 
 // New returns an empty list.
 func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, timers *timer.Queue, meter *work.Meter) *Reservations {
-	return &Reservations{ledger: l, placer: placer, backlog: b, timers: timers, work: meter, loans: map[*ledger.Pod]Lender{}}
+	return &Reservations{ledger: l, placer: placer, backlog: b, timers: timers, work: meter, loans: newLoans()}
 }
 
-// All returns the reservations in force, in the order of their gangs. They are to be read only.
+// All returns the reservations in force, the senior first. They are to be read only.
 func (s *Reservations) All() []*Reservation { return s.all }
 
 // Version changes whenever All does.
@@ -96,65 +128,64 @@ func (s *Reservations) of(r *place.Request) *Reservation {
 	return nil
 }
 
-// WithheldFrom returns what the reservations mean for a gang. Behind says that it comes later in order than theirs.
-func (s *Reservations) WithheldFrom(r *place.Request, behind bool) place.Withheld {
-	if len(s.all) == 0 {
-		return place.Withheld{}
-	}
-	withheld := place.Withheld{Promises: s.promises, Queue: s.all[0].request.Seat.Leaf.Path, Start: s.all[0].start}
-	inTime := r.MaxRuntime > 0 && !r.Ask.Daemon
-	for _, v := range s.all {
-		inTime = inTime && s.ledger.Now()+r.MaxRuntime.Microseconds() <= v.start
-		withheld.Exclusive = withheld.Exclusive || !v.request.Fast()
-		if v.isFor(r) {
-			withheld.Own = v.shares
-			withheld.Start = v.start
-		}
-	}
-	switch {
-	case behind && inTime:
-		withheld.Access = place.WithheldFirst
-	case behind:
-		withheld.Access = place.SpareOnly
-	}
-	return withheld
-}
-
-// begin puts a reservation in force.
-func (s *Reservations) begin(v *Reservation) {
-	v.withholding = s.ledger.Nodes().Withhold(v.shares, v.start)
-	s.version++
+// add lists a reservation for a head. It has no plan yet.
+func (s *Reservations) add(head *backlog.Line, stake backlog.Stake, c *contest) *Reservation {
+	r := head.Request()
+	v := &Reservation{request: *r, line: head, stake: stake, contest: c, number: bits.TrailingZeros32(^uint32(s.numbers)), since: c.since(r), began: s.ledger.Now()}
+	s.numbers |= v.bit()
 	s.all = append(s.all, v)
-	s.promises = append(slices.Clip(s.promises), v.promise())
+	s.noteLender(v)
+	s.age(v)
+	return v
 }
 
-// end gives a reservation's room and quota back to the work behind it.
-func (s *Reservations) end(v *Reservation) {
+// follow puts a plan in force, in place of the reservation's last.
+func (s *Reservations) follow(v *Reservation, p *plan) {
+	s.release(v)
+	v.plan = *p
+	v.withholding = s.ledger.Nodes().Withhold(v.number, p.shares, p.until)
+	s.promises[v.number] = queue.Promise{Seat: v.request.Seat, Ask: v.request.Ask, Pools: p.pools, Lacks: p.quota}
 	s.version++
-	at := slices.Index(s.all, v)
-	s.all = slices.Delete(s.all, at, at+1)
-	s.promises = slices.Concat(s.promises[:at], s.promises[at+1:])
+}
+
+// release gives a reservation's room and quota back to other work.
+func (s *Reservations) release(v *Reservation) {
+	if v.withholding == nil {
+		return
+	}
 	s.ledger.Nodes().Release(v.withholding)
 	v.request.Seat.Ease()
 	for _, share := range v.shares {
 		s.backlog.Gained(share.Node)
 	}
-	s.review.Stop()
+	s.version++
 }
 
-// EndAll ends every reservation, and reports whether there was any. A reload needs it first.
-func (s *Reservations) EndAll() bool {
-	some := len(s.all) > 0
+func (s *Reservations) end(v *Reservation) {
+	if v.withholding != nil {
+		s.ended++
+	}
+	s.release(v)
+	s.count(v, nil)
+	s.all = slices.DeleteFunc(s.all, func(other *Reservation) bool { return other == v })
+	s.numbers &^= v.bit()
+	s.promises[v.number] = queue.Promise{}
+	s.noteLender(v)
+	v.review.Stop()
+}
+
+// EndAll ends every reservation. A reload needs it first.
+func (s *Reservations) EndAll() {
 	for len(s.all) > 0 {
 		s.end(s.all[0])
 	}
-	return some
+	s.contests = queue.Table[map[backlog.Stake]*contest]{}
 }
 
 // Redeem ends the reservation of a gang that has been given room, if it has one.
 func (s *Reservations) Redeem(r *place.Request) {
 	if v := s.of(r); v != nil {
-		s.expiry.Stop()
+		v.contest.started(r, s.timers.Now())
 		s.end(v)
 	}
 }
@@ -162,14 +193,15 @@ func (s *Reservations) Redeem(r *place.Request) {
 // Follow implements ledger.Follower.
 func (s *Reservations) Follow(change *ledger.Change) {
 	p, from := change.Pod, &change.From
+	s.stirred = true
 	if from.Node == nil {
 		s.restoreLoan(p)
 		return
 	}
-	if from.Node != p.Node() || from.End != p.End() || from.Size != p.Size() {
+	if from.Node != p.Node() || from.Likely != p.Likely() || from.End != p.End() || from.Size != p.Size() {
 		s.Changed()
 	}
 	if p.Node() == nil {
-		delete(s.loans, p)
+		s.Forgive(p)
 	}
 }

@@ -1,0 +1,53 @@
+package application
+
+import "github.com/allot-scheduler/allot/internal/core/ledger"
+
+// Estimator guesses how long jobs run. It is asked on the engine's goroutine, and must give
+// the same answers after the same entries of the ledger's stream.
+type Estimator interface {
+	// Estimate returns nil if it has nothing to go by. The pod is the one that defines the application.
+	Estimate(first *ledger.PodSpec, queue string) *ledger.Estimate
+}
+
+// For each application that ends, the estimates of so many others are renewed, in turn. One of many pods counts as several.
+const (
+	renewalsPerEnd = 8
+	podsPerRenewal = 64
+)
+
+// estimates are the state of that renewal.
+type estimates struct {
+	estimator Estimator
+	owed      int // renewals
+	next      int // the index of the application whose turn it is
+}
+
+// SetEstimator has applications given estimates from now on.
+func (s *Applications) SetEstimator(estimator Estimator) { s.estimator = estimator }
+
+// estimate renews the estimate of an application, and returns what that has cost in renewals.
+func (s *Applications) estimate(app *ledger.Application) int {
+	if s.estimator == nil || app.Seat() == nil || app.First().Endless {
+		return 1
+	}
+	if !s.ledger.SetEstimate(app, s.estimator.Estimate(app.First(), app.Seat().Leaf.Path)) {
+		return 1
+	}
+	for _, p := range app.Pods() {
+		if p.State() == ledger.Waiting {
+			s.backlog.File(p)
+		}
+	}
+	return 1 + len(app.Pods())/podsPerRenewal
+}
+
+// renewEstimates lets what has been learnt reach the applications that are under way.
+func (s *Applications) renewEstimates() {
+	all := s.ledger.Applications()
+	s.owed = min(s.owed, len(all))
+	for s.estimator != nil && s.owed > 0 {
+		s.next = (s.next + 1) % len(all)
+		s.owed -= s.estimate(all[s.next])
+	}
+	s.ledger.Publish()
+}

@@ -1,0 +1,233 @@
+package reserve
+
+import (
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// A gang's claim on other leaves grows with its wait.
+const (
+	// insistsAfter is when one within its queue's share keeps off smaller work that is earlier in order too.
+	insistsAfter = 10 * time.Minute
+	// overdueAfter is when one keeps more than its queue's share.
+	overdueAfter = 12 * time.Hour
+)
+
+// Reserved room is lent on an estimate more warily, the longer its gang has waited.
+const (
+	// waryAfter is when a typical run is no longer enough, and few runs may be too long.
+	waryAfter = 24 * time.Hour
+	// briefAfter is when it is only lent to work whose runs are brief.
+	briefAfter = 96 * time.Hour
+	brief      = 30 * time.Minute
+)
+
+// rights say how far a reservation holds against other leaves.
+type rights struct {
+	// small says that the gang fits in its queue's share, and fair that it does not pass that with what its queue runs.
+	small, fair bool
+	// guaranteed says that it fits in what is left of its queue's guarantee.
+	guaranteed       bool
+	insists, overdue bool
+}
+
+// rival is a line that reservations may bind.
+type rival struct {
+	*backlog.Line
+	// senior says that it has a reservation itself, which is senior to the one at hand.
+	senior            bool
+	known, guaranteed bool
+}
+
+func (l *rival) withinGuarantee() bool {
+	if !l.known {
+		r := l.Request()
+		l.known = true
+		l.guaranteed = r.Seat.Guaranteed(r.Ask.Request, 1<<r.First.Pool())
+	}
+	return l.guaranteed
+}
+
+// binds reports whether a line must leave what the reservation withholds, unless it ends in time.
+func (v *Reservation) binds(l *rival) bool {
+	r := l.Request()
+	switch {
+	case r.Seat.Leaf == v.leaf():
+		return v.line.Before(l.Line)
+	case v.request.Ask.Urgent && !r.Ask.Urgent && v.guaranteed:
+		return true
+	case l.senior || r.Ask.Urgent && !v.request.Ask.Urgent:
+		return false
+	case l.withinGuarantee():
+		return v.guaranteed && v.line.Before(l.Line)
+	case v.overdue:
+		return true
+	}
+	return v.fair && (v.line.Before(l.Line) || v.insists && v.slipsPast(r))
+}
+
+// slipsPast reports whether a gang of no higher priority could start on less room than the reservation's.
+func (v *Reservation) slipsPast(r *place.Request) bool {
+	own := &v.request
+	return r.Priority() <= own.Priority() && !(own.Ask.Request.FitsIn(r.Ask.Request) && own.Ask.Largest().FitsIn(r.Ask.Largest()))
+}
+
+// lends reports whether a gang will have ended before the reservation needs its room: by its max runtime, or else by an estimate.
+func (v *Reservation) lends(r *place.Request, now int64) (onWord, onEstimate bool) {
+	if v.until == 0 || r.Ask.Daemon {
+		return false, false
+	}
+	window := v.window(now)
+	declared := v.until == v.start && now+r.MaxRuntime.Microseconds() <= v.start
+	if r.MaxRuntime > 0 && (declared || r.MaxRuntime <= window) {
+		return true, false
+	}
+	length := r.Lengths.Wary
+	switch waited := time.Duration(now-v.request.First.Spec().Created) * time.Microsecond; {
+	case waited < waryAfter:
+		length = r.Lengths.Typical
+	case waited >= briefAfter:
+		window = min(window, brief)
+	}
+	return false, r.Lengths.Proven && length <= window
+}
+
+// WithheldFrom returns what the reservations mean for a line's first gang.
+func (s *Reservations) WithheldFrom(line *backlog.Line) place.Withheld {
+	if len(s.all) == 0 {
+		return place.Withheld{}
+	}
+	r, l := line.Request(), rival{Line: line}
+	w := place.Withheld{Promises: s.promises[:], AllBind: true}
+	for _, v := range s.all {
+		if v.isFor(r) {
+			l.senior = true
+			w.Own = v.shares
+			if v.fair || v.overdue {
+				w.Start = v.start
+			}
+		} else if v.withholding != nil && v.binds(&l) {
+			v.addTo(&w, r, s.ledger.Now())
+		}
+		w.AllBind = w.AllBind && (v.shares == nil || w.Binding&v.bit() != 0)
+	}
+	return w
+}
+
+func (v *Reservation) addTo(w *place.Withheld, r *place.Request, now int64) {
+	onWord, onEstimate := v.lends(r, now)
+	if onWord {
+		w.OnWord |= v.bit()
+	}
+	if onWord || onEstimate {
+		w.Lending |= v.bit()
+		return
+	}
+	w.Binding |= v.bit()
+	if !v.request.Fast() {
+		w.Exclusive |= v.bit()
+	}
+	if w.Queue == "" && v.shares != nil {
+		w.Queue = v.leaf().Path
+		w.Until = v.until
+	}
+}
+
+// Backfills reports whether a line is behind a reservation of its own leaf for what it needs, and has none itself.
+func (s *Reservations) Backfills(l *backlog.Line) bool {
+	ahead := func(v *Reservation) bool {
+		return v.leaf() == l.Request().Seat.Leaf && v.line.Before(l) && (v.quota != nil || v.stake.Resource == s.backlog.Kind(l))
+	}
+	return slices.ContainsFunc(s.all, ahead) && s.of(l.Request()) == nil
+}
+
+// age brings up to date what follows from a gang's wait. One that is overdue becomes senior to all that are not.
+func (s *Reservations) age(v *Reservation) {
+	waited := s.timers.Now().Sub(v.since)
+	v.insists = waited >= insistsAfter
+	if v.overdue || waited < overdueAfter {
+		return
+	}
+	v.overdue = true
+	s.version++
+	slices.SortStableFunc(s.all, func(a, b *Reservation) int { return oneIf(b.overdue) - oneIf(a.overdue) })
+	for _, other := range s.all {
+		other.due = true
+	}
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// weigh brings a reservation's rights up to date, and what it counts for in the order of its queues.
+// It reports whether the order has changed.
+//
+// What is withheld and idle counts as usage. Once a gang that fits in its queue's share insists, all that it
+// needs does. Else the later work of its leaf would keep the queue at its share, and leave none for the gang.
+func (s *Reservations) weigh(v *Reservation) bool {
+	r, leaf := &v.request, v.leaf()
+	var idle resource.Vector
+	for _, other := range s.all {
+		if other.leaf() == leaf && other.withholding != nil {
+			idle.Add(other.Idle(), 1)
+		}
+	}
+	v.small = true
+	v.fair = true
+	for i, need := range r.Ask.Request {
+		if need <= 0 {
+			continue
+		}
+		id := resource.ID(i)
+		share, used := s.shareOf(v, id)
+		v.small = v.small && need <= share
+		v.fair = v.fair && need <= share && (idle.At(id) == 0 || used+idle.At(id) <= share)
+	}
+	v.guaranteed = r.Seat.Guaranteed(r.Ask.Request, v.pools)
+	switch {
+	case v.quota != nil && v.quota.Queue() == leaf:
+		return s.count(v, nil) // No other leaf could use it.
+	case v.quota == nil && r.Ask.Request.FitsIn(v.Idle()), v.quota != nil && !v.quota.Lacking(r.Ask.Request):
+		return s.count(v, nil) // It has all that it needs, and must not stand in its own way.
+	case v.small && v.insists:
+		return s.count(v, r.Ask.Request)
+	}
+	return s.count(v, v.Idle())
+}
+
+// shareOf returns the guarantee or the equal share that a reservation's leaf has of what is contested, and what it uses of that.
+func (s *Reservations) shareOf(v *Reservation, id resource.ID) (share, used int64) {
+	leaf, of := v.leaf(), s.ledger.Tree().Root
+	if v.quota != nil {
+		of = v.quota.Queue()
+	}
+	for pool := range leaf.InPool {
+		if v.pools&(1<<pool) != 0 {
+			share = resource.Sum(share, leaf.EqualShare(of, pool, id))
+			used += leaf.Usage.In(queue.Used, pool).At(id)
+		}
+	}
+	return share, used
+}
+
+// count has a reservation count for some room in the order of its queues, and reports whether that is a change.
+func (s *Reservations) count(v *Reservation, room resource.Vector) bool {
+	if v.counted.Equal(room) {
+		return false
+	}
+	seat := v.request.Seat
+	seat.Withhold(v.counted, -1)
+	v.counted = append(v.counted[:0], room...)
+	seat.Withhold(v.counted, 1)
+	s.backlog.Touch(seat)
+	return true
+}

@@ -1,0 +1,181 @@
+package reserve
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// A reservation that gathers nothing more for its contest's patience has stalled, and gives its room back.
+// For a rest, the pods that it has waited for in vain are taken never to end. If there are none, because other
+// work keeps taking its room, its leaf reserves for no gang of that size during the rest.
+// Each stall doubles the patience, so that a gang outwaits jobs of any length in the end.
+const (
+	firstPatience = 36 * time.Hour
+	restsPerWait  = 4
+	mostDoublings = 10
+)
+
+// contest is what is remembered of one stake in one leaf.
+type contest struct {
+	lastStart time.Time // of a gang that had a reservation
+
+	stalls  int
+	stalled resource.Vector // what the last gang to stall asked for
+	rested  time.Time
+	// timedOut says that the rest follows a configured time-out. It then holds for all gangs whose start is not known.
+	timedOut bool
+	// unknownSince is from when its reservations have had no known start, and none of their gangs has started.
+	unknownSince time.Time
+
+	// While the room is promised to others, the contest waits for one of their reservations to end, or until a time.
+	yieldsUntil time.Time
+	yieldedAt   uint64
+}
+
+// contestOf returns the record of a head's contest.
+func (s *Reservations) contestOf(head *backlog.Line, stake backlog.Stake) *contest {
+	const mostKept = 256 // Tenants choose the selectors.
+	leaf := head.Request().Seat.Leaf
+	contests := s.contests.Get(leaf)
+	if c := contests[stake]; c != nil {
+		return c
+	}
+	if contests == nil {
+		contests = map[backlog.Stake]*contest{}
+		s.contests.Set(leaf, contests)
+	}
+	if len(contests) >= mostKept {
+		maps.DeleteFunc(contests, func(stake backlog.Stake, c *contest) bool { return c.stalls == 0 && head.HeadOf(stake) == nil })
+	}
+	c := &contest{}
+	contests[stake] = c
+	return c
+}
+
+// since is from when a gang's wait counts. A leaf with a long backlog would else have every head overdue, and so pass its share for ever.
+func (c *contest) since(r *place.Request) time.Time {
+	return time.UnixMicro(max(r.First.Spec().Created, c.lastStart.UnixMicro()))
+}
+
+// started follows the start of a gang that had a reservation.
+func (c *contest) started(r *place.Request, now time.Time) {
+	c.lastStart = now
+	c.unknownSince = time.Time{}
+	if c.likeStalled(r) {
+		c.stalls = 0
+	}
+}
+
+// likeStalled reports whether a gang asks for at least half as much as the last one to stall.
+func (c *contest) likeStalled(r *place.Request) bool { return r.Ask.Request.Share(c.stalled) >= 0.5 }
+
+// rests reports whether a gang may not have a reservation with some plan now.
+func (c *contest) rests(r *place.Request, p *plan, now time.Time) bool {
+	switch {
+	case !c.rested.After(now):
+		return false
+	case c.timedOut:
+		return p.start == 0
+	}
+	return c.likeStalled(r)
+}
+
+func (c *contest) patience() time.Duration { return firstPatience << min(c.stalls, mostDoublings) }
+
+// progress is the most that a reservation has gathered, and when it did.
+type progress struct {
+	most float64
+	at   time.Time
+	// promised is the start that it was promised then, if any.
+	promised time.Time
+}
+
+// noteProgress takes note of what a reservation has gathered by now.
+func (v *Reservation) noteProgress(now time.Time) {
+	gathered := 0.0
+	for id, idle := range v.Idle() {
+		if need := v.request.Ask.Request.At(resource.ID(id)); need > 0 {
+			gathered += float64(idle) / float64(need)
+		}
+	}
+	if v.progress.at.IsZero() || gathered > v.most {
+		v.progress = progress{most: gathered, at: now, promised: time.UnixMicro(v.start).Add(ledger.Patience)}
+	}
+}
+
+// stallsAt is when a reservation is given up, if it gathers nothing more.
+func (s *Reservations) stallsAt(v *Reservation) time.Time {
+	c := v.contest
+	if timeout := s.ledger.Config().Reservation.Timeout; timeout > 0 && !c.unknownSince.IsZero() {
+		return c.unknownSince.Add(timeout)
+	}
+	at := v.progress.at.Add(c.patience())
+	if v.promised.After(at) {
+		return v.promised
+	}
+	return at
+}
+
+// stall gives up a reservation.
+func (s *Reservations) stall(v *Reservation) {
+	c, now := v.contest, s.timers.Now()
+	timeout := s.ledger.Config().Reservation.Timeout
+	c.timedOut = timeout > 0 && !c.unknownSince.IsZero()
+	c.unknownSince = time.Time{}
+	c.stalled = v.request.Ask.Request
+	var stuck []*ledger.Pod
+	rest := timeout
+	if !c.timedOut {
+		stuck = s.inTheWay(v)
+		rest = restsPerWait * c.patience()
+		c.stalls++
+	}
+	if len(stuck) == 0 {
+		c.rested = now.Add(rest)
+	}
+	s.end(v)
+	for _, p := range stuck {
+		s.ledger.Stick(p, true)
+	}
+	s.timers.After(rest, func() {
+		for _, p := range stuck {
+			if p.State().Placed() {
+				s.ledger.Stick(p, false)
+			}
+		}
+		s.reconsiderPassed()
+	})
+	s.ledger.Publish()
+}
+
+// inTheWay returns the pods with no known end that have had what a reservation lacks since its last progress.
+func (s *Reservations) inTheWay(v *Reservation) []*ledger.Pod {
+	var pods []*ledger.Pod
+	if v.quota != nil {
+		pods = s.under(v.quota)
+	}
+	for _, share := range v.shares {
+		if !share.Node.Free().Fits(share.Need) {
+			pods = append(pods, s.ledger.On(share.Node)...)
+		}
+	}
+	return slices.DeleteFunc(pods, func(p *ledger.Pod) bool {
+		return p.End() != 0 || p.Lasting() || p.Began() > v.progress.at.UnixMicro()
+	})
+}
+
+// noteKnown runs a configured time-out while a contest's reservation has no known start.
+func (c *contest) noteKnown(known bool, now time.Time) {
+	if known {
+		c.unknownSince = time.Time{}
+	} else {
+		c.unknownSince = cmp.Or(c.unknownSince, now)
+	}
+}

@@ -1,0 +1,198 @@
+// Package estimate learns how long jobs run, and works out when waiting ones should start.
+package estimate
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+// The bounds on what is remembered.
+const (
+	// MaxKinds is how many kinds of job are. Past it, the half that have ended longest ago are forgotten.
+	MaxKinds = 20_000
+	// runsPerKind is how many of the latest runs each kind has.
+	runsPerKind = 12
+)
+
+const (
+	// proof is how many of a user's jobs must have ended before room is lent on an estimate for them.
+	proof = 3
+	// Each run weighs this much of the one after it, and each wider kind this much of the narrower one before it.
+	olderRun  = 0.75
+	widerKind = 0.4
+	quantiles = 10
+)
+
+// kind is what some jobs have in common. Fields that do not count are zero.
+type kind struct {
+	User, Name, Image, Size, Queue string
+	MaxRuntime                     time.Duration
+}
+
+// history is the latest runs of one kind of job.
+type history struct {
+	Runs []time.Duration // the oldest first
+	Last uint64          // the number of the last job to add one
+}
+
+// Estimator learns from the ledger's stream how long like jobs run. A job's run is that of its
+// longest pod. Pods that were evicted or deleted tell nothing. It is not safe for concurrent use.
+type Estimator struct {
+	kinds map[kind]*history
+	ended uint64
+	// longest has the longest run so far of each application that is under way.
+	longest map[uint64]time.Duration
+	// emptied is the last application to have lost its last pod. The entry of that pod follows its own.
+	emptied ledger.ApplicationEntry
+}
+
+// New returns an estimator that knows nothing.
+func New() *Estimator {
+	return &Estimator{kinds: map[kind]*history{}, longest: map[uint64]time.Duration{}}
+}
+
+// kindsOf returns the kinds that a job is of, the narrowest first. The last is its queue's, and all others are its user's.
+func kindsOf(first *ledger.PodSpec, queue string) []kind {
+	user, declared := first.Submission.User, first.MaxRuntime
+	size := first.Request.String()
+	if member := first.Member; member != nil && member.Declares != nil {
+		size += " x" + strconv.Itoa(member.Declares.Minimum())
+	}
+	var kinds []kind
+	if like := first.Likeness; like != nil {
+		kinds = append(kinds,
+			kind{User: user, Name: like.Name, Image: like.Image, Size: size, MaxRuntime: declared},
+			kind{User: user, Name: like.Name},
+			kind{User: user, Image: like.Image, Size: size})
+	}
+	kinds = append(kinds, kind{User: user, Size: size, MaxRuntime: declared})
+	if declared > 0 {
+		kinds = append(kinds, kind{User: user, MaxRuntime: declared})
+	}
+	return slices.Compact(append(kinds, kind{User: user}, kind{Queue: queue}))
+}
+
+// Pod implements ledger.Listener.
+func (e *Estimator) Pod(entry ledger.PodEntry) {
+	if entry.Kind == ledger.Released && entry.Cause == nil && entry.Pod.Deleted == 0 && !entry.Pod.Endless {
+		ran := time.Duration(entry.Time-entry.Before.Began) * time.Microsecond
+		e.longest[entry.Application] = max(e.longest[entry.Application], ran, time.Second)
+	}
+	if job := e.emptied; job.Serial == entry.Application && e.longest[job.Serial] > 0 {
+		e.learn(job.First, job.Queue.Path, e.longest[job.Serial])
+		delete(e.longest, job.Serial)
+		e.emptied = ledger.ApplicationEntry{}
+	}
+}
+
+// Application implements ledger.Listener.
+func (e *Estimator) Application(entry ledger.ApplicationEntry) {
+	switch {
+	case entry.Closed:
+		delete(e.longest, entry.Serial)
+	case entry.Phase == ledger.PhaseCompleting:
+		e.emptied = entry
+	case entry.Serial == e.emptied.Serial:
+		e.emptied = ledger.ApplicationEntry{}
+	}
+}
+
+// learn adds the run of a job that has ended.
+func (e *Estimator) learn(first *ledger.PodSpec, queue string, ran time.Duration) {
+	e.ended++
+	for _, k := range kindsOf(first, queue) {
+		h := e.kinds[k]
+		if h == nil {
+			h = &history{}
+			e.kinds[k] = h
+		}
+		if len(h.Runs) == runsPerKind {
+			h.Runs = slices.Delete(h.Runs, 0, 1)
+		}
+		h.Runs = append(h.Runs, ran)
+		h.Last = e.ended
+	}
+	if len(e.kinds) > MaxKinds {
+		e.forget()
+	}
+}
+
+func (e *Estimator) forget() {
+	var lasts []uint64
+	for _, h := range e.kinds {
+		lasts = append(lasts, h.Last)
+	}
+	slices.Sort(lasts)
+	maps.DeleteFunc(e.kinds, func(_ kind, h *history) bool { return h.Last < lasts[len(lasts)/2] })
+}
+
+// sample is one earlier run, and how much it says of a job.
+type sample struct {
+	ran    time.Duration
+	weight float64
+}
+
+// Estimate implements application.Estimator. It mixes the runs of all the job's kinds: the later and the more alike, the more each weighs.
+func (e *Estimator) Estimate(first *ledger.PodSpec, queue string) *ledger.Estimate {
+	var samples []sample
+	var total float64
+	proven := false
+	weightOfKind := 1.0
+	for _, k := range kindsOf(first, queue) {
+		h := e.kinds[k]
+		if h == nil || k.User == "" && proven {
+			continue
+		}
+		proven = proven || k.User != "" && len(h.Runs) >= proof
+		weight := weightOfKind
+		for _, ran := range slices.Backward(h.Runs) {
+			samples = append(samples, sample{min(ran, cmp.Or(first.MaxRuntime, ran)), weight})
+			total += weight
+			weight *= olderRun
+		}
+		weightOfKind *= widerKind
+	}
+	if e.ended < proof || samples == nil {
+		return nil
+	}
+	runs := quantilesOf(samples, total)
+	return &ledger.Estimate{Runs: runs, Lengths: ledger.Lengths{Typical: round(typical(samples, total)), Wary: round(runs[quantiles-1]), Proven: proven}}
+}
+
+func typical(samples []sample, total float64) time.Duration {
+	sum := 0.0
+	for _, s := range samples {
+		sum += s.weight * math.Pow(s.ran.Seconds(), power)
+	}
+	return time.Duration(math.Pow(sum/total, 1/power) * 1e9)
+}
+
+const power = 0.3
+
+// quantilesOf returns runs that are equally likely: the middle one of each tenth of the samples, by weight.
+func quantilesOf(samples []sample, total float64) []time.Duration {
+	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.ran, b.ran) })
+	runs := make([]time.Duration, 0, quantiles)
+	below := 0.0
+	for _, s := range samples {
+		below += s.weight
+		for len(runs) < quantiles && below >= total*(float64(len(runs))+0.5)/quantiles {
+			runs = append(runs, s.ran)
+		}
+	}
+	return runs
+}
+
+// round brings a length to the nearest of four steps in each doubling. Jobs whose lengths are equal can wait in one line.
+func round(length time.Duration) time.Duration {
+	const digits = 3
+	unit := time.Duration(1) << max(bits.Len64(uint64(length))-digits, 0) //nolint:gosec // It is positive.
+	return (length + unit/2) / unit * unit
+}
