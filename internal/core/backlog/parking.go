@@ -60,6 +60,9 @@ func (l *Line) lacksRoom() bool { return l.mask&(needsRoom|needsNodes) != 0 }
 // Verdict is the one with which the line was parked.
 func (l *Line) Verdict() queue.Verdict { return l.verdict }
 
+// Binding are the reservations that bound the line when it was last checked. It is checked again a moment after that changes.
+func (l *Line) Binding() node.Withholdings { return l.binding }
+
 // Failure is the one with which the line was parked, or nil.
 func (l *Line) Failure() *place.Failure { return l.failure }
 

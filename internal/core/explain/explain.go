@@ -103,6 +103,9 @@ func (e *Explainer) diagnose(l *backlog.Line) (*reason.Reason, int) {
 	}
 	r, failure := l.Request(), l.Failure()
 	withheld := e.backlog.WithheldFrom(l)
+	if l.Verdict().Promised {
+		withheld.Binding |= l.Binding()
+	}
 	quota := &reason.Reason{}
 	verdict := withheld.Admit(r, quota)
 	if verdict.Pools&^l.Verdict().Pools != 0 {

@@ -20,14 +20,14 @@ type Promise struct {
 // Promises are those that bind one gang. The zero value is none.
 type Promises struct {
 	All []Promise
-	// Binding has a bit for each of All that counts.
+	// Binding has a bit for each of All that counts. One with no seat has ended.
 	Binding uint32
 }
 
 // covers reports whether the promise is of a quota.
 func (p *Promise) covers(c quota) bool {
 	switch {
-	case !c.binds(p.Seat, p.Pools):
+	case p.Seat == nil || !c.binds(p.Seat, p.Pools):
 		return false
 	case p.Lacks == nil:
 		return true

@@ -323,7 +323,7 @@ func (s *Reservations) renew(v *Reservation, takeBack TakeBack) bool {
 	v.contest.noteKnown(v.start != 0, now)
 	v.noteProgress(now)
 	s.setReview(v)
-	return changed
+	return changed || !v.line.Parked()
 }
 
 // setReview has a reservation worked out again when its room is due, its rights grow, or it stalls.
