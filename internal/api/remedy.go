@@ -64,6 +64,8 @@ func remedy(why *reason.Reason, around circumstances) string {
 	case reason.PodTooLarge:
 		return fmt.Sprintf("It starts if it asks for at most %s, or %s allows a pod %s.",
 			exactly(why.Resource, why.Limit), why.Queue, resource.Format(why.Resource, why.Need))
+	case reason.RuntimeTooLong:
+		return fmt.Sprintf("It starts if its max runtime is at most %s, or maxruntime.largest of %s is raised.", why.Detail, why.Queue)
 	case reason.PoolClosed:
 		return fmt.Sprintf("It starts when %s is given a share of pool %s, or that pool is no longer exclusive.", why.Queue, why.Pool)
 	case reason.QueueStopped:

@@ -4,7 +4,6 @@ package estimate
 import (
 	"cmp"
 	"maps"
-	"math"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -163,18 +162,16 @@ func (e *Estimator) Estimate(first *ledger.PodSpec, queue string) *ledger.Estima
 		return nil
 	}
 	runs := quantilesOf(samples, total)
-	return &ledger.Estimate{Runs: runs, Lengths: ledger.Lengths{Typical: round(typical(samples, total)), Wary: round(runs[quantiles-1]), Proven: proven}}
+	return &ledger.Estimate{Runs: runs, Lengths: ledger.Lengths{Typical: round(mean(samples, total)), Wary: round(runs[quantiles-1]), Proven: proven}}
 }
 
-func typical(samples []sample, total float64) time.Duration {
+func mean(samples []sample, total float64) time.Duration {
 	sum := 0.0
 	for _, s := range samples {
-		sum += s.weight * math.Pow(s.ran.Seconds(), power)
+		sum += s.weight * float64(s.ran)
 	}
-	return time.Duration(math.Pow(sum/total, 1/power) * 1e9)
+	return time.Duration(sum / total)
 }
-
-const power = 0.3
 
 // quantilesOf returns runs that are equally likely: the middle one of each tenth of the samples, by weight.
 func quantilesOf(samples []sample, total float64) []time.Duration {

@@ -21,7 +21,7 @@ const (
 // Reserved room is lent on an estimate more warily, the longer its gang has waited.
 const (
 	// waryAfter is when a typical run is no longer enough, and few runs may be too long.
-	waryAfter = 24 * time.Hour
+	waryAfter = 72 * time.Hour
 	// briefAfter is when it is only lent to work whose runs are brief.
 	briefAfter = 96 * time.Hour
 	brief      = 30 * time.Minute
@@ -87,6 +87,8 @@ func (v *Reservation) lends(r *place.Request, now int64) (onWord, onEstimate boo
 	if r.MaxRuntime > 0 && (declared || r.MaxRuntime <= window) {
 		return true, false
 	}
+	// An estimate is too rough to be held to the last minutes before the start.
+	window = max(window, v.slack())
 	length := r.Lengths.Wary
 	switch waited := time.Duration(now-v.request.First.Spec().Created) * time.Microsecond; {
 	case waited < waryAfter:
@@ -100,7 +102,7 @@ func (v *Reservation) lends(r *place.Request, now int64) (onWord, onEstimate boo
 // WithheldFrom returns what the reservations mean for a line's first gang.
 func (s *Reservations) WithheldFrom(line *backlog.Line) place.Withheld {
 	if len(s.all) == 0 {
-		return place.Withheld{}
+		return place.Withheld{Promises: s.promises[:]}
 	}
 	r, l := line.Request(), rival{Line: line}
 	w := place.Withheld{Promises: s.promises[:], AllBind: true}

@@ -15,6 +15,7 @@ import (
 // A reservation that gathers nothing more for its contest's patience has stalled, and gives its room back.
 // For a rest, the pods that it has waited for in vain are taken never to end. If there are none, because other
 // work keeps taking its room, its leaf reserves for no gang of that size during the rest.
+// The first patience is longer where jobs are seen to run longer, up to farOff.
 // Each stall doubles the patience, so that a gang outwaits jobs of any length in the end.
 const (
 	firstPatience = 36 * time.Hour
@@ -87,7 +88,10 @@ func (c *contest) rests(r *place.Request, p *plan, now time.Time) bool {
 	return c.likeStalled(r)
 }
 
-func (c *contest) patience() time.Duration { return firstPatience << min(c.stalls, mostDoublings) }
+func (s *Reservations) patience(c *contest) time.Duration {
+	first := min(max(s.longestRun, firstPatience), farOff)
+	return first << min(c.stalls, mostDoublings)
+}
 
 // progress is the most that a reservation has gathered, and when it did.
 type progress struct {
@@ -116,7 +120,7 @@ func (s *Reservations) stallsAt(v *Reservation) time.Time {
 	if timeout := s.ledger.Config().Reservation.Timeout; timeout > 0 && !c.unknownSince.IsZero() {
 		return c.unknownSince.Add(timeout)
 	}
-	at := v.progress.at.Add(c.patience())
+	at := v.progress.at.Add(s.patience(c))
 	if v.promised.After(at) {
 		return v.promised
 	}
@@ -134,7 +138,7 @@ func (s *Reservations) stall(v *Reservation) {
 	rest := timeout
 	if !c.timedOut {
 		stuck = s.inTheWay(v)
-		rest = restsPerWait * c.patience()
+		rest = restsPerWait * s.patience(c)
 		c.stalls++
 	}
 	if len(stuck) == 0 {

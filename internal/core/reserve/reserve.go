@@ -103,6 +103,8 @@ type Reservations struct {
 	promises [mostReservations]queue.Promise // by number
 	version  uint64
 	contests queue.Table[map[backlog.Stake]*contest]
+	// longestRun is that of the pods that have ended by themselves.
+	longestRun time.Duration
 	loans
 	rounds
 }
@@ -203,5 +205,8 @@ func (s *Reservations) Follow(change *ledger.Change) {
 	}
 	if p.Node() == nil {
 		s.Forgive(p)
+	}
+	if p.State() == ledger.Gone && from.State == ledger.Running && !from.Spec.Endless {
+		s.longestRun = max(s.longestRun, time.Duration(s.ledger.Now()-p.Began())*time.Microsecond)
 	}
 }
