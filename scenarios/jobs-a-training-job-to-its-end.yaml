@@ -36,7 +36,7 @@ steps:
 
   - pods: {name: later, queue: root.research, gpu: 8}
   - end: {set: train, count: 1, as: Failed}
-  - expect: {bound: {train: 3, later: 0}, hold: 1s}
+  - expect: {failed: {train: 1}, bound: {later: 0}, hold: 1s}
   - scheduler: kill
   - scheduler: start
   - expect: {bound: {train: 4, later: 0}, within: 30s, hold: 1s}

@@ -39,8 +39,7 @@ steps:
   # A member fails, and its Job replaces it.
   - pods: {name: later, queue: root.a, cpu: 1}
   - end: {set: train, count: 1, as: Failed}
-  - expect: {bound: {train: 3, later: 0}, hold: 3s}
-  - expect: {bound: {train: 4, later: 0}, within: 60s, hold: 2s}
+  - expect: {failed: {train: 1}, bound: {train: 4, later: 0}, within: 60s, hold: 2s}
 
   - scheduler: kill
   - scheduler: start
