@@ -79,7 +79,7 @@ func oddCluster(t *testing.T) *scheduler.Scheduler {
         queues:
           - {name: bare}
           - {name: nomax, resources: {guaranteed: 25%}}
-          - {name: capped, resources: {max: 50%}}
+          - {name: capped, resources: {max: 50%}, budget: {period: month, hours: {vcore: 500}}}
 `)))
 	for i, id := range []string{"<img src=x>/#?", "<img src=x>/#?", "<img src=x>/#?", "gang", "gang"} {
 		pod := &corev1.Pod{

@@ -33,7 +33,7 @@ export const label = (name: string) => entry(labels, name) ?? name;
 
 /** Writes hours or a cost, which is never rounded to nothing. */
 export const hours = (n: number) => rounded.format(n);
-export const hoursLabel = (name: string) => `${label(name)} ${inBytes(name) ? "GiB-hours" : "hours"}`;
+export const hoursLabel = (name: string) => `${name === "pods" ? "Pod" : label(name)} ${inBytes(name) ? "GiB-hours" : "hours"}`;
 
 function rank(name: string): number {
   if (name === "vcore") return 0;

@@ -65,7 +65,7 @@ walk("kept room, unevictable pods, a nominated pod, and recovery", "GUARDED", as
 });
 
 walk("usage is charted and downloaded, and orders are given", "ODD", async (visit, page) => {
-  await visit("usage", "CPU hours", "Total", "root.capped");
+  await visit("usage", "CPU hours", "Total", "root.capped", "500 a month");
   await visit("usage?by=user&kind=lost", "no such hours");
   const download = page.waitForEvent("download");
   await page.getByText("Download CSV").click();
