@@ -29,7 +29,7 @@ var now = epoch.Add(time.Hour)
 func nodeEvents(count int) []core.Event {
 	events := make([]core.Event, count)
 	for i := range events {
-		events[i] = core.NodeSet{Node: translate.Node(newNode(i), nil)}
+		events[i] = core.NodeSet{Node: translate.Node(newNode(i))}
 	}
 	return events
 }

@@ -42,7 +42,7 @@ func BenchmarkConstrained(b *testing.B) {
 		{"local-volume", 1000, withDisks, mountVolumeBy(v1.LabelHostname), besideVolumes(v1.LabelHostname)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			timePipeline(b, flood{constrainedPods, c.node, c.check}, c.begin)
+			timePipeline(b, flood{pods: constrainedPods, node: c.node, check: c.check}, c.begin)
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -32,6 +33,7 @@ func BenchmarkPipeline(b *testing.B) {
 // flood is what a pipeline's cluster has, and what must hold of it in the end.
 type flood struct {
 	pods  int
+	nodes int                                          // drainNodes if 0
 	node  func(i int, n *v1.Node) []mockcluster.Object // edits a node, and returns what comes with it
 	check func(p *pipeline)
 }
@@ -76,7 +78,7 @@ func timePipeline(b *testing.B, f flood, begin func(*pipeline)) {
 		p.must(p.cluster.Add(&v1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "allot"}, Data: map[string]string{"queues.yaml": plainTree.text()},
 		}))
-		for i := range drainNodes {
+		for i := range cmp.Or(f.nodes, drainNodes) {
 			n := newNode(i)
 			if f.node != nil {
 				p.must(p.cluster.Add(f.node(i, n)...))

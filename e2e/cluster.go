@@ -217,7 +217,7 @@ func (c *Cluster) Start(program string, args ...string) (*Process, error) {
 // RunControllers runs kube-controller-manager until the context ends. The controllers that judge nodes stay off, since no node has a machine.
 func (c *Cluster) RunControllers(ctx context.Context) error {
 	p, err := c.Start(filepath.Join(c.programs, "kube-controller-manager"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0",
-		"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500", "--controllers=job,cronjob,deployment,replicaset,statefulset,garbagecollector")
+		"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500", "--controllers=job,cronjob,deployment,replicaset,statefulset,garbagecollector,resource-claim-controller")
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,9 @@ func collect(s *scrape.Scrape) {
 	if tree, err := s.Views.Tree(s.Context); err == nil {
 		collectQueues(s, tree)
 	}
+	if nodes, err := s.Views.Nodes(s.Context); err == nil {
+		collectGPUs(s, nodes)
+	}
 	if census, err := s.Views.Census(s.Context); err == nil {
 		waiting := s.Gauge("allot_queue_waiting_pods", "Pods that wait, by queue and kind of reason.", "queue", "reason")
 		for key, pods := range census.Pods {

@@ -181,22 +181,32 @@ func (c *call) listNodes() (any, error) {
 	return list, err
 }
 
-func (c *call) getNode() (any, error) {
+// namedNode returns the node of the path, with its pods.
+func (c *call) namedNode() (*inspect.Node, []inspect.Pod, error) {
 	nodes, err := c.Views.Nodes(c.Context())
+	if err != nil {
+		return nil, nil, err
+	}
+	n := nodes.Lookup(c.PathValue("name"))
+	if n == nil {
+		return nil, nil, route.Fail(http.StatusNotFound, "there is no node %.300q", c.PathValue("name"))
+	}
+	pods, err := c.Views.PodsOn(c.Context(), n.Name)
+	return n, pods, err
+}
+
+func (c *call) getNode() (any, error) {
+	n, pods, err := c.namedNode()
 	if err != nil {
 		return nil, err
 	}
-	if n := nodes.Lookup(c.PathValue("name")); n != nil {
-		return nodeOf(*n), nil
-	}
-	return nil, route.Fail(http.StatusNotFound, "there is no node %.300q", c.PathValue("name"))
+	answer := nodeOf(*n)
+	answer.Devices = c.devicesOf(n, pods)
+	return answer, nil
 }
 
 func (c *call) nodePods() (any, error) {
-	if _, err := c.getNode(); err != nil {
-		return nil, err
-	}
-	pods, err := c.Views.PodsOn(c.Context(), c.PathValue("name"))
+	_, pods, err := c.namedNode()
 	if err != nil {
 		return nil, err
 	}

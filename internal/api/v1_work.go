@@ -182,7 +182,7 @@ func (c *call) podList(pods []inspect.Pod) (any, error) {
 		pod := v1.Pod{
 			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: view.UIDOf(&p), Application: p.Application, State: podStates[p.State],
 			Request: resources(p.Spec.Request), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node,
-			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Nominated: p.Nominated(), Unevictable: p.Unevictable, Reason: reasonOf(p.Reason),
+			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Claim: p.Spec.LoneClaim, Nominated: p.Nominated(), Unevictable: p.Unevictable, Reason: reasonOf(p.Reason),
 		}
 		if kind, name := view.ControllerOf(p.Spec); kind != "" {
 			pod.Controller = &v1.Controller{Kind: kind, Name: name}

@@ -145,7 +145,7 @@ func listNodeSpecs(ctx context.Context, connection *rest.Config) ([]*node.Spec, 
 	var nodes []*node.Spec
 	err = pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		if object, ok := item.(*v1.Node); ok {
-			nodes = append(nodes, translate.Node(object, nil))
+			nodes = append(nodes, translate.Node(object))
 		}
 		return nil
 	})

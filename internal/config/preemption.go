@@ -10,9 +10,12 @@ import (
 )
 
 var (
-	preemptionKeys  = []string{"enabled", "quotapreemptionenabled", "strictbudgets", "observeonly", "balancing", "deadzone", "roundcap", "round"}
+	preemptionKeys  = []string{"enabled", "quotapreemptionenabled", "strictbudgets", "observeonly", "balancing", "deadzone", "roundcap", "round", "movesperhour"}
 	reservationKeys = []string{"enabled", "timeout", "maxshare"}
 )
+
+// mostMoves in an hour are as good as no cap.
+const mostMoves = 100_000
 
 func (r reader) preemption(f field) queue.Preemption {
 	keys := r.object(f, preemptionKeys)
@@ -26,6 +29,8 @@ func (r reader) preemption(f field) queue.Preemption {
 		RoundPercent:    r.percent(keys.get("roundcap"), true),
 		Round:           r.period(keys.get("round")),
 	}
+	moves, _ := r.count(keys.get("movesperhour"))
+	p.MovesPerHour = int(min(moves, mostMoves))
 	if p.Round > 0 && p.RoundPercent == 0 {
 		r.warnf(keys.get("round").line, "round has no effect without a roundcap")
 	}

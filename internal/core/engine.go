@@ -133,6 +133,9 @@ func (e *Engine) schedule() bool {
 	var plan place.Plan
 	var failure *place.Failure
 	if verdict.Pools != 0 {
+		plan = e.reclaimer.Rehouse(request, verdict.Pools)
+	}
+	if verdict.Pools != 0 && plan == nil {
 		plan, failure = e.nominees.Place(request, withheld.Limits(verdict), line.Failure())
 	}
 	if plan != nil {
@@ -149,6 +152,9 @@ func (e *Engine) schedule() bool {
 // start keeps a plan.
 func (e *Engine) start(request *place.Request, plan place.Plan, withheld *place.Withheld) {
 	e.reservations.Lend(plan, withheld)
+	if plan.Estimated() {
+		e.work.Add(stepWork) // No quota is spent again before the caller has said what the plan takes.
+	}
 	e.reservations.Redeem(request)
 	if g := e.gangs.Of(request); g != nil {
 		e.gangs.Start(g, plan)

@@ -59,6 +59,9 @@ func TestTheFirstMinuteShowsBorrowingAReservationBackfillAndAReclaim(t *testing.
 			"backfill": func() bool {
 				return shows(t, server, "nodes/node-10/pods", backfilled) || shows(t, server, "nodes/node-11/pods", backfilled)
 			},
+			"a fraction of a GPU": func() bool {
+				return shows(t, server, "nodes/node-12/pods", func(p v1.Pod) bool { return p.State == "Running" && p.Request[gpuName] == 250 })
+			},
 			"a reclaim": func() bool {
 				return shows(t, server, "evictions", func(e v1.Eviction) bool { return e.Reason.Kind == "Preempted" && !e.Spared })
 			},

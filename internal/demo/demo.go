@@ -33,7 +33,7 @@ const (
 )
 
 const (
-	plainNodes, gpuNodes = 10, 2
+	plainNodes, gpuNodes = 10, 3 // The last publishes its GPUs for claims, and the others have a device plugin.
 	gpuName              = "nvidia.com/gpu"
 	runTimeKey           = "demo.allot.dev/run-time"
 )
@@ -60,6 +60,10 @@ func New(text []byte, config *queue.Config) (*Demo, error) {
 		node.Status.Allocatable = size(32, 128, 0)
 		if gpuNode := i - plainNodes; gpuNode >= 0 {
 			node.Status.Allocatable = size(32, 256, 8)
+			if gpuNode == gpuNodes-1 {
+				node.Status.Allocatable = size(8, 32, 0)
+				objects = append(objects, sharedGPUs(node.Name)...)
+			}
 			if gpuNode < len(config.Pools) {
 				maps.Copy(node.Labels, config.Pools[gpuNode].Selector)
 			} else if len(config.Pools) > 0 {
@@ -117,7 +121,7 @@ func (d *Demo) submitDue(second int) error {
 			errs = append(errs, d.cluster.Add(team.job(d.random)...))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, d.releaseClaims())...)
 }
 
 func size(cores, gibibytes, gpus int64) v1.ResourceList {

@@ -17,11 +17,12 @@ import (
 
 // jobKind is a sort of job, with the most pods and the longest run that it has.
 type jobKind struct {
-	name    string
-	size    v1.ResourceList
-	pods    int
-	runTime time.Duration
-	gang    bool
+	name      string
+	size      v1.ResourceList
+	pods      int
+	runTime   time.Duration
+	gang      bool
+	gpuMemory string // that each pod claims, if any
 }
 
 // team submits jobs for part of every cycle, so that there is room to borrow and to take back.
@@ -45,13 +46,14 @@ const cycleSeconds = 60
 func teamsFor(config *queue.Config) []*team {
 	teams := []*team{
 		{name: "analytics", from: 0, until: 30, every: 1, kinds: []jobKind{
-			{"etl", size(4, 16, 0), 24, 40 * time.Second, false}, {"query", size(2, 8, 0), 8, 6 * time.Second, false},
+			{"etl", size(4, 16, 0), 24, 40 * time.Second, false, ""}, {"query", size(2, 8, 0), 8, 6 * time.Second, false, ""},
 		}},
 		{name: "research", from: 0, until: 50, every: 3, kinds: []jobKind{
-			{"tune", size(2, 8, 1), 4, 4 * time.Second, false}, {"train", size(4, 32, 1), 10, 14 * time.Second, true},
-			{"probe", size(1, 4, 1), 4, 3 * time.Second, false}, {"sweep", size(2, 4, 0), 30, 10 * time.Second, false},
+			{"tune", size(2, 8, 1), 4, 4 * time.Second, false, ""}, {"train", size(4, 32, 1), 10, 14 * time.Second, true, ""},
+			{"probe", size(1, 4, 1), 4, 3 * time.Second, false, ""}, {"sweep", size(2, 4, 0), 30, 10 * time.Second, false, ""},
+			{"notebook", size(0, 0, 0), 5, 30 * time.Second, false, "20Gi"},
 		}},
-		{name: "reports", from: 22, until: 48, every: 1, kinds: []jobKind{{"render", size(1, 4, 0), 30, 9 * time.Second, false}}},
+		{name: "reports", from: 22, until: 48, every: 1, kinds: []jobKind{{"render", size(1, 4, 0), 30, 9 * time.Second, false, ""}}},
 	}
 	var leaves []team
 	var walk func(spec *queue.Spec, path string, who identity)
@@ -96,6 +98,7 @@ func (t *team) job(random *rand.Rand) []mockcluster.Object {
 	if kind.gang {
 		pods = make([]mockcluster.Object, kind.pods)
 	}
+	var claims []mockcluster.Object
 	for i := range pods {
 		runTime := kind.runTime/2 + time.Duration(random.Int64N(int64(kind.runTime/2)))
 		pods[i] = &v1.Pod{
@@ -109,9 +112,12 @@ func (t *team) job(random *rand.Rand) []mockcluster.Object {
 			}}, TerminationGracePeriodSeconds: new(int64(1))},
 		}
 		pods[i].SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: id, UID: types.UID(id), Controller: new(true)}})
+		if kind.gpuMemory != "" {
+			claims = append(claims, claimFor(pods[i].(*v1.Pod), kind.gpuMemory))
+		}
 		if kind.gang {
 			pods[i].GetAnnotations()["allot.dev/gang-size"] = fmt.Sprint(len(pods))
 		}
 	}
-	return pods
+	return append(claims, pods...)
 }

@@ -267,6 +267,7 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		Driver:        a.flag("driver"),
 		Daemon:        a.flag("daemon"),
 		Foreign:       a.flag("foreign"),
+		Replaced:      a.flag("replaced"),
 		LoneClaim:     a.flag("lone-claim"),
 		Devices:       readAssignment(a),
 		Endless:       a.flag("endless"),

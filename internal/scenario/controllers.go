@@ -12,9 +12,10 @@ import (
 	"k8s.io/kubernetes/pkg/controller/deployment"
 	"k8s.io/kubernetes/pkg/controller/job"
 	"k8s.io/kubernetes/pkg/controller/replicaset"
+	"k8s.io/kubernetes/pkg/controller/resourceclaim"
 )
 
-// RunControllers runs Kubernetes' own controllers of Jobs, Deployments and ReplicaSets
+// RunControllers runs Kubernetes' own controllers of Jobs, Deployments, ReplicaSets and resource claims
 // in this process, until the context ends. No garbage is collected.
 func RunControllers(ctx context.Context, cluster *rest.Config) error {
 	client, err := kubernetes.NewForConfig(cluster)
@@ -33,10 +34,15 @@ func RunControllers(ctx context.Context, cluster *rest.Config) error {
 	if err != nil {
 		return err
 	}
+	devices := factory.Resource().V1()
+	claims, err := resourceclaim.NewController(logr.Discard(), client, pods, nil, devices.ResourceClaims(), devices.ResourceClaimTemplates())
+	if err != nil {
+		return err
+	}
 	replicaSets := replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), pods, client, replicaset.BurstReplicas)
 	factory.StartWithContext(ctx)
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context, int){jobs.Run, deployments.Run, replicaSets.Run} {
+	for _, run := range []func(context.Context, int){jobs.Run, deployments.Run, replicaSets.Run, claims.Run} {
 		running.Go(func() { run(ctx, 1) })
 	}
 	running.Wait()

@@ -35,7 +35,7 @@ type Scenario struct {
 	Name  string `json:"-"` // the file's name, without its extension
 	About string
 	Needs []string // API group versions, each with an optional resource after it
-	// Controllers has Kubernetes' controllers of workloads run.
+	// Controllers has Kubernetes' controllers of workloads and claims run.
 	Controllers bool
 	// ServerFlags and FeatureGates are for the API server.
 	ServerFlags  []string
@@ -73,6 +73,7 @@ type NodeSet struct {
 	Count  int
 	Labels map[string]string
 	Taints []v1.Taint
+	GPUs   *GPUs
 }
 
 // PodSet is a number of like pods of one application. A second set of the same name carries the numbering on.
@@ -86,6 +87,7 @@ type PodSet struct {
 	Recreate            bool
 	Labels, Annotations map[string]string
 	Owner               *metav1.OwnerReference
+	Claim               *Claim
 	Spec                v1.PodSpec
 }
 

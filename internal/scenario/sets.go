@@ -88,6 +88,9 @@ func (s *PodSet) podSpec() v1.PodSpec {
 	if s.Priority != 0 {
 		spec.PriorityClassName = s.priorityClass()
 	}
+	if s.Claim != nil {
+		spec.ResourceClaims = append(spec.ResourceClaims, v1.PodResourceClaim{Name: "gpu", ResourceClaimTemplateName: &s.Name})
+	}
 	if len(spec.Containers) == 0 {
 		spec.Containers = append(spec.Containers, v1.Container{Name: "main", Image: "none"})
 	}
@@ -110,7 +113,11 @@ func (s *PodSet) priorityClass() string { return fmt.Sprint("p", s.Priority) }
 
 func (p *player) addNodes(ctx context.Context, set *NodeSet) error {
 	for i := range max(set.Count, 1) {
-		if _, err := p.client.CoreV1().Nodes().Create(ctx, set.node(i), metav1.CreateOptions{}); err != nil {
+		node, err := p.client.CoreV1().Nodes().Create(ctx, set.node(i), metav1.CreateOptions{})
+		if err == nil && set.GPUs != nil {
+			err = p.publishGPUs(ctx, node.Name, set.GPUs)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -124,6 +131,11 @@ func (p *player) addPods(ctx context.Context, set *PodSet) error {
 	if set.Priority != 0 {
 		class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: set.priorityClass()}, Value: set.Priority}
 		if err := orExists(p.client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{})); err != nil {
+			return err
+		}
+	}
+	if set.Claim != nil {
+		if err := p.addClaimTemplate(ctx, set); err != nil {
 			return err
 		}
 	}

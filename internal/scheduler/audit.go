@@ -118,7 +118,7 @@ func (l *loop) suspectRecords() (suspects []*ledger.PodSpec) {
 		return nil
 	}
 	more := a.records.Read(auditSlice/2, func(record inspect.Pod) {
-		if !record.Spec.StandIn && l.outlived(record.Spec) {
+		if !record.Spec.StandIn && !record.Spec.LoneClaim && l.outlived(record.Spec) {
 			suspects = append(suspects, record.Spec)
 		}
 	})
@@ -141,7 +141,7 @@ func (l *loop) unrecorded(pod *v1.Pod) bool {
 	case spec.Node == "" && (translate.IsPlaceholder(pod) || l.cluster.early[pod.Namespace][pod.UID] != nil):
 		return false
 	}
-	return !recorded || spec.Node != "" && record.Node != spec.Node || !slices.Equal(record.Spec.Request, spec.Request)
+	return !recorded || spec.Node != "" && record.Node != spec.Node || !slices.Equal(record.Spec.Request, l.constraints.Devices().RequestOf(spec))
 }
 
 // outlived reports that a pod is still on the books, and the informer does not have it.

@@ -204,6 +204,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 		if spec.Member != nil {
 			l.resourceQuotas.api.Missed.Store(true) // Only gangs depend on them.
 		}
+		spec.Replaced = !spec.Foreign && l.workloads.replaces(pod)
 		l.constraints.SetPod(spec)
 		l.apply(core.PodSet{Pod: spec})
 	}
@@ -258,8 +259,7 @@ func (c *cluster) forgetEarly(pod *v1.Pod) {
 
 func (l *loop) setNode(object *v1.Node) {
 	l.cluster.nodes[object.Name] = object
-	l.constraints.SetNode(object)
-	l.apply(core.NodeSet{Node: translate.Node(object, l.constraints.DeviceResources())})
+	l.apply(core.NodeSet{Node: l.constraints.SetNode(object)})
 	l.warnOfOverlap(object)
 }
 
@@ -303,12 +303,8 @@ func (l *loop) setNamespace(object *v1.Namespace, gone bool) {
 
 // refreshOutdated sets again the nodes and pods that a change of others has affected.
 func (l *loop) refreshOutdated() {
+	l.refreshDevices()
 	outdated := l.constraints.TakeOutdated()
-	if outdated.Nodes {
-		for _, name := range slices.Sorted(maps.Keys(l.cluster.nodes)) {
-			l.setNode(l.cluster.nodes[name])
-		}
-	}
 	if outdated.Pods == nil {
 		return
 	}
@@ -338,5 +334,6 @@ func (l *loop) concludeBind(result write.Result) {
 			l.constraints.Unreserved(result.Pod)
 		}
 	}
+	l.constraints.Devices().Conclude(result.Pod.UID, result.Err == nil)
 	l.apply(outcome)
 }

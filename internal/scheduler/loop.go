@@ -104,8 +104,9 @@ func (l *loop) run(deciding, writing context.Context) error {
 func (l *loop) carryOut(ctx context.Context, d decision.Decision) {
 	switch d := d.(type) {
 	case *decision.Start:
-		for _, member := range d.Members {
-			l.marker.Drop(member.Pod.UID)
+		for i := range d.Members {
+			l.marker.Drop(d.Members[i].Pod.UID)
+			l.constraints.Start(&d.Members[i])
 		}
 		l.binder.Start(ctx, d.Members)
 	case *decision.Evict:

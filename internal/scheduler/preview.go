@@ -65,6 +65,7 @@ func (p *Preview) load(s *Scheduler, queues *queue.Config) error {
 	if err := watcher.AwaitAll(p.ctx); err != nil {
 		return err
 	}
+	l.constraints.Devices().ReleaseAtOnce = true
 	l.queues.config, l.engine = queues, core.New(queues, l.constraints)
 	l.takeIn(p.now, workloadsFirst(inOrder(l.inbox.take())))
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -52,6 +53,12 @@ func (w *workloads) note(spec *ledger.PodSpec) {
 
 // forgives reports that the eviction of a pod is to be kept from its Job's count of failures.
 func (w *workloads) forgives(pod *v1.Pod) bool { return w.Of(pod).Job.Forgiving }
+
+// replaces reports that a pod's controller makes another if it is evicted, at no cost to its workload.
+func (w *workloads) replaces(pod *v1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "StatefulSet" || owner.Kind == "Job" && w.forgives(pod))
+}
 
 // workloadsFirst reorders what has been listed, so that each pod is first set with its workload known.
 func workloadsFirst(items []any) []any {

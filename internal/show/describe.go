@@ -165,7 +165,28 @@ func Application(a v1.ApplicationDetail) Page {
 
 // Node describes a node.
 func Node(n v1.Node) Page {
-	return Page{{"Name:", n.Name}, {"Pool:", n.Pool}, {"State:", nodeState(n)}, {"Capacity:", amounts(n.Capacity)}, {"Used:", amounts(n.Used)}}
+	page := Page{{"Name:", n.Name}, {"Pool:", n.Pool}, {"State:", nodeState(n)}, {"Capacity:", amounts(n.Capacity)}, {"Used:", amounts(n.Used)}}
+	title := "Devices:"
+	for _, device := range n.Devices {
+		var users []string
+		for _, user := range device.Users {
+			users = append(users, deviceUser(user))
+		}
+		page.line(title, fmt.Sprintf("%s: %g used", device.Name, device.Used), strings.Join(users, ", "))
+		title = ""
+	}
+	return page
+}
+
+func deviceUser(user v1.DeviceUser) string {
+	text := fmt.Sprintf("%s/%s %g", user.Namespace, user.Name, user.Amount)
+	switch {
+	case user.Claim:
+		return "claim " + text
+	case user.Held:
+		return text + " (held)"
+	}
+	return text
 }
 
 // User describes a user and the limits that apply to them.

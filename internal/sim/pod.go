@@ -70,7 +70,7 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 		one.shape = j.shapes[w.task.Shape]
 	}
 	one.spec = ledger.PodSpec{
-		Name: name, UID: name, Namespace: j.namespace, Submission: j.identity, Priority: j.Priority, Driver: w.task == nil, Member: j.member,
+		Name: name, UID: name, Namespace: j.namespace, Submission: j.identity, Priority: j.Priority, Driver: w.task == nil, Replaced: true, Member: j.member,
 		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, MaxRuntime: j.MaxRuntime, Enforced: j.MaxRuntime > 0, Ref: one,
 	}
 	if p.Placed != nil {

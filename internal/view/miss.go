@@ -18,7 +18,8 @@ type Miss struct {
 
 // NearestMiss returns the node that a waiting pod may use and that lacks least for
 // it, or if it may use none, the one that lacks least of all. For a gang only nodes
-// that lack something count, since the rest take members already. It may return nil.
+// that lack something count, since the rest take members already. Nodes without
+// the devices that it asks for count only if no node has them. It may return nil.
 func (r *Reader) NearestMiss(ctx context.Context, spec *ledger.PodSpec, gang bool) (*Miss, error) {
 	return share(ctx, r, [2]string{"miss", spec.UID}, func(v *visit) (nearest *Miss) {
 		var misses []inspect.Miss
@@ -27,6 +28,10 @@ func (r *Reader) NearestMiss(ctx context.Context, spec *ledger.PodSpec, gang boo
 				misses = append(misses, miss)
 			}
 		})
+		deviceless := func(miss inspect.Miss) bool { return miss.Deviceless }
+		if others := slices.DeleteFunc(slices.Clone(misses), deviceless); len(others) > 0 {
+			misses = others
+		}
 		slices.SortFunc(misses, compareMisses)
 		const ratingCost = 32
 		walk(v, func() []inspect.Miss { return misses }, func(i inspect.Inspector, miss inspect.Miss) int {

@@ -167,6 +167,30 @@ type Node struct {
 	Cordoned bool      `json:"cordoned,omitempty"`
 	// Reserved is set while the reservation withholds some of its room.
 	Reserved bool `json:"reserved,omitempty"`
+	// Devices are the GPUs that its ResourceSlices list. A list of nodes leaves them out.
+	Devices []Device `json:"devices,omitempty"`
+}
+
+// Device is one GPU.
+type Device struct {
+	Name     string `json:"name"`
+	Resource string `json:"resource"`
+	// Used is the part that is taken, where 1 is all of it.
+	Used float64 `json:"used"`
+	// Users are those that the caller may see.
+	Users []DeviceUser `json:"users"`
+}
+
+// DeviceUser is a pod that has a part of a device.
+type DeviceUser struct {
+	Namespace string  `json:"namespace"`
+	Name      string  `json:"name"`
+	Queue     string  `json:"queue,omitempty"`
+	Amount    float64 `json:"amount"`
+	// Held is set while the part is only kept for the pod.
+	Held bool `json:"held,omitempty"`
+	// Claim is set if this is no pod, but an allocated resource claim that no pod on the node uses.
+	Claim bool `json:"claim,omitempty"`
 }
 
 // NodeList has nodes by name.

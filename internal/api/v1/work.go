@@ -95,6 +95,8 @@ type Pod struct {
 	Backfilled bool `json:"backfilled,omitempty"`
 	// Foreign is set for another scheduler's pod.
 	Foreign bool `json:"foreign,omitempty"`
+	// Claim is set if this is no pod, but an allocated resource claim that no pod on the node uses. It counts as foreign.
+	Claim bool `json:"claim,omitempty"`
 	// Nominated is set for such a pod that is not bound yet, and for which room is kept on the node. Its state is Held.
 	Nominated bool `json:"nominated,omitempty"`
 	// Unevictable is set for a pod that is never preempted, or will not be once it has room.

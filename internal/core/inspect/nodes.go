@@ -32,6 +32,11 @@ type Node struct {
 	Capacity, Used     resource.List
 	Pods               int
 	Cordoned, Reserved bool
+	// GPU is the resource of its GPUs, if it has any. Devices names those that are handed out one by one.
+	GPU     string
+	Devices []string
+	// Unusable is the part of its free GPUs that a typical pod could not use.
+	Unusable int64
 	// Deleted is set for a node that the cluster no longer has, while pods are bound to it.
 	Deleted bool
 }
@@ -50,6 +55,11 @@ func (i Inspector) Nodes() *Cursor[Node] {
 		if n.Spec != nil {
 			copied.Capacity = n.Spec.Capacity
 			copied.Cordoned = n.Spec.Cordoned
+			copied.Devices = n.Spec.Devices.Names
+		}
+		if gpu, has := n.GPU(); has {
+			copied.GPU = l.Names().Name(gpu)
+			copied.Unusable = l.Nodes().Unusable(n)
 		}
 		visit(copied)
 		return 2
@@ -65,6 +75,8 @@ type Miss struct {
 	Reserved bool
 	// TooSmall is set if the node could not fit the request even if it were empty.
 	TooSmall bool
+	// Deviceless is set if the node has none at all of a device that the request asks for.
+	Deviceless bool
 	// Nominees are other schedulers' pods for which some of what it lacks is kept.
 	Nominees []*ledger.PodSpec
 }
@@ -108,6 +120,9 @@ func (i Inspector) missOf(n *node.Node, pod *ledger.PodSpec, nominees []*ledger.
 		if nominee.Priority >= pod.Priority && asksForAny(nominee, miss.Lacks) {
 			miss.Nominees = append(miss.Nominees, nominee)
 		}
+	}
+	for id, asked := range size.Request {
+		miss.Deviceless = miss.Deviceless || asked > 0 && i.ledger.Names().IsDevice(resource.ID(id)) && miss.TooSmall && n.Capacity.At(resource.ID(id)) == 0
 	}
 	return miss
 }

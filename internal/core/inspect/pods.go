@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
@@ -14,6 +15,7 @@ type Pod struct {
 	// Application is an ID. It is empty for a foreign pod, and for one that cannot be scheduled as it is.
 	Application string
 	Queue, Node string
+	Devices     node.Assignment
 	Role        string
 	State       ledger.State
 	Since       time.Time      // when it was given room
@@ -44,6 +46,7 @@ func (i Inspector) copyPod(p *ledger.Pod) Pod {
 	}
 	if p.Node() != nil {
 		copied.Node = p.Node().Name
+		copied.Devices = p.Devices()
 		copied.Since = time.UnixMicro(p.Began())
 	}
 	if m := i.gangs.MemberOf(p); m != nil && m.Role() != nil {

@@ -28,6 +28,8 @@ type PodSpec struct {
 	Foreign       bool // another scheduler's: it takes room and no quota
 	NeverPreempts bool
 	OptedOut      bool // of preemption: it is a victim only when no other will do
+	// Replaced says that a controller makes a like pod if this one is evicted. Such a pod with GPUs has a Class while it runs too.
+	Replaced bool
 	// StandIn is set by the core on the records that it makes for members that do
 	// not exist yet. Each has its own UID and Name, and the Ref of the spec that
 	// it was copied from.
@@ -61,6 +63,9 @@ type PodSpec struct {
 	UID, Name, Namespace string
 	Submission           Submission
 	Request              resource.List
+	// Worst is set for a waiting pod that may turn out to take more than its Request, depending on its node. Quotas
+	// admit it at that. The step in which it starts ends there, so that it can be described again as it has turned out.
+	Worst resource.List
 	// Selector has labels that the pod's node must have. It tells which pool the
 	// pod is meant for while no node suits it; the constraints enforce it.
 	Selector map[string]string

@@ -9,6 +9,7 @@ package place
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -54,6 +55,11 @@ type Placement struct {
 	Trial Trial // nil on the fast path, and for a stand-in
 	Role  int   // of a stand-in that the plan has made: its index in the declaration
 	Lent  bool  // it has reserved room or quota, on the word of its max runtime
+}
+
+// Estimated reports whether any member may take more than it is booked with.
+func (plan Plan) Estimated() bool {
+	return slices.ContainsFunc(plan, func(placement Placement) bool { return placement.Pod.Spec().Worst != nil })
 }
 
 // Place books every member of a gang on a node, within some limits. If any member

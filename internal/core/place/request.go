@@ -82,7 +82,7 @@ func (p *Placer) NewRequest(first *ledger.Pod, terms Terms) *Request {
 	if terms.Roster != nil {
 		r = p.requestOfGang(terms.Roster)
 	} else {
-		r = requestOfPod(first, terms)
+		r = p.requestOfPod(first, terms)
 	}
 	r.First = first
 	r.Seat = first.Seat()
@@ -105,9 +105,17 @@ func (p *Placer) Release(r *Request) {
 	}
 }
 
-func requestOfPod(pod *ledger.Pod, terms Terms) *Request {
+// worstOf is what quotas must have room for, for a pod of a size.
+func (p *Placer) worstOf(spec *ledger.PodSpec, size *ledger.Size) resource.Vector {
+	if spec.Worst == nil {
+		return size.Request
+	}
+	return p.ledger.Measure(spec.Worst).Request
+}
+
+func (p *Placer) requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 	spec := pod.Spec()
-	ask := queue.Ask{Request: pod.Size().Request, Driver: spec.Driver, Daemon: spec.TrustedDaemon(), Urgent: terms.Urgent}
+	ask := queue.Ask{Request: p.worstOf(spec, pod.Size()), Driver: spec.Driver, Daemon: spec.TrustedDaemon(), Urgent: terms.Urgent}
 	if pod.Unevictable() {
 		ask.Unevictable = ask.Request
 	}
@@ -125,11 +133,12 @@ func (p *Placer) requestOfGang(roster *Roster) *Request {
 	r := &Request{Ask: queue.Ask{Parts: parts}, Cohorts: slices.Clone(roster.Cohorts), MaxRuntime: roster.MaxRuntime, Roster: roster}
 	for _, c := range r.Cohorts {
 		r.Members += c.Count()
-		r.Ask.Request.AddTimes(c.Size.Request, c.Count())
+		worst := p.worstOf(c.Spec, c.Size)
+		r.Ask.Request.AddTimes(worst, c.Count())
 		if c.Unevictable {
-			r.Ask.Unevictable.AddTimes(c.Size.Request, c.Count())
+			r.Ask.Unevictable.AddTimes(worst, c.Count())
 		}
-		parts.Largest.Raise(c.Size.Request)
+		parts.Largest.Raise(worst)
 		parts.Smallest.Lower(c.Size.Request)
 		if c.Spec.Driver && len(c.Pods) > 0 {
 			r.Ask.Driver = true

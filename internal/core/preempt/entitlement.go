@@ -45,7 +45,12 @@ func (p *Preempter) Due(r *place.Request) (time.Time, reason.ObstacleKind) {
 	case r.Seat.Preferred == 0 && settings.Intraqueue == queue.NoIntraqueue:
 		return time.Time{}, reason.NoGuarantee
 	}
-	return time.UnixMicro(spec.Created).Add(cmp.Or(settings.PreemptionDelay, queue.DefaultPreemptionDelay)), ""
+	return p.DelayEnd(r), ""
+}
+
+// DelayEnd is when a gang has waited for its queue's preemption delay.
+func (p *Preempter) DelayEnd(r *place.Request) time.Time {
+	return time.UnixMicro(r.First.Spec().Created).Add(cmp.Or(r.Seat.Leaf.Settings().PreemptionDelay, queue.DefaultPreemptionDelay))
 }
 
 func isTenantDaemon(r *place.Request) bool {

@@ -66,6 +66,8 @@ type Preemption struct {
 	// RoundPercent caps what is evicted in each Round, as a share of the cluster; 0 is off.
 	RoundPercent float64
 	Round        time.Duration // 0 means DefaultRound
+	// MovesPerHour is the most pods that are moved in any hour, so that GPUs come free together; 0 is off.
+	MovesPerHour int
 }
 
 // Defaults.

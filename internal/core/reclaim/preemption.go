@@ -19,6 +19,7 @@ type tries struct {
 	line  *backlog.Line
 	timer *timer.Timer // wakes the line
 	search
+	moveAt time.Time // when it may next look for pods to move
 
 	// While it is deferred, it is tried again only after what it awaits.
 	awaits  awaited
@@ -57,6 +58,9 @@ func (c *Reclaimer) Forget(line *backlog.Line) {
 // or has failed. It reports whether they do. If not, the line is woken when that may have changed.
 func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 	r, t := line.Request(), c.triesOf(line)
+	if failure != nil && !failure.Stopped() && c.move(t, line) {
+		return true
+	}
 	due, never := c.parts.Preempter.Due(r)
 	if never != "" {
 		t.failed = false // An earlier search says nothing of the time after, say, a renewal.

@@ -4,6 +4,7 @@
 // (preemption.go), a queue has stayed above its max (overquota.go), and a pod overruns on
 // reserved room (overrun.go). Package preempt finds the victims, and package evict has
 // them go. While they do, a handover keeps their room for the gang (handover.go).
+// If that is turned on, pods are also moved to make room for a gang (move.go).
 package reclaim
 
 import (
@@ -48,6 +49,7 @@ type Reclaimer struct {
 	deferrals deferrals
 	handovers handovers
 	overQuota overQuota
+	moves     moves
 	lapse     *timer.Timer // for the first minimum runtime that is in a line's way
 }
 
@@ -96,6 +98,7 @@ func (c *Reclaimer) Changed() { c.happened(awaited{what: anyChange}) }
 // Spared puts back a victim that stays. If the cluster has refused to let it go, it is left alone for a while.
 func (c *Reclaimer) Spared(uid string, refused, byBudget bool) {
 	p := c.parts.Evictor.Spare(uid)
+	c.dropBerthOf(p)
 	if p != nil && refused {
 		c.parts.Evictor.Refused(p, byBudget, c.Changed)
 	}

@@ -16,7 +16,7 @@ import (
 func addHost(c *Constraints, name string) *node.Spec {
 	object := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"host": name}}}
 	c.SetNode(object)
-	return translate.Node(object, nil)
+	return translate.Node(object)
 }
 
 func placeOn(c *Constraints, spec *ledger.PodSpec, n *node.Spec) *ledger.PodSpec {
@@ -121,7 +121,7 @@ func TestASpreadCountsOnlyNodesThatHaveTheLabelsOfAllItsPodsSpreads(t *testing.T
 		addHost(c, "bare")
 		zoned := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "zoned", Labels: map[string]string{"host": "zoned", "zone": "east"}}}
 		c.SetNode(zoned)
-		n := translate.Node(zoned, nil)
+		n := translate.Node(zoned)
 		placeOn(c, over(), n)
 		if one, both := filter(t, c, over("host"), n), filter(t, c, over("host", "zone"), n); one != tooSkewed.cause || both != "" {
 			t.Errorf("the node is refused for %q over hosts, and for %q over hosts and zones", one, both)

@@ -3,6 +3,7 @@ package constraints
 import (
 	"encoding/binary"
 	"slices"
+	"strconv"
 	"unique"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,39 +15,43 @@ import (
 	schedulerutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/devices"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// SetPod takes in a pod, and fills in its class and those of its gang's
-// templates. A bound pod has a class only in a gang, where it may be the model
-// of a stand-in. The core must get the pod afterwards.
+// SetPod takes in a pod, adds its claims to its request, and fills in its class and those of its
+// gang's templates. A bound pod has a class only in a gang, where it may be the model
+// of a stand-in, or if it may be moved. The core must get the pod afterwards.
 func (c *Constraints) SetPod(spec *ledger.PodSpec) {
 	pod := translate.Object(spec)
 	c.terms.add(pod)
+	c.devices.SetPod(spec)
+	spec.Replaced = spec.Replaced && c.devices.Movable(spec.UID)
 	c.declare(spec)
-	if spec.Node == "" || spec.Member != nil {
+	if spec.Node == "" || spec.Member != nil || spec.Replaced {
 		spec.Class = c.classOf(spec)
 	}
 }
 
 func (c *Constraints) classOf(spec *ledger.PodSpec) ledger.Class {
 	pod := translate.Object(spec)
-	return ledger.Class{Nodes: c.nodeClass(pod), Pinned: translate.Pinned(pod), Peers: c.peerClass(pod, spec.Request)}
+	need := c.devices.NeedOf(spec.UID)
+	return ledger.Class{Nodes: c.nodeClass(pod, need), Pinned: translate.Pinned(pod), Peers: c.peerClass(forPlugins(pod, need), need, spec.Worst)}
 }
 
 // RemovePod takes in the end of a pod.
 func (c *Constraints) RemovePod(uid types.UID) {
 	c.terms.remove(uid)
 	c.undeclare(uid)
+	c.devices.RemovePod(string(uid))
 	c.waiters.wakeFor(uid)
 }
 
 // Outdated says what has to be set again, in the constraints and the core,
 // before the next decision.
 type Outdated struct {
-	Nodes bool               // all, since DeviceResources has changed
-	Pods  func(*v1.Pod) bool // the unbound pods for which it is true; nil for none
+	Pods func(*v1.Pod) bool // the unbound pods for which it is true; nil for none
 	// Declaring are pods, bound or not, that declare a template whose class may have changed.
 	Declaring []*v1.Pod
 }
@@ -58,10 +63,6 @@ func (c *Constraints) TakeOutdated() Outdated {
 		c.terms.added = index[*term]{}
 		outdated.Pods = func(pod *v1.Pod) bool { return len(selecting(added, pod)) > 0 }
 	}
-	if c.devices.changed {
-		c.devices.changed = false
-		outdated = Outdated{Nodes: true, Pods: func(*v1.Pod) bool { return true }}
-	}
 	if outdated.Pods != nil {
 		outdated.Declaring = c.declarations.outdate(outdated.Pods)
 	}
@@ -72,7 +73,7 @@ func (c *Constraints) TakeOutdated() Outdated {
 var componentVersion = version.MustParse(baseversion.Get().String())
 
 // nodeClass encodes all that the node plugins read of a pod, so pods of one class get the same answers.
-func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
+func (c *Constraints) nodeClass(pod *v1.Pod, need devices.Need) unique.Handle[string] {
 	spec := v1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
 	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
 		spec.Affinity = &v1.Affinity{NodeAffinity: affinity.NodeAffinity}
@@ -88,14 +89,15 @@ func (c *Constraints) nodeClass(pod *v1.Pod) unique.Handle[string] {
 		names = []string{string(pod.UID)} // The plugin will say what is wrong with this one.
 	}
 	c.addToKey(names...)
+	c.key = appendDemand(c.key, need.Nodes)
 	return unique.Make(string(c.key))
 }
 
 // peerClass encodes all that the other plugins read of a pod. It is zero if
 // none of them could refuse a node or prefer one.
-func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handle[string] {
+func (c *Constraints) peerClass(pod *v1.Pod, need devices.Need, worst resource.List) unique.Handle[string] {
 	selectedBy := selecting(c.terms.all, pod)
-	if len(selectedBy)+len(pod.Spec.TopologySpreadConstraints) == 0 && !hasPodAffinity(pod) && !c.takesFromNode(pod, request) {
+	if len(selectedBy)+len(pod.Spec.TopologySpreadConstraints) == 0 && !hasPodAffinity(pod) && !takesFromNode(pod, need) {
 		return unique.Handle[string]{}
 	}
 	ports := schedulerutil.GetHostPorts(pod)
@@ -105,7 +107,7 @@ func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handl
 		spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
 	}
 	c.startKey(&spec)
-	c.addToKey(pod.Namespace)
+	c.addToKey(pod.Namespace, need.Wait, worst.String(), strconv.FormatBool(need.Plugin))
 	c.addToKey(labelsRead(pod)...)
 	for _, claim := range claimsOf(pod) {
 		c.addToKey(claim.name)
@@ -121,9 +123,8 @@ func (c *Constraints) peerClass(pod *v1.Pod, request resource.List) unique.Handl
 }
 
 // takesFromNode reports whether a pod needs ports, volumes or devices, which only the plugins keep count of.
-func (c *Constraints) takesFromNode(pod *v1.Pod, request resource.List) bool {
-	return len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, tiesToNode) ||
-		c.devices.supply(request) || len(schedulerutil.GetHostPorts(pod)) > 0
+func takesFromNode(pod *v1.Pod, need devices.Need) bool {
+	return need.Plugin || slices.ContainsFunc(pod.Spec.Volumes, tiesToNode) || len(schedulerutil.GetHostPorts(pod)) > 0
 }
 
 func (c *Constraints) startKey(spec *v1.PodSpec) {

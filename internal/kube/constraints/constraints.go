@@ -17,7 +17,6 @@ import (
 	"maps"
 	"strings"
 	"sync"
-	"time"
 	"unique"
 
 	v1 "k8s.io/api/core/v1"
@@ -28,11 +27,13 @@ import (
 	"k8s.io/client-go/tools/events"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodeaffinity"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/kube/devices"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
@@ -40,6 +41,7 @@ import (
 // Constraints implements place.Constraints.
 type Constraints struct {
 	ctx          context.Context // of the whole run; the core's calls carry none
+	client       kubernetes.Interface
 	nodes, peers framework.Framework
 	stop         func()
 	background   sync.WaitGroup
@@ -54,7 +56,9 @@ type Constraints struct {
 	namespaces   map[string]labels.Set
 	census       census
 	terms        terms
-	devices      deviceClasses
+	devices      *devices.Devices
+	rests        rests
+	signalled    []*resourceapi.ResourceClaim // by the plugin, in the Reserve that is under way
 	waiters      waiters
 	rater        rater
 	declarations declarations
@@ -68,7 +72,7 @@ func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watche
 	c := &Constraints{
 		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), declarations: newDeclarations(),
 		mirrored: map[string]*mirrored{}, namespaces: map[string]labels.Set{}, shares: shares{byClaim: map[claim]*share{}},
-		devices: deviceClasses{byClass: map[string][]string{}, restUntil: map[string]time.Time{}},
+		client: client, devices: devices.New(ctx, dynamicresources.AllocatorFeatures(features())), rests: rests{},
 	}
 	c.census.snapshot = &c.snapshot
 	if err := c.buildFrameworks(client, watcher, served, recorder); err != nil {
@@ -83,27 +87,31 @@ func (c *Constraints) Close() {
 	c.stop()
 }
 
-// SetNode takes in a node. The core must get it afterwards.
-func (c *Constraints) SetNode(object *v1.Node) {
+// SetNode takes in a node, and returns it with its devices. The core must get that afterwards.
+func (c *Constraints) SetNode(object *v1.Node) *node.Spec {
 	c.snapshot.setNode(object)
 	c.census.forgetNodes()
 	c.waiters.wake(nodeChanged)
+	spec := translate.Node(object)
+	c.devices.SetNode(spec)
+	return spec
 }
 
 // RemoveNode takes in the end of a node.
 func (c *Constraints) RemoveNode(name string) {
 	c.snapshot.removeNode(name)
+	c.devices.RemoveNode(name)
 	c.census.forgetNodes()
 	c.waiters.wake(nodeChanged)
 }
 
 // Observe takes in a change of anything but a pod or a node.
 func (c *Constraints) Observe(change watch.Change) {
+	c.devices.Observe(change)
 	switch object := change.Latest().(type) {
 	case *v1.Namespace:
 		c.setNamespace(object, change.New != nil)
 	case *resourceapi.DeviceClass:
-		c.devices.set(object, change.New != nil)
 		c.waiters.wake(devicesChanged)
 	default:
 		c.waiters.observe(object, change)
@@ -139,6 +147,9 @@ func (c *Constraints) Rate(spec *ledger.PodSpec, n *node.Spec) node.Rating {
 		if has, ok := n.Labels[key]; !ok || has != value {
 			return node.Rating{Refusal: strings.TrimPrefix(nodeaffinity.ErrReasonPod, nodesPrefix)}
 		}
+	}
+	if refusal := c.devices.Refusal(demandOf(spec.Class.Nodes), n); refusal != "" {
+		return node.Rating{Refusal: refusal}
 	}
 	pod := translate.Object(spec)
 	r := &c.rater

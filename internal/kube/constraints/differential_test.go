@@ -266,7 +266,7 @@ func (w *world) checkFilters(t *rapid.T) {
 			t.Fatalf("%s is stopped for %v, and the plugins say %v", pod.Name, stop, status)
 		}
 		for name, object := range w.nodes {
-			n := translate.Node(object, nil)
+			n := translate.Node(object)
 			if stop != nil || w.c.Rate(spec, n).Refusal != "" {
 				continue
 			}
@@ -359,7 +359,7 @@ func (w *world) setNode(t *rapid.T) {
 	}
 	w.nodes[name] = node
 	w.c.SetNode(node)
-	w.engine.Apply(now, core.NodeSet{Node: translate.Node(node, nil)})
+	w.engine.Apply(now, core.NodeSet{Node: translate.Node(node)})
 }
 
 // removeNode may leave the node's pods, which count again if it comes back. Those with

@@ -138,7 +138,7 @@ func (c *Constraints) followDevices(client kubernetes.Interface, watcher *watch.
 		classes.AddEventHandler(handler)
 		return api.DeviceClasses().Informer().AddEventHandler(classes)
 	}))
-	return lendingManager{manager, lendingTracker{c.deviceClaims, &c.shares}}, nil
+	return lendingManager{manager, lendingTracker{c.deviceClaims, c}}, nil
 }
 
 type source func(cache.ResourceEventHandler) (cache.ResourceEventHandlerRegistration, error)

@@ -4,7 +4,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/node"
 )
 
 type placement struct {
@@ -16,10 +15,11 @@ type placement struct {
 type mirrored struct {
 	uid string
 	placement
-	terms    []*term // the pod's own
-	seen     bool    // it is in the NodeInfo that the plugins read
-	moved    bool    // since the last TakeWoken
-	bagIndex int32   // in snapshot.seen or snapshot.unseen
+	terms      []*term // the pod's own
+	seen       bool    // it is in the NodeInfo that the plugins read
+	moved      bool    // since the last TakeWoken
+	hadDevices bool    // the ledger has given it some
+	bagIndex   int32   // in snapshot.seen or snapshot.unseen
 }
 
 // move is a pod that has moved, and where it was at first.
@@ -30,6 +30,10 @@ type move struct {
 
 // Moved implements ledger.Mirror.
 func (c *Constraints) Moved(pod *ledger.PodSpec, node string) {
+	c.devices.Moved(pod, node)
+	if pod.LoneClaim {
+		return
+	}
 	m := c.mirrored[pod.UID]
 	if m == nil {
 		m = &mirrored{uid: pod.UID}
@@ -51,15 +55,15 @@ func (c *Constraints) Moved(pod *ledger.PodSpec, node string) {
 	c.census.count(m, 1)
 }
 
-// Assigned implements ledger.Mirror.
-func (c *Constraints) Assigned(*ledger.PodSpec, node.Assignment) {}
-
 // TakeWoken implements place.Constraints. It compares only where each pod was at
 // the last call with where it is now, so a trial that was undone wakes nobody. No
 // trial is under way, so this is also when unused terms and counts are dropped.
 func (c *Constraints) TakeWoken() []ledger.Class {
 	for _, m := range c.moves {
 		c.waiters.judge(m.was, m.placement, m.terms)
+		if m.hadDevices && m.was.node != "" && m.was.node != m.node {
+			c.waiters.wake(devicesChanged)
+		}
 		m.moved = false
 		if m.node == "" {
 			c.terms.release(m.terms)

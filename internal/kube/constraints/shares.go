@@ -58,11 +58,11 @@ func (m lendingManager) ResourceClaims() fwk.ResourceClaimTracker { return m.cla
 
 type lendingTracker struct {
 	fwk.ResourceClaimTracker
-	shares *shares
+	c *Constraints
 }
 
 func (l lendingTracker) Get(namespace, name string) (*resourceapi.ResourceClaim, error) {
-	if t := l.shares.borrower.Load(); t != nil {
+	if t := l.c.shares.borrower.Load(); t != nil {
 		for _, loan := range t.sharing.loans {
 			if loan.Namespace == namespace && loan.Name == name {
 				return loan.ResourceClaim, nil

@@ -22,6 +22,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/kube/write"
 )
 
 // Trial is one pod's way through the rules and the plugins. The engine has it
@@ -43,16 +44,23 @@ type Trial struct {
 	only     *fwk.PreFilterResult
 	prepares bool
 	sharing  sharing
+
+	devices node.Assignment // that the plugin has reserved
+	claim   *write.Claim    // a common one, from Start on
 }
 
 // Begin implements place.Constraints.
 func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) {
-	t := &Trial{c: c, spec: spec, pod: objectOf(spec)}
+	need := c.devices.NeedOf(spec.UID)
+	t := &Trial{c: c, spec: spec, pod: forPlugins(objectOf(spec), need)}
 	if len(t.pod.Spec.ResourceClaims) > 0 && c.deviceClaims == nil {
 		return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "allot needs the API resource.k8s.io/v1 for resource claims, and the cluster does not serve it"}
 	}
-	if c.devices.resting(t.pod, spec.Request) {
+	if need.Plugin && c.rests.has(t.pod.Namespace) {
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: "a search for devices in this namespace took too long"}
+	}
+	if need.Wait != "" {
+		return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: need.Wait}
 	}
 	t.rules = c.rulesOf(spec.Class, t.pod)
 	if t.rules.err != nil {
@@ -61,7 +69,7 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 	t.selectedBy = selecting(c.terms.all, t.pod)
 	t.repellers = c.repellers(t.pod, t.selectedBy)
 	t.choices = c.choices(t.pod, t.selectedBy)
-	if t.choices > 1 || c.takesFromNode(t.pod, spec.Request) {
+	if t.choices > 1 || takesFromNode(t.pod, need) {
 		if why := t.preFilter(); why != nil {
 			return nil, why
 		}
@@ -141,10 +149,13 @@ func (t *Trial) Filter(n *node.Spec) (string, error) {
 	if t.state == nil {
 		return "", nil
 	}
+	if t.c.devices.AwaitsLeader(t.spec.UID) {
+		return "not yet chosen by the member that is charged for a shared claim", nil
+	}
 	status := t.c.peers.RunFilterPlugins(t.c.ctx, t.state, t.pod, info.NodeInfo)
 	if status != nil && status.Plugin() == names.DynamicResources && time.Since(t.began) >= deviceSearch {
 		// Many searches that each stay within the time-out are as bad as one that does not.
-		t.c.devices.rest(t.pod.Namespace, time.Since(t.began))
+		t.c.rests.begin(t.pod.Namespace, time.Since(t.began))
 		if time.Since(t.began) >= longestTrial {
 			return "", errors.New("the search for devices took too long")
 		}
@@ -220,6 +231,8 @@ func (t *Trial) Reserve(n *node.Spec) error {
 	placed.Spec.NodeName = n.Name
 	t.pod = &placed
 	status := t.c.peers.RunReservePluginsReserve(t.c.ctx, t.state, t.pod, n.Name)
+	t.devices = t.c.devices.Reserve(t.spec.UID, t.c.signalled)
+	t.c.signalled = nil
 	t.joinShares()
 	if status.IsSuccess() {
 		status = t.c.peers.RunPreBindPreFlights(t.c.ctx, t.state, t.pod, n.Name)
@@ -234,7 +247,7 @@ func (t *Trial) Reserve(n *node.Spec) error {
 }
 
 // Devices implements place.Trial.
-func (t *Trial) Devices() node.Assignment { return nil }
+func (t *Trial) Devices() node.Assignment { return t.devices }
 
 // Undo implements place.Trial. Nothing has been written for the pod yet, so it
 // runs under a context that has ended: the plugins then restore their caches,
@@ -243,6 +256,7 @@ func (t *Trial) Undo() {
 	ctx, cancel := context.WithCancel(t.c.ctx)
 	cancel()
 	t.Unreserve(ctx)
+	t.c.devices.Unreserve(t.spec.UID)
 }
 
 // Refused implements place.Trial.
@@ -261,11 +275,16 @@ func (t *Trial) Refused() {
 }
 
 // Prepares reports whether PreBind has anything to do.
-func (t *Trial) Prepares() bool { return t.prepares }
+func (t *Trial) Prepares() bool { return t.prepares || t.claim != nil }
 
 // PreBind binds the pod's volumes and allocates its devices, which can take
 // minutes. It is for the binder's goroutines.
 func (t *Trial) PreBind(ctx context.Context) error {
+	if t.claim != nil {
+		if err := t.claim.PreBind(ctx); err != nil || !t.prepares {
+			return err
+		}
+	}
 	return t.inTurn(ctx, func() error {
 		return t.c.peers.RunPreBindPlugins(ctx, t.state, t.pod, t.pod.Spec.NodeName).AsError()
 	})
@@ -274,6 +293,9 @@ func (t *Trial) PreBind(ctx context.Context) error {
 // Unreserve gives back the pod's volumes and devices after a failed bind. It is
 // for the binder's goroutines; Constraints.Unreserved must follow.
 func (t *Trial) Unreserve(ctx context.Context) {
+	if t.claim != nil {
+		t.claim.Unreserve(ctx)
+	}
 	if t.state != nil {
 		t.c.peers.RunReservePluginsUnreserve(ctx, t.state, t.pod, t.pod.Spec.NodeName)
 		t.leaveShares()

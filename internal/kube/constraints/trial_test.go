@@ -78,7 +78,7 @@ func TestANamespaceRestsAfterALongSearchForDevices(t *testing.T) {
 				t.Errorf("in %s the pod waits for %s, want %s", namespace, why.Kind, want)
 			}
 		}
-		c.devices.rest("x", deviceSearch)
+		c.rests.begin("x", deviceSearch)
 		expect("x", reason.ConstraintError)
 		expect("y", reason.ClaimNotReady)
 		time.Sleep(restFactor * deviceSearch)

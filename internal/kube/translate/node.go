@@ -12,19 +12,13 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Node returns what the core needs of a node. A resource that a DeviceClass supplies
-// is left to the constraints, unless the node lists it as allocatable.
-func Node(object *v1.Node, byDeviceClass []string) *node.Spec {
+// Node returns what the core needs of a node, without the devices of its ResourceSlices.
+func Node(object *v1.Node) *node.Spec {
 	spec := &node.Spec{Name: object.Name, Labels: object.Labels, Cordoned: object.Spec.Unschedulable, Capacity: amounts(object.Status.Allocatable, 0), Ref: object}
 	spec.Capacity.Sort()
 	for i := range spec.Capacity {
 		// No sum over a cluster's nodes may saturate, or it could not be undone.
 		spec.Capacity[i].Value = min(spec.Capacity[i].Value, resource.Largest)
-	}
-	for _, name := range byDeviceClass {
-		if _, counted := spec.Capacity.Get(name); !counted {
-			spec.Uncounted = append(spec.Uncounted, name)
-		}
 	}
 	return spec
 }

@@ -148,6 +148,7 @@ walk("the demo is live", "DEMO", async (visit) => {
   await visit("applications?state=all", "Submitted");
   await visit("nodes", "node-11");
   await visit("nodes/node-00", "Priority");
+  await visit("nodes/node-12", "Devices", "gpu-1");
   await visit("users", "max 320");
   await visit("config", "ConfigMap allot");
 });

@@ -4,7 +4,7 @@ import { usePage } from "../context";
 import { amount, count, label, namesIn, of, percent, plural } from "../format";
 import { Meter } from "../parts/bar";
 import { Choice, Pager, PoolChoice, Search } from "../parts/controls";
-import { Badge, Card, Empty, Heading, Loaded } from "../parts/layout";
+import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
 import { Pods } from "../parts/pods";
 import { Reservation } from "../parts/reservation";
 import { link } from "../route";
@@ -113,6 +113,32 @@ export function NodesPage() {
   );
 }
 
+function Devices({ devices }: { devices: Api["Device"][] }) {
+  return (
+    <Card title="Devices">
+      <Table columns={["Device", "Used", "By"]}>
+        {devices.map((device) => (
+          <tr key={device.name}>
+            <td>{device.name}</td>
+            <td>
+              <Meter name={device.resource} used={device.used} max={1} />
+            </td>
+            <td class="rest">
+              {device.users.map((user) => (
+                <div key={`${user.namespace}/${user.name}`}>
+                  <span class="dim">{user.namespace}/</span>
+                  {user.name} · {count(user.amount)} {user.held && <Badge tone="held">held</Badge>}
+                  {user.claim && <Badge>claim without a pod</Badge>}
+                </div>
+              ))}
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
 export function NodePage({ name }: { name: string }) {
   const live = useLive<Node>(["nodes", name]);
   return (
@@ -135,6 +161,7 @@ export function NodePage({ name }: { name: string }) {
                 </div>
               ))}
             </div>
+            {node.devices && <Devices devices={node.devices} />}
             <Pods owner={["nodes", name]} />
           </>
         )}

@@ -1,0 +1,64 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/api/scrape"
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/resource"
+	"github.com/allot-scheduler/allot/internal/view"
+)
+
+// devicesOf describes a node's GPUs, with those of its pods that the caller may see.
+func (c *call) devicesOf(n *inspect.Node, pods []inspect.Pod) []v1.Device {
+	var devices []v1.Device
+	for _, name := range n.Devices {
+		device := v1.Device{Name: name, Resource: n.GPU, Users: []v1.DeviceUser{}}
+		var used int64
+		for i := range pods {
+			p := &pods[i]
+			amount := p.Devices.Of(name)
+			used += amount
+			if amount > 0 && c.Sees(p.Spec.Namespace) {
+				device.Users = append(device.Users, v1.DeviceUser{
+					Namespace: p.Spec.Namespace, Name: p.Spec.Name, Queue: p.Queue, Amount: resource.Shown(n.GPU, amount),
+					Held: p.State == ledger.Held, Claim: p.Spec.LoneClaim,
+				})
+			}
+		}
+		device.Used = resource.Shown(n.GPU, used)
+		devices = append(devices, device)
+	}
+	return devices
+}
+
+func collectGPUs(s *scrape.Scrape, nodes view.Nodes) {
+	type sum struct {
+		pool, resource string
+		free, unusable int64
+	}
+	var sums []sum
+	for i := range nodes {
+		n := &nodes[i]
+		if n.GPU == "" {
+			continue
+		}
+		at := slices.IndexFunc(sums, func(s sum) bool { return s.pool == n.Pool && s.resource == n.GPU })
+		if at < 0 {
+			at = len(sums)
+			sums = append(sums, sum{pool: n.Pool, resource: n.GPU})
+		}
+		capacity, _ := n.Capacity.Get(n.GPU)
+		used, _ := n.Used.Get(n.GPU)
+		sums[at].free += max(0, capacity-used)
+		sums[at].unusable += n.Unusable
+	}
+	free := s.Gauge("allot_gpus_free", "GPUs that no pod has.", "pool", "resource")
+	unusable := s.Gauge("allot_gpus_unusable", "Free GPUs that a typical pod could not use: they are in pieces, or lack cores or memory.", "pool", "resource")
+	for _, sum := range sums {
+		free(resource.Shown(sum.resource, sum.free), sum.pool, sum.resource)
+		unusable(resource.Shown(sum.resource, sum.unusable), sum.pool, sum.resource)
+	}
+}
