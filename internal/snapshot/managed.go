@@ -22,7 +22,7 @@ var managedFields = map[string]allowed{
 			"headGroupSpec":    {"template": podTemplate},
 			"workerGroupSpecs": {"groupName replicas minReplicas maxReplicas numOfHosts suspend": nil, "template": podTemplate},
 		},
-	}},
+	}, "status": {"startTime": nil}},
 	"PyTorchJob": {"spec": {"runPolicy": {"managedBy": nil}, "pytorchReplicaSpecs": {"Master Worker": {"template": podTemplate}}}},
 }
 

@@ -76,7 +76,7 @@ func planJob(object any) *plan {
 	case job.Status.Succeeded > 0:
 		count = 0 // A work queue gets no new pod after its first success.
 	}
-	return &plan{ptr.Deref(spec.Suspend, false), []part{{count: count, path: "/spec/template", template: &spec.Template}}}
+	return &plan{suspended: ptr.Deref(spec.Suspend, false), parts: []part{{count: count, path: "/spec/template", template: &spec.Template}}}
 }
 
 // endsJob counts the two conditions that come while the last pods are stopped, as well as the final ones.

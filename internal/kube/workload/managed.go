@@ -34,6 +34,8 @@ type manager struct {
 type plan struct {
 	suspended bool
 	parts     []part
+	// neverRan is set if its status proves that.
+	neverRan bool
 }
 
 // part is the pods that are made from one template.
@@ -70,6 +72,8 @@ type Managed struct {
 	MayComeShort bool
 	// Divisible says that it goes on when it loses a worker.
 	Divisible bool
+
+	neverRan bool
 }
 
 // Role is the pods that a managed workload makes from one template.
@@ -100,7 +104,7 @@ func (k *Kind) managed(whole any) *Managed {
 	}
 	m := &Managed{
 		Suspended: plan.suspended, Note: readNote(meta.GetAnnotations()[NoteKey]), Annotations: readAnnotations(meta.GetAnnotations()),
-		MayComeShort: k.manager.mayComeShort, Divisible: k.manager.divisible,
+		MayComeShort: k.manager.mayComeShort, Divisible: k.manager.divisible, neverRan: plan.neverRan,
 	}
 	for i := range plan.parts {
 		p := &plan.parts[i]

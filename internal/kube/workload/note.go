@@ -45,7 +45,8 @@ func (n Note) String() string {
 // owner may have resumed it and suspended it again.
 func (o *Object) Waits(known int64) bool {
 	last := max(known, o.managed.Note.Generation)
-	return o.managed.Suspended && (o.Generation <= 1 || last > 0 && o.Generation <= last+1)
+	createdSo := o.Generation <= 1 || o.managed.neverRan && o.managed.Note.Version == 0
+	return o.managed.Suspended && (createdSo || last > 0 && o.Generation <= last+1)
 }
 
 // Patch returns the merge patch that suspends or resumes a managed workload and gives it

@@ -50,3 +50,17 @@ func TestWhoseASuspensionIs(t *testing.T) {
 		}
 	}
 }
+
+func TestARayJobThatKubeRayHasRewrittenStillWaits(t *testing.T) {
+	for started, want := range map[any]bool{nil: true, "2030-01-01T00:00:00Z": false} {
+		object, err := rayJobs.decode([]byte(`{"metadata": {"generation": 2, "labels": {"allot.dev/managed": "true"}},
+			"spec": {"suspend": true, "shutdownAfterJobFinishes": true}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		fieldsOf(object)["status"] = map[string]any{"startTime": started}
+		if waits := rayJobs.trim(object).Waits(0); waits != want {
+			t.Errorf("with the start time %v, Waits is %t", started, waits)
+		}
+	}
+}

@@ -78,7 +78,8 @@ func planRayJob(object any) *plan {
 		name: "head", count: 1, labels: map[string]string{rayTypeLabel: "head"},
 		path: "/spec/rayClusterSpec/headGroupSpec/template", template: templateIn(job, "spec", "rayClusterSpec", "headGroupSpec", "template"),
 	}
-	p := &plan{job.value("spec", "suspend") == true, []part{head}}
+	// KubeRay rewrites the spec as it adds its finalizer, so the generation does not tell that a RayJob was created suspended.
+	p := &plan{suspended: job.value("spec", "suspend") == true, parts: []part{head}, neverRan: job.value("status", "startTime") == nil}
 	for i, group := range job.items("spec", "rayClusterSpec", "workerGroupSpecs") {
 		name := group.text("groupName")
 		p.parts = append(p.parts, part{
