@@ -19,7 +19,7 @@ import (
 
 const (
 	gpuNodes, gpusOfNode = 2000, 8
-	gpuPods              = 30_000
+	gpuPods, claimPods   = 30_000, 10_000
 	gpuName, gpuDriver   = "nvidia.com/gpu", "gpu.nvidia.com"
 )
 
@@ -48,7 +48,7 @@ func BenchmarkEnginePacking(b *testing.B) {
 	b.ReportMetric(float64(len(requests)), "shapes")
 }
 
-// BenchmarkPipelineClaims is BenchmarkPipeline with those pods and nodes. Each pod has a claim of its own, which takes two more writes.
+// BenchmarkPipelineClaims is BenchmarkPipeline with 10,000 such pods on those nodes. Each pod has a claim of its own, which takes two more writes.
 func BenchmarkPipelineClaims(b *testing.B) {
 	withSlice := func(i int, n *v1.Node) []mockcluster.Object {
 		objects := []mockcluster.Object{sliceOf(n.Name)}
@@ -59,10 +59,10 @@ func BenchmarkPipelineClaims(b *testing.B) {
 		}
 		return objects
 	}
-	timePipeline(b, flood{pods: gpuPods, nodes: gpuNodes, node: withSlice}, func(p *pipeline) {
+	timePipeline(b, flood{pods: claimPods, nodes: gpuNodes, node: withSlice}, func(p *pipeline) {
 		p.startAndFlood(func() {
 			w := newWorkload(drainApplications)
-			for i := range gpuPods {
+			for i := range claimPods {
 				pod := w.pod(i)
 				pod.Spec.ResourceClaims = []v1.PodResourceClaim{{Name: "gpu", ResourceClaimName: &pod.Name}}
 				p.must(p.cluster.Add(claimOf(pod, shareOf(i)), pod))

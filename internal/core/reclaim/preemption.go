@@ -112,6 +112,9 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 	plan, obstacle := c.parts.Preempter.Plan(r)
 	t.obstacle = obstacle
 	switch {
+	case plan != nil && len(plan.Victims) == 0 && c.waitsBehindOwn(t.line):
+		t.obstacle = &reason.Obstacle{Kind: reason.NoBorrower}
+		return nil
 	case plan == nil && c.parts.Work.Done()-began > costlySearch:
 		t.costly++
 		t.notBefore = c.parts.Timers.Now().Add(timer.Backoff(t.costly))
@@ -124,6 +127,13 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 		return nil
 	}
 	return plan
+}
+
+// waitsBehindOwn reports that room is withheld from a line for earlier work of its own leaf. A guarantee
+// takes room from other queues, so it does not let the line have that.
+func (c *Reclaimer) waitsBehindOwn(line *backlog.Line) bool {
+	withheld := c.parts.Backlog.WithheldFrom(line)
+	return withheld.Binding != 0 && withheld.Queue == line.Request().Seat.Leaf.Path
 }
 
 // Obstacle says why preemption does not help the first gang of a parked line, or nil if that is not known yet. It only reads.

@@ -19,7 +19,8 @@ function Row({ pod, onNode }: { pod: Api["Pod"]; onNode: boolean }) {
           pod.name
         )}{" "}
         {pod.role && <Badge>{pod.role}</Badge>} {pod.backfilled && <Badge tone="held">backfilled</Badge>}{" "}
-        {pod.unevictable && <Badge tone="info">unevictable</Badge>} {pod.foreign && <Badge>{pod.claim ? "claim without a pod" : "other scheduler"}</Badge>}
+        {pod.unevictable && <Badge tone="info">unevictable</Badge>}{" "}
+        {pod.foreign && <Badge>{pod.claim ? "claim without a pod" : "other scheduler"}</Badge>}
       </td>
       <td>{pod.nominated ? <Badge tone="held">Room kept for it</Badge> : <State state={pod.state} />}</td>
       <td class="figure">{amounts(pod.request)}</td>
