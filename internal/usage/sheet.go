@@ -241,5 +241,5 @@ func (r *sheetReader) cell() Cell {
 	tag := r.number()
 	hours, n := resource.ReadHours(r.rest)
 	r.skip(n)
-	return Cell{Kind(tag % uint64(kinds)), r.name(tag / uint64(kinds)), hours} //nolint:gosec // It is below kinds.
+	return Cell{Kind(tag % uint64(kinds)), r.name(tag / uint64(kinds)), hours}
 }
