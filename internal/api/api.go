@@ -25,6 +25,8 @@ import (
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/api/yunikorn"
 	"github.com/allot-scheduler/allot/internal/control"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/estimate"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -55,6 +57,9 @@ type server struct {
 type call struct {
 	*server
 	*route.Call
+	// starts are from the one forecast that the whole answer goes by.
+	starts        map[inspect.Name]estimate.Start
+	forecastAsked bool
 }
 
 // Handler returns all routes. With a gate, callers sign in.
@@ -97,7 +102,7 @@ func (s *server) routes(options Options) []route.Route {
 	routes := yunikorn.Routes(cmp.Or(options.Log, slog.Default()))
 	routes = append(routes, yunikorn.MetricsRoute(views, s.source.Metrics()), metricsRoute(views, s.source.Metrics()))
 	for _, op := range operations() {
-		answer := func(c *route.Call) (any, error) { return op.answer(&call{s, c}) }
+		answer := func(c *route.Call) (any, error) { return op.answer(&call{server: s, Call: c}) }
 		routes = append(routes, route.Route{Pattern: op.pattern, Answer: answer, Needs: op.needs, Anytime: op.anytime})
 	}
 	if !options.Profiling {
@@ -116,7 +121,7 @@ func (s *server) handle(r route.Route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		c := &call{s, &route.Call{Request: request, Writer: w, Views: s.source.Views(), Identify: s.gate.identify}}
+		c := &call{server: s, Call: &route.Call{Request: request, Writer: w, Views: s.source.Views(), Identify: s.gate.identify}}
 		if err := c.serve(r); err != nil {
 			c.refuse(err)
 		}

@@ -41,6 +41,7 @@ type circumstances struct {
 
 // remedy says what would lift a reason. The pod may then wait for another reason.
 func remedy(why *reason.Reason, around circumstances) string {
+	why = withoutLapsedStart(why)
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications:
 		return quotaRemedy(why, "the max of "+why.Queue)

@@ -61,7 +61,7 @@ func operations() []operation {
 	add("listUsers", "users", route.SignedIn, (*call).listUsers, v1.UserList{}, "Users against their limits", search("the name"))
 	add("getUser", "users/{name}", route.SignedIn, (*call).getUser, v1.User{}, "One user")
 	add("listEvictions", "evictions", route.SignedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
-	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservation in force")
+	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservations in force")
 	add("getUsage", "usage", route.SignedIn, (*call).getUsage, v1.UsageReport{}, "Resource-hours, by day and by month", usageParameters...)
 	add("listBudgets", "budgets", route.SignedIn, (*call).listBudgets, v1.BudgetList{}, "Budgets, and what is spent of them",
 		parameter{"queue", "Only those of this queue, and of the queues above and below it."})

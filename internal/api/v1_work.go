@@ -22,6 +22,7 @@ func reasonOf(why *reason.Reason) *v1.Reason {
 	if why == nil {
 		return nil
 	}
+	why = withoutLapsedStart(why)
 	answer := &v1.Reason{Kind: string(why.Kind), Message: why.String(), Queue: why.Queue, Subject: why.Subject, Pool: why.Pool, Start: why.Start}
 	if why.Resource != "" && why.Need > 0 {
 		shown := func(value int64) float64 { return resource.Shown(why.Resource, value) }
@@ -33,11 +34,12 @@ func reasonOf(why *reason.Reason) *v1.Reason {
 	return answer
 }
 
-func applicationOf(app *view.Application) v1.Application {
+func (c *call) applicationOf(app *view.Application) v1.Application {
 	return v1.Application{
 		Namespace: app.Namespace, ID: app.ID, Queue: app.Queue, Recovery: app.Queue == queue.RecoveryPath, User: app.User, State: string(app.Phase),
 		Submitted: app.Submitted, Started: app.Started, Finished: app.Finished, Usage: usageOf(app.Usage),
 		WaitingPods: app.Waiting, PlacedPods: app.Placed, Reason: reasonOf(app.Reason), Gangs: convert(app.Gangs, gangOf),
+		Forecast: c.forecastOf(app),
 	}
 }
 
@@ -106,7 +108,7 @@ func (c *call) listApplications() (any, error) {
 	list.Paging, list.Items, err = page(c, keep(visible.All, func(app *view.Application) bool {
 		return (namespace == "" || app.Namespace == namespace) && (user == "" || app.User == user) && inQueue(app.Queue) && inState(app) &&
 			(kind == "" || app.Reason != nil && strings.EqualFold(kind, string(app.Reason.Kind))) && found(app.ID, app.Namespace, app.Queue, app.User)
-	}), applicationOf)
+	}), c.applicationOf)
 	return list, err
 }
 
@@ -136,7 +138,7 @@ func (c *call) getApplication() (any, error) {
 		return nil, err
 	}
 	return v1.ApplicationDetail{
-		Application: applicationOf(app), Groups: courses[0].Groups, Peak: resources(courses[0].Peak),
+		Application: c.applicationOf(app), Groups: courses[0].Groups, Peak: resources(courses[0].Peak),
 		States: convert(courses[0].States, func(s view.StateChange) v1.StateChange { return v1.StateChange{Time: s.Time, State: string(s.Phase)} }),
 	}, nil
 }
@@ -220,18 +222,4 @@ func (c *call) listEvictions() (any, error) {
 		}
 	})
 	return list, err
-}
-
-func (c *call) listReservations() (any, error) {
-	summary, err := c.Views.Summary(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	list := v1.ReservationList{Items: []v1.Reservation{}}
-	for _, v := range summary.Reservations {
-		list.Items = append(list.Items, v1.Reservation{
-			Pod: c.name(view.NameOf(v.First)), Queue: v.Queue, Members: v.Members, Start: v.Start, Room: resources(v.Room), Nodes: len(v.Nodes),
-		})
-	}
-	return list, nil
 }

@@ -42,6 +42,7 @@ func (c *call) whyPod() (any, error) {
 	case pod != nil && pod.Waits():
 		answer, err := c.explain("Pod "+name, waitersOf([]inspect.Pod{*pod}))
 		answer.Summary = "Pod " + name + " waits."
+		answer.Forecast = c.forecastFor([]inspect.Pod{*pod})
 		if pod.Reason == nil {
 			answer.Summary = "Pod " + name + " waits for its turn. Nothing has been found to block it."
 		}
@@ -118,6 +119,7 @@ func (c *call) whyController() (any, error) {
 // explainPods is explain for the pods of one workload, which may not exist yet.
 func (c *call) explainPods(subject string, pods []inspect.Pod) (v1.Why, error) {
 	answer, err := c.explain(subject, waitersOf(pods))
+	answer.Forecast = c.forecastFor(pods)
 	if len(pods) == 1 && pods[0].Unmade > 0 {
 		answer.Summary = fmt.Sprintf("%s waits without pods, and will make %d when there is room for all.", subject, pods[0].Unmade)
 	}

@@ -20,14 +20,15 @@ type getFlags struct {
 func newGet() *cobra.Command {
 	var f getFlags
 	cmd := &cobra.Command{
-		Use:   "get queues|apps|nodes|users [NAME...]",
-		Short: "List queues, applications, nodes or users",
+		Use:   "get queues|apps|nodes|users|reservations [NAME...]",
+		Short: "List queues, applications, nodes, users or reservations",
 		Example: `  allot get queues
   allot get apps -A --state waiting -o wide
   allot get apps -n research --watch
   allot get queue root.research -o yaml
+  allot get reservations -o wide
   allot get nodes --server http://127.0.0.1:9080`,
-		ValidArgsFunction: f.completeArgs(listedKinds),
+		ValidArgsFunction: f.completeArgs(gottenKinds),
 		RunE:              plainErrors(f.run),
 	}
 	f.register(cmd)
@@ -46,13 +47,16 @@ func newGet() *cobra.Command {
 }
 
 func (f *getFlags) run(cmd *cobra.Command, args []string) error {
-	subjects, err := f.subjects(args, listedKinds)
+	subjects, err := f.subjects(args, gottenKinds)
 	if err != nil {
 		return err
 	}
 	first := subjects[0]
 	if f.queue+f.user+f.state != "" && (first.kind != "apps" || first.name != "") {
 		return errors.New("--queue, --user and --state filter a list of apps, and nothing else")
+	}
+	if first.kind == "reservations" && first.name != "" {
+		return errors.New("reservations have no names; `allot get reservations` lists them all")
 	}
 	q := query{subjects, map[string]string{"queue": f.queue, "user": f.user, "state": f.state}, f.output.format == "wide"}
 	way := link{connect: f.connect}

@@ -20,6 +20,7 @@ var kindNames = map[string]string{
 	"apps": "apps", "app": "apps", "applications": "apps", "application": "apps",
 	"nodes": "nodes", "node": "nodes", "no": "nodes",
 	"users": "users", "user": "users",
+	"reservations": "reservations", "reservation": "reservations",
 	"pods": "pods", "pod": "pods", "po": "pods",
 	"jobs": "jobs", "job": "jobs", "job.batch": "jobs",
 	"deployments": "deployments", "deployment": "deployments", "deploy": "deployments", "deployment.apps": "deployments",
@@ -38,6 +39,9 @@ var workloadKinds = map[string]string{
 }
 
 var listedKinds = []string{"queues", "apps", "nodes", "users"}
+
+// gottenKinds has those that have no names too, and so can only be listed.
+var gottenKinds = append(slices.Clone(listedKinds), "reservations")
 
 // subject is a thing that the command line names, or with no name all of a kind.
 type subject struct{ kind, namespace, name string }
@@ -76,7 +80,7 @@ func readSubjects(args, allowed []string) (subjects []subject, err error) {
 // subjects reads the arguments. A namespaced subject gets the caller's namespace, unless all namespaces are wanted.
 func (f *readerFlags) subjects(args, allowed []string) ([]subject, error) {
 	subjects, err := readSubjects(args, allowed)
-	if err != nil || slices.Contains([]string{"queues", "nodes", "users"}, subjects[0].kind) {
+	if err != nil || slices.Contains([]string{"queues", "nodes", "users", "reservations"}, subjects[0].kind) {
 		return subjects, err
 	}
 	if f.allNamespaces {
@@ -129,12 +133,28 @@ func (q query) list(ctx context.Context, c *client.Client) (listing, error) {
 		return listAs(ctx, c, q, "nodes", show.Nodes, func(n v1.Node) subject { return subject{"nodes", "", n.Name} })
 	case "users":
 		return listAs(ctx, c, q, "users", show.Users, func(u v1.User) subject { return subject{"users", "", u.Name} })
+	case "reservations":
+		return q.listReservations(ctx, c)
 	}
 	columns := show.Applications
 	if q.subjects[0].namespace != "" {
 		columns = columns[1:]
 	}
 	return listAs(ctx, c, q, "applications", columns, func(a v1.Application) subject { return subject{"apps", a.Namespace, a.ID} })
+}
+
+func (q query) listReservations(ctx context.Context, c *client.Client) (listing, error) {
+	list, err := client.Get[v1.ReservationList](ctx, c, nil, "reservations")
+	found := listing{items: []any{}, table: show.Table(show.Reservations, list.Items, q.wide)}
+	for _, v := range list.Items {
+		s := subject{kind: "reservations", name: "A reservation in " + v.Queue}
+		if v.Pod != nil {
+			s = subject{"reservations", v.Pod.Namespace, v.Pod.Name}
+		}
+		found.items = append(found.items, v)
+		found.subjects = append(found.subjects, s)
+	}
+	return found, err
 }
 
 // listAs goes on past a name that is not found, and returns the rest with that error.

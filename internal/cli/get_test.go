@@ -54,7 +54,7 @@ func readThroughCluster(t *testing.T, answers map[string]string, args string) (s
 func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 	const api = "/api/v1/namespaces/allot/pods/https:allot-1:9080/proxy/api/v1/"
 	queue := `{"path":"root.a","used":{"vcore":1500},"max":{"vcore":4000},"configuredMax":{"*":"50%"}}`
-	why := `{"summary":"It waits.","blocks":[{"pods":2,"reason":{"kind":"QueueMax"},"resource":"vcore","remedy":"Free 1.",
+	why := `{"summary":"It waits.","forecast":{"place":2,"inLine":5,"unknown":"Paused","because":"it is paused"},"blocks":[{"pods":2,"reason":{"kind":"QueueMax"},"resource":"vcore","remedy":"Free 1.",
 		"holders":[{"namespace":"team","application":"big\u001b[2J","amount":3000}]}]}`
 	answers := map[string]string{
 		"/apis/coordination.k8s.io/v1/namespaces/allot/leases/allot": `{"spec":{"holderIdentity":"allot-1_x7"}}`,
@@ -67,6 +67,7 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		api + "namespaces/other/controllers/Job/etl/why": why,
 		api + "namespaces/team/pods/etl/why":             "",
 		api + "namespaces/team/applications/etl/why":     why,
+		api + "reservations":                             `{"items":[{"queue":"root.a","members":2,"quota":"root","room":{"vcore":4000},"idle":{"vcore":1000}}]}`,
 		api + "queues/root.b":                            "",
 		api + "namespaces/team/pods":                     `{"items":[{"name":"etl-0","controller":{"kind":"Job","name":"etl"}}]}`,
 		"/api/v1/namespaces/team/pods/mine": `{"metadata":{"name":"mine"},"status":{"conditions":[
@@ -77,6 +78,9 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		"get q root.a -o yaml":           "path: root.a",
 		"get queues -o json":             `"items": [ { "path": "root.a"`,
 		"get apps -A":                    "team a�[2J�b",
+		"get reservations":               "<hidden> root.a 2 quota of root 1/4",
+		"get reservation x":              "reservations have no names",
+		"why app etl":                    "Place in line: 2 of 5 Likely start: unknown, because it is paused",
 		"get apps -o wide":               "ann",
 		"describe queue/root.a":          "vcore 1.5 0 <none> 4 (50%)",
 		"why app a/b":                    "Held by: 3 vcore team/big�[2J",
@@ -121,7 +125,7 @@ func TestAWatchPrintsOnlyChangesAndOutlastsAnOutage(t *testing.T) {
 				stop()
 				return listing{}, ctx.Err()
 			}
-			found := listing{table: show.Page{{"NAME", "PODS", show.AgeTitle}}}
+			found := listing{table: show.Page{{"NAME", "PODS", "AGE"}}}
 			for item := range strings.FieldsSeq(polls[0]) {
 				name, pods, _ := strings.Cut(item, "=")
 				found.items, found.subjects = append(found.items, item), append(found.subjects, subject{name: name})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
 	"github.com/allot-scheduler/allot/internal/show"
 	"github.com/allot-scheduler/allot/internal/text"
@@ -123,15 +124,22 @@ func (w *watcher) print(found listing) error {
 	return w.widths.Pad(changed).Write(w.out)
 }
 
-// lookOf is all that is printed of an item, but for its age.
+// lookOf is all that is printed of an item, but for what changes by itself: its age and its start times.
 func (w *watcher) lookOf(found listing, i int) string {
 	if w.output.structured() {
-		text, _ := json.Marshal(found.items[i]) // It was read from JSON.
+		item := found.items[i]
+		if app, ok := item.(v1.Application); ok {
+			app.Forecast = nil
+			item = app
+		}
+		text, _ := json.Marshal(item) // It was read from JSON.
 		return string(text)
 	}
 	cells := slices.Clone(found.table[i+1])
-	if age := slices.Index(found.table[0], show.AgeTitle); age >= 0 {
-		cells[age] = ""
+	for column, title := range found.table[0] {
+		if slices.Contains(show.Ticking, title) {
+			cells[column] = ""
+		}
 	}
 	return fmt.Sprintf("%q", cells)
 }

@@ -20,6 +20,7 @@ import (
 type simFlags struct {
 	format, output, jobs, placements, page string
 	configs, nodes                         []string
+	estimates                              bool
 }
 
 func newSim() *cobra.Command {
@@ -56,6 +57,7 @@ trace names.`,
 	flags.StringArrayVar(&f.nodes, "nodes", nil, "`nodes` as a file, or as a count and a size such as 20xcpu=32,memory=128Gi,gpu=8:zone=a; repeat it to add more")
 	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
 	flags.StringVar(&f.jobs, "jobs", "", "write a CSV with a row for each job to this `file`")
+	flags.BoolVar(&f.estimates, "estimates", false, "tell each job at its submission when it should start, add that to --jobs, and report how good it was")
 	flags.StringVar(&f.placements, "placements", "", "write a CSV with the node and the GPUs of each pod to this `file`")
 	flags.StringVar(&f.page, "report", "", "write an HTML page with charts to this `file`")
 	return cmd
@@ -136,14 +138,14 @@ func (f *simFlags) check(path string) error {
 }
 
 func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.Config, jobsFile, placementsFile io.Writer, bar *progressBar) error {
-	jobs := report.NewJobs(cmp.Or(jobsFile, io.Discard))
+	jobs := report.NewJobs(cmp.Or(jobsFile, io.Discard), f.estimates)
 	placements := report.NewPlacements(cmp.Or(placementsFile, io.Discard))
 	for i, config := range configs {
 		run := report.Run{}
 		if config != nil {
 			run.Config = configFileName(f.configs[i])
 		}
-		options := sim.Options{Config: config, Charts: f.page != ""}
+		options := sim.Options{Config: config, Charts: f.page != "", Estimates: f.estimates}
 		options.Progress = func(pods int) { bar.show("Playing", int64(i*r.Trace.Pods+pods), int64(len(configs)*r.Trace.Pods)) }
 		if jobsFile != nil {
 			options.Ended = func(job *measure.Outcome) error { return jobs.Write(run.Config, job) }

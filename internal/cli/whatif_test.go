@@ -63,7 +63,7 @@ func TestWhatifAsJSONFromAGzippedSnapshot(t *testing.T) {
 		t.Fatalf("error %v, output %s", err, out)
 	}
 	delete(got, "taken")
-	if err := json.Unmarshal([]byte(`{"horizonSeconds": 5, "queues": [], "applications": [], "regardless": [], "notes": [],
+	if err := json.Unmarshal([]byte(`{"horizonSeconds": 5, "queues": [], "applications": [], "regardless": [], "starts": [], "notes": [],
 		"capacities": [
 			{"queue": "root", "pool": "default", "resource": "vcore",
 				"before": {"guarantee": 4000, "max": 4000, "used": 3000}, "after": {"guarantee": 4000, "max": 4000, "used": 1000}},

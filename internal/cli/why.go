@@ -30,7 +30,7 @@ func newWhy() *cobra.Command {
 		Use:   "why NAME | why pod|app|job|queue NAME",
 		Short: "Say why a pod, an application, a workload or a queue waits",
 		Long: `Say what blocks waiting pods, with the arithmetic, who holds what they need,
-what would let them start, and when, if a start is promised.
+what would let them start, their place in line, and when they are likely to.
 
 A name alone is that of a queue if it begins with root, or else of a pod, an
 application or a Job, in that order. In place of job, the kind may be deployment,

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -15,6 +14,10 @@ import (
 // Why says what blocks each group of waiting pods, and what would let it start.
 func Why(why v1.Why) Page {
 	page := Page{{why.Summary}}
+	if why.Forecast != nil {
+		page.line()
+		page.forecast(why.Forecast)
+	}
 	for _, block := range why.Blocks {
 		page.line()
 		page.fact("Reason", block.Reason.Kind)
@@ -52,7 +55,7 @@ func Why(why v1.Why) Page {
 			if block.Reason.Kind == "RoomReserved" {
 				name = "Reserved until"
 			}
-			page.fact(name, start.UTC().Format(time.RFC3339))
+			page.fact(name, coming(start))
 		}
 		if block.Obstacle != nil {
 			page.fact("Preemption", block.Obstacle.Message)
@@ -142,6 +145,7 @@ func Application(a v1.ApplicationDetail) Page {
 	page.fact("User", a.User)
 	page.fact("Groups", strings.Join(a.Groups, ", "))
 	page.fact("State", a.State)
+	page.forecast(a.Forecast)
 	page.fact("Used", amounts(a.Used))
 	if len(a.Unevictable) > 0 {
 		page.fact("Unevictable", amounts(a.Unevictable))

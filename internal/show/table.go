@@ -33,8 +33,7 @@ func Table[T any](columns []Column[T], items []T, wide bool) Page {
 	return page
 }
 
-// AgeTitle is that of the column which changes by itself.
-const AgeTitle = "AGE"
+const ageTitle = "AGE"
 
 const cpu, memory, pods = resource.VCoreName, resource.MemoryName, resource.PodsName
 
@@ -85,7 +84,10 @@ var Applications = []Column[v1.Application]{
 	{"PODS", func(a v1.Application) string { return number(a.PlacedPods) }, false},
 	{"WAITING", func(a v1.Application) string { return number(a.WaitingPods) }, false},
 	{"REASON", func(a v1.Application) string { return reasonOf(a.Reason).Kind }, false},
-	{AgeTitle, func(a v1.Application) string { return age(a.Submitted) }, false},
+	{startTitle, func(a v1.Application) string { return likelyStart(a.Forecast) }, false},
+	{ageTitle, func(a v1.Application) string { return age(a.Submitted) }, false},
+	{"PLACE", func(a v1.Application) string { return place(a.Forecast) }, true},
+	{latestTitle, func(a v1.Application) string { return latestStart(a.Forecast) }, true},
 	{"USER", func(a v1.Application) string { return a.User }, true},
 	{"USED", func(a v1.Application) string { return amounts(a.Used) }, true},
 	{"MESSAGE", func(a v1.Application) string { return reasonOf(a.Reason).Message }, true},

@@ -54,6 +54,7 @@ func (p *player) submit(spec *trace.Job) {
 			return
 		}
 	}
+	p.seer.submitted(j)
 	if spec.Gang && j.left > 1 {
 		j.member = &ledger.Membership{Declares: &ledger.Declaration{Source: "the trace", Roles: []ledger.Role{{Min: j.left}}, Indivisible: true}}
 	}

@@ -121,6 +121,7 @@ func (p *player) start(member decision.Member) {
 	if !j.outcome.Started {
 		j.outcome.Started = true
 		j.outcome.Start = p.now
+		p.seer.started(j)
 	}
 	switch {
 	case one.task != nil:

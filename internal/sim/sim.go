@@ -61,6 +61,8 @@ type Options struct {
 	Placed func(*Placement) error
 	// Progress, if set, is called now and then with the number of pods that are done with.
 	Progress func(pods int)
+	// Estimates has each job told at its submission when it should start.
+	Estimates bool
 	// Audit has the engine's books checked at every instant, which is slow.
 	Audit bool
 }
@@ -83,6 +85,8 @@ type Result struct {
 	// Problems are the first jobs that failed or are stuck.
 	Problems []measure.Outcome
 	Notes    []string
+	// Accuracy is nil unless estimates were asked for.
+	Accuracy *measure.Accuracy
 }
 
 // player is the virtual.World of a trace.
@@ -92,6 +96,7 @@ type player struct {
 	gauge  *gauge
 	routes *routes
 	shapes *shapes
+	seer   *seer // nil unless estimates are asked for
 	result Result
 	err    error // the first, which ends the run
 
@@ -119,6 +124,9 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	p := &player{Options: options, routes: routes, quiet: patience + min(virtual.LongestDelay(routes.config), trace.MaxTime)}
 	p.engine = core.New(routes.config, selectors{})
 	p.engine.Estimate(estimate.New())
+	if options.Estimates {
+		p.seer = newSeer(ctx, p.engine)
+	}
 	_, capacity := t.Cluster.Size()
 	p.gauge = newGauge(p.engine, measure.New(capacity, options.Charts), options.Charts)
 	p.shapes = newShapes(t.Cluster, p.gauge.Meter)
@@ -134,6 +142,9 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	}
 	p.result.Span = p.gauge.Now
 	p.result.Queues = p.gauge.Figures()
+	if p.seer != nil {
+		p.result.Accuracy = p.seer.score.Accuracy()
+	}
 	return &p.result, nil
 }
 
@@ -178,6 +189,7 @@ func (p *player) takeInDue() {
 // Advance implements virtual.World. The next instant is when a pod is due, a job comes or the engine wakes.
 func (p *player) Advance(wake time.Time) (time.Time, bool) {
 	p.gauge.settle()
+	p.seer.foretell(p.clock())
 	if p.Audit {
 		p.fail(p.engine.Audit())
 	}

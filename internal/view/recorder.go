@@ -14,6 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/estimate"
 	"github.com/allot-scheduler/allot/internal/usage"
 )
 
@@ -43,6 +44,7 @@ type Recorder struct {
 	evicted      map[string]*Eviction // by UID, until the pod has gone
 	counts       counts
 	meter        *usage.Meter
+	forecasts    *estimate.Record
 	// In this turn, how many pods were given a node, and how many preemptions were decided.
 	started, preemptions int
 
@@ -81,6 +83,8 @@ func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
 	engine.Listen(r)
 	r.meter = usage.NewMeter(r.counts.labelOf)
 	engine.Listen(r.meter)
+	r.forecasts = estimate.NewRecord()
+	engine.Listen(r.forecasts)
 	r.configured(now)
 }
 

@@ -146,11 +146,12 @@ func (r *Reader) make(ctx context.Context, c *copied, build func(*visit) any) {
 	defer cancel()
 	v := &visit{ctx: ctx, source: r.source}
 	c.value = build(v)
-	life := min(max(engineShare*v.cost, shortestLife), longestLife)
+	life := max(engineShare*v.cost, shortestLife)
 	c.err = v.err
 	if c.err != nil {
 		life = 0
 	}
+	life = min(max(life, v.leastLife), longestLife)
 	r.mu.Lock()
 	c.expires = time.Now().Add(life)
 	r.mu.Unlock()
@@ -163,10 +164,17 @@ type visit struct {
 	source Source
 	cost   time.Duration // of the engine's time
 	err    error
+	// leastLife is how long the view is shared even if it has failed, for what it has cost beside the engine.
+	leastLife time.Duration
 }
 
-// look calls read on the engine's goroutine. Once it has returned, read is not called and not running.
+// look is lookAtEngine for what an inspector gives.
 func (v *visit) look(read func(inspect.Inspector)) {
+	v.lookAtEngine(func(e *core.Engine) { read(e.Inspect()) })
+}
+
+// lookAtEngine calls read on the engine's goroutine. Once it has returned, read is not called and not running.
+func (v *visit) lookAtEngine(read func(*core.Engine)) {
 	if v.err != nil {
 		return
 	}
@@ -185,7 +193,7 @@ func (v *visit) look(read func(inspect.Inspector)) {
 				v.err = fmt.Errorf("a view failed: %v", fault)
 			}
 		}(time.Now())
-		read(e.Inspect())
+		read(e)
 	})
 	turn.Lock()
 	defer turn.Unlock()

@@ -27,7 +27,9 @@ type Report struct {
 	Pods         []PodChange         `json:"pods"`
 	// Regardless are the pods that start, fail or are evicted with the change and without.
 	Regardless []PodChange `json:"regardless"`
-	Notes      []string    `json:"notes"`
+	// Starts has the submitted applications that would not start at once.
+	Starts []Start  `json:"starts"`
+	Notes  []string `json:"notes"`
 }
 
 // ApplicationChange is an application to which the new rules give another queue, or none.
@@ -111,7 +113,7 @@ func (p Placement) same(other Placement) bool {
 func (a *asking) report(before, after, afresh *outcome) *Report {
 	r := &Report{
 		Taken: a.now, HorizonSeconds: a.Horizon.Seconds(), Notes: append([]string{}, a.notes...),
-		Applications: []ApplicationChange{}, Pods: []PodChange{}, Regardless: []PodChange{},
+		Applications: []ApplicationChange{}, Pods: []PodChange{}, Regardless: []PodChange{}, Starts: append([]Start{}, after.starts...),
 	}
 	r.Queues, r.Capacities = compareQueues(before.queues, after.queues)
 	for key, was := range before.applications {

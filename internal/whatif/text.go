@@ -44,6 +44,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, section := range sections {
 		writePods(&out, "Pods that would "+section.title, section.state, r.Pods)
 	}
+	r.writeStarts(&out)
 	table(&out, "Applications that would be refused or placed elsewhere", "APPLICATION\tUSER\tQUEUE\tWHEN\tWHY", r.Applications, func(a ApplicationChange) []string {
 		when := "at once"
 		if !a.AtOnce {

@@ -71,6 +71,7 @@ type outcome struct {
 	fates        map[string]*scheduler.Fate
 	queues       *inspect.Tree
 	applications map[application]placement
+	starts       []Start
 }
 
 // Ask answers a question about a snapshot.
@@ -167,6 +168,10 @@ func (a *asking) run(ctx context.Context, queues *queue.Config, horizon time.Dur
 	o := &outcome{applications: map[application]placement{}}
 	// An application that is evicted whole may be forgotten by the horizon.
 	o.notePlacements(p.Engine().Inspect())
+	if change != nil && len(a.Submit) > 0 {
+		p.Run(0)
+		o.starts = startsOfSubmitted(ctx, p.Engine(), a.now)
+	}
 	if horizon > 0 {
 		p.Run(horizon)
 		o.notePlacements(p.Engine().Inspect())

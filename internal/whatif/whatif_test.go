@@ -338,6 +338,26 @@ func TestASubmittedJobsDeadlineLetsItBackfill(t *testing.T) {
 	})
 }
 
+func TestSubmittedWorkIsToldWhenItShouldStart(t *testing.T) {
+	within(t, inRoot("", capped), `
+	- nodes: {name: node, cpu: 2}
+	- pods: {name: running, queue: root.b, cpu: 2, spec: {activeDeadlineSeconds: 2400, terminationGracePeriodSeconds: 0}}
+	- sleep: 1s
+	- pods: {name: next, queue: root.b, cpu: 2, spec: {activeDeadlineSeconds: 1200, terminationGracePeriodSeconds: 0}}`, func(w world) {
+		report := w.ask(Question{Submit: w.objects(pod("mine", "labels: {queue: root.b, applicationId: mine}", "schedulerName: yunikorn"))})
+		if len(report.Starts) != 1 {
+			w.t.Fatalf("the starts are %+v", report.Starts)
+		}
+		start := report.Starts[0]
+		w.same("start", fmt.Sprint(start.ID, " ", start.Place, start.Likely.Sub(report.Taken).Round(5*time.Minute)), "mine 2 1h0m0s")
+		var out strings.Builder
+		must(0, report.WriteText(&out))(w.t)
+		if !strings.Contains(out.String(), "in about 60 min") {
+			w.t.Errorf("the text is\n%s", &out)
+		}
+	})
+}
+
 func TestBeforeAllotIsInstalled(t *testing.T) {
 	within(t, inRoot("", capped), "\n- nodes: {name: node, cpu: 1}", func(w world) {
 		const app = "labels: {queue: root.a, applicationId: x}, "

@@ -165,7 +165,7 @@ type Node struct {
 	Used     Resources `json:"used"`
 	Pods     int       `json:"pods"`
 	Cordoned bool      `json:"cordoned,omitempty"`
-	// Reserved is set while the reservation withholds some of its room.
+	// Reserved is set while a reservation withholds some of its room.
 	Reserved bool `json:"reserved,omitempty"`
 	// Devices are the GPUs that its ResourceSlices list. A list of nodes leaves them out.
 	Devices []Device `json:"devices,omitempty"`

@@ -24,6 +24,25 @@ type Application struct {
 	// Reason is that of one of its waiting pods.
 	Reason *Reason `json:"reason,omitempty"`
 	Gangs  []Gang  `json:"gangs,omitempty"`
+	// Forecast is set while a pod of it waits for room, from the first forecast that is made after it began to.
+	Forecast *Forecast `json:"forecast,omitempty"`
+}
+
+// Forecast is when an application's next waiting pod or gang should start. It is worked out on request, and promises nothing.
+type Forecast struct {
+	// Place counts from 1, among the InLine applications that wait in its queue. Both are left out if it is not in line.
+	Place  int `json:"place,omitempty"`
+	InLine int `json:"inLine,omitempty"`
+	// Likely is as often too early as too late.
+	Likely time.Time `json:"likely,omitzero"`
+	// Latest holds nine times in ten. It is left out if it is further off than a forecast looks.
+	Latest time.Time `json:"latest,omitzero"`
+	// FirstOf counts its waiting pods, if there are several and they start one by one. The times are those of the first.
+	FirstOf int `json:"firstOf,omitempty"`
+	// Unknown is set in place of the times. It is Paused, OverBudget, Blocked, Constrained, NeverFits, NoRunTimes, NeverFreed, TooFar or TooLarge.
+	Unknown string `json:"unknown,omitempty"`
+	// Because says that in words.
+	Because string `json:"because,omitempty"`
 }
 
 // ApplicationFilters are what a list of applications takes as its state.
@@ -130,7 +149,8 @@ type Reason struct {
 	Arithmetic *Arithmetic `json:"arithmetic,omitempty"`
 	// Nodes is set where no node will do.
 	Nodes *NodeCount `json:"nodes,omitempty"`
-	// Start is the time that the reservation promises: to this pod, or with the kind RoomReserved to the work ahead of it.
+	// Start is the time that max runtimes promise this pod's reservation. With the kind RoomReserved it is when
+	// the work ahead is likely to need its room. It is left out once it has passed.
 	Start time.Time `json:"start,omitzero"`
 }
 
@@ -164,6 +184,8 @@ type Why struct {
 	WaitingPods int    `json:"waitingPods"`
 	// Blocks has the ten reasons that stop most pods, the largest first.
 	Blocks []Block `json:"blocks"`
+	// Forecast is that of the application whose pods wait. A queue has none.
+	Forecast *Forecast `json:"forecast,omitempty"`
 }
 
 // Block is one reason, with what lies behind it.
@@ -260,14 +282,22 @@ type Reservation struct {
 	Pod     *PodName `json:"pod,omitempty"`
 	Queue   string   `json:"queue"`
 	Members int      `json:"members"`
-	// Start is left out if no end is known for some pod in the way.
+	// Start is promised by the max runtimes of the pods in the way. It is left out if one has none, or once it has passed.
 	Start time.Time `json:"start,omitzero"`
-	// Room is what is reserved, on Nodes nodes together.
+	// Likely goes by learned run times too. It is left out if there is no telling.
+	Likely time.Time `json:"likely,omitzero"`
+	// Room is what is reserved: on Nodes nodes together, or of a quota.
 	Room  Resources `json:"room"`
 	Nodes int       `json:"nodes"`
+	// Idle is the part of it that has been gathered.
+	Idle Resources `json:"idle"`
+	// Quota names the queue whose max or limit the gang lacks. It then has no nodes.
+	Quota string `json:"quota,omitempty"`
+	// Overdue is set once the gang has waited long enough to keep more than its queue's share.
+	Overdue bool `json:"overdue,omitempty"`
 }
 
-// ReservationList has the reservation in force, or nothing.
+// ReservationList has those in force, the senior first.
 type ReservationList struct {
 	Items []Reservation `json:"items"`
 }

@@ -66,6 +66,9 @@ func (x *Index) Drop(r *Ratings) {
 
 func indexOfRatings(r *Ratings) *int32 { return &r.index }
 
+// Of is the rating of a node that the cluster has.
+func (r *Ratings) Of(n *Node) Rating { return r.tierOf(n).Rating }
+
 // Admits reports whether a node that the cluster has may be used.
 func (r *Ratings) Admits(n *Node) bool { return r.tierOf(n).Refusal == "" }
 

@@ -87,6 +87,14 @@ func (p *Placer) rate(pod *ledger.PodSpec, n *node.Node) node.Rating {
 	return node.Rating{}
 }
 
+// Rating is what the class of a pod makes of a node that the cluster has. It asks the constraints only if the class is not cached.
+func (p *Placer) Rating(pod *ledger.PodSpec, n *node.Node) node.Rating {
+	if r := p.ratings.byKey[ratingsKey{class: pod.Class.Nodes}]; r != nil && r.ratings != nil {
+		return r.ratings.Of(n)
+	}
+	return p.rate(pod, n)
+}
+
 // Refusal says why a pod may not use a node that the cluster has, whatever runs there, or nothing.
 func (p *Placer) Refusal(pod *ledger.PodSpec, n *node.Node) string {
 	if pinned := pod.Class.Pinned; pinned != "" && pinned != n.Name {

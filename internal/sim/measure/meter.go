@@ -38,6 +38,8 @@ type Outcome struct {
 	Reason             string // for a job that failed or is stuck
 	Evictions          int
 	Lost               float64
+	// Forecast is nil unless forecasts are asked for, and the job had a pod at its submission.
+	Forecast *Forecast
 }
 
 // Meter measures one run.

@@ -11,12 +11,19 @@ import (
 )
 
 // Jobs writes a CSV with a row for each job. Its columns are a promise.
-type Jobs struct{ writer *csv.Writer }
+type Jobs struct {
+	writer    *csv.Writer
+	estimates bool
+}
 
-// NewJobs begins the file. Flush ends it, and reports any error.
-func NewJobs(out io.Writer) *Jobs {
-	j := &Jobs{csv.NewWriter(out)}
-	_ = j.writer.Write([]string{"id", "queue", "user", "pods", "submit_s", "start_s", "end_s", "wait_s", "state", "evictions", "lost_pod_s", "reason", "config"})
+// NewJobs begins the file. With estimates it has the columns of forecasts too. Flush ends it, and reports any error.
+func NewJobs(out io.Writer, estimates bool) *Jobs {
+	j := &Jobs{csv.NewWriter(out), estimates}
+	head := []string{"id", "queue", "user", "pods", "submit_s", "start_s", "end_s", "wait_s", "state", "evictions", "lost_pod_s", "reason", "config"}
+	if estimates {
+		head = append(head, "place", "likely_start_s", "latest_start_s", "no_estimate")
+	}
+	_ = j.writer.Write(head)
 	return j
 }
 
@@ -30,10 +37,28 @@ func (j *Jobs) Write(config string, job *measure.Outcome) error {
 	if job.State != measure.Stuck {
 		end = seconds(job.End)
 	}
-	return j.writer.Write([]string{
+	row := []string{
 		asText(job.ID), asText(job.Queue), asText(job.User), strconv.Itoa(job.Pods), seconds(job.Submit), start, end, wait,
 		string(job.State), strconv.Itoa(job.Evictions), decimal(job.Lost), asText(job.Reason), asText(config),
-	})
+	}
+	if j.estimates {
+		row = append(row, forecastCells(job.Forecast)...)
+	}
+	return j.writer.Write(row)
+}
+
+func forecastCells(f *measure.Forecast) []string {
+	if f == nil {
+		return []string{"", "", "", ""}
+	}
+	place := ""
+	if f.Place > 0 {
+		place = strconv.Itoa(f.Place)
+	}
+	if f.Unknown != "" {
+		return []string{place, "", "", f.Unknown}
+	}
+	return []string{place, seconds(f.Likely), seconds(f.Latest), ""}
 }
 
 // Flush writes what is buffered.

@@ -71,6 +71,7 @@ type summary struct {
 	Queues    []measure.QueueFigures `json:"queues"`
 	Problems  []problem              `json:"problems"`
 	Notes     []string               `json:"notes"`
+	Estimates *measure.Accuracy      `json:"estimates,omitempty"`
 }
 
 type problem struct {
@@ -88,6 +89,7 @@ func (r *Report) WriteJSON(out io.Writer) error {
 		s := summary{
 			Trace: r.Name, Format: r.Trace.Format, Config: run.Config, Nodes: nodes, Capacity: map[string]float64{}, Span: run.Span.Seconds(),
 			Figures: run.Queues[0].Figures, Skipped: r.skipped(), SkippedBy: r.Trace.Skipped, Queues: run.Queues[1:], Problems: []problem{}, Notes: r.notes(run),
+			Estimates: run.Accuracy,
 		}
 		for _, amount := range capacity {
 			s.Capacity[amount.Name] = resource.Shown(amount.Name, amount.Value)

@@ -130,7 +130,30 @@ func (r *Report) overall() table {
 		t.Rows = append(t.Rows, row)
 	}
 	t.Rows = append(t.Rows, spans)
+	t.Rows = append(t.Rows, r.accuracy()...)
 	return t
+}
+
+// accuracy has the rows that say how good the estimates were, if any were asked for.
+func (r *Report) accuracy() [][]string {
+	if r.Runs[0].Accuracy == nil {
+		return nil
+	}
+	rows := [][]string{
+		{"Jobs that waited over a minute"}, {"  were given start times"}, {"  latest starts that held"},
+		{"  median error of the likely start"}, {"  that of the last 50 jobs' mean wait"},
+	}
+	for _, run := range r.Runs {
+		a := run.Accuracy
+		cells := []string{strconv.Itoa(a.Waited), strconv.Itoa(a.Given), "-", "-", "-"}
+		if a.Given > 0 {
+			copy(cells[2:], []string{fmt.Sprintf("%.1f%%", 100*a.Held), span(a.MedianError), span(a.BaselineError)})
+		}
+		for i, cell := range cells {
+			rows[i] = append(rows[i], cell)
+		}
+	}
+	return rows
 }
 
 // byQueue has a row for each queue in each run that has it.

@@ -61,6 +61,15 @@ export function span(milliseconds: number): string {
   return s < 172_800 ? `${Math.floor(s / 3600)}h ${Math.floor(s / 60) % 60}m` : `${Math.floor(s / 86_400)}d`;
 }
 
+/** Writes a wait as roughly as a forecast deserves, as in "in about 40 min". */
+export function about(milliseconds: number): string {
+  const minutes = milliseconds / 60_000;
+  if (minutes < 1) return "any moment now";
+  if (minutes < 20) return `in about ${Math.round(minutes)} min`;
+  if (minutes < 100) return `in about ${5 * Math.round(minutes / 5)} min`;
+  return minutes < 2880 ? `in about ${Math.round(minutes / 60)} h` : `in about ${Math.round(minutes / 1440)} days`;
+}
+
 /** Writes a setting without rounding, as in "1h 30m". */
 export function duration(seconds: number): string {
   const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };

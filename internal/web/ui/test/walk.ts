@@ -144,6 +144,7 @@ walk("a tenant signs in, and sees their own work alone", "GATED", async (visit, 
 walk("the demo is live", "DEMO", async (visit) => {
   await visit("evictions", "Preempted");
   await visit("queues", "analytics", "reserved on");
+  await visit("applications?state=waiting", "Likely start", "in line");
   await visit("queues/root.research", "set to 30%");
   await visit("applications?state=all", "Submitted");
   await visit("nodes", "node-11");

@@ -2,6 +2,7 @@ import { type Api, useLive } from "../api";
 import { usePage } from "../context";
 import { amounts, count, plural } from "../format";
 import { Choice, Filter, Pager, Search } from "../parts/controls";
+import { Start } from "../parts/forecast";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
 import { ApplicationLink, QueueLink, ReasonLine, State, UserLink, When } from "../parts/names";
 
@@ -31,6 +32,9 @@ function Row({ app }: { app: Api["Application"] }) {
       <td class="figure">{amounts(app.used)}</td>
       <td>
         <When time={app.submitted} />
+      </td>
+      <td class="name">
+        <Start forecast={app.forecast} />
       </td>
       <td class="rest">
         <ReasonLine reason={app.reason} />
@@ -76,7 +80,17 @@ export function ApplicationsPage() {
             <>
               {list.items.length ? (
                 <Table
-                  columns={["Application", "State", "Queue and user", "#Pods", "#Waiting", "Uses", "Submitted", "Why it waits"]}
+                  columns={[
+                    "Application",
+                    "State",
+                    "Queue and user",
+                    "#Pods",
+                    "#Waiting",
+                    "Uses",
+                    "Submitted",
+                    "Likely start",
+                    "Why it waits",
+                  ]}
                 >
                   {list.items.map((app) => (
                     <Row key={`${app.namespace}/${app.id}/${app.submitted}`} app={app} />

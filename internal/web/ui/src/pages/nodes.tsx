@@ -6,7 +6,7 @@ import { Meter } from "../parts/bar";
 import { Choice, Pager, PoolChoice, Search } from "../parts/controls";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
 import { Pods } from "../parts/pods";
-import { Reservation } from "../parts/reservation";
+import { Reservations } from "../parts/reservation";
 import { link } from "../route";
 
 type Node = Api["Node"];
@@ -94,7 +94,7 @@ export function NodesPage() {
       <Heading title="Nodes">
         <span class="dim">{plural(cluster.nodes, "node")}</span>
       </Heading>
-      <Reservation />
+      <Reservations />
       <Card tools={tools}>
         <Loaded live={live}>
           {(list) => (

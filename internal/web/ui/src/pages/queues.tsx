@@ -4,7 +4,7 @@ import { usePage } from "../context";
 import { count } from "../format";
 import { History } from "../parts/history";
 import { Heading, Notice } from "../parts/layout";
-import { Reservation } from "../parts/reservation";
+import { Reservations } from "../parts/reservation";
 import { Tree } from "../parts/tree";
 import { link } from "../route";
 
@@ -31,7 +31,7 @@ export function QueuesPage() {
         </div>
         {root.data && <History queue={root.data} />}
       </div>
-      <Reservation />
+      <Reservations />
       <Tree top="root" />
     </>
   );

@@ -2,6 +2,7 @@
 import { type Api, useLive } from "../api";
 import { amount, count, label, plural } from "../format";
 import { link } from "../route";
+import { Coming, Forecast } from "./forecast";
 import { Badge, Card, Empty, Loaded } from "./layout";
 import { ApplicationLink, NodeLink, QueueLink, When } from "./names";
 
@@ -99,8 +100,8 @@ function Block({ block, open }: { block: Api["Block"]; open: boolean }) {
       <p class="asides">
         {reason.start && (
           <span>
-            {reason.kind === "RoomReserved" ? "The work ahead is promised a start" : "Promised a start"}{" "}
-            <When time={reason.start} />
+            {reason.kind === "RoomReserved" ? "The work ahead is likely to start" : "Promised a start"}{" "}
+            <Coming time={reason.start} />
           </span>
         )}
         {reason.queue && (
@@ -124,9 +125,12 @@ export function Why({ subject }: { subject: string[] }) {
   return (
     <Card title="Why it waits">
       <Loaded live={live}>
-        {({ blocks, summary }) =>
-          blocks.length ? blocks.map((block, i) => <Block key={i} block={block} open={i === 0} />) : <Empty>{summary}</Empty>
-        }
+        {({ blocks, summary, forecast }) => (
+          <>
+            {forecast && <Forecast forecast={forecast} />}
+            {blocks.length ? blocks.map((block, i) => <Block key={i} block={block} open={i === 0} />) : <Empty>{summary}</Empty>}
+          </>
+        )}
       </Loaded>
     </Card>
   );
