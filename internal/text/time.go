@@ -10,8 +10,10 @@ import (
 func About(wait time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
-	case wait < time.Minute:
+	case wait < 5*time.Second:
 		return "any moment now"
+	case wait < time.Minute:
+		return fmt.Sprintf("in about %.0f s", wait.Round(5*time.Second).Seconds())
 	case wait < 20*time.Minute:
 		return fmt.Sprintf("in about %.0f min", wait.Minutes())
 	case wait < 100*time.Minute:

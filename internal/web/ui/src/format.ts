@@ -64,7 +64,8 @@ export function span(milliseconds: number): string {
 /** Writes a wait as roughly as a forecast deserves, as in "in about 40 min". */
 export function about(milliseconds: number): string {
   const minutes = milliseconds / 60_000;
-  if (minutes < 1) return "any moment now";
+  if (milliseconds < 5000) return "any moment now";
+  if (minutes < 1) return `in about ${5 * Math.round(milliseconds / 5000)} s`;
   if (minutes < 20) return `in about ${Math.round(minutes)} min`;
   if (minutes < 100) return `in about ${5 * Math.round(minutes / 5)} min`;
   return minutes < 2880 ? `in about ${Math.round(minutes / 60)} h` : `in about ${Math.round(minutes / 1440)} days`;

@@ -10,7 +10,8 @@ export function Coming({ time, clock }: { time: string; clock?: boolean }) {
   const local = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   return (
     <time dateTime={time} title={local}>
-      {about(wait)} {clock && wait >= 60_000 && <span class="dim">({local})</span>}
+      {about(wait)}
+      {clock && wait >= 60_000 && <span class="dim"> ({local})</span>}
     </time>
   );
 }
