@@ -97,6 +97,17 @@ metadata:
   namespace: "yunikorn"
 ---
 # Source: allot/templates/store.yaml
+# How long like jobs have run.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: allot-store-runs
+  labels:
+    app.kubernetes.io/name: allot
+    app.kubernetes.io/version: "dev"
+  namespace: "yunikorn"
+---
+# Source: allot/templates/store.yaml
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -482,7 +493,7 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [yunikorn-defaults, yunikorn-configs, allot], verbs: [list, watch]}
   # The store. The chart makes its ConfigMaps, since a right to create cannot be limited to names.
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [allot-store-config, allot-store-orders], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [allot-store-config, allot-store-orders, allot-store-runs], verbs: [get, update]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [allot-store-usage, allot-store-usage-0, allot-store-usage-1, allot-store-usage-2, allot-store-usage-3, allot-store-usage-4, allot-store-usage-5, allot-store-usage-6, allot-store-usage-7, allot-store-usage-8, allot-store-usage-9, allot-store-usage-10, allot-store-usage-11, allot-store-usage-12, allot-store-usage-13, allot-store-usage-14, allot-store-usage-15, allot-store-usage-16, allot-store-usage-17, allot-store-usage-18, allot-store-usage-19, allot-store-usage-20, allot-store-usage-21, allot-store-usage-22], verbs: [get, update]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get, update]}

@@ -47,7 +47,7 @@ kind: Role
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [yunikorn-defaults, yunikorn-configs, allot], verbs: [list, watch]}
   # The store. The chart makes its ConfigMaps, since a right to create cannot be limited to names.
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [allot-store-config, allot-store-orders], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [allot-store-config, allot-store-orders, allot-store-runs], verbs: [get, update]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ include "allot.usageRecords" . | replace " " ", " }}], verbs: [get, update]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [allot], verbs: [get, update]}

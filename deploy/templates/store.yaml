@@ -7,6 +7,11 @@ kind: ConfigMap
 apiVersion: v1
 kind: ConfigMap
 {{ include "allot.metadata" (list . "allot-store-orders") }}
+---
+# How long like jobs have run.
+apiVersion: v1
+kind: ConfigMap
+{{ include "allot.metadata" (list . "allot-store-runs") }}
 {{- /* Usage cannot be worked out again, so it stays when the release is uninstalled. */}}
 {{- range include "allot.usageRecords" . | splitList " " }}
 ---

@@ -3,6 +3,7 @@ package core
 import (
 	"github.com/allot-scheduler/allot/internal/calendar"
 	"github.com/allot-scheduler/allot/internal/core/budget"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
@@ -13,6 +14,11 @@ type DecayRecalled struct {
 }
 
 func (v DecayRecalled) apply(e *Engine) { e.ledger.Tree().Recall(v.Decayed, v.Until) }
+
+// RunsRecalled gives the run times that an earlier engine's estimator has learnt.
+type RunsRecalled struct{ Histories []ledger.History }
+
+func (v RunsRecalled) apply(e *Engine) { e.applications.RecallRuns(v.Histories) }
 
 // SpendingRecalled replaces what has been spent of budgets up to now, in the present periods of some kinds.
 type SpendingRecalled struct {

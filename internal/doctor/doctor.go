@@ -74,7 +74,8 @@ func Examine(ctx context.Context, client kubernetes.Interface, options Options) 
 		run  func(context.Context) error
 	}{
 		{"apis", e.apis}, {"install", e.install}, {"leader", e.leader}, {"configuration", e.configuration},
-		{"store", e.store}, {"usage", e.usage}, {"orders", e.orders}, {"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
+		{"store", e.store}, {"usage", e.usage}, {"orders", e.orders}, {"run times", e.runs},
+		{"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
 		{"daemonsets", e.daemonSets},
 	} {
 		e.check = check.name

@@ -30,6 +30,7 @@ const (
 	quotas     = "keeping the room that is held for gangs within ResourceQuotas, and schedules on without it"
 	accounting = "keeping usage across a restart, and schedules on without it"
 	ordering   = "operators' orders, and schedules on without them"
+	learning   = "keeping learned run times across a restart, and schedules on without it"
 	storing    = "keeping the last good configuration across a restart, and schedules on without it"
 )
 
@@ -77,6 +78,7 @@ var grants = []grant{
 	{resources: "configmaps", verbs: "get update", names: store.ConfigFormat.ConfigMap, namespace: own, feature: storing},
 	{resources: "configmaps", verbs: "get update", names: strings.Join(store.UsageRecords(), " "), namespace: own, feature: accounting},
 	{resources: "configmaps", verbs: "get update", names: control.Format.ConfigMap, namespace: own, feature: ordering},
+	{resources: "configmaps", verbs: "get update", names: store.RunsFormat.ConfigMap, namespace: own, feature: learning},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "create", namespace: own},
 	{group: "coordination.k8s.io", resources: "leases", verbs: "get update", names: "allot", namespace: own},
 }

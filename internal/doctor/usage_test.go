@@ -13,8 +13,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
 
-func TestUnreadableUsageAndOrdersAreReported(t *testing.T) {
-	for _, name := range []string{"allot-store-usage", "allot-store-usage-22", "allot-store-orders"} {
+func TestUnreadableRecordsAreReported(t *testing.T) {
+	for _, name := range []string{"allot-store-usage", "allot-store-usage-22", "allot-store-orders", "allot-store-runs"} {
 		for version, cause := range map[string]string{"1": "it is damaged", "2": "a later release"} {
 			cluster := mockcluster.New(mockcluster.Options{})
 			if err := cluster.Add(&v1.ConfigMap{
@@ -24,7 +24,7 @@ func TestUnreadableUsageAndOrdersAreReported(t *testing.T) {
 				t.Fatal(err)
 			}
 			e := &exam{Options: Options{Namespace: "default"}, client: kubernetes.NewForConfigOrDie(cluster.Config())}
-			err := errors.Join(e.usage(t.Context()), e.orders(t.Context()))
+			err := errors.Join(e.usage(t.Context()), e.orders(t.Context()), e.runs(t.Context()))
 			if got := fmt.Sprint(e.findings); err != nil || !strings.Contains(got, "warning ConfigMap "+name+" is left alone, since "+cause) {
 				t.Errorf("%s of version %s: %s (%v)", name, version, got, err)
 			}

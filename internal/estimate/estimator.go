@@ -29,23 +29,19 @@ const (
 	quantiles = 10
 )
 
-// kind is what some jobs have in common. Fields that do not count are zero.
-type kind struct {
-	User, Name, Image, Size, Queue string
-	MaxRuntime                     time.Duration
-}
-
 // history is the latest runs of one kind of job.
 type history struct {
-	Runs []time.Duration // the oldest first
-	Last uint64          // the number of the last job to add one
+	Runs []time.Duration // the oldest first; replaced, never changed
+	Last int64           // the number of the last job to add one; below 0 if it was recalled
 }
 
 // Estimator learns from the ledger's stream how long like jobs run. A job's run is that of its
 // longest pod. Pods that were evicted or deleted tell nothing. It is not safe for concurrent use.
 type Estimator struct {
-	kinds map[kind]*history
-	ended uint64
+	kinds map[ledger.JobKind]*history
+	ended int64
+	// recalled says that it goes on from an earlier estimator.
+	recalled bool
 	// longest has the longest run so far of each application that is under way.
 	longest map[uint64]time.Duration
 	// emptied is the last application to have lost its last pod. The entry of that pod follows its own.
@@ -54,28 +50,28 @@ type Estimator struct {
 
 // New returns an estimator that knows nothing.
 func New() *Estimator {
-	return &Estimator{kinds: map[kind]*history{}, longest: map[uint64]time.Duration{}}
+	return &Estimator{kinds: map[ledger.JobKind]*history{}, longest: map[uint64]time.Duration{}}
 }
 
 // kindsOf returns the kinds that a job is of, the narrowest first. The last is its queue's, and all others are its user's.
-func kindsOf(first *ledger.PodSpec, queue string) []kind {
+func kindsOf(first *ledger.PodSpec, queue string) []ledger.JobKind {
 	user, declared := first.Submission.User, first.MaxRuntime
 	size := first.Request.String()
 	if member := first.Member; member != nil && member.Declares != nil {
 		size += " x" + strconv.Itoa(member.Declares.Minimum())
 	}
-	var kinds []kind
+	var kinds []ledger.JobKind
 	if like := first.Likeness; like != nil {
 		kinds = append(kinds,
-			kind{User: user, Name: like.Name, Image: like.Image, Size: size, MaxRuntime: declared},
-			kind{User: user, Name: like.Name},
-			kind{User: user, Image: like.Image, Size: size})
+			ledger.JobKind{User: user, Name: like.Name, Image: like.Image, Size: size, MaxRuntime: declared},
+			ledger.JobKind{User: user, Name: like.Name},
+			ledger.JobKind{User: user, Image: like.Image, Size: size})
 	}
-	kinds = append(kinds, kind{User: user, Size: size, MaxRuntime: declared})
+	kinds = append(kinds, ledger.JobKind{User: user, Size: size, MaxRuntime: declared})
 	if declared > 0 {
-		kinds = append(kinds, kind{User: user, MaxRuntime: declared})
+		kinds = append(kinds, ledger.JobKind{User: user, MaxRuntime: declared})
 	}
-	return slices.Compact(append(kinds, kind{User: user}, kind{Queue: queue}))
+	return slices.Compact(append(kinds, ledger.JobKind{User: user}, ledger.JobKind{Queue: queue}))
 }
 
 // Pod implements ledger.Listener.
@@ -84,7 +80,7 @@ func (e *Estimator) Pod(entry ledger.PodEntry) {
 		ran := time.Duration(entry.Time-entry.Before.Began) * time.Microsecond
 		e.longest[entry.Application] = max(e.longest[entry.Application], ran, time.Second)
 	}
-	if job := e.emptied; job.Serial == entry.Application && e.longest[job.Serial] > 0 {
+	if job := e.emptied; job.Serial == entry.Application && job.Queue != nil && e.longest[job.Serial] > 0 {
 		e.learn(job.First, job.Queue.Path, e.longest[job.Serial])
 		delete(e.longest, job.Serial)
 		e.emptied = ledger.ApplicationEntry{}
@@ -112,24 +108,29 @@ func (e *Estimator) learn(first *ledger.PodSpec, queue string, ran time.Duration
 			h = &history{}
 			e.kinds[k] = h
 		}
-		if len(h.Runs) == runsPerKind {
-			h.Runs = slices.Delete(h.Runs, 0, 1)
-		}
-		h.Runs = append(h.Runs, ran)
+		h.Runs = latest(h.Runs, []time.Duration{ran})
 		h.Last = e.ended
 	}
-	if len(e.kinds) > MaxKinds {
-		e.forget()
-	}
+	e.forget()
 }
 
+// latest joins two lists of runs, and drops the oldest of them past the bound.
+func latest(older, newer []time.Duration) []time.Duration {
+	runs := slices.Concat(older, newer)
+	return runs[max(len(runs)-runsPerKind, 0):]
+}
+
+// forget keeps the bound on kinds.
 func (e *Estimator) forget() {
-	var lasts []uint64
+	if len(e.kinds) <= MaxKinds {
+		return
+	}
+	var lasts []int64
 	for _, h := range e.kinds {
 		lasts = append(lasts, h.Last)
 	}
 	slices.Sort(lasts)
-	maps.DeleteFunc(e.kinds, func(_ kind, h *history) bool { return h.Last < lasts[len(lasts)/2] })
+	maps.DeleteFunc(e.kinds, func(_ ledger.JobKind, h *history) bool { return h.Last < lasts[len(lasts)/2] })
 }
 
 // sample is one earlier run, and how much it says of a job.
@@ -156,13 +157,21 @@ func (e *Estimator) Estimate(first *ledger.PodSpec, queue string) *ledger.Estima
 			total += weight
 			weight *= olderRun
 		}
+		if steady(h.Runs) {
+			break
+		}
 		weightOfKind *= widerKind
 	}
-	if e.ended < proof || samples == nil {
+	if len(samples) == 0 || e.ended < proof && !e.recalled {
 		return nil
 	}
 	runs := quantilesOf(samples, total)
 	return &ledger.Estimate{Runs: runs, Lengths: ledger.Lengths{Typical: round(mean(samples, total)), Wary: round(runs[quantiles-1]), Proven: proven}}
+}
+
+// steady reports whether several runs agree so well that wider kinds would only blur them.
+func steady(runs []time.Duration) bool {
+	return len(runs) >= runsPerKind/2 && slices.Max(runs) <= 2*slices.Min(runs)
 }
 
 func mean(samples []sample, total float64) time.Duration {

@@ -60,6 +60,7 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 	}
 	items = workloadsFirst(append(items, l.inbox.take()...))
 	l.keepUsage(ctx)
+	l.keepRuns(ctx)
 	listed := make(chan error, 1)
 	l.background.Go(func() { listed <- watcher.AwaitAll(ctx) })
 	for loaded := false; !loaded; items = l.inbox.take() {

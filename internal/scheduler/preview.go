@@ -66,7 +66,9 @@ func (p *Preview) load(s *Scheduler, queues *queue.Config) error {
 		return err
 	}
 	l.constraints.Devices().ReleaseAtOnce = true
-	l.queues.config, l.engine = queues, core.New(queues, l.constraints)
+	l.queues.config = queues
+	l.engine = core.New(queues, l.constraints)
+	l.engine.Estimate(estimate.New())
 	l.takeIn(p.now, workloadsFirst(inOrder(l.inbox.take())))
 	return nil
 }

@@ -25,13 +25,18 @@ type Stored struct {
 	// Usage has that of the period of each kind that Today is in, as of the last checkpoint.
 	Today calendar.Date                   `json:"today,omitempty"`
 	Usage map[calendar.Period]usage.Sheet `json:"usage,omitempty"`
+	Runs  store.Runs                      `json:"runs,omitempty"`
 }
 
 // Events returns what tells an engine of it, on some date.
 func (s *Stored) Events(today calendar.Date) []core.Event {
 	current := maps.Clone(s.Usage)
 	maps.DeleteFunc(current, func(period calendar.Period, _ usage.Sheet) bool { return period.First(today) > s.Today })
-	return []core.Event{core.Controlled{Controls: s.Orders.Controls()}, core.SpendingRecalled{Spending: usage.Spending(current)}}
+	return []core.Event{
+		core.Controlled{Controls: s.Orders.Controls()},
+		core.SpendingRecalled{Spending: usage.Spending(current)},
+		core.RunsRecalled{Histories: s.Runs.Histories()},
+	}
 }
 
 func (s *Stored) check() error {
@@ -40,7 +45,7 @@ func (s *Stored) check() error {
 			return fmt.Errorf("the usage of the period %.40q is damaged", period)
 		}
 	}
-	return nil
+	return s.Runs.Check()
 }
 
 func (t *taker) stored(ctx context.Context, namespace string) (Stored, error) {
@@ -52,6 +57,13 @@ func (t *taker) stored(ctx context.Context, namespace string) (Stored, error) {
 	}
 	if orders != nil {
 		stored.Orders = *orders
+	}
+	runs, err := store.RunsFormat.In(configMaps).Load(ctx)
+	if err != nil && !store.Lasting(err) {
+		return stored, err
+	}
+	if runs != nil {
+		stored.Runs = *runs
 	}
 	checkpoint, err := store.NewKeeper(configMaps, func(string, error) {}).Load(ctx, time.Now(), time.UTC)
 	if err != nil {

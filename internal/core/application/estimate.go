@@ -7,6 +7,8 @@ import "github.com/allot-scheduler/allot/internal/core/ledger"
 type Estimator interface {
 	// Estimate returns nil if it has nothing to go by. The pod is the one that defines the application.
 	Estimate(first *ledger.PodSpec, queue string) *ledger.Estimate
+	// Recall adds what an earlier estimator has learnt, the kind that ended longest ago first.
+	Recall([]ledger.History)
 }
 
 // For each application that ends, the estimates of so many others are renewed, in turn. One of many pods counts as several.
@@ -24,6 +26,16 @@ type estimates struct {
 
 // SetEstimator has applications given estimates from now on.
 func (s *Applications) SetEstimator(estimator Estimator) { s.estimator = estimator }
+
+// RecallRuns gives the estimator, if there is one, what an earlier one has learnt. All estimates are renewed.
+func (s *Applications) RecallRuns(histories []ledger.History) {
+	if s.estimator == nil {
+		return
+	}
+	s.estimator.Recall(histories)
+	s.owed = len(s.ledger.Applications())
+	s.renewEstimates()
+}
 
 // estimate renews the estimate of an application, and returns what that has cost in renewals.
 func (s *Applications) estimate(app *ledger.Application) int {

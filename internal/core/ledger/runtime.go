@@ -12,6 +12,18 @@ type Likeness struct {
 	Name, Image string
 }
 
+// JobKind is what some jobs have in common. Fields that do not count are zero.
+type JobKind struct {
+	User, Name, Image, Size, Queue string
+	MaxRuntime                     time.Duration
+}
+
+// History is the latest runs of one kind of job, the oldest first. They are to be read only.
+type History struct {
+	Kind JobKind
+	Runs []time.Duration
+}
+
 // Estimate is a learned guess at how long an application's pods run. It plans, and never
 // gets a pod evicted. It is not changed once given.
 type Estimate struct {

@@ -20,8 +20,10 @@ const (
 
 // Reserved room is lent on an estimate more warily, the longer its gang has waited.
 const (
-	// waryAfter is when a typical run is no longer enough, and few runs may be too long.
-	waryAfter = 72 * time.Hour
+	// waryAfter is when a typical run is no longer enough, and few runs may be too long. That
+	// is sooner where max runtimes promise a start, since the room can still be lent on those.
+	waryAfter           = 72 * time.Hour
+	waryOfPromisedAfter = overdueAfter
 	// briefAfter is when it is only lent to work whose runs are brief.
 	briefAfter = 96 * time.Hour
 	brief      = 30 * time.Minute
@@ -87,16 +89,18 @@ func (v *Reservation) lends(r *place.Request, now int64) (onWord, onEstimate boo
 	if r.MaxRuntime > 0 && (declared || r.MaxRuntime <= window) {
 		return true, false
 	}
-	// An estimate is too rough to be held to the last minutes before the start.
-	window = max(window, v.slack())
-	length := r.Lengths.Wary
-	switch waited := time.Duration(now-v.request.First.Spec().Created) * time.Microsecond; {
-	case waited < waryAfter:
-		length = r.Lengths.Typical
-	case waited >= briefAfter:
-		window = min(window, brief)
+	waited := time.Duration(now-v.request.First.Spec().Created) * time.Microsecond
+	wary := waited >= waryAfter || v.start != 0 && waited >= waryOfPromisedAfter
+	switch {
+	case !r.Lengths.Proven:
+		return false, false
+	case waited >= briefAfter || v.overlent:
+		return false, r.Lengths.Wary <= min(window, brief)
+	case wary:
+		return false, r.Lengths.Wary <= window
 	}
-	return false, r.Lengths.Proven && length <= window
+	// A typical run is too rough a guess to be held to the last minutes before the start.
+	return false, r.Lengths.Typical <= max(window, v.slack())
 }
 
 // WithheldFrom returns what the reservations mean for a line's first gang.

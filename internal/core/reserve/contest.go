@@ -127,11 +127,17 @@ func (s *Reservations) stallsAt(v *Reservation) time.Time {
 	return at
 }
 
-// stall gives up a reservation.
+// stall gives up a reservation. If its own loans may be the cause, it first gets one more try with fewer of them.
 func (s *Reservations) stall(v *Reservation) {
 	c, now := v.contest, s.timers.Now()
 	timeout := s.ledger.Config().Reservation.Timeout
 	c.timedOut = timeout > 0 && !c.unknownSince.IsZero()
+	if !c.timedOut && v.guessed && !v.overlent && len(s.inTheWay(v)) == 0 {
+		v.overlent = true
+		v.progress.at = now
+		s.setReview(v)
+		return
+	}
 	c.unknownSince = time.Time{}
 	c.stalled = v.request.Ask.Request
 	var stuck []*ledger.Pod

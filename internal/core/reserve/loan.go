@@ -77,6 +77,9 @@ func (l *loans) noteLender(v *Reservation) {
 
 // Lend records which pods of a plan have been let onto reserved room or quota, within what was withheld from their gang.
 func (s *Reservations) Lend(plan place.Plan, withheld *place.Withheld) {
+	for _, v := range s.all {
+		v.guessed = v.guessed || withheld.Lending&^withheld.OnWord&v.bit() != 0
+	}
 	for _, placement := range plan {
 		p := placement.Pod
 		if !placement.Lent || p.Spec().StandIn {

@@ -47,6 +47,8 @@ type Reservation struct {
 	withholding *node.Withholding // nil until it has a plan
 	rights
 	counted resource.Vector // in the order of its queues
+	// guessed says that it has lent on an estimate, and overlent that it has then made no progress.
+	guessed, overlent bool
 	progress
 	pace
 }

@@ -52,12 +52,13 @@ const (
 // Translator translates pods, which must not be changed afterwards. It
 // remembers what like pods have in common, and is not safe for concurrent use.
 type Translator struct {
-	names    []string
-	grouping Grouping
-	system   System
-	sizes    memo[containers, resource.List]
-	users    memo[string, userInfo]
-	runtimes memo[string, time.Duration]
+	names      []string
+	grouping   Grouping
+	system     System
+	sizes      memo[containers, resource.List]
+	users      memo[string, userInfo]
+	runtimes   memo[string, time.Duration]
+	likenesses memo[ledger.Likeness, *ledger.Likeness]
 
 	taskGroups   memo[string, []taskGroup]
 	declarations memo[declarationKey, *ledger.Declaration]
@@ -88,7 +89,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 	}
 	spec := &ledger.PodSpec{
 		UID: string(pod.UID), Namespace: pod.Namespace, Name: pod.Name, Created: pod.CreationTimestamp.UnixMicro(),
-		Node: pod.Spec.NodeName, Foreign: !ours, Ref: pod,
+		Node: pod.Spec.NodeName, Foreign: !ours, Endless: isEndless(pod), Ref: pod,
 	}
 	var sizeErr, identityErr, driverErr, evictableErr error
 	spec.Request, sizeErr = t.request(pod)

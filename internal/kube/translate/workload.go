@@ -27,6 +27,7 @@ func (t *Translator) enrol(spec *ledger.PodSpec, pod *v1.Pod) {
 	if !ownAge && !w.Created.IsZero() {
 		spec.Submitted = w.Created.UnixMicro()
 	}
+	spec.Likeness = t.likeness(pod, w.Name)
 	setDeadline(spec, &w.Job)
 	if spec.Member != nil && !managed {
 		limitGang(spec, &w)

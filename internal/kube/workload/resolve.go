@@ -79,7 +79,7 @@ func (x *Index) topEntry(pod *v1.Pod, ks keys) *entry {
 func (x *Index) Of(pod *v1.Pod) Workload {
 	ks := x.keysOf(pod)
 	top := x.topEntry(pod, ks)
-	w := Workload{ID: idOf(pod, ks, top), Composite: ks.top.kind != nil && ks.top.kind != deployments}
+	w := Workload{ID: idOf(pod, ks, top), Name: nameOf(pod, ks), Composite: ks.top.kind != nil && ks.top.kind != deployments}
 	if top != nil && top.object != nil {
 		w.Created = top.object.CreationTimestamp.Time
 		w.Most = top.object.facts.most
@@ -93,6 +93,14 @@ func (x *Index) Of(pod *v1.Pod) Workload {
 		w.Job.Owed = max(0, min(w.Job.Owed, w.Job.winnable-len(e.completions)))
 	}
 	return w
+}
+
+func nameOf(pod *v1.Pod, ks keys) string {
+	controller := metav1.GetControllerOfNoCopy(pod)
+	if ks.top.kind == nil && controller != nil {
+		return controller.Name
+	}
+	return ks.top.name
 }
 
 func idOf(pod *v1.Pod, ks keys, top *entry) string {

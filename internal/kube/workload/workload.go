@@ -21,6 +21,8 @@ import (
 type Workload struct {
 	// ID names the application of its pods. It is known even if the object is not.
 	ID string
+	// Name is the object's own.
+	Name string
 	// Composite says that it has unlike parts, each with its own controller.
 	Composite bool
 	// Created is zero while the object is not known.

@@ -1,0 +1,29 @@
+package doctor
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/allot-scheduler/allot/internal/store"
+)
+
+// runs examines the record of learned run times.
+func (e *exam) runs(ctx context.Context) error {
+	const risk = "Run times are learnt anew after each restart."
+	name := store.RunsFormat.ConfigMap
+	configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	if err != nil {
+		return err
+	}
+	if configMap == nil && e.deployment != nil {
+		e.report(Warning, "Apply this version's chart or manifests, which make it.", "ConfigMap %s is missing. %s", name, risk)
+	}
+	runs, err := store.RunsFormat.Read(configMap)
+	e.reportUnreadable(name, err, risk)
+	if runs == nil {
+		runs = &store.Runs{}
+	}
+	e.otherwiseOK("Kinds of job whose run times are stored: %d.", len(*runs))
+	return nil
+}
