@@ -121,7 +121,7 @@ func (e *Engine) followUp() bool {
 // or parks it. It reports whether there was anything to do.
 func (e *Engine) schedule() bool {
 	line := e.backlog.Next()
-	if e.reservations.Review(line, e.reclaimer.TakeBack) {
+	if e.review(line) {
 		return true
 	}
 	if line == nil {
@@ -146,6 +146,21 @@ func (e *Engine) schedule() bool {
 	}
 	e.reclaimer.Forget(line)
 	e.backlog.Advance(line)
+	return true
+}
+
+// review sees to the reservations before a line is tried, and reports whether any has changed. With no
+// line to try it sees to several, since the search for the next line costs more than the look at one.
+func (e *Engine) review(next *backlog.Line) bool {
+	if !e.reservations.Review(next, e.reclaimer.TakeBack) {
+		return false
+	}
+	for left := len(e.reservations.All()); next == nil && left > 1; left-- {
+		e.settle()
+		if !e.reservations.Review(nil, e.reclaimer.TakeBack) {
+			break
+		}
+	}
 	return true
 }
 

@@ -57,6 +57,8 @@ func (c backlogContext) WithheldFrom(line *backlog.Line) place.Withheld {
 
 func (c backlogContext) Backfills(line *backlog.Line) bool { return c.reservations.Backfills(line) }
 
+func (c backlogContext) Wear(app *ledger.Application) int { return c.preempter.Wear(app) }
+
 func (c backlogContext) Ended(line *backlog.Line) { c.reclaimer.Forget(line) }
 
 // rereader enters a pod's description again when the pod loses its room. What was

@@ -37,6 +37,8 @@ type Context interface {
 	WithheldFrom(*Line) place.Withheld
 	// Backfills reports whether a line is behind a reservation of its own leaf for what it needs.
 	Backfills(*Line) bool
+	// Wear is how often an application has been evicted.
+	Wear(*ledger.Application) int
 	// Ended says that a line has no more pods, and will get none.
 	Ended(*Line)
 }
@@ -61,8 +63,9 @@ type Backlog struct {
 	search  search
 
 	// loosened is set from when reservations may bind other lines than before, until a search has found none of those to be due.
-	loosened bool
-	passed   order.Bag[*Line]
+	loosened   bool
+	loosenings uint64 // calls of Loosen
+	passed     order.Bag[*Line]
 
 	stale     stale
 	decayed   bool // some branch has ordered by decayed usage

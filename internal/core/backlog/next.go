@@ -52,7 +52,10 @@ func (b *Backlog) Next() *Line {
 }
 
 // Loosen says that reservations may no longer bind some of the lines that they did.
-func (b *Backlog) Loosen() { b.loosened = true }
+func (b *Backlog) Loosen() {
+	b.loosened = true
+	b.loosenings++
+}
 
 // openRoom adds the room that has come free to the search, for the kinds of line in a mask.
 func (b *Backlog) openRoom(mask uint64) {
@@ -122,8 +125,12 @@ func (b *Backlog) due(l *Line) bool {
 	if l.crowd != nil && !l.crowd.eased {
 		return false
 	}
+	byQuota := l.verdict.Depths != 0 || l.crowd != nil
+	if !byQuota && l.checked == b.fresh.count && l.loosenings == b.loosenings {
+		return false
+	}
 	withheld := b.WithheldFrom(l)
-	if (l.verdict.Depths != 0 || l.crowd != nil) && withheld.Admit(l.request, nil) != l.verdict {
+	if byQuota && withheld.Admit(l.request, nil) != l.verdict {
 		return true
 	}
 	if !l.lacksRoom() {
@@ -133,6 +140,7 @@ func (b *Backlog) due(l *Line) bool {
 		return true
 	}
 	l.checked = b.fresh.count
+	l.loosenings = b.loosenings
 	l.binding = withheld.Binding
 	return false
 }

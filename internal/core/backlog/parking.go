@@ -40,6 +40,9 @@ type parking struct {
 	checked uint64            // gains of room that are known not to help
 	binding node.Withholdings // when it was last checked
 
+	// loosenings are those of the backlog by then.
+	loosenings uint64
+
 	stake    Stake
 	hasStake bool
 	shortage *queue.Shortage
@@ -97,7 +100,7 @@ func (l *Line) need() resource.Sketch {
 // failed in the pools that the verdict left open.
 func (b *Backlog) Park(l *Line, withheld *place.Withheld, verdict queue.Verdict, failure *place.Failure) {
 	b.unpark(l)
-	l.parking = parking{mask: verdict.Depths << quotaShift, verdict: verdict, failure: failure, binding: withheld.Binding, checked: b.fresh.count}
+	l.parking = parking{mask: verdict.Depths << quotaShift, verdict: verdict, failure: failure, binding: withheld.Binding, checked: b.fresh.count, loosenings: b.loosenings}
 	switch {
 	case failure == nil || failure.Stopped():
 	case l.members > 0:

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
@@ -11,12 +12,13 @@ import (
 // shortLine orders the lines of a leaf for backfill: shortest first within each priority.
 type shortLine struct {
 	position
-	entry order.Entry[*shortLine]
+	length time.Duration
+	entry  order.Entry[*shortLine]
 }
 
 func (s *shortLine) Compare(other *shortLine) int {
 	a, b := s.line, other.line
-	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.length(), b.length()), s.key.Compare(&other.key), s.first.Compare(other.first))
+	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(s.length, other.length), s.key.Compare(&other.key), s.first.Compare(other.first))
 }
 
 // length is how long the line's pods are expected to run; 0 if there is no telling.
@@ -35,7 +37,10 @@ func (b *Backlog) fileShort(l *Line) {
 	}
 	s := l.short
 	s.position = l.position()
-	lead := order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(l.length()))}
+	// Work that keeps being evicted takes longer to finish. It leaves the gaps to others, and waits for its turn.
+	const mostDoublings = 8
+	s.length = min(l.length(), math.MaxInt64>>mostDoublings) << min(b.context.Wear(l.first.pod.App()), mostDoublings)
+	lead := order.Lead{First: order.OfInt(-int64(l.priority)), Second: order.OfInt(int64(s.length))}
 	summary := l.summary()
 	l.branch.short.Put(&s.entry, s, lead, &summary)
 }

@@ -39,10 +39,11 @@ type candidate struct {
 	began    int64
 	slot     int
 	priority int32
+	wear     int // above worn
 }
 
 func byHarm(x, y candidate) int {
-	if c := cmp.Or(cmp.Compare(x.priority, y.priority), cmp.Compare(y.began, x.began)); c != 0 {
+	if c := cmp.Or(cmp.Compare(x.priority, y.priority), x.wear-y.wear, cmp.Compare(y.began, x.began)); c != 0 {
 		return c
 	}
 	return byYouth(x.pod, y.pod)
@@ -87,12 +88,12 @@ func (p *Preempter) tierOf(pod *ledger.Pod, wear int) int {
 func (t *attempt) callRoll(a *account) *roll {
 	r := &roll{lending: t.reservations.Lending()}
 	for _, app := range t.ledger.In(a.queue) {
-		wear := t.wearOf(app)
+		wear := t.Wear(app)
 		for _, pod := range app.Pods() {
 			n := cmp.Or(pod.Node(), t.lifted[pod])
 			if n != nil && n.Pool == a.pool && (pod.State() == ledger.Away || t.evictor.Evictable(pod)) {
 				tier := t.tierOf(pod, wear)
-				r.candidates[tier] = append(r.candidates[tier], candidate{pod, pod.Began(), n.Slot, pod.Spec().Priority})
+				r.candidates[tier] = append(r.candidates[tier], candidate{pod, pod.Began(), n.Slot, pod.Spec().Priority, max(wear-worn, 0)})
 			} else if n != nil && n.Pool == a.pool && pod.State() == ledger.Running {
 				r.exempt = true
 			}

@@ -94,7 +94,7 @@ func (p *Preempter) harmOf(pod *ledger.Pod) harm {
 	spec := pod.Spec()
 	return harm{
 		evicts: true, owned: !p.lent(pod), optedOut: spec.OptedOut, leader: p.evictor.Leads(pod),
-		wear: p.wearOf(pod.App()), priority: spec.Priority, victims: 1, lost: p.workOf(pod), oldest: pod,
+		wear: p.Wear(pod.App()), priority: spec.Priority, victims: 1, lost: p.workOf(pod), oldest: pod,
 	}
 }
 
@@ -102,7 +102,7 @@ func (p *Preempter) harmOf(pod *ledger.Pod) harm {
 // It counts double for each time that its application has been evicted.
 func (p *Preempter) workOf(pod *ledger.Pod) float64 {
 	ran := time.Duration(max(p.ledger.Now()-pod.Began(), 0)) * time.Microsecond
-	return math.Ldexp(ran.Seconds()*pod.Size().Request.Share(p.ledger.Tree().Root.Max), p.wearOf(pod.App()))
+	return math.Ldexp(ran.Seconds()*pod.Size().Request.Share(p.ledger.Tree().Root.Max), p.Wear(pod.App()))
 }
 
 // byYouth is negative if a has run for less time than b. The order is total.

@@ -78,8 +78,8 @@ func (p *Preempter) Kept(plan *Plan, leaf *queue.Queue, members []*ledger.Pod) {
 // Without that, one that has just started again would be the youngest, and go again.
 const worn = 3
 
-// wearOf is how often an application has lost as many pods as it has.
-func (h *history) wearOf(app *ledger.Application) int {
+// Wear is how often an application has lost as many pods as it has.
+func (h *history) Wear(app *ledger.Application) int {
 	const slack = 1e-6 // for the sum of fractions
 	return int(h.evictions[app] + slack)
 }
@@ -91,9 +91,9 @@ func (p *Preempter) wearOut(victim *ledger.Pod) {
 		p.sweepAt = 2*len(p.evictions) + 64
 	}
 	app := victim.App()
-	before := p.wearOf(app)
+	before := p.Wear(app)
 	p.evictions[app] += 1 / float64(len(app.Pods()))
-	if p.wearOf(app) != before {
+	if p.Wear(app) != before {
 		p.accountOf(victim.Seat().Leaf, victim.Pool()).roll = nil
 	}
 }

@@ -114,9 +114,7 @@ func (s *Reservations) WithheldFrom(line *backlog.Line) place.Withheld {
 		if v.isFor(r) {
 			l.senior = true
 			w.Own = v.shares
-			if v.fair || v.overdue {
-				w.Start = v.start
-			}
+			w.Start = v.start
 		} else if v.withholding != nil && v.binds(&l) {
 			v.addTo(&w, r, s.ledger.Now())
 		}
