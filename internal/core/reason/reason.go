@@ -46,10 +46,6 @@ const (
 	GangIncomplete Kind = "GangIncomplete"
 	RoomReserved   Kind = "RoomReserved"
 	Preempting     Kind = "Preempting"
-
-	// These two are of a workload that waits without pods, and say why it is suspended.
-	Roomless    Kind = "Roomless"
-	PodsOverdue Kind = "PodsOverdue"
 )
 
 // The kinds that say why a pod is evicted, failed or warned.
@@ -63,6 +59,10 @@ const (
 	// GangTimedOut has YuniKorn's name.
 	GangTimedOut   Kind = "ResourceReservationTimeout"
 	MemberMismatch Kind = "GangMemberMismatch"
+
+	// These two are of a workload that waits without pods, and say why it is suspended.
+	Roomless    Kind = "Roomless"
+	PodsOverdue Kind = "PodsOverdue"
 )
 
 // Applications stands where a resource's name does, when applications are counted.
