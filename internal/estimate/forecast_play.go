@@ -91,6 +91,7 @@ type frozen map[inspect.Name]*ledger.Estimate
 func (f frozen) Estimate(first *ledger.PodSpec, _ string) *ledger.Estimate { return f[nameOf(first)] }
 func (frozen) Pod(ledger.PodEntry)                                         {}
 func (frozen) Application(ledger.ApplicationEntry)                         {}
+func (frozen) Recall([]ledger.History)                                     {}
 
 func nameOf(spec *ledger.PodSpec) inspect.Name {
 	return inspect.Name{Namespace: spec.Namespace, ID: spec.Submission.ID}
