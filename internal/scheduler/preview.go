@@ -16,6 +16,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/estimate"
 	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
 

@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
 
