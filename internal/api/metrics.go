@@ -54,6 +54,7 @@ func collect(s *scrape.Scrape) {
 	}
 	collectUsage(s)
 	collectBudgets(s)
+	collectWindows(s)
 	collectReservations(s)
 	tallies, err := s.Views.Tallies(s.Context)
 	if err != nil {

@@ -97,6 +97,8 @@ func remedy(why *reason.Reason, around circumstances) string {
 			return "It starts when the earlier work has, or when other room is free."
 		}
 		return "It starts when the earlier work has, or now if its allot.dev/max-runtime ends by " + why.Start.UTC().Format(time.RFC3339) + "."
+	case reason.SetAside:
+		return windowRemedy(why.Window)
 	case reason.Roomless:
 		return "It waits in its old place once its evicted pods have been told to go."
 	case reason.PodsOverdue:

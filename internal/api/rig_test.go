@@ -31,6 +31,7 @@ const queuesText = `partitions:
   - name: default
     placementrules:
       - {name: provided, filter: {type: deny, users: [mallory]}}
+    windows: [{name: later, selector: {}, start: 2100-01-01 00:00, duration: 1h}]
     queues:
       - name: root
         submitacl: "*"

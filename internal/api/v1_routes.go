@@ -65,6 +65,7 @@ func operations() []operation {
 	add("getUsage", "usage", route.SignedIn, (*call).getUsage, v1.UsageReport{}, "Resource-hours, by day and by month", usageParameters...)
 	add("listBudgets", "budgets", route.SignedIn, (*call).listBudgets, v1.BudgetList{}, "Budgets, and what is spent of them",
 		parameter{"queue", "Only those of this queue, and of the queues above and below it."})
+	add("listWindows", "windows", route.SignedIn, (*call).listWindows, v1.WindowList{}, "The times for which nodes are set aside")
 	add("listOrders", "orders", route.SignedIn, (*call).listOrders, v1.OrderList{}, "The operators' orders that stand",
 		inNamespace, parameter{"application", "Only for applications with this ID."}, parameter{"queue", "Only the pauses of this queue, and of those above it."})
 	all = append(all, orderOperations()...)

@@ -109,7 +109,7 @@ func TestARefusedConfigurationIsShownUntilItIsPutRight(t *testing.T) {
 			r.configure("queues.yaml", text)
 			return get[v1.Config](r, "admin", "/api/v1/config")
 		}
-		if c := set(strings.Replace(queuesText, "100%", "lots", 1)); c.Text != queuesText || c.Refused == nil || c.Refused.Problems[0].Line != 16 {
+		if c := set(strings.Replace(queuesText, "100%", "lots", 1)); c.Text != queuesText || c.Refused == nil || c.Refused.Problems[0].Line != 17 {
 			t.Errorf("after a bad one: %+v", c)
 		}
 		if c := set(queuesText); c.Refused != nil {

@@ -28,7 +28,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.AddCommand(
-		newRun(), newWebhook(), newDemo(), newConfig(), newGet(), newDescribe(), newWhy(), newUsage(), newBudgets(),
+		newRun(), newWebhook(), newDemo(), newConfig(), newGet(), newDescribe(), newWhy(), newUsage(), newBudgets(), newWindows(),
 		newSim(), newWhatif(), newSnapshot(), newDoctor(), newVersion(),
 	)
 	root.AddCommand(newOrderVerbs()...)

@@ -16,7 +16,7 @@ const defaultPartition = "default"
 
 var (
 	topKeys       = []string{"partitions", "checksum"}
-	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "deviceclasses", "preemption", "reservation", "demandpods", "usergroupresolver", "usage"}
+	partitionKeys = []string{"name", "queues", "placementrules", "limits", "nodepools", "nodesortpolicy", "deviceclasses", "preemption", "reservation", "demandpods", "usergroupresolver", "usage", "windows"}
 	nodeSortKeys  = []string{"type", "resourceweights"}
 	resolverKeys  = []string{"type"}
 
@@ -86,6 +86,7 @@ func (r reader) partition(keys fields, line int) *partition {
 	r.warnOfStoppedQueues(root, p.config.Pools, lending)
 	r.at("nodepools").warnOfUnusedPools(p.config.Pools, p.pools)
 	p.config.Root = root.spec
+	p.config.Windows = r.at("windows").windows(keys.get("windows"), root, p.config.Accounting.Zone())
 	p.config.Rules = r.at("placementrules").rules(keys.get("placementrules"), root)
 	return p
 }

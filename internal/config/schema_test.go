@@ -29,7 +29,7 @@ func TestSchemaHasTheKeysOfTheLoader(t *testing.T) {
 		"top": topKeys, "partition": partitionKeys, "nodePool": nodePoolKeys, "nodeSort": nodeSortKeys,
 		"preemption": preemptionKeys, "reservation": reservationKeys, "resolver": resolverKeys, "queue": queueKeys, "template": templateKeys,
 		"resources": resourcesKeys, "poolTerms": poolTermsKeys, "properties": propertyKeys, "limit": limitKeys,
-		"rule": ruleKeys, "filter": filterKeys, "usage": usageKeys, "budget": budgetKeys,
+		"rule": ruleKeys, "filter": filterKeys, "usage": usageKeys, "budget": budgetKeys, "window": windowKeys,
 	}
 	for name, def := range schema.Defs {
 		same(t, name, slices.Sorted(maps.Keys(def.Properties)), slices.Sorted(slices.Values(want[name])))

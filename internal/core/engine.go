@@ -103,6 +103,8 @@ func (e *Engine) wake() time.Time {
 // followUp sees to one kind of work that is under way, and reports whether there was any.
 func (e *Engine) followUp() bool {
 	switch {
+	case e.reclaimer.WindowsDue():
+		e.reclaimer.ReviewWindows()
 	case e.reclaimer.HandoversDue():
 		e.reclaimer.ReviewHandovers()
 	case e.gangs.Due():

@@ -98,7 +98,7 @@ func (v NodeSet) apply(e *Engine) {
 	e.backlog.Gained(n)
 	e.gangs.CheckHolds(n)
 	e.reservations.Changed()
-	e.reclaimer.NodeChanged()
+	e.reclaimer.NodeChanged(n)
 }
 
 // NodeGone says that a node was deleted. Its pods stay counted until they go.

@@ -11,7 +11,7 @@ import (
 // layers are the packages of the core. Each imports only those after it.
 var layers = []string{
 	"inspect", "explain", "reclaim", "preempt", "application", "evict", "gang", "binding", "decision",
-	"nominee", "reserve", "backlog", "place", "ledger", "queue", "budget", "node", "timer", "order", "work", "reason",
+	"nominee", "reserve", "backlog", "place", "ledger", "queue", "budget", "window", "node", "timer", "order", "work", "reason",
 }
 
 func TestImportsRunDownTheLayers(t *testing.T) {

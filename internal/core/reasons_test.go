@@ -25,6 +25,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/timer"
+	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -107,7 +108,14 @@ func TestReasonsAreTrue(t *testing.T) {
 		if len(waiting) == 0 {
 			return
 		}
-		for _, p := range []*ledger.Pod{pick(t, "pod", waiting...), pick(t, "another", waiting...), pick(t, "a third", waiting...)} {
+		followed := []*ledger.Pod{pick(t, "pod", waiting...), pick(t, "another", waiting...), pick(t, "a third", waiting...)}
+		if rapid.IntRange(0, 9).Draw(t, "window") == 9 {
+			start := l.now.Add(pick(t, "opens", 0, time.Hour))
+			l.config.Windows = []window.Spec{{Name: "w", Selector: map[string]string{"zone": "east"}, Start: start, Duration: time.Hour, Lead: time.Hour}}
+			l.apply(Configured{l.config})
+			l.rest("")
+		}
+		for _, p := range followed {
 			for lifts := 0; p.State() == ledger.Waiting || p.State() == ledger.Held; lifts++ {
 				why := l.engines[0].explainer.Told(p)
 				if why == nil || lifts == 50 {
@@ -272,6 +280,8 @@ func (l *lifter) liftSetting(why *reason.Reason) {
 		}
 	case reason.OverBudget:
 		spec.Budget = nil
+	case reason.SetAside:
+		l.config.Windows = nil
 	case reason.NotLent:
 		spec.Lendable = queue.Capacity{}
 	case reason.MaxApplications:

@@ -25,7 +25,7 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 	e := &Engine{constraints: constraints}
 	l := ledger.New(config, constraints)
 	e.ledger = l
-	e.placer = place.New(l, constraints, &e.work)
+	e.placer = place.New(l, constraints, &e.timers, &e.work)
 	e.backlog = backlog.New(l, e.placer, &e.timers, backlogContext{e})
 	e.reservations = reserve.New(l, e.placer, e.backlog, &e.timers, &e.work)
 	e.nominees = nominee.New(l, e.placer, e.backlog, &e.timers)

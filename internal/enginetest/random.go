@@ -23,6 +23,12 @@ func (c *Cluster) PlayRandom(seed uint64, count int) {
 	c.playRandom(seed, count, randomPartition, c.randomCommand)
 }
 
+// PlayRandomUnder is PlayRandom with more settings of the partition. It returns what has come of the commands.
+func (c *Cluster) PlayRandomUnder(settings string, seed uint64, count int) string {
+	c.t.Helper()
+	return c.playRandom(seed, count, strings.ReplaceAll(settings, "%", "%%")+randomPartition, c.randomCommand)
+}
+
 // budgetedPartition adds budgets that a random history comes to spend.
 var budgetedPartition = strings.NewReplacer(
 	"{name: a,", "{name: a, budget: {period: day, hours: {vcore: 0.4}},",
@@ -43,7 +49,7 @@ func (c *Cluster) PlayRandomOrders(seed uint64, count int) {
 	})
 }
 
-func (c *Cluster) playRandom(seed uint64, count int, partitions string, next func(dice, int) string) {
+func (c *Cluster) playRandom(seed uint64, count int, partitions string, next func(dice, int) string) string {
 	c.t.Helper()
 	d := dice{rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // A history must be repeatable.
 	var history []string
@@ -66,7 +72,7 @@ func (c *Cluster) playRandom(seed uint64, count int, partitions string, next fun
 		}
 	}
 	c.settle()
-	c.takeOutput()
+	return c.takeOutput()
 }
 
 type dice struct{ *rand.Rand }

@@ -146,7 +146,7 @@ func (p *play) worthWaiting(wake time.Time, quiet time.Duration) bool {
 	if wake.IsZero() || wake.Sub(p.scene.time) > MaxAhead {
 		return false
 	}
-	return wake.Sub(p.stirred) <= quiet || p.engine.Inspect().AwaitsBudget()
+	return wake.Sub(p.stirred) <= quiet || p.engine.Inspect().AwaitsBudget() || p.engine.Inspect().AwaitsWindow()
 }
 
 // suppose has the pods end that a reason is about.

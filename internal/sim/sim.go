@@ -136,6 +136,9 @@ func Play(ctx context.Context, t *trace.Trace, options Options) (*Result, error)
 	if routes.config.Resolver != queue.OwnName {
 		p.note("Groups are not looked up: a user with none in the trace is in one group, named like the user.")
 	}
+	if len(routes.config.Windows) > 0 {
+		p.note("For windows, the trace's time 0 is midnight UTC on Saturday, 2000-01-01.")
+	}
 	p.run(ctx, t.All())
 	if p.err != nil {
 		return nil, p.err
@@ -220,7 +223,11 @@ func (p *player) Advance(wake time.Time) (time.Time, bool) {
 func (p *player) givesUp(timer time.Duration) bool {
 	const longestPeriod = 92 * 24 * time.Hour
 	idle := timer - p.origin - p.gauge.Now
-	return idle > p.quiet && (idle > p.quiet+longestPeriod || !p.engine.Inspect().AwaitsBudget())
+	if idle <= p.quiet {
+		return false
+	}
+	engine := p.engine.Inspect()
+	return idle > p.quiet+longestPeriod || !engine.AwaitsBudget() && !engine.AwaitsWindow()
 }
 
 // Step implements virtual.World.

@@ -125,6 +125,16 @@ func TestCourses(t *testing.T) {
 		queues: "{name: a, budget: {period: month, hours: {vcore: 1}}}, {name: b, budget: {period: day, hours: {vcore: 0}}}",
 		want:   []string{"1 root.a completed 0-7200", "2 root.a completed 2.6784e+06-2.678405e+06", "3 root.b stuck The budget"},
 	}, {
+		name:  "a job waits for the end of a long window",
+		trace: columns + "1,0,5,a,1,1", nodes: "1xcpu=4",
+		queues: `partitions: [{windows: [{name: w, selector: {}, start: Saturday 01:00, duration: 71h}], queues: [{name: a, submitacl: "*"}]}]`,
+		want:   []string{"1 root.a completed 259200-259205"},
+	}, {
+		name:  "before a window a job starts if like jobs have ended in time",
+		trace: "id,submit,duration,queue,user\n1,0,60,a,ann\n2,100,60,a,ann\n3,200,60,a,ann\n4,300,60,a,ann\n5,4000,60,a,ann\n6,4000,60,a,bob", nodes: "1xcpu=4",
+		queues: `partitions: [{windows: [{name: w, selector: {}, start: Saturday 02:00, duration: 1h, lead: 1h}], queues: [{name: a, submitacl: "*"}]}]`,
+		want:   []string{"1 ", "2 ", "3 ", "4 ", "5 root.a completed 4000-4060", "6 root.a completed 10800-10860"},
+	}, {
 		name:  "a short job is backfilled, a long one is not, and one is killed at its bound",
 		trace: swf(4, [4]int{0, 100, 3, 100}, [4]int{1, 50, 4, 50}, [4]int{2, 500, 1, 200}, [4]int{3, 20, 1, 30}),
 		want:  []string{"4 root.default completed 3-23", "1 root.default completed 0-100", "2 root.default completed 100-150", "3 root.default killed 150-350"},

@@ -73,6 +73,7 @@ func oddCluster(t *testing.T) *scheduler.Scheduler {
 	must(t, cluster.Add(node, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "red"}}, configMap(`partitions:
   - name: default
     nodepools: [{name: gpu, selector: {gpu: "yes"}}]
+    windows: [{name: firmware, selector: {}, start: 2100-01-01 00:00, duration: 1h}]
     queues:
       - name: root
         submitacl: "*"

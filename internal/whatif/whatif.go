@@ -129,6 +129,7 @@ func Ask(ctx context.Context, s *snapshot.Snapshot, q Question) (*Report, error)
 		}
 	}
 	a.noteLookups()
+	a.noteWindows(next)
 	return a.report(before, after, afresh), nil
 }
 

@@ -36,13 +36,13 @@ func (s *Selection) Judge(pods ...*ledger.Pod) Ruling {
 
 // shields reports that a pod has been promised never to be preempted.
 func (s *Selection) shields(pod *ledger.Pod) bool {
-	return pod.Unevictable() && s.purpose != ForOverrun
+	return pod.Unevictable() && s.purpose == ForPreemption
 }
 
 // safeUntil is when the minimum runtime of some pods of one queue ends, or 0. It runs from the
 // start of the first, or a gang could stay safe by replacing a member now and then.
 func (s *Selection) safeUntil(pods []*ledger.Pod) int64 {
-	if len(pods) == 0 || s.purpose == ForOverrun {
+	if len(pods) == 0 || s.purpose != ForPreemption {
 		return 0
 	}
 	least := pods[0].Seat().Leaf.Settings().MinRuntime

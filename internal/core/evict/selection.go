@@ -27,6 +27,8 @@ const (
 	ForPreemption Purpose = iota
 	// ForOverrun takes lent room back from pods that have broken their word. What a tenant asks for does not protect those.
 	ForOverrun
+	// ForWindow clears nodes that are set aside. Nor does what a tenant asks for protect a pod from that.
+	ForWindow
 )
 
 // Select returns a selection of no victims.

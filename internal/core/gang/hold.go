@@ -14,9 +14,9 @@ import (
 const holdsTried = 64
 
 // MayUse is the one check of whether room on a node is any good to a pod, whatever else runs
-// there: the node is there, takes the pod, and is in a pool and a domain that the pod may use.
+// there: the node is there, takes the pod, is not set aside, and is in a pool and a domain that the pod may use.
 func (s *Gangs) MayUse(p *ledger.Pod, n *node.Node) bool {
-	if n.Spec == nil || p.Seat() == nil || s.placer.Refusal(p.Spec(), n) != "" {
+	if n.Spec == nil || p.Seat() == nil || s.placer.Refusal(p.Spec(), n) != "" || s.placer.Shuts(p, n) {
 		return false
 	}
 	if p.Seat().Pools(&queue.Ask{Daemon: p.Spec().TrustedDaemon()})&(1<<n.Pool) == 0 {

@@ -145,6 +145,11 @@ func (i Inspector) Refusal(uid, nodeName string) (cause string, ok bool) {
 	if cause == "" && !p.Spec().TrustedDaemon() && p.Seat().Usable&(1<<n.Pool) == 0 {
 		cause = "in a pool that is closed to the queue"
 	}
+	if line := i.backlog.LineOf(p); cause == "" && line != nil {
+		if spec := i.placer.Barring(line.Request(), n); spec != nil {
+			cause = spec.Cause()
+		}
+	}
 	return cause, true
 }
 

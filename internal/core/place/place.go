@@ -14,6 +14,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/timer"
+	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/core/work"
 )
 
@@ -21,7 +23,9 @@ import (
 type Placer struct {
 	ledger      *ledger.Ledger
 	constraints Constraints
+	timers      *timer.Queue
 	work        *work.Meter
+	windows     windows
 	ratings     ratingsCache
 	learner     learner
 	wasted      int // nodes that long searches have filtered since a region was last rated
@@ -32,8 +36,8 @@ type Placer struct {
 }
 
 // New returns a placer.
-func New(l *ledger.Ledger, constraints Constraints, meter *work.Meter) *Placer {
-	p := &Placer{ledger: l, constraints: constraints, work: meter, learner: learner{byKey: map[tallyKey]*tally{}}}
+func New(l *ledger.Ledger, constraints Constraints, timers *timer.Queue, meter *work.Meter) *Placer {
+	p := &Placer{ledger: l, constraints: constraints, timers: timers, work: meter, learner: learner{byKey: map[tallyKey]*tally{}}}
 	p.Reset()
 	return p
 }
@@ -41,6 +45,7 @@ func New(l *ledger.Ledger, constraints Constraints, meter *work.Meter) *Placer {
 // Reset follows a reload, which ends all requests.
 func (p *Placer) Reset() {
 	p.ratings = ratingsCache{byKey: map[ratingsKey]*rated{}}
+	p.windows = windows{timetable: window.NewTimetable(p.ledger.Config().Windows)}
 	p.wasted = 0
 	p.learner.rated = nil
 	p.learner.due = 0

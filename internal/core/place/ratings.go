@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/core/work"
 )
 
@@ -19,8 +20,11 @@ type ratingsCache struct {
 	idle  []*rated // the longest idle first
 }
 
-// ratingsKey has a Class.Nodes, and the region if the ratings keep to one.
-type ratingsKey struct{ class, region unique.Handle[string] }
+// ratingsKey has a Class.Nodes, the region if the ratings keep to one, and the bars that they heed.
+type ratingsKey struct {
+	class, region unique.Handle[string]
+	bars          window.Bars
+}
 
 // rated is one class in the cache.
 type rated struct {
@@ -66,8 +70,8 @@ func (c *ratingsCache) release(r *rated, nodes *node.Index) {
 // ratingsOf is for a cohort that is not pinned.
 func (p *Placer) ratingsOf(c *Cohort) *node.Ratings {
 	if c.rated.ratings == nil {
-		pod := c.Spec
-		p.rateAll(c.rated, func(n *node.Node) node.Rating { return p.rate(pod, n) })
+		pod, bars := c.Spec, c.bars
+		p.rateAll(c.rated, func(n *node.Node) node.Rating { return p.rateUnder(bars, pod, n) })
 	}
 	return c.rated.ratings
 }
@@ -109,7 +113,7 @@ func (p *Placer) Admits(r *Request, c *Cohort, n *node.Node) bool {
 	case c.Size.Unknown || !r.Domain.Has(n):
 		return false
 	case c.Spec.Class.Pinned != "":
-		return p.Refusal(c.Spec, n) == ""
+		return p.Refusal(c.Spec, n) == "" && p.windows.timetable.Barring(c.bars, n.Spec) == nil
 	}
 	return p.ratingsOf(c).Admits(n)
 }

@@ -47,8 +47,8 @@ func (t *try) searchAll(c *Cohort, pools uint64) {
 
 // confine returns a cohort like another that may use only a region, or nil if that would not pay.
 func (p *Placer) confine(c *Cohort, region Region) *Cohort {
-	pod := c.Spec
-	within := &Cohort{Spec: pod, Size: c.Size}
+	pod, bars := c.Spec, c.bars
+	within := &Cohort{Spec: pod, Size: c.Size, bars: bars}
 	switch {
 	case region.Node != "":
 		within.Spec = new(*pod)
@@ -57,7 +57,7 @@ func (p *Placer) confine(c *Cohort, region Region) *Cohort {
 	case region.Label == "":
 		return nil
 	}
-	key := ratingsKey{pod.Class.Nodes, unique.Make(region.Label + "=" + strings.Join(region.Values, ","))}
+	key := ratingsKey{pod.Class.Nodes, unique.Make(region.Label + "=" + strings.Join(region.Values, ",")), bars}
 	if p.ratings.byKey[key] == nil && p.wasted < ratingsCost*p.ledger.Nodes().Len() {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (p *Placer) confine(c *Cohort, region Region) *Cohort {
 			if value, has := n.Spec.Labels[region.Label]; !has || !slices.Contains(region.Values, value) {
 				return node.Rating{Refusal: "outside the region"}
 			}
-			return p.rate(pod, n)
+			return p.rateUnder(bars, pod, n)
 		})
 	}
 	return within

@@ -8,6 +8,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/timer"
+	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -22,7 +24,9 @@ type Cohort struct {
 	// Packed says that the members only stand for an amount. They are put on as few nodes as can be.
 	Packed bool
 
-	rated *rated // while it is in a request, unless it is pinned
+	// These are set while it is in a request. One that is pinned has no ratings, and one with no bars only the first.
+	bars                 window.Bars
+	rated, ratedUnbarred *rated
 }
 
 // Count is the number of members.
@@ -59,7 +63,7 @@ type Terms struct {
 	Urgent bool
 }
 
-// Request is a gang or a lone pod that waits. Only its maker changes it, and only by SetFirst.
+// Request is a gang or a lone pod that waits. Only its maker changes it, and only by SetFirst and Rebar.
 type Request struct {
 	// First is the oldest member.
 	First *ledger.Pod
@@ -73,6 +77,8 @@ type Request struct {
 	// Roster is nil for a lone pod. Domain, if set, is where all members must go.
 	Roster *Roster
 	Domain *node.Domain
+
+	lapse *timer.Timer // for when its bars may change
 }
 
 // NewRequest returns the request of a waiting pod, or of the gang that it waits
@@ -89,19 +95,32 @@ func (p *Placer) NewRequest(first *ledger.Pod, terms Terms) *Request {
 	r.Lengths = first.App().Lengths()
 	r.Ask.MaxRuntime = r.MaxRuntime
 	r.Ask.Starts = !first.App().Started()
+	p.acquire(r)
+	return r
+}
+
+// acquire gives a request its bars and its ratings.
+func (p *Placer) acquire(r *Request) {
+	p.bar(r)
 	for i := range r.Cohorts {
 		c := &r.Cohorts[i]
-		if c.Spec.Class.Pinned == "" {
-			c.rated = p.ratings.acquire(ratingsKey{class: c.Spec.Class.Nodes})
+		if c.Spec.Class.Pinned != "" {
+			continue
+		}
+		c.rated = p.ratings.acquire(ratingsKey{class: c.Spec.Class.Nodes, bars: c.bars})
+		c.ratedUnbarred = nil
+		if c.bars.Any() {
+			c.ratedUnbarred = p.ratings.acquire(ratingsKey{class: c.Spec.Class.Nodes})
 		}
 	}
-	return r
 }
 
 // Release ends a request, and all that were derived from it.
 func (p *Placer) Release(r *Request) {
+	p.unbar(r)
 	for i := range r.Cohorts {
 		p.ratings.release(r.Cohorts[i].rated, p.ledger.Nodes())
+		p.ratings.release(r.Cohorts[i].ratedUnbarred, p.ledger.Nodes())
 	}
 }
 

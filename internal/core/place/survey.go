@@ -31,9 +31,9 @@ func (p *Placer) Suitable(c *Cohort) uint64 {
 	return pools
 }
 
-// MeantFor is Suitable, or else the pool that the cohort's selector names, whose first node may be yet to come.
+// MeantFor is Suitable as if there were no windows, or else the pool that the cohort's selector names, whose first node may be yet to come.
 func (p *Placer) MeantFor(c *Cohort) uint64 {
-	if suitable := p.Suitable(c); suitable != 0 {
+	if suitable := p.Suitable(c.unbarred()); suitable != 0 {
 		return suitable
 	}
 	if named := p.ledger.Tree().PoolOf(c.Spec.Selector); named > 0 {
@@ -59,6 +59,11 @@ func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Rea
 	if r.Pods() < r.Members {
 		why.Request = p.ledger.Names().List(r.Ask.Request)
 		why.InAll = true
+	}
+	why.Window = p.setAside(r, limits, failure)
+	if why.Window != nil {
+		why.Kind = reason.SetAside
+		return why
 	}
 	withheld := limits.Binding != 0 && p.HasRoom(r, Limits{Pools: limits.Pools}, failure) && !p.HasRoom(r, limits, failure)
 	if withheld {
@@ -121,7 +126,7 @@ func (p *Placer) eachRating(c *Cohort, each func(pool int, rating node.Rating, n
 	nodes := p.ledger.Nodes()
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
 		if n := nodes.Lookup(pinned); n != nil && n.Spec != nil {
-			each(n.Pool, p.rate(c.Spec, n), 1)
+			each(n.Pool, p.rateUnder(c.bars, c.Spec, n), 1)
 		}
 		return
 	}

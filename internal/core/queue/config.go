@@ -6,6 +6,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -39,6 +40,7 @@ type Config struct {
 	Reservation Reservation
 	Preemption  Preemption
 	Accounting  Accounting
+	Windows     []window.Spec
 	// NoDemandPods keeps the members that do not exist yet from autoscalers.
 	NoDemandPods bool
 }

@@ -46,6 +46,7 @@ const (
 	GangIncomplete Kind = "GangIncomplete"
 	RoomReserved   Kind = "RoomReserved"
 	Preempting     Kind = "Preempting"
+	SetAside       Kind = "SetAside"
 )
 
 // The kinds that say why a pod is evicted, failed or warned.
@@ -56,6 +57,7 @@ const (
 	GangHalfStarted Kind = "GangHalfStarted"
 	GangBroken      Kind = "GangBroken"
 	Requeued        Kind = "Requeued"
+	WindowOpened    Kind = "WindowOpened"
 	// GangTimedOut has YuniKorn's name.
 	GangTimedOut   Kind = "ResourceReservationTimeout"
 	MemberMismatch Kind = "GangMemberMismatch"
@@ -83,6 +85,7 @@ type Reason struct {
 	LimitGrows bool // more nodes would raise Limit
 
 	Balance *Balance // of the budget that is in the way
+	Window  *Window  // that is in the way, or that evicts
 
 	Request resource.List
 	InAll   bool      // Request is the whole gang's, and not one member's
@@ -112,7 +115,7 @@ func Same(a, b *Reason) bool {
 	return a.Kind == b.Kind && a.Queue == b.Queue && a.Subject == b.Subject && a.Pool == b.Pool &&
 		a.Resource == b.Resource && a.Need == b.Need && (a.Ahead > 0) == (b.Ahead > 0) && (a.LimitGrows || a.Limit == b.Limit) &&
 		a.Detail == b.Detail && a.Members == b.Members && (a.Missing > 0) == (b.Missing > 0) && a.Start.Sub(b.Start).Abs() < time.Minute &&
-		slices.Equal(a.Request, b.Request) && sameBalance(a.Balance, b.Balance) && a.Retry.Equal(b.Retry) &&
+		slices.Equal(a.Request, b.Request) && sameBalance(a.Balance, b.Balance) && sameWindow(a.Window, b.Window) && a.Retry.Equal(b.Retry) &&
 		slices.EqualFunc(a.Refused, b.Refused, func(x, y Refusal) bool { return x.Cause == y.Cause })
 }
 

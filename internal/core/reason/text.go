@@ -67,6 +67,8 @@ func (r *Reason) WithOrigin(origin string) string {
 		return "The pod's constraints could not be checked, and will be again: " + r.Detail + "."
 	case RoomReserved:
 		return r.reserved()
+	case SetAside:
+		return r.Window.waiting()
 	case InvalidGang:
 		return "The gang cannot start as it is declared: " + r.Detail + "."
 	case GangIncomplete:
@@ -96,6 +98,8 @@ func (r *Reason) notice() string {
 		return fmt.Sprintf("Evicted because the gang has lost a member, whose replacement has found no room in %s.", r.Detail)
 	case Requeued:
 		return fmt.Sprintf("Evicted because %s has requeued the application.", r.Subject)
+	case WindowOpened:
+		return r.Window.evicting()
 	case GangTimedOut:
 		return fmt.Sprintf("The gang's time-out of %s has passed while this pod waits, and its style is hard.", r.Detail)
 	case MemberMismatch:

@@ -135,7 +135,7 @@ func (c *Reclaimer) Rehouse(r *place.Request, pools uint64) place.Plan {
 		}
 		n := b.standIn.Node()
 		c.dropBerth(b)
-		if pools&(1<<n.Pool) == 0 || n.Spec == nil || !n.Free().Fits(r.First.Size().Request) {
+		if pools&(1<<n.Pool) == 0 || n.Spec == nil || !n.Free().Fits(r.First.Size().Request) || c.parts.Placer.Barring(r, n) != nil {
 			return nil
 		}
 		return c.parts.Placer.PlaceAt(place.Spot{Pod: r.First, Node: n})

@@ -5,6 +5,7 @@
 // reserved room (overrun.go). Package preempt finds the victims, and package evict has
 // them go. While they do, a handover keeps their room for the gang (handover.go).
 // If that is turned on, pods are also moved to make room for a gang (move.go).
+// And a window that opens may clear its nodes (window.go).
 package reclaim
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
 	"github.com/allot-scheduler/allot/internal/core/reserve"
@@ -50,6 +52,7 @@ type Reclaimer struct {
 	handovers handovers
 	overQuota overQuota
 	moves     moves
+	windows   windows
 	lapse     *timer.Timer // for the first minimum runtime that is in a line's way
 }
 
@@ -63,6 +66,8 @@ func New(parts Parts) *Reclaimer {
 
 // Reconfigured gives up every handover. Its victims that are leaving count as free room in the next plan.
 func (c *Reclaimer) Reconfigured() {
+	c.windows.opening.Stop()
+	c.windows = windows{}
 	for _, h := range c.handovers.all {
 		h.broken = true
 		c.handovers.list(h)
@@ -73,6 +78,7 @@ func (c *Reclaimer) Reconfigured() {
 func (c *Reclaimer) Follow(change *ledger.Change) {
 	c.handovers.follow(change)
 	c.followUsage(change)
+	c.followWindows(change)
 	p, from := change.Pod, &change.From
 	if p.Spec().Node != "" && (from.Node == nil || from.Size != p.Size() || from.Seat != p.Seat()) {
 		c.watchQuotas()
@@ -87,7 +93,8 @@ func (c *Reclaimer) Resized() {
 
 // NodeChanged says that a node is new or has changed. It may now suit a gang that
 // was entitled to nothing, so all deferred lines are looked at.
-func (c *Reclaimer) NodeChanged() {
+func (c *Reclaimer) NodeChanged(n *node.Node) {
+	c.windows.note(n)
 	c.Changed()
 	c.sweepSoon()
 }

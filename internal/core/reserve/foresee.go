@@ -39,6 +39,7 @@ func (s *Reservations) foresee(v *Reservation) (p *plan, yields bool) {
 		return nil, p != nil || o.crowded
 	}
 	s.clip(p)
+	s.heedWindows(line.Request(), p)
 	return p, false
 }
 

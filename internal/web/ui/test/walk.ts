@@ -80,6 +80,10 @@ walk("usage is charted and downloaded, and orders are given", "ODD", async (visi
   await page.getByRole("button", { name: "Pause" }).waitFor();
 });
 
+walk("a window is shown", "ODD", async (visit) => {
+  await visit("nodes", "firmware", "Maintenance", "Planned");
+});
+
 walk("names stay text, the keyboard is enough, and a link keeps the view", "ODD", async (visit, page) => {
   await visit("users", "Limits");
   await page.keyboard.press("2");

@@ -7,6 +7,7 @@ import { Choice, Pager, PoolChoice, Search } from "../parts/controls";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
 import { Pods } from "../parts/pods";
 import { Reservations } from "../parts/reservation";
+import { Windows } from "../parts/windows";
 import { link } from "../route";
 
 type Node = Api["Node"];
@@ -95,6 +96,7 @@ export function NodesPage() {
         <span class="dim">{plural(cluster.nodes, "node")}</span>
       </Heading>
       <Reservations />
+      <Windows />
       <Card tools={tools}>
         <Loaded live={live}>
           {(list) => (
