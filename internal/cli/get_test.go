@@ -68,6 +68,7 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		api + "namespaces/team/pods/etl/why":             "",
 		api + "namespaces/team/applications/etl/why":     why,
 		api + "reservations":                             `{"items":[{"queue":"root.a","members":2,"quota":"root","room":{"vcore":4000},"idle":{"vcore":1000}}]}`,
+		api + "windows":                                  `{"total":1,"items":[{"name":"fix","state":"Open","start":"2027-03-13T07:00:00Z","end":"2027-03-13T11:00:00Z","evicts":true,"nodes":8,"others":3}]}`,
 		api + "queues/root.b":                            "",
 		api + "namespaces/team/pods":                     `{"items":[{"name":"etl-0","controller":{"kind":"Job","name":"etl"}}]}`,
 		"/api/v1/namespaces/team/pods/mine": `{"metadata":{"name":"mine"},"status":{"conditions":[
@@ -79,6 +80,7 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		"get queues -o json":             `"items": [ { "path": "root.a"`,
 		"get apps -A":                    "team a�[2J�b",
 		"get reservations":               "<hidden> root.a 2 quota of root 1/4",
+		"windows":                        "fix maintenance Open 2027-03-13T07:00:00Z 2027-03-13T11:00:00Z false true 8 3",
 		"get reservation x":              "reservations have no names",
 		"why app etl":                    "Place in line: 2 of 5 Likely start: unknown, because it is paused",
 		"get apps -o wide":               "ann",
