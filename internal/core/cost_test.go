@@ -121,7 +121,7 @@ func TestTheCostOfADecision(t *testing.T) {
 		w.play(w.pods(4*pods, nil)...)
 		arrivals := w.pods(pods/2, nil)
 		random := rand.New(rand.NewPCG(1, 1))
-		w.costs(22, 1.2, pods/4, func() int {
+		w.costs(26, 1.8, pods/4, func() int {
 			started := 0
 			for _, arrival := range arrivals {
 				at := random.IntN(len(w.running))

@@ -57,7 +57,7 @@ func TestTheFirstMinuteShowsBorrowingAReservationBackfillAndAReclaim(t *testing.
 				return shows(t, server, "reservations", func(r v1.Reservation) bool { return r.Members > 1 && !r.Start.IsZero() })
 			},
 			"backfill": func() bool {
-				return shows(t, server, "nodes/node-10/pods", backfilled) || shows(t, server, "nodes/node-11/pods", backfilled)
+				return shows(t, server, "nodes", func(n v1.Node) bool { return shows(t, server, "nodes/"+n.Name+"/pods", backfilled) })
 			},
 			"a fraction of a GPU": func() bool {
 				return shows(t, server, "nodes/node-12/pods", func(p v1.Pod) bool { return p.State == "Running" && p.Request[gpuName] == 250 })

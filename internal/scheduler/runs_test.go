@@ -11,7 +11,7 @@ import (
 // A gang needs the whole node, where a job has most of an hour to go. Only room for a job that is known to be short is lent.
 func TestLearnedRunTimesOutliveACrash(t *testing.T) {
 	onMock(t, mockcluster.Options{}, func(r rig) {
-		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: a}]}]}]`)
+		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: a}, {name: b}]}]}]`)
 		r.addNode("node", 2)
 		s := r.start(false)
 		addFor := func(user, name string) {
@@ -26,7 +26,7 @@ func TestLearnedRunTimesOutliveACrash(t *testing.T) {
 		time.Sleep(6 * time.Minute)
 		crash(s)
 
-		r.addIn("root.a", "running", 1, map[string]string{"allot.dev/max-runtime": "1h"})
+		r.addIn("root.b", "running", 1, map[string]string{"allot.dev/max-runtime": "1h"})
 		r.start(false)
 		r.expectBound(time.Second, "running", 1)
 		r.addIn("root.a", "gang", 2, map[string]string{"allot.dev/gang-size": "2"})

@@ -179,12 +179,6 @@ func oneIf(holds bool) int {
 // needs does. Else the later work of its leaf would keep the queue at its share, and leave none for the gang.
 func (s *Reservations) weigh(v *Reservation) bool {
 	r, leaf := &v.request, v.leaf()
-	var idle resource.Vector
-	for _, other := range s.all {
-		if other.leaf() == leaf && other.withholding != nil {
-			idle.Add(other.Idle(), 1)
-		}
-	}
 	v.small = true
 	v.fair = true
 	for i, need := range r.Ask.Request {
@@ -194,7 +188,8 @@ func (s *Reservations) weigh(v *Reservation) bool {
 		id := resource.ID(i)
 		share, used := s.shareOf(v, id)
 		v.small = v.small && need <= share
-		v.fair = v.fair && need <= share && (idle.At(id) == 0 || used+idle.At(id) <= share)
+		idle := s.idleIn(leaf, id)
+		v.fair = v.fair && need <= share && (idle == 0 || used+idle <= share)
 	}
 	v.guaranteed = r.Seat.Guaranteed(r.Ask.Request, v.pools)
 	switch {
@@ -206,6 +201,16 @@ func (s *Reservations) weigh(v *Reservation) bool {
 		return s.count(v, r.Ask.Request)
 	}
 	return s.count(v, v.Idle())
+}
+
+// idleIn is how much of a resource the reservations of a leaf have gathered.
+func (s *Reservations) idleIn(leaf *queue.Queue, id resource.ID) (idle int64) {
+	for _, v := range s.all {
+		if v.leaf() == leaf && v.withholding != nil {
+			idle += v.Idle().At(id)
+		}
+	}
+	return idle
 }
 
 // shareOf returns the guarantee or the equal share that a reservation's leaf has of what is contested, and what it uses of that.

@@ -101,6 +101,7 @@ type Reservations struct {
 	work    *work.Meter
 
 	all      []*Reservation // the senior first
+	walked   []*Reservation
 	numbers  node.Withholdings
 	promises [mostReservations]queue.Promise // by number
 	version  uint64

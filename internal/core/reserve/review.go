@@ -87,7 +87,7 @@ func (s *Reservations) Review(next *backlog.Line, takeBack TakeBack) bool {
 func (s *Reservations) check(takeBack TakeBack) bool {
 	now := s.timers.Now()
 	changed := false
-	for _, v := range slices.Clone(s.all) {
+	for _, v := range s.listed() {
 		v.noteProgress(now)
 		switch {
 		case !s.stands(v, takeBack):
@@ -101,13 +101,19 @@ func (s *Reservations) check(takeBack TakeBack) bool {
 	if changed {
 		return true
 	}
-	for _, v := range slices.Clone(s.all) {
+	for _, v := range s.listed() {
 		before := v.rights
 		s.age(v)
 		changed = s.weigh(v) || changed
 		s.stirred = s.stirred || v.rights != before
 	}
 	return changed
+}
+
+// listed returns the reservations, for a walk that ends or reorders some. It is good until the next call.
+func (s *Reservations) listed() []*Reservation {
+	s.walked = append(s.walked[:0], s.all...)
+	return s.walked
 }
 
 // stands reports whether a reservation's gang still waits, for the same, and ahead of all others in its contest.

@@ -99,6 +99,7 @@ func simulate(t *testing.T, jobs []job) map[string]time.Duration {
 
 func podName(job string, number int) string { return fmt.Sprint(job, "-", number) }
 
+// pod has an image of its own, since a trace has none to tell like jobs by.
 func (j job) pod(number int) *v1.Pod {
 	pod := &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
@@ -107,7 +108,7 @@ func (j job) pod(number int) *v1.Pod {
 			Annotations: map[string]string{"run": seconds(j.run).String()},
 		},
 		Spec: v1.PodSpec{SchedulerName: "allot", TerminationGracePeriodSeconds: new(int64), Containers: []v1.Container{{
-			Name: "main", Image: "none", Resources: v1.ResourceRequirements{Requests: v1.ResourceList{v1.ResourceCPU: quantity(j.cores)}},
+			Name: "main", Image: j.id, Resources: v1.ResourceRequirements{Requests: v1.ResourceList{v1.ResourceCPU: quantity(j.cores)}},
 		}}},
 	}
 	if j.pods > 1 {
