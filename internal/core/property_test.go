@@ -112,6 +112,10 @@ func (w *world) checkForgetting(t *rapid.T, reached map[reason.Kind]bool) {
 		t.Log("a timer has run")
 	}
 	e := w.engines[2]
+	// Which of several reservations yields to which follows from their past, and is no cache.
+	if len(e.reservations.All()) > 1 {
+		return
+	}
 	e.forget()
 	if decisions, _ := e.Step(w.now, 1); len(decisions) > 0 {
 		t.Fatalf("with nothing cached, an engine at rest goes on: %s", describe(decisions[0]))

@@ -76,7 +76,7 @@ func (s *Applications) admit(app *ledger.Application) {
 	s.ledger.Seat(app, tree.Seat(q, first.Submission.User, groups))
 	s.obey(app)
 
-	s.estimate(app)
+	s.beginEstimates(app)
 	if known {
 		s.hinder(app, hindrance)
 		s.watchLifetime(app)

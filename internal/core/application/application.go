@@ -43,7 +43,8 @@ type Applications struct {
 
 // life is what is kept of an application beside its record.
 type life struct {
-	listed bool // for Admit
+	estimated bool // it is among the turns of the estimates
+	listed    bool // for Admit
 	// firstGone is set when the pod that defined it has gone before it had a queue.
 	firstGone bool
 	// since is the time from which its lifetime is counted; 0 until it is.

@@ -1,6 +1,10 @@
 package application
 
-import "github.com/allot-scheduler/allot/internal/core/ledger"
+import (
+	"math"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
 
 // Estimator guesses how long jobs run. It is asked on the engine's goroutine, and must give
 // the same answers after the same entries of the ledger's stream.
@@ -21,7 +25,8 @@ const (
 type estimates struct {
 	estimator Estimator
 	owed      int // renewals
-	next      int // the index of the application whose turn it is
+	// turns has the applications that have an estimate to renew, the next first. Some may have been closed.
+	turns []*ledger.Application
 }
 
 // SetEstimator has applications given estimates from now on.
@@ -33,7 +38,7 @@ func (s *Applications) RecallRuns(histories []ledger.History) {
 		return
 	}
 	s.estimator.Recall(histories)
-	s.owed = len(s.ledger.Applications())
+	s.owed = math.MaxInt
 	s.renewEstimates()
 }
 
@@ -55,11 +60,27 @@ func (s *Applications) estimate(app *ledger.Application) int {
 
 // renewEstimates lets what has been learnt reach the applications that are under way.
 func (s *Applications) renewEstimates() {
-	all := s.ledger.Applications()
-	s.owed = min(s.owed, len(all))
-	for s.estimator != nil && s.owed > 0 {
-		s.next = (s.next + 1) % len(all)
-		s.owed -= s.estimate(all[s.next])
+	for left := len(s.turns); left > 0 && s.owed > 0; left-- {
+		app := s.turns[0]
+		s.turns[0] = nil
+		s.turns = s.turns[1:]
+		if app.Closed() {
+			continue
+		}
+		s.turns = append(s.turns, app)
+		if len(app.Pods()) > 0 {
+			s.owed -= s.estimate(app)
+		}
 	}
+	s.owed = 0
 	s.ledger.Publish()
+}
+
+// beginEstimates gives an application that has been given a queue its estimate, and its turns.
+func (s *Applications) beginEstimates(app *ledger.Application) {
+	if life := s.lives[app]; s.estimator != nil && !life.estimated {
+		life.estimated = true
+		s.turns = append(s.turns, app)
+	}
+	s.estimate(app)
 }
