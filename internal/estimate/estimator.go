@@ -64,8 +64,10 @@ func kindsOf(first *ledger.PodSpec, queue string) []ledger.JobKind {
 	if like := first.Likeness; like != nil {
 		kinds = append(kinds,
 			ledger.JobKind{User: user, Name: like.Name, Image: like.Image, Size: size, MaxRuntime: declared},
-			ledger.JobKind{User: user, Name: like.Name},
-			ledger.JobKind{User: user, Image: like.Image, Size: size})
+			ledger.JobKind{User: user, Name: like.Name})
+	}
+	if like := first.Likeness; like != nil && like.Image != "" {
+		kinds = append(kinds, ledger.JobKind{User: user, Image: like.Image, Size: size})
 	}
 	kinds = append(kinds, ledger.JobKind{User: user, Size: size, MaxRuntime: declared})
 	if declared > 0 {

@@ -63,7 +63,8 @@ func (t *taker) stored(ctx context.Context, namespace string) (Stored, error) {
 		return stored, err
 	}
 	if runs != nil {
-		stored.Runs = *runs
+		// A snapshot has no images.
+		stored.Runs = slices.DeleteFunc(*runs, func(k store.KindRuns) bool { return k.Image != "" })
 	}
 	checkpoint, err := store.NewKeeper(configMaps, func(string, error) {}).Load(ctx, time.Now(), time.UTC)
 	if err != nil {

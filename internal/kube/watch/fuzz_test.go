@@ -118,7 +118,6 @@ func trimSpec(spec *v1.PodSpec) {
 	for _, containers := range [][]v1.Container{spec.Containers, spec.InitContainers} {
 		for i := range containers {
 			c := &containers[i]
-			c.Image = ""
 			c.Command = nil
 			c.Args = nil
 			c.WorkingDir = ""

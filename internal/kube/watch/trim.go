@@ -45,7 +45,7 @@ var (
 		"NodeName": own,
 		"Volumes":  {own: true, keep: func(volume []byte) bool { return !worksOnAnyNode(field(volume, volumeSource)) }},
 		"Containers InitContainers": {within: planOf[v1.Container](map[string]rule{
-			"Image Command Args WorkingDir Env EnvFrom LivenessProbe ReadinessProbe StartupProbe Lifecycle": dropped,
+			"Command Args WorkingDir Env EnvFrom LivenessProbe ReadinessProbe StartupProbe Lifecycle": dropped,
 			"VolumeMounts": {keep: hasAny[v1.VolumeMount]("BindMountOptions")},
 		})},
 		"Hostname Subdomain EphemeralContainers ImagePullSecrets HostAliases DNSConfig": dropped,
