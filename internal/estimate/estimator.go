@@ -198,9 +198,10 @@ func quantilesOf(samples []sample, total float64) []time.Duration {
 	return runs
 }
 
-// round brings a length to the nearest of four steps in each doubling. Jobs whose lengths are equal can wait in one line.
+// round brings a length to whole seconds, and to the nearest of four steps in each doubling. Jobs whose lengths are equal can wait in one line.
 func round(length time.Duration) time.Duration {
 	const digits = 3
-	unit := time.Duration(1) << max(bits.Len64(uint64(length))-digits, 0) //nolint:gosec // It is positive.
-	return (length + unit/2) / unit * unit
+	seconds := max(length/time.Second, 1)
+	unit := time.Second << max(bits.Len64(uint64(seconds))-digits, 0) //nolint:gosec // It is positive.
+	return max(length.Round(unit), time.Second)
 }

@@ -76,7 +76,8 @@ func (v *Reservation) binds(l *rival) bool {
 // slipsPast reports whether a gang of no higher priority could start on less room than the reservation's.
 func (v *Reservation) slipsPast(r *place.Request) bool {
 	own := &v.request
-	return r.Priority() <= own.Priority() && !(own.Ask.Request.FitsIn(r.Ask.Request) && own.Ask.Largest().FitsIn(r.Ask.Largest()))
+	asLarge := own.Ask.Request.FitsIn(r.Ask.Request) && own.Ask.Largest().FitsIn(r.Ask.Largest())
+	return r.Priority() <= own.Priority() && !asLarge
 }
 
 // lends reports whether a gang will have ended before the reservation needs its room: by its max runtime, or else by an estimate.

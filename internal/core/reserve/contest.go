@@ -95,8 +95,8 @@ func (s *Reservations) patience(c *contest) time.Duration {
 
 // progress is the most that a reservation has gathered, and when it did.
 type progress struct {
-	most float64
-	at   time.Time
+	most       float64
+	progressed time.Time
 	// promised is the start that it was promised then, if any.
 	promised time.Time
 }
@@ -109,8 +109,8 @@ func (v *Reservation) noteProgress(now time.Time) {
 			gathered += float64(idle) / float64(need)
 		}
 	}
-	if v.progress.at.IsZero() || gathered > v.most {
-		v.progress = progress{most: gathered, at: now, promised: time.UnixMicro(v.start).Add(ledger.Patience)}
+	if v.progressed.IsZero() || gathered > v.most {
+		v.progress = progress{most: gathered, progressed: now, promised: time.UnixMicro(v.start).Add(ledger.Patience)}
 	}
 }
 
@@ -120,7 +120,7 @@ func (s *Reservations) stallsAt(v *Reservation) time.Time {
 	if timeout := s.ledger.Config().Reservation.Timeout; timeout > 0 && !c.unknownSince.IsZero() {
 		return c.unknownSince.Add(timeout)
 	}
-	at := v.progress.at.Add(s.patience(c))
+	at := v.progressed.Add(s.patience(c))
 	if v.promised.After(at) {
 		return v.promised
 	}
@@ -134,7 +134,7 @@ func (s *Reservations) stall(v *Reservation) {
 	c.timedOut = timeout > 0 && !c.unknownSince.IsZero()
 	if !c.timedOut && v.guessed && !v.overlent && len(s.inTheWay(v)) == 0 {
 		v.overlent = true
-		v.progress.at = now
+		v.progressed = now
 		s.setReview(v)
 		return
 	}
@@ -177,7 +177,7 @@ func (s *Reservations) inTheWay(v *Reservation) []*ledger.Pod {
 		}
 	}
 	return slices.DeleteFunc(pods, func(p *ledger.Pod) bool {
-		return p.End() != 0 || p.Lasting() || p.Began() > v.progress.at.UnixMicro()
+		return p.End() != 0 || p.Lasting() || p.Began() > v.progressed.UnixMicro()
 	})
 }
 

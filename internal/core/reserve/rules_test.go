@@ -31,7 +31,7 @@ func eachSeed(t *testing.T, test func(*testing.T, *rand.Rand, *enginetest.Cluste
 	t.Helper()
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			test(t, rand.New(rand.NewPCG(seed, 0)), enginetest.NewCluster(t)) //nolint:gosec // It must repeat.
+			test(t, rand.New(rand.NewPCG(seed, 0)), enginetest.NewCluster(t))
 		})
 	}
 }
