@@ -46,6 +46,13 @@ type Estimator struct {
 	longest map[uint64]time.Duration
 	// emptied is the last application to have lost its last pod. The entry of that pod follows its own.
 	emptied ledger.ApplicationEntry
+	// unlearnt are the jobs that have ended at the latest instant. A cluster reports those in no set order.
+	unlearnt []endedJob
+}
+
+type endedJob struct {
+	ledger.ApplicationEntry
+	ran time.Duration
 }
 
 // New returns an estimator that knows nothing.
@@ -83,7 +90,10 @@ func (e *Estimator) Pod(entry ledger.PodEntry) {
 		e.longest[entry.Application] = max(e.longest[entry.Application], ran, time.Second)
 	}
 	if job := e.emptied; job.Serial == entry.Application && job.Queue != nil && e.longest[job.Serial] > 0 {
-		e.learn(job.First, job.Queue.Path, e.longest[job.Serial])
+		if len(e.unlearnt) > 0 && e.unlearnt[0].Time != job.Time {
+			e.catchUp()
+		}
+		e.unlearnt = append(e.unlearnt, endedJob{job, e.longest[job.Serial]})
 		delete(e.longest, job.Serial)
 		e.emptied = ledger.ApplicationEntry{}
 	}
@@ -99,6 +109,15 @@ func (e *Estimator) Application(entry ledger.ApplicationEntry) {
 	case entry.Serial == e.emptied.Serial:
 		e.emptied = ledger.ApplicationEntry{}
 	}
+}
+
+// catchUp learns from the jobs that have just ended, the oldest first.
+func (e *Estimator) catchUp() {
+	slices.SortFunc(e.unlearnt, func(a, b endedJob) int { return a.First.CompareAge(b.First) })
+	for _, job := range e.unlearnt {
+		e.learn(job.First, job.Queue.Path, job.ran)
+	}
+	e.unlearnt = nil
 }
 
 // learn adds the run of a job that has ended.
@@ -143,6 +162,7 @@ type sample struct {
 
 // Estimate implements application.Estimator. It mixes the runs of all the job's kinds: the later and the more alike, the more each weighs.
 func (e *Estimator) Estimate(first *ledger.PodSpec, queue string) *ledger.Estimate {
+	e.catchUp()
 	var samples []sample
 	var total float64
 	proven := false

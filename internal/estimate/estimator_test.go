@@ -20,6 +20,7 @@ func run(e *Estimator, job *ledger.PodSpec, ran time.Duration, cause *reason.Rea
 	e.Application(ledger.ApplicationEntry{Serial: 1, Phase: ledger.PhaseCompleting, First: job, Account: ledger.Account{Queue: &queue.Identity{Path: "root.a"}}})
 	e.Pod(ledger.PodEntry{Kind: ledger.Released, Application: 1, Pod: job, Time: ran.Microseconds(), Cause: cause})
 	e.Application(ledger.ApplicationEntry{Serial: 1, Closed: true})
+	e.catchUp()
 }
 
 func runOften(e *Estimator, job *ledger.PodSpec, ran time.Duration) {

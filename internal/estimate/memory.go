@@ -22,6 +22,7 @@ type remembered struct {
 
 // Memory takes a copy. It shares the runs, and leaves the sorting to the reader.
 func (e *Estimator) Memory() Memory {
+	e.catchUp()
 	m := Memory{Ended: e.ended, kinds: make([]remembered, 0, len(e.kinds))}
 	for k, h := range e.kinds {
 		m.kinds = append(m.kinds, remembered{ledger.History{Kind: k, Runs: h.Runs}, h.Last})

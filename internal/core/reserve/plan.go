@@ -37,13 +37,13 @@ func (p *plan) schedule(until int64, ends endings) {
 }
 
 // window is the longest run that room may be lent for on a guess at when it is needed. While only pods that started after the
-// reservation are in the way, that is a part of their own run. Else each loan that overran would make way for a like one, for ever.
+// reservation are in the way, that is a quarter of their own run. Else each loan that overran would make way for a like one, for ever.
 func (p *plan) window(now int64) time.Duration {
-	return time.Duration(min(p.until-now, max(p.ends.ofOlder-now, p.slack().Microseconds()))) * time.Microsecond
+	return time.Duration(min(p.until-now, max(p.ends.ofOlder-now, p.ends.longest/4))) * time.Microsecond
 }
 
-// slack is a quarter of the longest run in the gang's way. Loans of that length get shorter from one to the next, and so come to an end.
-func (p *plan) slack() time.Duration { return time.Duration(p.ends.longest/4) * time.Microsecond }
+// slack is half of the longest run in the gang's way. Loans of that length get shorter from one to the next, and so come to an end.
+func (p *plan) slack() time.Duration { return time.Duration(p.ends.longest/2) * time.Microsecond }
 
 // endings sum up the ends of some pods.
 type endings struct {
