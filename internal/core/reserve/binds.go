@@ -101,7 +101,9 @@ func (v *Reservation) lends(r *place.Request, now int64) (onWord, onEstimate boo
 		return false, r.Lengths.Wary <= window
 	}
 	// A typical run is too rough a guess to be held to the last minutes before the start.
-	return false, r.Lengths.Typical <= max(window, v.slack())
+	length := r.Lengths.Typical
+	keepsPromise := v.start == 0 || now+length.Microseconds() <= v.start
+	return false, length <= max(window, v.slack()) && keepsPromise
 }
 
 // WithheldFrom returns what the reservations mean for a line's first gang.

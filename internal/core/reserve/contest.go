@@ -28,12 +28,13 @@ type contest struct {
 	lastStart time.Time // of a gang that had a reservation
 
 	stalls  int
-	stalled resource.Vector // what the last gang to stall asked for
+	stalled float64 // the size of the last gang to stall
 	rested  time.Time
 	// timedOut says that the rest follows a configured time-out. It then holds for all gangs whose start is not known.
 	timedOut bool
 	// unknownSince is from when its reservations have had no known start, and none of their gangs has started.
 	unknownSince time.Time
+	lastEnd      time.Time // of a reservation
 
 	// While the room is promised to others, the contest waits for one of their reservations to end, or until a time.
 	yieldsUntil time.Time
@@ -53,7 +54,9 @@ func (s *Reservations) contestOf(head *backlog.Line, stake backlog.Stake) *conte
 		s.contests.Set(leaf, contests)
 	}
 	if len(contests) >= mostKept {
-		maps.DeleteFunc(contests, func(stake backlog.Stake, c *contest) bool { return c.stalls == 0 && head.HeadOf(stake) == nil })
+		maps.DeleteFunc(contests, func(stake backlog.Stake, c *contest) bool {
+			return !c.rested.After(s.timers.Now()) && head.HeadOf(stake) == nil
+		})
 	}
 	c := &contest{}
 	contests[stake] = c
@@ -66,26 +69,31 @@ func (c *contest) since(r *place.Request) time.Time {
 }
 
 // started follows the start of a gang that had a reservation.
-func (c *contest) started(r *place.Request, now time.Time) {
+func (c *contest) started(size float64, now time.Time) {
 	c.lastStart = now
 	c.unknownSince = time.Time{}
-	if c.likeStalled(r) {
+	if c.likeStalled(size) {
 		c.stalls = 0
 	}
 }
 
 // likeStalled reports whether a gang asks for at least half as much as the last one to stall.
-func (c *contest) likeStalled(r *place.Request) bool { return r.Ask.Request.Share(c.stalled) >= 0.5 }
+func (c *contest) likeStalled(size float64) bool { return size >= c.stalled/2 }
+
+// sizeOf is a gang's share of the cluster, in the resource where that is most.
+func (s *Reservations) sizeOf(r *place.Request) float64 {
+	return r.Ask.Request.Share(s.ledger.Tree().Root.Max)
+}
 
 // rests reports whether a gang may not have a reservation with some plan now.
-func (c *contest) rests(r *place.Request, p *plan, now time.Time) bool {
+func (c *contest) rests(size float64, p *plan, now time.Time) bool {
 	switch {
 	case !c.rested.After(now):
 		return false
 	case c.timedOut:
 		return p.start == 0
 	}
-	return c.likeStalled(r)
+	return c.likeStalled(size)
 }
 
 func (s *Reservations) patience(c *contest) time.Duration {
@@ -139,7 +147,7 @@ func (s *Reservations) stall(v *Reservation) {
 		return
 	}
 	c.unknownSince = time.Time{}
-	c.stalled = v.request.Ask.Request
+	c.stalled = s.sizeOf(&v.request)
 	var stuck []*ledger.Pod
 	rest := timeout
 	if !c.timedOut {

@@ -137,6 +137,9 @@ func (s *Reservations) of(r *place.Request) *Reservation {
 func (s *Reservations) add(head *backlog.Line, stake backlog.Stake, c *contest) *Reservation {
 	r := head.Request()
 	v := &Reservation{request: *r, line: head, stake: stake, contest: c, number: bits.TrailingZeros32(^uint32(s.numbers)), since: c.since(r), began: s.ledger.Now()}
+	if s.timers.Now().Sub(c.lastEnd) >= s.ledger.Config().Reservation.Timeout {
+		c.unknownSince = time.Time{} // The room has been free for as long as a time-out would have made it.
+	}
 	s.numbers |= v.bit()
 	s.all = append(s.all, v)
 	s.noteLender(v)
@@ -170,6 +173,7 @@ func (s *Reservations) end(v *Reservation) {
 	if v.withholding != nil {
 		s.ended++
 	}
+	v.contest.lastEnd = s.timers.Now()
 	s.release(v)
 	s.count(v, nil)
 	s.all = slices.DeleteFunc(s.all, func(other *Reservation) bool { return other == v })
@@ -190,7 +194,7 @@ func (s *Reservations) EndAll() {
 // Redeem ends the reservation of a gang that has been given room, if it has one.
 func (s *Reservations) Redeem(r *place.Request) {
 	if v := s.of(r); v != nil {
-		v.contest.started(r, s.timers.Now())
+		v.contest.started(s.sizeOf(r), s.timers.Now())
 		s.end(v)
 	}
 }

@@ -233,7 +233,7 @@ func (s *Reservations) begin(head *backlog.Line, takeBack TakeBack) bool {
 		return false
 	}
 	if youngest := s.inTheWayOfAnother(r); youngest != nil {
-		if !c.since(r).Before(youngest.since) {
+		if !c.since(r).Before(youngest.since) || !s.placer.Conceivable(r, r.Seat.Pools(&r.Ask)) {
 			return false
 		}
 		s.end(youngest)
@@ -310,7 +310,7 @@ func (s *Reservations) renew(v *Reservation, takeBack TakeBack) bool {
 		v.contest.yieldedAt = s.ended
 		v.contest.yieldsUntil = now.Add(yieldWait)
 		return true
-	case p == nil || v.contest.rests(&v.request, p, now):
+	case p == nil || v.contest.rests(s.sizeOf(&v.request), p, now):
 		s.pass(v)
 		return true
 	case p.until > now.Add(farOff).UnixMicro():
