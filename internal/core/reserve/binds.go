@@ -23,7 +23,7 @@ const (
 	// waryAfter is when a typical run is no longer enough, and few runs may be too long. That
 	// is sooner where max runtimes promise a start, since the room can still be lent on those.
 	waryAfter           = 72 * time.Hour
-	waryOfPromisedAfter = overdueAfter
+	waryOfPromisedAfter = 24 * time.Hour
 	// briefAfter is when it is only lent to work whose runs are brief.
 	briefAfter = 96 * time.Hour
 	brief      = 30 * time.Minute
