@@ -116,7 +116,8 @@ func TestAdmissionOfManagedWorkloads(t *testing.T) {
 				made := must(ann.Resource(k.resource).Namespace(namespace).Create(t.Context(), k.object(t, metadata), metav1.CreateOptions{}))(t)
 				text := string(must(made.MarshalJSON())(t))
 				suspended, _, _ := unstructured.NestedBool(made.Object, k.suspend...)
-				if suspended != wantSuspended || suspended && !(strings.Contains(text, `"schedulerName":"allot"`) && strings.Contains(text, `\"user\":\"ann\"`)) {
+				stamped := strings.Contains(text, `"schedulerName":"allot"`) && strings.Contains(text, `\"user\":\"ann\"`)
+				if suspended != wantSuspended || suspended && !stamped {
 					t.Errorf("in %s it is made as %s", namespace, text)
 				}
 				return made

@@ -222,6 +222,6 @@ func quantilesOf(samples []sample, total float64) []time.Duration {
 func round(length time.Duration) time.Duration {
 	const digits = 3
 	seconds := max(length/time.Second, 1)
-	unit := time.Second << max(bits.Len64(uint64(seconds))-digits, 0) //nolint:gosec // It is positive.
+	unit := time.Second << max(bits.Len64(uint64(seconds))-digits, 0)
 	return max(length.Round(unit), time.Second)
 }

@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -78,43 +77,6 @@ func RoundedUp(name string, value int64) int64 {
 		return value
 	}
 	return Sum(value, Whole-1) / Whole
-}
-
-// MarshalAmounts writes amounts as a JSON object, each as it is Shown.
-func MarshalAmounts(amounts map[string]int64) ([]byte, error) {
-	if amounts == nil {
-		return []byte("null"), nil
-	}
-	shown := make(map[string]json.Number, len(amounts))
-	for name, value := range amounts {
-		shown[name] = json.Number(strconv.FormatInt(value, 10))
-		if Divisible(name) {
-			shown[name] = json.Number(Format(name, value))
-		}
-	}
-	return json.Marshal(shown)
-}
-
-// UnmarshalAmounts undoes MarshalAmounts.
-func UnmarshalAmounts(data []byte) (map[string]int64, error) {
-	var shown map[string]json.Number
-	if err := json.Unmarshal(data, &shown); err != nil || shown == nil {
-		return nil, err
-	}
-	amounts := make(map[string]int64, len(shown))
-	for name, number := range shown {
-		value, err := number.Int64()
-		if Divisible(name) {
-			var devices float64
-			devices, err = number.Float64()
-			value = FromShown(name, devices)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the amount of %s: %w", name, err)
-		}
-		amounts[name] = value
-	}
-	return amounts, nil
 }
 
 // parseFraction reads an amount of devices that has a decimal point.

@@ -1,9 +1,6 @@
 package resource
 
-import (
-	"maps"
-	"testing"
-)
+import "testing"
 
 func TestDevicesAreCountedInThousandths(t *testing.T) {
 	for _, c := range []struct {
@@ -28,16 +25,5 @@ func TestDevicesAreCountedInThousandths(t *testing.T) {
 		if value, err := Parse(name, text); err == nil {
 			t.Errorf("%s %s is read as %d", name, text, value)
 		}
-	}
-}
-
-func TestJSONCountsADeviceAsOne(t *testing.T) {
-	amounts := map[string]int64{"nvidia.com/gpu": 2250, "amd.com/gpu": -500, VCoreName: 1500, MemoryName: 1<<60 + 1}
-	data, err := MarshalAmounts(amounts)
-	if want := `{"amd.com/gpu":-0.5,"memory":1152921504606846977,"nvidia.com/gpu":2.25,"vcore":1500}`; err != nil || string(data) != want {
-		t.Fatalf("got %s (%v), want %s", data, err, want)
-	}
-	if read, err := UnmarshalAmounts(data); err != nil || !maps.Equal(read, amounts) {
-		t.Errorf("it is read as %v (%v)", read, err)
 	}
 }

@@ -9,8 +9,6 @@ package v1
 import (
 	_ "embed"
 	"time"
-
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // OpenAPI is the document that is served at /api/v1/openapi.json.
@@ -23,15 +21,6 @@ const TokenHeader = "Allot-Token"
 
 // Resources are amounts by name: vcore in thousandths, memory in bytes, and GPUs in devices, with fractions. A name that is absent has zero.
 type Resources map[string]int64
-
-// MarshalJSON implements json.Marshaler. The map itself has GPUs in thousandths.
-func (r Resources) MarshalJSON() ([]byte, error) { return resource.MarshalAmounts(r) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (r *Resources) UnmarshalJSON(data []byte) (err error) {
-	*r, err = resource.UnmarshalAmounts(data)
-	return err
-}
 
 // Error is the body of every answer but 200.
 type Error struct {
