@@ -49,7 +49,7 @@ func teamsFor(config *queue.Config) []*team {
 			{"etl", size(4, 16, 0), 24, 40 * time.Second, false, ""}, {"query", size(2, 8, 0), 8, 6 * time.Second, false, ""},
 		}},
 		{name: "research", from: 0, until: 50, every: 3, kinds: []jobKind{
-			{"tune", size(2, 8, 1), 4, 4 * time.Second, false, ""}, {"train", size(4, 32, 1), 10, 14 * time.Second, true, ""},
+			{"tune", size(2, 8, 1), 4, 4 * time.Second, false, ""}, {"train", size(4, 32, 1), 10, 24 * time.Second, true, ""},
 			{"probe", size(1, 4, 1), 4, 3 * time.Second, false, ""}, {"sweep", size(2, 4, 0), 30, 10 * time.Second, false, ""},
 			{"notebook", size(0, 0, 0), 5, 30 * time.Second, false, "20Gi"},
 		}},

@@ -4,6 +4,7 @@ package estimate
 import (
 	"cmp"
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -188,7 +189,7 @@ func (e *Estimator) Estimate(first *ledger.PodSpec, queue string) *ledger.Estima
 		return nil
 	}
 	runs := quantilesOf(samples, total)
-	return &ledger.Estimate{Runs: runs, Lengths: ledger.Lengths{Typical: round(mean(samples, total)), Wary: round(runs[quantiles-1]), Proven: proven}}
+	return &ledger.Estimate{Runs: runs, Lengths: ledger.Lengths{Typical: round(typical(samples, total)), Wary: round(runs[quantiles-1]), Proven: proven}}
 }
 
 // steady reports whether several runs agree so well that wider kinds would only blur them.
@@ -196,12 +197,14 @@ func steady(runs []time.Duration) bool {
 	return len(runs) >= runsPerKind/2 && slices.Max(runs) <= 2*slices.Min(runs)
 }
 
-func mean(samples []sample, total float64) time.Duration {
+// typical is the square of the mean square root. One long run among short ones moves that less than it does the mean.
+func typical(samples []sample, total float64) time.Duration {
 	sum := 0.0
 	for _, s := range samples {
-		sum += s.weight * float64(s.ran)
+		sum += s.weight * math.Sqrt(float64(s.ran))
 	}
-	return time.Duration(sum / total)
+	root := sum / total
+	return time.Duration(root * root)
 }
 
 // quantilesOf returns runs that are equally likely: the middle one of each tenth of the samples, by weight.

@@ -34,7 +34,7 @@ type Estimate struct {
 
 // Lengths sum up an Estimate in a few round figures. They are zero where there is none.
 type Lengths struct {
-	// Typical is the mean run, and Wary one that few exceed.
+	// Typical is an average run, and Wary one that few exceed.
 	Typical, Wary time.Duration
 	// Proven says that several like jobs of the same user have ended. Only then is reserved room lent on it.
 	Proven bool

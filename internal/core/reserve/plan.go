@@ -42,8 +42,8 @@ func (p *plan) window(now int64) time.Duration {
 	return time.Duration(min(p.until-now, max(p.ends.ofOlder-now, p.ends.longest/4))) * time.Microsecond
 }
 
-// slack is half of the longest run in the gang's way. Loans of that length get shorter from one to the next, and so come to an end.
-func (p *plan) slack() time.Duration { return time.Duration(p.ends.longest/2) * time.Microsecond }
+// slack is a third of the longest run in the gang's way. Loans of that length get shorter from one to the next, and so come to an end.
+func (p *plan) slack() time.Duration { return time.Duration(p.ends.longest/3) * time.Microsecond }
 
 // endings sum up the ends of some pods.
 type endings struct {
