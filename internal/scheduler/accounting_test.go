@@ -185,10 +185,14 @@ type life struct {
 func (c *chaos) followLife(change mockcluster.PodChange) {
 	c.lives.mu.Lock()
 	defer c.lives.mu.Unlock()
-	switch l := c.lives.byUID[change.UID]; {
-	case change.Milestone == mockcluster.Bound:
+	// A bind and a deletion at one instant may be told in either order.
+	l := c.lives.byUID[change.UID]
+	if l == nil && change.Node != "" {
 		l = &life{from: time.Now()}
 		c.lives.byUID[change.UID] = l
+	}
+	switch {
+	case change.Milestone == mockcluster.Bound:
 		go c.timeUntil(&l.lateStart, change.UID, func(state ledger.State) bool { return state >= ledger.Running || !l.to.IsZero() })
 	case change.Milestone == mockcluster.Deleted && l != nil:
 		l.to = time.Now()
