@@ -42,14 +42,14 @@ func BenchmarkConstrained(b *testing.B) {
 		{"local-volume", 1000, withDisks, mountVolumeBy(v1.LabelHostname), besideVolumes(v1.LabelHostname)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			timePipeline(b, flood{pods: constrainedPods, node: c.node, check: c.check}, c.begin)
+			timePipeline(b, flood{pods: constrainedPods, node: c.node, check: c.check}, func(p *pipeline) { c.flood(p, constrainedPods) })
 		})
 	}
 }
 
-// begin has the scheduler know the volumes before the pods come.
-func (c *constrained) begin(p *pipeline) {
-	w, pods := newWorkload(c.applications), make([]mockcluster.Object, constrainedPods)
+// flood has the scheduler know the volumes before the pods come.
+func (c *constrained) flood(p *pipeline, count int) {
+	w, pods := newWorkload(c.applications), make([]mockcluster.Object, count)
 	for i := range pods {
 		pod := w.pod(i)
 		p.must(p.cluster.Add(c.pod(i, pod)...))

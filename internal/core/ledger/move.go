@@ -38,6 +38,9 @@ func (l *Ledger) move(p *Pod, to Standing) {
 	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
 		l.mirror.Moved(to.Spec, to.nodeName())
 	}
+	if to.Node != nil && from.Node == to.Node && from.Spec != to.Spec {
+		l.nodes.Touch(to.Node)
+	}
 	if reassigned {
 		l.mirror.Assigned(to.Spec, to.Devices)
 	}

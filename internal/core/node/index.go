@@ -35,6 +35,7 @@ type Index struct {
 	nextBit int
 
 	packing packing
+	filings filings
 	scratch []int64
 }
 
@@ -312,6 +313,7 @@ func (x *Index) file(n *Node) {
 		x.packing.noteChange(n)
 	}
 	x.countFree(n, 1)
+	x.filings.add(n)
 	summary := n.summary()
 	x.Pools[n.Pool].tree.Put(&n.entry, n, n.lead(), &summary)
 }

@@ -1,6 +1,8 @@
 package place
 
 import (
+	"iter"
+
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -23,6 +25,9 @@ type Constraints interface {
 	// TakeWoken returns the classes whose refusals may have been lifted since
 	// the last call, in any order. Moves that were undone in between lift none.
 	TakeWoken() []ledger.Class
+
+	// TakeWork returns how many nodes and pods trials have read since the last call, beyond the nodes that they were asked about.
+	TakeWork() int
 }
 
 // Trial is one pod's try against other pods, volumes and devices. It ends with
@@ -36,6 +41,8 @@ type Trial interface {
 	// Choices is how many nodes that pass Filter are worth giving to Best. It
 	// is 1 if Best cannot tell them apart.
 	Choices() int
+	// Preferences is nil unless other pods may make one node better than another.
+	Preferences() Preferences
 	// Best returns the index of the first of the best among nodes that passed Filter.
 	Best(nodes []*node.Spec) (int, error)
 	// Reserve takes the pod's volumes and devices on a node that passed Filter.
@@ -48,6 +55,25 @@ type Trial interface {
 	// that Filter gave may have been lifted.
 	Refused()
 }
+
+// Preferences lead the search to the nodes that Trial.Best may favour, so that it need not be given them all.
+type Preferences interface {
+	// Ideal is true only of a node that no other can beat. The node has passed Filter.
+	Ideal(n *node.Spec) bool
+	// Weighed reports whether Best weighs unlike things against each other. Its choice then depends on the worse nodes that it is given too.
+	Weighed() bool
+	// Areas yields parts of the cluster, which between them have each node that passes Filter once.
+	Areas() iter.Seq[*Area]
+	// Liking tells the nodes of one area apart: higher is better. It depends only on the class, and on the
+	// node's own pods, for as long as the area lasts. It is 0 for a node with no pods.
+	Liking(n *node.Spec) int64
+	// DrawnTo yields the name of every node whose Liking is above 0, and perhaps of others that the cluster has.
+	DrawnTo() iter.Seq[string]
+}
+
+// Area is nodes that only their own pods make better or worse than each other, such as those of one zone.
+// It is known by its address. It never changes, and is not yielded again once any node has been set or removed.
+type Area struct{ Nodes []string }
 
 // Anywhere is the Constraints under which every pod may run on every node.
 type Anywhere struct{}
@@ -66,3 +92,6 @@ func (Anywhere) Begin(*ledger.PodSpec) (Trial, *reason.Reason) { return nil, nil
 
 // TakeWoken implements Constraints.
 func (Anywhere) TakeWoken() []ledger.Class { return nil }
+
+// TakeWork implements Constraints.
+func (Anywhere) TakeWork() int { return 0 }

@@ -27,6 +27,7 @@ type Placer struct {
 	work        *work.Meter
 	windows     windows
 	ratings     ratingsCache
+	lineups     lineups
 	learner     learner
 	wasted      int // nodes that long searches have filtered since a region was last rated
 
@@ -46,6 +47,7 @@ func New(l *ledger.Ledger, constraints Constraints, timers *timer.Queue, meter *
 func (p *Placer) Reset() {
 	p.ratings = ratingsCache{byKey: map[ratingsKey]*rated{}}
 	p.windows = windows{timetable: window.NewTimetable(p.ledger.Config().Windows)}
+	p.lineups = lineups{}
 	p.wasted = 0
 	p.learner.rated = nil
 	p.learner.due = 0
@@ -124,8 +126,8 @@ func (t *try) cleared() bool {
 		if c.Spec.Class.Fast() || len(c.Pods) == 0 || t.memories[i].cleared {
 			continue
 		}
-		t.work.Add(work.Trial)
 		_, t.Stop = t.constraints.Begin(c.Spec)
+		t.work.Add(work.Trial + t.constraints.TakeWork()/work.NodesPerUnit)
 		if t.Stop != nil {
 			t.Cohort = i
 			return false

@@ -27,14 +27,16 @@ const (
 func (t *try) searchAll(c *Cohort, pools uint64) {
 	s := &t.search
 	impatient := false
+	before := s.filtered
 	t.candidates(c, pools, func(n *node.Node) bool {
 		over := s.consider(n)
-		impatient = !over && s.filtered == fewRefusals && !s.hasFound()
+		impatient = !over && s.filtered-before-len(s.found) == fewRefusals
 		return over || impatient
 	}, s.hasFound)
 	if !impatient {
 		return
 	}
+	s.found = s.found[:0] // They are met again below.
 	if within := t.confine(c, s.trial.Region()); within != nil {
 		t.candidates(within, pools, s.consider, s.hasFound)
 		t.ratings.release(within.rated, t.ledger.Nodes())

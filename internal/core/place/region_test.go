@@ -50,6 +50,7 @@ func (t confinedTrial) Region() place.Region {
 }
 
 func (confinedTrial) Choices() int                   { return 1 }
+func (confinedTrial) Preferences() place.Preferences { return nil }
 func (confinedTrial) Best([]*node.Spec) (int, error) { return 0, nil }
 func (confinedTrial) Reserve(*node.Spec) error       { return nil }
 func (confinedTrial) Devices() node.Assignment       { return nil }

@@ -14,10 +14,13 @@ type search struct {
 	memory      memory
 	stop        *reason.Reason
 	trial       Trial
+	preferences Preferences // the trial's
 	begun       bool
 	filtered    int
+	glancing    bool // it ends at a few nodes if the pod has preferences
 
 	found   []*node.Node // more than one only if the trial has preferences
+	ideal   bool         // the one node found cannot be beaten
 	specs   []*node.Spec
 	avoided *node.Node // would do, but refused the pod's last bind
 }
@@ -48,7 +51,7 @@ func (t *try) find(cohort int, pod *ledger.Pod, among *rota) (*node.Node, Trial)
 	case fast:
 		t.candidates(c, pools, s.consider, s.hasFound)
 	default:
-		t.searchAll(c, pools)
+		t.searchPreferred(c, pools)
 	}
 	t.choosing = false
 	n := s.choose()
@@ -64,7 +67,7 @@ func (t *try) find(cohort int, pod *ledger.Pod, among *rota) (*node.Node, Trial)
 
 func (t *try) endTrial(found bool) {
 	s := &t.search
-	t.work.Add(work.Trial + s.filtered/work.NodesPerUnit)
+	t.work.Add(work.Trial + (s.filtered+t.constraints.TakeWork())/work.NodesPerUnit)
 	switch {
 	case found:
 	case s.stop != nil:
@@ -78,10 +81,14 @@ func (s *search) hasFound() bool { return len(s.found) > 0 }
 
 // begin starts the trial, if there is to be one and it has not begun.
 func (s *search) begin() {
-	if !s.begun {
-		s.begun = true
-		s.trial, s.stop = s.constraints.Begin(s.pod.Spec())
-		s.memory.cleared = s.stop == nil
+	if s.begun {
+		return
+	}
+	s.begun = true
+	s.trial, s.stop = s.constraints.Begin(s.pod.Spec())
+	s.memory.cleared = s.stop == nil
+	if s.trial != nil {
+		s.preferences = s.trial.Preferences()
 	}
 }
 
@@ -101,8 +108,16 @@ func (s *search) consider(n *node.Node) bool {
 		s.avoided = n
 		return false
 	}
+	s.ideal = s.preferences != nil && s.preferences.Ideal(n.Spec)
+	if s.ideal {
+		s.found = s.found[:0]
+	}
 	s.found = append(s.found, n)
-	return s.trial == nil || len(s.found) >= s.trial.Choices()
+	return s.trial == nil || s.ideal || s.hasEnough()
+}
+
+func (s *search) hasEnough() bool {
+	return len(s.found) >= s.trial.Choices() || s.glancing && s.preferences != nil && len(s.found) >= glance
 }
 
 // passes asks the trial about a node, and remembers a refusal.

@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/kube/watch"
 )
 
 func addHost(c *Constraints, name string) *node.Spec {
@@ -98,10 +99,10 @@ func TestTheCountsOfJobsThatHaveEndedDoNotPileUp(t *testing.T) {
 			put(c, placeOn(c, job, free), false)
 			c.RemovePod(translate.Object(job).UID)
 			c.TakeWoken()
-			most = max(most, len(c.census.tallies))
+			most = max(most, len(c.census.subsets))
 		}
 		if most > jobs/3 {
-			t.Errorf("%d tallies of %d nodes each were kept, for one job at a time", most, nodes)
+			t.Errorf("%d counts of %d nodes each were kept, for one job at a time", most, nodes)
 		}
 	})
 }
@@ -125,6 +126,25 @@ func TestASpreadCountsOnlyNodesThatHaveTheLabelsOfAllItsPodsSpreads(t *testing.T
 		placeOn(c, over(), n)
 		if one, both := filter(t, c, over("host"), n), filter(t, c, over("host", "zone"), n); one != tooSkewed.cause || both != "" {
 			t.Errorf("the node is refused for %q over hosts, and for %q over hosts and zones", one, both)
+		}
+	})
+}
+
+func TestAChangeOfANodeOrANamespaceHasNoPodReadAgain(t *testing.T) {
+	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
+		const pods = 1000
+		n := addHost(c, "node")
+		for i := range pods {
+			placeOn(c, add("x", fmt.Sprint("pod", i), v1.PodSpec{}), n)
+		}
+		shy := add("x", "shy", alone())
+		filter(t, c, shy, n)
+		first := c.TakeWork()
+		addHost(c, "new")
+		c.Observe(watch.Change{New: &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: map[string]string{"team": "z"}}}})
+		cause := filter(t, c, shy, n)
+		if again := c.TakeWork(); first < pods || again > 10 || cause != notFar.cause {
+			t.Errorf("%d nodes and pods were read at first, and %d to refuse the node for %q after the change", first, again, cause)
 		}
 	})
 }

@@ -124,7 +124,11 @@ func (c *Constraints) peerClass(pod *v1.Pod, need devices.Need, worst resource.L
 
 // takesFromNode reports whether a pod needs ports, volumes or devices, which only the plugins keep count of.
 func takesFromNode(pod *v1.Pod, need devices.Need) bool {
-	return need.Plugin || slices.ContainsFunc(pod.Spec.Volumes, tiesToNode) || len(schedulerutil.GetHostPorts(pod)) > 0
+	return need.Plugin || hasPortsOrVolumes(pod)
+}
+
+func hasPortsOrVolumes(pod *v1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, tiesToNode) || len(schedulerutil.GetHostPorts(pod)) > 0
 }
 
 func (c *Constraints) startKey(spec *v1.PodSpec) {

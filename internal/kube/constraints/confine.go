@@ -35,7 +35,7 @@ func (t *Trial) Region() place.Region {
 	}
 	var region place.Region
 	fewest := len(t.c.snapshot.list)
-	for _, f := range slices.Concat(t.confined, t.rules.confinements()) {
+	for _, f := range t.confinements() {
 		nodes := 0
 		values := make([]string, len(f.within))
 		for i, number := range f.within {
@@ -52,6 +52,10 @@ func (t *Trial) Region() place.Region {
 		}
 	}
 	return region
+}
+
+func (t *Trial) confinements() []confinement {
+	return slices.Concat(t.confined, t.rules.confinements())
 }
 
 // confinements returns the domains that each spread or affinity still allows, for

@@ -5,8 +5,8 @@
 // alone rate each node once for a whole class of pods. Those that look at other
 // pods, volumes and devices run for each pod, but only for a class that they
 // could have an opinion on; every other pod takes the fast path and meets no
-// plugin at all. Two filters would count all pods for each pod, those of spread
-// and of pod affinity. They are answered from counts that are kept current.
+// plugin at all. Two plugins would count all pods for each pod, those of spread and of
+// pod affinity. Their filters and scores are answered from counts that are kept current.
 //
 // Unless it says otherwise, every method is for the engine's goroutine.
 package constraints
@@ -64,6 +64,8 @@ type Constraints struct {
 	declarations declarations
 	shares       shares
 	key          []byte
+	// sample is how many nodes are compared in the order of the node policy, for a pod that has a choice.
+	sample int
 }
 
 // New builds the plugins and asks the watcher for what they read. Call it
@@ -72,9 +74,9 @@ func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watche
 	c := &Constraints{
 		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), declarations: newDeclarations(),
 		mirrored: map[string]*mirrored{}, namespaces: map[string]labels.Set{}, shares: shares{byClaim: map[claim]*share{}},
-		client: client, devices: devices.New(ctx, dynamicresources.AllocatorFeatures(features())), rests: rests{},
+		client: client, devices: devices.New(ctx, dynamicresources.AllocatorFeatures(features())), rests: rests{}, sample: defaultSample,
 	}
-	c.census.snapshot = &c.snapshot
+	c.census = newCensus(&c.snapshot)
 	if err := c.buildFrameworks(client, watcher, served, recorder); err != nil {
 		return nil, fmt.Errorf("set up kube-scheduler's plugins: %w", err)
 	}
@@ -90,7 +92,7 @@ func (c *Constraints) Close() {
 // SetNode takes in a node, and returns it with its devices. The core must get that afterwards.
 func (c *Constraints) SetNode(object *v1.Node) *node.Spec {
 	c.snapshot.setNode(object)
-	c.census.forgetNodes()
+	c.census.forgetLayout()
 	c.waiters.wake(nodeChanged)
 	spec := translate.Node(object)
 	c.devices.SetNode(spec)
@@ -101,7 +103,7 @@ func (c *Constraints) SetNode(object *v1.Node) *node.Spec {
 func (c *Constraints) RemoveNode(name string) {
 	c.snapshot.removeNode(name)
 	c.devices.RemoveNode(name)
-	c.census.forgetNodes()
+	c.census.forgetLayout()
 	c.waiters.wake(nodeChanged)
 }
 
@@ -125,7 +127,7 @@ func (c *Constraints) setNamespace(object *v1.Namespace, exists bool) {
 		c.namespaces[object.Name] = object.Labels
 	}
 	if !maps.Equal(was, c.namespaces[object.Name]) {
-		c.census.forgetNodes()
+		c.census.relabelNamespace(was, c.namespaces[object.Name])
 		c.waiters.wake(podMoved)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/kube"
@@ -45,38 +47,14 @@ func TestMain(m *testing.M) { seeded.Main(m, 300) }
 // default profile on its own snapshot, built afresh for every question. Each pod
 // must go to a node that the profile accepts and that no other beats, and no pod
 // may wait that the profile would place. Before and after each round, the trial of
-// every waiting pod must say of every node what the profile says.
+// every waiting pod must say of every node what the profile says, and score it alike.
 func TestShortcutsAgreeWithThePlugins(t *testing.T) {
-	ctx := t.Context()
-	client, watcher := newClient(t)
-	c, err := New(ctx, client, watcher, watch.Served{}, &events.FakeRecorder{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	judge := newJudge(t, client, watcher.Factory)
-	if err := errors.Join(watcher.Start(ctx), watcher.AwaitAll(ctx)); err != nil {
-		t.Fatal(err)
-	}
+	newWorld := worlds(t)
 	var fast, slow, waited int
 	refusals := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		c.snapshot = newSnapshot()
-		c.terms = newTerms()
-		c.waiters = newWaiters()
-		c.rater = rater{}
-		c.census = census{snapshot: &c.snapshot}
-		c.moves = nil
-		clear(c.mirrored)
-		root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
-		w := &world{
-			c: c, judge: judge, refusals: refusals, nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{},
-			engine: core.New(&queue.Config{
-				Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}, Reservation: queue.Reservation{Disabled: true},
-			}, c),
-		}
-		for _, name := range []string{"x", "y"} {
-			w.setTeam(name, name)
-		}
+		w := newWorld(pick(t, "sample", defaultSample, 2))
+		w.refusals = refusals
 		for range 4 {
 			w.setNode(t)
 		}
@@ -84,7 +62,7 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 			"set a node": w.setNode, "remove a node": w.removeNode, "add pods": w.addPods, "add more pods": w.addPods,
 			"end a pod": w.endPod, "change a pod": w.changePod,
 			"label a namespace":       func(t *rapid.T) { w.setTeam(pick(t, "namespace", "x", "y"), pick(t, "team", "x", "y")) },
-			"have the census dropped": func(*rapid.T) { c.census.cost += 1 << 20 },
+			"have the census dropped": func(*rapid.T) { w.c.census.cost += 1 << 20 },
 			"": func(t *rapid.T) {
 				w.refresh()
 				w.checkFilters(t)
@@ -99,11 +77,51 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 	if min(fast, slow, waited) < 100 && !t.Failed() {
 		t.Errorf("%d pods took the fast path, %d met the plugins and %d waited; too few to tell", fast, slow, waited)
 	}
-	for _, r := range []*refusal{lacksLabel, tooSkewed, notNear, notFar, repelled, awayFromVolume, {cause: outsideRegion}} {
+	for _, r := range []*refusal{lacksLabel, tooSkewed, notNear, notFar, repelled, awayFromVolume, {cause: outsideRegion}, {cause: scoredLower}} {
 		if refusals[r.cause] < 20 && !t.Failed() {
 			t.Errorf("%d nodes %s; too few to tell", refusals[r.cause], r.cause)
 		}
 	}
+}
+
+// worlds returns a function that makes an empty world, and ends the last.
+func worlds(t *testing.T) func(sample int) *world {
+	t.Helper()
+	ctx := t.Context()
+	client, watcher := newClient(t)
+	c, err := New(ctx, client, watcher, watch.Served{}, &events.FakeRecorder{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	judge := newJudge(t, client, watcher.Factory)
+	if err := errors.Join(watcher.Start(ctx), watcher.AwaitAll(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	return func(sample int) *world {
+		reset(c)
+		c.sample = sample
+		w := &world{c: c, judge: judge, engine: newEngine(c), names: slices.Clone(nodeNames), nodes: map[string]*v1.Node{}, pods: map[string]*v1.Pod{}}
+		for _, name := range []string{"x", "y"} {
+			w.setTeam(name, name)
+		}
+		return w
+	}
+}
+
+// reset has the constraints forget all nodes and pods.
+func reset(c *Constraints) {
+	c.snapshot = newSnapshot()
+	c.terms = newTerms()
+	c.waiters = newWaiters()
+	c.rater = rater{}
+	c.census = newCensus(&c.snapshot)
+	c.moves = nil
+	clear(c.mirrored)
+}
+
+func newEngine(c place.Constraints) *core.Engine {
+	root := &queue.Spec{Name: "root", Parent: true, Submit: queue.ACL{Everyone: true}}
+	return core.New(&queue.Config{Root: root, Rules: []queue.Rule{{Kind: queue.User, Create: true}}, Reservation: queue.Reservation{Disabled: true}}, c)
 }
 
 var volumeTerms = map[string][]v1.NodeSelectorTerm{
@@ -157,7 +175,11 @@ func newJudge(t *testing.T, client kubernetes.Interface, factory informers.Share
 	}
 	profile := &defaults.Profiles[0]
 	j := &judge{ctx: t.Context(), snapshot: &currentSnapshot{}}
-	tune(profile)
+	for _, plugin := range profile.PluginConfig {
+		if args, ok := plugin.Args.(*config.PodTopologySpreadArgs); ok {
+			args.DefaultingType = config.ListDefaulting // allot has no default spread.
+		}
+	}
 	profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(p config.Plugin) bool {
 		return slices.Contains([]string{names.DefaultPreemption, names.DynamicResources, names.NodeResourcesBalancedAllocation, names.ImageLocality}, p.Name)
 	})
@@ -171,37 +193,75 @@ func newJudge(t *testing.T, client kubernetes.Interface, factory informers.Share
 	return j
 }
 
-// best returns the nodes that pass all filters and that none beats: first in
-// taints, then in node affinity, then in the other scores together.
-func (j *judge) best(t *rapid.T, pod *v1.Pod) []string {
+// passing returns the nodes that pass all filters.
+func (j *judge) passing(pod *v1.Pod) (*framework.CycleState, []fwk.NodeInfo) {
 	state := framework.NewCycleState()
 	if _, status, _ := j.RunPreFilterPlugins(j.ctx, state, pod); !status.IsSuccess() {
-		return nil
+		return state, nil
 	}
 	all, _ := j.snapshot.List()
 	nodes := slices.DeleteFunc(slices.Clone(all), func(n fwk.NodeInfo) bool { return !j.RunFilterPlugins(j.ctx, state, pod, n).IsSuccess() })
-	for _, plugin := range []string{names.TaintToleration, names.NodeAffinity, ""} {
-		if len(nodes) == 0 {
-			return nil
-		}
-		if status := j.RunPreScorePlugins(j.ctx, state, pod, nodes); !status.IsSuccess() {
-			t.Fatal(status)
-		}
-		results, status := j.RunScorePlugins(j.ctx, state, pod, nodes)
-		if !status.IsSuccess() {
-			t.Fatal(status)
-		}
-		scores := map[string]int64{}
-		for _, result := range results {
-			scores[result.Name] = 0
-			for _, score := range result.Scores {
-				if plugin == "" || score.Name == plugin {
-					scores[result.Name] += score.Score
-				}
+	slices.SortFunc(nodes, func(a, b fwk.NodeInfo) int { return strings.Compare(a.Node().Name, b.Node().Name) })
+	return state, nodes
+}
+
+// scores returns each plugin's score, for each node.
+func (j *judge) scores(t *rapid.T, state *framework.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) []fwk.NodePluginScores {
+	if status := j.RunPreScorePlugins(j.ctx, state, pod, nodes); !status.IsSuccess() {
+		t.Fatal(status)
+	}
+	results, status := j.RunScorePlugins(j.ctx, state, pod, nodes)
+	if !status.IsSuccess() {
+		t.Fatal(status)
+	}
+	return results
+}
+
+// sum adds up some plugins' scores for each node.
+func sum(results []fwk.NodePluginScores, plugins ...string) []int64 {
+	sums := make([]int64, len(results))
+	for i, result := range results {
+		for _, score := range result.Scores {
+			if slices.Contains(plugins, score.Name) {
+				sums[i] += score.Score
 			}
 		}
-		top := slices.Max(slices.Collect(maps.Values(scores)))
-		nodes = slices.DeleteFunc(nodes, func(n fwk.NodeInfo) bool { return scores[n.Node().Name] < top })
+	}
+	return sums
+}
+
+var peerScorers = []string{names.PodTopologySpread, names.InterPodAffinity, names.VolumeBinding}
+
+// best returns the nodes that pass all filters and that none beats: first in taints, then in node affinity, then in
+// the other scores together. How those are weighed against each other depends on which nodes are compared, in kube-scheduler too.
+// So for a search that takes a sample they count only where no weighing is needed: with one spread at most, and a node that both plugins like best.
+func (j *judge) best(t *rapid.T, pod *v1.Pod, sampled bool) []string {
+	state, nodes := j.passing(pod)
+	if len(nodes) == 0 {
+		return nil
+	}
+	results := j.scores(t, state, pod, nodes)
+	top := func(plugins ...string) []fwk.NodeInfo {
+		scores := sum(results, plugins...)
+		var top []fwk.NodeInfo
+		for i, n := range nodes {
+			if scores[i] == slices.Max(scores) {
+				top = append(top, n)
+			}
+		}
+		return top
+	}
+	for _, plugin := range []string{names.TaintToleration, names.NodeAffinity} {
+		if kept := top(plugin); len(kept) < len(nodes) {
+			nodes = kept
+			results = j.scores(t, state, pod, nodes)
+		}
+	}
+	soft := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(s v1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable != v1.ScheduleAnyway })
+	spread := top(names.PodTopologySpread)
+	agreed := slices.ContainsFunc(top(names.InterPodAffinity), func(n fwk.NodeInfo) bool { return slices.Contains(spread, n) })
+	if !sampled || agreed && len(soft) <= 1 {
+		nodes = top(peerScorers...)
 	}
 	var best []string
 	for _, n := range nodes {
@@ -214,6 +274,7 @@ type world struct {
 	c      *Constraints
 	judge  *judge
 	engine *core.Engine
+	names  []string // that nodes may have
 	nodes  map[string]*v1.Node
 	pods   map[string]*v1.Pod
 	made   int
@@ -287,10 +348,35 @@ func (w *world) checkFilters(t *rapid.T) {
 			w.refusals[got]++
 			trial.(*Trial).refusers = nil
 		}
+		if stop == nil {
+			w.checkScores(t, trial.(*Trial), pod)
+		}
 	}
 }
 
-const outsideRegion = "were outside a region"
+// checkScores compares a trial's scores with the profile's, for all nodes that pass and for fewer and fewer of them.
+func (w *world) checkScores(t *rapid.T, trial *Trial, pod *v1.Pod) {
+	state, nodes := w.judge.passing(pod)
+	for ; len(nodes) > 1; nodes = nodes[2:] {
+		var specs []*node.Spec
+		for _, n := range nodes {
+			specs = append(specs, translate.Node(n.Node()))
+		}
+		got, err := trial.scores(specs)
+		want := sum(w.judge.scores(t, state, pod, nodes), peerScorers...)
+		if err != nil || !slices.Equal(got, want) {
+			t.Fatalf("%s scores its nodes %v with the error %v, and the plugins %v", pod.Name, got, err, want)
+		}
+		if slices.Min(want) < slices.Max(want) {
+			w.refusals[scoredLower]++
+		}
+	}
+}
+
+const (
+	outsideRegion = "were outside a region"
+	scoredLower   = "scored lower than another"
+)
 
 func within(r place.Region, n *v1.Node) bool {
 	return (r.Node == "" || r.Node == n.Name) && (r.Label == "" || slices.Contains(r.Values, n.Labels[r.Label]))
@@ -306,7 +392,7 @@ func (w *world) schedule(t *rapid.T) (fast, slow int) {
 			member := d.(*decision.Start).Members[0]
 			pod := translate.Object(member.Pod).DeepCopy()
 			w.takeSnapshot()
-			if best := w.judge.best(t, pod); !slices.Contains(best, member.Node) {
+			if best := w.judge.best(t, pod, w.c.sample < len(w.nodes)); !slices.Contains(best, member.Node) {
 				t.Fatalf("%s went to %s, and the plugins choose among %v", pod.Name, member.Node, best)
 			}
 			if member.Trial == nil {
@@ -323,7 +409,7 @@ func (w *world) schedule(t *rapid.T) (fast, slow int) {
 func (w *world) checkWaiting(t *rapid.T) (waiting int) {
 	w.takeSnapshot()
 	for _, spec := range w.engine.Inspect().Unbound() {
-		if best := w.judge.best(t, translate.Object(spec)); len(best) > 0 {
+		if best := w.judge.best(t, translate.Object(spec), false); len(best) > 0 {
 			t.Fatalf("%s waits, and the plugins would put it on %v", spec.Name, best)
 		}
 		waiting++
@@ -341,8 +427,9 @@ func cores(n int64) v1.ResourceList {
 
 var nodeNames = []string{"n0", "n1", "n2", "n3", "n4", "n5"}
 
-func (w *world) setNode(t *rapid.T) {
-	name := pick(t, "node", nodeNames...)
+func (w *world) setNode(t *rapid.T) { w.setNamedNode(t, pick(t, "node", w.names...)) }
+
+func (w *world) setNamedNode(t *rapid.T, name string) {
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1.LabelHostname: name}}}
 	if zone := pick(t, "zone", "east", "west", "north", "south", ""); zone != "" {
 		node.Labels["zone"] = zone
@@ -356,6 +443,8 @@ func (w *world) setNode(t *rapid.T) {
 		node.Spec.Unschedulable = true
 	case 4:
 		node.Status.DeclaredFeatures = []string{"RestartAllContainersOnContainerExits"}
+	case 5:
+		node.Labels[v1.LabelHostname] = "n0"
 	}
 	w.nodes[name] = node
 	w.c.SetNode(node)
@@ -447,13 +536,24 @@ func drawTerms(t *rapid.T) []v1.PodAffinityTerm {
 	return rapid.SliceOfN(rapid.Custom(drawTerm), 1, pick(t, "terms", 1, 1, 2)).Draw(t, "terms")
 }
 
+// drawWeighted may give one term twice.
+func drawWeighted(t *rapid.T) []v1.WeightedPodAffinityTerm {
+	var all []v1.WeightedPodAffinityTerm
+	for _, term := range drawTerms(t) {
+		for range pick(t, "times", 1, 1, 2) {
+			all = append(all, v1.WeightedPodAffinityTerm{Weight: pick[int32](t, "weight", 1, 5, 9), PodAffinityTerm: term})
+		}
+	}
+	return all
+}
+
 func drawSpread(t *rapid.T) v1.TopologySpreadConstraint {
 	policy := func(label string) *v1.NodeInclusionPolicy {
 		return pick(t, label, nil, new(v1.NodeInclusionPolicyHonor), new(v1.NodeInclusionPolicyIgnore))
 	}
 	return v1.TopologySpreadConstraint{
 		MaxSkew: pick[int32](t, "skew", 1, 1, 2), TopologyKey: pick(t, "topology", "zone", v1.LabelHostname), LabelSelector: drawSelector(t),
-		WhenUnsatisfiable: pick(t, "when", v1.DoNotSchedule, v1.DoNotSchedule, v1.ScheduleAnyway), MatchLabelKeys: pick(t, "keys", nil, []string{"tier"}),
+		WhenUnsatisfiable: pick(t, "when", v1.DoNotSchedule, v1.ScheduleAnyway), MatchLabelKeys: pick(t, "keys", nil, []string{"tier"}),
 		MinDomains: pick(t, "domains", nil, nil, new(int32(4))), NodeAffinityPolicy: policy("affinity"), NodeTaintsPolicy: policy("taints"),
 	}
 }
@@ -465,9 +565,9 @@ func constrain(t *rapid.T, spec *v1.PodSpec) {
 	case 1:
 		spec.Affinity.PodAffinity = &v1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: drawTerms(t)}
 	case 2:
-		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 5, PodAffinityTerm: drawTerm(t)}}}
+		spec.Affinity.PodAntiAffinity = &v1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: drawWeighted(t)}
 	case 3:
-		spec.Affinity.PodAffinity = &v1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 9, PodAffinityTerm: drawTerm(t)}}}
+		spec.Affinity.PodAffinity = &v1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: drawWeighted(t)}
 	case 4, 5:
 		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, drawSpread(t))
 	case 6:

@@ -30,12 +30,7 @@ import (
 
 var (
 	nodePlugins = []string{names.NodeUnschedulable, names.TaintToleration, names.NodeAffinity, names.NodeDeclaredFeatures}
-	peerPlugins = []string{
-		names.NodePorts, names.VolumeRestrictions, names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone,
-		names.PodTopologySpread, names.InterPodAffinity,
-	}
-	// The rules stand in for the filters of these.
-	onlyScoring = []config.Plugin{{Name: names.PodTopologySpread}, {Name: names.InterPodAffinity}}
+	peerPlugins = []string{names.NodePorts, names.VolumeRestrictions, names.NodeVolumeLimits, names.VolumeBinding, names.VolumeZone}
 	// A framework cannot be built without these. They are never run.
 	requiredPlugins = []string{names.PrioritySort, names.DefaultBinder}
 )
@@ -46,7 +41,7 @@ func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watc
 	if err != nil {
 		return err
 	}
-	tune(&defaults.Profiles[0])
+	limitDeviceSearch(&defaults.Profiles[0])
 	factory := watcher.Factory
 	options := []runtime.Option{
 		runtime.WithClientSet(client), runtime.WithInformerFactory(factory), runtime.WithEventRecorder(recorder),
@@ -70,8 +65,6 @@ func (c *Constraints) buildFrameworks(client kubernetes.Interface, watcher *watc
 		profile.Plugins.MultiPoint.Enabled = slices.DeleteFunc(profile.Plugins.MultiPoint.Enabled, func(p config.Plugin) bool {
 			return !slices.Contains(enabled, p.Name) && !slices.Contains(requiredPlugins, p.Name)
 		})
-		profile.Plugins.PreFilter.Disabled = onlyScoring
-		profile.Plugins.Filter.Disabled = onlyScoring
 		return runtime.NewFramework(c.ctx, registry, profile, options...)
 	}
 	var nodesErr, peersErr error
@@ -96,14 +89,9 @@ func features() feature.Features {
 	return feature.NewSchedulerFeaturesFromGates(utilfeature.DefaultFeatureGate)
 }
 
-func tune(profile *config.KubeSchedulerProfile) {
+func limitDeviceSearch(profile *config.KubeSchedulerProfile) {
 	for _, plugin := range profile.PluginConfig {
-		switch args := plugin.Args.(type) {
-		case *config.PodTopologySpreadArgs:
-			// The default would give every pod a soft spread, and no pod the fast path.
-			args.DefaultingType = config.ListDefaulting
-			args.DefaultConstraints = nil
-		case *config.DynamicResourcesArgs:
+		if args, ok := plugin.Args.(*config.DynamicResourcesArgs); ok {
 			args.FilterTimeout = &metav1.Duration{Duration: deviceSearch}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 type label struct{ key, value string }
@@ -83,6 +84,71 @@ func (x index[T]) near(pod *v1.Pod) iter.Seq[T] {
 		}
 		for anchor := range anchorsOn(pod) {
 			for _, item := range x[anchor] {
+				if !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// labelIndex files things that stand for pods under the pods' labels, so that a selector finds them without meeting
+// the rest. It has only the keys that selectors have asked about.
+type labelIndex[T comparable] map[string]byValue[T]
+
+// byValue has the things under one key.
+type byValue[T comparable] map[string]sets.Set[T]
+
+func (x labelIndex[T]) add(item T, pod *v1.Pod) {
+	for key, values := range x {
+		if value, has := pod.Labels[key]; has {
+			values.add(value, item)
+		}
+	}
+}
+
+func (v byValue[T]) add(value string, item T) {
+	if v[value] == nil {
+		v[value] = sets.Set[T]{}
+	}
+	v[value].Insert(item)
+}
+
+// remove undoes an add of the same version of the pod.
+func (x labelIndex[T]) remove(item T, pod *v1.Pod) {
+	for key, values := range x {
+		value := pod.Labels[key]
+		delete(values[value], item)
+		if len(values[value]) == 0 {
+			delete(values, value)
+		}
+	}
+}
+
+// labelled returns the things that have a label. It reads them all if the key is new to it.
+func (x labelIndex[T]) labelled(anchor label, all iter.Seq2[T, *v1.Pod]) sets.Set[T] {
+	if x[anchor.key] == nil {
+		values := byValue[T]{}
+		for item, pod := range all {
+			if value, has := pod.Labels[anchor.key]; has {
+				values.add(value, item)
+			}
+		}
+		x[anchor.key] = values
+	}
+	return x[anchor.key][anchor.value]
+}
+
+// candidates yields those of all things whose pods a selector selects, and perhaps others.
+func (x labelIndex[T]) candidates(selector labels.Selector, all iter.Seq2[T, *v1.Pod]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		anchors := anchorsOf(selector, func(anchor label) int { return len(x.labelled(anchor, all)) })
+		if slices.Contains(anchors, label{}) {
+			all(func(item T, _ *v1.Pod) bool { return yield(item) })
+			return
+		}
+		for _, anchor := range anchors {
+			for item := range x.labelled(anchor, all) {
 				if !yield(item) {
 					return
 				}

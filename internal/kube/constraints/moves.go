@@ -19,7 +19,7 @@ type mirrored struct {
 	seen       bool    // it is in the NodeInfo that the plugins read
 	moved      bool    // since the last TakeWoken
 	hadDevices bool    // the ledger has given it some
-	bagIndex   int32   // in snapshot.seen or snapshot.unseen
+	bagIndex   int32   // in snapshot.placed
 }
 
 // move is a pod that has moved, and where it was at first.

@@ -33,9 +33,10 @@ type rules struct {
 	// suitsItself says that the pod's required affinity selects the pod itself. It may
 	// then go anywhere while no placed pod matches, as in kube-scheduler.
 	suitsItself bool
-	// preferred select the pods that its own preferences are about.
-	preferred []labels.Selector
-	err       error
+	// These are the pod's own part of its preferences.
+	softSpreads []softSpread
+	pulls       []pull
+	err         error
 }
 
 type spread struct {
@@ -80,36 +81,38 @@ func (c *Constraints) rulesOf(class ledger.Class, pod *v1.Pod) *rules {
 }
 
 func (c *Constraints) addSpreads(r *rules, class ledger.Class, pod *v1.Pod) error {
-	var keys []string
+	// A spread counts only the nodes that have the labels of all that are as hard.
+	keys := map[v1.UnsatisfiableConstraintAction][]string{}
 	for _, s := range pod.Spec.TopologySpreadConstraints {
-		if s.WhenUnsatisfiable == v1.DoNotSchedule {
-			keys = append(keys, s.TopologyKey)
-		}
+		keys[s.WhenUnsatisfiable] = append(keys[s.WhenUnsatisfiable], s.TopologyKey)
 	}
 	for _, s := range pod.Spec.TopologySpreadConstraints {
 		selector, err := spreadSelector(&s, pod)
 		if err != nil {
 			return fmt.Errorf("the spread over %s: %w", s.TopologyKey, err)
 		}
+		over := c.spreadScopeOf(&s, keys[s.WhenUnsatisfiable], class, pod)
+		counts := c.census.tallyOf(over, &c.subsetOfSpread(selector, pod.Namespace).headcount)
 		if s.WhenUnsatisfiable != v1.DoNotSchedule {
-			r.preferred = append(r.preferred, selector)
+			r.softSpreads = append(r.softSpreads, softSpread{counts, s.MaxSkew})
 			continue
 		}
-		rule := spread{slack: int(s.MaxSkew), minDomains: int(ptr.Deref(s.MinDomains, 1))}
+		rule := spread{tally: counts, slack: int(s.MaxSkew), minDomains: int(ptr.Deref(s.MinDomains, 1))}
 		if selector.Matches(labels.Set(pod.Labels)) {
 			rule.slack--
 		}
-		if selector.Empty() { // It selects the pod itself, and counts no other.
-			selector = labels.Nothing()
-		}
-		namespace := pod.Namespace
-		key := tallyKey{c.spreadScopeOf(&s, keys, class, pod), "spread " + namespace + " " + selectorKey(selector)}
-		rule.tally = c.census.tallyOf(key, selector, func(other *v1.Pod) bool {
-			return other.Namespace == namespace && other.DeletionTimestamp == nil && selector.Matches(labels.Set(other.Labels))
-		})
 		r.spreads = append(r.spreads, rule)
 	}
 	return nil
+}
+
+func (c *Constraints) subsetOfSpread(selector labels.Selector, namespace string) *subset {
+	if selector.Empty() { // It selects the pod itself, and counts no other.
+		selector = labels.Nothing()
+	}
+	return c.census.subsetOf("spread "+namespace+" "+selectorKey(selector), selector, func(other *v1.Pod) bool {
+		return other.Namespace == namespace && other.DeletionTimestamp == nil && selector.Matches(labels.Set(other.Labels))
+	})
 }
 
 func spreadSelector(s *v1.TopologySpreadConstraint, pod *v1.Pod) (labels.Selector, error) {
@@ -132,6 +135,9 @@ func (c *Constraints) spreadScopeOf(s *v1.TopologySpreadConstraint, keys []strin
 		affinity: ptr.Deref(s.NodeAffinityPolicy, v1.NodeInclusionPolicyHonor) == v1.NodeInclusionPolicyHonor,
 		taints:   ptr.Deref(s.NodeTaintsPolicy, v1.NodeInclusionPolicyIgnore) == v1.NodeInclusionPolicyHonor,
 	}}
+	if s.WhenUnsatisfiable != v1.DoNotSchedule && s.TopologyKey == v1.LabelHostname {
+		key.topology = eachHost
+	}
 	required := nodeaffinity.GetRequiredNodeAffinity(pod)
 	compares := features().EnableTaintTolerationComparisonOperators
 	return c.census.scopeOf(key, func(n *v1.Node) bool {
@@ -153,8 +159,11 @@ func (c *Constraints) addAffinity(r *rules, pod *v1.Pod) error {
 	if err != nil {
 		return fmt.Errorf("the pod's affinity: %w", err)
 	}
-	for _, term := range slices.Concat(info.PreferredAffinityTerms, info.PreferredAntiAffinityTerms) {
-		r.preferred = append(r.preferred, term.Selector)
+	for _, term := range info.PreferredAffinityTerms {
+		r.pulls = append(r.pulls, pull{c.tallyOfTerms(term.TopologyKey, term.AffinityTerm), int64(term.Weight)})
+	}
+	for _, term := range info.PreferredAntiAffinityTerms {
+		r.pulls = append(r.pulls, pull{c.tallyOfTerms(term.TopologyKey, term.AffinityTerm), -int64(term.Weight)})
 	}
 	for _, term := range info.RequiredAntiAffinityTerms {
 		r.far = append(r.far, c.tallyOfTerms(term.TopologyKey, term))
@@ -163,26 +172,32 @@ func (c *Constraints) addAffinity(r *rules, pod *v1.Pod) error {
 	for _, term := range info.RequiredAffinityTerms {
 		r.near = append(r.near, c.tallyOfTerms(term.TopologyKey, info.RequiredAffinityTerms...))
 	}
-	r.suitsItself = len(r.near) > 0 && r.near[0].selects(pod)
+	r.suitsItself = len(r.near) > 0 && c.allSelect(info.RequiredAffinityTerms, pod)
 	return nil
 }
 
 // tallyOfTerms counts the pods that all of some terms select.
 func (c *Constraints) tallyOfTerms(topology string, terms ...fwk.AffinityTerm) *tally {
-	key := tallyKey{scope: c.census.wholeScope(topology)}
+	var key string
+	var namespaces []labels.Selector
 	for _, term := range terms {
-		key.pods += termKey(term)
+		key += termKey(term)
+		namespaces = append(namespaces, term.NamespaceSelector)
 	}
-	return c.census.tallyOf(key, terms[0].Selector, func(pod *v1.Pod) bool {
-		return !slices.ContainsFunc(terms, func(term fwk.AffinityTerm) bool { return !term.Matches(pod, c.namespaces[pod.Namespace]) })
-	})
+	pods := c.census.subsetOf(key, terms[0].Selector, func(pod *v1.Pod) bool { return c.allSelect(terms, pod) })
+	pods.namespaces = namespaces
+	return c.census.tallyOf(c.census.wholeScope(topology), &pods.headcount)
+}
+
+func (c *Constraints) allSelect(terms []fwk.AffinityTerm, pod *v1.Pod) bool {
+	return !slices.ContainsFunc(terms, func(term fwk.AffinityTerm) bool { return !term.Matches(pod, c.namespaces[pod.Namespace]) })
 }
 
 // repellers counts the placed pods whose required anti-affinity selects a pod.
 func (c *Constraints) repellers(pod *v1.Pod, selectedBy []*term) []*tally {
 	var tallies []*tally
 	for _, term := range selectedBy {
-		if term.repels && len(term.owners) > 0 && term.Matches(pod, c.namespaces[pod.Namespace]) {
+		if term.repels && c.bearsOn(term, pod) {
 			tallies = append(tallies, c.census.ownersOf(term))
 		}
 	}

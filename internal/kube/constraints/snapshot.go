@@ -13,18 +13,16 @@ import (
 )
 
 // snapshot is the cluster as the plugins see it: a mirror of the ledger's nodes
-// and placed pods. Pods enter the plugins' structures only when a plugin is
-// about to read them, so a cluster of fast-path pods never pays for that.
+// and placed pods. The plugins read only the ports and the volumes of placed pods, so
+// those that have neither never enter their structures.
 type snapshot struct {
 	// The listers of pod groups are for plugins that allot does not run.
 	fwk.SharedLister
 
-	nodes map[string]*nodeInfo // those with pods but no Node too
-	list  []fwk.NodeInfo
-	// shown, while it is set, is what List returns: only the nodes that matter to one pod's scores.
-	shown        []fwk.NodeInfo
-	seen, unseen order.Bag[*mirrored] // placed pods, by whether they are in their nodeInfo
-	claims       map[string]int       // pods that use each volume claim
+	nodes  map[string]*nodeInfo // those with pods but no Node too
+	list   []fwk.NodeInfo
+	placed order.Bag[*mirrored]
+	claims map[string]int // pods that use each volume claim
 }
 
 type nodeInfo struct {
@@ -78,20 +76,23 @@ func (s *snapshot) forgetIfUnused(name string, info *nodeInfo) {
 
 // move records where a pod is now.
 func (s *snapshot) move(m *mirrored, now placement) {
-	listed := m.node != "" && !m.seen
+	switch {
+	case m.node == "" && now.node != "":
+		s.placed.Add(m, bagIndexOf)
+	case m.node != "" && now.node == "":
+		s.placed.Remove(m, bagIndexOf)
+	}
 	if m.seen {
 		info := s.nodes[m.node]
 		_ = info.RemovePod(klog.Background(), m.pod) // It fails only for a pod that is not there.
 		s.count(m.pod, -1)
-		s.seen.Remove(m, bagIndexOf)
 		s.forgetIfUnused(m.node, info)
 	}
 	m.placement = now
-	m.seen = false
-	if now.node != "" && !listed {
-		s.unseen.Add(m, bagIndexOf)
-	} else if now.node == "" && listed {
-		s.unseen.Remove(m, bagIndexOf)
+	m.seen = now.node != "" && hasPortsOrVolumes(now.pod)
+	if m.seen {
+		s.named(m.node).AddPodInfo(sizeless{&framework.PodInfo{Pod: m.pod}})
+		s.count(m.pod, 1)
 	}
 }
 
@@ -103,35 +104,10 @@ var noResource = &framework.Resource{}
 
 func (sizeless) CalculateResource() fwk.PodResource { return fwk.PodResource{Resource: noResource} }
 
-// catchUp must come before the plugins read pods.
-func (s *snapshot) catchUp() {
-	for _, m := range s.unseen {
-		info, _ := framework.NewPodInfo(m.pod) // As in kube-scheduler, terms that do not parse are left out.
-		s.named(m.node).AddPodInfo(sizeless{info})
-		s.count(m.pod, 1)
-		m.seen = true
-		s.seen.Add(m, bagIndexOf)
-	}
-	clear(s.unseen)
-	s.unseen = s.unseen[:0]
-}
-
-func (s *snapshot) placed() iter.Seq[*mirrored] {
-	return func(yield func(*mirrored) bool) {
-		for _, bag := range [...]order.Bag[*mirrored]{s.seen, s.unseen} {
-			for _, m := range bag {
-				if !yield(m) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // Placed yields the pods that are on nodes, or on their way to one.
 func (c *Constraints) Placed() iter.Seq[*v1.Pod] {
 	return func(yield func(*v1.Pod) bool) {
-		for m := range c.snapshot.placed() {
+		for _, m := range c.snapshot.placed {
 			if !isStandIn(m.pod) && !yield(m.pod) {
 				return
 			}
@@ -155,17 +131,11 @@ func (s *snapshot) NodeInfos() fwk.NodeInfoLister       { return s }
 func (s *snapshot) StorageInfos() fwk.StorageInfoLister { return s }
 func (s *snapshot) IsPVCUsedByPods(key string) bool     { return s.claims[key] > 0 }
 
-func (s *snapshot) List() ([]fwk.NodeInfo, error) {
-	if s.shown != nil {
-		return s.shown, nil
-	}
-	return s.list, nil
-}
+func (s *snapshot) List() ([]fwk.NodeInfo, error) { return s.list, nil }
 
-// HavePodsWithAffinityList may name more nodes than it must.
+// The lists of pods with affinity are for a plugin that the census stands in for.
 func (s *snapshot) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) { return s.List() }
 
-// The lists of anti-affinity are for a filter that the rules stand in for.
 func (s *snapshot) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) { return s.List() }
 
 func (s *snapshot) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeInfo, error) {

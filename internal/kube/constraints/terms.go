@@ -35,6 +35,7 @@ type parsedTerm struct {
 	key string
 	// A required anti-affinity repels the pods that it selects. Any other term changes their scores.
 	repels bool
+	weight int64 // of one that does not repel; negative for an anti-affinity
 }
 
 type term struct {
@@ -42,7 +43,7 @@ type term struct {
 	number  uint64
 	anchors []label
 	users   int
-	owners  sets.Set[*mirrored] // the placed pods that have it
+	owners  headcount // the placed pods that have it
 }
 
 func newTerms() terms {
@@ -82,26 +83,43 @@ func (t *terms) parse(pod *v1.Pod) []parsedTerm {
 	if known {
 		return all
 	}
-	add := func(term fwk.AffinityTerm, repels bool) {
-		if selectsAny(term.Selector) {
-			all = append(all, parsedTerm{term, fmt.Sprint(termKey(term), repels, term.TopologyKey), repels})
-		}
-	}
-	info, _ := framework.NewPodInfo(pod) // As in kube-scheduler, terms that do not parse are left out.
-	for _, term := range info.RequiredAntiAffinityTerms {
-		add(term, true)
-	}
-	for _, term := range info.RequiredAffinityTerms {
-		add(term, false)
-	}
-	for _, term := range slices.Concat(info.PreferredAffinityTerms, info.PreferredAntiAffinityTerms) {
-		add(term.AffinityTerm, false)
-	}
+	all = parseTerms(pod)
 	if len(t.parsed) >= mostKept {
 		clear(t.parsed)
 	}
 	t.parsed[key] = all
 	return all
+}
+
+// parseTerms makes one term of those that differ only in their weights.
+func parseTerms(pod *v1.Pod) []parsedTerm {
+	var all []parsedTerm
+	add := func(term fwk.AffinityTerm, repels bool, weight int32) {
+		key := fmt.Sprintf("%s %t %q", termKey(term), repels, term.TopologyKey)
+		at := slices.IndexFunc(all, func(other parsedTerm) bool { return other.key == key })
+		if at < 0 {
+			at = len(all)
+			all = append(all, parsedTerm{AffinityTerm: term, key: key, repels: repels})
+		}
+		all[at].weight += int64(weight)
+	}
+	info, _ := framework.NewPodInfo(pod) // As in kube-scheduler, terms that do not parse are left out.
+	for _, term := range info.RequiredAntiAffinityTerms {
+		add(term, true, 0)
+	}
+	for _, term := range info.RequiredAffinityTerms {
+		add(term, false, requiredWeight)
+	}
+	for _, term := range info.PreferredAffinityTerms {
+		add(term.AffinityTerm, false, term.Weight)
+	}
+	for _, term := range info.PreferredAntiAffinityTerms {
+		add(term.AffinityTerm, false, -term.Weight)
+	}
+	for i := range all {
+		all[i].key += fmt.Sprint(" ", all[i].weight)
+	}
+	return slices.DeleteFunc(all, func(term parsedTerm) bool { return !selectsAny(term.Selector) })
 }
 
 // add takes in a pod's terms, which never change.
@@ -121,15 +139,13 @@ func (t *terms) acquire(pod *v1.Pod) []*term {
 		entry := t.byKey[parsed.key]
 		if entry == nil {
 			t.made++
-			entry = &term{parsedTerm: parsed, number: t.made, anchors: anchorsOf(parsed.Selector, t.all.crowd), owners: sets.Set[*mirrored]{}}
+			entry = &term{parsedTerm: parsed, number: t.made, anchors: anchorsOf(parsed.Selector, t.all.crowd)}
 			t.byKey[parsed.key] = entry
 			t.all.add(entry.anchors, entry)
 			t.added.add(entry.anchors, entry)
 		}
-		if !slices.Contains(entries, entry) {
-			entry.users++
-			entries = append(entries, entry)
-		}
+		entry.users++
+		entries = append(entries, entry)
 	}
 	return entries
 }
@@ -162,6 +178,3 @@ func selecting(x index[*term], pod *v1.Pod) []*term {
 	slices.SortFunc(found, func(a, b *term) int { return cmp.Compare(a.number, b.number) })
 	return found
 }
-
-// scores reports whether the term may change the scores of the pods that it selects.
-func (t *term) scores() bool { return !t.repels && len(t.owners) > 0 }

@@ -1,19 +1,14 @@
 package constraints
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"iter"
-	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -32,12 +27,12 @@ type Trial struct {
 	spec *ledger.PodSpec
 	pod  *v1.Pod // from Reserve on, a copy with its node
 
-	rules      *rules
-	selectedBy []*term
-	repellers  []*tally
-	confined   []confinement
-	refusers   []string
-	choices    int
+	rules         *rules
+	preferences   *preferences // nil if it has none
+	repellers     []*tally
+	confined      []confinement
+	refusers      []string
+	choosesClaims bool
 
 	state    *framework.CycleState // nil if no plugin has anything to say
 	began    time.Time
@@ -66,10 +61,11 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 	if t.rules.err != nil {
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: t.rules.err.Error()}
 	}
-	t.selectedBy = selecting(c.terms.all, t.pod)
-	t.repellers = c.repellers(t.pod, t.selectedBy)
-	t.choices = c.choices(t.pod, t.selectedBy)
-	if t.choices > 1 || takesFromNode(t.pod, need) {
+	selectedBy := selecting(c.terms.all, t.pod)
+	t.repellers = c.repellers(t.pod, selectedBy)
+	t.preferences = c.preferencesOf(t, selectedBy)
+	t.choosesClaims = c.choosesClaims(t.pod)
+	if t.choosesClaims || takesFromNode(t.pod, need) {
 		if why := t.preFilter(); why != nil {
 			return nil, why
 		}
@@ -79,7 +75,6 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 
 func (t *Trial) preFilter() *reason.Reason {
 	c := t.c
-	c.snapshot.catchUp()
 	t.state = framework.NewCycleState()
 	t.began = time.Now()
 	var status *fwk.Status
@@ -98,26 +93,6 @@ func (t *Trial) preFilter() *reason.Reason {
 		c.await(t.spec, triggersOf[plugin])
 	}
 	return why
-}
-
-// sample is how many nodes are scored for a pod that only wants to keep away from
-// something, or to fit well. One that is drawn to other pods must see them all.
-const sample = 100
-
-// choices is 1 if none of the plugins could score one node above another.
-func (c *Constraints) choices(pod *v1.Pod, selectedBy []*term) int {
-	a := cmp.Or(pod.Spec.Affinity, &v1.Affinity{})
-	soft := func(s v1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable == v1.ScheduleAnyway }
-	switch {
-	case a.PodAffinity != nil && len(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0:
-		return math.MaxInt
-	case slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, soft):
-		return max(sample, len(c.snapshot.list)/4) // so that an empty zone is among them
-	case a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0,
-		slices.ContainsFunc(selectedBy, (*term).scores), c.choosesClaims(pod):
-		return sample
-	}
-	return 1
 }
 
 // choosesClaims reports whether a claim of the pod is yet to get its volume, or
@@ -176,50 +151,63 @@ func (t *Trial) refuse(r *refusal) string {
 	return r.cause
 }
 
+// defaultSample is the fewest nodes that kube-scheduler compares.
+const defaultSample = 100
+
 // Choices implements place.Trial.
-func (t *Trial) Choices() int { return t.choices }
+func (t *Trial) Choices() int {
+	if t.preferences == nil && !t.choosesClaims {
+		return 1
+	}
+	return t.c.sample
+}
+
+// Preferences implements place.Trial.
+func (t *Trial) Preferences() place.Preferences {
+	if t.preferences == nil {
+		return nil
+	}
+	return t.preferences
+}
 
 // Best implements place.Trial.
 func (t *Trial) Best(nodes []*node.Spec) (int, error) {
-	infos := make([]fwk.NodeInfo, len(nodes))
-	for i, n := range nodes {
-		infos[i] = t.c.snapshot.nodes[n.Name].NodeInfo
+	totals, err := t.scores(nodes)
+	if err != nil {
+		return 0, err
 	}
-	t.c.snapshot.shown = t.scoredBy(infos[0])
-	defer func() { t.c.snapshot.shown = nil }()
-	if status := t.c.peers.RunPreScorePlugins(t.c.ctx, t.state, t.pod, infos); !status.IsSuccess() {
-		return 0, status.AsError()
-	}
-	scores, status := t.c.peers.RunScorePlugins(t.c.ctx, t.state, t.pod, infos)
-	best := 0
-	for i := range scores {
-		if scores[i].TotalScore > scores[best].TotalScore {
-			best = i
-		}
-	}
-	return best, status.AsError()
+	return slices.Index(totals, slices.Max(totals)), nil
 }
 
-// scoredBy returns the nodes whose pods may change the pod's scores, so that the
-// plugins need not read all. It always includes the given node, so that the list is never empty.
-func (t *Trial) scoredBy(one fwk.NodeInfo) []fwk.NodeInfo {
-	nodes := sets.New(one)
-	add := func(pods iter.Seq[*mirrored]) {
-		for m := range pods {
-			if info := t.c.snapshot.nodes[m.node]; info.Node() != nil {
-				nodes.Insert(info.NodeInfo)
-			}
-		}
+// scores weighs some nodes against each other.
+func (t *Trial) scores(nodes []*node.Spec) ([]int64, error) {
+	infos := make([]*nodeInfo, len(nodes))
+	for i, n := range nodes {
+		infos[i] = t.c.snapshot.nodes[n.Name]
 	}
-	for _, selector := range t.rules.preferred {
-		add(t.c.census.candidates(selector))
+	totals := make([]int64, len(nodes))
+	if t.preferences != nil {
+		t.preferences.addScores(totals, infos)
 	}
-	for _, term := range t.selectedBy {
-		if term.scores() {
-			add(maps.Keys(term.owners))
-		}
+	if !t.choosesClaims {
+		return totals, nil
 	}
-	return nodes.UnsortedList()
+	return totals, t.addClaimScores(totals, infos).AsError()
+}
+
+func (t *Trial) addClaimScores(totals []int64, nodes []*nodeInfo) *fwk.Status {
+	infos := make([]fwk.NodeInfo, len(nodes))
+	for i, n := range nodes {
+		infos[i] = n.NodeInfo
+	}
+	if status := t.c.peers.RunPreScorePlugins(t.c.ctx, t.state, t.pod, infos); !status.IsSuccess() {
+		return status
+	}
+	scores, status := t.c.peers.RunScorePlugins(t.c.ctx, t.state, t.pod, infos)
+	for i := range scores {
+		totals[i] += scores[i].TotalScore
+	}
+	return status
 }
 
 // Reserve implements place.Trial.

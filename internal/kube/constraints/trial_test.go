@@ -53,11 +53,14 @@ func TestAPreferenceCostsOthersAChoiceOnlyOnceItsPodIsPlaced(t *testing.T) {
 		shy := add("x", "shy", v1.PodSpec{Affinity: &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{
 			PreferredDuringSchedulingIgnoredDuringExecution: []v1.WeightedPodAffinityTerm{{Weight: 1, PodAffinityTerm: everyone}},
 		}}})
-		plain := translate.Object(add("y", "plain", v1.PodSpec{}))
-		choices := func() int { return c.choices(plain, selecting(c.terms.all, plain)) }
+		plain := add("y", "plain", v1.PodSpec{})
+		choices := func() int {
+			trial, _ := c.Begin(plain)
+			return trial.Choices()
+		}
 		before := choices()
 		c.Moved(shy, "node")
-		if after := choices(); before != 1 || after != sample {
+		if after := choices(); before != 1 || after != defaultSample {
 			t.Errorf("it chooses among %d nodes before, and %d after", before, after)
 		}
 	})

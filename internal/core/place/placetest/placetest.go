@@ -86,6 +86,9 @@ func (c *Constraints) TakeWoken() []ledger.Class {
 	return woken
 }
 
+// TakeWork implements place.Constraints.
+func (*Constraints) TakeWork() int { return 0 }
+
 func (c *Constraints) wake(affected func(ledger.Class) bool) {
 	for class := range c.refused {
 		if affected(class) {
@@ -111,6 +114,7 @@ func (t trial) Filter(n *node.Spec) (string, error) {
 
 func (trial) Region() place.Region           { return place.Region{} }
 func (trial) Choices() int                   { return 1 }
+func (trial) Preferences() place.Preferences { return nil }
 func (trial) Best([]*node.Spec) (int, error) { return 0, nil }
 func (trial) Reserve(*node.Spec) error       { return nil }
 func (trial) Devices() node.Assignment       { return nil }
