@@ -8,6 +8,7 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	schedulerutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
 )
@@ -84,7 +85,7 @@ func (s *snapshot) move(m *mirrored, now placement) {
 	}
 	if m.seen {
 		info := s.nodes[m.node]
-		_ = info.RemovePod(klog.Background(), m.pod) // It fails only for a pod that is not there.
+		info.remove(m.pod)
 		s.count(m.pod, -1)
 		s.forgetIfUnused(m.node, info)
 	}
@@ -93,6 +94,20 @@ func (s *snapshot) move(m *mirrored, now placement) {
 	if m.seen {
 		s.named(m.node).AddPodInfo(sizeless{&framework.PodInfo{Pod: m.pod}})
 		s.count(m.pod, 1)
+	}
+}
+
+// remove takes a pod off a node. NodeInfo then frees the pod's ports even if another
+// pod has them too, as a claimant and its victim do, so those are taken again.
+func (n *nodeInfo) remove(pod *v1.Pod) {
+	_ = n.RemovePod(klog.Background(), pod) // It fails only for a pod that is not there.
+	if len(schedulerutil.GetHostPorts(pod)) == 0 {
+		return
+	}
+	for _, other := range n.Pods {
+		for _, port := range schedulerutil.GetHostPorts(other.GetPod()) {
+			n.UsedPorts.Add(port.HostIP, string(port.Protocol), port.HostPort)
+		}
 	}
 }
 

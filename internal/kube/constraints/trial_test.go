@@ -66,6 +66,23 @@ func TestAPreferenceCostsOthersAChoiceOnlyOnceItsPodIsPlaced(t *testing.T) {
 	})
 }
 
+func TestAPortThatTwoPodsHaveIsTakenUntilBothHaveGone(t *testing.T) {
+	withConstraints(t, func(t *testing.T, c *Constraints, add func(string, string, v1.PodSpec) *ledger.PodSpec) {
+		web := v1.PodSpec{Containers: []v1.Container{{Ports: []v1.ContainerPort{{HostPort: 80}}}}}
+		n := addHost(c, "node")
+		victim := placeOn(c, add("x", "victim", web), n)
+		claimant := placeOn(c, add("x", "claimant", web), n)
+		third := add("x", "third", web)
+		filter(t, c, third, n)
+		c.Moved(claimant, "")
+		withOne := filter(t, c, third, n)
+		c.Moved(victim, "")
+		if withNone := filter(t, c, third, n); withOne == "" || withNone != "" {
+			t.Errorf("the node is refused for %q with one of them, and for %q with none", withOne, withNone)
+		}
+	})
+}
+
 func TestNoPluginReadsTheSizeOfPlacedPods(t *testing.T) {
 	if features().EnableDRANodeAllocatableResources {
 		t.Error("the plugin for devices now reads it, so pods may not be sizeless")
