@@ -23,7 +23,7 @@ func newConfig() *cobra.Command {
 	return cmd
 }
 
-// loadConfigFile loads a queues.yaml or a ConfigMap manifest, from standard
+// loadConfigFile loads what config.FromFile reads, from standard
 // input if path is "-". It writes every error and warning to report, as
 // "file:line: severity: where: message"; the error of a refusal only counts them.
 func loadConfigFile(cmd *cobra.Command, path string, report io.Writer) (*config.Loaded, error) {

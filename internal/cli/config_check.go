@@ -12,8 +12,8 @@ func newConfigCheck() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Report every problem in a configuration",
 		Long: `Check reads a configuration as the scheduler does, and reports every error and
-warning with its line. FILE is a queues.yaml, a ConfigMap manifest that holds
-one, or - for standard input.
+warning with its line. FILE is a queues.yaml, a ConfigMap manifest or the Helm
+values (of allot's chart or YuniKorn's) that hold one, or - for standard input.
 
 The exit status is 0 if the scheduler would load it, and 1 if not.`,
 		Example: `  allot config check queues.yaml

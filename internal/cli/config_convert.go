@@ -16,7 +16,8 @@ func newConfigConvert() *cobra.Command {
 		Short: "Turn YARN's capacity-scheduler.xml into a queues.yaml",
 		Long: `Convert prints a queues.yaml with the queues, shares, labels, ACLs, mappings and
 limits of YARN's Capacity Scheduler. FILE is a capacity-scheduler.xml, the same
-settings as lines of key=value, as Ambari shows them, or - for standard input.
+settings as lines of key=value, as Ambari shows them, or as the JSON of Amazon
+EMR, or - for standard input.
 
 Each setting that is dropped or approximated is named on standard error and in
 a comment. The result has passed config check. If it cannot, nothing is printed

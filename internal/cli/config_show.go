@@ -33,9 +33,10 @@ func newConfigShow() *cobra.Command {
 		Use:   "show FILE",
 		Short: "Print what each queue is guaranteed and may use",
 		Long: `Show prints the tree with each queue's guarantee and max in each pool, as
-configured and as the scheduler works them out, and then the settings of
-preemption and reservation. FILE is a queues.yaml, a ConfigMap manifest that
-holds one, or - for standard input.
+configured and as the scheduler works them out, with its templates, and says
+where guarantees have shrunk to fit. The settings of preemption and reservation,
+the budgets and the windows follow. FILE is a queues.yaml, a ConfigMap manifest
+or the Helm values that hold one, or - for standard input.
 
 The cluster is the one that --cluster describes, or else the live one, whose
 nodes are listed.`,

@@ -126,3 +126,53 @@ func TestConfigShowForTheLiveCluster(t *testing.T) {
 		t.Errorf("without a connection the error is %v", err)
 	}
 }
+
+func TestConfigShowHasTemplatesShrinkageBudgetsAndWindows(t *testing.T) {
+	const values = `yunikornDefaults:
+  queues.yaml: |
+    partitions:
+    - usage: {timezone: Europe/Berlin}
+      windows:
+      - {name: firmware, selector: {rack: r7}, start: 2027-03-13 08:00, duration: 4h, evict: true}
+      - {name: lecture, nodes: [n1, n2], queue: root.a, start: Tuesday 09:00, duration: 3h, lead: 0s}
+      queues:
+      - name: a
+        submitacl: '*'
+        resources: {guaranteed: {vcore: 150}}
+        budget: {period: month, hours: {nvidia.com/gpu: 500}}
+        limits: [{users: ['*'], budget: {period: week, hours: {vcore: 0.5}}}]
+      - name: b
+        parent: true
+        resources: {guaranteed: {vcore: 50}}
+        childtemplate: {resources: {guaranteed: {vcore: 2}, max: 50%}, budget: {period: day, hours: {memory: 64}}}
+`
+	const want = `QUEUE           RESOURCE  GUARANTEED  EFFECTIVE  MAX  EFFECTIVE
+root            vcore     -           100        -    100
+  a             vcore     150         75         -    100
+  b             vcore     50          25         -    100
+    (template)  vcore     2           -          50%  -
+The guarantees of vcore below root have shrunk to fit: they ask for 200, and get 100.
+
+preemption:  enabled true, quotapreemptionenabled false, strictbudgets false, observeonly false,
+             balancing false, deadzone 0%, roundcap off
+reservation: enabled true
+demandpods:  true
+
+BUDGET OF  FOR     RESOURCE        PERIOD  HOURS
+root.a     all     nvidia.com/gpu  month     500
+root.a     user *  vcore           week      0.5
+root.b.*   all     memory          day        64
+
+WINDOW    FOR          START                           DURATION  LEAD     EVICTS  NODES
+firmware  maintenance  2027-03-13 08:00 Europe/Berlin  4h0m0s    24h0m0s  true    rack=r7
+lecture   root.a       Tuesday 09:00 Europe/Berlin     3h0m0s    0s       false   n1,n2
+`
+	out, _, err := runConfigVerb(values, "show", "-", "--cluster", "vcore=100")
+	if diff := cmp.Diff(want, out); err != nil || diff != "" {
+		t.Errorf("error %v\n%s", err, diff)
+	}
+	out, _, err = runConfigVerb(values, "show", "-", "--cluster", "vcore=200")
+	if err != nil || strings.Contains(out, "shrunk") {
+		t.Errorf("where all fits, the error is %v and the output:\n%s", err, out)
+	}
+}

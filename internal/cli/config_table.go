@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -60,8 +61,11 @@ func writeCapacities(out io.Writer, config *queue.Config, root *inspect.Queue, n
 		t.addRow(&table, "LENDABLE", "QUEUE", "RESOURCE", "GUARANTEED", "EFFECTIVE", "MAX", "EFFECTIVE")
 		t.addRows(&table, root, 0, t.open)
 		page.WriteString(table.String())
+		t.writeShrunk(&page, root)
 	}
 	writeSettings(&page, config)
+	writeBudgets(&page, config)
+	writeWindows(&page, config)
 	_, err := page.WriteTo(out)
 	return err
 }
@@ -71,20 +75,59 @@ func (t *capacityTable) addRows(table *text.Table, q *inspect.Queue, depth int, 
 	if !open && depth > 0 && !namesPool(q.Spec, t.pool) {
 		return
 	}
-	guaranteed, most := t.configured(&q.Spec.Terms)
 	effective := t.effective(q)
-	names := slices.Concat(t.resources, slices.Collect(maps.Keys(guaranteed.ByName)), slices.Collect(maps.Keys(most.ByName)))
-	slices.Sort(names)
-	label := strings.Repeat("  ", depth) + q.Spec.Name
-	for _, name := range slices.Compact(names) {
-		t.addRow(table, configuredText(t.lendable(&q.Spec.Terms), name), label, name,
-			configuredText(guaranteed, name), effectiveText(effective.Guarantee, name),
-			configuredText(most, name), effectiveText(effective.Max, name))
-		label = ""
-	}
+	t.addTerms(table, strings.Repeat("  ", depth)+q.Spec.Name, &q.Spec.Terms, &effective)
 	_, named := q.Spec.Pools[t.pool]
 	for _, child := range q.Children {
 		t.addRows(table, child, depth+1, open || named)
+	}
+	if template := q.Spec.Template; template != nil {
+		if _, namedThere := template.Pools[t.pool]; open || named || namedThere {
+			t.addTerms(table, strings.Repeat("  ", depth+1)+"(template)", template, nil)
+		}
+	}
+}
+
+// addTerms adds a row for each resource. A template has no effective capacity, which depends on how many queues are made of it.
+func (t *capacityTable) addTerms(table *text.Table, label string, terms *queue.Terms, effective *inspect.Capacity) {
+	guaranteed, most := t.configured(terms)
+	names := slices.Concat(t.resources, slices.Collect(maps.Keys(guaranteed.ByName)), slices.Collect(maps.Keys(most.ByName)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		effectiveGuarantee := "-"
+		effectiveMax := "-"
+		if effective != nil {
+			effectiveGuarantee = effectiveText(effective.Guarantee, name)
+			effectiveMax = effectiveText(effective.Max, name)
+		}
+		t.addRow(table, configuredText(t.lendable(terms), name), label, name,
+			configuredText(guaranteed, name), effectiveGuarantee, configuredText(most, name), effectiveMax)
+		label = ""
+	}
+}
+
+// writeShrunk writes a line for each parent and resource where the children get less than the amounts that they are guaranteed.
+func (t *capacityTable) writeShrunk(page *bytes.Buffer, parent *inspect.Queue) {
+	asked := map[string]int64{}
+	given := map[string]int64{}
+	for _, child := range parent.Children {
+		guaranteed, _ := t.configured(&child.Spec.Terms)
+		for name, share := range guaranteed.ByName {
+			if share.Form == queue.Absolute {
+				amount, _ := t.effective(child).Guarantee.Get(name)
+				asked[name] = resource.Sum(asked[name], share.Amount)
+				given[name] = resource.Sum(given[name], amount)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(asked)) {
+		if given[name] < asked[name] {
+			fmt.Fprintf(page, "The guarantees of %s below %s have shrunk to fit: they ask for %s, and get %s.\n",
+				text.Safe(name), parent.Path, resource.Format(name, asked[name]), resource.Round(name, given[name]))
+		}
+	}
+	for _, child := range parent.Children {
+		t.writeShrunk(page, child)
 	}
 }
 
@@ -97,7 +140,8 @@ func (t *capacityTable) addRow(table *text.Table, lendable string, cells ...stri
 
 // limitsLending reports whether a queue, or one below it, limits what it lends in the table's pool.
 func (t *capacityTable) limitsLending(spec *queue.Spec) bool {
-	return isSet(t.lendable(&spec.Terms)) || slices.ContainsFunc(spec.Children, t.limitsLending)
+	inTemplate := spec.Template != nil && isSet(t.lendable(spec.Template))
+	return inTemplate || isSet(t.lendable(&spec.Terms)) || slices.ContainsFunc(spec.Children, t.limitsLending)
 }
 
 func (t *capacityTable) lendable(terms *queue.Terms) queue.Capacity {

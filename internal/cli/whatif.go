@@ -33,7 +33,8 @@ and shows the difference: pods that would start or be evicted, applications that
 would be refused or placed elsewhere, and effective capacities.
 
 It only lists, and writes nothing to the cluster, so it works before allot is
-installed. NEW.yaml is a queues.yaml or a ConfigMap manifest that holds one.`,
+installed. NEW.yaml is a queues.yaml, or a ConfigMap manifest or the Helm values
+that hold one.`,
 		Example: `  allot whatif new.yaml
   allot whatif new.yaml --scheduler-name yunikorn --restart
   allot whatif --add-nodes 4xcpu=32,memory=128Gi --submit job.yaml

@@ -12,7 +12,15 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/allot-scheduler/allot/internal/yamlsize"
 )
+
+// density leaves room for MaxQueues queues with 32 values each, or as many limits.
+var density = yamlsize.Density{
+	Base: 300_000, PerEntry: 32, Most: MaxValues,
+	EntryKeys: []string{"name", "users", "groups"}, MostEntries: 3 * MaxQueues,
+}
 
 // plainText returns the text without a byte order mark, Windows line ends or
 // trailing blanks, and with every line where it was.
@@ -42,6 +50,9 @@ func (r reader) plainText(text []byte) ([]byte, bool) {
 // document parses the first YAML document of a text. It returns nil unless
 // the nodes are safe to walk with aliases followed.
 func (r reader) document(text []byte, linesBefore int) *yaml.Node {
+	if !r.withinDensity(text, linesBefore) {
+		return nil
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var first, second yaml.Node
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
@@ -54,8 +65,8 @@ func (r reader) document(text []byte, linesBefore int) *yaml.Node {
 		r.warnf(0, "only the first YAML document is read; what follows its end is ignored")
 	}
 	top := first.Content[0]
-	sizes := expansion{reader: r, linesBefore: linesBefore, anchors: map[*yaml.Node]int{}}
-	if !sizes.measure(top) {
+	moveDown(top, linesBefore)
+	if !r.withinExpansion(&yamlsize.Expansion{Most: MaxValues}, top) {
 		return nil
 	}
 	return top
@@ -88,39 +99,30 @@ func (r reader) malformed(err error, text []byte, linesBefore int) {
 	r.errorf(line, "malformed YAML: %s", message)
 }
 
-// expansion counts the values of a document as if its aliases were expanded,
-// without expanding them, and moves its lines to where they are in the file.
-type expansion struct {
-	reader
-	linesBefore int
-	anchors     map[*yaml.Node]int // the size of each that has ended
-	total       int
+// withinDensity reports whether a text is cheap enough to parse.
+func (r reader) withinDensity(text []byte, linesBefore int) bool {
+	limit := density.Limit(text)
+	line := yamlsize.LineOver(text, limit)
+	if line > 0 {
+		r.errorf(line+linesBefore, "the text has more than the limit of %d values, which is %d and %d for each queue or limit",
+			limit, density.Base, density.PerEntry)
+	}
+	return line == 0
 }
 
-func (e *expansion) measure(n *yaml.Node) bool {
-	n.Line += e.linesBefore
-	before := e.total
-	if n.Kind == yaml.AliasNode {
-		size, ended := e.anchors[n.Alias]
-		if !ended {
-			e.errorf(n.Line, "the alias *%s is inside its own anchor", n.Value)
-			return false
-		}
-		e.total += size
-	} else {
-		e.total += 1 + len(n.Value)/32
+// withinExpansion reports whether a node is safe to walk with aliases followed.
+func (r reader) withinExpansion(sizes *yamlsize.Expansion, top *yaml.Node) bool {
+	fault := sizes.Measure(top)
+	if fault != nil {
+		r.errorf(fault.Line, "%s", fault.Message)
 	}
-	if e.total > MaxValues {
-		e.errorf(n.Line, "with aliases expanded, the text has more than the limit of %d values", MaxValues)
-		return false
-	}
+	return fault == nil
+}
+
+// moveDown adds to the lines of a node and all below it.
+func moveDown(n *yaml.Node, lines int) {
+	n.Line += lines
 	for _, child := range n.Content {
-		if !e.measure(child) {
-			return false
-		}
+		moveDown(child, lines)
 	}
-	if n.Anchor != "" {
-		e.anchors[n] = e.total - before
-	}
-	return true
 }

@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/allot-scheduler/allot/internal/yamlsize"
 )
 
 // manifest is a ConfigMap in a file.
@@ -20,18 +22,30 @@ type manifest struct {
 	literal map[string]int
 }
 
-// FromFile finds the configuration in the content of a file: a queues.yaml, or
-// Kubernetes manifests with ConfigMaps among them. Those in ConfigMapNames are
-// overlaid as in a cluster; if there are none, all are, in the file's order.
-// Any error is an *Error.
+// wantBlock is what a value must be that holds a text.
+const wantBlock = "text (put | after the key)"
+
+// wrapping is what a file has around a configuration.
+type wrapping int
+
+const (
+	bare wrapping = iota
+	inManifests
+	inValues
+)
+
+// FromFile finds the configuration in the content of a file: a queues.yaml, the
+// values of allot's or YuniKorn's Helm chart, or Kubernetes manifests with
+// ConfigMaps among them. Those in ConfigMapNames are overlaid as in a cluster;
+// if there are none, all are, in the file's order. Any error is an *Error.
 func FromFile(content []byte) (Source, error) {
 	r := reader{findings: &findings{}}
 	text, ok := r.plainText(content)
-	if !ok {
+	if !ok || !r.withinDensity(text, 0) {
 		return Source{}, r.refusal()
 	}
-	manifests, found := r.manifests(text)
-	if !found {
+	manifests, wrapped := r.manifests(text)
+	if wrapped == bare {
 		return Source{Text: content}, nil
 	}
 	if err := r.refusal(); err != nil {
@@ -56,7 +70,12 @@ func FromFile(content []byte) (Source, error) {
 			return source, nil
 		}
 	}
-	r.errorf(0, "the manifest holds no ConfigMap with the key %s", source.Key)
+	if wrapped == inValues {
+		r.errorf(0, "these are a Helm chart's values, and hold no %s in %s or %s; give the file or the ConfigMap that has the queues",
+			source.Key, ownValue, defaultsValue)
+	} else {
+		r.errorf(0, "the manifest holds no ConfigMap with the key %s", source.Key)
+	}
 	return Source{}, r.refusal()
 }
 
@@ -84,35 +103,46 @@ func inOverlayOrder(all []*manifest) []*manifest {
 	return known
 }
 
-// manifests returns the ConfigMaps of a text, and whether it has Kubernetes
-// objects at all, which its first document with any content decides.
-func (r reader) manifests(text []byte) (manifests []*manifest, found bool) {
-	if !bytes.Contains(text, []byte("kind:")) && !bytes.Contains(text, []byte(`"kind"`)) {
-		return nil, false // spares a large queues.yaml a second parse
+// isPlainlyBare spares a large queues.yaml a second parse.
+func isPlainlyBare(text []byte) bool {
+	const key = "partitions:"
+	hasPartitions := bytes.HasPrefix(text, []byte(key)) || bytes.Contains(text, []byte("\n"+key))
+	return hasPartitions && !bytes.Contains(text, []byte("kind:")) && !bytes.Contains(text, []byte(`"kind"`))
+}
+
+// manifests returns the ConfigMaps that a text has or stands for. Its first
+// document with any content decides how they are wrapped.
+func (r reader) manifests(text []byte) (manifests []*manifest, wrapped wrapping) {
+	if isPlainlyBare(text) {
+		return nil, bare
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	sizes := expansion{reader: r, anchors: map[*yaml.Node]int{}}
+	sizes := &yamlsize.Expansion{Most: MaxValues}
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return manifests, found
+			return manifests, wrapped
 		} else if err != nil {
 			r.malformed(err, text, 0)
-			return nil, found
+			return nil, wrapped
 		}
 		top := document.Content[0]
-		if !sizes.measure(top) {
-			return nil, found
+		if !r.withinExpansion(sizes, top) {
+			return nil, wrapped
 		}
 		if isNull(top) {
 			continue
 		}
 		keys := r.entries(field{"a manifest", top.Line, top})
-		found = found || keys.get("kind").given()
-		if !found {
-			return nil, false
+		if wrapped == inManifests || keys.get("kind").given() {
+			wrapped = inManifests
+			manifests = r.appendConfigMaps(manifests, keys)
+			continue
 		}
-		manifests = r.appendConfigMaps(manifests, keys)
+		if made, found := r.fromValues(keys); found {
+			return made, inValues
+		}
+		return nil, bare
 	}
 }
 
@@ -128,13 +158,12 @@ func (r reader) appendConfigMaps(manifests []*manifest, keys fields) []*manifest
 	return manifests
 }
 
-func (r reader) configMap(keys fields) *manifest {
+func (r reader) manifestOf(name string, data fields) *manifest {
 	m := &manifest{literal: map[string]int{}}
-	m.configMap.Name = r.text(r.entries(keys.get("metadata")).get("name"))
+	m.configMap.Name = name
 	m.configMap.Data = map[string]string{}
-	m.configMap.BinaryData = map[string][]byte{}
-	for _, entry := range r.entries(keys.get("data")) {
-		if r.is(entry, yaml.ScalarNode, "text (put | after the key)") {
+	for _, entry := range data {
+		if r.is(entry, yaml.ScalarNode, wantBlock) {
 			m.configMap.Data[entry.key] = entry.node.Value
 		} else {
 			m.configMap.Data[entry.key] = ""
@@ -143,6 +172,13 @@ func (r reader) configMap(keys fields) *manifest {
 			m.literal[entry.key] = entry.node.Line
 		}
 	}
+	return m
+}
+
+func (r reader) configMap(keys fields) *manifest {
+	name := r.text(r.entries(keys.get("metadata")).get("name"))
+	m := r.manifestOf(name, r.entries(keys.get("data")))
+	m.configMap.BinaryData = map[string][]byte{}
 	for _, entry := range r.entries(keys.get("binaryData")) {
 		value, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(r.text(entry)), ""))
 		if err != nil {

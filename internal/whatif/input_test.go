@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -75,5 +76,22 @@ func TestTextKeepsUsersWordsAsTextAndLongTablesShort(t *testing.T) {
 	must(0, r.WriteText(&text))(t)
 	if got := text.String(); strings.Contains(got, "\x1b") || strings.Count(got, "a�[2J�b") != shownRows || !strings.Contains(got, "and 5 more") {
 		t.Error(got)
+	}
+}
+
+func TestCostlyManifestsAreRefused(t *testing.T) {
+	const pod = "apiVersion: v1\nkind: Pod\n"
+	var keys strings.Builder
+	for i := range mostKeys + 1 {
+		fmt.Fprintf(&keys, "k%d: v\n", i)
+	}
+	for want, text := range map[string]string{
+		"more than the limit of 50000 values": strings.Repeat("- a\n", 1<<20),
+		"more than the limit of 1000 keys":    pod + keys.String(),
+		"with aliases expanded":               pod + "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 100) + "]",
+	} {
+		if _, err := ReadManifests(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v, want %s", err, want)
+		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	strictjson "sigs.k8s.io/json"
@@ -18,10 +20,17 @@ import (
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 	"github.com/allot-scheduler/allot/internal/snapshot"
 	"github.com/allot-scheduler/allot/internal/text"
+	"github.com/allot-scheduler/allot/internal/yamlsize"
 )
 
 // MaxManifestSize is the most bytes of a file of manifests.
 const MaxManifestSize = 32 << 20
+
+// mostKeys limits one map, since the search for repeated keys costs the square of its size.
+const mostKeys = 1000
+
+// density leaves room for Nodes as kubectl prints them, with their images.
+var density = yamlsize.Density{Base: 50_000, PerEntry: 2000, Most: 4_000_000, EntryKeys: []string{"apiVersion"}, MostEntries: 100_000}
 
 // ReadManifests reads Kubernetes objects, and lists of them, from YAML or JSON.
 // As kubectl does, it refuses unknown fields: a misspelt request would preview as none.
@@ -33,10 +42,20 @@ func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
 	if len(data) > MaxManifestSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxManifestSize>>20)
 	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("it cannot be decoded: %w", err)
+	}
+	limit := density.Limit(data)
+	if line := yamlsize.LineOver(data, limit); line > 0 {
+		return nil, fmt.Errorf("line %d: it has more than the limit of %d values, which is %d and %d for each object",
+			line, limit, density.Base, density.PerEntry)
+	}
+	sizes := &yamlsize.Expansion{Most: limit + len(data)/32, MostKeys: mostKeys}
 	var objects []mockcluster.Object
 	documents := yamlv3.NewDecoder(bytes.NewReader(data))
 	for number := 1; ; number++ {
-		document, err := nextDocument(documents)
+		document, err := nextDocument(documents, sizes)
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -55,10 +74,13 @@ func ReadManifests(r io.Reader) ([]mockcluster.Object, error) {
 
 // nextDocument returns JSON. One parser finds the documents and names the lines
 // of the whole file; kubectl's own then gives the values their types.
-func nextDocument(documents *yamlv3.Decoder) ([]byte, error) {
+func nextDocument(documents *yamlv3.Decoder, sizes *yamlsize.Expansion) ([]byte, error) {
 	var document yamlv3.Node
 	if err := documents.Decode(&document); err != nil {
 		return nil, err
+	}
+	if fault := sizes.Measure(&document); fault != nil {
+		return nil, fmt.Errorf("line %d: %s", fault.Line, fault.Message)
 	}
 	if err := document.Decode(new(any)); err != nil { // It finds repeated keys.
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,7 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-// read takes in the settings of a text in either form.
+// read takes in the settings of a text in any form.
 func (c *converter) read(input []byte) {
 	if len(input) > config.MaxSize {
 		c.refuseLine(0, "the text is larger than the limit of %d MiB", config.MaxSize>>20)
@@ -27,11 +28,16 @@ func (c *converter) read(input []byte) {
 		c.refuseLine(0, "the text cannot be decoded: %v", err)
 	case bytes.HasPrefix(bytes.TrimSpace(input), []byte("<")):
 		c.readXML(input)
+	case startsAsJSON(input):
+		c.readEMR(input)
 	default:
 		c.readLines(string(input))
 	}
 	c.expandReferences()
 }
+
+// startsAsJSON is not true of a heading such as [scheduler] above lines of key=value.
+var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[^\w\s]|\[\s*\d|\[\s*$)`).Match
 
 // readLines reads the form that Ambari shows. A value is all that follows the
 // first =, since blanks matter in an ACL.

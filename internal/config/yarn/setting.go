@@ -19,6 +19,7 @@ type setting struct {
 	key, value string
 	line       int
 	final      bool // a later value does not replace it
+	nested     bool // JSON has a list or an object in place of the value
 	used       bool // something has asked for it
 }
 
@@ -41,10 +42,14 @@ var global = scope{keyPrefix}
 // or returns a scope that falls back on another.
 func (s scope) or(other scope) scope { return slices.Concat(s, other) }
 
+func (c *converter) refuseTooMany(line int) {
+	c.refuseLine(line, "there are more settings than the limit of %d", MaxSettings)
+}
+
 func (c *converter) set(s *setting) {
 	c.count++
 	if c.count > MaxSettings {
-		c.refuseLine(s.line, "there are more settings than the limit of %d", MaxSettings)
+		c.refuseTooMany(s.line)
 		return
 	}
 	s.key = strings.TrimSpace(s.key)

@@ -48,8 +48,8 @@ type converter struct {
 }
 
 // Convert reads a capacity-scheduler.xml, or the same settings as lines of
-// key=value. It opens nothing that the text refers to. Any error is a
-// *config.Error, with lines of the input.
+// key=value or in the JSON of Amazon EMR. It opens nothing that the text refers
+// to. Any error is a *config.Error, with lines of the input.
 func Convert(input []byte) (*Result, error) {
 	c := &converter{}
 	c.read(input)
