@@ -227,8 +227,8 @@ func (a *admission) askAgain(namespace string) {
 	}
 }
 
-// setUsers sets again the pods and the workloads whose declarations have a probe.
-func (l *loop) setUsers(p *probe) {
+// outdateUsers outdates the pods and the workloads whose declarations have a probe.
+func (l *loop) outdateUsers(p *probe) {
 	pods := map[types.UID]*v1.Pod{}
 	for d := range p.users {
 		maps.Copy(pods, d.pods)
@@ -236,7 +236,7 @@ func (l *loop) setUsers(p *probe) {
 			l.managed.outdated[d.workload] = true
 		}
 	}
-	l.setPods(pods)
+	l.outdate(pods)
 }
 
 // mayWait reports whether a gang that has the probe may be yet to start.
@@ -274,7 +274,7 @@ func (l *loop) concludeProbe(answer write.Probed) {
 	for d := range p.users {
 		d.admitted = nil
 	}
-	l.setUsers(p)
+	l.outdateUsers(p)
 }
 
 func (l *loop) retryProbe(p *probe, refusal error) {
@@ -291,7 +291,7 @@ func (l *loop) retryProbe(p *probe, refusal error) {
 func (l *loop) giveUpWaiting(p *probe) {
 	if p.awaited {
 		l.admission.stopAwaiting(p)
-		l.setUsers(p)
+		l.outdateUsers(p)
 	}
 }
 

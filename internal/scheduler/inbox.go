@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 	"sync"
 )
@@ -30,12 +31,23 @@ func (b *inbox) ring() {
 	}
 }
 
+// take takes all items.
 func (b *inbox) take() []any {
+	items, _ := b.takeSome(math.MaxInt)
+	return items
+}
+
+// takeSome takes up to a number of the oldest items, and reports whether those were all.
+func (b *inbox) takeSome(most int) (items []any, all bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	items := b.items
-	b.items = nil
-	return items
+	items = b.items
+	if len(items) <= most {
+		b.items = nil
+		return items, true
+	}
+	b.items = items[most:]
+	return items[:most:most], false
 }
 
 // keep drops all other items.

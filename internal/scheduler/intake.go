@@ -2,7 +2,7 @@ package scheduler
 
 import (
 	"context"
-	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -28,6 +28,8 @@ type cluster struct {
 	// early has the unbound pods that were seen before their namespace, whose
 	// annotations may set their quota.
 	early map[string]map[types.UID]*v1.Pod
+	// outdated has the pods that are to be set again before the next decision.
+	outdated map[types.UID]*v1.Pod
 	// nominated has the pods of other schedulers that the engine keeps room for.
 	nominated map[types.UID]bool
 }
@@ -35,7 +37,7 @@ type cluster struct {
 func newCluster() cluster {
 	return cluster{
 		nodes: map[string]*v1.Node{}, namespaces: map[string]bool{},
-		early: map[string]map[types.UID]*v1.Pod{}, nominated: map[types.UID]bool{},
+		early: map[string]map[types.UID]*v1.Pod{}, outdated: map[types.UID]*v1.Pod{}, nominated: map[types.UID]bool{},
 	}
 }
 
@@ -84,8 +86,14 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 	return nil
 }
 
-// takeIn gives the engine and the constraints the items of the inbox.
+// takeIn is receive, and then sets again the pods and the workloads that depend on the items.
 func (l *loop) takeIn(now time.Time, items []any) {
+	l.receive(now, items)
+	l.setOutdated(math.MaxInt)
+}
+
+// receive gives the engine and the constraints some items of the inbox.
+func (l *loop) receive(now time.Time, items []any) {
 	l.cluster.now = now
 	for i, item := range items {
 		items[i] = nil // An outdated pod need not live until the batch ends.
@@ -115,8 +123,6 @@ func (l *loop) takeIn(now time.Time, items []any) {
 			item(l.engine)
 		}
 	}
-	l.declareOutdated()
-	l.setPods(l.workloads.TakeOutdated())
 	l.reportResourceQuotas()
 	if l.queues.changed {
 		l.reloadQueues()
@@ -160,7 +166,7 @@ func (l *loop) observe(change watch.Change) {
 		old, _ := change.Old.(*schedulingv1.PriorityClass)
 		l.managed.sawPriorityClass(object, old != nil && old.GlobalDefault)
 		if l.translator.SetPriorityClass(object, gone) {
-			l.setPodsOfClass(object.Name)
+			l.outdateClass(object.Name)
 		}
 	case *policyv1.PodDisruptionBudget:
 		if gone {
@@ -174,6 +180,7 @@ func (l *loop) observe(change watch.Change) {
 }
 
 func (l *loop) setPod(pod *v1.Pod) {
+	delete(l.cluster.outdated, pod.UID)
 	if workload.Untracked(pod) {
 		l.evictor.Retrack(pod)
 	}
@@ -212,6 +219,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 }
 
 func (l *loop) removePod(pod *v1.Pod) {
+	delete(l.cluster.outdated, pod.UID)
 	l.cluster.forgetEarly(pod)
 	l.endNomination(pod)
 	l.apply(core.PodGone{UID: string(pod.UID), Succeeded: workload.Succeeded(pod)})
@@ -226,26 +234,6 @@ func (l *loop) removePod(pod *v1.Pod) {
 	if translate.IsDemand(pod) {
 		l.demander.Lost(pod)
 		l.resourceQuotas.forgetDemand(pod)
-	}
-}
-
-// setPodsOfClass sets again the pods of a PriorityClass.
-func (l *loop) setPodsOfClass(name string) {
-	pods := map[types.UID]*v1.Pod{}
-	for pod := range l.constraints.Placed() {
-		pods[pod.UID] = pod
-	}
-	for _, spec := range l.engine.Inspect().Unbound() {
-		pods[types.UID(spec.UID)] = translate.Object(spec)
-	}
-	maps.DeleteFunc(pods, func(_ types.UID, pod *v1.Pod) bool { return pod.Spec.PriorityClassName != name })
-	l.setPods(pods)
-}
-
-// setPods sets pods again, in an order that is the same each time.
-func (l *loop) setPods(pods map[types.UID]*v1.Pod) {
-	for _, uid := range slices.Sorted(maps.Keys(pods)) {
-		l.setPod(pods[uid])
 	}
 }
 
@@ -299,27 +287,7 @@ func (l *loop) setNamespace(object *v1.Namespace, gone bool) {
 	l.apply(core.NamespaceSet{Namespace: namespace})
 	l.managed.sawNamespace(object.Name)
 	l.admission.askAgain(object.Name)
-	l.setPods(l.cluster.early[object.Name])
-}
-
-// refreshOutdated sets again the nodes and pods that a change of others has affected.
-func (l *loop) refreshOutdated() {
-	l.refreshDevices()
-	outdated := l.constraints.TakeOutdated()
-	if outdated.Pods == nil {
-		return
-	}
-	pods := outdated.Declaring
-	for _, spec := range l.engine.Inspect().Unbound() {
-		if pod := translate.Object(spec); outdated.Pods(pod) {
-			pods = append(pods, pod)
-		}
-	}
-	for _, pod := range pods {
-		l.setPod(pod)
-	}
-	l.managed.outdate(outdated.Pods)
-	l.declareOutdated()
+	l.outdate(l.cluster.early[object.Name])
 }
 
 func (l *loop) concludeBind(result write.Result) {

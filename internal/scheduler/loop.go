@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/decision"
+	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/groups"
 	"github.com/allot-scheduler/allot/internal/kube/constraints"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
@@ -22,6 +23,11 @@ const (
 	// twentieth of the loop's time.
 	explainDelay = 500 * time.Millisecond
 	explainShare = 20
+
+	// These keep a turn to some milliseconds, however much has come at once.
+	itemsPerTurn = 500  // from the inbox
+	setPerTurn   = 500  // outdated pods and workloads
+	toldPerTurn  = 2000 // reasons
 )
 
 // loop is one term of scheduling. It belongs to the engine's goroutine.
@@ -55,8 +61,12 @@ type loop struct {
 	directory  *groups.Directory
 	background sync.WaitGroup
 
+	wake   time.Time // when the engine is to be stepped again; zero for never
+	behind bool      // the last turn has left pods or workloads to be set again
+
 	explainAt    time.Time // zero while nothing has changed
 	explainPause time.Duration
+	untold       []explain.Wait // worked out, and yet to be handed to the writers
 }
 
 // run decides until deciding ends, or the books have drifted. Its decisions are carried out under writing.
@@ -64,40 +74,57 @@ func (l *loop) run(deciding, writing context.Context) error {
 	l.selfAudit.at = time.Now().Add(auditEvery)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var wake time.Time
 	for deciding.Err() == nil {
-		now := time.Now()
-		items := l.inbox.take()
-		changed := anyNews(items) || !wake.IsZero() && !wake.After(now)
-		l.takeIn(now, items)
-		l.refreshOutdated()
-		if err := l.audit(now); err != nil {
+		if err := l.turn(writing, time.Now()); err != nil {
 			return err
 		}
-
-		room := l.window.Room()
-		if !l.takeOver() || l.accounting.awaited {
-			room = 0
-			changed = false
-			l.explainAt = time.Time{}
-		}
-		var decisions []decision.Decision
-		decisions, wake = l.engine.Step(now, room)
-		for _, d := range decisions {
-			l.carryOut(writing, d)
-		}
-		l.account(now)
-		l.explain(now, changed)
-		l.shown.recorder.Turn(now)
-		l.measure(now)
-
-		timer.Reset(time.Until(earlier(earlier(wake, l.explainAt), l.selfAudit.at)))
+		timer.Reset(time.Until(earlier(earlier(l.wake, l.explainAt), l.selfAudit.at)))
 		select {
 		case <-deciding.Done():
 		case <-l.inbox.bell:
 		case <-timer.C:
 		}
 	}
+	return nil
+}
+
+// turn takes in a part of the inbox, steps the engine, and hands on what comes out. If it leaves work, it rings the inbox's bell.
+func (l *loop) turn(writing context.Context, now time.Time) error {
+	var items []any
+	emptied := false
+	if !l.behind {
+		items, emptied = l.inbox.takeSome(itemsPerTurn)
+	}
+	changed := anyNews(items) || l.behind || !l.wake.IsZero() && !l.wake.After(now)
+	l.receive(now, items)
+	l.behind = !l.refreshSome(setPerTurn)
+	if l.behind || !emptied {
+		l.inbox.ring()
+	} else if err := l.audit(now); err != nil {
+		return err
+	}
+
+	room := l.window.Room()
+	switch {
+	case !l.takeOver() || l.accounting.awaited:
+		room = 0
+		changed = false
+		l.explainAt = time.Time{}
+	case l.behind:
+		room = 0
+	}
+	var decisions []decision.Decision
+	decisions, l.wake = l.engine.Step(now, room)
+	for _, d := range decisions {
+		l.carryOut(writing, d)
+	}
+	l.account(now)
+	if !l.behind {
+		l.explain(now, changed)
+	}
+	l.tellSome(now)
+	l.shown.recorder.Turn(now)
+	l.measure(now)
 	return nil
 }
 
@@ -171,16 +198,7 @@ func (l *loop) explain(now time.Time, changed bool) {
 		l.explainAt = now.Add(max(explainDelay, l.explainPause))
 	case !l.explainAt.IsZero() && !l.explainAt.After(now):
 		began := time.Now()
-		waits := l.engine.Explain()
-		l.shown.recorder.Told(now, waits)
-		for _, wait := range waits {
-			if wait.Gang != nil {
-				l.tellManaged(wait)
-				continue
-			}
-			l.marker.Mark(wait)
-			l.tellWorkload(wait.Pod, wait.Reason)
-		}
+		l.untold = append(l.untold, l.engine.Explain()...)
 		l.demander.Want(l.engine.Demands())
 		l.explainAt = time.Time{}
 		l.explainPause = explainShare * time.Since(began)

@@ -119,22 +119,17 @@ func (l *loop) enforce(w *ward) {
 	}
 }
 
-// declareOutdated gives the engine the gangs of the workloads that have changed, in an order that is the same each time.
-func (l *loop) declareOutdated() {
-	if len(l.managed.outdated) == 0 {
-		return
+// declareAgain gives the engine the gang of a workload that is outdated.
+func (l *loop) declareAgain(uid types.UID) {
+	delete(l.managed.outdated, uid)
+	w := l.managed.byUID[uid]
+	switch {
+	case w == nil:
+	case l.cluster.namespaces[w.object.Namespace]:
+		l.declare(w)
+	default:
+		l.managed.early[w.object.Namespace] = append(l.managed.early[w.object.Namespace], uid)
 	}
-	for _, uid := range slices.Sorted(maps.Keys(l.managed.outdated)) {
-		w := l.managed.byUID[uid]
-		switch {
-		case w == nil:
-		case l.cluster.namespaces[w.object.Namespace]:
-			l.declare(w)
-		default:
-			l.managed.early[w.object.Namespace] = append(l.managed.early[w.object.Namespace], uid)
-		}
-	}
-	l.managed.outdated = map[types.UID]bool{}
 }
 
 func (l *loop) declare(w *ward) {
@@ -169,15 +164,10 @@ func (m *managed) sawNamespace(name string) {
 
 // sawPriorityClass has the workloads that a class may bear on declared again.
 func (m *managed) sawPriorityClass(class *schedulingv1.PriorityClass, wasDefault bool) {
-	m.outdate(func(template *v1.Pod) bool {
-		name := template.Spec.PriorityClassName
+	passes := func(role ledger.Role) bool {
+		name := translate.Object(role.Template).Spec.PriorityClassName
 		return name == class.Name || name == "" && (class.GlobalDefault || wasDefault)
-	})
-}
-
-// outdate has the workloads declared again that have a template which passes a test.
-func (m *managed) outdate(test func(*v1.Pod) bool) {
-	passes := func(role ledger.Role) bool { return test(translate.Object(role.Template)) }
+	}
 	for uid, w := range m.byUID {
 		if w.gang != nil && slices.ContainsFunc(w.gang.Declaration.Roles, passes) {
 			m.outdated[uid] = true

@@ -70,6 +70,6 @@ func (a *groupAPI) count(pods int) {
 
 func (l *loop) setPodGroup(object *unstructured.Unstructured, gone bool) {
 	if key, changed := l.translator.SetPodGroup(object, gone); changed {
-		l.setPods(l.podGroups.members[key])
+		l.outdate(l.podGroups.members[key])
 	}
 }

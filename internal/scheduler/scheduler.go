@@ -2,7 +2,7 @@
 // owns the one goroutine that the engine runs on.
 //
 // Informers, binds and look-ups run on goroutines of their own and leave what
-// they learn in an inbox. The loop empties the inbox into the engine, steps it,
+// they learn in an inbox. The loop gives the engine a part of the inbox, steps it,
 // and hands its decisions to the writers. It never waits for the API server.
 package scheduler
 

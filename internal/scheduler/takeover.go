@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -72,8 +73,9 @@ func (l *loop) takeOver() bool {
 	}
 	if !t.waiting && len(t.placeholders) > 0 {
 		l.log.Info("Deleting YuniKorn's placeholder pods", "count", len(t.placeholders))
-		l.setPods(t.placeholders) // Their time to go runs from now.
-		for _, pod := range t.placeholders {
+		for _, uid := range slices.Sorted(maps.Keys(t.placeholders)) {
+			pod := t.placeholders[uid]
+			l.setPod(pod) // Its time to go runs from now.
 			l.patcher.Delete(pod)
 		}
 		clear(t.placeholders)

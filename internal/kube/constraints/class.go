@@ -32,6 +32,10 @@ func (c *Constraints) SetPod(spec *ledger.PodSpec) {
 	if spec.Node == "" || spec.Member != nil || spec.Replaced {
 		spec.Class = c.classOf(spec)
 	}
+	c.unbound.removePod(pod.UID)
+	if spec.Node == "" {
+		c.unbound.pods[pod.UID] = c.unbound.add(&classed{pod: pod, lastTerm: c.terms.made})
+	}
 }
 
 func (c *Constraints) classOf(spec *ledger.PodSpec) ledger.Class {
@@ -43,30 +47,10 @@ func (c *Constraints) classOf(spec *ledger.PodSpec) ledger.Class {
 // RemovePod takes in the end of a pod.
 func (c *Constraints) RemovePod(uid types.UID) {
 	c.terms.remove(uid)
+	c.unbound.removePod(uid)
 	c.undeclare(uid)
 	c.devices.RemovePod(string(uid))
 	c.waiters.wakeFor(uid)
-}
-
-// Outdated says what has to be set again, in the constraints and the core,
-// before the next decision.
-type Outdated struct {
-	Pods func(*v1.Pod) bool // the unbound pods for which it is true; nil for none
-	// Declaring are pods, bound or not, that declare a template whose class may have changed.
-	Declaring []*v1.Pod
-}
-
-// TakeOutdated returns what the changes since the last call have outdated.
-func (c *Constraints) TakeOutdated() Outdated {
-	var outdated Outdated
-	if added := c.terms.added; len(added) > 0 {
-		c.terms.added = index[*term]{}
-		outdated.Pods = func(pod *v1.Pod) bool { return len(selecting(added, pod)) > 0 }
-	}
-	if outdated.Pods != nil {
-		outdated.Declaring = c.declarations.outdate(outdated.Pods)
-	}
-	return outdated
 }
 
 // componentVersion is the one that the NodeDeclaredFeatures plugin goes by.
@@ -96,7 +80,7 @@ func (c *Constraints) nodeClass(pod *v1.Pod, need devices.Need) unique.Handle[st
 // peerClass encodes all that the other plugins read of a pod. It is zero if
 // none of them could refuse a node or prefer one.
 func (c *Constraints) peerClass(pod *v1.Pod, need devices.Need, worst resource.List) unique.Handle[string] {
-	selectedBy := selecting(c.terms.all, pod)
+	selectedBy := c.terms.selecting(pod)
 	if len(selectedBy)+len(pod.Spec.TopologySpreadConstraints) == 0 && !hasPodAffinity(pod) && !takesFromNode(pod, need) {
 		return unique.Handle[string]{}
 	}

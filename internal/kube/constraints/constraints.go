@@ -56,6 +56,7 @@ type Constraints struct {
 	namespaces   map[string]labels.Set
 	census       census
 	terms        terms
+	unbound      unbound
 	devices      *devices.Devices
 	rests        rests
 	signalled    []*resourceapi.ResourceClaim // by the plugin, in the Reserve that is under way
@@ -72,7 +73,7 @@ type Constraints struct {
 // before the watcher starts, and Close when the context has ended.
 func New(ctx context.Context, client kubernetes.Interface, watcher *watch.Watcher, served watch.Served, recorder events.EventRecorderLogger) (*Constraints, error) {
 	c := &Constraints{
-		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), waiters: newWaiters(), declarations: newDeclarations(),
+		ctx: ctx, snapshot: newSnapshot(), terms: newTerms(), unbound: newUnbound(), waiters: newWaiters(), declarations: newDeclarations(),
 		mirrored: map[string]*mirrored{}, namespaces: map[string]labels.Set{}, shares: shares{byClaim: map[claim]*share{}},
 		client: client, devices: devices.New(ctx, dynamicresources.AllocatorFeatures(features())), rests: rests{}, sample: defaultSample,
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -112,6 +113,7 @@ func worlds(t *testing.T) func(sample int) *world {
 func reset(c *Constraints) {
 	c.snapshot = newSnapshot()
 	c.terms = newTerms()
+	c.unbound = newUnbound()
 	c.waiters = newWaiters()
 	c.rater = rater{}
 	c.census = newCensus(&c.snapshot)
@@ -304,12 +306,9 @@ func (w *world) setTeam(name, team string) {
 }
 
 func (w *world) refresh() {
-	if outdated := w.c.TakeOutdated().Pods; outdated != nil {
-		for _, spec := range w.engine.Inspect().Unbound() {
-			if pod := translate.Object(spec); outdated(pod) {
-				w.setPod(pod)
-			}
-		}
+	outdated := w.c.TakeOutdated(math.MaxInt).Pods
+	for _, uid := range slices.Sorted(maps.Keys(outdated)) {
+		w.setPod(outdated[uid])
 	}
 }
 

@@ -1,7 +1,6 @@
 package constraints
 
 import (
-	"cmp"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -23,6 +22,7 @@ type declaration struct {
 	// classed is a copy of the translator's whose templates have classes. It is nil while outdated.
 	plain, classed *ledger.Declaration
 	terms          []*term
+	templates      []*classed
 	pods           map[types.UID]*v1.Pod
 }
 
@@ -55,34 +55,42 @@ func (c *Constraints) declare(spec *ledger.PodSpec) {
 	if d.classed == nil {
 		d.classed = new(*plain)
 		d.classed.Roles = slices.Clone(plain.Roles)
+		c.unbound.remove(d.templates...)
+		d.templates = nil
 		for i, role := range plain.Roles {
 			template := *role.Template
 			template.Class = c.classOf(&template)
 			d.classed.Roles[i].Template = &template
+			d.templates = append(d.templates, c.unbound.add(&classed{pod: translate.Object(&template), declaration: d, lastTerm: c.terms.made}))
 		}
 	}
 	spec.Member.Declares = d.classed
 }
 
 // SetGang fills in the classes of the templates of a gang that a workload declares. The core must get the gang
-// afterwards. The caller sets it again if Outdated.Pods is true of a template.
+// afterwards.
 func (c *Constraints) SetGang(gang *ledger.GangSpec) {
+	uid := types.UID(gang.UID)
 	var terms []*term
 	for _, role := range gang.Declaration.Roles {
 		terms = append(terms, c.terms.acquire(translate.Object(role.Template))...)
 	}
-	c.terms.remove(types.UID(gang.UID))
+	c.terms.remove(uid)
 	if terms != nil {
-		c.terms.byPod[types.UID(gang.UID)] = terms
+		c.terms.byPod[uid] = terms
 	}
+	c.unbound.removeGang(uid)
 	for _, role := range gang.Declaration.Roles {
 		role.Template.Class = c.classOf(role.Template)
+		template := c.unbound.add(&classed{pod: translate.Object(role.Template), gang: uid, lastTerm: c.terms.made})
+		c.unbound.gangs[uid] = append(c.unbound.gangs[uid], template)
 	}
 }
 
 // RemoveGang undoes SetGang.
 func (c *Constraints) RemoveGang(gang *ledger.GangSpec) {
 	c.terms.remove(types.UID(gang.UID))
+	c.unbound.removeGang(types.UID(gang.UID))
 	for _, role := range gang.Declaration.Roles {
 		c.waiters.wakeFor(types.UID(role.Template.UID))
 	}
@@ -99,25 +107,11 @@ func (c *Constraints) undeclare(uid types.UID) {
 	if len(d.pods) == 0 {
 		delete(all.byValue, d.plain)
 		c.terms.release(d.terms)
+		c.unbound.remove(d.templates...)
 		for _, role := range d.plain.Roles {
 			c.waiters.wakeFor(types.UID(role.Template.UID))
 		}
 	}
-}
-
-// outdate forgets the classes of the templates that pass a test, and returns the pods that declare them.
-func (all *declarations) outdate(test func(*v1.Pod) bool) []*v1.Pod {
-	var pods []*v1.Pod
-	for plain, d := range all.byValue {
-		if slices.ContainsFunc(plain.Roles, func(role ledger.Role) bool { return test(translate.Object(role.Template)) }) {
-			d.classed = nil
-			for _, pod := range d.pods {
-				pods = append(pods, pod)
-			}
-		}
-	}
-	slices.SortFunc(pods, func(a, b *v1.Pod) int { return cmp.Compare(a.UID, b.UID) })
-	return pods
 }
 
 // standInKind marks the pods that objectOf makes up.

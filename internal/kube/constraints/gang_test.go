@@ -1,6 +1,7 @@
 package constraints
 
 import (
+	"math"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -84,11 +85,11 @@ func TestATemplatesClassFollowsTheTermsThatSelectIt(t *testing.T) {
 		}
 		before := template()
 		add("x", "shy", alone())
-		if declaring := c.TakeOutdated().Declaring; len(declaring) != 1 || template().Class.Fast() || !before.Class.Fast() {
+		if declaring := c.TakeOutdated(math.MaxInt).Pods; declaring["driver"] == nil || template().Class.Fast() || !before.Class.Fast() {
 			t.Errorf("%d pods are outdated, and the class has gone from %v to %v", len(declaring), before.Class, template().Class)
 		}
 		c.RemovePod("driver")
-		if len(c.declarations.byValue)+len(c.declarations.byPod) != 0 {
+		if len(c.declarations.byValue)+len(c.declarations.byPod) != 0 || len(c.unbound.all) != 1 {
 			t.Error("the declaration outlives its pod")
 		}
 	})

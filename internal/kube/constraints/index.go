@@ -108,10 +108,12 @@ func (x labelIndex[T]) add(item T, pod *v1.Pod) {
 }
 
 func (v byValue[T]) add(value string, item T) {
-	if v[value] == nil {
-		v[value] = sets.Set[T]{}
+	items := v[value]
+	if items == nil {
+		items = sets.Set[T]{}
+		v[value] = items
 	}
-	v[value].Insert(item)
+	items.Insert(item)
 }
 
 // remove undoes an add of the same version of the pod.

@@ -19,7 +19,7 @@ func (h *headcount) add(name string, on *nodeInfo, sign int32) {
 		h.byNode = map[string]int32{}
 	}
 	h.byNode[name] += sign
-	if h.byNode[name] == 0 {
+	if sign < 0 && h.byNode[name] == 0 {
 		delete(h.byNode, name)
 	}
 	for _, t := range h.tallies {

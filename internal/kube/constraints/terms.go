@@ -21,7 +21,7 @@ type terms struct {
 	byPod  map[types.UID][]*term
 	parsed map[affinityIn][]parsedTerm // a cache by pointer, since like pods usually share their affinity
 	all    index[*term]
-	added  index[*term] // since waiting pods were last classified
+	added  []*term // since the last TakeOutdated
 	made   uint64
 }
 
@@ -49,7 +49,7 @@ type term struct {
 func newTerms() terms {
 	return terms{
 		byKey: map[string]*term{}, byPod: map[types.UID][]*term{}, parsed: map[affinityIn][]parsedTerm{},
-		all: index[*term]{}, added: index[*term]{},
+		all: index[*term]{},
 	}
 }
 
@@ -142,7 +142,7 @@ func (t *terms) acquire(pod *v1.Pod) []*term {
 			entry = &term{parsedTerm: parsed, number: t.made, anchors: anchorsOf(parsed.Selector, t.all.crowd)}
 			t.byKey[parsed.key] = entry
 			t.all.add(entry.anchors, entry)
-			t.added.add(entry.anchors, entry)
+			t.added = append(t.added, entry)
 		}
 		entry.users++
 		entries = append(entries, entry)
@@ -167,12 +167,17 @@ func (t *terms) release(entries []*term) {
 	}
 }
 
-// selecting returns the terms that select a pod, or could if its namespace had other labels. The oldest is first.
-func selecting(x index[*term], pod *v1.Pod) []*term {
+// maySelect reports whether a term selects a pod, or could if the pod's namespace had other labels.
+func (t *term) maySelect(pod *v1.Pod) bool {
+	return (t.Namespaces.Has(pod.Namespace) || selectsAny(t.NamespaceSelector)) && t.Selector.Matches(labels.Set(pod.Labels))
+}
+
+// selecting returns the terms that may select a pod. The oldest is first.
+func (t *terms) selecting(pod *v1.Pod) []*term {
 	var found []*term
-	for t := range x.near(pod) {
-		if (t.Namespaces.Has(pod.Namespace) || selectsAny(t.NamespaceSelector)) && t.Selector.Matches(labels.Set(pod.Labels)) {
-			found = append(found, t)
+	for entry := range t.all.near(pod) {
+		if entry.maySelect(pod) {
+			found = append(found, entry)
 		}
 	}
 	slices.SortFunc(found, func(a, b *term) int { return cmp.Compare(a.number, b.number) })

@@ -61,7 +61,7 @@ func (c *Constraints) Begin(spec *ledger.PodSpec) (place.Trial, *reason.Reason) 
 	if t.rules.err != nil {
 		return nil, &reason.Reason{Kind: reason.ConstraintError, Detail: t.rules.err.Error()}
 	}
-	selectedBy := selecting(c.terms.all, t.pod)
+	selectedBy := c.terms.selecting(t.pod)
 	t.repellers = c.repellers(t.pod, selectedBy)
 	t.preferences = c.preferencesOf(t, selectedBy)
 	t.choosesClaims = c.choosesClaims(t.pod)

@@ -112,7 +112,7 @@ func (c *Constraints) await(spec *ledger.PodSpec, triggers []trigger) {
 	if !slices.Contains(triggers, podMoved) {
 		return
 	}
-	for _, term := range selecting(c.terms.all, translate.Object(spec)) {
+	for _, term := range c.terms.selecting(translate.Object(spec)) {
 		if term.repels {
 			w.listen(entry, term)
 		}
