@@ -43,3 +43,40 @@ tests:
       - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
         eval_time: 5m
         exp_samples: [{labels: '{alertname="AllotBudgetNearlySpent",queue="root.near"}', value: 1}]
+  - name: A queue that only its budget holds back is over budget, and not starved
+    interval: 1m
+    input_series:
+      - {series: 'allot_leader', values: 1x40}
+      - {series: 'allot_queue_used{queue="root.spent"}', values: 0x40}
+      - {series: 'allot_queue_guarantee{queue="root.spent"}', values: 8x40}
+      - {series: 'allot_queue_pending{queue="root.spent"}', values: 2x40}
+      - {series: 'allot_queue_waiting_pods{queue="root.spent",reason="OverBudget"}', values: 2x40}
+      - {series: 'allot_queue_used{queue="root.mixed"}', values: 0x40}
+      - {series: 'allot_queue_guarantee{queue="root.mixed"}', values: 8x40}
+      - {series: 'allot_queue_pending{queue="root.mixed"}', values: 2x40}
+      - {series: 'allot_queue_waiting_pods{queue="root.mixed",reason="Paused"}', values: 1x40}
+      - {series: 'allot_queue_waiting_pods{queue="root.mixed",reason="Unschedulable"}', values: 1x40}
+    promql_expr_test:
+      - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="AllotPodsOverBudget",queue="root.spent"}', value: 1}
+          - {labels: '{alertname="AllotQueueBelowGuarantee",queue="root.mixed"}', value: 1}
+  - name: Others' pods matter only once a window is open
+    interval: 1m
+    input_series:
+      - {series: 'allot_leader', values: 1x130}
+      - {series: 'allot_reservations_overdue', values: 1x130}
+      - {series: 'allot_window_nodes{window="empty"}', values: 0x130}
+      - {series: 'allot_window_nodes{window="open"}', values: 4x130}
+      - {series: 'allot_window_other_pods{window="open"}', values: 3x130}
+      - {series: 'allot_window_start_timestamp_seconds{window="open"}', values: 600x130}
+      - {series: 'allot_window_other_pods{window="planned"}', values: 3x130}
+      - {series: 'allot_window_start_timestamp_seconds{window="planned"}', values: 86400x130}
+    promql_expr_test:
+      - expr: count by (alertname, window) (ALERTS{alertstate="firing"})
+        eval_time: 125m
+        exp_samples:
+          - {labels: '{alertname="AllotWindowHasNoNodes",window="empty"}', value: 1}
+          - {labels: '{alertname="AllotWindowNotClear",window="open"}', value: 1}
+          - {labels: '{alertname="AllotReservationOverdue"}', value: 1}

@@ -4,10 +4,6 @@
 # Routed pods get the name yunikorn, so that going back strands none.
 schedulerNames: [yunikorn, allot]
 
-# YuniKorn's webhook gives every pod its own scheduler, except those with this label.
-podLabels:
-  app: yunikorn
-
 scheduler:
   groupPodsBy: namespace
   # Every namespace is routed, so allot places the DaemonSets of your add-ons too. Name their namespaces, such as

@@ -31,6 +31,7 @@ podSecurityContext:
   seccompProfile: {type: RuntimeDefault}
 
 scheduler:
+  # 0 stops scheduling. Running pods go on.
   replicas: 2
   port: 9080
   # What makes one application of pods that name none: controller, namespace or pod.

@@ -68,6 +68,7 @@ type Cluster struct {
 	serverFlags     []string
 	etcd, apiServer *Process
 	logged          sync.Map
+	auditEnd        int // of the part of the audit log in which nothing may be forbidden; 0 for all of it
 }
 
 // StartCluster returns a fresh cluster that is ready, and ends with the test. The flags are added to the API server's.

@@ -146,7 +146,8 @@ func (in *installation) args(t *testing.T, deployment string, extra ...string) [
 
 func (c *Cluster) checkAudit(t *testing.T, account string) {
 	requests := 0
-	for line := range bytes.Lines(must(os.ReadFile(c.logPath("audit")))(t)) {
+	log := must(os.ReadFile(c.logPath("audit")))(t)
+	for line := range bytes.Lines(log[:cmp.Or(c.auditEnd, len(log))]) {
 		var event struct {
 			Verb, RequestURI string
 			User             struct{ Username string }

@@ -607,7 +607,6 @@ spec:
   template:
     metadata:
       labels:
-        app: yunikorn
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: allot
     spec:
@@ -685,7 +684,6 @@ spec:
   template:
     metadata:
       labels:
-        app: yunikorn
         app.kubernetes.io/component: webhook
         app.kubernetes.io/name: allot
     spec:

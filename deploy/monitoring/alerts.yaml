@@ -40,7 +40,13 @@ groups:
         annotations:
           summary: More than a fifth of binds fail.
       - alert: AllotQueueBelowGuarantee
-        expr: allot_queue_used < 0.8 * allot_queue_guarantee and allot_queue_pending{queue!="root"} > 0
+        # A queue that a budget, a window or an operator holds back is not starved.
+        expr: >-
+          allot_queue_used < 0.8 * allot_queue_guarantee and allot_queue_pending{queue!="root"} > 0
+          unless on (queue) (
+            sum by (queue) (allot_queue_waiting_pods{reason=~"OverBudget|SetAside|Paused"})
+            == sum by (queue) (allot_queue_waiting_pods)
+          )
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -52,6 +58,34 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of a budget of {{ $labels.resource }} in {{ $labels.queue }} is spent for this {{ $labels.period }}."
           description: allot budgets gives the figures, and the day of renewal.
+      - alert: AllotPodsOverBudget
+        expr: allot_queue_waiting_pods{reason="OverBudget"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} pods of {{ $labels.queue }} wait for a budget to be renewed or raised."
+          description: allot budgets gives the figures, and the day of renewal.
+      - alert: AllotWindowHasNoNodes
+        expr: allot_window_nodes == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Window {{ $labels.window }} selects no node, so nothing will be set aside.
+          description: Check its selector and its list of nodes in queues.yaml.
+      - alert: AllotWindowNotClear
+        expr: allot_window_other_pods > 0 and allot_window_start_timestamp_seconds <= time()
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Window {{ $labels.window }} is open, and {{ $value }} pods that it is not for still run on its nodes.
+          description: They run on unless it has evict set, and a disruption budget may hold an eviction back.
+      - alert: AllotReservationOverdue
+        expr: allot_reservations_overdue > 0
+        for: 2h
+        labels: {severity: info}
+        annotations:
+          summary: For two hours room has been kept for jobs that are overdue, beyond their queues' shares.
+          description: allot get reservations names the jobs, and what is in their way.
       - alert: AllotEvictionsGoOn
         expr: increase(allot_evictions_total[10m]) > 50
         for: 1h

@@ -25,8 +25,10 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check a cluster for what would keep allot from working",
 		Long: `Check Kubernetes' version and APIs, the scheduler's rights and configuration,
-rival schedulers, webhooks, and pods that name a scheduler which nobody runs.
-It changes nothing, and may be run before an install.
+its store, rival schedulers, webhooks, windows, and pods and workloads that wait
+in vain.
+It changes nothing, and may be run before an install. What you may not read is
+reported as not checked.
 
 The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 		Example: "  allot doctor --namespace allot",

@@ -52,7 +52,7 @@ func (e *exam) admission(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var registered bool
+	var registered, yuniKornRoutes bool
 	var service *registrationv1.ServiceReference
 	for _, r := range all {
 		switch {
@@ -65,14 +65,26 @@ func (e *exam) admission(ctx context.Context) error {
 		case strings.HasPrefix(r.name, "yunikorn-admission-controller-"):
 			e.report(Warning, "Stop YuniKorn's admission controller, which would make it again, and then: kubectl delete "+r.String(),
 				"YuniKorn's %s is registered. While its server runs it gives pods the scheduler name yunikorn, and otherwise it delays requests.", r)
+			yuniKornRoutes = true
 		}
 	}
-	const enable = "Install or upgrade the chart with admission.enabled=true."
-	if err := e.policy(ctx, "allot-identity", "a pod can name any user", enable); err != nil {
-		return err
+	if yuniKornRoutes {
+		if err := e.exemptFromYuniKorn(ctx); err != nil {
+			return err
+		}
 	}
-	if err := e.policy(ctx, "allot-grant", "a tenant can move a running pod out of its queue", "Apply this version's chart or manifests."); err != nil {
-		return err
+	const apply = "Apply this version's chart or manifests."
+	const enable = "Install or upgrade the chart with admission.enabled=true."
+	for _, p := range []struct{ name, risk, remedy string }{
+		{"allot-identity", "a pod can name any user", enable},
+		{"allot-managed-identity", "a managed workload can name any user", enable},
+		{"allot-grant", "a tenant can move a running pod out of its queue", apply},
+		{"allot-scheduler", "the scheduler's account can create and change any pod", apply},
+		{"allot-suspension", "the scheduler's account can change any Job", apply},
+	} {
+		if err := e.policy(ctx, p.name, p.risk, p.remedy); err != nil {
+			return err
+		}
 	}
 	if !registered {
 		e.report(Warning, enable, "allot's webhook is not registered, so no pod is routed or stamped.")
@@ -84,6 +96,17 @@ func (e *exam) admission(ctx context.Context) error {
 	}
 	e.otherwiseOK("The webhook answers, and the policies guard identities and grants.")
 	return nil
+}
+
+// exemptFromYuniKorn warns if YuniKorn's webhook would give allot's own pods to YuniKorn.
+func (e *exam) exemptFromYuniKorn(ctx context.Context) error {
+	const key = "yunikorn.apache.org/namespace.enableYuniKorn"
+	namespace, err := found(e.client.CoreV1().Namespaces().Get(ctx, e.Namespace, metav1.GetOptions{}))
+	if namespace != nil && err == nil && namespace.Annotations[key] != "false" {
+		e.report(Warning, fmt.Sprintf("kubectl annotate namespace %s %s=false --overwrite", e.Namespace, key),
+			"YuniKorn's webhook may route allot's own pods, which kube-scheduler should place.")
+	}
+	return err
 }
 
 // policy warns of a ValidatingAdmissionPolicy that is missing, or not bound.

@@ -31,7 +31,10 @@ func (e *exam) configuration(ctx context.Context) error {
 	e.accepted = loaded
 	e.noDemandPods = err == nil && loaded.Config.NoDemandPods
 	where := fmt.Sprintf("%s in ConfigMap %s", source.Key, source.ConfigMap)
-	edit := fmt.Sprintf("kubectl -n %s edit configmap %s", e.Namespace, source.ConfigMap)
+	edit := ""
+	if holder := configMaps[source.ConfigMap]; holder != nil {
+		edit = e.howToEdit(holder)
+	}
 	switch {
 	case err != nil:
 		e.report(Error, edit, "%s is refused:\n%v\n%s", where, err, e.fallBack(ctx, configMaps))
@@ -43,6 +46,7 @@ func (e *exam) configuration(ctx context.Context) error {
 	default:
 		e.report(OK, "", "%s is valid, with %d queues.", where, loaded.Queues)
 	}
+	e.reportEditsBesideHelm(configMaps[name])
 	faults, unused := webhook.CheckSettings(source.Settings)
 	unused = append(source.UnusedSettings(), unused...)
 	if len(unused) > 0 {

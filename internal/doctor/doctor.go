@@ -5,13 +5,10 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
-	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/allot-scheduler/allot/internal/config"
@@ -51,11 +48,13 @@ type Options struct {
 // exam is one examination under way.
 type exam struct {
 	Options
-	client     kubernetes.Interface
-	deployment *appsv1.Deployment // nil if allot is not installed
-	leading    bool
-	system     translate.System // as the Deployment names it
-	accepted   *config.Loaded   // nil unless the ConfigMaps load
+	client         kubernetes.Interface
+	deployment     *appsv1.Deployment // nil if there is none, or it may not be read
+	absent         bool               // no namespace has the Deployment
+	awaitsYuniKorn bool               // allot binds nothing until YuniKorn's scheduler has gone
+	leading        bool
+	system         translate.System // as the Deployment names it
+	accepted       *config.Loaded   // nil unless the ConfigMaps load
 	// The scheduler does without some rights if its API has no sign-in, or its queues turn demand pods off.
 	insecure, noDemandPods bool
 	check                  string
@@ -68,7 +67,7 @@ func Examine(ctx context.Context, client kubernetes.Interface, options Options) 
 	if err := e.version(ctx); err != nil {
 		return nil, err
 	}
-	// The later checks use what "install", "leader" and "configuration" find.
+	// The later checks use what "install", "leader", "configuration" and "rivals" find.
 	for _, check := range []struct {
 		name string
 		run  func(context.Context) error
@@ -76,7 +75,7 @@ func Examine(ctx context.Context, client kubernetes.Interface, options Options) 
 		{"apis", e.apis}, {"install", e.install}, {"leader", e.leader}, {"configuration", e.configuration},
 		{"store", e.store}, {"usage", e.usage}, {"orders", e.orders}, {"run times", e.runs},
 		{"rights", e.rights}, {"rivals", e.rivals}, {"admission", e.admission}, {"pods", e.pods},
-		{"daemonsets", e.daemonSets},
+		{"daemonsets", e.daemonSets}, {"managed", e.managed}, {"windows", e.windows}, {"waits", e.waits},
 	} {
 		e.check = check.name
 		if err := check.run(ctx); err != nil {
@@ -99,52 +98,5 @@ func (e *exam) foundError() bool {
 func (e *exam) otherwiseOK(format string, args ...any) {
 	if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == e.check }) {
 		e.report(OK, "", format, args...)
-	}
-}
-
-func (e *exam) install(ctx context.Context) error {
-	defer e.readArguments()
-	deployment, err := found(e.client.AppsV1().Deployments(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
-	if err != nil {
-		return err
-	}
-	e.deployment = deployment
-	if deployment != nil {
-		ready := deployment.Status.ReadyReplicas
-		wanted := *deployment.Spec.Replicas
-		if ready < max(wanted, 1) {
-			e.report(Warning, fmt.Sprintf("kubectl -n %s describe pods -l app.kubernetes.io/name=allot", e.Namespace),
-				"%d of the scheduler's %d replicas are ready.", ready, wanted)
-		}
-		e.otherwiseOK("%d of %d replicas are ready in namespace %s.", ready, wanted, e.Namespace)
-		return nil
-	}
-	elsewhere, err := e.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
-	if err != nil {
-		return err
-	}
-	remedy := "Install the Helm chart, unless allot runs outside the cluster."
-	if len(elsewhere.Items) > 0 {
-		remedy = "allot doctor --namespace " + elsewhere.Items[0].Namespace
-	}
-	e.report(Warning, remedy, "Namespace %s has no Deployment %s.", e.Namespace, name)
-	return nil
-}
-
-// readArguments learns from the Deployment, if there is one, how the scheduler is started.
-func (e *exam) readArguments() {
-	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	flags.SetOutput(io.Discard)
-	names := flags.StringSlice("scheduler-name", []string{name}, "")
-	flags.StringSliceVar(&e.system.DaemonSets, "daemonset-namespace", nil, "")
-	flags.BoolVar(&e.insecure, "insecure", false, "")
-	if e.deployment != nil {
-		for _, container := range e.deployment.Spec.Template.Spec.Containers {
-			_ = flags.Parse(slices.Concat(container.Command, container.Args)) // With bad ones no replica is ready, which is reported.
-		}
-	}
-	if len(e.SchedulerNames) == 0 {
-		e.SchedulerNames = *names
 	}
 }

@@ -96,9 +96,9 @@ func (d denials) Create(_ context.Context, review *authorizationv1.SelfSubjectAc
 func TestRightsOfAFeatureThatIsOffAreNotMissed(t *testing.T) {
 	client := denials{rights: []string{"create pods", "create tokenreviews.authentication.k8s.io"}}
 	for want, e := range map[string]*exam{
-		"may not: create pods.":        {client: client, insecure: true},
-		"may not: create tokenreviews": {client: client, noDemandPods: true},
-		"has every right":              {client: client, insecure: true, noDemandPods: true},
+		"may not: create pods.":        {absent: true, client: client, insecure: true},
+		"may not: create tokenreviews": {absent: true, client: client, noDemandPods: true},
+		"has every right":              {absent: true, client: client, insecure: true, noDemandPods: true},
 	} {
 		if err := e.rights(t.Context()); err != nil || len(e.findings) != 1 || !strings.Contains(e.findings[0].Message, want) {
 			t.Errorf("got %v and %+v, want %q", err, e.findings, want)

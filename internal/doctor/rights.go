@@ -3,13 +3,14 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -106,13 +107,17 @@ func describe(r authorizationv1.ResourceAttributes) string {
 	return strings.TrimSpace(r.Verb + " " + strings.TrimSuffix(resource+"/"+r.Subresource, "/") + " " + r.Name)
 }
 
-// rights asks about the Deployment's account, or else about the caller, who would be the one to run allot.
+// rights asks about the Deployment's account. If the cluster has no Deployment it asks about the
+// caller, who may be about to start allot run, or may be a tenant: so what they lack is no error.
 func (e *exam) rights(ctx context.Context) error {
 	who := "The current user"
-	account := ""
-	if e.deployment != nil {
-		account = cmp.Or(e.deployment.Spec.Template.Spec.ServiceAccountName, "default")
-		who = fmt.Sprintf("ServiceAccount %s/%s", e.Namespace, account)
+	var account types.NamespacedName
+	switch {
+	case e.deployment != nil:
+		account = types.NamespacedName{Namespace: e.Namespace, Name: cmp.Or(e.deployment.Spec.Template.Spec.ServiceAccountName, "default")}
+		who = "ServiceAccount " + account.String()
+	case !e.absent:
+		return errors.New("the scheduler's account is not known without its Deployment")
 	}
 	missing := map[string][]string{} // by feature
 	for _, grant := range grants {
@@ -134,14 +139,19 @@ func (e *exam) rights(ctx context.Context) error {
 			severity = Warning
 			remedy = "Grant it. The scheduler needs it for " + feature + "."
 		}
+		if e.absent && feature == "" {
+			severity = Warning
+			remedy = "This matters only if you start allot run as this user. The chart gives the scheduler an account of its own."
+		}
 		e.report(severity, remedy, "%s may not: %s.", who, strings.Join(missing[feature], ", "))
 	}
 	e.otherwiseOK("%s has every right that the scheduler needs.", who)
 	return nil
 }
 
-func (e *exam) allowed(ctx context.Context, account string, right authorizationv1.ResourceAttributes) (bool, error) {
-	if account == "" {
+// allowed asks about the caller if the account is zero.
+func (e *exam) allowed(ctx context.Context, account types.NamespacedName, right authorizationv1.ResourceAttributes) (bool, error) {
+	if account.Name == "" {
 		review, err := e.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right},
 		}, metav1.CreateOptions{})
@@ -149,8 +159,8 @@ func (e *exam) allowed(ctx context.Context, account string, right authorizationv
 	}
 	review, err := e.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{
-			ResourceAttributes: &right, User: serviceaccount.MakeUsername(e.Namespace, account),
-			Groups: append(serviceaccount.MakeGroupNames(e.Namespace), user.AllAuthenticated),
+			ResourceAttributes: &right, User: serviceaccount.MakeUsername(account.Namespace, account.Name),
+			Groups: append(serviceaccount.MakeGroupNames(account.Namespace), user.AllAuthenticated),
 		},
 	}, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed, err

@@ -14,14 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/utils/ptr"
-
-	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
 const (
-	yunikorn = "yunikorn"
 	// mostNames limits the report, since any tenant can invent scheduler names.
 	mostNames = 20
+	// settling is how long a leader is given to take up pods, in case it has only just begun.
+	settling = 10 * time.Second
 )
 
 // leaderOf returns who has a Lease, or "" if it is nil or was last renewed over a minute ago.
@@ -42,6 +41,8 @@ func (e *exam) leader(ctx context.Context) error {
 	switch {
 	case e.leading:
 		e.report(OK, "", "%s holds the Lease.", leaderOf(lease))
+	case e.stopped():
+		e.report(Error, e.howToStart(), "No replica holds the Lease, so nothing is scheduled.")
 	case e.deployment != nil:
 		e.report(Error, fmt.Sprintf("kubectl -n %s logs deployment/%s", e.Namespace, name), "No replica holds the Lease, so nothing is scheduled.")
 	default:
@@ -50,35 +51,14 @@ func (e *exam) leader(ctx context.Context) error {
 	return nil
 }
 
-func (e *exam) rivals(ctx context.Context) error {
-	pods, err := e.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
-		LabelSelector: "component=" + translate.YuniKornComponent, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed", Limit: mostNames,
+func (e *exam) eachPod(ctx context.Context, options metav1.ListOptions, visit func(*v1.Pod) error) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return e.client.CoreV1().Pods("").List(ctx, options)
 	})
-	if err != nil {
-		return err
-	}
-	for _, pod := range pods.Items {
-		remedy := fmt.Sprintf("kubectl -n %s scale deployment yunikorn-scheduler --replicas=0", pod.Namespace)
-		if slices.Contains(e.SchedulerNames, yunikorn) {
-			e.report(Error, remedy, "YuniKorn's scheduler runs as pod %s/%s, and answers to the same name.", pod.Namespace, pod.Name)
-		} else {
-			e.report(Warning, remedy, "YuniKorn's scheduler runs as pod %s/%s. Neither scheduler counts the other's pods in its queues.", pod.Namespace, pod.Name)
-		}
-	}
-	leases, err := e.client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
-	if err != nil {
-		return err
-	}
-	for _, lease := range leases.Items {
-		if e.leading && lease.Namespace != e.Namespace && leaderOf(&lease) != "" {
-			e.report(Error, "Stop one of the two, or give them different scheduler names.", "Another allot leads in namespace %s.", lease.Namespace)
-		}
-	}
-	e.otherwiseOK("Neither YuniKorn's scheduler nor a second allot runs.")
-	return nil
+	return pages.EachListItem(ctx, options, func(object runtime.Object) error { return visit(object.(*v1.Pod)) })
 }
 
-// podCount is the pods that have a key in common.
+// podCount is the pods or workloads that have a key in common.
 type podCount struct {
 	key, example string
 	count        int
@@ -88,11 +68,7 @@ type podCount struct {
 // first. It leaves out those whose key is empty.
 func (e *exam) overdue(ctx context.Context, keyOf func(*v1.Pod) string) ([]podCount, error) {
 	counts := map[string]podCount{}
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return e.client.CoreV1().Pods("").List(ctx, options)
-	})
-	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=,status.phase=Pending"}, func(object runtime.Object) error {
-		pod := object.(*v1.Pod)
+	err := e.eachPod(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=,status.phase=Pending"}, func(pod *v1.Pod) error {
 		if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 || time.Since(pod.CreationTimestamp.Time) < e.Patience {
 			return nil
 		}
@@ -110,21 +86,54 @@ func (e *exam) reportUnshown(found int, things string) {
 	}
 }
 
-// pods looks for those that no scheduler has bound or marked in good time.
-func (e *exam) pods(ctx context.Context) error {
-	unnoticed, err := e.overdue(ctx, func(pod *v1.Pod) string {
+func (e *exam) unnoticed(ctx context.Context) ([]podCount, error) {
+	return e.overdue(ctx, func(pod *v1.Pod) string {
 		if isMarked(pod) {
 			return ""
 		}
 		return pod.Spec.SchedulerName
 	})
+}
+
+// ours counts the pods that name allot.
+func (e *exam) ours(groups []podCount) (count int) {
+	for _, group := range groups {
+		if slices.Contains(e.SchedulerNames, group.key) {
+			count += group.count
+		}
+	}
+	return count
+}
+
+// pods looks for those that no scheduler has bound or marked in good time. YuniKorn marks no
+// pod that a quota blocks, so after a switch allot finds old ones, and needs a moment for them.
+func (e *exam) pods(ctx context.Context) error {
+	unnoticed, err := e.unnoticed(ctx)
 	if err != nil {
 		return err
 	}
+	before := e.ours(unnoticed)
+	if before > 0 && e.leading && !e.awaitsYuniKorn {
+		select {
+		case <-time.After(settling):
+		case <-ctx.Done():
+		}
+		unnoticed, err = e.unnoticed(ctx)
+		if err != nil {
+			return err
+		}
+	}
 	for _, group := range unnoticed[:min(len(unnoticed), mostNames)] {
 		severity := Warning
-		remedy := "Start that scheduler, add its name to the chart's schedulerNames, or make the pods again with another."
-		if slices.Contains(e.SchedulerNames, group.key) {
+		var remedy string
+		switch {
+		case !slices.Contains(e.SchedulerNames, group.key):
+			remedy = "Start that scheduler, add its name to the chart's schedulerNames, or make the pods again with another."
+		case e.awaitsYuniKorn:
+			remedy = "allot takes them up once YuniKorn's scheduler has gone."
+		case e.ours(unnoticed) < before:
+			remedy = "allot is catching up with them. Run allot doctor again."
+		default:
 			severity = Error
 			remedy = "That name is allot's: see the findings above, and the scheduler's log."
 		}

@@ -71,7 +71,7 @@ func TestTheStoreIsExamined(t *testing.T) {
 }
 
 func TestTheStoresRightIsOnlyWarnedOf(t *testing.T) {
-	e := &exam{client: denials{rights: []string{"update configmaps allot-store-config"}}}
+	e := &exam{absent: true, client: denials{rights: []string{"update configmaps allot-store-config"}}}
 	err := e.rights(t.Context())
 	if err != nil || len(e.findings) != 1 || e.findings[0].Severity != Warning || !strings.Contains(e.findings[0].Remedy, "last good configuration") {
 		t.Errorf("got %v and %+v", err, e.findings)

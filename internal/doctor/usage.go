@@ -13,7 +13,7 @@ import (
 
 // usage examines the records of usage.
 func (e *exam) usage(ctx context.Context) error {
-	const risk = "Scheduling goes on, but usage that belongs there is not stored."
+	const risk = "Scheduling goes on, but usage that belongs there is not stored, and after a restart no budget counts it."
 	records := []checker{store.UsageFormat}
 	for _, format := range store.ArchiveFormats {
 		records = append(records, format)
