@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -19,7 +20,8 @@ import (
 // density leaves room for MaxQueues queues with 32 values each, or as many limits.
 var density = yamlsize.Density{
 	Base: 300_000, PerEntry: 32, Most: MaxValues,
-	EntryKeys: []string{"name", "users", "groups"}, MostEntries: 3 * MaxQueues,
+	// Rules, pools, windows and comments have names too.
+	Entries: map[string]int{"name": MaxQueues + 10_000, "users": 150_000, "groups": 150_000},
 }
 
 // plainText returns the text without a byte order mark, Windows line ends or
@@ -77,6 +79,8 @@ var (
 	// For these errors the library counts lines from 0, and gives the line at
 	// which the enclosing list or map starts.
 	structureError = regexp.MustCompile(`^did not find expected (key|node content|'[,-]'|<document start>)`)
+	// A text from a web page may have no-break spaces in its indentation, or after a key.
+	pastedBlank = regexp.MustCompile(`(?m)^ *(- *)?([\w./-]+:)?\x{A0}`)
 )
 
 // malformed reports a syntax error, with the cure for the commonest.
@@ -88,6 +92,11 @@ func (r reader) malformed(err error, text []byte, linesBefore int) {
 		line += linesBefore
 	}
 	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
+		message += "; remove the ``` lines of Markdown"
+	case pastedBlank.Match(text):
+		blank := pastedBlank.FindIndex(text)[0]
+		message += fmt.Sprintf("; line %d has a no-break space where a plain one is needed", linesBefore+1+bytes.Count(text[:blank], []byte("\n")))
 	case line > 0 && structureError.MatchString(message):
 		line++
 		message += "; check the brackets and the indentation from this line on"

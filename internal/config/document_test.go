@@ -16,6 +16,7 @@ func TestADenseTextIsRefusedUnparsed(t *testing.T) {
 		"a list of names":       fill("partitions:\n", "- name: queue12345\n", ""),
 		"keys without values":   fill("{", "a,", "a}"),
 		"empty lists":           fill("[", "[],", "1]"),
+		"too many queues":       fill("partitions:\n- queues:\n", "  - {name: q, resources: {guaranteed: {vcore: 1, memory: 1Gi}, max: {vcore: 9, memory: 9Gi}}}\n", ""),
 		"directives":            fill("", "%TAG !a! b\n", ""),
 		"documents":             fill("kind: List\n", "---\n", ""),
 		"a second document":     fill("partitions: [{queues: []}]\n---\n", "- a\n", ""),

@@ -82,6 +82,9 @@ func TestRefusals(t *testing.T) {
 		`"a..b", the queue name "" is`:    inPartition("placementrules: [{name: fixed, value: a..b}]"),
 		"names root (line 1), a parent":   inPartition("placementrules: [{name: FIXED, value: root}]"),
 
+		"remove the ``` lines":        "```yaml\n" + Builtin + "```",
+		"line 2 has a no-break space": "partitions:\n- name:\u00a0default\n  queues: []",
+
 		"larger than the limit of 8 MiB":    strings.Repeat("#", MaxSize+1),
 		"limit of 2000000 values":           bomb,
 		"*a is inside its own anchor":       "partitions: &a [*a]",

@@ -30,7 +30,7 @@ const MaxManifestSize = 32 << 20
 const mostKeys = 1000
 
 // density leaves room for Nodes as kubectl prints them, with their images.
-var density = yamlsize.Density{Base: 50_000, PerEntry: 2000, Most: 4_000_000, EntryKeys: []string{"apiVersion"}, MostEntries: 100_000}
+var density = yamlsize.Density{Base: 50_000, PerEntry: 2000, Most: 4_000_000, Entries: map[string]int{"apiVersion": 100_000}}
 
 // ReadManifests reads Kubernetes objects, and lists of them, from YAML or JSON.
 // As kubectl does, it refuses unknown fields: a misspelt request would preview as none.

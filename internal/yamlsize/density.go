@@ -12,22 +12,22 @@ import "bytes"
 // many entries, such as queues, so each entry raises the limit.
 type Density struct {
 	Base, PerEntry, Most int
-	// EntryKeys are keys of which each entry has one.
-	EntryKeys []string
-	// MostEntries is more than any file has. A text with more gets only Base.
-	MostEntries int
+	// Entries has, for each kind of entry, a key that every one has, and more of
+	// them than any file has. A text with more than that gets only Base.
+	Entries map[string]int
 }
 
 // Limit returns the most values that a text may have.
 func (d Density) Limit(text []byte) int {
-	entries := 0
-	for _, key := range d.EntryKeys {
-		entries += countWord(text, key)
+	limit := d.Base
+	for key, most := range d.Entries {
+		entries := countWord(text, key)
+		if entries > most {
+			return d.Base
+		}
+		limit += entries * d.PerEntry
 	}
-	if entries > d.MostEntries {
-		return d.Base
-	}
-	return min(d.Base+entries*d.PerEntry, d.Most)
+	return min(limit, d.Most)
 }
 
 func countWord(text []byte, word string) int {

@@ -53,7 +53,7 @@ func TestPlainYAMLIsCountedExactly(t *testing.T) {
 }
 
 func TestEntriesRaiseTheLimit(t *testing.T) {
-	density := Density{Base: 100, PerEntry: 10, Most: 125, EntryKeys: []string{"name"}, MostEntries: 3}
+	density := Density{Base: 100, PerEntry: 10, Most: 125, Entries: map[string]int{"name": 3}}
 	for text, want := range map[string]int{
 		"":                             100,
 		"namespace: a\nusername: b":    100,

@@ -48,6 +48,7 @@ func TestBadEMR(t *testing.T) {
 		head + "\n@\n":              "malformed JSON: unexpected EOF",
 		head + "{\n\"a\" \"b\"}}]":  "line 2: malformed JSON",
 		strings.Repeat("[", 20_000): "malformed JSON: exceeded max depth",
+		"// ours\n" + head + "@}]":  "line 1: malformed JSON: invalid character '/'",
 		"[]":                        "no Classification capacity-scheduler",
 		head + `{"~maximum-applications": "5"}}]`:            "on the primary node",
 		head + `{"~root.queues": ["a"]}}]`:                   "root.queues: the value is a list or an object",

@@ -28,7 +28,7 @@ func (c *converter) read(input []byte) {
 		c.refuseLine(0, "the text cannot be decoded: %v", err)
 	case bytes.HasPrefix(bytes.TrimSpace(input), []byte("<")):
 		c.readXML(input)
-	case startsAsJSON(input):
+	case isJSON(input):
 		c.readEMR(input)
 	default:
 		c.readLines(string(input))
@@ -36,8 +36,14 @@ func (c *converter) read(input []byte) {
 	c.expandReferences()
 }
 
-// startsAsJSON is not true of a heading such as [scheduler] above lines of key=value.
-var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[^\w\s]|\[\s*\d|\[\s*$)`).Match
+// isJSON is not true of a heading such as [scheduler] above lines of key=value. It is true of
+// EMR's JSON below a comment, so that the comment is named as the fault.
+func isJSON(input []byte) bool {
+	start := bytes.TrimSpace(input)
+	return jsonStart.Match(start) || bytes.Contains(input, []byte(`"Classification"`)) || bytes.Contains(input, []byte(`"classification"`))
+}
+
+var jsonStart = regexp.MustCompile(`^(\{|\[\s*([^\w\s]|\d|$))`)
 
 // readLines reads the form that Ambari shows. A value is all that follows the
 // first =, since blanks matter in an ACL.
