@@ -30,7 +30,8 @@ func (t *Translator) strangeScheduler(m *workload.Managed) *v1.PodTemplateSpec {
 
 // managedSubmission is that of a workload's first template.
 func (t *Translator) managedSubmission(object *workload.Object) ledger.Submission {
-	submission, _ := t.identity(object.TemplatePod(object.Managed().Roles[0])) // Gang reports the error.
+	first := object.TemplateMeta(object.Managed().Roles[0])
+	submission, _ := t.identity(&first) // Gang reports the error.
 	submission.ID = cmp.Or(submission.ID, object.ID())
 	return submission
 }
@@ -110,9 +111,12 @@ func declareManaged(declared ledger.Declaration, m *workload.Managed) (*ledger.D
 
 // templateOf describes the pods that will be made from a template, with the priority that admission will give them.
 func (t *Translator) templateOf(template *v1.Pod) *ledger.PodSpec {
-	pod := *template
-	pod.Spec.SchedulerName = t.names[0]
-	spec := t.Pod(&pod)
+	pod := template
+	if !slices.Contains(t.names, pod.Spec.SchedulerName) {
+		pod = new(*template)
+		pod.Spec.SchedulerName = t.names[0]
+	}
+	spec := t.Pod(pod)
 	spec.Ref = template
 	spec.Member = nil
 	if class := t.priorityClassOf(template); class != nil {

@@ -107,7 +107,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		spec.Grant = grantOf(pod)
 		spec.NeverPreempts = pod.Spec.PreemptionPolicy != nil && *pod.Spec.PreemptionPolicy == v1.PreemptNever
 		spec.OptedOut = t.optsOutOfPreemption(pod)
-		spec.Submission, identityErr = t.identity(pod)
+		spec.Submission, identityErr = t.identity(&pod.ObjectMeta)
 		spec.Driver, driverErr = isDriver(pod)
 		t.enrol(spec, pod)
 	} else {
@@ -132,7 +132,7 @@ func ownedBy(pod *v1.Pod, kind string) bool {
 
 // identity reads a pod's application ID, queue and user. The result is usable even
 // with an error, for a pod that already runs. Its ID is empty if the pod names none.
-func (t *Translator) identity(pod *v1.Pod) (ledger.Submission, error) {
+func (t *Translator) identity(pod *metav1.ObjectMeta) (ledger.Submission, error) {
 	labels := pod.Labels
 	annotations := pod.Annotations
 	identity := ledger.Submission{

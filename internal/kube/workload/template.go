@@ -40,15 +40,16 @@ func (k *Kind) trimTemplate(workload metav1.Object, p *part) *v1.PodTemplateSpec
 
 // TemplatePod returns a new pod, for which IsTemplate holds, that is like those of one of a managed workload's roles.
 func (o *Object) TemplatePod(role Role) *v1.Pod {
-	owner := metav1.OwnerReference{APIVersion: o.GetAPIVersion(), Kind: o.kind.Name, Name: o.Name, UID: o.UID, Controller: new(true)}
-	return &v1.Pod{
-		TypeMeta: metav1.TypeMeta{Kind: templateKind},
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: o.Namespace, Name: o.Name, UID: o.UID + types.UID("/"+role.Name),
-			CreationTimestamp: o.CreationTimestamp, OwnerReferences: []metav1.OwnerReference{owner},
-			Labels: role.Template.Labels, Annotations: role.Template.Annotations,
-		},
-		Spec: role.Template.Spec,
+	pod := &v1.Pod{TypeMeta: metav1.TypeMeta{Kind: templateKind}, ObjectMeta: o.TemplateMeta(role), Spec: role.Template.Spec}
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: o.GetAPIVersion(), Kind: o.kind.Name, Name: o.Name, UID: o.UID, Controller: new(true)}}
+	return pod
+}
+
+// TemplateMeta is the metadata of TemplatePod, without the owner.
+func (o *Object) TemplateMeta(role Role) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: o.Namespace, Name: o.Name, UID: o.UID + types.UID("/"+role.Name), CreationTimestamp: o.CreationTimestamp,
+		Labels: role.Template.Labels, Annotations: role.Template.Annotations,
 	}
 }
 

@@ -84,8 +84,9 @@ func (b *binding) post(ctx context.Context) error {
 		},
 		Target: v1.ObjectReference{Kind: "Node", Name: b.Node},
 	}
-	return b.client.CoreV1().RESTClient().Post().Namespace(b.Pod.Namespace).Resource("pods").Name(b.Pod.Name).
-		SubResource("binding").MaxRetries(0).Timeout(callTimeout).Body(object).Do(ctx).Error()
+	// A request joins a path that is given in parts again each of the many times that it needs its URL.
+	path := "/api/v1/namespaces/" + b.Pod.Namespace + "/pods/" + b.Pod.Name + "/binding"
+	return b.client.CoreV1().RESTClient().Post().AbsPath(path).MaxRetries(0).Timeout(callTimeout).Body(object).Do(ctx).Error()
 }
 
 func (b *binding) doubtUntil(at time.Time) {
