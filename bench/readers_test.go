@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,26 +14,53 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/api"
+	apiv1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/core"
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/mockcluster"
+	"github.com/allot-scheduler/allot/internal/scheduler"
 )
 
-// BenchmarkReaders is BenchmarkPipeline with 100,000 pods on the books, half of
-// which run already and ask for next to nothing. Each client reads the tree and a
-// page of applications once a second.
+// pages are the requests of the UI's pages. Each also asks for the cluster, first.
+var pages = [][]string{
+	{"queues/root", "queues/root/history", "queues?limit=100", "reservations"},
+	{"applications?state=active&limit=50"},
+	{"queues/root", "queues/root/history", "queues/root/why", "queues?limit=100", "budgets", "orders"},
+	{"nodes?limit=2000", "reservations", "windows"},
+	{"timeline?limit=20", "budgets"},
+	{"users?limit=50"},
+}
+
+// BenchmarkReaders is BenchmarkPipeline with 100,000 pods on the books, half of which run already and ask
+// for next to nothing. Each reader has one of the UI's pages open, which asks again a second after it is answered.
+// It reports how long a whole page took, and the longest that one copy held the engine.
 func BenchmarkReaders(b *testing.B) {
 	for _, clients := range []int{0, 10} {
-		b.Run(fmt.Sprint(clients, "-clients"), func(b *testing.B) {
-			var answers atomic.Int64
+		b.Run(fmt.Sprint(clients, "-readers"), func(b *testing.B) {
+			var timed timings
 			for b.Loop() {
-				drainWithReaders(b, clients, &answers)
+				drainWithReaders(b, clients, &timed)
 			}
 			reportRate(b, pipelinePods, "pods/s")
-			b.ReportMetric(float64(answers.Load())/b.Elapsed().Seconds(), "answers/s")
+			b.ReportMetric(milliseconds(slices.Max(timed.copies)), "copy-ms")
+			if clients > 0 {
+				slices.Sort(timed.pages)
+				b.ReportMetric(milliseconds(timed.pages[len(timed.pages)/2]), "page-median-ms")
+				b.ReportMetric(milliseconds(slices.Max(timed.pages)), "page-max-ms")
+				b.ReportMetric(float64(len(timed.pages)), "pages")
+			}
 		})
 	}
 }
 
-func drainWithReaders(b *testing.B, clients int, answers *atomic.Int64) {
+type timings struct {
+	mu            sync.Mutex
+	pages, copies []time.Duration
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+func drainWithReaders(b *testing.B, clients int, timed *timings) {
 	b.StopTimer()
 	ctx, stop := context.WithTimeout(b.Context(), 2*time.Minute)
 	defer stop()
@@ -47,22 +74,24 @@ func drainWithReaders(b *testing.B, clients int, answers *atomic.Int64) {
 	release := p.cluster.StallWatches()
 	p.addPods()
 
+	reading, stopReading := context.WithCancel(ctx)
 	var readers sync.WaitGroup
 	handler := api.Handler(p.scheduler, nil, api.Options{})
-	readers.Go(func() { p.scheduler.Views().Run(ctx) })
+	readers.Go(func() { p.scheduler.Views().Run(reading) })
 	for i := range clients {
-		readers.Go(func() { poll(ctx, handler, time.Duration(i)*time.Second/time.Duration(clients), answers) })
+		r := reader{handler, pages[i%len(pages)]}
+		p.must(r.load()) // The page is open before the pods come.
+		readers.Go(func() { r.poll(reading, b, time.Duration(i)*time.Second/time.Duration(clients), timed) })
 	}
 	b.StartTimer()
 	release()
 	p.await("the last Binding", func() bool { return p.cluster.Requests()["create pods/binding"] >= pipelinePods })
 	b.StopTimer()
-	stop()
+	stopReading()
 	readers.Wait()
+	timed.copies = append(timed.copies, p.timeCopy())
+	stop()
 	p.must(<-p.stopped)
-	if clients > 0 && answers.Load() == 0 {
-		b.Fatal("no client got an answer")
-	}
 	b.StartTimer()
 }
 
@@ -82,20 +111,53 @@ func (p *pipeline) addRunningPods() {
 	}
 }
 
-func poll(ctx context.Context, handler http.Handler, first time.Duration, answers *atomic.Int64) {
+// timeCopy returns how long the engine takes to be copied.
+func (p *pipeline) timeCopy() time.Duration {
+	into := inspect.NewCopy(inspect.Counts{Placed: 2 * pipelinePods, Applications: 2 * drainApplications})
+	took, err := scheduler.Inspect(p.ctx, p.scheduler, func(e *core.Engine) time.Duration {
+		began := time.Now()
+		e.Inspect().CopyInto(into)
+		return time.Since(began)
+	})
+	p.must(err)
+	return took
+}
+
+// reader has a page open.
+type reader struct {
+	handler http.Handler
+	page    []string
+}
+
+func (r reader) poll(ctx context.Context, b *testing.B, first time.Duration, timed *timings) {
 	for pause := first; ; pause = time.Second {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(pause):
 		}
-		for _, path := range []string{"/api/v1/queues?limit=10000", "/api/v1/applications?limit=100"} {
-			request, answer := httptest.NewRequestWithContext(ctx, http.MethodGet, path, nil), httptest.NewRecorder()
-			request.Header.Set("Accept-Encoding", "gzip")
-			handler.ServeHTTP(answer, request)
-			if answer.Code == http.StatusOK {
-				answers.Add(1)
-			}
+		began := time.Now()
+		if err := r.load(); err != nil {
+			b.Error(err)
 		}
+		timed.mu.Lock()
+		timed.pages = append(timed.pages, time.Since(began))
+		timed.mu.Unlock()
 	}
+}
+
+// load asks for all that the page shows, from one moment.
+func (r reader) load() error {
+	moment := ""
+	for _, path := range append([]string{"cluster"}, r.page...) {
+		request, answer := httptest.NewRequestWithContext(context.Background(), http.MethodGet, "/api/v1/"+path, nil), httptest.NewRecorder()
+		request.Header.Set("Accept-Encoding", "gzip")
+		request.Header.Set(apiv1.MomentHeader, moment)
+		r.handler.ServeHTTP(answer, request)
+		if answer.Code != http.StatusOK {
+			return fmt.Errorf("%s answers %d", path, answer.Code)
+		}
+		moment = answer.Header().Get(apiv1.MomentHeader)
+	}
+	return nil
 }

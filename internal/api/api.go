@@ -103,7 +103,7 @@ func (s *server) routes(options Options) []route.Route {
 	routes = append(routes, yunikorn.MetricsRoute(views, s.source.Metrics()), metricsRoute(views, s.source.Metrics()))
 	for _, op := range operations() {
 		answer := func(c *route.Call) (any, error) { return op.answer(&call{server: s, Call: c}) }
-		routes = append(routes, route.Route{Pattern: op.pattern, Answer: answer, Needs: op.needs, Anytime: op.anytime})
+		routes = append(routes, route.Route{Pattern: op.pattern, Answer: answer, Needs: op.needs, Anytime: op.anytime, Timeless: op.timeless})
 	}
 	if !options.Profiling {
 		return routes
@@ -155,6 +155,11 @@ func (c *call) serve(r route.Route) error {
 		}
 		defer release()
 	}
+	if !r.Anytime && !r.Timeless {
+		if err := c.chooseMoment(); err != nil {
+			return err
+		}
+	}
 	answer, err := r.Answer(c.Call)
 	if _, done := answer.(route.Written); done {
 		return nil
@@ -166,6 +171,22 @@ func (c *call) serve(r route.Route) error {
 	}
 	c.write(http.StatusOK, answer)
 	return nil
+}
+
+// chooseMoment takes the moment that the request names, or else a recent one, and names it in the answer.
+func (c *call) chooseMoment() (err error) {
+	if id := c.Header.Get(v1.MomentHeader); id != "" {
+		c.Moment, err = c.Views.Recall(id)
+	} else {
+		c.Moment, err = c.Views.Moment(c.Context())
+	}
+	if errors.Is(err, view.ErrForgotten) {
+		return route.Fail(http.StatusGone, "%v", err)
+	}
+	if err == nil {
+		c.Writer.Header().Set(v1.MomentHeader, c.Moment.ID)
+	}
+	return err
 }
 
 func (c *call) write(status int, answer any) {

@@ -10,6 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/api/route"
 	"github.com/allot-scheduler/allot/internal/api/scrape"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -36,26 +37,15 @@ func collect(s *scrape.Scrape) {
 		}
 		s.Gauge("allot_healthy", "1 if the last health check passed.")(healthy)
 	}
-	if tree, err := s.Views.Tree(s.Context); err == nil {
-		collectQueues(s, tree)
-	}
-	if nodes, err := s.Views.Nodes(s.Context); err == nil {
-		collectGPUs(s, nodes)
-	}
-	if census, err := s.Views.Census(s.Context); err == nil {
-		waiting := s.Gauge("allot_queue_waiting_pods", "Pods that wait, by queue and kind of reason.", "queue", "reason")
-		for key, pods := range census.Pods {
-			waiting(float64(pods), key.Queue, cmp.Or(string(key.Kind), "None"))
-		}
-		oldest := s.Gauge("allot_queue_longest_wait_seconds", "Age of the oldest pod that waits.", "queue")
-		for path, created := range census.Oldest {
-			oldest(max(time.Since(created).Seconds(), 0), path)
-		}
+	if m, err := s.Views.Moment(s.Context); err == nil {
+		collectQueues(s, m.Tree)
+		collectGPUs(s, m.Nodes)
+		collectWaits(s, m)
+		collectBudgets(s, m)
+		collectWindows(s, m)
+		collectReservations(s, m)
 	}
 	collectUsage(s)
-	collectBudgets(s)
-	collectWindows(s)
-	collectReservations(s)
 	tallies, err := s.Views.Tallies(s.Context)
 	if err != nil {
 		return
@@ -70,6 +60,36 @@ func collect(s *scrape.Scrape) {
 	}
 }
 
+// collectWaits leaves out gated pods, which do not wait for the scheduler.
+func collectWaits(s *scrape.Scrape, m *view.Moment) {
+	pods := map[[2]string]int{}
+	oldest := map[string]int64{}
+	for _, app := range m.Applications.All {
+		label := ""
+		if q := m.Tree.Lookup(app.Queue); q != nil {
+			label = m.Tree.Label(q)
+		}
+		for _, w := range app.Waiters {
+			kind := reason.Kind("None")
+			if w.Reason != nil {
+				kind = w.Reason.Kind
+			}
+			if kind != reason.Gated {
+				pods[[2]string{label, string(kind)}] += w.Pods
+				oldest[label] = min(w.Oldest.Spec.Created, cmp.Or(oldest[label], w.Oldest.Spec.Created))
+			}
+		}
+	}
+	waiting := s.Gauge("allot_queue_waiting_pods", "Pods that wait, by queue and kind of reason.", "queue", "reason")
+	for key, count := range pods {
+		waiting(float64(count), key[:]...)
+	}
+	longest := s.Gauge("allot_queue_longest_wait_seconds", "Age of the oldest pod that waits.", "queue")
+	for label, created := range oldest {
+		longest(max(time.Since(time.UnixMicro(created)).Seconds(), 0), label)
+	}
+}
+
 func collectQueues(s *scrape.Scrape, tree *view.Tree) {
 	amounts := func(name, help string) func(resource.List, *inspect.Queue, string) {
 		add := s.Gauge("allot_queue_"+name, help+" vcore is in cores, memory in bytes.", "queue", "pool", "resource")
@@ -80,7 +100,7 @@ func collectQueues(s *scrape.Scrape, tree *view.Tree) {
 		}
 	}
 	used := amounts("used", "What a queue's subtree uses.")
-	held := amounts("held", "The part of used that is held.")
+	held := amounts("held", "The part of used that is held or promised.")
 	unevictable := amounts("unevictable", "The part of used whose pods are never preempted.")
 	lendable := amounts("lendable", "The most of the guarantee that is lent, where that is not all of it.")
 	kept := amounts("kept", "What stays free for a queue's subtree, since it is neither used nor lent.")
@@ -105,7 +125,9 @@ func collectQueues(s *scrape.Scrape, tree *view.Tree) {
 			kept(in.Kept, q, tree.Pools[i])
 			pending(in.Pending, q, tree.Pools[i])
 			guarantee(in.Guarantee, q, tree.Pools[i])
-			most(in.Max, q, tree.Pools[i])
+			if !in.Closed {
+				most(in.Max, q, tree.Pools[i])
+			}
 		}
 	}
 }

@@ -115,6 +115,7 @@ func openAPI(t *testing.T) []byte {
 	d.readComments(t, "v1/work.go")
 	d.readComments(t, "v1/usage.go")
 	d.readComments(t, "v1/orders.go")
+	d.readComments(t, "v1/timeline.go")
 	answer := func(description string, value any) object {
 		return object{"description": description, "content": object{"application/json": object{"schema": d.schema(reflect.TypeOf(value))}}}
 	}
@@ -140,7 +141,7 @@ func openAPI(t *testing.T) []byte {
 		"openapi": "3.1.0", "info": object{"title": "allot", "version": "v1", "description": "Fields may be added; clients should ignore those that they do not know."},
 		"paths": paths, "security": []object{{"bearer": []string{}}, {}},
 		"components": object{
-			"responses":       object{"Error": answer("400, 401, 403, 404, 409, 429, or 503 while the scheduler loads or stands by.", v1.Error{})},
+			"responses":       object{"Error": answer("400, 401, 403, 404, 409, 410 for a moment that is no longer kept, 429, or 503 while the scheduler loads or stands by.", v1.Error{})},
 			"securitySchemes": object{"bearer": object{"type": "http", "scheme": "bearer"}}, "schemas": d.schemas,
 		},
 	}, "", " ")

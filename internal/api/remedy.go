@@ -41,7 +41,6 @@ type circumstances struct {
 
 // remedy says what would lift a reason. The pod may then wait for another reason.
 func remedy(why *reason.Reason, around circumstances) string {
-	why = withoutLapsedStart(why)
 	switch why.Kind {
 	case reason.QueueMax, reason.MaxApplications:
 		return quotaRemedy(why, "the max of "+why.Queue)
@@ -64,7 +63,7 @@ func remedy(why *reason.Reason, around circumstances) string {
 		return budgetRemedy(why.Balance)
 	case reason.PodTooLarge:
 		return fmt.Sprintf("It starts if it asks for at most %s, or %s allows a pod %s.",
-			exactly(why.Resource, why.Limit), why.Queue, resource.Format(why.Resource, why.Need))
+			exactly(why.Resource, why.Limit), why.Queue, unrounded(why.Resource, why.Need))
 	case reason.RuntimeTooLong:
 		return fmt.Sprintf("It starts if its max runtime is at most %s, or maxruntime.largest of %s is raised.", why.Detail, why.Queue)
 	case reason.PoolClosed:
@@ -84,6 +83,8 @@ func remedy(why *reason.Reason, around circumstances) string {
 		return fmt.Sprintf("It goes on when the directory gives the groups of %s.", why.Subject)
 	case reason.InvalidPod:
 		return "Correct the pod, or create it again without the fault."
+	case reason.Gated:
+		return "It is tried when whatever has set its gates removes them."
 	case reason.InvalidGang:
 		return "Correct the gang's declaration on all its members."
 	case reason.GangIncomplete:
@@ -111,7 +112,7 @@ func remedy(why *reason.Reason, around circumstances) string {
 
 func quotaRemedy(why *reason.Reason, limit string) string {
 	enough := why.Used + why.Ahead + why.Need
-	raised := limit + " is " + resource.Format(why.Resource, enough)
+	raised := limit + " is " + unrounded(why.Resource, enough)
 	if why.Resource == reason.Applications {
 		raised = limit + " is " + exactly(why.Resource, enough)
 	} else if why.LimitGrows {
@@ -183,8 +184,15 @@ func unevictableRemedy(why *reason.Reason, tree *view.Tree) string {
 	return "It starts when " + freed(why) + " by unevictable pods, or " + raised + "." + borrowing
 }
 
-// exactly does not round, so that a remedy that is followed to the letter is enough.
-func exactly(name string, value int64) string { return reason.Of(resource.Format(name, value), name) }
+// unrounded writes an amount in the unit that reasons use, so exactly that a remedy which is followed to the letter is enough.
+func unrounded(name string, value int64) string {
+	if name == resource.VCoreName {
+		return resource.Round(name, value) // It only changes the unit.
+	}
+	return resource.Format(name, value)
+}
+
+func exactly(name string, value int64) string { return reason.Of(unrounded(name, value), name) }
 
 func roomRemedy(why *reason.Reason, miss *view.Miss) string {
 	switch {

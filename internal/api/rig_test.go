@@ -120,8 +120,15 @@ func (r *rig) addNode(name string, cpu int) {
 	r.must(r.cluster.Add(node))
 }
 
-// addPods adds a Job's pods. All that is a tenant's own, the namespace included, begins with the tenant's name.
+// addPods is createPods, and waits until the pods have been tried and told.
 func (r *rig) addPods(job, queue string, count, cpu int, edits ...func(*corev1.Pod)) {
+	r.t.Helper()
+	r.createPods(job, queue, count, cpu, edits...)
+	time.Sleep(3 * time.Second)
+}
+
+// createPods adds a Job's pods. All that is a tenant's own, the namespace included, begins with the tenant's name.
+func (r *rig) createPods(job, queue string, count, cpu int, edits ...func(*corev1.Pod)) {
 	r.t.Helper()
 	namespace, _, _ := strings.Cut(job, "-")
 	for i := range count {
@@ -141,7 +148,6 @@ func (r *rig) addPods(job, queue string, count, cpu int, edits ...func(*corev1.P
 		}
 		r.must(r.cluster.Add(pod))
 	}
-	time.Sleep(3 * time.Second)
 }
 
 // onBusyCluster has two tenants fill 16 cores, with something of every kind to show.
@@ -163,7 +169,7 @@ func onBusyCluster(t *testing.T, test func(*rig)) {
 		r.addPods("red-next", "root.borrow", 1, 2)
 		r.addPods("red-huge", "root.borrow", 1, 32)
 		r.addPods("red-lost", "root.nowhere", 1, 1)
-		r.addPods("red-gated", "root.prod", 1, 1, func(p *corev1.Pod) { p.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/wait"}} })
+		r.addPods("red-gated", "root.prod", 1, 1, gated)
 		time.Sleep(time.Minute)
 		test(r)
 	})
@@ -188,9 +194,9 @@ func (r *rig) send(token, target, body string, headers ...string) *httptest.Resp
 	return answer
 }
 
-func get[T any](r *rig, token, path string) (value T) {
+func get[T any](r *rig, token, path string, headers ...string) (value T) {
 	r.t.Helper()
-	answer := r.send(token, path, "", "Accept", "application/json")
+	answer := r.send(token, path, "", append(headers, "Accept", "application/json")...)
 	if answer.Code != http.StatusOK {
 		r.t.Fatalf("%s: %d %s", path, answer.Code, answer.Body)
 	}

@@ -17,19 +17,18 @@ import (
 const mostBudgetSeries = 1000
 
 func (c *call) listBudgets() (any, error) {
-	balances, err := c.Views.Balances(c.Context())
-	if err != nil {
-		return nil, err
+	inQueue := c.inQueue()
+	// A queue that a rule is yet to make has the budgets above it too.
+	paths := []string{strings.ToLower(c.Query("queue"))}
+	for _, q := range c.Moment.Tree.Named(paths[0]) {
+		paths = append(paths, q.Path)
 	}
-	path := strings.ToLower(c.Query("queue"))
-	var shown []reason.Balance
-	for _, b := range balances {
-		bears := path == "" || view.Within(b.Queue, path) || view.Within(path, b.Queue)
-		if bears && c.seesBudget(&b) {
-			shown = append(shown, b)
-		}
-	}
+	shown := keep(c.Moment.Balances, func(b reason.Balance) bool {
+		above := slices.ContainsFunc(paths, func(path string) bool { return view.Within(path, b.Queue) })
+		return (inQueue(b.Queue) || above) && c.seesBudget(&b)
+	})
 	var list v1.BudgetList
+	var err error
 	list.Paging, list.Items, err = page(c, shown, func(b reason.Balance) v1.Budget {
 		return v1.Budget{
 			Queue: b.Queue, User: b.User, Group: b.Group, Resource: b.Resource, Period: string(b.Period),
@@ -50,18 +49,6 @@ func (c *call) seesBudget(b *reason.Balance) bool {
 	return true
 }
 
-// currentBalance brings the figures that a pod was told up to date.
-func (c *call) currentBalance(told *reason.Balance) (*reason.Balance, error) {
-	balances, err := c.Views.Balances(c.Context())
-	for _, b := range balances {
-		if b.Whose() == told.Whose() && b.Resource == told.Resource && b.Renews == told.Renews {
-			b.Need = told.Need
-			return &b, err
-		}
-	}
-	return told, err
-}
-
 func budgetRemedy(b *reason.Balance) string {
 	raised := "the budget of " + b.Whose() + " is raised"
 	switch {
@@ -77,15 +64,11 @@ func budgetRemedy(b *reason.Balance) string {
 	return fmt.Sprintf("It starts on %s, or when %s above %s.", b.Renews, raised, resource.RoundHours(b.Spent+b.Need))
 }
 
-func collectBudgets(s *scrape.Scrape) {
-	balances, err := s.Views.Balances(s.Context)
-	if err != nil {
-		return
-	}
+func collectBudgets(s *scrape.Scrape, m *view.Moment) {
 	labels := []string{"queue", "user", "group", "resource", "period"}
 	hours := s.Gauge("allot_budget_hours", "The resource-hours that a budget allows in its period. vcore is in cores, memory in GiB.", labels...)
 	spent := s.Gauge("allot_budget_spent_hours", "The resource-hours of a budget that are spent.", labels...)
-	balances = slices.Clone(balances)
+	balances := slices.Clone(m.Balances)
 	slices.SortStableFunc(balances, func(a, b reason.Balance) int { return cmp.Compare(b.Spent/b.Hours, a.Spent/a.Hours) })
 	for _, b := range balances[:min(len(balances), mostBudgetSeries)] {
 		hours(b.Hours, b.Queue, b.User, b.Group, b.Resource, string(b.Period))

@@ -3,10 +3,8 @@ package api
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"math"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
@@ -28,38 +26,44 @@ func resources(list resource.List) v1.Resources {
 	return amounts
 }
 
-func usageOf(u inspect.Usage) v1.Usage {
+func usageOf(f view.Figures) v1.Usage {
 	return v1.Usage{
-		Used: resources(u.Used), Held: resources(u.Held), Leaving: resources(u.Leaving), Unevictable: resources(u.Unevictable), Pending: resources(u.Pending),
+		Used: resources(f.Used), Held: resources(f.Held), Promised: resources(f.Promised), Leaving: resources(f.Leaving),
+		Unevictable: resources(f.Unevictable), Pending: resources(f.Pending),
+		PodCounts: podCountsOf(f),
 	}
+}
+
+func podCountsOf(f view.Figures) v1.PodCounts {
+	return v1.PodCounts{WaitingPods: f.WaitingPods, HeldPods: f.HeldPods, PlacedPods: f.PlacedPods}
 }
 
 func (c *call) cluster() (any, error) {
-	s, err := c.Views.Summary(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	return v1.Cluster{
-		Version: version.Get().Version, Started: c.Views.Started, Time: time.Now(),
-		Nodes: s.Nodes, Queues: s.Queues, Applications: s.Applications, WaitingPods: s.Waiting, PlacedPods: s.Placed,
-		Pools: convert(s.Pools, func(p inspect.Pool) v1.Pool {
-			return v1.Pool{Name: p.Name, Nodes: p.Nodes, Capacity: resources(p.Capacity)}
-		}),
+	m := c.Moment
+	answer := v1.Cluster{
+		Version: version.Get().Version, Started: c.Views.Started, Time: time.Now(), Moment: m.Time,
+		Nodes: len(m.Nodes), Queues: len(m.Tree.Queues), Applications: m.UnderWay(view.AllPools), PodCounts: podCountsOf(m.FiguresIn(view.AllPools)),
 		ConfigRefused: c.Views.Config().Refused != nil,
 		Caller:        v1.Caller{User: c.UserName, AllNamespaces: c.SeesAll(), Nodes: c.SeesNodes(), Config: c.SeesConfig()},
-	}, nil
+	}
+	for pool, p := range m.Pools {
+		answer.Pools = append(answer.Pools, v1.Pool{
+			Name: p.Name, Nodes: p.Nodes, Capacity: resources(p.Capacity), Applications: m.UnderWay(pool), PodCounts: podCountsOf(m.FiguresIn(pool)),
+		})
+	}
+	return answer, nil
 }
 
-func (c *call) findQueue(path string) (*view.Tree, *inspect.Queue, error) {
-	tree, err := c.Views.Tree(c.Context())
-	if err != nil {
-		return nil, nil, err
+// findQueue takes a path, or the end of one if no other queue's has it.
+func (c *call) findQueue(name string) (*inspect.Queue, error) {
+	switch named := c.Moment.Tree.Named(name); len(named) {
+	case 0:
+		return nil, route.Fail(http.StatusNotFound, "there is no queue %.200q; a path begins with root", name)
+	case 1:
+		return named[0], nil
+	default:
+		return nil, route.Fail(http.StatusNotFound, "%d queues are named %.200q, such as %s and %s; give the whole path", len(named), name, named[0].Path, named[1].Path)
 	}
-	q := tree.Lookup(path)
-	if q == nil {
-		return nil, nil, route.Fail(http.StatusNotFound, "there is no queue %.200q; a path begins with root", path)
-	}
-	return tree, q, nil
 }
 
 // encodedQueues is the last list of queues. It is the same for all callers, and most ask for the same.
@@ -70,7 +74,8 @@ type encodedQueues struct {
 }
 
 func (c *call) listQueues() (any, error) {
-	tree, root, err := c.findQueue(cmp.Or(c.Query("root"), "root"))
+	tree := c.Moment.Tree
+	root, err := c.findQueue(cmp.Or(c.Query("root"), "root"))
 	if err != nil {
 		return nil, err
 	}
@@ -96,18 +101,18 @@ func (c *call) listQueues() (any, error) {
 }
 
 func (c *call) getQueue() (any, error) {
-	tree, q, err := c.findQueue(c.PathValue("path"))
+	q, err := c.findQueue(c.PathValue("path"))
 	if err != nil {
 		return nil, err
 	}
-	return queueOf(tree, q), nil
+	return queueOf(c.Moment.Tree, q), nil
 }
 
 func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 	answer := v1.Queue{
 		Path: q.Path, Depth: q.Depth, Leaf: q.Leaf(), Children: len(q.Children), Stopped: q.Spec.Settings.Stopped,
-		Origin:              [...]string{queue.Managed: "managed", queue.Dynamic: "dynamic", queue.Draining: "draining"}[q.Origin],
-		RunningApplications: q.Started, MaxApplications: q.Spec.MaxApplications, Properties: q.Spec.Properties,
+		Origin:          [...]string{queue.Managed: "managed", queue.Dynamic: "dynamic", queue.Draining: "draining"}[q.Origin],
+		MaxApplications: q.Spec.MaxApplications, Properties: q.Spec.Properties,
 		MinRuntimeSeconds:     seconds(q.Spec.Settings.MinRuntime),
 		MaxGangTimeoutSeconds: seconds(cmp.Or(q.Spec.Settings.MaxGangTimeout, queue.DefaultMaxGangTimeout)),
 	}
@@ -115,13 +120,13 @@ func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 		answer.Parent = q.Parent.Path
 	}
 	if len(tree.Pools) == 1 {
-		answer.Capacity = capacityOf(q.Capacity, q.Terms(queue.DefaultPool))
+		answer.Capacity = capacityOf(tree, q, view.AllPools, q.Terms(queue.DefaultPool))
 		return answer
 	}
-	answer.Capacity = capacityOf(q.Capacity, queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max, Lendable: q.Spec.Lendable})
+	answer.Capacity = capacityOf(tree, q, view.AllPools, queue.PoolTerms{Guaranteed: q.Spec.Guaranteed, Max: q.Spec.Max, Lendable: q.Spec.Lendable})
 	answer.Pools = map[string]v1.Capacity{}
 	for i, pool := range tree.Pools {
-		answer.Pools[pool] = capacityOf(q.Pools[i], q.Terms(pool))
+		answer.Pools[pool] = capacityOf(tree, q, i, q.Terms(pool))
 	}
 	return answer
 }
@@ -129,10 +134,18 @@ func queueOf(tree *view.Tree, q *inspect.Queue) v1.Queue {
 // seconds rounds up, so that a short time does not read as none.
 func seconds(d time.Duration) int64 { return int64(math.Ceil(d.Seconds())) }
 
-func capacityOf(effective inspect.Capacity, terms queue.PoolTerms) v1.Capacity {
+func capacityOf(tree *view.Tree, q *inspect.Queue, pool int, terms queue.PoolTerms) v1.Capacity {
+	effective := q.Capacity
+	if pool != view.AllPools {
+		effective = q.Pools[pool]
+	}
+	if effective.Closed {
+		effective.Max = nil
+		terms = queue.PoolTerms{}
+	}
 	return v1.Capacity{
-		Usage: usageOf(effective.Usage), Guarantee: resources(effective.Guarantee), Max: resources(effective.Max),
-		Lendable: resources(effective.Lendable()), Kept: resources(effective.Kept),
+		Usage: usageOf(tree.Figures(q, pool)), RunningApplications: tree.Started(q, pool), Closed: effective.Closed,
+		Guarantee: resources(effective.Guarantee), Max: resources(effective.Max), Lendable: resources(effective.Lendable()), Kept: resources(effective.Kept),
 		ConfiguredGuarantee: configured(terms.Guaranteed), ConfiguredMax: configured(terms.Max), ConfiguredLendable: configured(terms.Lendable),
 	}
 }
@@ -156,144 +169,16 @@ func shareText(name string, share queue.Share) string {
 }
 
 func (c *call) queueHistory() (any, error) {
-	_, q, err := c.findQueue(c.PathValue("path"))
-	if err != nil {
+	q, queueErr := c.findQueue(c.PathValue("path"))
+	_, poolErr := c.chosenPool()
+	if err := cmp.Or(queueErr, poolErr); err != nil {
 		return nil, err
 	}
-	return v1.History{Samples: convert(c.Views.History(q.Path), func(s view.Sample) v1.Sample {
-		return v1.Sample{Time: s.Time, Used: resources(s.Used), Pending: resources(s.Pending)}
+	samples := keep(c.Views.History(q.Path), func(s view.Sample) bool { return !s.Time.After(c.Moment.Time) })
+	return v1.History{Samples: convert(samples, func(s view.Sample) v1.Sample {
+		level := s.In(c.Query("pool"))
+		return v1.Sample{Time: s.Time, Used: resources(level.Used), Promised: resources(level.Promised), Pending: resources(level.Pending)}
 	})}, nil
-}
-
-func nodeOf(n inspect.Node) v1.Node {
-	return v1.Node{Name: n.Name, Pool: n.Pool, Capacity: resources(n.Capacity), Used: resources(n.Used), Pods: n.Pods, Cordoned: n.Cordoned, Reserved: n.Reserved}
-}
-
-func (c *call) listNodes() (any, error) {
-	nodes, err := c.Views.Nodes(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	var list v1.NodeList
-	pool := c.Query("pool")
-	found := c.searcher()
-	list.Paging, list.Items, err = page(c, keep(nodes, func(n inspect.Node) bool { return (pool == "" || n.Pool == pool) && found(n.Name) }), nodeOf)
-	return list, err
-}
-
-// namedNode returns the node of the path, with its pods.
-func (c *call) namedNode() (*inspect.Node, []inspect.Pod, error) {
-	nodes, err := c.Views.Nodes(c.Context())
-	if err != nil {
-		return nil, nil, err
-	}
-	n := nodes.Lookup(c.PathValue("name"))
-	if n == nil {
-		return nil, nil, route.Fail(http.StatusNotFound, "there is no node %.300q", c.PathValue("name"))
-	}
-	pods, err := c.Views.PodsOn(c.Context(), n.Name)
-	return n, pods, err
-}
-
-func (c *call) getNode() (any, error) {
-	n, pods, err := c.namedNode()
-	if err != nil {
-		return nil, err
-	}
-	answer := nodeOf(*n)
-	answer.Devices = c.devicesOf(n, pods)
-	return answer, nil
-}
-
-func (c *call) nodePods() (any, error) {
-	_, pods, err := c.namedNode()
-	if err != nil {
-		return nil, err
-	}
-	return c.podList(keep(pods, func(p inspect.Pod) bool { return c.Sees(p.Spec.Namespace) }))
-}
-
-// users returns the names of those with an application that the caller may see, and a way to describe one.
-// A user's own usage counts only such applications. What counts against a limit is the whole.
-func (c *call) users() ([]string, func(string) v1.User, error) {
-	visible, all, err := c.VisibleApplications()
-	if err != nil {
-		return nil, nil, err
-	}
-	tree, err := c.Views.Tree(c.Context())
-	seen := visible.ByUser()
-	byUser := all.ByUser()
-	byGroup := all.ByGroup()
-	ofGroup := map[string]map[*inspect.Queue]*view.Share{}
-	return slices.Sorted(maps.Keys(seen)), func(name string) v1.User {
-		used := view.Sum{}
-		held := view.Sum{}
-		leaving := view.Sum{}
-		unevictable := view.Sum{}
-		pending := view.Sum{}
-		groups := map[string][]*view.Application{}
-		for _, app := range seen[name] {
-			used.Add(app.Used)
-			held.Add(app.Held)
-			leaving.Add(app.Leaving)
-			unevictable.Add(app.Unevictable)
-			pending.Add(app.Pending)
-			if app.Group != "" {
-				groups[app.Group] = append(groups[app.Group], app)
-			}
-		}
-		answer := v1.User{
-			Name: name, Applications: len(seen[name]), Limits: []v1.Limit{},
-			Usage: v1.Usage{
-				Used: v1.Resources(used), Held: v1.Resources(held), Leaving: v1.Resources(leaving),
-				Unevictable: v1.Resources(unevictable), Pending: v1.Resources(pending),
-			},
-		}
-		add := func(q *inspect.Queue, group string, limit *queue.Limit, share *view.Share) {
-			if limit != nil {
-				answer.Limits = append(answer.Limits, v1.Limit{
-					Queue: q.Path, Group: group, Used: v1.Resources(share.Used), RunningApplications: int64(len(share.Running)),
-					Max: resources(limit.MaxResources), MaxApplications: limit.MaxApplications,
-				})
-			}
-		}
-		own := tree.Shares(byUser[name])
-		for q := range tree.Shares(seen[name]) {
-			add(q, "", q.UserLimit(name), own[q])
-		}
-		for group, apps := range groups {
-			if ofGroup[group] == nil {
-				ofGroup[group] = tree.Shares(byGroup[group])
-			}
-			for q := range tree.Shares(apps) {
-				add(q, group, q.GroupLimit(group), ofGroup[group][q])
-			}
-		}
-		slices.SortFunc(answer.Limits, func(a, b v1.Limit) int { return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Group, b.Group)) })
-		return answer
-	}, err
-}
-
-func (c *call) listUsers() (any, error) {
-	names, describe, err := c.users()
-	if err != nil {
-		return nil, err
-	}
-	var list v1.UserList
-	found := c.searcher()
-	list.Paging, list.Items, err = page(c, keep(names, func(name string) bool { return found(name) }), describe)
-	return list, err
-}
-
-func (c *call) getUser() (any, error) {
-	names, describe, err := c.users()
-	if err != nil {
-		return nil, err
-	}
-	if name := c.PathValue("name"); slices.Contains(names, name) {
-		return describe(name), nil
-	}
-	return nil, route.Fail(http.StatusNotFound, "user %.200q has no application that you may see", c.PathValue("name"))
 }
 
 func (c *call) getConfig() (any, error) {

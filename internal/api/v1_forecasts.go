@@ -7,7 +7,6 @@ import (
 	"github.com/allot-scheduler/allot/internal/api/scrape"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -15,7 +14,7 @@ import (
 // forecastOf is nil for an application that does not wait, or began to after the forecast that readers share.
 // It is nil too if the forecast has failed, since the rest of an answer is worth having.
 func (c *call) forecastOf(app *view.Application) *v1.Forecast {
-	if app == nil || app.Waiter == nil {
+	if app == nil || len(app.Pending) == 0 {
 		return nil
 	}
 	if !c.forecastAsked {
@@ -32,67 +31,42 @@ func (c *call) forecastOf(app *view.Application) *v1.Forecast {
 		Place: start.Place, InLine: start.Of, Likely: start.Likely.Round(time.Second).UTC(), Latest: start.Latest.Round(time.Second).UTC(),
 		Unknown: string(start.Unknown), Because: start.Unknown.Explanation(),
 	}
-	if app.Waiting > 1 && len(app.Gangs) == 0 {
-		answer.FirstOf = app.Waiting
+	if app.WaitingPods > 1 && len(app.Gangs) == 0 {
+		answer.FirstOf = app.WaitingPods
 	}
 	return answer
 }
 
-// forecastFor is forecastOf the application of the first of some pods that waits. The caller may see them.
-func (c *call) forecastFor(pods []inspect.Pod) *v1.Forecast {
-	at := slices.IndexFunc(pods, func(p inspect.Pod) bool { return p.Waits() && p.Application != "" })
-	if at < 0 {
-		return nil
-	}
-	apps, err := c.Views.Applications(c.Context())
-	if err != nil {
-		return nil
-	}
-	return c.forecastOf(apps.Lookup(pods[at].Spec.Namespace, pods[at].Application))
-}
-
 // ahead returns the zero time in place of one that has passed.
-func ahead(t time.Time) time.Time {
-	if t.After(time.Now()) {
+func (c *call) ahead(t time.Time) time.Time {
+	if t.After(c.Moment.Time) {
 		return t
 	}
 	return time.Time{}
 }
 
-// withoutLapsedStart returns a reason that names no start in the past, as one does while the pods in the way overrun.
-func withoutLapsedStart(why *reason.Reason) *reason.Reason {
-	if ahead(why.Start).Equal(why.Start) {
-		return why
-	}
-	current := *why
-	current.Start = time.Time{}
-	return &current
-}
-
 func (c *call) listReservations() (any, error) {
-	summary, err := c.Views.Summary(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	list := v1.ReservationList{Items: []v1.Reservation{}}
-	for _, v := range summary.Reservations {
-		list.Items = append(list.Items, v1.Reservation{
-			Pod: c.name(view.NameOf(v.First)), Queue: v.Queue, Members: v.Members, Start: ahead(v.Start), Likely: v.Likely,
-			Room: resources(v.Room), Idle: resources(v.Idle), Nodes: len(v.Nodes), Quota: v.Quota, Overdue: v.Overdue,
-		})
-	}
-	return list, nil
+	pool, err := c.chosenPool()
+	return v1.ReservationList{Items: c.reservationsIn(pool)}, err
 }
 
-func collectReservations(s *scrape.Scrape) {
-	summary, err := s.Views.Summary(s.Context)
-	if err != nil {
-		return
-	}
+func (c *call) reservationsIn(pool int) []v1.Reservation {
+	wanted := keep(c.Moment.Reservations, func(v inspect.Reservation) bool {
+		return pool == view.AllPools || slices.Contains(v.Pools, c.Moment.Tree.Pools[pool])
+	})
+	return convert(wanted, func(v inspect.Reservation) v1.Reservation {
+		return v1.Reservation{
+			Pod: c.name(view.NameOf(v.First)), Queue: v.Queue, Members: v.Members, Start: c.ahead(v.Start), Likely: v.Likely,
+			Room: resources(v.Room), Idle: resources(v.Idle), Nodes: len(v.Nodes), Quota: v.Quota, Overdue: v.Overdue,
+		}
+	})
+}
+
+func collectReservations(s *scrape.Scrape, m *view.Moment) {
 	counts := map[string]float64{"nodes": 0, "quota": 0}
 	idle := map[string]float64{resource.VCoreName: 0, resource.MemoryName: 0}
 	overdue := 0.0
-	for _, v := range summary.Reservations {
+	for _, v := range m.Reservations {
 		if v.Overdue {
 			overdue++
 		}

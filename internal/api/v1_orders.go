@@ -23,7 +23,7 @@ func orderOperations() []operation {
 	add := func(verb control.Verb, kind, path, summary string, query ...parameter) {
 		all = append(all, operation{
 			pattern: "POST /api/v1/" + path + "/" + string(verb), answer: func(c *call) (any, error) { return c.order(verb) },
-			id: string(verb) + kind, summary: summary, result: v1.Receipt{},
+			id: string(verb) + kind, summary: summary, result: v1.Receipt{}, timeless: true,
 			query: append(query, parameter{"dryRun", "true to check the order, and change nothing."}),
 		})
 	}

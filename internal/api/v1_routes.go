@@ -18,7 +18,8 @@ type operation struct {
 	pattern string
 	answer  func(*call) (any, error)
 	needs   route.Right
-	anytime bool
+	// These two are as in route.Route.
+	anytime, timeless bool
 
 	id, summary string
 	result      any         // a value of the answer's type
@@ -26,6 +27,11 @@ type operation struct {
 }
 
 type parameter struct{ name, description string }
+
+var (
+	inQueue = parameter{"queue", "Only in this queue, or below it. The end of a path will do."}
+	inPool  = parameter{"pool", "Only in this pool."}
+)
 
 func operations() []operation {
 	var all []operation
@@ -35,37 +41,45 @@ func operations() []operation {
 	const application = "namespaces/{namespace}/applications/{id}"
 	search := func(in string) parameter { return parameter{"search", "Text that " + in + " has, in any case."} }
 	inNamespace := parameter{"namespace", "Only in this namespace."}
-	inQueue := parameter{"queue", "Only in this queue, or below it."}
-	podState := parameter{"state", "Waiting, Held, Binding, Running or Leaving."}
+	run := parameter{"at", "A time, for the run of this ID that was under way then, such as its finished."}
+	ofPods := []parameter{
+		{"state", "Waiting, Promised, Held, Binding, Running or Leaving."}, search("the name"),
+		{"standIns", "true to list the members of gangs that do not exist yet too, so that the list adds up to every total."},
+	}
 
 	add("getCluster", "cluster", route.SignedIn, (*call).cluster, v1.Cluster{}, "The scheduler, the size of its work, and the caller")
 	add("listQueues", "queues", route.SignedIn, (*call).listQueues, v1.QueueList{}, "The tree of queues",
 		parameter{"root", "Only this queue and those below it."}, parameter{"depth", "Only so many levels below root."}, search("the path"))
 	add("getQueue", "queues/{path}", route.SignedIn, (*call).getQueue, v1.Queue{}, "One queue")
-	add("getQueueHistory", "queues/{path}/history", route.SignedIn, (*call).queueHistory, v1.History{}, "A queue's recent usage")
-	add("explainQueue", "queues/{path}/why", route.SignedIn, (*call).whyQueue, v1.Why{}, "Why a queue's pods wait")
+	add("getQueueHistory", "queues/{path}/history", route.SignedIn, (*call).queueHistory, v1.History{}, "A queue's recent usage", inPool)
+	add("explainQueue", "queues/{path}/why", route.SignedIn, (*call).whyQueue, v1.Why{}, "Why a queue's pods wait", inPool)
 	add("listApplications", "applications", route.SignedIn, (*call).listApplications, v1.ApplicationList{}, "Applications, under way and finished",
-		inNamespace, inQueue, parameter{"user", "Only this user's."},
+		inNamespace, inQueue, parameter{"pool", "Only those with a pod in this pool, and only their figures there."}, parameter{"user", "Only this user's."},
 		parameter{"state", "A state; or active, finished, or waiting for those with a pod that waits."},
-		parameter{"reason", "A kind of reason."}, search("the ID, namespace, queue or user"))
-	add("getApplication", application, route.SignedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID")
-	add("listApplicationPods", application+"/pods", route.SignedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", podState, search("the name"))
-	add("explainApplication", application+"/why", route.SignedIn, (*call).whyApplication, v1.Why{}, "Why an application's pods wait")
-	add("listPods", "namespaces/{namespace}/pods", route.SignedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", podState, search("the name"))
+		parameter{"reason", "A kind of reason that any of its pods has."}, search("the ID, a workload's name, the namespace, queue or user"),
+		parameter{"workload", "The name of a workload or a controller that has pods in it."}, parameter{"kind", "The kind of that workload, such as Job."})
+	add("getApplication", application, route.SignedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID, or else of a workload with that name", run)
+	add("listApplicationPods", application+"/pods", route.SignedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", append([]parameter{run}, ofPods...)...)
+	add("explainApplication", application+"/why", route.SignedIn, (*call).whyApplication, v1.Why{}, "Why an application's pods wait", run)
+	add("listPods", "namespaces/{namespace}/pods", route.SignedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", ofPods...)
 	add("explainPod", "namespaces/{namespace}/pods/{name}/why", route.SignedIn, (*call).whyPod, v1.Why{}, "Why a pod waits")
 	add("explainController", "namespaces/{namespace}/controllers/{kind}/{name}/why", route.SignedIn, (*call).whyController, v1.Why{},
 		"Why the pods of a controller or a workload, such as a Job or a JobSet, wait")
-	add("listNodes", "nodes", route.ListNodes, (*call).listNodes, v1.NodeList{}, "Nodes", parameter{"pool", "Only in this pool."}, search("the name"))
+	add("listNodes", "nodes", route.ListNodes, (*call).listNodes, v1.NodeList{}, "Nodes", inPool, search("the name"),
+		parameter{"free", "Only those with so much free, as in vcore=4,nvidia.com/gpu=1."}, parameter{"mostFree", "A resource; those with most of it free come first."})
 	add("getNode", "nodes/{name}", route.ListNodes, (*call).getNode, v1.Node{}, "One node")
-	add("listNodePods", "nodes/{name}/pods", route.ListNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", podState, search("the name"))
-	add("listUsers", "users", route.SignedIn, (*call).listUsers, v1.UserList{}, "Users against their limits", search("the name"))
+	add("listNodePods", "nodes/{name}/pods", route.ListNodes, (*call).nodePods, v1.PodList{}, "The pods on a node", ofPods...)
+	add("listUsers", "users", route.SignedIn, (*call).listUsers, v1.UserList{}, "Users against their limits", inPool, search("the name"))
 	add("getUser", "users/{name}", route.SignedIn, (*call).getUser, v1.User{}, "One user")
-	add("listEvictions", "evictions", route.SignedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue)
-	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservations in force")
+	add("listEvictions", "evictions", route.SignedIn, (*call).listEvictions, v1.EvictionList{}, "Recent evictions", inNamespace, inQueue, inPool,
+		search("the pod's name, its application or its node"))
+	add("listReservations", "reservations", route.SignedIn, (*call).listReservations, v1.ReservationList{}, "The reservations in force", inPool)
+	add("getTimeline", "timeline", route.SignedIn, (*call).getTimeline, v1.Timeline{}, "When running work should end, and waiting work start", inPool, inQueue)
+	add("suggestFilters", "suggestions", route.SignedIn, (*call).suggest, v1.Suggestions{}, "Values for the filters of lists", search("the value"))
 	add("getUsage", "usage", route.SignedIn, (*call).getUsage, v1.UsageReport{}, "Resource-hours, by day and by month", usageParameters...)
 	add("listBudgets", "budgets", route.SignedIn, (*call).listBudgets, v1.BudgetList{}, "Budgets, and what is spent of them",
 		parameter{"queue", "Only those of this queue, and of the queues above and below it."})
-	add("listWindows", "windows", route.SignedIn, (*call).listWindows, v1.WindowList{}, "The times for which nodes are set aside")
+	add("listWindows", "windows", route.SignedIn, (*call).listWindows, v1.WindowList{}, "The times for which nodes are set aside", inPool)
 	add("listOrders", "orders", route.SignedIn, (*call).listOrders, v1.OrderList{}, "The operators' orders that stand",
 		inNamespace, parameter{"application", "Only for applications with this ID."}, parameter{"queue", "Only the pauses of this queue, and of those above it."})
 	all = append(all, orderOperations()...)

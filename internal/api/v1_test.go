@@ -17,7 +17,7 @@ func TestViewsOfABusyCluster(t *testing.T) {
 			"queues/root.prod":                         `"guarantee":{"vcore":4000}`,
 			"queues/root.borrow/history":               `"used":{"pods":11,"vcore":11000}`,
 			"queues?depth=0":                           `"total":1,`,
-			"applications?state=waiting":               `"total":5,`,
+			"applications?state=waiting":               `"total":6,`,
 			"applications?reason=queuemax&search=MORE": `"total":1,`,
 			"namespaces/blue/applications/blue-gang":   `"state":"Forming","minimum":2`,
 			"namespaces/red/applications/red-done":     `"peak":{"pods":1,"vcore":1000}`,

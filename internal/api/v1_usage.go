@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/allot-scheduler/allot/internal/api/route"
 	"github.com/allot-scheduler/allot/internal/api/scrape"
@@ -19,7 +18,8 @@ var usageParameters = []parameter{
 	{"by", "queue, which is the default, or user, group, namespace or pool."},
 	{"from", "The first day, such as 2026-03-01, or the first month, such as 2026-03. By default the month of to."},
 	{"to", "The last day or month. By default today."},
-	{"queue", "Only in this queue, or below it."},
+	inQueue,
+	inPool,
 	{"user", "Only this user's."},
 	{"namespace", "Only in this namespace."},
 	{"format", "json, which is the default, or csv for the items alone."},
@@ -93,8 +93,8 @@ func (c *call) spanOf(books *usage.Books) (usage.Span, error) {
 
 // wantedUsage returns a test of whether a row is asked for, and may be seen.
 func (c *call) wantedUsage(span usage.Span) (func(usage.Key) bool, error) {
-	path := strings.ToLower(c.Query("queue"))
-	below := path + "."
+	inQueue := c.inQueue()
+	pool := c.Query("pool")
 	user := c.Query("user")
 	namespace := c.Query("namespace")
 	var visible map[string]bool // nil for all
@@ -108,7 +108,7 @@ func (c *call) wantedUsage(span usage.Span) (func(usage.Key) bool, error) {
 	}
 	return func(key usage.Key) bool {
 		return (visible == nil || visible[key.Namespace]) &&
-			(path == "" || key.Queue == path || strings.HasPrefix(key.Queue, below)) &&
+			inQueue(key.Queue) && (pool == "" || key.Pool == pool) &&
 			(user == "" || key.User == user) && (namespace == "" || key.Namespace == namespace)
 	}, c.Undecided()
 }

@@ -1,8 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/api/route"
@@ -11,121 +12,161 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
-var podStates = [...]string{ledger.Waiting: "Waiting", ledger.Held: "Held", ledger.Binding: "Binding", ledger.Running: "Running", ledger.Leaving: "Leaving"}
-
-func reasonOf(why *reason.Reason) *v1.Reason {
-	if why == nil {
+func workloadOf(app *view.Application) *v1.Workload {
+	if len(app.Workloads) == 0 {
 		return nil
 	}
-	why = withoutLapsedStart(why)
-	answer := &v1.Reason{Kind: string(why.Kind), Message: why.String(), Queue: why.Queue, Subject: why.Subject, Pool: why.Pool, Start: why.Start}
-	if why.Resource != "" && why.Need > 0 {
-		shown := func(value int64) float64 { return resource.Shown(why.Resource, value) }
-		answer.Arithmetic = &v1.Arithmetic{Resource: why.Resource, Need: shown(why.Need), Used: shown(why.Used), Ahead: shown(why.Ahead), Limit: shown(why.Limit)}
+	return new(v1.Workload(app.Workloads[0]))
+}
+
+func (c *call) applicationOf(app *view.Application, pool int) v1.Application {
+	answer := v1.Application{
+		Namespace: app.Namespace, ID: app.ID, Workload: workloadOf(app), Queue: app.Queue, Recovery: app.Queue == queue.RecoveryPath,
+		User: app.User, State: string(app.State()), Submitted: app.Submitted, Started: app.Started, Finished: app.Finished,
+		Usage: usageOf(app.In(pool)), Reason: c.mainReason(app, pool), Gangs: gangsOf(app), Forecast: c.forecastOf(app),
 	}
-	if why.Kind == reason.NoRoom {
-		answer.Nodes = &v1.NodeCount{Total: why.Nodes, RuledOut: convert(why.Refused, func(r reason.Refusal) v1.RuledOut { return v1.RuledOut(r) })}
+	for _, w := range app.WaitersIn(pool) {
+		if w.Reason != nil && !slices.Contains(answer.Reasons, string(w.Reason.Kind)) {
+			answer.Reasons = append(answer.Reasons, string(w.Reason.Kind))
+		}
 	}
 	return answer
 }
 
-func (c *call) applicationOf(app *view.Application) v1.Application {
-	return v1.Application{
-		Namespace: app.Namespace, ID: app.ID, Queue: app.Queue, Recovery: app.Queue == queue.RecoveryPath, User: app.User, State: string(app.Phase),
-		Submitted: app.Submitted, Started: app.Started, Finished: app.Finished, Usage: usageOf(app.Usage),
-		WaitingPods: app.Waiting, PlacedPods: app.Placed, Reason: reasonOf(app.Reason), Gangs: convert(app.Gangs, gangOf),
-		Forecast: c.forecastOf(app),
+// mainReason is the one that most of an application's pods in a pool have, or with no such pod what has stopped it as a whole.
+func (c *call) mainReason(app *view.Application, pool int) *v1.Reason {
+	for _, w := range app.WaitersIn(pool) {
+		if w.Reason != nil {
+			return c.reasonFor(w.Wait)
+		}
 	}
+	return c.reasonFor(&inspect.Wait{Reason: app.Hindrance})
 }
 
-func gangOf(g inspect.Gang) v1.Gang {
-	phase := g.Phase
-	if phase == gang.Overdue { // It lasts only until its binds are answered.
-		phase = gang.Started
+// gangsOf counts the members of each gang from the application's pods.
+func gangsOf(app *view.Application) []v1.Gang {
+	type role struct {
+		gang *inspect.Gang
+		name string
 	}
-	described := v1.Gang{Name: g.Name, State: phase.String(), Placed: g.Placed, Topology: g.Topology, Roles: []v1.Role{}}
-	if g.Suspended && phase == gang.Forming {
-		described.State = "Suspended"
+	members := map[role][]*inspect.Pod{}
+	for at := 0; len(app.Gangs) > 0 && at < len(app.Pods); at++ {
+		p := &app.Pods[at]
+		members[role{p.Gang, p.Role}] = append(members[role{p.Gang, p.Role}], p)
 	}
-	for _, role := range g.Roles {
-		described.Minimum += role.Minimum
-		described.Held += role.Held
-		described.Roles = append(described.Roles, v1.Role{Name: role.Name, Minimum: role.Minimum, Placed: role.Taken, Held: role.Held, Request: resources(role.Request)})
+	var gangs []v1.Gang
+	for at := range app.Gangs {
+		g := &app.Gangs[at]
+		described := v1.Gang{Name: g.Name, State: gangState(g), Topology: g.Topology, Lost: g.Lost, Roles: []v1.Role{}}
+		roles := g.Roles
+		if members[role{g, ""}] != nil && !slices.ContainsFunc(roles, func(r inspect.Role) bool { return r.Name == "" }) {
+			roles = append(slices.Clip(roles), inspect.Role{}) // for members that name no declared role
+		}
+		for _, r := range roles {
+			f := view.FiguresOfPods(members[role{g, r.Name}])
+			described.Minimum += r.Minimum
+			described.Placed += f.PlacedPods
+			described.Held += f.HeldPods
+			described.Waiting += f.WaitingPods
+			described.Roles = append(described.Roles, v1.Role{
+				Name: r.Name, Minimum: r.Minimum, Placed: f.PlacedPods, Held: f.HeldPods, Waiting: f.WaitingPods, Request: resources(r.Request),
+			})
+		}
+		gangs = append(gangs, described)
 	}
-	return described
+	return gangs
 }
 
-// inQueue returns a test of whether a path passes the call's filter on queues.
-func (c *call) inQueue() func(string) bool {
-	ancestor := strings.ToLower(c.Query("queue"))
-	return func(path string) bool { return ancestor == "" || view.Within(path, ancestor) }
+func gangState(g *inspect.Gang) string {
+	switch {
+	case g.Phase == gang.Overdue: // It lasts only until its binds are answered.
+		return gang.Started.String()
+	case g.Phase == gang.Forming && g.Suspended:
+		return "Suspended"
+	}
+	return g.Phase.String()
 }
 
-// chosenNamespace returns the namespace that the call filters on, if any.
-func (c *call) chosenNamespace() (string, error) {
-	if namespace := c.Query("namespace"); namespace != "" {
-		return namespace, c.DemandNamespace(namespace)
+func inState(app *view.Application, state string, pool int) bool {
+	switch state {
+	case "active", "finished":
+		return app.Finished.IsZero() == (state == "active")
+	case "waiting":
+		return len(app.WaitersIn(pool)) > 0
 	}
-	return "", nil
+	return state == "" || state == string(app.State())
+}
+
+// isFound reports whether a search finds an application, by any name that it has.
+func isFound(app *view.Application, found func(...string) bool) bool {
+	for _, w := range app.Workloads {
+		if found(w.Name) {
+			return true
+		}
+	}
+	return found(app.ID, app.Namespace, app.Queue, app.User)
 }
 
 func (c *call) listApplications() (any, error) {
-	state, err := c.oneOf("state", v1.ApplicationFilters...)
-	if err != nil {
-		return nil, err
-	}
-	namespace, err := c.chosenNamespace()
-	if err != nil {
-		return nil, err
-	}
+	state, stateErr := c.oneOf("state", v1.ApplicationFilters...)
+	namespace, namespaceErr := c.chosenNamespace()
+	pool, poolErr := c.chosenPool()
+	err := cmp.Or(stateErr, namespaceErr, poolErr)
 	// With one namespace, the cluster need not be asked about every other.
-	visible, err := c.Views.Applications(c.Context())
-	if namespace == "" {
-		visible, _, err = c.VisibleApplications()
+	visible := c.Moment.Applications
+	if err == nil && namespace == "" {
+		visible, err = c.VisibleApplications()
 	}
 	if err != nil {
 		return nil, err
-	}
-	inState := func(app *view.Application) bool {
-		switch state {
-		case "active", "finished":
-			return app.Finished.IsZero() == (state == "active")
-		case "waiting":
-			return app.Waiter != nil
-		}
-		return state == "" || state == string(app.Phase)
 	}
 	var list v1.ApplicationList
 	user := c.Query("user")
-	kind := c.Query("reason")
+	why := c.Query("reason")
+	kind, name := c.Query("kind"), c.Query("workload")
 	inQueue := c.inQueue()
 	found := c.searcher()
 	list.Paging, list.Items, err = page(c, keep(visible.All, func(app *view.Application) bool {
-		return (namespace == "" || app.Namespace == namespace) && (user == "" || app.User == user) && inQueue(app.Queue) && inState(app) &&
-			(kind == "" || app.Reason != nil && strings.EqualFold(kind, string(app.Reason.Kind))) && found(app.ID, app.Namespace, app.Queue, app.User)
-	}), c.applicationOf)
+		return (namespace == "" || app.Namespace == namespace) && (user == "" || app.User == user) && inQueue(app.Queue) && app.IsIn(pool) &&
+			inState(app, state, pool) && (why == "" || app.WaitsFor(why, pool)) && (kind+name == "" || app.Has(kind, name)) && isFound(app, found)
+	}), func(app *view.Application) v1.Application { return c.applicationOf(app, pool) })
 	return list, err
 }
 
+// findApplication returns the one in the path. Where none has that ID, it is taken for a workload's name.
 func (c *call) findApplication() (*view.Application, error) {
 	namespace := c.PathValue("namespace")
 	id := c.PathValue("id")
 	if err := c.DemandNamespace(namespace); err != nil {
 		return nil, err
 	}
-	apps, err := c.Views.Applications(c.Context())
+	if text := c.Query("at"); text != "" {
+		return c.findRun(namespace, id, text)
+	}
+	app := c.Moment.Lookup(namespace, id, time.Time{})
+	if app == nil {
+		app = c.Moment.OfWorkload(namespace, "", id)
+	}
+	if app == nil {
+		return nil, route.Fail(http.StatusNotFound, "there is no application %.200q in namespace %.100q", id, namespace)
+	}
+	return app, nil
+}
+
+func (c *call) findRun(namespace, id, text string) (*view.Application, error) {
+	at, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return nil, err
+		return nil, route.Fail(http.StatusBadRequest, "at is %.60q; use a time such as 2026-03-01T12:00:00Z", text)
 	}
-	if app := apps.Lookup(namespace, id); app != nil {
-		return app, nil
+	app := c.Moment.Lookup(namespace, id, at)
+	if app == nil {
+		return nil, route.Fail(http.StatusNotFound, "no run of application %.200q in namespace %.100q is remembered from %s", id, namespace, at.UTC().Format(time.RFC3339))
 	}
-	return nil, route.Fail(http.StatusNotFound, "there is no application %.200q in namespace %.100q", id, namespace)
+	return app, nil
 }
 
 func (c *call) getApplication() (any, error) {
@@ -133,93 +174,75 @@ func (c *call) getApplication() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	courses, err := c.Views.Courses(c.Context(), app)
-	if err != nil {
-		return nil, err
+	detail := v1.ApplicationDetail{
+		Application: c.applicationOf(app, view.AllPools), Groups: app.Groups, Peak: resources(app.Peak), States: statesOf(app),
+		EndedPods: v1.EndedPods{Succeeded: app.SucceededPods, Failed: app.FailedPods, Evicted: app.EvictedPods, Deleted: app.DeletedPods},
 	}
-	return v1.ApplicationDetail{
-		Application: c.applicationOf(app), Groups: courses[0].Groups, Peak: resources(courses[0].Peak),
-		States: convert(courses[0].States, func(s view.StateChange) v1.StateChange { return v1.StateChange{Time: s.Time, State: string(s.Phase)} }),
-	}, nil
+	if len(app.Pods) == 0 {
+		detail.Outcome = outcomeOf(app)
+	}
+	return detail, nil
 }
 
-func (c *call) applicationPods() (any, error) {
-	app, err := c.findApplication()
-	if err != nil {
-		return nil, err
+// statesOf names the last states as State does.
+func statesOf(app *view.Application) []v1.StateChange {
+	states := convert(app.States, func(s view.StateChange) v1.StateChange { return v1.StateChange{Time: s.Time, State: string(s.Phase)} })
+	failing := map[ledger.Phase]ledger.Phase{ledger.PhaseCompleting: ledger.PhaseFailing, ledger.PhaseCompleted: ledger.PhaseFailed}
+	for at := len(states) - 1; app.Failed && at >= 0 && failing[app.States[at].Phase] != ""; at-- {
+		states[at].State = string(failing[app.States[at].Phase])
 	}
-	pods, err := c.Views.PodsOf(c.Context(), app)
-	if err != nil {
-		return nil, err
-	}
-	return c.podList(pods)
+	return states
 }
 
-func (c *call) podsInNamespace() ([]inspect.Pod, error) {
-	if err := c.DemandNamespace(c.PathValue("namespace")); err != nil {
-		return nil, err
+func outcomeOf(app *view.Application) *v1.Outcome {
+	ended := cmp.Or(app.Ended, app.Finished, app.Submitted)
+	started := cmp.Or(app.Started, ended)
+	outcome := &v1.Outcome{
+		Ended: ended, WaitedSeconds: roundedSeconds(started.Sub(app.Submitted)), RanSeconds: roundedSeconds(ended.Sub(started)), Hours: v1.Hours{},
 	}
-	return c.Views.PodsIn(c.Context(), c.PathValue("namespace"))
+	for _, spent := range app.Spent {
+		outcome.Hours[spent.Name] = resource.HoursOf(spent.Value, time.Second.Milliseconds()).In(spent.Name)
+	}
+	return outcome
 }
 
-func (c *call) listPods() (any, error) {
-	pods, err := c.podsInNamespace()
-	if err != nil {
-		return nil, err
-	}
-	return c.podList(pods)
-}
-
-func (c *call) podList(pods []inspect.Pod) (any, error) {
-	state, err := c.oneOf("state", podStates[ledger.Waiting:]...)
-	if err != nil {
-		return nil, err
-	}
-	pods = keep(pods, func(p inspect.Pod) bool { return p.Unmade == 0 })
-	if found := c.searcher(); state != "" || c.Query("search") != "" {
-		pods = keep(pods, func(p inspect.Pod) bool { return (state == "" || podStates[p.State] == state) && found(p.Spec.Name) })
-	}
-	var list v1.PodList
-	list.Paging, list.Items, err = page(c, pods, func(p inspect.Pod) v1.Pod {
-		pod := v1.Pod{
-			Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: view.UIDOf(&p), Application: p.Application, State: podStates[p.State],
-			Request: resources(p.Spec.Request), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node,
-			Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Claim: p.Spec.LoneClaim, Nominated: p.Nominated(), Unevictable: p.Unevictable, Reason: reasonOf(p.Reason),
-		}
-		if kind, name := view.ControllerOf(p.Spec); kind != "" {
-			pod.Controller = &v1.Controller{Kind: kind, Name: name}
-		}
-		return pod
-	})
-	return list, err
-}
-
-// name returns a pod's name, or nil if there is none or the caller may not see it.
-func (c *call) name(pod view.PodName) *v1.PodName {
-	if pod.Name == "" || !c.Sees(pod.Namespace) {
-		return nil
-	}
-	return new(v1.PodName(pod))
-}
+func roundedSeconds(d time.Duration) int64 { return seconds(max(d, 0).Round(time.Second)) }
 
 func (c *call) listEvictions() (any, error) {
-	namespace, err := c.chosenNamespace()
-	if err != nil {
+	namespace, namespaceErr := c.chosenNamespace()
+	pool, poolErr := c.chosenPool()
+	if err := cmp.Or(namespaceErr, poolErr); err != nil {
 		return nil, err
 	}
-	evictions, err := c.Views.Evictions(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	var list v1.EvictionList
 	inQueue := c.inQueue()
-	list.Paging, list.Items, err = page(c, keep(evictions, func(e view.Eviction) bool {
-		return (namespace == "" || e.Pod.Namespace == namespace) && inQueue(e.Queue) && c.Sees(e.Pod.Namespace)
-	}), func(e view.Eviction) v1.Eviction {
+	found := c.searcher()
+	evictions := keep(c.Moment.Evictions, func(e view.Eviction) bool {
+		return (namespace == "" || e.Pod.Namespace == namespace) && inQueue(e.Queue) && c.Sees(e.Pod.Namespace) && c.wasIn(&e, pool) && c.isEvictionFound(&e, found)
+	})
+	var list v1.EvictionList
+	var err error
+	list.Paging, list.Items, err = page(c, evictions, func(e view.Eviction) v1.Eviction {
 		return v1.Eviction{
 			Time: e.Time, Pod: v1.PodName(e.Pod), Queue: e.Queue, Node: e.Node, Request: resources(e.Request),
 			Reason: *reasonOf(e.Why), For: c.name(e.For), Observed: e.Observed, Spared: e.Spared,
 		}
 	})
 	return list, err
+}
+
+// wasIn goes by the pool that the eviction's node is in now.
+func (c *call) wasIn(e *view.Eviction, pool int) bool {
+	if pool == view.AllPools {
+		return true
+	}
+	n := c.Moment.Nodes.Lookup(e.Node)
+	return n != nil && n.Pool == c.Moment.Tree.Pools[pool]
+}
+
+func (c *call) isEvictionFound(e *view.Eviction, found func(...string) bool) bool {
+	if found(e.Pod.Name, e.Pod.Application, e.Node) {
+		return true
+	}
+	app := c.Moment.Lookup(e.Pod.Namespace, e.Pod.Application, e.Time)
+	return app != nil && isFound(app, found)
 }

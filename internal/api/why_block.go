@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,43 +13,68 @@ import (
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
+// A block names mostHolders applications that hold, and as many that wait.
 const mostHolders = 10
 
-// block says what lies behind a reason.
-func (c *call) block(w waiters, tree *view.Tree, apps *view.Applications) (block v1.Block, err error) {
-	why := *w.why
-	block = v1.Block{Pods: w.pods, Example: c.name(view.NameOf(w.example)), Holders: []v1.Holder{}}
-	if w.example.StandIn {
-		block.Example = nil
+func reasonOf(why *reason.Reason) *v1.Reason {
+	answer := &v1.Reason{Kind: string(why.Kind), Message: why.String(), Queue: why.Queue, Subject: why.Subject, Pool: why.Pool, Start: why.Start}
+	if why.Resource != "" && why.Need > 0 {
+		shown := func(value int64) float64 { return resource.Shown(why.Resource, value) }
+		answer.Arithmetic = &v1.Arithmetic{Resource: why.Resource, Need: shown(why.Need), Used: shown(why.Used), Ahead: shown(why.Ahead), Limit: shown(why.Limit)}
 	}
-	around := circumstances{tree: tree}
-	switch why.Kind {
-	case reason.QueueMax, reason.MaxApplications, reason.UserLimit, reason.GroupLimit, reason.UserShare:
-		used := c.addHolders(&block, apps, why.Resource, quotaUsage(&why, tree))
-		block.LimitOrigin = originOf(&why, tree)
-		why = refreshed(why, used, tree)
-	case reason.NotLent, reason.Unevictable, reason.ResourceQuota:
-		around.held = c.addHolders(&block, apps, why.Resource, quotaUsage(&why, tree))
-		why, err = c.Views.Refreshed(c.Context(), w.example, w.why)
-	case reason.DriverShare:
-		var drivers []inspect.Pod
-		drivers, err = c.Views.DriversIn(c.Context(), why.Queue)
-		why = refreshed(why, c.addPodHolders(&block, apps, why.Resource, drivers), tree)
-	case reason.OverBudget:
-		why.Balance, err = c.currentBalance(why.Balance)
-	case reason.NoRoom:
-		// In a gang the reason may be about members of another size.
-		if slices.Equal(why.Request, w.example.Request) {
-			around.miss, err = c.addNearestMiss(&block, apps, w)
-		}
+	if why.Kind == reason.NoRoom {
+		answer.Nodes = &v1.NodeCount{Total: why.Nodes, RuledOut: convert(why.Refused, func(r reason.Refusal) v1.RuledOut { return v1.RuledOut(r) })}
+	}
+	return answer
+}
+
+// lapsedReasonOf has no figures, since those that the pods were told are no longer true.
+func lapsedReasonOf(why *reason.Reason) *v1.Reason {
+	return &v1.Reason{
+		Kind: string(why.Kind), Queue: why.Queue, Subject: why.Subject, Pool: why.Pool, Lapsed: true,
+		Message: "This has just eased, and no longer stops it.",
+	}
+}
+
+// reasonFor is nil if the pods have not been told one.
+func (c *call) reasonFor(wait *inspect.Wait) *v1.Reason {
+	switch why, lapsed := c.Moment.Current(wait); {
+	case why == nil:
+		return nil
+	case lapsed:
+		return lapsedReasonOf(why)
+	default:
+		return reasonOf(why)
+	}
+}
+
+// block says what lies behind a reason.
+func (c *call) block(b *blocked) (block v1.Block, err error) {
+	why := b.why
+	block = v1.Block{ID: b.id, Pods: b.pods, Holders: []v1.Holder{}, Applications: b.waiting[:min(len(b.waiting), mostHolders)]}
+	if !b.example.Spec.StandIn {
+		block.Example = &v1.PodName{Namespace: b.example.Spec.Namespace, Name: b.example.Spec.Name, Application: b.example.Application}
+	}
+	if b.lapsed {
+		block.Reason = *lapsedReasonOf(why)
+		block.Remedy = "In a moment it starts, or is given its next reason."
+		return block, nil
+	}
+	around := circumstances{tree: c.Moment.Tree}
+	switch {
+	case why.Kind.IsQuota():
+		around.held = c.addQuotaHolders(&block, why)
+		block.LimitOrigin = originOf(why, c.Moment.Tree)
+	case why.Kind == reason.NoRoom && slices.Equal(why.Request, b.example.Size.List): // In a gang the reason may be about members of another size.
+		around.miss, err = c.addNearestMiss(&block, b)
 	}
 	if err != nil {
 		return block, err
 	}
-	block.Reason = *reasonOf(&why)
-	block.Remedy = remedy(&why, around)
+	block.Reason = *reasonOf(why)
+	block.Remedy = remedy(why, around)
 	block.Reason.Message = why.WithOrigin(block.LimitOrigin)
-	block.Obstacle, err = c.obstacle(w)
+	block.Obstacle, err = c.obstacle(b)
 	return block, err
 }
 
@@ -59,15 +83,15 @@ var contested = []reason.Kind{reason.NoRoom, reason.RoomReserved, reason.QueueMa
 
 // obstacle says why preemption does not help the example of some waiters, or returns nil.
 // It names queues and their totals, which every caller may see, and never a victim or a node.
-func (c *call) obstacle(w waiters) (*v1.Obstacle, error) {
-	if !slices.Contains(contested, w.why.Kind) || w.why.Resource == reason.Applications {
+func (c *call) obstacle(b *blocked) (*v1.Obstacle, error) {
+	if !slices.Contains(contested, b.why.Kind) || b.why.Resource == reason.Applications {
 		return nil, nil
 	}
-	o, err := c.Views.Obstacle(c.Context(), w.example)
+	o, err := c.Views.Obstacle(c.Context(), b.example)
 	if o == nil {
 		return nil, err
 	}
-	answer := &v1.Obstacle{Kind: string(o.Kind), Message: o.String(), Queue: o.Queue, Until: o.Until}
+	answer := &v1.Obstacle{Kind: string(o.Kind), Message: o.String(), Queue: o.Queue, Until: c.ahead(o.Until)}
 	if o.Kind == reason.AboveGuarantee {
 		shown := func(value int64) float64 { return resource.Shown(o.Resource, value) }
 		answer.Arithmetic = &v1.Arithmetic{Resource: o.Resource, Need: shown(o.Need), Used: shown(o.Used), Limit: shown(o.Guarantee)}
@@ -76,8 +100,11 @@ func (c *call) obstacle(w waiters) (*v1.Obstacle, error) {
 }
 
 // addNearestMiss adds the nearest node, and who holds what it lacks. It may return nil.
-func (c *call) addNearestMiss(block *v1.Block, apps *view.Applications, w waiters) (*view.Miss, error) {
-	miss, err := c.Views.NearestMiss(c.Context(), w.example, w.why.Members > 1)
+// A lone pod needs room on that one node, and a gang anywhere in its pool.
+func (c *call) addNearestMiss(block *v1.Block, b *blocked) (*view.Miss, error) {
+	m := c.Moment
+	gang := b.why.Members > 1
+	miss, err := c.Views.NearestMiss(c.Context(), m, b.example, gang)
 	if err != nil || miss == nil {
 		return nil, err
 	}
@@ -85,126 +112,77 @@ func (c *call) addNearestMiss(block *v1.Block, apps *view.Applications, w waiter
 	if !lacksOnlyRoom(miss) {
 		return miss, nil
 	}
-	pods, err := c.Views.PodsOn(c.Context(), miss.Node)
-	c.addPodHolders(block, apps, miss.Lacks[0].Name, keep(pods, func(p inspect.Pod) bool { return !p.Nominated() }))
-	return miss, err
+	name := miss.Lacks[0].Name
+	switch {
+	case !gang:
+		c.addHolders(block, name, "on the nearest node", m.HoldersOn(m.Nodes.Lookup(miss.Node.Name), name))
+	case len(m.Pools) == 1:
+		c.addHolders(block, name, "in the cluster", m.HoldersIn(view.AllPools, name))
+	default:
+		c.addHolders(block, name, "in pool "+miss.Node.Pool, m.HoldersIn(slices.Index(m.Tree.Pools, miss.Node.Pool), name))
+	}
+	return miss, nil
 }
 
 func lacksOnlyRoom(miss *view.Miss) bool {
 	return miss.Lacks != nil && miss.Cause == "" && !miss.TooSmall
 }
 
-// refreshed brings a reason's figures up to date, if they still block the pod. A pod
-// is not told each change of usage, nor of a max that follows the cluster's size.
-func refreshed(told reason.Reason, used int64, tree *view.Tree) reason.Reason {
-	why := told
-	if q := tree.Lookup(why.Queue); q != nil && why.Kind == reason.QueueMax && why.LimitGrows {
-		most, _ := q.Pools[max(slices.Index(tree.Pools, why.Pool), 0)].Max.Get(why.Resource)
-		why.Limit = cmp.Or(most, why.Limit)
+// addQuotaHolders returns what they have together.
+func (c *call) addQuotaHolders(block *v1.Block, why *reason.Reason) int64 {
+	holders := c.Moment.Holders(why)
+	c.addHolders(block, why.Resource, scopeOf(why), holders)
+	if why.Kind == reason.NotLent || why.Kind == reason.Unevictable {
+		block.Apart = resource.Shown(why.Resource, why.Used-holders.Total)
 	}
-	why.Used = used
-	// One pod may take a user past their share, so a share blocks only once it is reached.
-	if used+why.Ahead+why.Need <= why.Limit || why.Kind == reason.UserShare && used < why.Limit {
-		return told
-	}
-	return why
+	return holders.Total
 }
 
-// quotaUsage returns a function that gives how much of a reason's quota an application uses.
-func quotaUsage(why *reason.Reason, tree *view.Tree) func(*view.Application) int64 {
-	pool := slices.Index(tree.Pools, why.Pool)
-	return func(app *view.Application) int64 {
-		if !fills(app, why) {
-			return 0
-		}
-		if why.Resource == reason.Applications && app.Counted {
-			return 1
-		}
-		used := app.Used
-		byPool := app.UsedIn
-		if why.Kind == reason.Unevictable {
-			used = app.Unevictable
-			byPool = app.UnevictableIn
-		}
-		if pool >= 0 && pool < len(byPool) {
-			used = byPool[pool]
-		}
-		amount, _ := used.Get(why.Resource)
-		return amount
-	}
-}
-
-// fills reports whether what an application uses is in the way of a pod with a reason.
-func fills(app *view.Application, why *reason.Reason) bool {
-	inQueue := view.Within(app.Queue, why.Queue)
+func scopeOf(why *reason.Reason) string {
+	scope := "in " + why.Queue
 	switch why.Kind {
-	case reason.UserLimit, reason.UserShare:
-		return inQueue && app.User == why.Subject
-	case reason.GroupLimit:
-		return inQueue && app.Group == why.Subject
-	case reason.NotLent: // What the queue that does not lend frees is kept for it.
-		return !inQueue && view.Within(app.Queue, why.Subject)
+	case reason.UserLimit, reason.UserShare, reason.GroupLimit:
+		scope = "of " + why.Subject + " " + scope
+	case reason.DriverShare:
+		scope = "of drivers " + scope
+	case reason.Unevictable:
+		scope = "of unevictable pods " + scope
+	case reason.NotLent:
+		scope = "in " + why.Subject + ", outside " + why.Queue
 	case reason.ResourceQuota:
-		return app.Namespace == why.Subject
+		scope = "in namespace " + why.Subject
 	}
-	return inQueue
+	if why.Pool != "" {
+		scope += ", in pool " + why.Pool
+	}
+	return scope
 }
 
-// addHolders lists the applications that use most of a resource, and returns what all use.
-func (c *call) addHolders(block *v1.Block, apps *view.Applications, name string, usage func(*view.Application) int64) (total int64) {
-	for _, app := range apps.All {
-		amount := usage(app)
-		total += amount
-		if amount <= 0 || !c.Sees(app.Namespace) {
-			continue
+// addHolders lists the largest that the caller may see, and adds up the rest.
+func (c *call) addHolders(block *v1.Block, name, scope string, holders view.Holders) {
+	others := holders.Total
+	for _, h := range holders.All {
+		if len(block.Holders) < mostHolders && c.Sees(h.Namespace) {
+			others -= h.Amount
+			block.Holders = append(block.Holders, v1.Holder{
+				Namespace: h.Namespace, Application: h.ID, Queue: h.Queue, User: h.User, Amount: resource.Shown(name, h.Amount),
+			})
 		}
-		shown := resource.Shown(name, amount)
-		at := len(block.Holders)
-		for at > 0 && block.Holders[at-1].Amount < shown {
-			at--
-		}
-		if at < mostHolders {
-			holder := v1.Holder{Namespace: app.Namespace, Application: app.ID, Queue: app.Queue, User: app.User, Amount: shown}
-			block.Holders = slices.Insert(block.Holders[:min(len(block.Holders), mostHolders-1)], at, holder)
-		}
-	}
-	others := total
-	for _, holder := range block.Holders {
-		others -= resource.FromShown(name, holder.Amount)
 	}
 	block.Resource = name
+	block.Scope = scope
 	block.HeldByOthers = resource.Shown(name, others)
-	return total
-}
-
-// addPodHolders is addHolders for those of some pods that have room, which may be in no application.
-func (c *call) addPodHolders(block *v1.Block, apps *view.Applications, name string, pods []inspect.Pod) (total int64) {
-	amounts := map[[2]string]int64{}
-	for _, p := range pods {
-		if amount, _ := p.Spec.Request.Get(name); p.State.Placed() {
-			amounts[[2]string{p.Spec.Namespace, p.Application}] += amount
-			total += amount
-		}
-	}
-	inApplications := c.addHolders(block, apps, name, func(app *view.Application) int64 {
-		if !app.Finished.IsZero() {
-			return 0
-		}
-		return amounts[[2]string{app.Namespace, app.ID}]
-	})
-	block.HeldByOthers = resource.Shown(name, resource.FromShown(name, block.HeldByOthers)+total-inApplications)
-	return total
 }
 
 func (c *call) nearestMiss(miss *view.Miss) *v1.NearestMiss {
 	answer := &v1.NearestMiss{Lacks: resources(miss.Lacks), Cause: miss.Cause, Message: "The nearest node"}
 	if c.SeesNodes() {
-		answer.Node = miss.Node
-		answer.Message = "The nearest node, " + miss.Node + ","
+		answer.Node = miss.Node.Name
+		answer.Message = "The nearest node, " + miss.Node.Name + ","
 	}
 	switch {
 	case miss.Cause != "" || miss.Lacks != nil:
-	case miss.Reserved:
+	case miss.Node.Reserved:
 		answer.Cause = "its room is reserved for earlier work"
 	default:
 		answer.Cause = "other pods, volumes, devices or the max of its pool stand in the way"

@@ -40,7 +40,7 @@ func TestWhy(t *testing.T) {
 		r.expect("red", red+"pods/none/why", 404, "no pod")
 		r.expect("blue", "/api/v1/namespaces/blue/applications/blue-gang/why", 200, "room for 2 more of its members")
 		r.expect("red", red+"pods?state=waiting&search=MORE", 200, `"total":1,`)
-		r.expect("red", red+"pods?search=gated", 200, `"total":0,`)
+		r.expect("red", red+"pods?search=gated", 200, `"total":1,`)
 	})
 }
 

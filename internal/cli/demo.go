@@ -33,7 +33,8 @@ func newDemo() *cobra.Command {
 		Long: `Run the real scheduler on a mock cluster, with three teams submitting jobs.
 It needs no Kubernetes, and prints the address of its web UI. In the first minute
 a team borrows, a gang gets a reservation, short jobs are backfilled, and a team
-reclaims its guarantee. Piped, it prints a plain line for each queue every second.`,
+reclaims its guarantee. The timeline also shows a gang that is mended, shared
+GPUs, a window and a budget. Piped, it prints a plain line for each queue every second.`,
 		Example: `  allot demo
   allot demo --config queues.yaml --duration 30s`,
 		Args: cobra.NoArgs,
@@ -77,11 +78,12 @@ func prepareDemo(cmd *cobra.Command, file string) (*demo.Demo, error) {
 		}
 		return demo.New(loaded.Text, loaded.Config)
 	}
-	loaded, err := config.Load(demo.Queues)
+	text := demo.Queues()
+	loaded, err := config.Load(text)
 	if err != nil {
 		return nil, err
 	}
-	return demo.New(demo.Queues, loaded.Config)
+	return demo.New(text, loaded.Config)
 }
 
 func runDemo(ctx context.Context, cmd *cobra.Command, play *demo.Demo, serving api.Options, listen string) error {

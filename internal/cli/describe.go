@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/url"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
 	"github.com/allot-scheduler/allot/internal/show"
 )
@@ -14,10 +17,11 @@ import (
 func newDescribe() *cobra.Command {
 	var f readerFlags
 	cmd := &cobra.Command{
-		Use:   "describe queue|app|node|user [NAME...]",
+		Use:   "describe queue|app|job|node|user [NAME...]",
 		Short: "Show queues, applications, nodes or users in full",
 		Example: `  allot describe queue root.research
   allot describe app train-7 -n research
+  allot describe deployment web
   allot describe node/gpu-03
   allot describe users`,
 		ValidArgsFunction: f.completeArgs([]string{"queue", "app", "node", "user"}),
@@ -29,7 +33,7 @@ func newDescribe() *cobra.Command {
 }
 
 func (f *readerFlags) describe(cmd *cobra.Command, args []string) error {
-	subjects, err := f.subjects(args, listedKinds)
+	subjects, err := f.subjects(args, withWorkloads(listedKinds))
 	if err != nil {
 		return err
 	}
@@ -39,35 +43,46 @@ func (f *readerFlags) describe(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	first := subjects[0]
-	if first.name == "" {
+	page, err := client.AtOneMoment(c, func(c *client.Client) (show.Page, error) { return describeAll(ctx, c, subjects) })
+	if page == nil && err == nil {
+		cmd.PrintErrln(subjects[0].noneFound())
+	}
+	return errors.Join(page.Write(cmd.OutOrStdout()), err)
+}
+
+// describeAll returns what it has, up to the first error.
+func describeAll(ctx context.Context, c *client.Client, subjects []subject) (page show.Page, err error) {
+	var items []any
+	if first := subjects[0]; first.name == "" || workloadKinds[first.kind] != "" {
 		found, err := query{subjects: subjects}.list(ctx, c)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		subjects = found.subjects
-		if len(subjects) == 0 {
-			cmd.PrintErrln(first.noneFound())
-		}
+		items = found.items
 	}
-	var gap show.Page
-	described := map[subject]bool{} // An ID may have been used several times.
-	for _, s := range subjects {
-		if described[s] {
-			continue
+	for i, s := range subjects {
+		d := description{ctx: ctx, client: c, subject: s, query: url.Values{"standIns": {"true"}}}
+		if items != nil {
+			d.chooseRun(items[i])
 		}
-		d := description{ctx: ctx, client: c, subject: s}
 		d.gather()
-		if first.name == "" && client.IsNotFound(d.err) {
-			continue // It has gone since the list.
+		if page != nil && d.page != nil {
+			page = append(page, nil, nil)
 		}
-		if err := errors.Join(slices.Concat(gap, d.page).Write(cmd.OutOrStdout()), d.err); err != nil {
-			return err
+		page = append(page, d.page...)
+		if d.err != nil {
+			return page, d.err
 		}
-		described[s] = true
-		gap = show.Page{nil, nil}
 	}
-	return nil
+	return page, nil
+}
+
+// chooseRun keeps to a finished application from a list, whose ID may have been used since.
+func (d *description) chooseRun(item any) {
+	if app, isApp := item.(v1.Application); isApp && !app.Finished.IsZero() {
+		d.query.Set("at", app.Finished.Format(time.RFC3339Nano))
+	}
 }
 
 // description gathers the answers of a subject's routes, up to the first that fails.
@@ -75,6 +90,7 @@ type description struct {
 	ctx     context.Context
 	client  *client.Client
 	subject subject
+	query   url.Values
 	page    show.Page
 	err     error
 }
@@ -101,7 +117,7 @@ func describePart[T any](d *description, draw func(T) show.Page, route ...string
 		return
 	}
 	var answer T
-	answer, d.err = client.Get[T](d.ctx, d.client, nil, d.subject.route(route...)...)
+	answer, d.err = client.Get[T](d.ctx, d.client, d.query, d.subject.route(route...)...)
 	if d.err != nil {
 		return
 	}

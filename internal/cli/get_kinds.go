@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/client"
@@ -21,6 +23,7 @@ var kindNames = map[string]string{
 	"nodes": "nodes", "node": "nodes", "no": "nodes",
 	"users": "users", "user": "users",
 	"reservations": "reservations", "reservation": "reservations",
+	"evictions": "evictions", "eviction": "evictions",
 	"pods": "pods", "pod": "pods", "po": "pods",
 	"jobs": "jobs", "job": "jobs", "job.batch": "jobs",
 	"deployments": "deployments", "deployment": "deployments", "deploy": "deployments", "deployment.apps": "deployments",
@@ -30,18 +33,25 @@ var kindNames = map[string]string{
 	"rayjobs": "rayjobs", "rayjob": "rayjobs",
 	"pytorchjobs": "pytorchjobs", "pytorchjob": "pytorchjobs",
 	"leaderworkersets": "leaderworkersets", "leaderworkerset": "leaderworkersets", "lws": "leaderworkersets",
+	"sparkapplications": "sparkapplications", "sparkapplication": "sparkapplications", "sparkapp": "sparkapplications",
 }
 
 // workloadKinds maps the plural of each kind of workload to its name.
 var workloadKinds = map[string]string{
 	"jobs": "Job", "deployments": "Deployment", "statefulsets": "StatefulSet", "jobsets": "JobSet",
 	"trainjobs": "TrainJob", "rayjobs": "RayJob", "pytorchjobs": "PyTorchJob", "leaderworkersets": "LeaderWorkerSet",
+	"sparkapplications": "SparkApplication",
 }
 
 var listedKinds = []string{"queues", "apps", "nodes", "users"}
 
-// gottenKinds has those that have no names too, and so can only be listed.
-var gottenKinds = append(slices.Clone(listedKinds), "reservations")
+// namelessKinds can only be listed.
+var namelessKinds = []string{"reservations", "evictions"}
+
+// withWorkloads returns some kinds, and then those of workloads, which stand for their applications.
+func withWorkloads(kinds ...[]string) []string {
+	return append(slices.Concat(kinds...), slices.Sorted(maps.Keys(workloadKinds))...)
+}
 
 // subject is a thing that the command line names, or with no name all of a kind.
 type subject struct{ kind, namespace, name string }
@@ -125,7 +135,20 @@ type query struct {
 	wide     bool
 }
 
+// list reads all from one moment.
 func (q query) list(ctx context.Context, c *client.Client) (listing, error) {
+	return client.AtOneMoment(c, func(c *client.Client) (listing, error) { return q.listKind(ctx, c) })
+}
+
+// namespaced leaves out the first column, which is the namespace, where only one is listed.
+func namespaced[T any](q query, columns []show.Column[T]) []show.Column[T] {
+	if q.subjects[0].namespace != "" {
+		return columns[1:]
+	}
+	return columns
+}
+
+func (q query) listKind(ctx context.Context, c *client.Client) (listing, error) {
 	switch q.subjects[0].kind {
 	case "queues":
 		return listAs(ctx, c, q, "queues", show.Queues, func(q v1.Queue) subject { return subject{"queues", "", q.Path} })
@@ -135,16 +158,16 @@ func (q query) list(ctx context.Context, c *client.Client) (listing, error) {
 		return listAs(ctx, c, q, "users", show.Users, func(u v1.User) subject { return subject{"users", "", u.Name} })
 	case "reservations":
 		return q.listReservations(ctx, c)
+	case "evictions":
+		return listAs(ctx, c, q, "evictions", namespaced(q, show.Evictions), func(e v1.Eviction) subject {
+			return subject{"evictions", e.Pod.Namespace, e.Pod.Name + " at " + e.Time.Format(time.RFC3339Nano)}
+		})
 	}
-	columns := show.Applications
-	if q.subjects[0].namespace != "" {
-		columns = columns[1:]
-	}
-	return listAs(ctx, c, q, "applications", columns, func(a v1.Application) subject { return subject{"apps", a.Namespace, a.ID} })
+	return listAs(ctx, c, q, "applications", namespaced(q, show.Applications), func(a v1.Application) subject { return subject{"apps", a.Namespace, a.ID} })
 }
 
 func (q query) listReservations(ctx context.Context, c *client.Client) (listing, error) {
-	list, err := client.Get[v1.ReservationList](ctx, c, nil, "reservations")
+	list, err := client.Get[v1.ReservationList](ctx, c, url.Values{"pool": {q.filters["pool"]}}, "reservations")
 	found := listing{items: []any{}, table: show.Table(show.Reservations, list.Items, q.wide)}
 	for _, v := range list.Items {
 		s := subject{kind: "reservations", name: "A reservation in " + v.Queue}
@@ -161,18 +184,12 @@ func (q query) listReservations(ctx context.Context, c *client.Client) (listing,
 func listAs[T any](ctx context.Context, c *client.Client, q query, route string, columns []show.Column[T], identify func(T) subject) (found listing, err error) {
 	var items []T
 	for _, s := range q.subjects {
-		if s.name == "" {
-			filters := map[string]string{"namespace": s.namespace}
-			maps.Copy(filters, q.filters)
-			items, err = client.List[T](ctx, c, filters, route)
+		some, someErr := fetch[T](ctx, c, s, q.filters, route)
+		items = append(items, some...)
+		if someErr == nil {
 			continue
 		}
-		item, itemErr := client.Get[T](ctx, c, nil, s.route()...)
-		if itemErr == nil {
-			items = append(items, item)
-			continue
-		}
-		err = itemErr
+		err = someErr
 		if !client.IsNotFound(err) {
 			break
 		}
@@ -183,6 +200,25 @@ func listAs[T any](ctx context.Context, c *client.Client, q query, route string,
 		found.subjects = append(found.subjects, identify(item))
 	}
 	return found, err
+}
+
+// fetch returns the items of one subject. A workload may have several applications.
+func fetch[T any](ctx context.Context, c *client.Client, s subject, filters map[string]string, route string) ([]T, error) {
+	kind := workloadKinds[s.kind]
+	if s.name != "" && kind == "" {
+		item, err := client.Get[T](ctx, c, nil, s.route()...)
+		if err != nil {
+			return nil, err
+		}
+		return []T{item}, nil
+	}
+	wanted := map[string]string{"namespace": s.namespace, "kind": kind, "workload": s.name}
+	maps.Copy(wanted, filters)
+	items, err := client.List[T](ctx, c, wanted, route)
+	if err == nil && len(items) == 0 && s.name != "" {
+		err = client.NotFound(fmt.Sprintf("%s %q in namespace %q has no application", kind, s.name, s.namespace))
+	}
+	return items, err
 }
 
 // noneFound is the note on an empty list.

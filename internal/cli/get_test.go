@@ -54,15 +54,20 @@ func readThroughCluster(t *testing.T, answers map[string]string, args string) (s
 func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 	const api = "/api/v1/namespaces/allot/pods/https:allot-1:9080/proxy/api/v1/"
 	queue := `{"path":"root.a","used":{"vcore":1500},"max":{"vcore":4000},"configuredMax":{"*":"50%"}}`
-	why := `{"summary":"It waits.","forecast":{"place":2,"inLine":5,"unknown":"Paused","because":"it is paused"},"blocks":[{"pods":2,"reason":{"kind":"QueueMax"},"resource":"vcore","remedy":"Free 1.",
+	why := `{"summary":"It waits.","forecast":{"place":2,"inLine":5,"unknown":"Paused","because":"it is paused"},"blocks":[{"pods":2,"reason":{"kind":"QueueMax"},"resource":"vcore","scope":"in root.a","remedy":"Free 1.",
 		"holders":[{"namespace":"team","application":"big\u001b[2J","amount":3000}]}]}`
 	answers := map[string]string{
 		"/apis/coordination.k8s.io/v1/namespaces/allot/leases/allot": `{"spec":{"holderIdentity":"allot-1_x7"}}`,
 
-		api + "queues":                                   `{"total":1,"items":[` + queue + `]}`,
-		api + "queues/root.a":                            queue,
-		api + "queues/root.a/why":                        why,
-		api + "applications":                             `{"total":1,"items":[{"namespace":"team","id":"a\u001b[2J\tb","user":"ann"}]}`,
+		api + "queues":            `{"total":1,"items":[` + queue + `]}`,
+		api + "queues/root.a":     queue,
+		api + "queues/root.a/why": why,
+		api + "applications":      `{"total":1,"items":[{"namespace":"team","id":"a\u001b[2J\tb","user":"ann","workload":{"kind":"Job","name":"etl"}}]}`,
+		api + "namespaces/team/applications/a%1B%5B2J%09b": `{"workload":{"kind":"Job","name":"etl"}}`,
+		api + "evictions":                                `{"total":1,"items":[{"pod":{"namespace":"team","name":"victim-0","application":"etl"},"queue":"root.a","node":"n1","reason":{"kind":"Preempted"}}]}`,
+		api + "nodes/n1":                                 `{"name":"n1","trouble":"Unreachable","capacity":{"vcore":8000},"used":{"vcore":13000},"leaving":{"vcore":8000},"promised":{"vcore":5000}}`,
+		api + "nodes/n1/pods":                            `{"items":[],"hidden":{"pods":2,"used":{"vcore":8000}}}`,
+		api + "queues/root.p":                            `{"depth":1,"used":{"vcore":6000},"guarantee":{"vcore":4000},"max":{"vcore":8000},"configuredGuarantee":{"*":"60%"},"pools":{"gpu":{"closed":true}}}`,
 		api + "namespaces/team/applications/a%2Fb/why":   why,
 		api + "namespaces/other/controllers/Job/etl/why": why,
 		api + "namespaces/team/pods/etl/why":             "",
@@ -85,7 +90,7 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		"why app etl":                    "Place in line: 2 of 5 Likely start: unknown, because it is paused",
 		"get apps -o wide":               "ann",
 		"describe queue/root.a":          "vcore 1.5 0 <none> 4 (50%)",
-		"why app a/b":                    "Held by: 3 vcore team/big�[2J",
+		"why app a/b":                    "Holders: in root.a 3 vcore team/big�[2J",
 		"why job/etl -n other":           "Remedy: Free 1.",
 		"why mine":                       "Pod mine waits. Needs 2 vcore. Reason: UserLimit",
 		"__complete get queue roo":       "root.a :4",
@@ -106,7 +111,16 @@ func TestReadersFindTheLeaderAndKeepNamesPlain(t *testing.T) {
 		"__complete get apps --queue r":  "root.a :4",
 		"__complete get apps --context=": "c :4",
 		"get things":                     `Error: "things" is not a kind here`,
-		"get nodes --state x":            "Error: --queue, --user and --state filter",
+		"get nodes --state x":            "Error: --state filters a list of apps",
+		"get evictions -A":               "team victim-0 etl root.a n1 Preempted Evicted",
+		"get eviction x":                 "evictions have no names",
+		"get job etl -o wide":            "Job/etl",
+		"describe sparkapp/etl":          "Workload: Job/etl",
+		"describe node n1":               "Used: vcore=13 Leaving: vcore=8 Promised: vcore=5",
+		"get node n1":                    "Unreachable 8+5/8",
+		"describe no/n1":                 "you may not see: 2, with vcore=8",
+		"describe queue root.p":          "IN ALL POOLS USED PENDING GUARANTEE MAX vcore 6 0 4 8 IN POOL gpu: closed to this queue",
+		"get queue root.p":               "borrowing vcore",
 		"get nodes -o xml":               "use one of json, yaml, wide",
 		"get nodes -s nowhere":           "is not an address",
 	} {

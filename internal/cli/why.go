@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,8 +32,8 @@ func newWhy() *cobra.Command {
 what would let them start, their place in line, and when they are likely to.
 
 A name alone is that of a queue if it begins with root, or else of a pod, an
-application or a Job, in that order. In place of job, the kind may be deployment,
-statefulset, jobset, trainjob, rayjob, pytorchjob or leaderworkerset.
+application or a workload, in that order. In place of job, the kind may be deployment,
+statefulset, jobset, trainjob, rayjob, pytorchjob, leaderworkerset or sparkapplication.
 
 If the scheduler cannot be asked about a pod, the answer comes from the pod's
 own condition, which needs only the right to get that pod.`,
@@ -74,13 +73,13 @@ func (f *readerFlags) guess(args []string) ([]subject, error) {
 	if len(args) == 1 && args[0] != "" && !strings.Contains(args[0], "/") {
 		name := args[0]
 		namespace, err := f.namespace()
-		guesses := []subject{{"pods", namespace, name}, {"apps", namespace, name}, {"jobs", namespace, name}}
+		guesses := []subject{{"pods", namespace, name}, {"apps", namespace, name}}
 		if top, _, _ := strings.Cut(name, "."); strings.EqualFold(top, "root") {
 			guesses = slices.Insert(guesses, 0, subject{kind: "queues", name: name})
 		}
 		return guesses, err
 	}
-	subjects, err := f.subjects(args, append([]string{"pods", "apps", "queues"}, slices.Sorted(maps.Keys(workloadKinds))...))
+	subjects, err := f.subjects(args, withWorkloads([]string{"pods", "apps", "queues"}))
 	if len(args) == 0 || err == nil && len(subjects) > 1 {
 		return nil, errors.New("name one pod, application, Job or queue, as in `allot why train-0 -n research` or `allot why job nightly`")
 	}
@@ -104,7 +103,7 @@ func (f *readerFlags) askWhy(ctx context.Context, guesses []subject) (why v1.Why
 		missing = cmp.Or(missing, err)
 	}
 	if len(guesses) > 1 && guesses[0].kind == "pods" {
-		missing = fmt.Errorf("%w; nor is there such an application or Job. -n names another namespace", missing)
+		missing = fmt.Errorf("%w; nor is there such an application or workload. -n names another namespace", missing)
 	}
 	return why, missing
 }

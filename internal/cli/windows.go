@@ -59,7 +59,7 @@ func windowsTable(windows []v1.Window) string {
 	table := text.Table{RightFrom: 7}
 	table.Add("NAME", "FOR", "STATE", "START", "END", "WEEKLY", "EVICTS", "NODES", "OTHERS' PODS")
 	for _, w := range windows {
-		table.Add(w.Name, cmp.Or(w.Queue, "maintenance"), w.State, w.Start.Format(time.RFC3339), w.End.Format(time.RFC3339),
+		table.Add(w.Name, cmp.Or(w.Queue, "maintenance"), w.State, w.Start.Local().Format(time.RFC3339), w.End.Local().Format(time.RFC3339),
 			strconv.FormatBool(w.Weekly), strconv.FormatBool(w.Evicts), strconv.Itoa(w.Nodes), strconv.Itoa(w.Others))
 	}
 	return table.String()

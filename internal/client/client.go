@@ -23,6 +23,8 @@ const (
 	patience      = 30 * time.Second
 	largestAnswer = 64 << 20
 	pageSize      = 2000
+	// mostReadings is how often AtOneMoment begins anew.
+	mostReadings = 3
 )
 
 // Client asks one scheduler.
@@ -31,6 +33,8 @@ type Client struct {
 	http *http.Client
 	// detour says why a better way was not taken, if one was not.
 	detour error
+	// moment is set within AtOneMoment. It is empty until the first answer.
+	moment *string
 }
 
 // refusal is an error that the scheduler itself has answered with.
@@ -42,6 +46,9 @@ func (r *refusal) Error() string {
 	}
 	return r.Message
 }
+
+// NotFound is the error for a list that lacks what was asked for by name.
+func NotFound(message string) error { return &refusal{Code: http.StatusNotFound, Message: message} }
 
 // IsNotFound reports that the scheduler was reached, and has no such thing.
 func IsNotFound(err error) bool {
@@ -93,6 +100,23 @@ func newAt(address string, config *rest.Config) (*Client, error) {
 	return &Client{base: strings.TrimRight(address, "/"), http: &http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}, nil
 }
 
+// AtOneMoment calls read with a client whose answers all come from one moment of the scheduler, so that their
+// figures agree. If the scheduler forgets that moment half way, read is called again.
+func AtOneMoment[T any](c *Client, read func(*Client) (T, error)) (value T, err error) {
+	if c.moment != nil {
+		return read(c)
+	}
+	for range mostReadings {
+		pinned := *c
+		pinned.moment = new(string)
+		value, err = read(&pinned)
+		if refused, ok := errors.AsType[*refusal](err); !ok || refused.Code != http.StatusGone {
+			break
+		}
+	}
+	return value, err
+}
+
 // Get reads the route of these segments, which it escapes.
 func Get[T any](ctx context.Context, c *Client, query url.Values, segments ...string) (T, error) {
 	return send[T](ctx, c, http.MethodGet, query, segments)
@@ -114,11 +138,17 @@ func send[T any](ctx context.Context, c *Client, method string, query url.Values
 		return value, err
 	}
 	request.URL.RawQuery = query.Encode()
+	if c.moment != nil && *c.moment != "" {
+		request.Header.Set(v1.MomentHeader, *c.moment)
+	}
 	answer, err := c.http.Do(request)
 	if err != nil {
 		return value, c.unreached(err)
 	}
 	defer func() { _ = answer.Body.Close() }()
+	if c.moment != nil && *c.moment == "" {
+		*c.moment = answer.Header.Get(v1.MomentHeader)
+	}
 	body := json.NewDecoder(io.LimitReader(answer.Body, largestAnswer))
 	if answer.StatusCode != http.StatusOK {
 		return value, c.refused(answer.Status, body)
@@ -129,8 +159,12 @@ func send[T any](ctx context.Context, c *Client, method string, query url.Values
 	return value, nil
 }
 
-// List reads all pages of a list. It leaves out the filters that are empty.
+// List reads all pages of a list, from one moment. It leaves out the filters that are empty.
 func List[T any](ctx context.Context, c *Client, filters map[string]string, segments ...string) ([]T, error) {
+	return AtOneMoment(c, func(c *Client) ([]T, error) { return listPages[T](ctx, c, filters, segments) })
+}
+
+func listPages[T any](ctx context.Context, c *Client, filters map[string]string, segments []string) ([]T, error) {
 	type page struct {
 		v1.Paging
 		Items []T `json:"items"`

@@ -30,11 +30,11 @@ func shows[T any](t *testing.T, server http.Handler, route string, wanted func(T
 
 func TestTheFirstMinuteShowsBorrowingAReservationBackfillAndAReclaim(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		loaded, err := config.Load(Queues)
+		loaded, err := config.Load(Queues())
 		if err != nil {
 			t.Fatal(err)
 		}
-		d, err := New(Queues, loaded.Config)
+		d, err := New(Queues(), loaded.Config)
 		s, newErr := scheduler.New(scheduler.Options{
 			Cluster: d.Cluster(), Namespace: Namespace, SchedulerNames: []string{SchedulerName}, Log: slog.New(slog.DiscardHandler),
 		})
@@ -61,6 +61,16 @@ func TestTheFirstMinuteShowsBorrowingAReservationBackfillAndAReclaim(t *testing.
 			},
 			"a fraction of a GPU": func() bool {
 				return shows(t, server, "nodes/node-12/pods", func(p v1.Pod) bool { return p.State == "Running" && p.Request[gpuName] == 250 })
+			},
+			"a mended gang, for hours": func() bool {
+				mended := func(s v1.Span) bool {
+					return len(s.Gangs) > 0 && s.Gangs[0].Lost > 0 && s.Gangs[0].State == "Formed" && s.Pods == s.Gangs[0].Minimum && time.Until(s.DeclaredEnd) > time.Hour
+				}
+				return shows(t, server, "timeline", func(l v1.Lane) bool { return slices.ContainsFunc(l.Running, mended) })
+			},
+			"a budget": func() bool { return shows(t, server, "budgets", func(b v1.Budget) bool { return b.Spent > 0 }) },
+			"a window": func() bool {
+				return shows(t, server, "windows", func(w v1.Window) bool { return w.Nodes == 1 && time.Until(w.Start) <= 2*time.Hour })
 			},
 			"a reclaim": func() bool {
 				return shows(t, server, "evictions", func(e v1.Eviction) bool { return e.Reason.Kind == "Preempted" && !e.Spared })

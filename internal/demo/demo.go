@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -21,10 +22,14 @@ import (
 	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
 
-// Queues is the demo's own configuration.
-//
 //go:embed queues.yaml
-var Queues []byte
+var queues string
+
+// Queues returns the demo's own configuration, whose window opens in an hour or two.
+func Queues() []byte {
+	start := time.Now().UTC().Add(2 * time.Hour).Truncate(time.Hour)
+	return []byte(strings.Replace(queues, "2100-01-01 00:00", start.Format("2006-01-02 15:04"), 1))
+}
 
 // Where the demo's scheduler finds its pods and its configuration.
 const (
@@ -35,6 +40,7 @@ const (
 const (
 	plainNodes, gpuNodes = 10, 3 // The last publishes its GPUs for claims, and the others have a device plugin.
 	gpuName              = "nvidia.com/gpu"
+	appIDKey             = "yunikorn.apache.org/app-id"
 	runTimeKey           = "demo.allot.dev/run-time"
 )
 
@@ -104,7 +110,7 @@ func (d *Demo) Submit(ctx context.Context) error {
 
 func (d *Demo) submitDue(second int) error {
 	const longestBacklog = 150
-	var errs []error
+	errs := []error{d.tendGang(d.teams[1], second)}
 	for _, team := range d.teams {
 		backlog := 0
 		for _, pod := range mockcluster.List[v1.Pod](d.cluster, team.name) {

@@ -52,7 +52,7 @@ func play(t *testing.T, text []byte, terminal bool) string {
 func TestEveryTeamRunsUnderAnyConfiguration(t *testing.T) {
 	guarded := `partitions: [{queues: [{name: a, submitacl: ann}, {name: b, adminacl: " staff", queues: [{name: c}, {name: d}]}]}]`
 	for text, queues := range map[string][]string{
-		string(Queues): {"analytics", "research", "reports"}, "": {"analytics", "research", "reports"}, guarded: {"a", "b.c", "b.d"},
+		string(Queues()): {"analytics", "research", "reports"}, "": {"analytics", "research", "reports"}, guarded: {"a", "b.c", "b.d"},
 	} {
 		out := play(t, []byte(text), false)
 		for _, queue := range queues {
@@ -64,7 +64,7 @@ func TestEveryTeamRunsUnderAnyConfiguration(t *testing.T) {
 }
 
 func TestTheTerminalShowsBorrowingAndReasons(t *testing.T) {
-	out := play(t, Queues, true)
+	out := play(t, Queues(), true)
 	for _, want := range []string{"█▒", "█░", "wait as Unschedulable"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no picture has %q", want)

@@ -93,31 +93,38 @@ func (t *team) job(random *rand.Rand) []mockcluster.Object {
 	t.jobs++
 	kind := t.kinds[t.jobs%len(t.kinds)]
 	id := fmt.Sprint(kind.name, "-", t.jobs)
-	who, _ := json.Marshal(t.identity) // Strings always marshal.
-	pods := make([]mockcluster.Object, kind.pods/2+random.IntN(kind.pods/2+1))
+	count := kind.pods/2 + random.IntN(kind.pods/2+1)
 	if kind.gang {
-		pods = make([]mockcluster.Object, kind.pods)
+		count = kind.pods
 	}
-	var claims []mockcluster.Object
-	for i := range pods {
+	var claims, pods []mockcluster.Object
+	for i := range count {
 		runTime := kind.runTime/2 + time.Duration(random.Int64N(int64(kind.runTime/2)))
-		pods[i] = &v1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: t.name, Name: fmt.Sprint(id, "-", i), Annotations: map[string]string{
-				"yunikorn.apache.org/app-id": id, "yunikorn.apache.org/queue": t.queue,
-				"yunikorn.apache.org/user.info": string(who), runTimeKey: runTime.String(),
-				"allot.dev/max-runtime": (kind.runTime + time.Second).String(),
-			}},
-			Spec: v1.PodSpec{SchedulerName: SchedulerName, Containers: []v1.Container{{
-				Name: kind.name, Image: "none", Resources: v1.ResourceRequirements{Requests: kind.size},
-			}}, TerminationGracePeriodSeconds: new(int64(1))},
-		}
-		pods[i].SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: id, UID: types.UID(id), Controller: new(true)}})
+		pod := t.pod(kind, id, fmt.Sprint(i), runTime)
 		if kind.gpuMemory != "" {
-			claims = append(claims, claimFor(pods[i].(*v1.Pod), kind.gpuMemory))
+			claims = append(claims, claimFor(pod, kind.gpuMemory))
 		}
-		if kind.gang {
-			pods[i].GetAnnotations()["allot.dev/gang-size"] = fmt.Sprint(len(pods))
-		}
+		pods = append(pods, pod)
 	}
 	return append(claims, pods...)
+}
+
+// pod returns a pod of the Job with an ID.
+func (t *team) pod(kind jobKind, id, suffix string, runTime time.Duration) *v1.Pod {
+	who, _ := json.Marshal(t.identity) // Strings always marshal.
+	pod := &v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: t.name, Name: id + "-" + suffix, Annotations: map[string]string{
+			appIDKey: id, "yunikorn.apache.org/queue": t.queue,
+			"yunikorn.apache.org/user.info": string(who), runTimeKey: runTime.String(),
+			"allot.dev/max-runtime": (kind.runTime + time.Second).String(),
+		}},
+		Spec: v1.PodSpec{SchedulerName: SchedulerName, Containers: []v1.Container{{
+			Name: kind.name, Image: "none", Resources: v1.ResourceRequirements{Requests: kind.size},
+		}}, TerminationGracePeriodSeconds: new(int64(1))},
+	}
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "batch/v1", Kind: "Job", Name: id, UID: types.UID(id), Controller: new(true)}}
+	if kind.gang {
+		pod.Annotations["allot.dev/gang-size"] = fmt.Sprint(kind.pods)
+	}
+	return pod
 }

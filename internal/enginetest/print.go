@@ -71,7 +71,7 @@ func (c *Cluster) printHolds() {
 
 func (c *Cluster) printGangs() {
 	var lines []string
-	for _, app := range c.engine.Inspect().Applications().All() {
+	for _, app := range c.engine.Inspect().Copy().Applications {
 		for _, g := range app.Gangs {
 			lines = append(lines, fmt.Sprintf("%s is %s", app.ID, g.Phase))
 		}

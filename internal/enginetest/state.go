@@ -37,7 +37,7 @@ func (c *Cluster) printPods() {
 
 func (c *Cluster) printApplications() {
 	var lines []string
-	for _, app := range c.engine.Inspect().Applications().All() {
+	for _, app := range c.engine.Inspect().Copy().Applications {
 		line := fmt.Sprintf("%s is %s", app.ID, app.Phase)
 		if app.Queue != "" {
 			line += " in " + app.Queue
@@ -81,8 +81,8 @@ func describeUsage(u inspect.Usage) string {
 
 func (c *Cluster) printNodes() {
 	var lines []string
-	for _, n := range c.engine.Inspect().Nodes().All() {
-		line := fmt.Sprintf("%s in pool %s has %s", n.Name, n.Pool, describeUsage(inspect.Usage{Used: n.Used}))
+	for _, n := range c.engine.Inspect().Nodes() {
+		line := fmt.Sprintf("%s in pool %s has %s", n.Name, n.Pool, describeUsage(inspect.Usage{Used: n.Booked}))
 		if n.Cordoned {
 			line += ", and is cordoned"
 		}

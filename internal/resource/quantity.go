@@ -82,10 +82,10 @@ func Format(name string, value int64) string {
 }
 
 // Round writes a quantity for people: like Format, but to one decimal where
-// the exact form would be long, and in cores above one.
+// the exact form would be long, and vcore always in cores.
 func Round(name string, value int64) string {
 	exact := Format(name, value)
-	if name == VCoreName && value > 1000 && value%1000 != 0 {
+	if name == VCoreName {
 		return strconv.FormatFloat(float64(value)/1000, 'f', -1, 64)
 	}
 	if len(exact) <= len("1000Mi") || !inBytes(name) {

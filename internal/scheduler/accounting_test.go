@@ -103,9 +103,12 @@ func TestDecayedUsageAndEvictionsOutliveACrash(t *testing.T) {
 		r.addIn("root.b", "younger", 1, nil)
 		s = r.start(false)
 		r.expectBound(time.Second, "younger", 1)
-		evictions, err := s.Views().Evictions(r.t.Context())
-		if err != nil || len(evictions) != 1 || !strings.Contains(evictions[0].Why.String(), "outlived the 10m0s") {
-			r.t.Errorf("the evictions are %v (%v)", evictions, err)
+		m, err := s.Views().Moment(r.t.Context())
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		if len(m.Evictions) != 1 || !strings.Contains(m.Evictions[0].Why.String(), "outlived the 10m0s") {
+			r.t.Errorf("the evictions are %v", m.Evictions)
 		}
 		if lost := r.coreSeconds(s, usage.Lost)["root.a"]; math.Abs(lost-600) > 1 {
 			r.t.Errorf("%v core-seconds were lost", lost)

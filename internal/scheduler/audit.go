@@ -33,7 +33,7 @@ type selfAudit struct {
 	books ledger.Auditor
 	// What is left of this round, once the books are done. Objects or specs would keep outdated pods in memory.
 	pods    []cache.ObjectName
-	records *inspect.Cursor[inspect.Pod] // nil once it has been read
+	records *inspect.Cursor // nil once it has been read
 	// A difference may only be a change that is on its way to the inbox. So the pod is a
 	// suspect first, and counts as drift if it still differs at the next slice.
 	suspectPods    []*v1.Pod

@@ -188,6 +188,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 	if nominated {
 		return
 	}
+	l.shown.recorder.ForgetGated(string(pod.UID))
 	spec := l.translator.Pod(pod)
 	l.noteYuniKorn(pod, spec)
 	switch {
@@ -196,6 +197,7 @@ func (l *loop) setPod(pod *v1.Pod) {
 		l.resourceQuotas.noteDemand(pod)
 	case spec == nil:
 		l.removePod(pod)
+		l.shown.recorder.SetGated(l.translator.Gated(pod))
 	case spec.Node == "" && !l.cluster.namespaces[pod.Namespace]:
 		if l.cluster.early[pod.Namespace] == nil {
 			l.cluster.early[pod.Namespace] = map[types.UID]*v1.Pod{}
@@ -222,6 +224,7 @@ func (l *loop) removePod(pod *v1.Pod) {
 	delete(l.cluster.outdated, pod.UID)
 	l.cluster.forgetEarly(pod)
 	l.endNomination(pod)
+	l.shown.recorder.Removing(pod)
 	l.apply(core.PodGone{UID: string(pod.UID), Succeeded: workload.Succeeded(pod)})
 	l.constraints.RemovePod(pod.UID)
 	l.marker.Drop(string(pod.UID))

@@ -83,6 +83,9 @@ func (l *loop) run(deciding, writing context.Context) error {
 		case <-deciding.Done():
 		case <-l.inbox.bell:
 		case <-timer.C:
+		case look := <-l.shown.looks:
+			l.engine.Apply(time.Now()) // Hours pass with no event.
+			look(l.engine)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,8 @@ type shown struct {
 	reader    *view.Reader
 	// pods is set from the end of the load until the end of the term.
 	pods atomic.Pointer[listers.PodLister]
+	// looks are taken between two turns of the loop, when the engine has settled.
+	looks chan func(*core.Engine)
 
 	mu      sync.Mutex
 	leader  string
@@ -32,7 +35,7 @@ type shown struct {
 }
 
 func newShown(s *Scheduler) *shown {
-	source := &shown{scheduler: s, recorder: view.NewRecorder()}
+	source := &shown{scheduler: s, recorder: view.NewRecorder(), looks: make(chan func(*core.Engine))}
 	source.reader = view.NewReader(source, source.recorder)
 	return source
 }
@@ -71,11 +74,20 @@ func (s *shown) Leader(ctx context.Context) string {
 }
 
 func (s *shown) Inspect(ctx context.Context, look func(*core.Engine)) error {
-	_, err := Inspect(ctx, s.scheduler, func(engine *core.Engine) struct{} {
+	done := make(chan struct{})
+	lookAndTell := func(engine *core.Engine) {
+		defer close(done)
 		look(engine)
-		return struct{}{}
-	})
-	return err
+	}
+	select {
+	case s.looks <- lookAndTell:
+		<-done
+		return nil
+	case <-s.scheduler.stopped:
+		return errors.New("the scheduler has stopped")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (s *shown) Pod(namespace, name string) *v1.Pod {

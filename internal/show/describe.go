@@ -13,7 +13,7 @@ import (
 
 // Why says what blocks each group of waiting pods, and what would let it start.
 func Why(why v1.Why) Page {
-	page := Page{{why.Summary}}
+	page := Page{{inLocalTime(why.Summary)}}
 	if why.Forecast != nil {
 		page.line()
 		page.forecast(why.Forecast)
@@ -26,8 +26,9 @@ func Why(why v1.Why) Page {
 			waiting += ", such as " + pod.Namespace + "/" + pod.Name
 		}
 		page.fact("Pods", waiting)
+		page.fact("Applications", waiters(block))
 		if !strings.Contains(why.Summary, block.Reason.Message) {
-			page.fact("Message", block.Reason.Message)
+			page.fact("Message", inLocalTime(block.Reason.Message))
 		}
 		if nodes := block.Reason.Nodes; nodes != nil {
 			title := "Ruled out:"
@@ -39,17 +40,7 @@ func Why(why v1.Why) Page {
 		if block.NearestMiss != nil {
 			page.fact("Nearest miss", block.NearestMiss.Message)
 		}
-		held := func(amount float64) string {
-			return round(block.Resource, resource.FromShown(block.Resource, amount)) + " " + block.Resource
-		}
-		title := "Held by:"
-		for _, h := range block.Holders {
-			page.line(title, held(h.Amount), h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
-			title = ""
-		}
-		if block.HeldByOthers > 0 {
-			page.line(title, held(block.HeldByOthers), "other applications")
-		}
+		page.holders(block)
 		if start := block.Reason.Start; !start.IsZero() {
 			name := "Promised start"
 			if block.Reason.Kind == "RoomReserved" {
@@ -58,55 +49,127 @@ func Why(why v1.Why) Page {
 			page.fact(name, coming(start))
 		}
 		if block.Obstacle != nil {
-			page.fact("Preemption", block.Obstacle.Message)
+			page.fact("Preemption", inLocalTime(block.Obstacle.Message))
 		}
-		page.fact("Remedy", block.Remedy)
+		page.fact("Remedy", inLocalTime(block.Remedy))
 	}
 	return page
 }
 
+func waiters(block v1.Block) string {
+	names := make([]string, len(block.Applications))
+	for i, w := range block.Applications {
+		names[i] = fmt.Sprintf("%s/%s (%d)", w.Namespace, w.Application, w.Pods)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (p *Page) holders(block v1.Block) {
+	if len(block.Holders) == 0 && block.HeldByOthers == 0 && block.Apart == 0 {
+		return
+	}
+	amount := func(shown float64) string {
+		return resource.Round(block.Resource, resource.FromShown(block.Resource, shown)) + " " + block.Resource
+	}
+	p.fact("Holders", block.Scope)
+	for _, h := range block.Holders {
+		p.line("", amount(h.Amount), h.Namespace+"/"+h.Application, h.User+" in "+h.Queue)
+	}
+	if block.HeldByOthers > 0 {
+		p.line("", amount(block.HeldByOthers), "other work")
+	}
+	if block.Apart != 0 {
+		p.line("", amount(block.Apart), "counts too, and is not in the way")
+	}
+}
+
+// capacityColumns are those of a queue's resources that have anything to show. A setting is shown beside what it comes to.
+func capacityColumns(title string, c v1.Capacity) []Column[string] {
+	columns := []Column[string]{{Title: title, Cell: func(name string) string { return name }}}
+	add := func(title string, shown bool, amounts v1.Resources) {
+		if shown {
+			columns = append(columns, Column[string]{Title: title, Cell: func(name string) string { return against(name, amounts) }})
+		}
+	}
+	addSetting := func(title, absent string, effective v1.Resources, configured map[string]string) {
+		columns = append(columns, Column[string]{Title: title, Cell: func(name string) string {
+			value, has := effective[name]
+			if !has && absent != "" {
+				return absent
+			}
+			text := "<none>"
+			if has {
+				text = resource.Round(name, value)
+			}
+			if written := cmp.Or(configured[name], configured["*"]); written != "" && written != text {
+				text += " (" + written + ")"
+			}
+			return text
+		}})
+	}
+	add("USED", true, c.Used)
+	add("HELD", len(c.Held) > 0, c.Held)
+	add("LEAVING", len(c.Leaving) > 0, c.Leaving)
+	add("PROMISED", len(c.Promised) > 0, c.Promised)
+	add("PENDING", true, c.Pending)
+	addSetting("GUARANTEE", "", c.Guarantee, c.ConfiguredGuarantee)
+	addSetting("MAX", "", c.Max, c.ConfiguredMax)
+	if len(c.Lendable)+len(c.Kept) > 0 {
+		addSetting("LENDABLE", "all", c.Lendable, c.ConfiguredLendable)
+		add("KEPT", true, c.Kept)
+	}
+	add("UNEVICTABLE", len(c.Unevictable) > 0, c.Unevictable)
+	return columns
+}
+
 func (p *Page) capacity(title string, c v1.Capacity) {
-	p.line()
-	lends := len(c.Lendable)+len(c.Kept) > 0
-	titles := []string{title, "USED", "PENDING", "GUARANTEE", "MAX"}
-	if lends {
-		titles = append(titles, "LENDABLE", "KEPT")
-	}
-	if len(c.Unevictable) > 0 {
-		titles = append(titles, "UNEVICTABLE")
-	}
-	p.line(titles...)
-	setting := func(name string, effective v1.Resources, configured map[string]string) string {
-		text := "<none>"
-		if value, ok := effective[name]; ok {
-			text = round(name, value)
-		}
-		if written := cmp.Or(configured[name], configured["*"]); written != "" && written != text {
-			text += " (" + written + ")"
-		}
-		return text
-	}
 	all := v1.Resources{}
 	for _, list := range []v1.Resources{c.Used, c.Pending, c.Guarantee, c.Max} {
 		maps.Copy(all, list)
 	}
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		cells := []string{
-			name, against(name, c.Used), against(name, c.Pending),
-			setting(name, c.Guarantee, c.ConfiguredGuarantee), setting(name, c.Max, c.ConfiguredMax),
-		}
-		if lends {
-			lendable := "all"
-			if _, limited := c.Lendable[name]; limited {
-				lendable = setting(name, c.Lendable, c.ConfiguredLendable)
-			}
-			cells = append(cells, lendable, against(name, c.Kept))
-		}
-		if len(c.Unevictable) > 0 {
-			cells = append(cells, against(name, c.Unevictable))
-		}
-		p.line(cells...)
+	p.line()
+	if c.Closed {
+		p.line(title + ": closed to this queue")
 	}
+	if !c.Closed || len(all) > 0 {
+		*p = append(*p, Table(capacityColumns(title, c), slices.Sorted(maps.Keys(all)), false)...)
+	}
+}
+
+// usage adds what is used, and the parts of that which there are.
+func (p *Page) usage(u v1.Usage) {
+	p.fact("Pods", podCounts(u.PlacedPods, u.HeldPods, u.WaitingPods))
+	p.fact("Used", amounts(u.Used))
+	for _, part := range []struct {
+		name    string
+		amounts v1.Resources
+	}{{"Held", u.Held}, {"Leaving", u.Leaving}, {"Promised", u.Promised}, {"Unevictable", u.Unevictable}} {
+		if len(part.amounts) > 0 {
+			p.fact("  "+part.name, amounts(part.amounts))
+		}
+	}
+}
+
+func podCounts(placed, held, waiting int) string {
+	return fmt.Sprintf("%d placed, %d held, %d waiting", placed, held, waiting)
+}
+
+func (p *Page) outcome(a v1.ApplicationDetail) {
+	if ended := a.EndedPods; ended != (v1.EndedPods{}) {
+		p.fact("Ended pods", fmt.Sprintf("%d succeeded, %d failed, %d evicted, %d deleted", ended.Succeeded, ended.Failed, ended.Evicted, ended.Deleted))
+	}
+	o := a.Outcome
+	if o == nil {
+		return
+	}
+	p.fact("Ended", clock(o.Ended))
+	p.fact("Waited", seconds(o.WaitedSeconds))
+	p.fact("Ran", seconds(o.RanSeconds))
+	var hours []string
+	for _, name := range slices.Sorted(maps.Keys(o.Hours)) {
+		hours = append(hours, name+"="+resource.RoundHours(o.Hours[name]))
+	}
+	p.fact("Resource-hours", strings.Join(hours, ","))
 }
 
 // Queue describes a queue, with each setting beside its effect.
@@ -114,6 +177,8 @@ func Queue(q v1.Queue) Page {
 	var page Page
 	page.fact("Name", q.Path)
 	page.fact("State", queueState(q))
+	page.fact("Standing", standing(q.Capacity, q.Depth))
+	page.fact("Pods", podCounts(q.PlacedPods, q.HeldPods, q.WaitingPods))
 	page.fact("Children", number(q.Children))
 	page.fact("Running applications", number(q.RunningApplications))
 	if q.MaxApplications > 0 {
@@ -126,7 +191,15 @@ func Queue(q v1.Queue) Page {
 	for _, name := range slices.Sorted(maps.Keys(q.Properties)) {
 		page.fact(name, q.Properties[name])
 	}
-	page.capacity("RESOURCE", q.Capacity)
+	if q.Pools == nil {
+		page.capacity("RESOURCE", q.Capacity)
+		return page
+	}
+	sums := q.Capacity // No one setting gives a sum over pools.
+	sums.ConfiguredGuarantee = nil
+	sums.ConfiguredMax = nil
+	sums.ConfiguredLendable = nil
+	page.capacity("IN ALL POOLS", sums)
 	for _, pool := range slices.Sorted(maps.Keys(q.Pools)) {
 		page.capacity("IN POOL "+pool, q.Pools[pool])
 	}
@@ -138,6 +211,7 @@ func Application(a v1.ApplicationDetail) Page {
 	var page Page
 	page.fact("Name", a.ID)
 	page.fact("Namespace", a.Namespace)
+	page.fact("Workload", workload(a.Application))
 	page.fact("Queue", orNone(a.Queue))
 	if a.Recovery {
 		page.fact("Recovery", "No queue takes these running pods. They are only counted here, and no other pod starts.")
@@ -146,18 +220,16 @@ func Application(a v1.ApplicationDetail) Page {
 	page.fact("Groups", strings.Join(a.Groups, ", "))
 	page.fact("State", a.State)
 	page.forecast(a.Forecast)
-	page.fact("Used", amounts(a.Used))
-	if len(a.Unevictable) > 0 {
-		page.fact("Unevictable", amounts(a.Unevictable))
-	}
+	page.usage(a.Usage)
 	page.fact("Pending", amounts(a.Pending))
 	page.fact("Peak", amounts(a.Peak))
+	page.outcome(a)
 	for _, g := range a.Gangs {
-		page.fact(strings.TrimSpace("Gang "+g.Name), fmt.Sprintf("%s, %d placed and %d held of %d", g.State, g.Placed, g.Held, g.Minimum))
+		page.fact(strings.TrimSpace("Gang "+g.Name), fmt.Sprintf("%s, %s; minimum %d", g.State, podCounts(g.Placed, g.Held, g.Waiting), g.Minimum))
 		page.fact("  Topology", g.Topology)
 		for _, role := range g.Roles {
-			if role.Name != "" {
-				page.fact("  "+role.Name, fmt.Sprintf("%d placed and %d held of %d", role.Placed, role.Held, role.Minimum))
+			if role.Name != "" || len(g.Roles) > 1 {
+				page.fact("  "+cmp.Or(role.Name, "No role"), fmt.Sprintf("%s; minimum %d", podCounts(role.Placed, role.Held, role.Waiting), role.Minimum))
 			}
 		}
 	}
@@ -169,7 +241,9 @@ func Application(a v1.ApplicationDetail) Page {
 
 // Node describes a node.
 func Node(n v1.Node) Page {
-	page := Page{{"Name:", n.Name}, {"Pool:", n.Pool}, {"State:", nodeState(n)}, {"Capacity:", amounts(n.Capacity)}, {"Used:", amounts(n.Used)}}
+	page := Page{{"Name:", n.Name}, {"Pool:", n.Pool}, {"State:", nodeState(n)}, {"Capacity:", amounts(n.Capacity)}}
+	page.usage(n.Usage)
+	page.fact("Free", amounts(n.Free))
 	title := "Devices:"
 	for _, device := range n.Devices {
 		var users []string
@@ -189,13 +263,17 @@ func deviceUser(user v1.DeviceUser) string {
 		return "claim " + text
 	case user.Held:
 		return text + " (held)"
+	case user.Promised:
+		return text + " (promised)"
 	}
 	return text
 }
 
 // User describes a user and the limits that apply to them.
 func User(u v1.User) Page {
-	page := Page{{"Name:", u.Name}, {"Applications:", number(u.Applications)}, {"Used:", amounts(u.Used)}, {"Pending:", amounts(u.Pending)}}
+	page := Page{{"Name:", u.Name}, {"Applications:", number(u.Applications)}}
+	page.usage(u.Usage)
+	page.fact("Pending", amounts(u.Pending))
 	for _, l := range u.Limits {
 		page.fact("Limit", limit(l))
 	}
@@ -203,13 +281,18 @@ func User(u v1.User) Page {
 }
 
 // Pods is a page of pods, and a count of the rest.
-func Pods(list v1.PodList) Page {
-	if len(list.Items) == 0 {
-		return Page{{"No pods."}}
+func Pods(list v1.PodList) (page Page) {
+	if len(list.Items) > 0 {
+		page = Table(podColumns, list.Items, false)
 	}
-	page := Table(podColumns, list.Items, false)
 	if more := list.Total - len(list.Items); more > 0 {
 		page.line(fmt.Sprintf("And %d more.", more))
+	}
+	if hidden := list.Hidden; hidden != nil {
+		page.line(fmt.Sprintf("Pods in namespaces that you may not see: %d, with %s.", hidden.Pods, amounts(hidden.Used)))
+	}
+	if page == nil {
+		page.line("No pods.")
 	}
 	return page
 }

@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -35,14 +36,14 @@ func Table[T any](columns []Column[T], items []T, wide bool) Page {
 
 const ageTitle = "AGE"
 
-const cpu, memory, pods = resource.VCoreName, resource.MemoryName, resource.PodsName
+const cpu, memory = resource.VCoreName, resource.MemoryName
 
 // devices writes the extended resources that the last list has, such as GPUs.
-func devices(lists ...v1.Resources) string {
+func devices(u v1.Usage, lists ...v1.Resources) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(lists[len(lists)-1])) {
 		if strings.Contains(name, "/") {
-			parts = append(parts, name+"="+against(name, lists...))
+			parts = append(parts, name+"="+usedAgainst(name, u, lists...))
 		}
 	}
 	return strings.Join(parts, ",")
@@ -62,15 +63,45 @@ func queueState(q v1.Queue) string {
 	return q.Origin
 }
 
+// standing says in words how a queue stands against its guarantee. Root owns the cluster, and has none.
+func standing(c v1.Capacity, depth int) string {
+	var borrowed, below []string
+	for _, name := range slices.Sorted(maps.Keys(c.Max)) {
+		switch occupied := c.Used[name] - c.Promised[name]; {
+		case depth == 0 || name == resource.PodsName:
+		case occupied > c.Guarantee[name]:
+			borrowed = append(borrowed, name)
+		case occupied < c.Guarantee[name]:
+			below = append(below, name)
+		}
+	}
+	var parts []string
+	if borrowed != nil {
+		parts = append(parts, "borrowing "+strings.Join(borrowed, ","))
+	}
+	if below != nil {
+		parts = append(parts, "below its guarantee of "+strings.Join(below, ","))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func workload(a v1.Application) string {
+	if a.Workload == nil {
+		return ""
+	}
+	return a.Workload.Kind + "/" + a.Workload.Name
+}
+
 // Queues are the columns of queues.
 var Queues = []Column[v1.Queue]{
 	{"NAME", func(q v1.Queue) string { return q.Path }, false},
-	{"CPU(USED/GUARANTEE/MAX)", func(q v1.Queue) string { return against(cpu, q.Used, q.Guarantee, q.Max) }, false},
-	{"MEMORY", func(q v1.Queue) string { return against(memory, q.Used, q.Guarantee, q.Max) }, false},
+	{"VCORE(USED/GUARANTEE/MAX)", func(q v1.Queue) string { return usedAgainst(cpu, q.Usage, q.Guarantee, q.Max) }, false},
+	{"MEMORY", func(q v1.Queue) string { return usedAgainst(memory, q.Usage, q.Guarantee, q.Max) }, false},
 	{"APPS", func(q v1.Queue) string { return number(q.RunningApplications) }, false},
-	{"PODS", func(q v1.Queue) string { return number(q.Used[pods]) }, false},
-	{"WAITING", func(q v1.Queue) string { return number(q.Pending[pods]) }, false},
-	{"DEVICES", func(q v1.Queue) string { return devices(q.Used, q.Guarantee, q.Max) }, false},
+	{"PODS", func(q v1.Queue) string { return number(q.PlacedPods) }, false},
+	{"WAITING", func(q v1.Queue) string { return number(q.WaitingPods) }, false},
+	{"DEVICES", func(q v1.Queue) string { return devices(q.Usage, q.Guarantee, q.Max) }, false},
+	{"STANDING", func(q v1.Queue) string { return standing(q.Capacity, q.Depth) }, false},
 	{"STATE", queueState, true},
 	{"PENDING", func(q v1.Queue) string { return amounts(q.Pending) }, true},
 }
@@ -83,21 +114,27 @@ var Applications = []Column[v1.Application]{
 	{"STATE", func(a v1.Application) string { return a.State }, false},
 	{"PODS", func(a v1.Application) string { return number(a.PlacedPods) }, false},
 	{"WAITING", func(a v1.Application) string { return number(a.WaitingPods) }, false},
-	{"REASON", func(a v1.Application) string { return reasonOf(a.Reason).Kind }, false},
+	{"REASON", func(a v1.Application) string { return cmp.Or(strings.Join(a.Reasons, ","), reasonOf(a.Reason).Kind) }, false},
 	{startTitle, func(a v1.Application) string { return likelyStart(a.Forecast) }, false},
 	{ageTitle, func(a v1.Application) string { return age(a.Submitted) }, false},
+	{"WORKLOAD", workload, true},
+	{"HELD", func(a v1.Application) string { return number(a.HeldPods) }, true},
 	{"PLACE", func(a v1.Application) string { return place(a.Forecast) }, true},
 	{latestTitle, func(a v1.Application) string { return latestStart(a.Forecast) }, true},
 	{"USER", func(a v1.Application) string { return a.User }, true},
 	{"USED", func(a v1.Application) string { return amounts(a.Used) }, true},
-	{"MESSAGE", func(a v1.Application) string { return reasonOf(a.Reason).Message }, true},
+	{"MESSAGE", func(a v1.Application) string { return inLocalTime(reasonOf(a.Reason).Message) }, true},
 }
 
 func nodeState(n v1.Node) string {
-	state := "Schedulable"
-	if n.Cordoned {
-		state = "Cordoned"
+	var states []string
+	if n.Trouble != "" {
+		states = append(states, n.Trouble)
 	}
+	if n.Cordoned {
+		states = append(states, "Cordoned")
+	}
+	state := cmp.Or(strings.Join(states, ","), "Schedulable")
 	if n.Reserved {
 		state += ",Reserved"
 	}
@@ -109,10 +146,11 @@ var Nodes = []Column[v1.Node]{
 	{"NAME", func(n v1.Node) string { return n.Name }, false},
 	{"POOL", func(n v1.Node) string { return n.Pool }, false},
 	{"STATE", nodeState, false},
-	{"CPU(USED/CAPACITY)", func(n v1.Node) string { return against(cpu, n.Used, n.Capacity) }, false},
-	{"MEMORY", func(n v1.Node) string { return against(memory, n.Used, n.Capacity) }, false},
-	{"PODS", func(n v1.Node) string { return number(n.Pods) }, false},
-	{"DEVICES", func(n v1.Node) string { return devices(n.Used, n.Capacity) }, false},
+	{"VCORE(USED/CAPACITY)", func(n v1.Node) string { return usedAgainst(cpu, n.Usage, n.Capacity) }, false},
+	{"MEMORY", func(n v1.Node) string { return usedAgainst(memory, n.Usage, n.Capacity) }, false},
+	{"PODS", func(n v1.Node) string { return number(n.PlacedPods) }, false},
+	{"DEVICES", func(n v1.Node) string { return devices(n.Usage, n.Capacity) }, false},
+	{"FREE", func(n v1.Node) string { return amounts(n.Free) }, true},
 	{"CAPACITY", func(n v1.Node) string { return amounts(n.Capacity) }, true},
 }
 
@@ -125,6 +163,9 @@ func limit(l v1.Limit) string {
 		parts = append(parts, "applications="+number(l.RunningApplications)+"/"+number(l.MaxApplications))
 	}
 	text := strings.Join(parts, ",") + " in " + l.Queue
+	if l.Share {
+		text += " as a share"
+	}
 	if l.Group != "" {
 		text += " with group " + l.Group
 	}
@@ -143,9 +184,9 @@ func limits(u v1.User) string {
 var Users = []Column[v1.User]{
 	{"NAME", func(u v1.User) string { return u.Name }, false},
 	{"APPS", func(u v1.User) string { return number(u.Applications) }, false},
-	{"CPU", func(u v1.User) string { return against(cpu, u.Used) }, false},
-	{"MEMORY", func(u v1.User) string { return against(memory, u.Used) }, false},
-	{"WAITING", func(u v1.User) string { return number(u.Pending[pods]) }, false},
+	{"VCORE", func(u v1.User) string { return usedAgainst(cpu, u.Usage) }, false},
+	{"MEMORY", func(u v1.User) string { return usedAgainst(memory, u.Usage) }, false},
+	{"WAITING", func(u v1.User) string { return number(u.WaitingPods) }, false},
 	{"LIMITS", limits, false},
 	{"PENDING", func(u v1.User) string { return amounts(u.Pending) }, true},
 }
@@ -160,9 +201,48 @@ func podState(p v1.Pod) string {
 	return p.State
 }
 
+func podName(p v1.Pod) string {
+	if p.StandsFor == 0 {
+		return p.Name
+	}
+	return "<" + number(p.StandsFor) + " " + cmp.Or(p.Role, "member") + " to come>"
+}
+
+func evictionOutcome(e v1.Eviction) string {
+	switch {
+	case e.Observed:
+		return "Observed"
+	case e.Spared:
+		return "Spared"
+	}
+	return "Evicted"
+}
+
+func madeWayFor(e v1.Eviction) string {
+	if e.For == nil {
+		return ""
+	}
+	return e.For.Namespace + "/" + cmp.Or(e.For.Application, e.For.Name)
+}
+
+// Evictions are the columns of evictions. The first is the namespace.
+var Evictions = []Column[v1.Eviction]{
+	{"NAMESPACE", func(e v1.Eviction) string { return e.Pod.Namespace }, false},
+	{"POD", func(e v1.Eviction) string { return e.Pod.Name }, false},
+	{"APPLICATION", func(e v1.Eviction) string { return e.Pod.Application }, false},
+	{"QUEUE", func(e v1.Eviction) string { return e.Queue }, false},
+	{"NODE", func(e v1.Eviction) string { return e.Node }, false},
+	{"REASON", func(e v1.Eviction) string { return e.Reason.Kind }, false},
+	{"OUTCOME", evictionOutcome, false},
+	{ageTitle, func(e v1.Eviction) string { return age(e.Time) }, false},
+	{"FOR", madeWayFor, true},
+	{"REQUEST", func(e v1.Eviction) string { return amounts(e.Request) }, true},
+	{"MESSAGE", func(e v1.Eviction) string { return inLocalTime(e.Reason.Message) }, true},
+}
+
 var podColumns = []Column[v1.Pod]{
 	{"NAMESPACE", func(p v1.Pod) string { return p.Namespace }, false},
-	{"POD", func(p v1.Pod) string { return p.Name }, false},
+	{"POD", podName, false},
 	{"STATE", podState, false},
 	{"NODE", func(p v1.Pod) string { return p.Node }, false},
 	{"REASON", func(p v1.Pod) string { return reasonOf(p.Reason).Kind }, false},

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strconv"
+	"regexp"
 	"strings"
 	"time"
 
@@ -38,26 +38,43 @@ func orNone(s string) string { return cmp.Or(s, "<none>") }
 
 func amounts(r v1.Resources) string { return orNone(resource.ListOf(r).String()) }
 
-// round writes CPU in cores, so that the figures of one cell have one unit.
-func round(name string, value int64) string {
-	if name == resource.VCoreName {
-		return strconv.FormatFloat(float64(value)/1000, 'f', -1, 64)
-	}
-	return resource.Round(name, value)
-}
-
 // against writes a resource's amounts in several lists, as in 4/8/16.
 func against(name string, lists ...v1.Resources) string {
 	parts := make([]string, len(lists))
 	for i, list := range lists {
 		if value, ok := list[name]; ok || i == 0 {
-			parts[i] = round(name, value)
+			parts[i] = resource.Round(name, value)
 		} else {
 			parts[i] = "-"
 		}
 	}
 	return strings.Join(parts, "/")
 }
+
+// usedAgainst is against for usage. Room that changes hands is told apart, as in 8+5/4/8, where 5 are promised.
+func usedAgainst(name string, u v1.Usage, lists ...v1.Resources) string {
+	promised := u.Promised[name]
+	text := resource.Round(name, u.Used[name]-promised)
+	if promised > 0 {
+		text += "+" + resource.Round(name, promised)
+	}
+	return text + strings.TrimPrefix(against(name, append([]v1.Resources{nil}, lists...)...), "0")
+}
+
+var universalTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
+
+// inLocalTime rewrites the times in a sentence of the server's.
+func inLocalTime(sentence string) string {
+	return universalTime.ReplaceAllStringFunc(sentence, func(written string) string {
+		t, err := time.Parse(time.RFC3339, written)
+		if err != nil {
+			return written
+		}
+		return clock(t)
+	})
+}
+
+func clock(t time.Time) string { return t.Local().Format(time.DateTime + " MST") }
 
 func age(t time.Time) string { return duration.HumanDuration(max(0, time.Since(t))) }
 

@@ -51,9 +51,13 @@ func TestFinishedApplicationsAreBoundedInCountAndAge(t *testing.T) {
 		} {
 			time.Sleep(c.after)
 			engine.Step(time.Now(), 0)
-			apps, err := reader.Applications(t.Context())
-			if err != nil || len(apps.All) != c.count {
-				t.Fatalf("%s later there are %d applications, want %d; error: %v", c.after, len(apps.All), c.count, err)
+			m, err := reader.Moment(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			apps := m.Applications
+			if len(apps.All) != c.count {
+				t.Fatalf("%s later there are %d applications, want %d", c.after, len(apps.All), c.count)
 			}
 			for _, app := range apps.All {
 				if app.Phase != c.phase {

@@ -133,7 +133,9 @@ func (r *Reader) Tallies(ctx context.Context) (map[string]Tally, error) {
 		c := &r.recorder.counts
 		now := time.Now()
 		tallies := map[string]Tally{}
-		walk(v, func() []string { return slices.Collect(maps.Keys(c.tallies)) }, func(i inspect.Inspector, path string) int {
+		var paths []string
+		v.look(func(inspect.Inspector) { paths = slices.Collect(maps.Keys(c.tallies)) })
+		walk(v, paths, func(i inspect.Inspector, path string) int {
 			if !c.expire(i, path, now) {
 				t := c.tallies[path].Tally
 				t.Evictions = maps.Clone(t.Evictions)
@@ -145,65 +147,13 @@ func (r *Reader) Tallies(ctx context.Context) (map[string]Tally, error) {
 	})
 }
 
-// Waiters are waiting pods with one queue and one kind of reason. Either may be empty.
-type Waiters struct {
-	Queue string
-	Kind  reason.Kind
-}
-
-// Census is how many pods wait, and since when the oldest in each queue does.
-type Census struct {
-	Pods   map[Waiters]int
-	Oldest map[string]time.Time
-}
-
-// Census counts the waiting pods. It reads every pod.
-func (r *Reader) Census(ctx context.Context) (*Census, error) {
-	return share(ctx, r, "census", func(v *visit) *Census {
-		census := &Census{map[Waiters]int{}, map[string]time.Time{}}
-		read(v, inspect.Inspector.Pods, func(p inspect.Pod) {
-			if !p.Waits() || !isShown(&p) {
-				return
-			}
-			var key Waiters
-			if p.Queue != "" {
-				key.Queue = r.recorder.counts.labelOf(r.recorder.engine.Identity(p.Queue))
-			}
-			if p.Reason != nil {
-				key.Kind = p.Reason.Kind
-			}
-			census.Pods[key] += p.Count()
-			created := time.UnixMicro(p.Spec.Created)
-			if oldest, ok := census.Oldest[key.Queue]; !ok || created.Before(oldest) {
-				census.Oldest[key.Queue] = created
-			}
-		})
-		return census
-	})
-}
-
-// Summary is the engine's sizes and totals, and its reservations.
-type Summary struct {
-	inspect.Counts
-	Totals
-	Queues       int
-	Pools        []inspect.Pool
-	Config       *queue.Config
-	Reservations []inspect.Reservation
-}
-
-// Summary returns the summary, which costs next to nothing.
-func (r *Reader) Summary(ctx context.Context) (*Summary, error) {
-	return share(ctx, r, "summary", func(v *visit) *Summary {
-		s := &Summary{}
-		v.look(func(i inspect.Inspector) {
-			s.Counts = i.Counts()
-			s.Totals = r.recorder.counts.Totals
-			s.Queues = len(r.recorder.queues)
-			s.Pools = i.Pools()
-			s.Config = i.Config()
-			s.Reservations = i.Reservations()
-		})
-		return s
-	})
+// unlabelled returns the queues that have no series of their own.
+func (c *counts) unlabelled(tree *inspect.Tree) map[*inspect.Queue]bool {
+	queues := map[*inspect.Queue]bool{}
+	for _, q := range tree.Queues {
+		if q.Origin == queue.Dynamic && c.tallies[q.Path] == nil {
+			queues[q] = true
+		}
+	}
+	return queues
 }

@@ -4,28 +4,34 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/kube/workload"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// course is what is remembered of an application. Events read its names from any goroutine.
-type course struct {
-	namespace, id string
+// mostWorkloads is how many names an application is found by.
+const mostWorkloads = 16
 
-	groups  []string
-	phase   ledger.Phase
-	states  []StateChange
-	started time.Time
-	queue   *queue.Identity
-	tally   *tally         // of its queue
-	barred  *reason.Reason // set while a limit on the number of applications stops it
-
-	used, peak  resource.List // by its bound pods
-	spent, lost resource.List
+// Course is what an application has been through.
+type Course struct {
+	Groups []string
+	// Workloads are those that it has had pods of, the top one of its first pod first.
+	Workloads []workload.Name
+	States    []StateChange
+	// Started is when its first pod was bound, and Ended when a pod last left it.
+	Started, Ended time.Time
+	// RanIn names the pools in which it has had a pod bound.
+	RanIn []string
+	Peak  resource.List
+	// Spent is the resource-seconds of the pods that have ended, and Lost those of the evicted among them.
+	Spent, Lost resource.List
+	Ends
 }
 
 // StateChange is an application's entry into a phase.
@@ -34,8 +40,51 @@ type StateChange struct {
 	Phase ledger.Phase
 }
 
-func (c *course) copy() *Course {
-	return &Course{c.groups, c.states, slices.Clone(c.peak), slices.Clone(c.spent), slices.Clone(c.lost)}
+func (c *Course) noteWorkloads(spec *ledger.PodSpec, id string) {
+	object, isPod := spec.Ref.(*corev1.Pod)
+	if !isPod {
+		return
+	}
+	for _, name := range workload.NamesOf(object, id) {
+		if len(c.Workloads) < mostWorkloads && !slices.Contains(c.Workloads, name) {
+			c.Workloads = append(c.Workloads, name)
+		}
+	}
+}
+
+// course is what is remembered of an application. Events read its names from any goroutine.
+type course struct {
+	namespace, id string
+
+	// Copies share its slices, so those that are no amounts are only ever appended to.
+	Course
+	copied *Course // nil if it has changed since the last copy
+
+	phase      ledger.Phase
+	queue      *queue.Identity
+	tally      *tally         // of its queue
+	barred     *reason.Reason // set while a limit on the number of applications stops it
+	used       resource.List  // by its bound pods
+	controller string         // the name of its last pod's
+}
+
+// shown returns a copy, which is the same until the course changes.
+func (c *course) shown() *Course {
+	if c.copied == nil {
+		c.copied = new(c.Course)
+		c.copied.Peak = slices.Clone(c.Peak)
+		c.copied.Spent = slices.Clone(c.Spent)
+		c.copied.Lost = slices.Clone(c.Lost)
+	}
+	return c.copied
+}
+
+// meet notes the workloads of a pod, unless it has the controller of the last.
+func (c *course) meet(spec *ledger.PodSpec) {
+	if _, controller := ControllerOf(spec); controller != c.controller {
+		c.controller = controller
+		c.noteWorkloads(spec, c.id)
+	}
 }
 
 // Application implements ledger.Listener.
@@ -44,12 +93,15 @@ func (r *Recorder) Application(entry ledger.ApplicationEntry) {
 	c := r.courses[entry.Serial]
 	if c == nil {
 		c = &course{namespace: entry.First.Namespace, id: entry.First.Submission.ID, phase: ledger.PhaseNew, tally: &r.counts.queueless}
+		_, c.controller = ControllerOf(entry.First)
+		c.noteWorkloads(entry.First, c.id)
 		r.courses[entry.Serial] = c
 		r.byName[[2]string{c.namespace, c.id}] = c
 		r.counts.Submitted++
 		r.record(now, Event{Kind: ApplicationAdded, course: c})
 	}
-	c.groups = entry.Groups
+	c.copied = nil
+	c.Groups = entry.Groups
 	if c.queue != entry.Queue {
 		r.requeue(now, c, entry.Queue)
 	}
@@ -91,8 +143,8 @@ func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
 		r.counts.Failed++
 		c.tally.Failed++
 	case ledger.PhaseRunning:
-		if c.started.IsZero() {
-			c.started = now
+		if c.Started.IsZero() {
+			c.Started = now
 		}
 		if c.barred != nil {
 			r.record(now, Event{Kind: ApplicationUnbarred, course: c, Why: c.barred})
@@ -103,18 +155,17 @@ func (r *Recorder) enter(now time.Time, c *course, phase ledger.Phase) {
 		r.counts.Accepted++
 	}
 	c.phase = phase
-	// Views share the list of states, so it is only ever appended to.
-	c.states = append(c.states[max(len(c.states)+1-keptStates, 0):], StateChange{now, phase})
+	c.States = append(c.States[max(len(c.States)+1-keptStates, 0):], StateChange{now, phase})
 	r.record(now, Event{Kind: ApplicationEntered, course: c, Phase: phase})
 }
 
 func (r *Recorder) finish(now time.Time, c *course, last *ledger.ApplicationEntry) {
 	final := &Application{
-		Application: inspect.Application{
+		Application: &inspect.Application{
 			Serial: last.Serial, Namespace: c.namespace, ID: c.id, User: last.First.Submission.User, Group: last.Group,
-			Phase: last.Phase, Submitted: time.UnixMicro(last.Submitted), Priority: order.NoPriority, Reason: last.Hindrance,
+			Phase: last.Phase, Submitted: time.UnixMicro(last.Submitted), Priority: order.NoPriority, Hindrance: last.Hindrance,
 		},
-		Started: c.started, Finished: now, Course: c.copy(),
+		Finished: now, Course: c.shown(),
 	}
 	if last.Queue != nil {
 		final.Queue = last.Queue.Path
@@ -131,21 +182,25 @@ func (r *Recorder) finish(now time.Time, c *course, last *ledger.ApplicationEntr
 // Pod implements ledger.Listener.
 func (r *Recorder) Pod(entry ledger.PodEntry) {
 	now, c := time.UnixMicro(entry.Time), r.courses[entry.Application]
+	c.copied = nil
 	if entry.Before.Node != "" {
 		c.used.Add(entry.Before.Request, -1)
 	}
 	if entry.After.Node != "" {
 		c.used.Add(entry.After.Request, 1)
-		c.peak.Raise(c.used)
+		c.Peak.Raise(c.used)
 	}
 	switch entry.Kind {
 	case ledger.Requested:
+		c.meet(entry.Pod)
 		r.record(now, Event{Kind: PodRequested, course: c, UID: entry.Pod.UID, Amounts: entry.After.Request})
 	case ledger.Withdrawn:
+		r.podEnded(now, c, &entry)
 		r.record(now, Event{Kind: PodWithdrawn, course: c, UID: entry.Pod.UID, Amounts: entry.Before.Request})
 	case ledger.Allocated:
 		r.podBound(now, c, &entry)
 	case ledger.Released:
+		r.podEnded(now, c, &entry)
 		r.podReleased(now, c, &entry)
 	}
 }
@@ -155,6 +210,15 @@ func (r *Recorder) podBound(now time.Time, c *course, entry *ledger.PodEntry) {
 	c.tally.Allocated++
 	if waited := entry.Before.Pool != ""; waited {
 		c.tally.observeWait(now.Sub(time.UnixMicro(entry.Pod.Created)))
+	} else {
+		c.meet(entry.Pod)
+		// After a change of leader, pods are found that began long before.
+		if began := time.UnixMicro(entry.After.Began); began.Before(c.Started) {
+			c.Started = began
+		}
+	}
+	if !slices.Contains(c.RanIn, entry.After.Pool) {
+		c.RanIn = append(c.RanIn, entry.After.Pool)
 	}
 	r.recordOnNode(now, PodBound, c, entry.Pod.UID, &entry.After)
 }
@@ -163,12 +227,12 @@ func (r *Recorder) podReleased(now time.Time, c *course, entry *ledger.PodEntry)
 	r.counts.Released++
 	c.tally.Released++
 	seconds := max(int64(now.Sub(time.UnixMicro(entry.Before.Began)).Seconds()), 0)
-	c.spent.Add(entry.Before.Request, seconds)
+	c.Spent.Add(entry.Before.Request, seconds)
 	kind := PodReleased
 	if entry.Cause != nil {
 		delete(r.evicted, entry.Pod.UID)
 		kind = PodEvicted
-		c.lost.Add(entry.Before.Request, seconds)
+		c.Lost.Add(entry.Before.Request, seconds)
 	}
 	r.recordOnNode(now, kind, c, entry.Pod.UID, &entry.Before)
 }

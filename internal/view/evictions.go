@@ -1,11 +1,9 @@
 package view
 
 import (
-	"context"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
-	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -50,12 +48,4 @@ func (r *Recorder) evicting(now time.Time, evict *decision.Evict) {
 			c.tally.countEviction(evict.Why.Kind)
 		}
 	}
-}
-
-// Evictions returns the latest evictions, newest first.
-func (r *Reader) Evictions(ctx context.Context) ([]Eviction, error) {
-	return share(ctx, r, "evictions", func(v *visit) (evictions []Eviction) {
-		v.look(func(inspect.Inspector) { evictions = r.recorder.Evictions() })
-		return evictions
-	})
 }

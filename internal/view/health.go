@@ -64,10 +64,10 @@ func (r *Reader) find(i inspect.Inspector) findings {
 	f := findings{totals: r.recorder.counts.Totals, started: counts.Started, applications: int64(counts.Applications)}
 	unbacked := i.Used()
 	reserved := len(i.Reservations()) > 0
-	for _, n := range i.Nodes().All() {
-		unbacked.Add(n.Used, -1)
+	for _, n := range i.Nodes() {
+		unbacked.Add(n.Booked, -1)
 		switch {
-		case slices.ContainsFunc(n.Used, isNegative):
+		case slices.ContainsFunc(n.Booked, isNegative):
 			f.negative++
 		case n.Deleted:
 			f.orphaned++
@@ -91,7 +91,7 @@ func (r *Reader) checkHealth(ctx context.Context, last *checker) {
 	var f findings
 	v := &visit{ctx: ctx, source: r.source}
 	v.look(func(i inspect.Inspector) { f = r.find(i) })
-	tree, err := r.Tree(ctx)
+	tree, err := r.books(ctx)
 	if v.err != nil || err != nil {
 		return
 	}

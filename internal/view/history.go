@@ -2,10 +2,13 @@ package view
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -19,8 +22,71 @@ const (
 
 // Sample is a queue's usage from one time until the next sample.
 type Sample struct {
-	Time          time.Time
-	Used, Pending resource.List
+	Time time.Time
+	Level
+	// Pools is nil where there is only one.
+	Pools map[string]Level
+}
+
+// In returns the level in a pool, or with no name in all.
+func (s *Sample) In(pool string) Level {
+	if pool == "" || s.Pools == nil && pool == queue.DefaultPool {
+		return s.Level
+	}
+	return s.Pools[pool]
+}
+
+// Level is what is used, the part of that which is promised, and what is pending.
+type Level struct{ Used, Promised, Pending resource.List }
+
+func (l Level) equal(other Level) bool {
+	return slices.Equal(l.Used, other.Used) && slices.Equal(l.Promised, other.Promised) && slices.Equal(l.Pending, other.Pending)
+}
+
+// books are the queues alone, as the engine adds them up. They are far cheaper than a moment.
+type books struct {
+	*inspect.Tree
+	promised map[queueIn]resource.List
+}
+
+type queueIn struct {
+	queue *inspect.Queue
+	pool  int
+}
+
+func (r *Reader) books(ctx context.Context) (books, error) {
+	return share(ctx, r, "books", func(v *visit) books {
+		b := books{promised: map[queueIn]resource.List{}}
+		var promised []inspect.Pod
+		v.look(func(i inspect.Inspector) {
+			b.Tree = i.Tree()
+			promised = i.Promised()
+		})
+		for _, p := range promised {
+			for q := b.Lookup(p.Queue); q != nil; q = q.Parent {
+				b.promise(queueIn{q, p.Pool}, p.Size.List)
+				b.promise(queueIn{q, AllPools}, p.Size.List)
+			}
+		}
+		return b
+	})
+}
+
+func (b books) promise(in queueIn, request resource.List) {
+	sum := b.promised[in]
+	sum.Add(request, 1)
+	b.promised[in] = sum
+}
+
+func (b books) sample(now time.Time, q *inspect.Queue) Sample {
+	s := Sample{Time: now, Level: Level{q.Used, b.promised[queueIn{q, AllPools}], q.Pending}}
+	if len(q.Pools) > 1 {
+		s.Pools = map[string]Level{}
+		for pool, in := range q.Pools {
+			s.Pools[in.Pool] = Level{in.Used, b.promised[queueIn{q, pool}], in.Pending}
+		}
+	}
+	return s
 }
 
 // Minute is the running applications and their bound pods at one time.
@@ -54,7 +120,7 @@ func (r *Reader) Minutes() []Minute {
 func (r *Reader) sample(ctx context.Context) {
 	h := &r.history
 	now := time.Now()
-	tree, err := r.Tree(ctx)
+	tree, err := r.books(ctx)
 	if err != nil {
 		return
 	}
@@ -63,14 +129,18 @@ func (r *Reader) sample(ctx context.Context) {
 	keep := min(max(allSamples/len(tree.Queues), fewestSamples), mostSamples)
 	for _, q := range tree.Queues {
 		samples := h.queues[q.Path]
-		if last := len(samples) - 1; last < 0 || !slices.Equal(samples[last].Used, q.Used) || !slices.Equal(samples[last].Pending, q.Pending) {
-			samples = append(samples, Sample{now, q.Used, q.Pending})
+		next := tree.sample(now, q)
+		if last := len(samples) - 1; last < 0 || !samples[last].equal(next.Level) || !maps.EqualFunc(samples[last].Pools, next.Pools, Level.equal) {
+			samples = append(samples, next)
 		}
 		queues[q.Path] = samples[max(len(samples)-keep, 0):]
 	}
 	if len(minutes) == 0 || now.Sub(minutes[len(minutes)-1].Time) >= time.Minute {
-		if s, err := r.Summary(ctx); err == nil {
-			minutes = append(minutes[max(len(minutes)+1-keptMinutes, 0):], Minute{now, s.Started, s.Allocated - s.Released})
+		minute := Minute{Time: now, Applications: tree.Root().Started}
+		v := &visit{ctx: ctx, source: r.source}
+		v.look(func(inspect.Inspector) { minute.Pods = r.recorder.counts.Allocated - r.recorder.counts.Released })
+		if v.err == nil {
+			minutes = append(minutes[max(len(minutes)+1-keptMinutes, 0):], minute)
 			_, _ = r.Tallies(ctx) // Reading the tallies drops those of queues that have gone, even if nobody reads metrics.
 		}
 	}

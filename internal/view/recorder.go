@@ -11,6 +11,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
@@ -33,6 +34,8 @@ type Recorder struct {
 	courses  map[uint64]*course // by the application's serial
 	byName   map[[2]string]*course
 	finished ring[*Application]
+	gated    map[string]*ledger.PodSpec // by UID
+	removing removal
 
 	nodes   map[string]*node.Spec
 	queues  map[string]*queue.Spec
@@ -60,7 +63,7 @@ type Recorder struct {
 // NewRecorder returns a recorder that has heard nothing.
 func NewRecorder() *Recorder {
 	r := &Recorder{
-		queues: map[string]*queue.Spec{}, counts: newCounts(),
+		queues: map[string]*queue.Spec{}, gated: map[string]*ledger.PodSpec{}, counts: newCounts(),
 		finished: ring[*Application]{most: keptFinished}, evictions: ring[*Eviction]{most: keptEvictions}, events: ring[Event]{most: config.DefaultReporting.Kept},
 	}
 	r.config.Store(&Config{Reporting: config.DefaultReporting})
@@ -73,6 +76,7 @@ func (r *Recorder) Listen(now time.Time, engine *core.Engine) {
 	r.engine = engine.Inspect()
 	r.courses = map[uint64]*course{}
 	r.byName = map[[2]string]*course{}
+	clear(r.gated)
 	r.nodes = map[string]*node.Spec{}
 	r.evicted = map[string]*Eviction{}
 	r.vacated = nil

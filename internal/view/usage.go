@@ -7,7 +7,6 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/usage"
 )
 
@@ -69,13 +68,5 @@ func (r *Reader) UsageCounters(ctx context.Context) (map[usage.Series]usage.Row,
 			counters = r.recorder.meter.Counters(i.Now(), func(path string) bool { return r.recorder.counts.tallies[path] != nil })
 		})
 		return counters
-	})
-}
-
-// Balances returns how each budget stands.
-func (r *Reader) Balances(ctx context.Context) ([]reason.Balance, error) {
-	return share(ctx, r, "balances", func(v *visit) (balances []reason.Balance) {
-		v.look(func(i inspect.Inspector) { balances = i.Balances() })
-		return balances
 	})
 }

@@ -2,9 +2,9 @@
 //
 // A Recorder listens on the engine's goroutine, and keeps what the books forget:
 // events, the course of each application, evictions and counts. A Reader copies
-// from both between two steps, a limited piece at a time, and all who ask
-// for the same view within a second share one copy. Views are never changed.
-// One that took several pieces may have rows from different steps.
+// both at once between two steps, and adds the copy up beside the engine. That is a
+// Moment, which all who ask within a second share, and which is never changed.
+// What is no figure of the engine's, such as a forecast, is a view of its own, shared in the same way.
 package view
 
 import (
@@ -29,7 +29,9 @@ const (
 	// A view is shared for a second, or longer if it would otherwise take over a hundredth of the engine's time.
 	shortestLife, longestLife = time.Second, 30 * time.Second
 	engineShare               = 100
-	buildTimeout              = 20 * time.Second
+	// While a view is made anew, its readers wait for renewalPatience, and then take the last, unless that expired over grace ago.
+	renewalPatience, grace = 100 * time.Millisecond, 10 * time.Second
+	buildTimeout           = 20 * time.Second
 	// While the scheduler starts, a reader checks again at each startPoll, for up to startPatience.
 	startPoll, startPatience = 50 * time.Millisecond, 5 * time.Second
 )
@@ -40,7 +42,7 @@ type Source interface {
 	Available() error
 	// Leader returns the holder of the Lease, or nothing if that is not known.
 	Leader(context.Context) string
-	// Inspect calls look on the engine's goroutine between two steps.
+	// Inspect calls look on the engine's goroutine between two steps. Once it has returned, look is not called and not running.
 	Inspect(ctx context.Context, look func(*core.Engine)) error
 	// Pod returns a pod that has not finished, whoever schedules it, or nil.
 	Pod(namespace, name string) *corev1.Pod
@@ -60,6 +62,7 @@ type Reader struct {
 	source   Source
 	recorder *Recorder
 	history  history
+	moments  moments
 	health   atomic.Pointer[Health]
 	drift    atomic.Int64
 
@@ -95,6 +98,7 @@ func (r *Reader) Leader(ctx context.Context) string { return r.source.Leader(ctx
 func (r *Reader) Run(ctx context.Context) {
 	var checker checker
 	for {
+		r.moments.forgetUnread()
 		pause := startPoll
 		if r.Available() == nil {
 			pause = sampleEvery
@@ -114,31 +118,53 @@ type copied struct {
 	done    chan struct{}
 	value   any
 	err     error
+	began   time.Time
 	expires time.Time // zero until it is done
+	// last is the view that it is to replace, if that is good, until it is done.
+	last *copied
 }
 
 func (c *copied) expired(now time.Time) bool { return !c.expires.IsZero() && !now.Before(c.expires) }
 
 // share returns the view with a key. It builds one, unless a recent one exists or is being built.
 func share[T any](ctx context.Context, r *Reader, key any, build func(*visit) T) (T, error) {
-	r.mu.Lock()
-	c := r.shared[key]
-	now := time.Now()
-	if c == nil || c.expired(now) {
-		maps.DeleteFunc(r.shared, func(_ any, old *copied) bool { return old.expired(now) })
-		c = &copied{done: make(chan struct{})}
-		r.shared[key] = c
-		// Others may wait for it, so it does not end with the request that began it.
-		go r.make(context.WithoutCancel(ctx), c, func(v *visit) any { return build(v) })
+	c, last := r.renew(ctx, key, func(v *visit) any { return build(v) })
+	var late <-chan time.Time
+	if last != nil {
+		late = time.After(renewalPatience - time.Since(c.began))
 	}
-	r.mu.Unlock()
 	select {
 	case <-c.done:
 		return c.value.(T), c.err
+	case <-late:
+		return last.value.(T), nil
 	case <-ctx.Done():
 		var none T
 		return none, ctx.Err()
 	}
+}
+
+// renew returns the view with a key, and while that is being made, the last one if it will do.
+func (r *Reader) renew(ctx context.Context, key any, build func(*visit) any) (c, last *copied) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	c = r.shared[key]
+	if c == nil || c.expired(now) {
+		next := &copied{done: make(chan struct{}), began: now}
+		if c != nil && c.err == nil {
+			next.last = c
+		}
+		c = next
+		maps.DeleteFunc(r.shared, func(_ any, old *copied) bool { return old.expired(now.Add(-grace)) })
+		r.shared[key] = c
+		// Others may wait for it, so it does not end with the request that began it.
+		go r.make(context.WithoutCancel(ctx), c, build)
+	}
+	if c.last == nil || c.last.expired(now.Add(-grace)) {
+		return c, nil
+	}
+	return c, c.last
 }
 
 func (r *Reader) make(ctx context.Context, c *copied, build func(*visit) any) {
@@ -154,6 +180,7 @@ func (r *Reader) make(ctx context.Context, c *copied, build func(*visit) any) {
 	life = min(max(life, v.leastLife), longestLife)
 	r.mu.Lock()
 	c.expires = time.Now().Add(life)
+	c.last = nil
 	r.mu.Unlock()
 	close(c.done)
 }
@@ -173,19 +200,12 @@ func (v *visit) look(read func(inspect.Inspector)) {
 	v.lookAtEngine(func(e *core.Engine) { read(e.Inspect()) })
 }
 
-// lookAtEngine calls read on the engine's goroutine. Once it has returned, read is not called and not running.
+// lookAtEngine calls read on the engine's goroutine.
 func (v *visit) lookAtEngine(read func(*core.Engine)) {
 	if v.err != nil {
 		return
 	}
-	var turn sync.Mutex
-	abandoned := false
 	err := v.source.Inspect(v.ctx, func(e *core.Engine) {
-		turn.Lock()
-		defer turn.Unlock()
-		if abandoned {
-			return
-		}
 		defer func(began time.Time) {
 			v.cost += time.Since(began)
 			// Reading changes nothing, so a fault in it need not stop the scheduler.
@@ -195,29 +215,11 @@ func (v *visit) lookAtEngine(read func(*core.Engine)) {
 		}(time.Now())
 		read(e)
 	})
-	turn.Lock()
-	defer turn.Unlock()
-	abandoned = true
 	v.err = errors.Join(v.err, err)
 }
 
-// read opens a cursor and visits all that it has, on the engine's goroutine, a piece at a time.
-func read[T any](v *visit, open func(inspect.Inspector) *inspect.Cursor[T], visit func(T)) {
-	var cursor *inspect.Cursor[T]
-	for more := true; more && v.err == nil; {
-		v.look(func(i inspect.Inspector) {
-			if cursor == nil {
-				cursor = open(i)
-			}
-			more = cursor.Read(piece, visit)
-		})
-	}
-}
-
-// walk is read for a list of the recorder's or the caller's own. Each call of visit returns its cost in records.
-func walk[T any](v *visit, list func() []T, visit func(inspect.Inspector, T) int) {
-	var rest []T
-	v.look(func(inspect.Inspector) { rest = list() })
+// walk visits a list on the engine's goroutine, a piece at a time. Each call of visit returns its cost in records.
+func walk[T any](v *visit, rest []T, visit func(inspect.Inspector, T) int) {
 	for len(rest) > 0 && v.err == nil {
 		v.look(func(i inspect.Inspector) {
 			for cost := 0; cost < piece && len(rest) > 0; rest = rest[1:] {

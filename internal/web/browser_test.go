@@ -176,20 +176,22 @@ func manyNodes(t *testing.T) *scheduler.Scheduler {
 
 // TestInChromium serves real schedulers on mock clusters to ui/test/walk.ts.
 func TestInChromium(t *testing.T) {
-	loaded, err := config.Load(demo.Queues)
+	queues := demo.Queues()
+	loaded, err := config.Load(queues)
 	must(t, err)
-	play, err := demo.New(demo.Queues, loaded.Config)
+	play, err := demo.New(queues, loaded.Config)
 	must(t, err)
 	go func() { _ = play.Submit(t.Context()) }()
 	odd := oddCluster(t)
-	// A token is its user's name, and a user may see the namespace of that name.
+	contested := contestedCluster(t)
+	// A token is its user's name, and a user may see the namespace of that name. Red may list nodes too.
 	gate := &api.Gate{
 		Namespace: "default",
 		Authenticator: bearertoken.New(authenticator.TokenFunc(func(_ context.Context, token string) (*authenticator.Response, bool, error) {
 			return &authenticator.Response{User: &user.DefaultInfo{Name: token}}, token != "wrong", nil
 		})),
 		Authorizer: authorizer.AuthorizerFunc(func(_ context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
-			if a.GetNamespace() == a.GetUser().GetName() {
+			if name := a.GetUser().GetName(); a.GetNamespace() == name || name == "red" && a.GetResource() == "nodes" {
 				return authorizer.DecisionAllow, "", nil
 			}
 			return authorizer.DecisionNoOpinion, "", nil
@@ -198,6 +200,8 @@ func TestInChromium(t *testing.T) {
 	walk := exec.CommandContext(t.Context(), "npm", "run", "--silent", "walk")
 	walk.Dir, walk.Stdout, walk.Stderr = "ui", os.Stdout, os.Stderr
 	walk.Env = append(os.Environ(), "DEMO="+serve(t, start(t, play.Cluster()), nil), "GUARDED="+serve(t, guardedCluster(t), nil),
-		"ODD="+serve(t, odd, nil), "GATED="+serve(t, odd, gate), "LARGE="+serve(t, largeTree(t), nil), "WIDE="+serve(t, manyNodes(t), nil))
+		"ODD="+serve(t, odd, nil), "GATED="+serve(t, odd, gate), "LARGE="+serve(t, largeTree(t), nil), "WIDE="+serve(t, manyNodes(t), nil),
+		"POOLED="+serve(t, pooledCluster(t), nil), "CONTESTED="+serve(t, contested, nil), "TENANT="+serve(t, contested, gate),
+		"CROWDED="+serve(t, crowdedCluster(t), nil), "REPLICAS="+serveReplicas(t))
 	must(t, walk.Run())
 }

@@ -86,7 +86,7 @@ type placement struct {
 
 // notePlacements records where the applications that are under way stand.
 func (o *outcome) notePlacements(engine inspect.Inspector) {
-	for _, app := range engine.Applications().All() {
+	for _, app := range engine.Copy().Applications {
 		p := placement{Placement{Queue: app.Queue}, app.User}
 		if why := app.Hindrance; why != nil && why.Kind == reason.ApplicationRefused {
 			p.Refused = true

@@ -174,18 +174,18 @@ func (c *Caller) forbid(action string) error {
 	return Fail(http.StatusForbidden, "%s may not %s", c.UserName, action)
 }
 
-// VisibleApplications returns those that the caller may see, and all.
-func (c *Call) VisibleApplications() (visible, all *view.Applications, err error) {
-	all, err = c.Views.Applications(c.Context())
-	if err != nil || c.SeesAll() {
-		return all, all, err
+// VisibleApplications returns those of the call's moment that the caller may see.
+func (c *Call) VisibleApplications() (*view.Applications, error) {
+	all := c.Moment.Applications
+	if c.SeesAll() {
+		return all, nil
 	}
-	err = c.AskOf(all.Namespaces)
-	visible = &view.Applications{}
+	err := c.AskOf(all.Namespaces)
+	visible := &view.Applications{}
 	for _, app := range all.All {
 		if c.Sees(app.Namespace) {
 			visible.All = append(visible.All, app)
 		}
 	}
-	return visible, all, err
+	return visible, err
 }

@@ -27,6 +27,8 @@ type Route struct {
 	Needs Right
 	// Anytime routes also answer while there is no engine.
 	Anytime bool
+	// Timeless routes show no figure of the engine, and are given no moment. Nor are those that answer at any time.
+	Timeless bool
 	// Heavy routes may answer with every pod, so few run at once.
 	Heavy bool
 	// Stream routes answer without end. They are not compressed, and limit their own number.
@@ -70,6 +72,8 @@ type Call struct {
 	*Caller
 	Writer http.ResponseWriter
 	Views  *view.Reader
+	// Moment is what all of the answer comes from, unless the route is Anytime or Timeless.
+	Moment *view.Moment
 	// Identify says who has made a request.
 	Identify func(*http.Request) (*Caller, error)
 }

@@ -19,6 +19,10 @@ var OpenAPI []byte
 // TokenHeader carries a bare token through the API server's proxy, which drops Authorization.
 const TokenHeader = "Allot-Token"
 
+// MomentHeader names the moment of the engine that an answer comes from. A request that has it is answered from
+// that moment, so that several answers agree, or with 410 once the moment is no longer kept.
+const MomentHeader = "Allot-Moment"
+
 // Resources are amounts by name: vcore in thousandths, memory in bytes, and GPUs in devices, with fractions. A name that is absent has zero.
 type Resources map[string]int64
 
@@ -43,14 +47,15 @@ type Cluster struct {
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
 	// Time is the server's clock.
-	Time         time.Time `json:"time"`
+	Time time.Time `json:"time"`
+	// Moment is the time of the figures.
+	Moment       time.Time `json:"moment"`
 	Nodes        int       `json:"nodes"`
 	Queues       int       `json:"queues"`
 	Applications int       `json:"applications"`
-	WaitingPods  int       `json:"waitingPods"`
-	// PlacedPods counts the pods of any scheduler that take room.
-	PlacedPods int    `json:"placedPods"`
-	Pools      []Pool `json:"pools"`
+	// PodCounts have other schedulers' pods too, and those that are in no queue.
+	PodCounts
+	Pools []Pool `json:"pools"`
 	// ConfigRefused is set while the latest configuration is not the one in force.
 	ConfigRefused bool   `json:"configRefused"`
 	Caller        Caller `json:"caller"`
@@ -61,6 +66,9 @@ type Pool struct {
 	Name     string    `json:"name"`
 	Nodes    int       `json:"nodes"`
 	Capacity Resources `json:"capacity"`
+	// Applications counts those that have a pod in the pool, or one that waits for it.
+	Applications int `json:"applications"`
+	PodCounts
 }
 
 // Caller is who asks, and what they may see.
@@ -74,19 +82,38 @@ type Caller struct {
 
 // Usage is what is used and what waits.
 type Usage struct {
+	// Used is all that counts against a node or a quota. Room that changes hands is in it twice: as leaving, and as promised.
 	Used Resources `json:"used"`
-	// Held is the part of used that is kept for pods that are not on their node yet.
+	// Held is the part of used that is kept for members of gangs that do not exist yet, and for other schedulers' nominated pods.
 	Held Resources `json:"held,omitempty"`
+	// Promised is the part of used that waiting pods have been given, and get when the pods that were evicted for them have gone.
+	Promised Resources `json:"promised,omitempty"`
 	// Leaving is the part of used whose pods have been told to go.
 	Leaving Resources `json:"leaving,omitempty"`
 	// Unevictable is the part of used whose pods are never preempted. In a queue it counts against the guarantee.
 	Unevictable Resources `json:"unevictable,omitempty"`
-	Pending     Resources `json:"pending"`
+	// Pending is what the pods in the state Waiting ask for.
+	Pending Resources `json:"pending"`
+	PodCounts
+}
+
+// PodCounts count each pod once, with the members of gangs that do not exist yet.
+type PodCounts struct {
+	// WaitingPods are Waiting or Promised.
+	WaitingPods int `json:"waitingPods"`
+	// HeldPods are Held.
+	HeldPods int `json:"heldPods"`
+	// PlacedPods are Binding, Running or Leaving.
+	PlacedPods int `json:"placedPods"`
 }
 
 // Capacity is usage against a guarantee and a max.
 type Capacity struct {
 	Usage
+	// RunningApplications counts those that have started. In a pool, it counts those that have room there.
+	RunningApplications int64 `json:"runningApplications"`
+	// Closed is set for a pool that the queue may not use. It then has no max.
+	Closed bool `json:"closed,omitempty"`
 	// Guarantee is the effective one. It is empty for a queue that has none.
 	Guarantee Resources `json:"guarantee"`
 	// Max is the effective one: what comes from above, or the cluster's size, where none is configured.
@@ -104,6 +131,7 @@ type Capacity struct {
 }
 
 // Queue is one queue. Its own figures are sums over its subtree and all pools.
+// With several pools its own configured fields are what the file has under resources, which those sums do not follow from.
 type Queue struct {
 	Path   string `json:"path"`
 	Parent string `json:"parent,omitempty"`
@@ -116,10 +144,8 @@ type Queue struct {
 	Stopped bool   `json:"stopped,omitempty"`
 	Capacity
 	// Pools has the same for each pool. It is left out where there is only the default pool.
-	Pools map[string]Capacity `json:"pools,omitempty"`
-	// RunningApplications counts those that have started.
-	RunningApplications int64 `json:"runningApplications"`
-	MaxApplications     int64 `json:"maxApplications,omitempty"`
+	Pools           map[string]Capacity `json:"pools,omitempty"`
+	MaxApplications int64               `json:"maxApplications,omitempty"`
 	// MinRuntimeSeconds is how long after its start the queue's work is safe from preemption.
 	MinRuntimeSeconds int64 `json:"minRuntimeSeconds,omitempty"`
 	// MaxGangTimeoutSeconds caps the time-out that a gang declares.
@@ -140,9 +166,10 @@ type History struct {
 
 // Sample is a queue's usage at one time.
 type Sample struct {
-	Time    time.Time `json:"time"`
-	Used    Resources `json:"used"`
-	Pending Resources `json:"pending"`
+	Time     time.Time `json:"time"`
+	Used     Resources `json:"used"`
+	Promised Resources `json:"promised,omitempty"`
+	Pending  Resources `json:"pending"`
 }
 
 // Node is one node.
@@ -150,10 +177,15 @@ type Node struct {
 	Name     string    `json:"name"`
 	Pool     string    `json:"pool"`
 	Capacity Resources `json:"capacity"`
-	// Used includes other schedulers' pods, the room that is kept for their nominated pods, and holds.
-	Used     Resources `json:"used"`
-	Pods     int       `json:"pods"`
-	Cordoned bool      `json:"cordoned,omitempty"`
+	// Usage has other schedulers' pods too.
+	Usage
+	// Free is the room that nothing takes. A node that is cordoned or in trouble has none.
+	Free Resources `json:"free"`
+	// Pods counts all that have room on it: placed, held or promised.
+	Pods     int  `json:"pods"`
+	Cordoned bool `json:"cordoned,omitempty"`
+	// Trouble is Unreachable or NotReady, while Kubernetes has tainted it so.
+	Trouble string `json:"trouble,omitempty"`
 	// Reserved is set while a reservation withholds some of its room.
 	Reserved bool `json:"reserved,omitempty"`
 	// Devices are the GPUs that its ResourceSlices list. A list of nodes leaves them out.
@@ -166,6 +198,8 @@ type Device struct {
 	Resource string `json:"resource"`
 	// Used is the part that is taken, where 1 is all of it.
 	Used float64 `json:"used"`
+	// Promised is the part of that which waiting pods get when others have left.
+	Promised float64 `json:"promised,omitempty"`
 	// Users are those that the caller may see.
 	Users []DeviceUser `json:"users"`
 }
@@ -178,6 +212,8 @@ type DeviceUser struct {
 	Amount    float64 `json:"amount"`
 	// Held is set while the part is only kept for the pod.
 	Held bool `json:"held,omitempty"`
+	// Promised is set while the pod waits for others to leave the part.
+	Promised bool `json:"promised,omitempty"`
 	// Claim is set if this is no pod, but an allocated resource claim that no pod on the node uses.
 	Claim bool `json:"claim,omitempty"`
 }
@@ -197,13 +233,15 @@ type User struct {
 	Limits       []Limit `json:"limits"`
 }
 
-// Limit is a limit that binds a user, with the usage that counts against it.
+// Limit is a limit that binds a user, or would if they had work in its queue, with the usage that counts against it.
 type Limit struct {
 	Queue string `json:"queue"`
 	// Group is set for a limit that the user shares with a group.
 	Group               string    `json:"group,omitempty"`
 	Used                Resources `json:"used"`
 	RunningApplications int64     `json:"runningApplications"`
+	// Share is set for the user's share of a leaf, which is listed while it stops their pods.
+	Share bool `json:"share,omitempty"`
 	// Max lists only the resources that are limited.
 	Max             Resources `json:"max"`
 	MaxApplications int64     `json:"maxApplications,omitempty"`
@@ -213,6 +251,14 @@ type Limit struct {
 type UserList struct {
 	Paging
 	Items []User `json:"items"`
+}
+
+// Suggestions has up to 50 values for each filter, among those that the caller may see.
+type Suggestions struct {
+	Queue     []string `json:"queue"`
+	Namespace []string `json:"namespace"`
+	User      []string `json:"user"`
+	Reason    []string `json:"reason"`
 }
 
 // Config is the configuration in force.

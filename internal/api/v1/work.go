@@ -6,6 +6,8 @@ import "time"
 type Application struct {
 	Namespace string `json:"namespace"`
 	ID        string `json:"id"`
+	// Workload is what its owner submitted, if its pods tell.
+	Workload *Workload `json:"workload,omitempty"`
 	// Queue is empty while the application has none.
 	Queue string `json:"queue,omitempty"`
 	// Recovery is set while no queue takes the application, and its running pods are only counted, in root.@recovery@.
@@ -13,19 +15,25 @@ type Application struct {
 	Recovery bool   `json:"recovery,omitempty"`
 	User     string `json:"user"`
 	// State is New, Accepted, Running, Completing, Completed, Failing, Failed or Rejected.
+	// It fails if it outlives its lifetime, or if its last pod to end by itself has failed, or its driver.
 	State     string    `json:"state"`
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Finished  time.Time `json:"finished,omitzero"`
 	Usage
-	// WaitingPods and PlacedPods include the members of a started gang that do not exist yet.
-	WaitingPods int `json:"waitingPods"`
-	PlacedPods  int `json:"placedPods"`
-	// Reason is that of one of its waiting pods.
+	// Reason is the one that most of its waiting pods have.
 	Reason *Reason `json:"reason,omitempty"`
-	Gangs  []Gang  `json:"gangs,omitempty"`
+	// Reasons are the kinds that any of them have.
+	Reasons []string `json:"reasons,omitempty"`
+	Gangs   []Gang   `json:"gangs,omitempty"`
 	// Forecast is set while a pod of it waits for room, from the first forecast that is made after it began to.
 	Forecast *Forecast `json:"forecast,omitempty"`
+}
+
+// Workload is an object such as a Job, a Deployment or a SparkApplication.
+type Workload struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
 }
 
 // Forecast is when an application's next waiting pod or gang should start. It is worked out on request, and promises nothing.
@@ -61,7 +69,29 @@ type ApplicationDetail struct {
 	// Peak is the most that it has used of each resource.
 	Peak Resources `json:"peak"`
 	// States are its latest changes of state, oldest first.
-	States []StateChange `json:"states"`
+	States    []StateChange `json:"states"`
+	EndedPods EndedPods     `json:"endedPods"`
+	// Outcome is set once it has no pod left.
+	Outcome *Outcome `json:"outcome,omitempty"`
+}
+
+// EndedPods counts an application's pods by how they have ended, as far as this leader has seen.
+type EndedPods struct {
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Evicted   int `json:"evicted"`
+	Deleted   int `json:"deleted"`
+}
+
+// Outcome sums up the run of an application.
+type Outcome struct {
+	// Ended is when its last pod went. It is finished some 30 seconds later, unless another comes.
+	Ended time.Time `json:"ended"`
+	// WaitedSeconds is from its submission to its start, or to its end if it never started.
+	WaitedSeconds int64 `json:"waitedSeconds"`
+	RanSeconds    int64 `json:"ranSeconds"`
+	// Hours is what its pods have used.
+	Hours Hours `json:"hours"`
 }
 
 // StateChange is an application's entry into a state.
@@ -77,22 +107,24 @@ type Gang struct {
 	// State is Suspended, Forming, Claiming, Started, Formed or Broken.
 	State   string `json:"state"`
 	Minimum int    `json:"minimum"`
-	// Placed counts the members that exist, have room and are not leaving.
-	Placed int `json:"placed"`
-	// Held counts the members that do not exist yet, and for which room is kept.
-	Held  int    `json:"held"`
+	// Placed, Held and Waiting count its members as an application's placedPods, heldPods and waitingPods do. They are the sums of its roles.
+	Placed  int `json:"placed"`
+	Held    int `json:"held"`
+	Waiting int `json:"waiting"`
+	// Lost counts the members that it has lost since it started. If it is Formed, they have been replaced or given up.
+	Lost  int    `json:"lost,omitempty"`
 	Roles []Role `json:"roles"`
 	// Topology is the node label in which all members must agree.
 	Topology string `json:"topology,omitempty"`
 }
 
-// Role is members of a gang that are declared alike.
+// Role is members of a gang that are declared alike. In a gang of named roles, one with no name has the members that name none of those.
 type Role struct {
-	Name    string `json:"name,omitempty"`
-	Minimum int    `json:"minimum"`
-	// Placed counts the members of the minimum that have a node.
+	Name    string    `json:"name,omitempty"`
+	Minimum int       `json:"minimum"`
 	Placed  int       `json:"placed"`
 	Held    int       `json:"held"`
+	Waiting int       `json:"waiting"`
 	Request Resources `json:"request,omitempty"`
 }
 
@@ -103,13 +135,19 @@ type Pod struct {
 	UID         string      `json:"uid"`
 	Application string      `json:"application,omitempty"`
 	Controller  *Controller `json:"controller,omitempty"`
-	// State is Waiting, Held, Binding, Running or Leaving.
+	// State is Waiting, Promised, Held, Binding, Running or Leaving. One that is Promised waits for evicted pods to leave its node.
 	State    string    `json:"state"`
 	Request  Resources `json:"request"`
 	Priority int32     `json:"priority"`
 	Created  time.Time `json:"created"`
 	Node     string    `json:"node,omitempty"`
-	Role     string    `json:"role,omitempty"`
+	// Pool is that of its node, or while it waits the one that it would go to first.
+	Pool string `json:"pool"`
+	// Gang is the name of its gang, which may be empty. It is left out if the pod is in none.
+	Gang *string `json:"gang,omitempty"`
+	Role string  `json:"role,omitempty"`
+	// StandsFor is set if this is no pod, but stands for so many members of a gang that do not exist yet. It then has no name.
+	StandsFor int `json:"standsFor,omitempty"`
 	// Backfilled is set for a pod that was lent reserved room.
 	Backfilled bool `json:"backfilled,omitempty"`
 	// Foreign is set for another scheduler's pod.
@@ -133,6 +171,14 @@ type Controller struct {
 type PodList struct {
 	Paging
 	Items []Pod `json:"items"`
+	// Hidden is set on a node that has pods which the caller may not see.
+	Hidden *Hidden `json:"hidden,omitempty"`
+}
+
+// Hidden is the sum of the pods that a caller may not see.
+type Hidden struct {
+	Pods int       `json:"pods"`
+	Used Resources `json:"used"`
 }
 
 // Reason is why a pod waits or is evicted.
@@ -145,6 +191,8 @@ type Reason struct {
 	Queue   string `json:"queue,omitempty"`
 	Subject string `json:"subject,omitempty"`
 	Pool    string `json:"pool,omitempty"`
+	// Lapsed is set if this has just stopped blocking the pod, which has not been tried again yet. It then has no arithmetic.
+	Lapsed bool `json:"lapsed,omitempty"`
 	// Arithmetic is set where a max, a limit, a share, a guarantee or a ResourceQuota is in the way.
 	Arithmetic *Arithmetic `json:"arithmetic,omitempty"`
 	// Nodes is set where no node will do.
@@ -180,8 +228,15 @@ type RuledOut struct {
 // Why explains what a pod, an application, a controller's pods or a queue wait for.
 type Why struct {
 	// Summary is a sentence that stands alone, also where nothing waits.
-	Summary     string `json:"summary"`
-	WaitingPods int    `json:"waitingPods"`
+	Summary string `json:"summary"`
+	// WaitingPods is the sum of the pods of the blocks, UntoldPods and OtherPods.
+	WaitingPods int `json:"waitingPods"`
+	// UntoldPods have no reason yet.
+	UntoldPods int `json:"untoldPods,omitempty"`
+	// OtherPods have reasons beyond the first ten.
+	OtherPods int `json:"otherPods,omitempty"`
+	// HiddenPods also wait in a queue, in namespaces that the caller may not see.
+	HiddenPods int `json:"hiddenPods,omitempty"`
 	// Blocks has the ten reasons that stop most pods, the largest first.
 	Blocks []Block `json:"blocks"`
 	// Forecast is that of the application whose pods wait. A queue has none.
@@ -190,9 +245,13 @@ type Why struct {
 
 // Block is one reason, with what lies behind it.
 type Block struct {
+	// ID stays the same from one answer to the next while the same thing is in the way.
+	ID     string `json:"id,omitempty"`
 	Reason Reason `json:"reason"`
-	// Pods counts those that wait for this reason. For a queue, each application counts under one reason.
+	// Pods counts those that wait for this reason.
 	Pods int `json:"pods"`
+	// Applications are the first ten that have such pods.
+	Applications []Waiter `json:"applications,omitempty"`
 	// Example is one of them, if the caller may see it.
 	Example *PodName `json:"example,omitempty"`
 	// LimitOrigin says where the limit comes from, as in "50% of root.research".
@@ -201,13 +260,25 @@ type Block struct {
 	Remedy string `json:"remedy"`
 	// Resource is what the holders hold.
 	Resource string `json:"resource,omitempty"`
+	// Scope says where they hold it, as in "on the nearest node" or "in root.research".
+	Scope string `json:"scope,omitempty"`
 	// Holders are the ten applications that hold most of it, among those that the caller may see.
 	Holders []Holder `json:"holders"`
 	// HeldByOthers is what all other applications hold of it.
-	HeldByOthers float64      `json:"heldByOthers,omitempty"`
-	NearestMiss  *NearestMiss `json:"nearestMiss,omitempty"`
+	HeldByOthers float64 `json:"heldByOthers,omitempty"`
+	// Apart is the rest of what the arithmetic has as used. For NotLent it is what the queue that keeps
+	// the room uses, and for Unevictable what the queues below are guaranteed. Freeing it does not help.
+	Apart       float64      `json:"apart,omitempty"`
+	NearestMiss *NearestMiss `json:"nearestMiss,omitempty"`
 	// Obstacle is that of the example. It is set where room or a shared quota is lacking, once the pod has been tried.
 	Obstacle *Obstacle `json:"obstacle,omitempty"`
+}
+
+// Waiter is an application with pods that wait for one reason.
+type Waiter struct {
+	Namespace   string `json:"namespace"`
+	Application string `json:"application"`
+	Pods        int    `json:"pods"`
 }
 
 // Obstacle is why preemption does not help a waiting pod.

@@ -40,7 +40,7 @@ func (c *call) stateDump() (any, error) {
 		"timestamp": time.Now().UnixNano(), "clusterInfo": clustersOf(c.Views.Started), "appHistory": apps, "containerHistory": containers,
 		"partitions": part(c.getPartitions()), "queues": []any{part(c.getTree())},
 		"applications": part(c.describeApplications(func(*view.Application) bool { return true })),
-		"logLevel":     c.logLevel(), "rmDiagnostics": part(c.diagnostics()),
+		"logLevel":     c.logLevel(), "rmDiagnostics": c.diagnostics(),
 	}
 	if c.SeesNodes() {
 		dump["nodes"] = []any{map[string]any{"partitionName": partitionName, "nodesInfo": part(c.getNodes())}}
@@ -54,11 +54,8 @@ func (c *call) stateDump() (any, error) {
 }
 
 // diagnostics has only counts, since the nodes and pods that YuniKorn's shim would add are in the dump already.
-func (c *call) diagnostics() (any, error) {
-	s, err := c.Views.Summary(c.Context())
-	if err != nil {
-		return nil, err
-	}
+func (c *call) diagnostics() any {
+	s := c.Moment.Counts
 	statistics := map[string]int{"nodes": s.Nodes, "pods": s.Waiting + s.Placed, "podsAssigned": s.Placed}
-	return map[string]any{"cache": map[string]any{"statistics": statistics}}, nil
+	return map[string]any{"cache": map[string]any{"statistics": statistics}}
 }

@@ -32,28 +32,26 @@ func collect(s *scrape.Scrape) {
 	if s.Views.Available() != nil {
 		return
 	}
-	summary, summaryErr := s.Views.Summary(s.Context)
-	tree, treeErr := s.Views.Tree(s.Context)
-	apps, appsErr := s.Views.Applications(s.Context)
-	nodes, nodesErr := s.Views.Nodes(s.Context)
+	m, momentErr := s.Views.Moment(s.Context)
 	tallies, talliesErr := s.Views.Tallies(s.Context)
-	if cmp.Or(summaryErr, treeErr, appsErr, nodesErr, talliesErr) != nil {
+	if cmp.Or(momentErr, talliesErr) != nil {
 		return
 	}
+	totals, tree := m.Totals, m.Tree
 	each(s.Counter("yunikorn_scheduler_container_allocation_attempt_total", "Pods that were bound, have gone, or whose bind failed.", "state"),
-		map[string]int64{"allocated": summary.Allocated, "released": summary.Released, "error": summary.BindsFailed})
+		map[string]int64{"allocated": totals.Allocated, "released": totals.Released, "error": totals.BindsFailed})
 	each(s.Counter("yunikorn_scheduler_application_submission_total", "Applications that were seen, given a queue, or refused one.", "result"),
-		map[string]int64{"new": summary.Submitted, "accepted": summary.Accepted, "rejected": summary.Rejected})
+		map[string]int64{"new": totals.Submitted, "accepted": totals.Accepted, "rejected": totals.Rejected})
 
-	inAll := map[string]int64{"running": 0, "failing": 0, "completing": 0, "completed": summary.Completed, "failed": summary.Failed}
+	inAll := map[string]int64{"running": 0, "failing": 0, "completing": 0, "completed": totals.Completed, "failed": totals.Failed}
 	inQueue := map[string]map[string]int64{}
 	for path, t := range tallies {
 		inQueue[path] = map[string]int64{"accepted": 0, "running": 0, "completed": t.Completed, "failed": t.Failed}
 	}
-	for _, app := range apps.All {
+	for _, app := range m.Applications.All {
 		state := strings.ToLower(string(app.Phase))
 		q := tree.Lookup(app.Queue)
-		if !app.Finished.IsZero() {
+		if !app.Finished.IsZero() || !isKnown(app) {
 			continue
 		}
 		if _, counted := inAll[state]; counted {
@@ -77,7 +75,7 @@ func collect(s *scrape.Scrape) {
 		each(s.Counter("yunikorn_"+name+"_queue_container", "A queue's pods that were bound, and that have gone.", "state"), pods)
 	}
 	collectQueues(s, tree)
-	collectNodes(s, nodes, summary.Decommissioned)
+	collectNodes(s, m.Nodes, totals.Decommissioned)
 }
 
 // collectLatencies gives seconds under names that say milliseconds, as YuniKorn does.

@@ -56,8 +56,8 @@ func Routes(log *slog.Logger) []route.Route {
 		return route.Delegate(http.RedirectHandler(to, http.StatusMovedPermanently))
 	}
 	routes := []route.Route{
-		{Pattern: top + "clusters", Answer: by((*call).clusters)},
-		{Pattern: top + "config", Answer: by((*call).getConfig), Needs: route.ReadConfig},
+		{Pattern: top + "clusters", Answer: by((*call).clusters), Timeless: true},
+		{Pattern: top + "config", Answer: by((*call).getConfig), Needs: route.ReadConfig, Timeless: true},
 		{Pattern: "POST /ws/v1/validate-conf", Answer: by((*call).validate), Anytime: true},
 		{Pattern: top + "partitions", Answer: by((*call).getPartitions)},
 		{Pattern: partition + "placementrules", Answer: by((*call).getRules), Needs: route.ReadConfig},
@@ -74,12 +74,12 @@ func Routes(log *slog.Logger) []route.Route {
 		{Pattern: partition + "usage/user/{name}", Answer: by((*call).getUsers)},
 		{Pattern: partition + "usage/groups", Answer: by((*call).getGroups)},
 		{Pattern: partition + "usage/group/{name}", Answer: by((*call).getGroups)},
-		{Pattern: top + "history/apps", Answer: by((*call).applicationHistory)},
-		{Pattern: top + "history/containers", Answer: by((*call).containerHistory)},
-		{Pattern: top + "scheduler/healthcheck", Answer: by((*call).getHealth)},
+		{Pattern: top + "history/apps", Answer: by((*call).applicationHistory), Timeless: true},
+		{Pattern: top + "history/containers", Answer: by((*call).containerHistory), Timeless: true},
+		{Pattern: top + "scheduler/healthcheck", Answer: by((*call).getHealth), Timeless: true},
 		{Pattern: top + "scheduler/node-utilizations", Answer: by((*call).getUtilizations), Needs: route.ListNodes},
-		{Pattern: top + "events/batch", Answer: by((*call).batchEvents)},
-		{Pattern: top + "events/stream", Answer: by((*call).streamEvents), Stream: true},
+		{Pattern: top + "events/batch", Answer: by((*call).batchEvents), Timeless: true},
+		{Pattern: top + "events/stream", Answer: by((*call).streamEvents), Stream: true, Timeless: true},
 		{Pattern: top + "fullstatedump", Answer: moved("/debug/fullstatedump"), Anytime: true},
 		{Pattern: top + "stack", Answer: moved("/debug/stack"), Anytime: true},
 		{Pattern: "GET /debug/stack", Answer: by((*call).stacks), Needs: route.GetPath, Anytime: true, Heavy: true},
@@ -155,29 +155,13 @@ func (c *call) validate() (any, error) {
 }
 
 func (c *call) getPartitions() (any, error) {
-	summary, summaryErr := c.Views.Summary(c.Context())
-	tree, treeErr := c.Views.Tree(c.Context())
-	apps, appsErr := c.Views.Applications(c.Context())
-	if err := cmp.Or(summaryErr, treeErr, appsErr); err != nil {
-		return nil, err
-	}
-	return partitionsOf(c.Views.Started, summary, tree.Queues[0], apps.All), nil
+	return partitionsOf(c.Views.Started, c.Moment), nil
 }
 
-func (c *call) getRules() (any, error) {
-	summary, err := c.Views.Summary(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	return rulesOf(summary.Config), nil
-}
+func (c *call) getRules() (any, error) { return rulesOf(c.Moment.Config), nil }
 
 func (c *call) getTree() (any, error) {
-	tree, err := c.Views.Tree(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	root := queueOf(tree.Queues[0], true)
+	root := queueOf(c.Moment.Tree.Root(), true)
 	root.Partition = partitionName
 	return root, nil
 }
@@ -193,11 +177,7 @@ func (c *call) findQueue() (*inspect.Queue, error) {
 			return nil, route.Fail(http.StatusBadRequest, "invalid queue name, max 64 characters consisting of alphanumeric characters and '-', '_', '#', '@', '/', ':' allowed")
 		}
 	}
-	tree, err := c.Views.Tree(c.Context())
-	if err != nil {
-		return nil, err
-	}
-	if q := tree.Lookup(path); q != nil {
+	if q := c.Moment.Tree.Lookup(path); q != nil {
 		return q, nil
 	}
 	return nil, route.Fail(http.StatusNotFound, "Queue not found")
@@ -262,58 +242,44 @@ func (c *call) getApplication() (any, error) {
 
 // describeApplications returns the applications that the caller may see and that pass a test.
 func (c *call) describeApplications(test func(*view.Application) bool) ([]Application, error) {
-	visible, _, err := c.VisibleApplications()
+	visible, err := c.VisibleApplications()
 	if err != nil {
 		return nil, err
 	}
-	apps := slices.DeleteFunc(slices.Clone(visible.All), func(app *view.Application) bool { return !test(app) })
 	described := []Application{}
-	if len(apps) == 0 {
-		return described, nil
-	}
-	courses, coursesErr := c.Views.Courses(c.Context(), apps...)
-	pods, podsErr := c.Views.AllPods(c.Context())
-	summary, summaryErr := c.Views.Summary(c.Context())
-	if err := cmp.Or(coursesErr, podsErr, summaryErr); err != nil {
-		return nil, err
-	}
-	for i, app := range apps {
-		described = append(described, applicationOf(app, courses[i], pods.Of(app), summary.Reservations))
-	}
-	return described, nil
-}
-
-func (c *call) describeNodes(test func(inspect.Node) bool) ([]Node, error) {
-	nodes, nodesErr := c.Views.Nodes(c.Context())
-	pods, podsErr := c.Views.AllPods(c.Context())
-	summary, summaryErr := c.Views.Summary(c.Context())
-	if err := cmp.Or(nodesErr, podsErr, summaryErr); err != nil {
-		return nil, err
-	}
-	described := []Node{}
-	for _, n := range nodes {
-		if test(n) {
-			described = append(described, nodeOf(&n, pods.On(n.Name), summary.Reservations, c.Sees))
+	for _, app := range visible.All {
+		if isKnown(app) && test(app) {
+			described = append(described, applicationOf(app, c.Moment.Reservations))
 		}
 	}
 	return described, nil
 }
 
+// isKnown is false for an application whose pods are all gated or invalid, which YuniKorn would not have.
+func isKnown(app *view.Application) bool { return app.Serial != 0 }
+
+func (c *call) describeNode(n *view.Node) Node {
+	return nodeOf(n, c.Moment.PodsOn(n), c.Moment.Reservations, c.Sees)
+}
+
 func (c *call) getNodes() (any, error) {
-	return c.describeNodes(func(inspect.Node) bool { return true })
+	described := []Node{}
+	for _, n := range c.Moment.Nodes {
+		described = append(described, c.describeNode(n))
+	}
+	return described, nil
 }
 
 func (c *call) getNode() (any, error) {
-	nodes, err := c.describeNodes(func(n inspect.Node) bool { return n.Name == c.PathValue("id") })
-	if err != nil || len(nodes) == 0 {
-		return nil, cmp.Or(err, route.Fail(http.StatusNotFound, "Node not found"))
+	n := c.Moment.Nodes.Lookup(c.PathValue("id"))
+	if n == nil {
+		return nil, route.Fail(http.StatusNotFound, "Node not found")
 	}
-	return nodes[0], nil
+	return c.describeNode(n), nil
 }
 
 func (c *call) getUtilizations() (any, error) {
-	nodes, err := c.Views.Nodes(c.Context())
-	return utilizationsOf(nodes), err
+	return utilizationsOf(c.Moment.Nodes), nil
 }
 
 func (c *call) getUsers() (any, error) {
@@ -333,11 +299,11 @@ func answerUsage[T any](c *call, kind string, valid func(string) bool, sort func
 	if one && !valid(name) {
 		return nil, route.Fail(http.StatusBadRequest, "Invalid %s name", strings.ToLower(kind))
 	}
-	visible, _, appsErr := c.VisibleApplications()
-	tree, treeErr := c.Views.Tree(c.Context())
-	if err := cmp.Or(appsErr, treeErr); err != nil {
+	visible, err := c.VisibleApplications()
+	if err != nil {
 		return nil, err
 	}
+	tree := c.Moment.Tree
 	limited, ofGroups := limitedIn(tree)
 	if kind == "Group" {
 		limited = ofGroups

@@ -86,8 +86,10 @@ func memberOf(p *inspect.Pod) member {
 // allocated is false for a preemptor whose victims are yet to go.
 func allocated(p *inspect.Pod) bool { return !p.Waits() || p.Spec.StandIn && p.Node != "" }
 
+func beganOf(p *inspect.Pod) int64 { return p.Began * time.Microsecond.Nanoseconds() }
+
 func allocationOf(p *inspect.Pod) Allocation {
-	a := Allocation{pod: podOf(p), member: memberOf(p), Time: nanos(p.Since), Node: p.Node, Preempted: p.State == ledger.Leaving && p.Spec.Deleted == 0}
+	a := Allocation{pod: podOf(p), member: memberOf(p), Time: beganOf(p), Node: p.Node, Preempted: p.State == ledger.Leaving && p.Spec.Deleted == 0}
 	a.Delay = max(a.Time-a.RequestTime, 0)
 	return a
 }
@@ -153,18 +155,18 @@ func byInstanceType(seconds resource.List) map[string]Resources {
 }
 
 // applicationOf converts an application. The reservations may be others'.
-func applicationOf(app *view.Application, course *view.Course, pods []*inspect.Pod, reservations []inspect.Reservation) Application {
+func applicationOf(app *view.Application, reservations []inspect.Reservation) Application {
 	a := Application{
-		ID: app.ID, Partition: partitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: course.Groups,
-		Used: without(app.Used, app.Held), MaxUsed: resources(course.Peak), Pending: resources(app.Pending),
+		ID: app.ID, Partition: partitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: app.Groups,
+		Used: without(app.Used, slices.Concat(app.Held, app.Promised)), MaxUsed: resources(app.Peak), Pending: resources(app.Pending),
 		SubmissionTime: nanos(app.Submitted), FinishedTime: nanos(app.Finished), StartMillis: nanos(app.Started) / 1e6, MaxRequestPriority: app.Priority,
 	}
-	a.History.Usage = byInstanceType(course.Spent)
-	a.History.Preempted = byInstanceType(course.Lost)
-	if app.Phase == ledger.PhaseRejected && app.Reason != nil {
-		a.RejectedMessage = app.Reason.String()
+	a.History.Usage = byInstanceType(app.Spent)
+	a.History.Preempted = byInstanceType(app.Lost)
+	if app.Phase == ledger.PhaseRejected && app.Hindrance != nil {
+		a.RejectedMessage = app.Hindrance.String()
 	}
-	for _, change := range course.States {
+	for _, change := range app.States {
 		a.StateLog = append(a.StateLog, StateChange{change.Time.UnixNano(), string(change.Phase)})
 	}
 	for _, g := range app.Gangs {
@@ -176,7 +178,11 @@ func applicationOf(app *view.Application, course *view.Course, pods []*inspect.P
 			a.Placeholders = append(a.Placeholders, data)
 		}
 	}
-	for _, p := range pods {
+	for at := range app.Pods {
+		p := &app.Pods[at]
+		if view.IsStray(p) {
+			continue
+		}
 		if allocated(p) {
 			a.Allocations = append(a.Allocations, allocationOf(p))
 			continue
@@ -218,7 +224,7 @@ type Node struct {
 }
 
 // nodeOf converts a node. All its pods count, and those in the namespaces that pass a test are listed.
-func nodeOf(n *inspect.Node, pods []*inspect.Pod, reservations []inspect.Reservation, shown func(namespace string) bool) Node {
+func nodeOf(n *view.Node, pods []*inspect.Pod, reservations []inspect.Reservation, shown func(namespace string) bool) Node {
 	answer := Node{
 		ID: n.Name, Capacity: resources(n.Capacity), Available: without(n.Capacity, n.Used), Schedulable: !n.Cordoned, IsReserved: n.Reserved,
 		Attributes: map[string]string{"si.io/hostname": n.Name, "si.io/rackname": "/rack-default", "si/node-partition": "[" + clusterID + "]" + partitionName},
@@ -230,7 +236,7 @@ func nodeOf(n *inspect.Node, pods []*inspect.Pod, reservations []inspect.Reserva
 		case p.Spec.Foreign:
 			foreign.Add(p.Spec.Request)
 			if shown(p.Spec.Namespace) {
-				answer.Foreign = append(answer.Foreign, Foreign{podOf(p), nanos(p.Since), n.Name, !isStatic(p)})
+				answer.Foreign = append(answer.Foreign, Foreign{podOf(p), beganOf(p), n.Name, !isStatic(p)})
 			}
 		case allocated(p):
 			ours.Add(p.Spec.Request)

@@ -5,9 +5,9 @@ package yunikorn
 
 import (
 	"runtime"
+	"slices"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 	"github.com/allot-scheduler/allot/internal/version"
@@ -108,23 +108,24 @@ type Partition struct {
 }
 
 // partitionsOf lists the one partition.
-func partitionsOf(started time.Time, s *view.Summary, root *inspect.Queue, apps []*view.Application) []Partition {
+func partitionsOf(started time.Time, m *view.Moment) []Partition {
+	apps := slices.DeleteFunc(slices.Clone(m.Applications.All), func(app *view.Application) bool { return !isKnown(app) })
 	p := Partition{
-		ClusterID: clusterID, Name: partitionName, Preemption: !s.Config.Preemption.Disabled, QuotaPreemption: s.Config.Preemption.Quota,
-		TotalNodes: s.Nodes, Applications: map[string]int{"total": len(apps)}, TotalContainers: s.Allocated - s.Released,
+		ClusterID: clusterID, Name: partitionName, Preemption: !m.Config.Preemption.Disabled, QuotaPreemption: m.Config.Preemption.Quota,
+		TotalNodes: m.Counts.Nodes, Applications: map[string]int{"total": len(apps)}, TotalContainers: m.Totals.Allocated - m.Totals.Released,
 		State: "Active", Transition: started.UnixNano(),
 	}
 	capacity := view.Sum{}
-	for _, pool := range s.Pools {
+	for _, pool := range m.Pools {
 		capacity.Add(pool.Capacity)
 	}
 	p.Capacity.Capacity = resources(resource.ListOf(capacity))
-	p.Capacity.Used = resources(root.Used)
+	p.Capacity.Used = resources(m.Tree.Root().Used)
 	p.Capacity.Utilization = percentages(p.Capacity.Used, p.Capacity.Capacity)
 	policy := &p.NodeSortingPolicy
 	policy.Type = "fair"
-	policy.Weights = s.Config.NodePolicy.Weights
-	if s.Config.NodePolicy.Order == node.Binpacking {
+	policy.Weights = m.Config.NodePolicy.Weights
+	if m.Config.NodePolicy.Order == node.Binpacking {
 		policy.Type = "binpacking"
 	}
 	if len(policy.Weights) == 0 {

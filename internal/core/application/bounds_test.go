@@ -2,9 +2,11 @@ package application_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/enginetest"
@@ -20,9 +22,10 @@ func TestDynamicQueuesAreBounded(t *testing.T) {
 	c.Play(script.String() + "pod last")
 	expect := func(queues int, phase ledger.Phase) {
 		t.Helper()
-		inspector := c.Engine().Inspect()
-		children := inspector.Tree().Root().Children
-		if last := inspector.Application("ns", "last"); len(children) != queues || last.Phase != phase {
+		copied := c.Engine().Inspect().Copy()
+		children := copied.Tree.Root().Children
+		last := copied.Applications[slices.IndexFunc(copied.Applications, func(app inspect.Application) bool { return app.ID == "last" })]
+		if len(children) != queues || last.Phase != phase {
 			t.Fatalf("there are %d queues, and the last application is %s", len(children), last.Phase)
 		}
 	}

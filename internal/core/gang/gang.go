@@ -112,6 +112,9 @@ func (g *Gang) Roles() []*Role { return g.roles }
 // Members has the stand-ins too. They are to be read only.
 func (g *Gang) Members() []*Member { return g.members }
 
+// Lost counts the members that it has lost since it started.
+func (g *Gang) Lost() int { return g.start.failures }
+
 // Live counts the real members that have room and are not leaving.
 func (g *Gang) Live() int { return g.live }
 

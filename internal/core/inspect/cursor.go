@@ -1,30 +1,29 @@
 package inspect
 
-import "math"
+import "github.com/allot-scheduler/allot/internal/core/ledger"
 
-// Cursor copies many records a piece at a time, so that the engine can go on in between.
-// It has the records that there were when it was made, and skips those that have gone by their turn.
-type Cursor[T any] struct {
-	next, count int
-	// read visits the copy of one record, unless it has gone, and returns its cost in plain records.
-	read func(at int, visit func(T)) int
+// Cursor copies pods a piece at a time, so that the engine can go on in between.
+// It has the pods that there were when it was made, and skips those that have gone by their turn.
+type Cursor struct {
+	inspector Inspector
+	rest      []*ledger.Pod
 }
 
-func cursorOver[R, T any](records []R, read func(R, func(T)) int) *Cursor[T] {
-	return &Cursor[T]{count: len(records), read: func(at int, visit func(T)) int { return read(records[at], visit) }}
-}
-
-// Read visits copies until they have cost about so many plain records, and reports whether any are left.
-func (c *Cursor[T]) Read(cost int, visit func(T)) (more bool) {
-	for ; cost > 0 && c.next < c.count; c.next++ {
-		cost -= c.read(c.next, visit)
+// Read visits the copies of the next few pods, and reports whether any are left.
+func (c *Cursor) Read(count int, visit func(Pod)) (more bool) {
+	count = min(max(count, 0), len(c.rest))
+	for _, p := range c.rest[:count] {
+		if p.State() != ledger.Gone {
+			visit(c.inspector.copyPod(p))
+		}
 	}
-	return c.next < c.count
+	c.rest = c.rest[count:]
+	return len(c.rest) > 0
 }
 
 // All copies the rest at once.
-func (c *Cursor[T]) All() []T {
-	var all []T
-	c.Read(math.MaxInt, func(copied T) { all = append(all, copied) })
+func (c *Cursor) All() []Pod {
+	var all []Pod
+	c.Read(len(c.rest), func(copied Pod) { all = append(all, copied) })
 	return all
 }

@@ -6,9 +6,7 @@ import (
 	"testing"
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/enginetest"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 func played(t *testing.T, script string) *enginetest.Cluster {
@@ -43,32 +41,21 @@ func TestACursorSkipsWhatHasGoneAndWhatHasComeSinceItWasMade(t *testing.T) {
 
 func TestACopyDoesNotFollowTheEngine(t *testing.T) {
 	c := played(t, "node n\nnode f vcore=2 labels=kind:fast\npod job queue=a count=3")
-	app := c.Engine().Inspect().Application("ns", "job")
-	leaf := c.Engine().Inspect().Tree().Lookup("root.a")
+	copied := c.Engine().Inspect().Copy()
 	c.Play("end *")
-	if got := fmt.Sprint(app.Used, app.UsedIn, leaf.Used, leaf.In("fast").Used); got != "vcore=3 [vcore=1 vcore=2] vcore=3 vcore=2" {
+	leaf := copied.Tree.Lookup("root.a")
+	if got := fmt.Sprint(namesOf(copied.Applications[0].Pods), leaf.Used, leaf.In("fast").Used); got != "[job-0 job-1 job-2] vcore=3 vcore=2" {
 		t.Errorf("the copies have %s", got)
 	}
 }
 
-func TestAnEndedApplicationHasNoPodsOfItsSuccessor(t *testing.T) {
-	c := played(t, "pod first app=job queue=a")
-	inspector := c.Engine().Inspect()
-	ended := inspector.Application("ns", "job")
-	c.Play("end first\nwait 1m\npod second app=job queue=a")
-	if got := namesOf(inspector.PodsOf(ended).All()); got != nil {
-		t.Errorf("the ended one has %v", got)
-	}
-	if got := namesOf(inspector.PodsOf(inspector.Application("ns", "job")).All()); !slices.Equal(got, []string{"second"}) {
-		t.Errorf("its successor has %v", got)
-	}
-}
-
 func TestAMissSaysWhatANodeLacks(t *testing.T) {
-	c := played(t, "node busy vcore=4\nnode idle vcore=4\nnode small\npod p queue=b vcore=2 on=busy")
+	c := played(t, "node busy vcore=4\nnode idle vcore=4\nnode small\npod p queue=b vcore=2 on=busy\npod late queue=b vcore=4 selector=no:where")
 	var got []string
-	for _, miss := range c.Engine().Inspect().Misses(&ledger.PodSpec{Request: resource.ListOf(map[string]int64{"vcore": 4000})}).All() {
-		got = append(got, fmt.Sprintf("%s lacks [%s], %v, too small: %t", miss.Node, miss.Lacks, miss.Distance, miss.TooSmall))
+	copied := c.Engine().Inspect().Copy()
+	for at := range copied.Nodes {
+		miss := copied.Miss(&copied.Nodes[at], &copied.Applications[1].Pods[0])
+		got = append(got, fmt.Sprintf("%s lacks [%s], %v, too small: %t", miss.Node.Name, miss.Lacks, miss.Distance, miss.TooSmall))
 	}
 	want := []string{"busy lacks [vcore=2], 0.5, too small: false", "idle lacks [], 0, too small: false", "small lacks [vcore=3], 0.75, too small: true"}
 	if !slices.Equal(got, want) {
@@ -88,27 +75,16 @@ func TestAQueueIsStarvedWhileItWaitsBelowItsGuarantee(t *testing.T) {
 	}
 }
 
-func TestEachSelectionHasItsOwnPods(t *testing.T) {
-	i := played(t, `
+func TestACopyHasEachPodOnce(t *testing.T) {
+	copied := played(t, `
 		node n vcore=2
 		pod running queue=a on=n
 		pod stranger foreign on=n
 		pod waiting queue=b
-		pod unreadable queue=a invalid
-		pod neighbour queue=a namespace=other`).Engine().Inspect()
-	for name, c := range map[string]struct {
-		cursor *inspect.Cursor[inspect.Pod]
-		want   []string
-	}{
-		"on a node":          {i.PodsOn("n"), []string{"running", "stranger"}},
-		"on no known node":   {i.PodsOn("missing"), nil},
-		"in a namespace":     {i.PodsInNamespace("ns"), []string{"running", "unreadable", "waiting"}},
-		"in a leaf":          {i.PodsInLeaf("root.a"), []string{"neighbour", "running"}},
-		"in no queue at all": {i.PodsInLeaf("root.missing"), nil},
-	} {
-		if got := namesOf(c.cursor.All()); !slices.Equal(got, c.want) {
-			t.Errorf("%s are %v, want %v", name, got, c.want)
-		}
+		pod unreadable queue=a invalid`).Engine().Inspect().Copy()
+	got := fmt.Sprint(namesOf(copied.Applications[0].Pods), namesOf(copied.Applications[1].Pods), namesOf(copied.Others))
+	if got != "[running] [waiting] [stranger unreadable]" {
+		t.Errorf("the copy has %s", got)
 	}
 }
 

@@ -28,9 +28,11 @@ func (i Inspector) Pools() []Pool {
 
 // Node is a node and what is on it.
 type Node struct {
-	Name, Pool         string
-	Capacity, Used     resource.List
-	Pods               int
+	Name, Pool string
+	Capacity   resource.List
+	// Booked is the engine's own sum of what is on it.
+	Booked             resource.List
+	Spec               *node.Spec // nil if it is Deleted
 	Cordoned, Reserved bool
 	// GPU is the resource of its GPUs, if it has any. Devices names those that are handed out one by one.
 	GPU     string
@@ -39,18 +41,19 @@ type Node struct {
 	Unusable int64
 	// Deleted is set for a node that the cluster no longer has, while pods are bound to it.
 	Deleted bool
+
+	free node.Room
+	used resource.Vector
 }
 
-// Nodes has all nodes.
-func (i Inspector) Nodes() *Cursor[Node] {
+// Nodes returns all nodes.
+func (i Inspector) Nodes() []Node {
 	l := i.ledger
-	return cursorOver(slices.Collect(l.Nodes().All()), func(n *node.Node, visit func(Node)) int {
-		if l.Nodes().Lookup(n.Name) != n {
-			return 1
-		}
+	all := make([]Node, 0, l.Nodes().Len())
+	for n := range l.Nodes().All() {
 		copied := Node{
-			Name: n.Name, Pool: l.Tree().Pools[n.Pool], Used: l.Names().List(n.Used),
-			Pods: len(l.On(n)), Reserved: n.Reserved(), Deleted: n.Spec == nil,
+			Name: n.Name, Pool: l.Tree().Pools[n.Pool], Spec: n.Spec, Booked: l.Names().List(n.Used), Reserved: n.Reserved(), Deleted: n.Spec == nil,
+			free: n.Free().Clone(), used: slices.Clone(n.Used),
 		}
 		if n.Spec != nil {
 			copied.Capacity = n.Spec.Capacity
@@ -61,77 +64,9 @@ func (i Inspector) Nodes() *Cursor[Node] {
 			copied.GPU = l.Names().Name(gpu)
 			copied.Unusable = l.Nodes().Unusable(n)
 		}
-		visit(copied)
-		return 2
-	})
-}
-
-// Miss is how a node's room falls short of a request.
-type Miss struct {
-	Node  string
-	Lacks resource.List // nil if it has room
-	// Distance is the sum of the parts of the request that are lacking.
-	Distance float64
-	Reserved bool
-	// TooSmall is set if the node could not fit the request even if it were empty.
-	TooSmall bool
-	// Deviceless is set if the node has none at all of a device that the request asks for.
-	Deviceless bool
-	// Nominees are other schedulers' pods for which some of what it lacks is kept.
-	Nominees []*ledger.PodSpec
-}
-
-// Misses has the miss of a pod for each node that the cluster has.
-func (i Inspector) Misses(pod *ledger.PodSpec) *Cursor[Miss] {
-	nominees := map[string][]*ledger.PodSpec{}
-	for _, n := range i.nominees.Held() {
-		nominees[n.Node] = append(nominees[n.Node], n.Pod)
+		all = append(all, copied)
 	}
-	return cursorOver(slices.Collect(i.ledger.Nodes().All()), func(n *node.Node, visit func(Miss)) int {
-		if n.Spec != nil {
-			visit(i.missOf(n, pod, nominees[n.Name]))
-		}
-		return 4
-	})
-}
-
-func (i Inspector) missOf(n *node.Node, pod *ledger.PodSpec, nominees []*ledger.PodSpec) Miss {
-	size := i.ledger.Measure(pod.Request)
-	miss := Miss{Node: n.Name, Reserved: n.Reserved(), TooSmall: size.Unknown || !n.Empty().Fits(size.Request)}
-	lack := n.Free().Lack(size.Request)
-	var yielded resource.List // Room is kept only from work of no higher priority.
-	for _, nominee := range nominees {
-		if nominee.Priority < pod.Priority {
-			yielded.Add(nominee.Request, 1)
-		}
-	}
-	for _, need := range pod.Request {
-		lacking := need.Value // No node has a resource that is not known.
-		if id, known := i.ledger.Names().Lookup(need.Name); known {
-			yields, _ := yielded.Get(need.Name)
-			lacking = lack.At(id) - yields
-		}
-		if lacking > 0 {
-			miss.Lacks = append(miss.Lacks, resource.Amount{Name: need.Name, Value: lacking})
-			miss.Distance += float64(lacking) / float64(need.Value)
-		}
-	}
-	for _, nominee := range nominees {
-		if nominee.Priority >= pod.Priority && asksForAny(nominee, miss.Lacks) {
-			miss.Nominees = append(miss.Nominees, nominee)
-		}
-	}
-	for id, asked := range size.Request {
-		miss.Deviceless = miss.Deviceless || asked > 0 && i.ledger.Names().IsDevice(resource.ID(id)) && miss.TooSmall && n.Capacity.At(resource.ID(id)) == 0
-	}
-	return miss
-}
-
-func asksForAny(pod *ledger.PodSpec, some resource.List) bool {
-	return slices.ContainsFunc(some, func(amount resource.Amount) bool {
-		asked, _ := pod.Request.Get(amount.Name)
-		return asked > 0
-	})
+	return all
 }
 
 // Refusal says why a waiting pod may not use a node whatever room that has, or nothing.
@@ -157,6 +92,7 @@ func (i Inspector) Refusal(uid, nodeName string) (cause string, ok bool) {
 type Reservation struct {
 	First   *ledger.PodSpec // its oldest member
 	Queue   string
+	Pools   []string // of its nodes, or else those in which its quota may be used
 	Members int
 	Nodes   []string
 	Start   time.Time // zero if it is not known
@@ -176,13 +112,21 @@ func (i Inspector) Reservations() []Reservation {
 		r := v.Request()
 		copied := Reservation{First: r.First.Spec(), Queue: r.Seat.Leaf.Path, Members: r.Pods(), Overdue: v.Overdue()}
 		var room resource.Vector
+		var pools uint64
 		for _, share := range v.Shares() {
 			copied.Nodes = append(copied.Nodes, share.Node.Name)
 			room.Add(share.Need, 1)
+			pools |= 1 << share.Node.Pool
 		}
 		if quota := v.Quota(); quota != nil {
 			copied.Quota = quota.Queue().Path
 			room = r.Ask.Request
+			pools = r.Seat.Usable
+		}
+		for pool, name := range i.ledger.Tree().Pools {
+			if pools&(1<<pool) != 0 {
+				copied.Pools = append(copied.Pools, name)
+			}
 		}
 		if v.Until() != 0 {
 			copied.Likely = time.UnixMicro(v.Until())

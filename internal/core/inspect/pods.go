@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"slices"
-	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -12,31 +11,51 @@ import (
 // Pod is a pod, or with Spec.StandIn a member that does not exist yet.
 type Pod struct {
 	Spec *ledger.PodSpec
+	Size *ledger.Size
 	// Application is an ID. It is empty for a foreign pod, and for one that cannot be scheduled as it is.
 	Application string
 	Queue, Node string
 	Devices     node.Assignment
-	Role        string
-	State       ledger.State
-	Since       time.Time      // when it was given room
-	Reason      *reason.Reason // nil unless it waits and has been told why
-	Lent        bool           // it is on loan from a reservation
-	Unevictable bool
-	First       bool // it defines its application
-	// Unmade is set on the one stand-in that speaks for a workload that waits without pods, and counts the pods that it will make.
+	// Pool is that of its node, or while it waits the one that it would go to first.
+	Pool int
+	// Began is when it was given room, End when it will have gone, and Likely when it is expected to.
+	// Each is in microseconds, and 0 if it is not known.
+	Began, End, Likely int64
+	Reason             *reason.Reason // nil unless it waits and has been told why
+	State              ledger.State
+	Lent               bool // it is on loan from a reservation
+	Unevictable        bool
+	First              bool // it defines its application
+
+	// The rest is set only in a Copy.
+
+	// Wait is nil unless the pod has no room, or has been promised that of its victims.
+	Wait *Wait
+	Gang *Gang // nil unless it is in one that is declared
+	Role string
+	// Unmade is set on a stand-in for a workload that waits without pods, and counts those that it will make in one role.
 	Unmade int
 }
 
-// Waits reports whether the pod is yet to be given to a node by this scheduler.
-func (p *Pod) Waits() bool { return waits(p.State) && !p.Nominated() }
+// Waits reports whether the pod cannot start yet.
+func (p *Pod) Waits() bool { return p.Wait != nil }
+
+// Promised reports whether the pod has been given room that its victims are yet to leave.
+func (p *Pod) Promised() bool { return p.Waits() && p.State == ledger.Held }
 
 // Nominated reports whether this is room that is kept for another scheduler's pod.
 func (p *Pod) Nominated() bool { return p.Spec.Foreign && p.State == ledger.Held }
 
-func waits(state ledger.State) bool { return state == ledger.Waiting || state == ledger.Held }
+// Count is the number of pods that this stands for.
+func (p *Pod) Count() int { return max(p.Unmade, 1) }
 
-func (i Inspector) copyPod(p *ledger.Pod) Pod {
-	copied := Pod{Spec: p.Spec(), State: p.State(), Lent: i.reservations.Lent(p), Unevictable: p.Unevictable()}
+// fill sets what the record itself says. A Copy calls it for every pod, so it reads little else.
+func (i Inspector) fill(copied *Pod, p *ledger.Pod) {
+	copied.Spec = p.Spec()
+	copied.Size = p.Size()
+	copied.State = p.State()
+	copied.Pool = p.Pool()
+	copied.Unevictable = p.Unevictable()
 	if app := p.App(); app != nil {
 		copied.Application = app.ID()
 		copied.First = app.First().UID == p.Spec().UID
@@ -47,27 +66,20 @@ func (i Inspector) copyPod(p *ledger.Pod) Pod {
 	if p.Node() != nil {
 		copied.Node = p.Node().Name
 		copied.Devices = p.Devices()
-		copied.Since = time.UnixMicro(p.Began())
+		copied.Began = p.Began()
+		copied.End = p.End()
+		copied.Likely = p.Likely()
+		copied.Lent = i.reservations.Lent(p)
 	}
-	if m := i.gangs.MemberOf(p); m != nil && m.Role() != nil {
-		copied.Role = m.Role().Declared().Name
-	}
-	copied.Unmade = i.unmade(p)
-	if copied.Waits() {
+}
+
+func (i Inspector) copyPod(p *ledger.Pod) (copied Pod) {
+	i.fill(&copied, p)
+	if p.State() <= ledger.Held && !copied.Nominated() {
 		copied.Reason = i.explainer.Told(p)
 	}
 	return copied
 }
-
-func (i Inspector) unmade(p *ledger.Pod) int {
-	if g := i.gangs.LedBy(p); g != nil {
-		return g.Unmade()
-	}
-	return 0
-}
-
-// Count is the number of pods that this stands for.
-func (p *Pod) Count() int { return max(p.Unmade, 1) }
 
 // Pod returns a pod, if the engine knows it.
 func (i Inspector) Pod(uid string) (Pod, bool) {
@@ -78,71 +90,16 @@ func (i Inspector) Pod(uid string) (Pod, bool) {
 	return i.copyPod(p), true
 }
 
-// Nominee returns another scheduler's pod, if room is kept for it.
-func (i Inspector) Nominee(uid string) (Pod, bool) {
-	for _, n := range i.nominees.Held() {
-		if n.Pod.UID == uid {
-			return Pod{Spec: n.Pod, Node: n.Node, State: ledger.Held}, true
-		}
+// Promised returns the pods and stand-ins that wait for their victims.
+func (i Inspector) Promised() (pods []Pod) {
+	for p := range i.reclaimer.Awaiting() {
+		pods = append(pods, i.copyPod(p))
 	}
-	return Pod{}, false
-}
-
-// cursorOverPods keeps the slice that it is given.
-func (i Inspector) cursorOverPods(pods []*ledger.Pod) *Cursor[Pod] {
-	return cursorOver(pods, func(p *ledger.Pod, visit func(Pod)) int {
-		if p.State() != ledger.Gone {
-			visit(i.copyPod(p))
-		}
-		return 1
-	})
+	return pods
 }
 
 // Pods has every pod and stand-in.
-func (i Inspector) Pods() *Cursor[Pod] { return i.cursorOverPods(slices.Clone(i.ledger.Pods())) }
-
-// PodsOf has those of an application, unless that has ended.
-func (i Inspector) PodsOf(app *Application) *Cursor[Pod] {
-	record := i.ledger.Application(app.Namespace, app.ID)
-	if record == nil || record.Serial() != app.Serial {
-		return i.cursorOverPods(nil)
-	}
-	return i.cursorOverPods(slices.Clone(record.Pods()))
-}
-
-// PodsOn has those on a node.
-func (i Inspector) PodsOn(name string) *Cursor[Pod] {
-	n := i.ledger.Nodes().Lookup(name)
-	if n == nil {
-		return i.cursorOverPods(nil)
-	}
-	return i.cursorOverPods(slices.Clone(i.ledger.On(n)))
-}
-
-// PodsInNamespace has those of a namespace that are not foreign.
-func (i Inspector) PodsInNamespace(namespace string) *Cursor[Pod] {
-	var pods []*ledger.Pod
-	for p := range i.backlog.Aside() {
-		if p.App() == nil && p.Spec().Namespace == namespace {
-			pods = append(pods, p)
-		}
-	}
-	for _, app := range i.ledger.Applications() {
-		if app.Namespace() == namespace {
-			pods = append(pods, app.Pods()...)
-		}
-	}
-	return i.cursorOverPods(pods)
-}
-
-// PodsInLeaf has those of a queue's own applications.
-func (i Inspector) PodsInLeaf(path string) *Cursor[Pod] {
-	var pods []*ledger.Pod
-	for _, app := range i.ledger.In(i.ledger.Tree().Lookup(path)) {
-		pods = append(pods, app.Pods()...)
-	}
-	return i.cursorOverPods(pods)
-}
+func (i Inspector) Pods() *Cursor { return &Cursor{i, slices.Clone(i.ledger.Pods())} }
 
 // Unbound returns the real pods that the cluster is not known to have bound.
 func (i Inspector) Unbound() []*ledger.PodSpec {

@@ -27,6 +27,8 @@ type Capacity struct {
 	Guarantee, Max resource.List
 	// Unlent is the part of Guarantee that the queue does not lend. Kept is what stays free for its subtree now.
 	Unlent, Kept resource.List
+	// Closed is set for a pool that no pod of the subtree may use, whatever Max says.
+	Closed bool
 }
 
 // Lendable is the most of its guarantee that the queue lends. It lists only the resources of which that is not all.
@@ -119,19 +121,12 @@ func (t *Tree) Root() *Queue { return t.Queues[0] }
 // Lookup returns the queue with a path, in any case, or nil.
 func (t *Tree) Lookup(path string) *Queue { return t.byPath[strings.ToLower(path)] }
 
-// Tree copies all queues at once.
+// Tree copies all queues.
 func (i Inspector) Tree() *Tree {
-	tree, cursor := i.GrowTree()
-	cursor.All()
-	return tree
-}
-
-// GrowTree returns an empty tree, and a cursor that adds each queue to it as it is read.
-func (i Inspector) GrowTree() (*Tree, *Cursor[*Queue]) {
 	tree := &Tree{Pools: i.ledger.Tree().Pools, byPath: map[string]*Queue{}}
-	return tree, cursorOver(slices.Collect(i.ledger.Tree().All()), func(q *queue.Queue, visit func(*Queue)) int {
+	for q := range i.ledger.Tree().All() {
 		if q.Origin == queue.Remnant { // Its parent has its path, and counts its usage.
-			return 1
+			continue
 		}
 		copied := i.copyQueue(q, tree.Pools)
 		if q.Parent != nil {
@@ -140,9 +135,8 @@ func (i Inspector) GrowTree() (*Tree, *Cursor[*Queue]) {
 		}
 		tree.Queues = append(tree.Queues, copied)
 		tree.byPath[q.Path] = copied
-		visit(copied)
-		return 4 * len(tree.Pools)
-	})
+	}
+	return tree
 }
 
 func (i Inspector) copyQueue(q *queue.Queue, pools []string) *Queue {
@@ -154,7 +148,7 @@ func (i Inspector) copyQueue(q *queue.Queue, pools []string) *Queue {
 	}
 	copied := &Queue{
 		Path: q.Path, Depth: q.Depth, Origin: q.Origin, Spec: q.Spec, Started: q.Started, Priority: q.Priority(),
-		Capacity: Capacity{"", totalOf(names, &q.Usage), names.List(q.Guarantee), names.List(q.Max), names.List(unlent), names.List(kept)},
+		Capacity: Capacity{"", totalOf(names, &q.Usage), names.List(q.Guarantee), names.List(q.Max), names.List(unlent), names.List(kept), false},
 	}
 	if len(q.InPool) == 1 {
 		copied.Pools = []Capacity{copied.Capacity}
@@ -164,7 +158,7 @@ func (i Inspector) copyQueue(q *queue.Queue, pools []string) *Queue {
 	for pool, in := range q.InPool {
 		usage := usageOf(names, func(kind queue.Kind) resource.Vector { return q.Usage.In(kind, pool) })
 		copied.Pools = append(copied.Pools, Capacity{
-			pools[pool], usage, names.List(in.Guarantee), names.List(in.Max), names.List(q.Unlent(pool)), names.List(q.Kept(pool)),
+			pools[pool], usage, names.List(in.Guarantee), names.List(in.Max), names.List(q.Unlent(pool)), names.List(q.Kept(pool)), !q.Reaches(pool),
 		})
 	}
 	return copied

@@ -29,6 +29,7 @@ type Application struct {
 	usage      queue.Usage
 	priorities order.Priorities
 	placed     int
+	held       int // of those that are placed
 
 	started bool
 	ran     bool // a pod of it has been bound

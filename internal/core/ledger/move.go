@@ -142,6 +142,7 @@ func (s *Standing) bookApplication(sign int64) {
 		return
 	}
 	a.placed += int(sign)
+	a.held += int(sign) * oneIf(s.State == Held)
 	a.usage.Book(queue.Used, s.Pool, s.Size.Request, sign)
 	for kind := range s.parts {
 		a.usage.Book(kind, s.Pool, s.Size.Request, sign)

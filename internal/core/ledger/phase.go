@@ -28,7 +28,7 @@ func (a *Application) Phase() Phase {
 		return PhaseFailing
 	case len(a.pods) == 0:
 		return PhaseCompleting
-	case a.ran || a.placed > 0:
+	case a.ran || a.placed > a.held:
 		return PhaseRunning
 	}
 	return PhaseAccepted

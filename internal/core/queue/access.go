@@ -5,12 +5,15 @@ import "slices"
 // Admits reports whether either ACL of the queue, or of an ancestor, names the applicant.
 func (q *Queue) Admits(a *Applicant) bool {
 	for ; q != nil; q = q.Parent {
-		if q.Spec.Submit.allows(a) || q.Spec.Admin.allows(a) {
+		if q.Spec.Admits(a) {
 			return true
 		}
 	}
 	return false
 }
+
+// Admits reports whether either ACL of the queue itself names the applicant.
+func (s *Spec) Admits(a *Applicant) bool { return s.Submit.allows(a) || s.Admin.allows(a) }
 
 // AdministeredBy reports whether the admin ACL of the queue, or of an ancestor, names a user or one of their groups. The receiver may be nil.
 func (q *Identity) AdministeredBy(user string, groups []string) bool {

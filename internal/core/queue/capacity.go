@@ -323,6 +323,9 @@ func toAmount(value float64) int64 {
 	return int64(value)
 }
 
+// Reaches reports whether any pod of the subtree may use a pool.
+func (q *Queue) Reaches(pool int) bool { return q.Parent == nil || q.reach&(1<<pool) != 0 }
+
 // ownReach returns the pools that the queue, or a leaf from its template, may use.
 func (q *Queue) ownReach() uint64 {
 	reach := 1 | q.tree.lending | q.namedPools
@@ -352,7 +355,7 @@ func (q *Queue) sumPools() {
 	clear(q.Max)
 	q.emptied = q.emptied[:0]
 	for pool := range q.InPool {
-		if q.Parent == nil || q.reach&(1<<pool) != 0 {
+		if q.Reaches(pool) {
 			q.Guarantee.Add(q.InPool[pool].Guarantee, 1)
 			q.Max.Add(q.InPool[pool].Max, 1)
 		}

@@ -38,9 +38,11 @@ const (
 	ApplicationRefused Kind = "ApplicationRefused"
 	GroupLookup        Kind = "GroupLookup"
 	InvalidPod         Kind = "InvalidPod"
-	ClaimNotReady      Kind = "ClaimNotReady"
-	BindFailed         Kind = "BindFailed"
-	ConstraintError    Kind = "ConstraintError"
+	// Gated is Kubernetes' own reason. The engine is not told of such a pod.
+	Gated           Kind = "SchedulingGated"
+	ClaimNotReady   Kind = "ClaimNotReady"
+	BindFailed      Kind = "BindFailed"
+	ConstraintError Kind = "ConstraintError"
 
 	InvalidGang    Kind = "InvalidGang"
 	GangIncomplete Kind = "GangIncomplete"
@@ -66,6 +68,15 @@ const (
 	Roomless    Kind = "Roomless"
 	PodsOverdue Kind = "PodsOverdue"
 )
+
+// IsQuota reports whether a reason of this kind has arithmetic that moves with usage.
+func (k Kind) IsQuota() bool {
+	switch k {
+	case QueueMax, MaxApplications, UserLimit, GroupLimit, UserShare, DriverShare, NotLent, Unevictable, ResourceQuota:
+		return true
+	}
+	return false
+}
 
 // Applications stands where a resource's name does, when applications are counted.
 const Applications = "applications"

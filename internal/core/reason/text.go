@@ -59,6 +59,8 @@ func (r *Reason) WithOrigin(origin string) string {
 		return "No queue takes the application: " + r.Detail + "."
 	case InvalidPod:
 		return "The pod cannot be scheduled as it is: " + r.Detail + "."
+	case Gated:
+		return "Is not scheduled until its scheduling gates are removed: " + r.Detail + "."
 	case ClaimNotReady:
 		return "Waits for a volume or a device: " + r.Detail + "."
 	case BindFailed:

@@ -120,6 +120,23 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 	return spec
 }
 
+// Gated returns what can be shown of a pod that would be allot's to place but for its scheduling gates, or nil for any other.
+func (t *Translator) Gated(pod *v1.Pod) *ledger.PodSpec {
+	gated := len(pod.Spec.SchedulingGates) > 0 && pod.DeletionTimestamp == nil && pod.Status.Phase != v1.PodFailed
+	if !gated || !slices.Contains(t.names, pod.Spec.SchedulerName) {
+		return nil
+	}
+	spec := &ledger.PodSpec{UID: string(pod.UID), Namespace: pod.Namespace, Name: pod.Name, Created: pod.CreationTimestamp.UnixMicro(), Ref: pod}
+	// Its faults are told once its gates have gone.
+	spec.Request, _ = t.request(pod)
+	spec.Submission, _ = t.identity(&pod.ObjectMeta)
+	spec.Selector = selector(pod)
+	if spec.Submission.ID == "" {
+		spec.Submission.ID = t.generatedID(pod, new(t.workloads.Of(pod)))
+	}
+	return spec
+}
+
 // Object returns the pod behind a spec.
 func Object(spec *ledger.PodSpec) *v1.Pod { return spec.Ref.(*v1.Pod) }
 

@@ -37,8 +37,7 @@ var errNoHandlers = errors.New("the informer of pods calls no handlers; changes 
 
 func newPodInformer(client rest.Interface, sink func(Change)) *podInformer {
 	source := cache.NewFilteredListWatchFromClient(client, "pods", metav1.NamespaceAll, func(options *metav1.ListOptions) {
-		// A pod that leaves a selector is reported as it was before, so a success must not leave it.
-		options.FieldSelector = "status.phase!=Failed"
+		// It has no selector: a pod that leaves one is reported as it was before, which would hide how it has ended.
 		// Version 0 would let a lagging API server hide the last leader's binds.
 		if !options.Watch && options.ResourceVersion == "0" {
 			options.ResourceVersion = ""
@@ -100,7 +99,7 @@ func (p *podInformer) SetWatchErrorHandlerWithContext(cache.WatchErrorHandlerWit
 	return p.refuseHandler()
 }
 
-// podStore is written by the reflector alone. A pod that succeeds reaches the sink as deleted, in that last state.
+// podStore is written by the reflector alone. A pod that succeeds or fails reaches the sink as deleted, in that last state.
 type podStore struct {
 	cache.Indexer
 	sink   func(Change)
@@ -116,7 +115,7 @@ func (s *podStore) Add(pod any) error { return s.Update(pod) }
 // isSpent reports that nothing is left to do about a pod, so that it need not be kept.
 func isSpent(object any) bool {
 	pod := object.(*v1.Pod)
-	return pod.Status.Phase == v1.PodSucceeded && !workload.Untracked(pod)
+	return pod.Status.Phase == v1.PodFailed || pod.Status.Phase == v1.PodSucceeded && !workload.Untracked(pod)
 }
 
 func (s *podStore) Update(pod any) error {

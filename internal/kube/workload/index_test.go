@@ -2,6 +2,7 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -244,7 +245,7 @@ func TestAWorkloadIsToldEachThingOnce(t *testing.T) {
 	}
 }
 
-func TestHas(t *testing.T) {
+func TestNamesOf(t *testing.T) {
 	p := pod("p", inSet)
 	for question, want := range map[[3]string]bool{
 		{"jobset", "w", "own"}:                     true,
@@ -253,7 +254,8 @@ func TestHas(t *testing.T) {
 		{"TrainJob", "w", "trainjob-w-frontend"}:   false,
 		{"TrainJob", "w", "trainjob-w-x-0123abcd"}: false,
 	} {
-		if got := Has(question[0], question[1], p, question[2]); got != want {
+		asked := func(n Name) bool { return n.Is(question[0], question[1]) }
+		if got := slices.ContainsFunc(NamesOf(p, question[2]), asked); got != want {
 			t.Errorf("%q gives %t", question, got)
 		}
 	}

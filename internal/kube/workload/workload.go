@@ -9,11 +9,9 @@
 package workload
 
 import (
-	"encoding/hex"
 	"strings"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -47,14 +45,4 @@ func ID(kind, name string, uid types.UID) string {
 		return id
 	}
 	return id + "-" + string(uid[max(0, len(uid)-uidLength):])
-}
-
-// Has reports whether a pod belongs to the workload with a kind and a name, as far as its labels and its application's ID tell.
-func Has(kind, name string, pod *v1.Pod, application string) bool {
-	if labelled := labelledKey(pod); labelled.kind != nil && labelled.name == name && strings.EqualFold(labelled.kind.Name, kind) {
-		return true
-	}
-	rest, named := strings.CutPrefix(application, ID(kind, name, "")+"-")
-	_, err := hex.DecodeString(rest)
-	return named && len(rest) == uidLength && err == nil
 }

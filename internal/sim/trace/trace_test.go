@@ -112,10 +112,10 @@ job_1 at 30s in "etl" by "ana"[] driver {memory=1Gi,vcore=1 []}
 p0 at 0s in "LS" by ""[]
   stage 0+0s: 1 {memory=8Gi,nvidia.com/gpu=0.46,vcore=4 [nvidia.com/gpu.product=T4|P100]} for 13m20s
 p1 at 50s in "BE" by ""[]
-  stage 0+0s: 1 {memory=1Gi,vcore=500m []} for 30s`,
+  stage 0+0s: 1 {memory=1Gi,vcore=0.5 []} for 30s`,
 	"jobs.csv": `csv map[] []
 query at 30s in "adhoc" by "zoë"[]
-  stage 0+0s: 1 {memory=512Mi,vcore=500m []} for 12.5s
+  stage 0+0s: 1 {memory=512Mi,vcore=0.5 []} for 12.5s
 train at 1m30s in "research" by "ann"[ml staff] gang=true bound=2h0m0s priority=5
   stage 0+0s: 8 {memory=16Gi,nvidia.com/gpu=1,vcore=4 [zone=a|b]} for 1h0m0s`,
 }
@@ -231,7 +231,7 @@ func TestClusters(t *testing.T) {
 	for text, want := range map[string]string{
 		"3":                                         `3 "" memory=10Gi,vcore=10 map[]`,
 		"20xcpu=32,memory=1.5Gi,gpu=8:a=b":          `20 "" memory=1536Mi,nvidia.com/gpu=8,vcore=32 map[a:b]`,
-		"2:vcore=500m,example.com/Dongle=1":         `2 "" example.com/Dongle=1,vcore=500m map[]`,
+		"2:vcore=500m,example.com/Dongle=1":         `2 "" example.com/Dongle=1,vcore=0.5 map[]`,
 		"1xCPU=1,NVIDIA.COM/GPU=1":                  `1 "" nvidia.com/gpu=1,vcore=1 map[]`,
 		"1xephemeral-storage=1Ti,hugepages-2Mi=1Gi": `1 "" ephemeral-storage=1Ti,hugepages-2Mi=1Gi map[]`,
 		"1000000000000xcpu=1":                       "1000000000000 is over the limit of 200000",

@@ -1,5 +1,4 @@
-// The way to /api/v1: tokens, and answers that keep themselves current.
-import { useEffect, useState } from "preact/hooks";
+// The way to /api/v1: addresses, tokens and failures.
 import type { components } from "./schema";
 
 export type Api = components["schemas"];
@@ -17,6 +16,7 @@ export class Failure extends Error {
 }
 
 const tokenKey = "allot.token";
+const momentHeader = "Allot-Moment";
 
 /** The token lasts as long as the tab, and is never part of a URL. */
 export const token = {
@@ -34,9 +34,9 @@ export function address(segments: string[], query: Query = {}): string {
 
 const foreign = (answer: Response) => `The answer, of status ${answer.status}, is not allot's.`;
 
-async function send(url: string, bearer: string | null, method = "GET"): Promise<Response> {
+async function send(url: string, bearer: string | null, method = "GET", moment = ""): Promise<Response> {
   // The API server's proxy would take an Authorization header for itself.
-  const headers: HeadersInit = bearer ? { "Allot-Token": bearer } : {};
+  const headers = { ...(bearer && { "Allot-Token": bearer }), ...(moment && { [momentHeader]: moment }) };
   const answer = await fetch(`api/v1/${url}`, { method, headers, signal: AbortSignal.timeout(20_000) }).catch(() => {
     throw new Failure(0, "The scheduler does not answer.");
   });
@@ -52,6 +52,12 @@ const read = <T>(answer: Response): Promise<T> =>
 
 export const get = <T>(url: string, bearer = token.get()) => send(url, bearer).then(read<T>);
 
+/** Asks for an answer from the moment with an ID, or else from a recent one, and returns it with that ID. */
+export async function ask<T>(url: string, id?: string) {
+  const answer = await send(url, token.get(), "GET", id);
+  return { data: await read<T>(answer), id: answer.headers.get(momentHeader) ?? undefined };
+}
+
 export const post = <T>(url: string) => send(url, token.get(), "POST").then(read<T>);
 
 /** Saves an answer as a file. A plain link would not carry the token. */
@@ -62,44 +68,4 @@ export async function download(url: string, name: string) {
   link.download = name;
   link.click();
   URL.revokeObjectURL(link.href);
-}
-
-export interface Live<T> {
-  data?: T;
-  failure?: Failure;
-}
-
-/**
- * Asks again every second while the tab shows, and less often if answers are slow.
- * The last answer stays through an outage, but not once it is gone or forbidden.
- */
-export function useLive<T>(segments: string[], query: Query = {}): Live<T> {
-  const url = address(segments, query);
-  const [live, setLive] = useState<Live<T>>({});
-  useEffect(() => {
-    let timer: number | undefined;
-    let ended = false;
-    const ask = async () => {
-      const began = performance.now();
-      const next: Live<T> = await get<T>(url).then(
-        (data) => ({ data }),
-        (failure: Failure) => ({ failure }),
-      );
-      if (ended) return;
-      const status = next.failure?.status;
-      const outage = status !== undefined && (status === 0 || status === 429 || status >= 500);
-      setLive((last) => (outage ? { ...last, ...next } : next));
-      if (status !== 401) timer = window.setTimeout(again, Math.min(10_000, Math.max(1000, 5 * (performance.now() - began))));
-    };
-    const again = () => {
-      if (document.hidden) timer = window.setTimeout(again, 500);
-      else void ask();
-    };
-    void ask();
-    return () => {
-      ended = true;
-      clearTimeout(timer);
-    };
-  }, [url]);
-  return live;
 }

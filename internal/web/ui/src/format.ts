@@ -22,18 +22,15 @@ export const of = (resources: Resources | undefined, name: string) => entry(reso
 const inBytes = (name: string) => name === "memory" || name === "ephemeral-storage" || name.startsWith("hugepages-");
 
 export function amount(name: string, value: number): string {
-  if (name === "vcore") return rounded.format(value / 1000);
+  if (name === "vcore") return count(value / 1000);
   if (!inBytes(name)) return count(value);
   const power = Math.max(0, Math.floor(Math.log2(value) / 10));
   return rounded.format(value / 1024 ** power) + ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][power];
 }
 
-const labels = { vcore: "CPU", memory: "Memory", "nvidia.com/gpu": "GPU", pods: "Pods", applications: "Applications" };
-export const label = (name: string) => entry(labels, name) ?? name;
-
 /** Writes hours or a cost, which is never rounded to nothing. */
 export const hours = (n: number) => rounded.format(n);
-export const hoursLabel = (name: string) => `${name === "pods" ? "Pod" : label(name)} ${inBytes(name) ? "GiB-hours" : "hours"}`;
+export const hoursLabel = (name: string) => `${name} ${inBytes(name) ? "GiB-hours" : "hours"}`;
 
 function rank(name: string): number {
   if (name === "vcore") return 0;
@@ -44,15 +41,31 @@ function rank(name: string): number {
 
 export const inOrder = (names: string[]) => [...new Set(names)].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
 
-/** The resources of which any list has some: CPU, memory, devices, the rest, and pods last. */
+/** The resources of which any list has some: vcore, memory, devices, the rest, and pods last. */
 export const namesIn = (...lists: (Resources | undefined)[]) =>
   inOrder(lists.flatMap((list) => Object.keys(list ?? {}).filter((name) => of(list, name) > 0)));
 
-/** Writes "4 CPU · 16Gi · 1 GPU". */
+/** Writes "4 vcore · 16Gi memory". A resource has the name that the configuration and the reasons give it. */
 export function amounts(resources: Resources | undefined): string {
   const names = namesIn(resources).filter((name) => name !== "pods");
-  return names.map((name) => amount(name, of(resources, name)) + (name === "memory" ? "" : ` ${label(name)}`)).join(" · ") || "–";
+  return names.map((name) => `${amount(name, of(resources, name))}\u00a0${name}`).join(" · ") || "–";
 }
+
+/** Writes a time by the reader's clock, with its day unless that is today. */
+export function clock(time: string): string {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  const near = Math.abs(+date - Date.now()) < 900_000;
+  return date.toLocaleString([], {
+    dateStyle: today ? undefined : "medium",
+    timeStyle: near ? "medium" : "short",
+    hourCycle: "h23",
+  });
+}
+
+/** Puts the times in a sentence of the server's by the reader's clock. */
+export const sentence = (text: string) =>
+  text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) => (Number.isNaN(Date.parse(time)) ? time : clock(time)));
 
 export function span(milliseconds: number): string {
   const s = Math.max(0, Math.round(milliseconds / 1000));
@@ -77,3 +90,6 @@ export function duration(seconds: number): string {
   const written = Object.entries(parts).filter(([, n]) => n > 0);
   return written.map(([unit, n]) => n + unit).join(" ") || "0s";
 }
+
+export const podCounts = ({ placedPods, heldPods, waitingPods }: Record<"placedPods" | "heldPods" | "waitingPods", number>) =>
+  `${count(placedPods)} placed, ${count(heldPods)} held, ${count(waitingPods)} waiting`;

@@ -1,4 +1,5 @@
 // Shortcuts. Everything is also a link, a button or a field, in the order of the page.
+import { isLoading } from "./live";
 import { link } from "./route";
 
 function step(by: number) {
@@ -8,6 +9,15 @@ function step(by: number) {
   rows[at < 0 ? 0 : at + by]?.focus();
 }
 
+/** The search has just been applied, and the rows that show are yet to follow it. */
+function stepOnceLoaded(field: HTMLElement) {
+  requestAnimationFrame(() => {
+    if (document.activeElement !== field) return;
+    if (isLoading()) stepOnceLoaded(field);
+    else step(1);
+  });
+}
+
 /** Listens until the returned function is called. Digits go to the pages in their order. */
 export function listenToKeys(pages: string[]): () => void {
   const listen = (event: KeyboardEvent) => {
@@ -15,7 +25,7 @@ export function listenToKeys(pages: string[]): () => void {
     if (event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement) {
       if (event.key === "Enter" && event.target.type === "search") {
         event.preventDefault();
-        step(1);
+        stepOnceLoaded(event.target);
       }
       return;
     }

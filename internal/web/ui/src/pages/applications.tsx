@@ -1,22 +1,23 @@
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
 import { amounts, count, plural } from "../format";
+import { useLive } from "../live";
 import { Choice, Filter, Pager, Search } from "../parts/controls";
 import { Start } from "../parts/forecast";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
-import { ApplicationLink, QueueLink, ReasonLine, State, UserLink, When } from "../parts/names";
-
-function GangBadge({ gangs }: { gangs: Api["Gang"][] }) {
-  if (gangs.some((gang) => gang.state === "Broken")) return <Badge tone="bad">broken gang</Badge>;
-  return gangs.length ? <Badge tone="held">gang</Badge> : null;
-}
+import { ApplicationLink, GangBadge, QueueLink, ReasonLine, State, UserLink, When } from "../parts/names";
 
 function Row({ app }: { app: Api["Application"] }) {
   return (
     <tr>
       <td class="name">
-        <ApplicationLink namespace={app.namespace} id={app.id} row /> <GangBadge gangs={app.gangs ?? []} />
-        <small>{app.namespace}</small>
+        <ApplicationLink namespace={app.namespace} id={app.id} title={app.workload?.name} at={app.finished} row />{" "}
+        <GangBadge gangs={app.gangs} />
+        <small>
+          {[app.namespace, app.workload?.kind, app.workload && app.workload.name !== app.id && app.id]
+            .filter(Boolean)
+            .join(" · ")}
+        </small>
       </td>
       <td>
         <State state={app.state} />
@@ -27,7 +28,10 @@ function Row({ app }: { app: Api["Application"] }) {
           <UserLink name={app.user} />
         </small>
       </td>
-      <td class="number">{count(app.placedPods)}</td>
+      <td class="number">
+        {count(app.placedPods)}
+        {app.heldPods > 0 && <small>{count(app.heldPods)} held</small>}
+      </td>
       <td class="number">{app.waitingPods ? <Badge tone="warn">{count(app.waitingPods)}</Badge> : <span class="dim">0</span>}</td>
       <td class="figure">{amounts(app.used)}</td>
       <td>
@@ -38,6 +42,7 @@ function Row({ app }: { app: Api["Application"] }) {
       </td>
       <td class="rest">
         <ReasonLine reason={app.reason} />
+        {!!app.reasons?.[1] && <small>Also {app.reasons.slice(1).join(", ")}</small>}
       </td>
     </tr>
   );
@@ -53,8 +58,8 @@ const states: [string, string][] = [
 
 export function ApplicationsPage() {
   const { query, cluster } = usePage();
-  const { search, namespace, queue, user, reason, offset, state = "active" } = query;
-  const filters = { search, namespace, queue, user, reason, state: state === "all" ? undefined : state };
+  const { search, namespace, queue, user, reason, pool, offset, state = "active" } = query;
+  const filters = { search, namespace, queue, user, reason, pool, state: state === "all" ? undefined : state };
   const live = useLive<Api["ApplicationList"]>(["applications"], { ...filters, offset, limit: 50 });
   const tools = (
     <>
@@ -71,6 +76,7 @@ export function ApplicationsPage() {
       <Heading title="Applications">
         <span class="dim">
           {live.data && plural(live.data.total, "application")}
+          {pool && ` in pool ${pool}`}
           {!cluster.caller.allNamespaces && " in the namespaces where you may list pods"}
         </span>
       </Heading>
@@ -84,16 +90,16 @@ export function ApplicationsPage() {
                     "Application",
                     "State",
                     "Queue and user",
-                    "#Pods",
+                    "#Placed",
                     "#Waiting",
-                    "Uses",
+                    "Used",
                     "Submitted",
                     "Likely start",
                     "Why it waits",
                   ]}
                 >
                   {list.items.map((app) => (
-                    <Row key={`${app.namespace}/${app.id}/${app.submitted}`} app={app} />
+                    <Row key={`${app.namespace}/${app.id}/${app.finished}`} app={app} />
                   ))}
                 </Table>
               ) : (

@@ -1,8 +1,9 @@
 // The configuration in force, and a later one that was refused.
 import { useMemo } from "preact/hooks";
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
 import { count } from "../format";
+import { useLive } from "../live";
 import { Choice, Pager } from "../parts/controls";
 import { Card, Facts, Heading, Loaded, Notice } from "../parts/layout";
 import { When } from "../parts/names";

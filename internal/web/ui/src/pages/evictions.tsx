@@ -1,7 +1,8 @@
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
 import { amounts, count } from "../format";
-import { Filter, Pager } from "../parts/controls";
+import { useLive } from "../live";
+import { Filter, Pager, Search } from "../parts/controls";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
 import { ApplicationLink, NodeLink, OwnerLink, QueueLink, ReasonLine, When } from "../parts/names";
 
@@ -16,7 +17,8 @@ function Row({ eviction }: { eviction: Api["Eviction"] }) {
         {pod.name} {eviction.observed && <Badge title="Preemption only observes, so the pod was left alone.">observed</Badge>}
         {eviction.spared && <Badge title="The eviction was refused or called off.">spared</Badge>}
         <small>
-          {pod.namespace}/{pod.application && <ApplicationLink namespace={pod.namespace} id={pod.application} row />}
+          {pod.namespace}/
+          {pod.application && <ApplicationLink namespace={pod.namespace} id={pod.application} at={eviction.time} row />}
         </small>
       </td>
       <td class="name">
@@ -26,7 +28,7 @@ function Row({ eviction }: { eviction: Api["Eviction"] }) {
         </small>
       </td>
       <td class="figure">{amounts(eviction.request)}</td>
-      <td class="name">{eviction.for ? <OwnerLink pod={eviction.for} /> : "–"}</td>
+      <td class="name">{eviction.for ? <OwnerLink pod={eviction.for} at={eviction.time} /> : "–"}</td>
       <td class="rest">
         <ReasonLine reason={eviction.reason} />
       </td>
@@ -35,10 +37,11 @@ function Row({ eviction }: { eviction: Api["Eviction"] }) {
 }
 
 export function EvictionsPage() {
-  const { namespace, queue, offset } = usePage().query;
-  const live = useLive<Api["EvictionList"]>(["evictions"], { namespace, queue, offset, limit: 50 });
+  const { namespace, queue, pool, search, offset } = usePage().query;
+  const live = useLive<Api["EvictionList"]>(["evictions"], { namespace, queue, pool, search, offset, limit: 50 });
   const tools = (
     <>
+      <Search label="Pod, application or node" />
       <Filter name="namespace" label="Namespace" />
       <Filter name="queue" label="Queue" />
     </>
@@ -59,7 +62,9 @@ export function EvictionsPage() {
                   ))}
                 </Table>
               ) : (
-                <Empty>{namespace || queue ? "No eviction matches." : "Nothing has been evicted lately."}</Empty>
+                <Empty>
+                  {namespace || queue || search || pool ? "No eviction matches." : "Nothing has been evicted lately."}
+                </Empty>
               )}
               <Pager {...list} />
             </>

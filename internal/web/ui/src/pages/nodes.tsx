@@ -1,32 +1,50 @@
 // The nodes as a heat map, and one node.
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
-import { amount, count, label, namesIn, of, percent, plural } from "../format";
-import { Meter } from "../parts/bar";
-import { Choice, Pager, PoolChoice, Search } from "../parts/controls";
-import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
+import { amount, amounts, count, namesIn, of, percent, plural } from "../format";
+import { useLive } from "../live";
+import { Meter, occupied, usageOf } from "../parts/bar";
+import { Choice, Filter, Pager, Search } from "../parts/controls";
+import { Badge, Card, Empty, Heading, Loaded, Notice, Table } from "../parts/layout";
 import { Pods } from "../parts/pods";
 import { Reservations } from "../parts/reservation";
 import { Windows } from "../parts/windows";
-import { link } from "../route";
+import { link, refine } from "../route";
 
 type Node = Api["Node"];
 
 /** Beyond this many, a node is a square without its name. */
 const mostNamed = 120;
 
+const isDevice = (name: string) => name.includes("/");
+
+/** Rounds to 100 only if nothing is left. */
+function fullness(node: Node, name: string): number {
+  const [used, capacity] = [occupied(usageOf(node, name)), of(node.capacity, name)];
+  return used < capacity ? Math.min(99, Math.max(percent(used, capacity), Math.sign(used))) : percent(used, capacity);
+}
+
+const notesOn = (node: Node) => [node.trouble, node.cordoned && "cordoned", node.reserved && "reserved"].filter(Boolean);
+
 function Cell({ node, resource, named }: { node: Node; resource?: string; named: boolean }) {
   const names = namesIn(node.capacity);
-  const share = (name: string) => percent(of(node.used, name), of(node.capacity, name));
-  const heat = resource ? share(resource) : Math.max(0, ...names.map(share));
+  const heat = resource ? fullness(node, resource) : Math.max(0, ...names.map((name) => fullness(node, name)));
   const absent = !!resource && !names.includes(resource);
   const usage = (name: string) =>
-    `${label(name)} ${amount(name, of(node.used, name))} of ${amount(name, of(node.capacity, name))}`;
-  const notes = [node.cordoned && "cordoned", node.reserved && "reserved"].filter(Boolean);
+    `${name} ${amount(name, occupied(usageOf(node, name)))} of ${amount(name, of(node.capacity, name))}`;
+  const spare = namesIn(node.free).filter(isDevice);
+  const notes = [...notesOn(node), ...spare.map((name) => `${amount(name, of(node.free, name))} ${name} free`)];
   const text = [node.name, ...names.map(usage), ...notes].join("\n");
+  const fill = absent ? "absent" : `heat${heat >= 100 ? 6 : Math.ceil(heat / 20)}`;
+  const marks = [
+    node.trouble ? "troubled" : fill,
+    node.cordoned && "cordoned",
+    node.reserved && "reserved",
+    spare.length > 0 && "spare",
+  ];
   return (
     <a
-      class={["cell", absent ? "absent" : `heat${Math.min(5, Math.ceil(heat / 20))}`, ...notes].join(" ")}
+      class={["cell", ...marks.filter(Boolean)].join(" ")}
       href={link(["nodes", node.name])}
       title={text}
       aria-label={text}
@@ -35,11 +53,32 @@ function Cell({ node, resource, named }: { node: Node; resource?: string; named:
       {named && (
         <>
           <span>{node.name}</span>
-          <b>{absent ? "–" : `${heat}%`}</b>
-          <small>{[plural(node.pods, "pod"), ...notes].join(" · ")}</small>
+          <b>{node.trouble ?? (absent ? "–" : `${heat}%`)}</b>
+          <small>{[plural(node.placedPods, "pod"), ...notes.filter((note) => note !== node.trouble)].join(" · ")}</small>
         </>
       )}
     </a>
+  );
+}
+
+function List({ nodes }: { nodes: Node[] }) {
+  return (
+    <Table columns={["Node", "Pool", "#Placed", "Free", "Capacity"]}>
+      {nodes.map((node) => (
+        <tr key={node.name}>
+          <td class="name">
+            <a href={link(["nodes", node.name])} data-row>
+              {node.name}
+            </a>
+            <small>{notesOn(node).join(" · ")}</small>
+          </td>
+          <td>{node.pool}</td>
+          <td class="number">{count(node.placedPods)}</td>
+          <td class="name">{amounts(node.free)}</td>
+          <td class="name">{amounts(node.capacity)}</td>
+        </tr>
+      ))}
+    </Table>
   );
 }
 
@@ -69,31 +108,63 @@ function HeatMap({ nodes }: { nodes: Node[] }) {
   );
 }
 
+const Legend = () => (
+  <ul class="legend">
+    {["Idle", "≤20%", "≤40%", "≤60%", "≤80%", "<100%", "Full"].map((title, step) => (
+      <li key={title} class={`heat${step}`}>
+        {title}
+      </li>
+    ))}
+    <li class="spare">A device is free</li>
+    <li class="reserved">Reserved</li>
+    <li class="cordoned">Cordoned</li>
+    <li class="troubled">Unreachable or not ready</li>
+  </ul>
+);
+
 export function NodesPage() {
   const { query, cluster } = usePage();
-  const { pool, search, offset } = query;
-  const live = useLive<Api["NodeList"]>(["nodes"], { pool, search, offset, limit: 2000 });
-  const resources = namesIn(...cluster.pools.map((p) => p.capacity)).map((name): [string, string] => [name, label(name)]);
+  const { pool, search, free, mostFree, view, offset } = query;
+  const live = useLive<Api["NodeList"]>(["nodes"], { pool, search, free, mostFree, offset, limit: view ? 100 : 2000 });
+  const pools = cluster.pools.filter(({ name }) => !pool || name === pool);
+  const nodes = pools.reduce((sum, p) => sum + p.nodes, 0);
+  const names = namesIn(...pools.map((p) => p.capacity));
+  const examples = names.map((name) => `${name}=${name === "memory" ? "16Gi" : 1}`);
+  const views: [string, string][] = [
+    ["", "Map"],
+    ["list", "List"],
+  ];
   const tools = (
     <>
       <Search label="Search nodes" />
-      <Choice name="resource" label="Resource" options={[["", "Fullest"], ...resources]} />
-      <PoolChoice />
-      <ul class="legend">
-        {[0, 1, 2, 3, 4, 5].map((step) => (
-          <li key={step} class={`heat${step}`}>
-            {step ? `≤${20 * step}%` : "Idle"}
-          </li>
+      <Choice name="view" label="View" options={views} />
+      <Filter name="free" label="Free room" examples={examples} />
+      <select aria-label="Order" value={mostFree ?? ""} onChange={(event) => refine({ mostFree: event.currentTarget.value })}>
+        <option value="">By name</option>
+        {names.map((name) => (
+          <option key={name} value={name}>
+            Most free {name}
+          </option>
         ))}
-        <li class="reserved">Reserved</li>
-        <li class="cordoned">Cordoned</li>
-      </ul>
+      </select>
+      {!view && (
+        <Choice
+          name="resource"
+          label="Resource"
+          options={[["", "Fullest"], ...names.map((name): [string, string] => [name, name])]}
+        />
+      )}
+      {!view && <Legend />}
     </>
   );
+  const Nodes = view ? List : HeatMap;
   return (
     <>
       <Heading title="Nodes">
-        <span class="dim">{plural(cluster.nodes, "node")}</span>
+        <span class="dim">
+          {plural(nodes, "node")}
+          {pool && ` in pool ${pool}`}
+        </span>
       </Heading>
       <Reservations />
       <Windows />
@@ -103,7 +174,7 @@ export function NodesPage() {
             <>
               <Pager {...list} />
               {list.items.length ? (
-                <HeatMap nodes={list.items} />
+                <Nodes nodes={list.items} />
               ) : (
                 <Empty>{cluster.nodes ? "No node matches." : "The cluster has no nodes."}</Empty>
               )}
@@ -122,14 +193,15 @@ function Devices({ devices }: { devices: Api["Device"][] }) {
         {devices.map((device) => (
           <tr key={device.name}>
             <td>{device.name}</td>
-            <td>
-              <Meter name={device.resource} used={device.used} max={1} />
+            <td class="wide">
+              <Meter name={device.resource} used={device.used} promised={device.promised} max={1} limit="capacity" />
             </td>
             <td class="rest">
               {device.users.map((user) => (
                 <div key={`${user.namespace}/${user.name}`}>
                   <span class="dim">{user.namespace}/</span>
                   {user.name} · {count(user.amount)} {user.held && <Badge tone="held">held</Badge>}
+                  {user.promised && <Badge tone="warn">promised</Badge>}
                   {user.claim && <Badge>claim without a pod</Badge>}
                 </div>
               ))}
@@ -147,19 +219,21 @@ export function NodePage({ name }: { name: string }) {
     <>
       <Heading over={<a href={link(["nodes"])}>Nodes</a>} title={name}>
         {live.data && <Badge>pool {live.data.pool}</Badge>}
+        {live.data?.trouble && <Badge tone="bad">{live.data.trouble}</Badge>}
         {live.data?.cordoned && <Badge tone="bad">cordoned</Badge>}
         {live.data?.reserved && <Badge tone="held">reserved</Badge>}
       </Heading>
       <Loaded live={live}>
         {(node) => (
           <>
+            {node.trouble && <Notice tone="bad">Kubernetes has marked this node {node.trouble}, so its room is not free.</Notice>}
             <div class="tiles">
               {namesIn(node.capacity, node.used).map((resource) => (
                 <div key={resource} class="card tile">
                   <h3>
-                    {label(resource)} · {count(percent(of(node.used, resource), of(node.capacity, resource)))}%
+                    {resource} · {count(fullness(node, resource))}%
                   </h3>
-                  <Meter name={resource} used={of(node.used, resource)} max={of(node.capacity, resource)} />
+                  <Meter {...usageOf(node, resource)} max={of(node.capacity, resource)} limit="capacity" />
                 </div>
               ))}
             </div>

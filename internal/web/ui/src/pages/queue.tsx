@@ -1,7 +1,9 @@
 // One queue: its history, what waits in it, and its settings beside their effect.
-import { type Api, useLive } from "../api";
-import { amount, count, duration, entry, inOrder, label, namesIn, of } from "../format";
-import { Bar, type Capacity, figuresOf } from "../parts/bar";
+import type { Api } from "../api";
+import { usePage } from "../context";
+import { amount, count, duration, entry, inOrder, namesIn, of, podCounts } from "../format";
+import { useLive } from "../live";
+import { type Capacity, figuresOf, inPool, Meter } from "../parts/bar";
 import { Budgets } from "../parts/budgets";
 import { History } from "../parts/history";
 import { Card, Empty, Facts, Heading, Loaded, Table } from "../parts/layout";
@@ -10,23 +12,25 @@ import { QueueBadges, Tree } from "../parts/tree";
 import { Why } from "../parts/why";
 import { link } from "../route";
 
+/** Without `configured` it is a sum over pools, which no one setting gives. */
 function Setting({ name, effective, configured }: { name: string; effective?: number; configured?: Record<string, string> }) {
   const written = entry(configured, name) ?? entry(configured, "*");
+  const note = written ? `set to ${written}` : "not set";
   return (
     <td class="figure">
-      {effective !== undefined && amount(name, effective)} <span class="dim">{written ? `set to ${written}` : "not set"}</span>
+      {effective !== undefined && amount(name, effective)} <span class="dim">{configured && note}</span>
     </td>
   );
 }
 
-function Lending({ name, c }: { name: string; c: Capacity }) {
+function Lending({ name, c, isSum }: { name: string; c: Capacity; isSum: boolean }) {
   const lendable = entry(c.lendable, name);
   const written = entry(c.configuredLendable, name) ?? entry(c.configuredLendable, "*");
   return (
     <>
       <td class="figure">
         {lendable === undefined ? <span class="dim">all</span> : amount(name, lendable)}{" "}
-        {lendable !== undefined && written && <span class="dim">set to {written}</span>}
+        {lendable !== undefined && written && !isSum && <span class="dim">set to {written}</span>}
       </td>
       <td class="number">{amount(name, of(c.kept, name))}</td>
     </>
@@ -42,44 +46,66 @@ function Unevictable({ name, c }: { name: string; c: Capacity }) {
   );
 }
 
-function Capacities({ queue }: { queue: Api["Queue"] }) {
-  const pools: [string, Capacity][] = [["all", queue], ...Object.entries(queue.pools ?? {})];
-  const rows = pools.flatMap(([pool, c]) => {
-    const written = Object.keys({ ...c.configuredGuarantee, ...c.configuredMax }).filter((name) => name !== "*");
-    return inOrder([...namesIn(c.max, c.guarantee, c.used, c.pending), ...written]).map((name) => ({ pool, c, name }));
-  });
-  if (!rows.length) return <Empty>There are no resources to share.</Empty>;
-  const lends = !!(queue.lendable ?? queue.kept);
+function Resources({ c, isRoot, isSum }: { c: Capacity; isRoot: boolean; isSum: boolean }) {
+  const written = isSum ? [] : Object.keys({ ...c.configuredGuarantee, ...c.configuredMax }).filter((name) => name !== "*");
+  const names = inOrder([...namesIn(c.max, c.guarantee, c.used, c.pending), ...written]);
+  if (!names.length) return c.closed ? null : <Empty>There are no resources to share.</Empty>;
+  const lends = !!(c.lendable ?? c.kept);
+  const setting = (configured: Record<string, string> = {}) => (isSum ? undefined : configured);
   const columns = [
-    ...(queue.pools ? ["Pool"] : []),
-    ...["Resource", "Usage", "#Used", "#Waiting", "Guarantee", "Max"],
+    ...["Resource", "Usage", "#Pending", "Guarantee", "Max"],
     ...(lends ? ["Lends", "#Kept free"] : []),
-    ...(queue.unevictable ? ["#Unevictable"] : []),
+    ...(c.unevictable ? ["#Unevictable"] : []),
   ];
   return (
     <Table columns={columns}>
-      {rows.map(({ pool, c, name }, i) => (
-        <tr key={i}>
-          {queue.pools && <td>{rows[i - 1]?.c !== c && (c === queue ? "All pools" : pool)}</td>}
-          <td>{label(name)}</td>
-          <td class="wide">
-            <Bar {...figuresOf(c, name, queue.depth === 0)} />
+      {names.map((name) => (
+        <tr key={name}>
+          <td class="resource">{name}</td>
+          <td class="rest">
+            <Meter {...figuresOf(c, name, isRoot)} />
           </td>
-          <td class="number">{amount(name, of(c.used, name))}</td>
           <td class="number">{amount(name, of(c.pending, name))}</td>
-          <Setting name={name} effective={entry(c.guarantee, name)} configured={c.configuredGuarantee} />
-          <Setting name={name} effective={entry(c.max, name)} configured={c.configuredMax} />
-          {lends && <Lending name={name} c={c} />}
-          {queue.unevictable && <Unevictable name={name} c={c} />}
+          <Setting name={name} effective={entry(c.guarantee, name)} configured={setting(c.configuredGuarantee)} />
+          <Setting name={name} effective={entry(c.max, name)} configured={setting(c.configuredMax)} />
+          {lends && <Lending name={name} c={c} isSum={isSum} />}
+          {c.unevictable && <Unevictable name={name} c={c} />}
         </tr>
       ))}
     </Table>
   );
 }
 
+function Capacities({ queue }: { queue: Api["Queue"] }) {
+  const { pool } = usePage().query;
+  const isRoot = queue.depth === 0;
+  if (!queue.pools) return <Resources c={queue} isRoot={isRoot} isSum={false} />;
+  const pools = Object.entries(queue.pools).filter(([name]) => !pool || name === pool);
+  return (
+    <>
+      {!pool && (
+        <section class="in-pool" aria-label="All pools">
+          <h3>All pools</h3>
+          <Resources c={queue} isRoot={isRoot} isSum />
+        </section>
+      )}
+      {pools.map(([name, c]) => (
+        <section key={name} class="in-pool" aria-label={`Pool ${name}`}>
+          <h3>
+            Pool {name}
+            {c.closed && " is closed to this queue"}
+          </h3>
+          <Resources c={c} isRoot={isRoot} isSum={false} />
+        </section>
+      ))}
+    </>
+  );
+}
+
 export function QueuePage({ path }: { path: string }) {
   const live = useLive<Api["Queue"]>(["queues", path]);
-  const names = path.split(".");
+  const { pool } = usePage().query;
+  const names = (live.data?.path ?? path).split(".");
   const above = names.slice(0, -1).map((name, i) => (
     <a key={i} href={link(["queues", names.slice(0, i + 1).join(".")])}>
       {name}
@@ -94,7 +120,7 @@ export function QueuePage({ path }: { path: string }) {
           </a>,
           above,
         ]}
-        title={path}
+        title={names.join(".")}
       >
         {live.data && <QueueBadges queue={live.data} />}
         <a class="button" href={link(["applications"], { queue: path })}>
@@ -114,8 +140,9 @@ export function QueuePage({ path }: { path: string }) {
               <Capacities queue={queue} />
               <Facts
                 facts={{
+                  Pods: podCounts(inPool(queue, pool)),
                   "Running applications":
-                    count(queue.runningApplications) +
+                    count(inPool(queue, pool).runningApplications) +
                     (queue.maxApplications ? ` of at most ${count(queue.maxApplications)}` : ""),
                   "Minimum runtime": queue.minRuntimeSeconds && duration(queue.minRuntimeSeconds),
                   "Max gang time-out": duration(queue.maxGangTimeoutSeconds),
@@ -126,7 +153,7 @@ export function QueuePage({ path }: { path: string }) {
             <Orders queue={queue.path} />
             <Budgets queue={queue.path} />
             {queue.children > 0 && <Tree top={queue.path} />}
-            <Why subject={["queues", path]} />
+            <Why subject={["queues", queue.path]} query={{ pool }} />
           </>
         )}
       </Loaded>

@@ -1,8 +1,9 @@
 // Resource-hours over time, and by queue, user, namespace or pool.
 import { useState } from "preact/hooks";
-import { type Api, address, download, type Failure, useLive } from "../api";
+import { type Api, address, download, type Failure } from "../api";
 import { usePage } from "../context";
 import { hours, hoursLabel, namesIn, of } from "../format";
+import { useLive } from "../live";
 import { Budgets } from "../parts/budgets";
 import { Choice, Filter, Pager } from "../parts/controls";
 import { Card, Empty, Heading, Loaded, Notice, Table } from "../parts/layout";
@@ -101,8 +102,8 @@ function Day({ name, label, value }: { name: string; label: string; value?: stri
 }
 
 export function UsagePage() {
-  const { by, from, to, queue, user, namespace, kind: chosen } = usePage().query;
-  const query = { by, from, to, queue, user, namespace };
+  const { by, from, to, queue, user, namespace, pool, kind: chosen } = usePage().query;
+  const query = { by, from, to, queue, user, namespace, pool };
   const live = useLive<Report>(["usage"], query);
   const [failure, setFailure] = useState<Failure>();
   const kind = kinds.find(([name]) => name === chosen)?.[0] ?? "used";

@@ -1,6 +1,7 @@
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
-import { amounts, count, inOrder, label, of, plural } from "../format";
+import { amounts, count, inOrder, of, plural } from "../format";
+import { useLive } from "../live";
 import { Meter } from "../parts/bar";
 import { Pager, Search } from "../parts/controls";
 import { Badge, Card, Empty, Heading, Loaded, Table } from "../parts/layout";
@@ -14,11 +15,12 @@ function Limit({ limit }: { limit: Api["Limit"] }) {
     <div class="limit">
       <span>
         <QueueLink path={limit.queue} /> {limit.group && <Badge>group {limit.group}</Badge>}
+        {limit.share && <Badge tone="warn">share reached</Badge>}
       </span>
       {figures.map((figure) => (
         <div key={figure.name}>
-          <small>{label(figure.name)}</small>
-          <Meter {...figure} />
+          <small>{figure.name}</small>
+          <Meter {...figure} limit={limit.share ? "share" : "limit"} />
         </div>
       ))}
     </div>
@@ -38,7 +40,7 @@ function Row({ user }: { user: Api["User"] }) {
       <td class="figure">{amounts(user.pending)}</td>
       <td class="rest">
         {user.limits.map((limit) => (
-          <Limit key={`${limit.queue}/${limit.group}`} limit={limit} />
+          <Limit key={`${limit.queue}/${limit.group}/${limit.share}`} limit={limit} />
         ))}
         {!user.limits.length && <span class="dim">None</span>}
       </td>
@@ -47,8 +49,8 @@ function Row({ user }: { user: Api["User"] }) {
 }
 
 export function UsersPage() {
-  const { search, offset } = usePage().query;
-  const live = useLive<Api["UserList"]>(["users"], { search, offset, limit: 50 });
+  const { search, pool, offset } = usePage().query;
+  const live = useLive<Api["UserList"]>(["users"], { search, pool, offset, limit: 50 });
   return (
     <>
       <Heading title="Users">
@@ -59,7 +61,7 @@ export function UsersPage() {
           {(list) => (
             <>
               {list.items.length ? (
-                <Table columns={["User", "#Apps", "Uses", "Waits for", "Limits"]}>
+                <Table columns={["User", "#Apps", "Used", "Pending", pool ? "Limits, over all pools" : "Limits"]}>
                   {list.items.map((user) => (
                     <Row key={user.name} user={user} />
                   ))}

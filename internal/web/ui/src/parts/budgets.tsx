@@ -1,6 +1,7 @@
 // How much of each budget is spent. It shows nothing where there is none.
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { count, hours, hoursLabel, percent } from "../format";
+import { useLive } from "../live";
 import { Badge, Card, Table } from "./layout";
 import { QueueLink } from "./names";
 

@@ -1,7 +1,8 @@
 // Controls that keep their value in the URL.
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Api, address, get } from "../api";
 import { usePage } from "../context";
-import { count } from "../format";
+import { count, entry } from "../format";
 import { refine } from "../route";
 
 export function Search({ label }: { label: string }) {
@@ -13,11 +14,25 @@ export function Search({ label }: { label: string }) {
     if (field.current && field.current !== document.activeElement) field.current.value = value;
   }, [value]);
   useEffect(() => () => clearTimeout(timer.current), []);
+  const apply = () => {
+    clearTimeout(timer.current);
+    refine({ search: field.current?.value.trim() });
+  };
   const typed = () => {
     clearTimeout(timer.current);
-    timer.current = window.setTimeout(() => refine({ search: field.current?.value.trim() }), 200);
+    timer.current = window.setTimeout(apply, 200);
   };
-  return <input ref={field} type="search" aria-label={label} placeholder={label} spellcheck={false} onInput={typed} />;
+  return (
+    <input
+      ref={field}
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      spellcheck={false}
+      onInput={typed}
+      onKeyDown={(event) => event.key === "Enter" && apply()}
+    />
+  );
 }
 
 /** A choice among pairs of a value and its title. The first is the default. */
@@ -39,30 +54,41 @@ export function Choice({ name, label, options }: { name: string; label: string; 
   );
 }
 
-export function PoolChoice() {
-  const { pools } = usePage().cluster;
-  if (pools.length < 2) return null;
-  return (
-    <Choice name="pool" label="Pool" options={[["", "All pools"], ...pools.map(({ name }): [string, string] => [name, name])]} />
-  );
-}
-
-/** A filter on an exact name, which applies on Enter or on leaving it. */
-export function Filter({ name, label }: { name: string; label: string }) {
+/** A filter that applies on Enter, on leaving it, or on choosing one of the values that it suggests. */
+export function Filter({ name, label, examples }: { name: string; label: string; examples?: string[] }) {
   const value = usePage().query[name] ?? "";
   const field = useRef<HTMLInputElement>(null);
+  const [found, setFound] = useState<string[]>([]);
   useLayoutEffect(() => {
     if (field.current) field.current.value = value;
   }, [value]);
+  const suggest = async () => {
+    if (examples) return;
+    const typed = field.current?.value;
+    // The filter works without suggestions.
+    const all = await get<Api["Suggestions"]>(address(["suggestions"], { search: typed })).catch(() => undefined);
+    if (field.current?.value === typed) setFound(entry(all, name) ?? []);
+  };
   return (
-    <input
-      ref={field}
-      class={value ? "filter set" : "filter"}
-      aria-label={label}
-      placeholder={label}
-      spellcheck={false}
-      onChange={(event) => refine({ [name]: event.currentTarget.value.trim() })}
-    />
+    <>
+      <input
+        ref={field}
+        class={value ? "filter set" : "filter"}
+        list={`${name}-values`}
+        aria-label={label}
+        placeholder={label}
+        spellcheck={false}
+        autocomplete="off"
+        onFocus={suggest}
+        onInput={suggest}
+        onChange={(event) => refine({ [name]: event.currentTarget.value.trim() })}
+      />
+      <datalist id={`${name}-values`}>
+        {(examples ?? found).map((option) => (
+          <option key={option} value={option} />
+        ))}
+      </datalist>
+    </>
   );
 }
 

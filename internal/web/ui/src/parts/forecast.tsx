@@ -1,17 +1,17 @@
 // When waiting work should start.
 import type { Api } from "../api";
 import { usePage } from "../context";
-import { about, count } from "../format";
+import { about, clock, count } from "../format";
 import { Facts } from "./layout";
 
-/** A time that lies ahead, or should have come by now. With `clock` it has the local time too. */
-export function Coming({ time, clock }: { time: string; clock?: boolean }) {
+/** A time that lies ahead, or should have come by now. With `exact` it has the local time too. */
+export function Coming({ time, exact }: { time: string; exact?: boolean }) {
   const wait = Date.parse(time) - Date.parse(usePage().cluster.time);
-  const local = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const local = clock(time);
   return (
     <time dateTime={time} title={local}>
       {about(wait)}
-      {clock && wait >= 60_000 && <span class="dim"> ({local})</span>}
+      {exact && wait >= 60_000 && <span class="dim"> ({local})</span>}
     </time>
   );
 }
@@ -42,8 +42,8 @@ export function Forecast({ forecast }: { forecast: Api["Forecast"] }) {
     <Facts
       facts={{
         "Place in line": place(forecast),
-        [title]: likely ? <Coming time={likely} clock /> : `Unknown, because ${because}`,
-        "Latest start, nine times in ten": latest && <Coming time={latest} clock />,
+        [title]: likely ? <Coming time={likely} exact /> : `Unknown, because ${because}`,
+        "Latest start, nine times in ten": latest && <Coming time={latest} exact />,
       }}
     />
   );

@@ -1,8 +1,10 @@
 // A queue's recent usage: one chart for each resource.
 import { useState } from "preact/hooks";
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
-import { amount, label, namesIn, of, percent, span } from "../format";
+import { amount, namesIn, of, percent, span } from "../format";
+import { useLive } from "../live";
+import { type Capacity, inPool, occupied, usageOf } from "./bar";
 
 const [width, height] = [300, 100];
 
@@ -12,17 +14,21 @@ interface Point {
   pending: number;
 }
 
-function Chart({ name, queue, samples }: { name: string; queue: Api["Queue"]; samples: Api["Sample"][] }) {
-  const now = Date.parse(usePage().cluster.time);
+function Chart({ name, queue, depth, samples }: { name: string; queue: Capacity; depth: number; samples: Api["Sample"][] }) {
+  const now = Date.parse(usePage().cluster.moment);
   const [pointer, setPointer] = useState<number>();
-  const latest = { time: now, used: of(queue.used, name), pending: of(queue.pending, name) };
-  const earlier = samples.map((s) => ({ time: Date.parse(s.time), used: of(s.used, name), pending: of(s.pending, name) }));
+  const latest = { time: now, used: occupied(usageOf(queue, name)), pending: of(queue.pending, name) };
+  const earlier = samples.map((s) => ({
+    time: Date.parse(s.time),
+    used: occupied(usageOf(s, name)),
+    pending: of(s.pending, name),
+  }));
   const points: Point[] = [...earlier.filter((p) => p.time < now), latest];
   const period = Math.max(10_000, now - (points[0]?.time ?? now));
-  const [max, guarantee] = [of(queue.max, name), queue.depth ? of(queue.guarantee, name) : 0];
+  const [max, guarantee] = [of(queue.max, name), depth ? of(queue.guarantee, name) : 0];
   // A long backlog is cut off, lest it flatten what is used.
   const demand = Math.min(1.5 * max || Infinity, Math.max(...points.map((p) => p.used + p.pending)));
-  const top = 1.08 * Math.max(guarantee, demand, queue.depth ? 1 : max || 1, ...points.map((p) => p.used));
+  const top = 1.08 * Math.max(guarantee, demand, depth ? 1 : max || 1, ...points.map((p) => p.used));
   const x = (time: number) => (width * (1 - (now - time) / period)).toFixed(1);
   const y = (value: number) => (height * (1 - Math.min(1, value / top))).toFixed(1);
   const steps = (value: (p: Point) => number) =>
@@ -31,9 +37,9 @@ function Chart({ name, queue, samples }: { name: string; queue: Api["Queue"]; sa
   return (
     <figure class="card chart">
       <figcaption>
-        <span class="name">{label(name)}</span>
+        <span class="name">{name}</span>
         <span class="value">
-          <b>{amount(name, shown.used)}</b> of {amount(name, max)}
+          <b>{amount(name, shown.used)}</b> of max {amount(name, max)}
         </span>
         <span class="share">{percent(shown.used, max)}%</span>
       </figcaption>
@@ -41,7 +47,7 @@ function Chart({ name, queue, samples }: { name: string; queue: Api["Queue"]; sa
         viewBox={`0 0 ${width} ${height}`}
         preserveAspectRatio="none"
         role="img"
-        aria-label={`${label(name)} over the last ${span(period)}`}
+        aria-label={`${name} over the last ${span(period)}`}
         onPointerMove={(event) => setPointer(event.offsetX / event.currentTarget.clientWidth)}
         onPointerLeave={() => setPointer(undefined)}
       >
@@ -55,19 +61,21 @@ function Chart({ name, queue, samples }: { name: string; queue: Api["Queue"]; sa
       <div class="axis">
         <span>{shown === latest ? `last ${span(period)}` : `${span(now - shown.time)} ago`}</span>
         {guarantee > 0 && <span class="guarantee">{amount(name, guarantee)} guaranteed</span>}
-        <span class="pending">{amount(name, shown.pending)} waiting</span>
+        <span class="pending">{amount(name, shown.pending)} pending</span>
       </div>
     </figure>
   );
 }
 
 export function History({ queue }: { queue: Api["Queue"] }) {
-  const { data } = useLive<Api["History"]>(["queues", queue.path, "history"]);
-  const names = namesIn(queue.max, queue.used, queue.pending).filter((name) => name !== "pods");
+  const { pool } = usePage().query;
+  const { data } = useLive<Api["History"]>(["queues", queue.path, "history"], { pool });
+  const capacity = inPool(queue, pool);
+  const names = namesIn(capacity.max, capacity.used, capacity.pending).filter((name) => name !== "pods");
   return (
     <>
       {names.slice(0, 4).map((name) => (
-        <Chart key={name} name={name} queue={queue} samples={data?.samples ?? []} />
+        <Chart key={name} name={name} queue={capacity} depth={queue.depth} samples={data?.samples ?? []} />
       ))}
     </>
   );

@@ -1,6 +1,9 @@
 // The boxes that pages are made of.
 import type { ComponentChildren } from "preact";
-import type { Live } from "../api";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { clock } from "../format";
+import type { Live } from "../live";
+import { useRemembered } from "../memory";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "held" | "quiet";
 
@@ -46,9 +49,16 @@ export function Card({ title, tools, children }: Parent & { title?: string; tool
   );
 }
 
-/** Draws an answer once it is there, and says why if there is none. */
+/** Draws an answer once it is there, and says why if there is none. An old one says since when. */
 export function Loaded<T>({ live, children }: { live: Live<T>; children: (data: T) => ComponentChildren }) {
-  if (live.data) return <>{children(live.data)}</>;
+  if (live.data) {
+    return (
+      <>
+        {live.failure && live.moment && <p class="stale">Stale since {clock(live.moment)}</p>}
+        {children(live.data)}
+      </>
+    );
+  }
   return (
     <p class={live.failure ? "empty failure" : "empty"} aria-busy={!live.failure}>
       {live.failure?.message ?? "Loading…"}
@@ -58,9 +68,15 @@ export function Loaded<T>({ live, children }: { live: Live<T>; children: (data: 
 
 /** A column whose title begins with # holds numbers. */
 export function Table({ columns, children }: Parent & { columns: string[] }) {
+  const table = useRef<HTMLTableElement>(null);
+  // On a phone the rows are stacked, and each cell shows its column's title.
+  useLayoutEffect(() => {
+    for (const cell of table.current?.querySelectorAll("td") ?? [])
+      cell.dataset.title = columns[cell.cellIndex]?.replace(/^#/, "");
+  });
   return (
     <div class="scroll">
-      <table>
+      <table ref={table}>
         <thead>
           <tr>
             {columns.map((title) => (
@@ -73,6 +89,17 @@ export function Table({ columns, children }: Parent & { columns: string[] }) {
         <tbody>{children}</tbody>
       </table>
     </div>
+  );
+}
+
+/** Stays as the reader has left it. */
+export function Fold({ name, open, summary, children }: Parent & { name: string; open?: boolean; summary: ComponentChildren }) {
+  const [shown, setShown] = useRemembered(`fold ${name}`, !!open);
+  return (
+    <details class="block" open={shown} onToggle={(event) => setShown(event.currentTarget.open)}>
+      <summary>{summary}</summary>
+      {children}
+    </details>
   );
 }
 

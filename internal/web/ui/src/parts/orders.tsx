@@ -1,7 +1,8 @@
 // The orders that stand for an application or a queue, and the means to give more. The server says who may.
 import { useState } from "preact/hooks";
-import { type Api, address, type Failure, post, type Query, useLive } from "../api";
+import { type Api, address, type Failure, post, type Query } from "../api";
 import { plural } from "../format";
+import { useLive } from "../live";
 import { Badge, Card, Notice } from "./layout";
 import { When } from "./names";
 

@@ -1,7 +1,9 @@
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
+import { usePage } from "../context";
 import { amounts, namesIn, plural } from "../format";
+import { useLive } from "../live";
 import { Coming } from "./forecast";
-import { Badge } from "./layout";
+import { Badge, Fold } from "./layout";
 import { OwnerLink, QueueLink } from "./names";
 
 /** How many are shown before the rest are folded away. */
@@ -41,16 +43,15 @@ function Reservation({ reservation }: { reservation: Api["Reservation"] }) {
 
 /** The reservations in force. It keeps a line when there are none, so that the page does not jump. */
 export function Reservations() {
-  const { data } = useLive<Api["ReservationList"]>(["reservations"]);
+  const { data } = useLive<Api["ReservationList"]>(["reservations"], { pool: usePage().query.pool });
   const lines = (data?.items ?? []).map((reservation, i) => <Reservation key={i} reservation={reservation} />);
   return (
     <div class="card">
       {lines.slice(0, unfolded)}
       {lines.length > unfolded && (
-        <details>
-          <summary class="reservation">{plural(lines.length - unfolded, "more reservation")}</summary>
+        <Fold name="reservations" summary={plural(lines.length - unfolded, "more reservation")}>
           {lines.slice(unfolded)}
-        </details>
+        </Fold>
       )}
       {!lines.length && (
         <p class="reservation">

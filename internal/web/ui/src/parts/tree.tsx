@@ -1,17 +1,17 @@
 // The tree of queues, a page at a time.
-import { useState } from "preact/hooks";
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
 import { usePage } from "../context";
-import { count, entry, label, namesIn, of, plural } from "../format";
+import { count, namesIn, plural } from "../format";
+import { useLive } from "../live";
+import { useRemembered } from "../memory";
 import { link } from "../route";
-import { type Capacity, figuresOf, Legend, Meter } from "./bar";
-import { Choice, Pager, PoolChoice, Search } from "./controls";
+import { figuresOf, inPool, Legend, Meter } from "./bar";
+import { Choice, Pager, Search } from "./controls";
 import { Badge, Card, Empty, Loaded, Table } from "./layout";
 
 type Queue = Api["Queue"];
 
 const pageSize = 100;
-const nothing: Capacity = { used: {}, pending: {}, guarantee: {}, max: {} };
 
 export const QueueBadges = ({ queue }: { queue: Queue }) => (
   <>
@@ -22,8 +22,8 @@ export const QueueBadges = ({ queue }: { queue: Queue }) => (
 
 function Rows({ queues, top }: { queues: Queue[]; top: string }) {
   const { query } = usePage();
-  const [folded, setFolded] = useState<string[]>([]);
-  const capacity = (q: Queue) => (query.pool && q.pools ? (entry(q.pools, query.pool) ?? nothing) : q);
+  const [folded, setFolded] = useRemembered<string[]>("folded queues", []);
+  const capacity = (q: Queue) => inPool(q, query.pool);
   const names = namesIn(...queues.map(capacity).flatMap((c) => [c.max, c.used, c.guarantee])).filter((name) => name !== "pods");
   const paths = new Set(queues.map((q) => q.path));
   const parents = new Set(queues.map((q) => q.parent));
@@ -31,10 +31,10 @@ function Rows({ queues, top }: { queues: Queue[]; top: string }) {
   const base = top.split(".").length - 1;
   const shown = flat ? queues : queues.filter((q) => !folded.some((path) => paths.has(path) && q.path.startsWith(`${path}.`)));
   return (
-    <Table columns={["Queue", ...names.map(label), "#Apps", "#Pods", "#Waiting"]}>
+    <Table columns={["Queue", ...names, "#Apps", "#Placed", "#Held", "#Waiting"]}>
       {shown.map((q) => {
         const [c, open, foldable] = [capacity(q), !folded.includes(q.path), !flat && parents.has(q.path)];
-        const waiting = of(c.pending, "pods");
+        const waiting = c.waitingPods;
         return (
           <tr key={q.path}>
             <td>
@@ -57,14 +57,19 @@ function Rows({ queues, top }: { queues: Queue[]; top: string }) {
             </td>
             {names.map((name) => (
               <td key={name} class="wide">
-                <Meter {...figuresOf(c, name, q.depth === 0)} />
+                {c.closed && !c.used[name] ? (
+                  <span class="dim">pool closed to it</span>
+                ) : (
+                  <Meter {...figuresOf(c, name, q.depth === 0)} />
+                )}
               </td>
             ))}
             <td class="number">
-              {count(q.runningApplications)}
-              {!!q.maxApplications && <span class="dim"> / {count(q.maxApplications)}</span>}
+              {count(c.runningApplications)}
+              {!!q.maxApplications && c === q && <span class="dim"> / {count(q.maxApplications)}</span>}
             </td>
-            <td class="number">{count(of(c.used, "pods"))}</td>
+            <td class="number">{count(c.placedPods)}</td>
+            <td class="number">{count(c.heldPods)}</td>
             <td class="number">
               {waiting ? (
                 <a class="badge warn" href={link(["applications"], { queue: q.path, state: "waiting" })}>
@@ -96,7 +101,6 @@ export function Tree({ top }: { top: string }) {
   const tools = (
     <>
       <Search label="Search queues" />
-      <PoolChoice />
       {large && (
         <Choice
           name="levels"

@@ -1,17 +1,20 @@
 // What blocks waiting pods: the arithmetic, who holds what they need, and what would let them start.
-import { type Api, useLive } from "../api";
-import { amount, count, label, plural } from "../format";
+import { useRef } from "preact/hooks";
+import type { Api, Query } from "../api";
+import { amount, count, plural, sentence } from "../format";
+import { useLive } from "../live";
 import { link } from "../route";
 import { Coming, Forecast } from "./forecast";
-import { Badge, Card, Empty, Loaded } from "./layout";
-import { ApplicationLink, NodeLink, QueueLink, When } from "./names";
+import { Badge, Card, Fold, Loaded } from "./layout";
+import { ApplicationLink, NodeLink, QueueLink } from "./names";
 
-function Arithmetic({ sum, origin }: { sum: Api["Arithmetic"]; origin?: string }) {
+function Arithmetic({ sum, kind, origin }: { sum: Api["Arithmetic"]; kind: string; origin?: string }) {
   const { resource, used, ahead, need, limit } = sum;
+  const [taken, allowed] = kind === "ResourceQuota" ? ["held", "left"] : ["used", "allowed"];
   const share = (value: number) => `${(100 * value) / (Math.max(used + ahead + need, limit) || 1)}%`;
   return (
     <div>
-      <h3>{label(resource)}</h3>
+      <h3>{resource}</h3>
       <div class="bar tall" aria-hidden="true">
         <i class="excess" style={{ width: share(used + ahead + need) }} />
         <i class="borrowed" style={{ width: share(used + ahead) }} />
@@ -19,8 +22,9 @@ function Arithmetic({ sum, origin }: { sum: Api["Arithmetic"]; origin?: string }
         <i class="mark" style={{ left: share(limit) }} />
       </div>
       <p>
-        {amount(resource, used)} used {ahead > 0 && `+ ${amount(resource, ahead)} ahead `}+ <b>{amount(resource, need)} needed</b>{" "}
-        &gt; {amount(resource, limit)} allowed {origin && <span class="dim">({origin})</span>}
+        {amount(resource, used)} {taken} {ahead > 0 && `+ ${amount(resource, ahead)} ahead `}+{" "}
+        <b>{amount(resource, need)} needed</b> &gt; {amount(resource, limit)} {allowed}{" "}
+        {origin && <span class="dim">({origin})</span>}
       </p>
     </div>
   );
@@ -48,12 +52,14 @@ function Nodes({ nodes, miss }: { nodes: Api["NodeCount"]; miss?: Api["NearestMi
 }
 
 function Holders({ block }: { block: Api["Block"] }) {
-  const { holders, resource = "", heldByOthers = 0 } = block;
-  const most = Math.max(heldByOthers, ...holders.map((h) => h.amount));
+  const { holders, resource = "", heldByOthers = 0, apart = 0 } = block;
+  const most = Math.max(heldByOthers, apart, ...holders.map((h) => h.amount));
   if (most <= 0) return null;
   return (
     <div>
-      <h3>Who holds the {label(resource)}</h3>
+      <h3>
+        Who holds the {resource} {block.scope}
+      </h3>
       <ul class="ranking">
         {holders.map((h) => (
           <li key={`${h.namespace}/${h.application}`} style={{ "--share": h.amount / most }}>
@@ -65,8 +71,14 @@ function Holders({ block }: { block: Api["Block"] }) {
         ))}
         {heldByOthers > 0 && (
           <li style={{ "--share": heldByOthers / most }}>
-            <span class="dim">Other applications</span>
+            <span class="dim">Other work</span>
             <b>{amount(resource, heldByOthers)}</b>
+          </li>
+        )}
+        {apart > 0 && (
+          <li style={{ "--share": apart / most }}>
+            <span class="dim">Counts too, and is not in the way</span>
+            <b>{amount(resource, apart)}</b>
           </li>
         )}
       </ul>
@@ -74,30 +86,50 @@ function Holders({ block }: { block: Api["Block"] }) {
   );
 }
 
+function Waiters({ block }: { block: Api["Block"] }) {
+  const { applications = [], pods } = block;
+  const rest = applications.reduce((left, waiter) => left - waiter.pods, pods);
+  return (
+    <span>
+      Waiting:{" "}
+      {applications.map(({ namespace, application, pods: its }, i) => (
+        <span key={`${namespace}/${application}`}>
+          {i > 0 && ", "}
+          <ApplicationLink namespace={namespace} id={application} /> ({count(its)})
+        </span>
+      ))}
+      {rest > 0 && `, and ${plural(rest, "more pod")}`}
+    </span>
+  );
+}
+
 function Block({ block, open }: { block: Api["Block"]; open: boolean }) {
   const { reason, example, obstacle } = block;
+  const summary = (
+    <>
+      <Badge tone="warn">{reason.kind}</Badge> <b>{plural(block.pods, "pod")}</b> {sentence(reason.message)}
+    </>
+  );
   return (
-    <details class="block" open={open}>
-      <summary>
-        <Badge tone="warn">{reason.kind}</Badge> <b>{plural(block.pods, "pod")}</b> {reason.message}
-      </summary>
-      <p class="remedy">{block.remedy}</p>
+    <Fold name={block.id ?? ""} open={open} summary={summary}>
+      <p class="remedy">{sentence(block.remedy)}</p>
       {obstacle && (
         <p class="obstacle">
-          <b>{block.pods > 1 && example ? `Preemption, for ${example.name}:` : "Preemption:"}</b> {obstacle.message}{" "}
+          <b>{block.pods > 1 && example ? `Preemption, for ${example.name}:` : "Preemption:"}</b> {sentence(obstacle.message)}{" "}
           {obstacle.until && (
             <span class="dim">
-              (<When time={obstacle.until} />)
+              (<Coming time={obstacle.until} />)
             </span>
           )}
         </p>
       )}
       <div class="columns">
-        {reason.arithmetic && <Arithmetic sum={reason.arithmetic} origin={block.limitOrigin} />}
+        {reason.arithmetic && <Arithmetic sum={reason.arithmetic} kind={reason.kind} origin={block.limitOrigin} />}
         {!!reason.nodes?.total && <Nodes nodes={reason.nodes} miss={block.nearestMiss} />}
         <Holders block={block} />
       </div>
       <p class="asides">
+        <Waiters block={block} />
         {reason.start && (
           <span>
             {reason.kind === "RoomReserved" ? "The work ahead is likely to start" : "Promised a start"}{" "}
@@ -115,23 +147,38 @@ function Block({ block, open }: { block: Api["Block"]; open: boolean }) {
           </span>
         )}
       </p>
-    </details>
+    </Fold>
+  );
+}
+
+/** Keeps the reasons in the order in which the reader has met them, though the server puts the largest first. */
+function useSteadyOrder(blocks: Api["Block"][]): Api["Block"][] {
+  const places = useRef(new Map<string | undefined, number>()).current;
+  for (const { id } of blocks) if (!places.has(id)) places.set(id, places.size);
+  return blocks.toSorted((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0));
+}
+
+function Reasons({ why }: { why: Api["Why"] }) {
+  const blocks = useSteadyOrder(why.blocks);
+  const first = useRef<string | undefined>(undefined);
+  first.current ??= blocks[0]?.id;
+  return (
+    <>
+      <p class="aside">{why.summary}</p>
+      {why.forecast && <Forecast forecast={why.forecast} />}
+      {blocks.map((block) => (
+        <Block key={block.id} block={block} open={block.id === first.current || blocks.length === 1} />
+      ))}
+    </>
   );
 }
 
 /** The subject is the route of a queue, an application or a pod. */
-export function Why({ subject }: { subject: string[] }) {
-  const live = useLive<Api["Why"]>([...subject, "why"]);
+export function Why({ subject, query }: { subject: string[]; query?: Query }) {
+  const live = useLive<Api["Why"]>([...subject, "why"], query);
   return (
     <Card title="Why it waits">
-      <Loaded live={live}>
-        {({ blocks, summary, forecast }) => (
-          <>
-            {forecast && <Forecast forecast={forecast} />}
-            {blocks.length ? blocks.map((block, i) => <Block key={i} block={block} open={i === 0} />) : <Empty>{summary}</Empty>}
-          </>
-        )}
-      </Loaded>
+      <Loaded live={live}>{(why) => <Reasons why={why} />}</Loaded>
     </Card>
   );
 }

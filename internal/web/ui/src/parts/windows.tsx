@@ -1,6 +1,8 @@
 // The times for which nodes are set aside. It shows nothing where none is open or to come.
-import { type Api, useLive } from "../api";
+import type { Api } from "../api";
+import { usePage } from "../context";
 import { count } from "../format";
+import { useLive } from "../live";
 import { Badge, Card, Table } from "./layout";
 import { QueueLink } from "./names";
 
@@ -34,7 +36,7 @@ function Row({ entry }: { entry: Api["Window"] }) {
 }
 
 export function Windows() {
-  const { data } = useLive<Api["WindowList"]>(["windows"]);
+  const { data } = useLive<Api["WindowList"]>(["windows"], { pool: usePage().query.pool });
   const coming = (data?.items ?? []).filter((entry) => entry.state !== "Over");
   if (!coming.length) return null;
   return (
