@@ -195,9 +195,9 @@ func (p *preferences) spreadScores(nodes []*nodeInfo) []int64 {
 		switch {
 		case !labelled(n):
 		case most == 0:
-			scores[i] = fwk.MaxNodeScore
+			scores[i] = fwk.MaxScore
 		default:
-			scores[i] = fwk.MaxNodeScore * (most + least - crowds[i]) / most
+			scores[i] = fwk.MaxScore * (most + least - crowds[i]) / most
 		}
 	}
 	return scores
@@ -215,7 +215,7 @@ func (p *preferences) affinityScores(nodes []*nodeInfo) []int64 {
 	span := max(slices.Max(sums)-least, 1)
 	scores := make([]int64, len(nodes))
 	for i, sum := range sums {
-		scores[i] = int64(float64(fwk.MaxNodeScore) * (float64(sum-least) / float64(span)))
+		scores[i] = int64(float64(fwk.MaxScore) * (float64(sum-least) / float64(span)))
 	}
 	return scores
 }

@@ -71,13 +71,13 @@ func preferringPod(name, app, otherApp string, kind []preference) *v1.Pod {
 	return pod
 }
 
-// TestTheBestNodeIsFoundOutsideTheSample has clusters that are far larger than the sample, and classes with
+// TestTheBestNodeIsFoundOutsideTheSample has clusters that are larger than the sample or the first glance, and classes with
 // enough pods to get lineups of their own. Pods with no preference feel those of the others.
 func TestTheBestNodeIsFoundOutsideTheSample(t *testing.T) {
 	newWorld := worlds(t)
 	kinds := slices.Sorted(maps.Keys(preferenceKinds))
 	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(2)
+		w := newWorld(pick(t, "sample", 2, 2, defaultSample))
 		for i := len(w.names); i < 14; i++ {
 			w.names = append(w.names, fmt.Sprint("n", i))
 		}
