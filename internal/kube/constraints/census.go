@@ -163,7 +163,7 @@ func (c *census) placed() iter.Seq2[*mirrored, *v1.Pod] {
 func (c *census) subsetOf(key string, selector labels.Selector, selects func(*v1.Pod) bool) *subset {
 	s := remember(c, &c.subsets, key, func() *subset {
 		s := &subset{selects: selects, selector: selector, anchors: anchorsOf(selector, c.selecting.crowd)}
-		for m := range c.byLabel.candidates(selector, c.placed()) {
+		for m := range c.byLabel.candidates(selector, c.placed(), len(c.snapshot.placed)) {
 			c.looked++
 			if selects(m.pod) {
 				s.add(m.node, nil, 1)

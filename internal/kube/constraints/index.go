@@ -141,11 +141,13 @@ func (x labelIndex[T]) labelled(anchor label, all iter.Seq2[T, *v1.Pod]) sets.Se
 	return x[anchor.key][anchor.value]
 }
 
-// candidates yields those of all things whose pods a selector selects, and perhaps others.
-func (x labelIndex[T]) candidates(selector labels.Selector, all iter.Seq2[T, *v1.Pod]) iter.Seq[T] {
+// candidates yields those of all things whose pods a selector selects, and perhaps others. Total is the number of all.
+func (x labelIndex[T]) candidates(selector labels.Selector, all iter.Seq2[T, *v1.Pod], total int) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		anchors := anchorsOf(selector, func(anchor label) int { return len(x.labelled(anchor, all)) })
-		if slices.Contains(anchors, label{}) {
+		crowd := func(anchor label) int { return len(x.labelled(anchor, all)) }
+		anchors := anchorsOf(selector, crowd)
+		// A set is several times slower to go through, since its order is not that of memory.
+		if slices.ContainsFunc(anchors, func(anchor label) bool { return anchor == label{} || crowd(anchor) > total/2 }) {
 			all(func(item T, _ *v1.Pod) bool { return yield(item) })
 			return
 		}

@@ -84,7 +84,7 @@ func (u *unbound) suspect(t *term) {
 			}
 		}
 	}
-	for c := range u.byLabel.candidates(t.Selector, all) {
+	for c := range u.byLabel.candidates(t.Selector, all, len(u.all)) {
 		u.looked++
 		if c.lastTerm < t.number && !c.done {
 			u.suspects = append(u.suspects, suspect{c, t})
