@@ -128,7 +128,7 @@ func (l *loop) probeDeclaration(plain *ledger.Declaration, declaring *v1.Pod, ow
 		if filled || opened == mostProbes {
 			continue
 		}
-		p := l.openProbe(translate.Probe(declaring, role.Template))
+		p := l.openProbe(l.translator.Probe(declaring, role.Template))
 		p.users[d] = true
 		d.probes[i] = p
 		opened++

@@ -62,6 +62,7 @@ type Translator struct {
 
 	taskGroups   memo[string, []taskGroup]
 	declarations memo[declarationKey, *ledger.Declaration]
+	probes       memo[probeKey, *v1.Pod]
 	workloads    *workload.Index
 	podGroups    map[GroupKey]*podGroup
 	// optedOut has the PriorityClasses that opt their pods out of preemption.

@@ -14,12 +14,28 @@ import (
 )
 
 // Probe returns a pod whose creation, as a dry run, shows what admission would make of a member
-// that does not exist yet. Equal probes in one namespace have equal names.
+// that does not exist yet. Equal probes in one namespace have equal names. Nobody may change the result.
 //
 // It is a demand pod, which is all that allot may create. Since it is never stored, it can have the
 // member's labels and annotations, by which admission may select. Those of a managed workload are left
 // out: they name the workload, and thousands that are otherwise alike are to share one probe.
-func Probe(declaring *v1.Pod, template *ledger.PodSpec) *v1.Pod {
+func (t *Translator) Probe(declaring *v1.Pod, template *ledger.PodSpec) *v1.Pod {
+	model := Object(template)
+	if !workload.IsTemplate(model) || len(model.Spec.Containers) == 0 || len(declaring.Spec.Containers) == 0 {
+		return newProbe(declaring, template)
+	}
+	key := probeKey{declaring.Namespace, &declaring.Spec.Containers[0], &model.Spec.Containers[0]}
+	probe, _ := t.probes.get(key, func() (*v1.Pod, error) { return newProbe(declaring, template), nil })
+	return probe
+}
+
+// probeKey names a managed workload's first template and another by their containers. Workloads share those only if they share the whole template.
+type probeKey struct {
+	namespace    string
+	first, model *v1.Container
+}
+
+func newProbe(declaring *v1.Pod, template *ledger.PodSpec) *v1.Pod {
 	pod := standFor(declaring, template, "probe")
 	if model := Object(template); !workload.IsTemplate(model) {
 		pod.Labels = labels.Merge(model.Labels, pod.Labels)
