@@ -1,5 +1,5 @@
 about: >
-  The story of docs/gangs.md. A training Job waits whole, starts, keeps the room of a member that fails, is preempted with
+  The story of docs/training.md. A training Job waits whole, starts, keeps the room of a member that fails, is preempted with
   no failure counted, starts again, runs its last index alone, and completes. allot is restarted along the way.
 controllers: true
 queues: |

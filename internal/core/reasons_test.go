@@ -47,7 +47,7 @@ func waitingKinds(t *testing.T) (kinds []reason.Kind) {
 }
 
 func TestEveryKindOfReasonIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/running.md")
+	manual, err := os.ReadFile("../../docs/why.md")
 	if err != nil {
 		t.Fatal(err)
 	}
