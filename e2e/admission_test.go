@@ -198,7 +198,11 @@ func (a *admitting) testSchedulersRights(t *testing.T) {
 		pod.Spec.Containers[0].Name = "allot-demand"
 	}
 	pods := scheduler.CoreV1().Pods("team")
-	pod := must(pods.Create(t.Context(), tenantPod(demand), metav1.CreateOptions{}))(t)
+	// The Job controller takes its finalizer off any pod that has no controller.
+	team := must(a.Client.CoreV1().Namespaces().Get(t.Context(), "team", metav1.GetOptions{}))(t)
+	pod := tenantPod(demand)
+	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: team.Name, UID: team.UID, Controller: new(true)}}
+	pod = must(pods.Create(t.Context(), pod, metav1.CreateOptions{}))(t)
 	wantRefusal(t, "a tenant's demand pod", tryPod(t, a.bob, "team", func(pod *v1.Pod) { pod.Labels["allot.dev/demand"] = "true" }), "the scheduler's own")
 	wantRefusal(t, "one without the label", tryPod(t, a.bob, "team", func(pod *v1.Pod) { demand(pod); clear(pod.Labels) }), "the scheduler's own")
 	for name, change := range map[string]func(*v1.Pod){
