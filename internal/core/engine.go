@@ -27,13 +27,13 @@ import (
 )
 
 // stepWork ends a step. A plain decision is one unit.
-const stepWork = 4096
+const stepWork = 2048
 
 // Engine is the scheduler. It is not safe for concurrent use.
 type Engine struct {
 	constraints place.Constraints
 	timers      timer.Queue
-	work        work.Meter
+	work        *work.Meter
 	outbox      decision.Outbox
 	observers   []Observer
 
@@ -199,6 +199,7 @@ func (e *Engine) settle() {
 	resized := e.ledger.Tree().Resize(e.ledger.Nodes().Pools)
 	e.backlog.Settle(resized)
 	if resized {
+		e.preempter.Outdate()
 		e.reclaimer.Resized()
 	}
 }

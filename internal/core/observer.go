@@ -46,6 +46,9 @@ func (e *Engine) Inspect() inspect.Inspector {
 // follow a Step, and looks at every line, so call it now and then. It changes no decision.
 func (e *Engine) Explain() []explain.Wait { return e.explainer.Explain() }
 
+// ExplainSome is Explain in slices of bounded work, each after a Step. It reports whether this was the last.
+func (e *Engine) ExplainSome() ([]explain.Wait, bool) { return e.explainer.ExplainSome() }
+
 // Demands returns what autoscalers should see of members that do not exist yet, as of the last Explain.
 func (e *Engine) Demands() []explain.Demand { return e.explainer.Demands() }
 

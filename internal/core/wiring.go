@@ -25,18 +25,19 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 	e := &Engine{constraints: constraints}
 	l := ledger.New(config, constraints)
 	e.ledger = l
-	e.placer = place.New(l, constraints, &e.timers, &e.work)
+	e.work = l.Work()
+	e.placer = place.New(l, constraints, &e.timers, e.work)
 	e.backlog = backlog.New(l, e.placer, &e.timers, backlogContext{e})
-	e.reservations = reserve.New(l, e.placer, e.backlog, &e.timers, &e.work)
+	e.reservations = reserve.New(l, e.placer, e.backlog, &e.timers, e.work)
 	e.nominees = nominee.New(l, e.placer, e.backlog, &e.timers)
 	e.binder = binding.New(l, e.backlog, e.reservations, &e.timers, &e.outbox)
 	e.gangs = gang.New(l, e.placer, e.backlog, e.binder, &e.timers, &e.outbox)
 	e.evictor = evict.New(l, e.gangs, &e.timers, &e.outbox)
 	e.applications = application.New(l, e.backlog, e.gangs, e.evictor, &e.timers, &e.outbox)
-	e.preempter = preempt.New(l, e.placer, e.reservations, e.gangs, e.evictor, &e.work)
+	e.preempter = preempt.New(l, e.placer, e.reservations, e.gangs, e.evictor, e.work)
 	e.reclaimer = reclaim.New(reclaim.Parts{
 		Ledger: l, Placer: e.placer, Backlog: e.backlog, Reservations: e.reservations, Binder: e.binder, Gangs: e.gangs,
-		Evictor: e.evictor, Preempter: e.preempter, Timers: &e.timers, Outbox: &e.outbox, Work: &e.work,
+		Evictor: e.evictor, Preempter: e.preempter, Timers: &e.timers, Outbox: &e.outbox, Work: e.work,
 	})
 	e.explainer = explain.New(l, e.placer, e.backlog, e.gangs, e.reclaimer)
 	l.AddFollowers(rereader{e}, e.placer, e.binder, e.applications, e.gangs, e.evictor, e.reservations, e.reclaimer, e.preempter, e.nominees, e.backlog, e.explainer)

@@ -58,6 +58,11 @@ func (s Sketch) WithStart() Sketch {
 	return s
 }
 
+// Bulk keeps the greater of vcore and memory, and the resources beyond pods. Sizes that differ only a little in shape then compare.
+func (s Sketch) Bulk() Sketch {
+	return Sketch{middle: s.middle &^ (1 << (startLane % 4 * 16)), high: s.high}
+}
+
 // Covers reports whether no lane of s is below that of t.
 func (s Sketch) Covers(t Sketch) bool {
 	return ((s.low|laneTops)-t.low)&((s.middle|laneTops)-t.middle)&((s.high|laneTops)-t.high)&laneTops == laneTops

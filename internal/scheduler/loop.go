@@ -66,6 +66,7 @@ type loop struct {
 
 	explainAt    time.Time // zero while nothing has changed
 	explainPause time.Duration
+	explaining   explaining
 	untold       []explain.Wait // worked out, and yet to be handed to the writers
 }
 
@@ -201,11 +202,34 @@ func (l *loop) explain(now time.Time, changed bool) {
 		l.explainAt = now.Add(max(explainDelay, l.explainPause))
 	case !l.explainAt.IsZero() && !l.explainAt.After(now):
 		began := time.Now()
-		l.untold = append(l.untold, l.engine.Explain()...)
-		l.demander.Want(l.engine.Demands())
-		l.explainAt = time.Time{}
-		l.explainPause = explainShare * time.Since(began)
+		waits, done := l.engine.ExplainSome()
+		l.untold = append(l.untold, waits...)
+		if done {
+			l.demander.Want(l.engine.Demands())
+		}
+		l.explaining.took += time.Since(began)
+		l.explaining.outdated = l.explaining.outdated || l.explaining.begun && changed
+		l.explaining.begun = true
+		if done {
+			l.endExplaining(now)
+		}
 	}
+}
+
+// endExplaining follows the last slice of a pass. If anything has changed meanwhile, another is to follow.
+func (l *loop) endExplaining(now time.Time) {
+	l.explainPause = explainShare * l.explaining.took
+	l.explainAt = time.Time{}
+	if l.explaining.outdated {
+		l.explainAt = now.Add(max(explainDelay, l.explainPause))
+	}
+	l.explaining = explaining{}
+}
+
+// explaining is a pass of reasons that is under way.
+type explaining struct {
+	begun, outdated bool
+	took            time.Duration
 }
 
 func (l *loop) measure(began time.Time) {

@@ -18,8 +18,9 @@ type gauge struct {
 	charts bool
 	queues map[string]*watched
 	moved  []*watched // since the last instant
-	// reshared is set when a queue has come or gone, which may change the guarantees of others.
+	// reshared is set when a queue is new to the charts. Resizes are the engine's, as of the last instant.
 	reshared bool
+	resizes  uint64
 }
 
 type watched struct {
@@ -45,10 +46,7 @@ func (g *gauge) watch(q *queue.Identity) *watched {
 		w = &watched{tally: g.tally(q.Path)}
 		g.queues[q.Path] = w
 	}
-	if w.queue != q {
-		w.queue = q
-		g.reshared = g.reshared || hasTemplate(q)
-	}
+	w.queue = q
 	if !w.moved {
 		w.moved = true
 		g.moved = append(g.moved, w)
@@ -57,10 +55,6 @@ func (g *gauge) watch(q *queue.Identity) *watched {
 		}
 	}
 	return w
-}
-
-func hasTemplate(q *queue.Identity) bool {
-	return q.Origin == queue.Dynamic && q.Parent.Spec.Template != nil
 }
 
 // Pod implements ledger.Listener.
@@ -79,13 +73,13 @@ func (g *gauge) Pod(entry ledger.PodEntry) {
 }
 
 // Application implements ledger.Listener.
-func (g *gauge) Application(entry ledger.ApplicationEntry) {
-	g.reshared = g.reshared || entry.Closed && entry.Queue != nil && hasTemplate(entry.Queue)
-}
+func (*gauge) Application(ledger.ApplicationEntry) {}
 
 // settle records how the queues stand at the end of an instant.
 func (g *gauge) settle() {
-	if g.reshared {
+	resizes := g.engine.Counts().Resizes
+	if g.reshared || resizes != g.resizes {
+		g.resizes = resizes
 		for _, w := range g.queues {
 			g.watch(w.queue)
 		}

@@ -160,7 +160,7 @@ func (s *Applications) left(app *ledger.Application, p *ledger.Pod) {
 	case empty && app.Seat() == nil:
 		s.close(app)
 	case empty:
-		s.owed += renewalsPerEnd
+		s.oweRenewals()
 		life := s.lives[app]
 		life.end.Stop()
 		life.end = s.timers.After(completing, func() { s.close(app) })

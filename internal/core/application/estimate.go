@@ -19,6 +19,8 @@ type Estimator interface {
 const (
 	renewalsPerEnd = 8
 	podsPerRenewal = 64
+	// Among more than manyTurns, most would be renewed again before they start. Fewer are then.
+	manyTurns, renewalsAmongMany = 256, 2
 )
 
 // estimates are the state of that renewal.
@@ -56,6 +58,15 @@ func (s *Applications) estimate(app *ledger.Application) int {
 		}
 	}
 	return 1 + len(app.Pods())/podsPerRenewal
+}
+
+// oweRenewals follows the end of an application.
+func (s *Applications) oweRenewals() {
+	if len(s.turns) > manyTurns {
+		s.owed += renewalsAmongMany
+	} else {
+		s.owed += renewalsPerEnd
+	}
 }
 
 // renewEstimates lets what has been learnt reach the applications that are under way.

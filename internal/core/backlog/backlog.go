@@ -61,6 +61,7 @@ type Backlog struct {
 	classes order.Bags[ledger.Class, *Line] // that the constraints have refused
 	fresh   fresh
 	search  search
+	sweeps  sweeps
 
 	// loosened is set from when reservations may bind other lines than before, until a search has found none of those to be due.
 	loosened   bool

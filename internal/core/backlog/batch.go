@@ -63,6 +63,9 @@ func indexInSharing(t *Batch) *int32 { return &t.inSharing }
 // App is the application that the pods are in.
 func (t *Batch) App() *ledger.Application { return t.group.app }
 
+// Line is nil once the batch has ended.
+func (t *Batch) Line() *Line { return t.line }
+
 // Len is the number of pods.
 func (t *Batch) Len() int { return t.count }
 

@@ -22,6 +22,10 @@ type Branch struct {
 	// eased is set from when the queue's max may admit a parked line until a
 	// search has found that it admits none.
 	eased bool
+	// swept is the number of the last sweep that has found nothing here.
+	swept uint64
+	// version changes whenever anything here does.
+	version uint64
 	// recent has each user's decayed usage as of the last refresh, so that all
 	// of a user's groups agree on it.
 	recent map[*queue.Account]float64
@@ -86,13 +90,15 @@ func (br *Branch) summary() *order.Summary {
 // settleBranch puts a branch where it belongs among its siblings, or takes it out if it has no work.
 func (b *Backlog) settleBranch(br *Branch) {
 	br.stale = false
+	br.version++
+	b.ledger.Work().Look(1)
 	q := br.queue
 	summary := *br.summary()
 	// Lines that the queue's own max blocks are its own business. Its parent sees them as ready once that has eased.
 	own := quotaBit(q.Depth)
 	if summary.Mask&own == 0 {
 		br.eased = false
-		q.Gate.Watch(false)
+		q.Gate.Unwatch()
 	}
 	summary.Mask &^= own
 	if br.eased {

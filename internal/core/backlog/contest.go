@@ -45,11 +45,7 @@ type position struct {
 	first *waiter
 }
 
-func (l *Line) position() position {
-	key := l.group.key
-	key.Recent = l.branch.recentOf(l.seat)
-	return position{l, key, l.first}
-}
+func (l *Line) position() position { return position{l, l.group.rankedAs, l.first} }
 
 func (c *contender) Compare(other *contender) int {
 	a, b := c.line, other.line
@@ -162,6 +158,14 @@ func (l *Line) HeadOf(stake Stake) *Line {
 	}
 	return nil
 }
+
+// IsHead reports whether a line is the head of a contest. One that has ended is not.
+func (l *Line) IsHead() bool {
+	return l.contender != nil && l.contender.contest.lines.First() == l.contender
+}
+
+// Version changes whenever any line of the same leaf does, or the order there.
+func (l *Line) Version() uint64 { return l.branch.version }
 
 // AnyHead reports whether any line contends.
 func (b *Backlog) AnyHead() bool { return b.root.summary().Mask&contends != 0 }

@@ -10,7 +10,16 @@ import (
 type fresh struct {
 	nodes [32]*node.Node
 	count uint64 // gains ever
-	spent uint64 // gains that are known to help no line
+	// Searches have been made for so many gains, and so many are known to help no line.
+	spent, useless uint64
+}
+
+// spend follows a search that has found no line. All says that it has passed over none.
+func (f *fresh) spend(all bool) {
+	f.spent = f.count
+	if all {
+		f.useless = f.count
+	}
 }
 
 // Gained records that a node is new, has changed, or has more room than before.

@@ -44,7 +44,7 @@ type crowd struct {
 // enter parks a line on the gate of its verdict.
 func (s *gates) enter(l *Line) {
 	gate := l.verdict.Gate
-	gate.Watch(true)
+	gate.Watch(&l.request.Ask)
 	if len(s.few[gate]) < fewLines {
 		s.few.Add(gate, l, indexInBags)
 		return
@@ -58,7 +58,7 @@ func (s *gates) enter(l *Line) {
 	l.crowd = c
 	l.mask |= c.bit
 	c.lines++
-	c.least = c.least.Max(l.need())
+	c.least = c.least.Max(l.need)
 }
 
 // leave undoes enter.
@@ -72,7 +72,9 @@ func (s *gates) leave(l *Line) {
 			delete(s.crowds, gate)
 		}
 	}
-	gate.Watch(len(s.few[gate]) > 0 || s.crowds[gate] != nil)
+	if len(s.few[gate]) == 0 && s.crowds[gate] == nil {
+		gate.Unwatch()
+	}
 }
 
 // eased looks at what is parked on a gate that may have opened.
@@ -84,6 +86,7 @@ func (b *Backlog) eased(gate *queue.Gate) {
 		return
 	}
 	b.gates.few.Each(gate, func(l *Line) {
+		b.ledger.Work().Look(1)
 		// The order is being settled, so the line is taken to be where it was.
 		withheld := b.WithheldFrom(l)
 		if len(l.batches) > 0 && withheld.Admit(l.request, nil) != l.verdict {

@@ -20,11 +20,14 @@ type group struct {
 	sharing order.Bag[*Batch] // those that are in a line with others
 
 	// While it leads any line it is in a branch, under its key with its user's decayed usage.
-	lines  order.Tree[*Line]
-	ranked int // of those lines, the ones that are also among the short or in a contest
-	entry  order.Entry[*group]
-	branch *Branch
-	filed  order.Key
+	lines order.Tree[*Line]
+	// Ranked counts those lines that are also among the short or in a contest. They are there under
+	// rankedAs, which has missed so many changes of filed.
+	ranked, missed int
+	rankedAs       order.Key
+	entry          order.Entry[*group]
+	branch         *Branch
+	filed          order.Key
 	// since is when the pod that goes first was created.
 	since int64
 
@@ -146,7 +149,17 @@ func (b *Backlog) fileGroup(g *group) {
 	g.filed = g.key
 	g.filed.Recent = recent
 	to.groups.Put(&g.entry, g, g.filed.Lead(), g.lines.Summary())
-	if g.ranked > 0 {
+	// The lines of an application with many follow only after many changes, so that each costs the same.
+	g.missed++
+	if g.ranked > 0 && g.missed*fewShapes >= g.ranked {
+		g.rerank(to)
 		g.lines.Each(b.rank)
 	}
+}
+
+// rerank has a group's lines ranked under its present key from now on.
+func (g *group) rerank(br *Branch) {
+	g.missed = 0
+	g.rankedAs = g.key
+	g.rankedAs.Recent = br.recentOf(g.seat)
 }

@@ -181,6 +181,10 @@ func (b *Backlog) settleLine(l *Line) {
 
 // rank files a line that hangs in its group in the other orders of its leaf.
 func (b *Backlog) rank(l *Line) {
+	b.ledger.Work().Look(1)
+	if l.group.ranked == 0 {
+		l.group.rerank(l.branch)
+	}
 	b.fileShort(l)
 	b.fileContender(l)
 	l.countRanked(l.short != nil || l.contender != nil)

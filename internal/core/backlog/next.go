@@ -11,6 +11,7 @@ import (
 type search struct {
 	openings []opening
 	only     uint64 // bits that the line must have
+	skim
 }
 
 // opening is room or quota that has come free: lines parked with its bit are
@@ -26,8 +27,9 @@ type opening struct {
 func (b *Backlog) Next() *Line {
 	s := &b.search
 	mask := b.root.summary().Mask
-	s.openings = s.openings[:0]
-	if b.loosened || b.fresh.spent < b.fresh.count {
+	*s = search{openings: s.openings[:0], skim: skim{least: s.least[:0]}}
+	b.sweeps.begin()
+	if b.loosened || b.sweeps.wide || b.fresh.spent < b.fresh.count {
 		b.openRoom(mask)
 	}
 	s.openings = b.gates.openings(s.openings)
@@ -41,12 +43,13 @@ func (b *Backlog) Next() *Line {
 		s.only = 0
 		line = b.firstDue(b.root)
 	}
+	b.sweeps.end(b.timers, &s.skim, line)
 	if line == nil {
 		b.gates.close()
 		b.loosened = false
 	}
 	if line == nil || mask&(needsRoom|needsNodes) == 0 {
-		b.fresh.spent = b.fresh.count
+		b.fresh.spend(!b.sweeps.skimmed && !b.sweeps.wide)
 	}
 	return line
 }
@@ -67,7 +70,7 @@ func (b *Backlog) openRoom(mask uint64) {
 		return
 	}
 	room := b.fresh.room(nodes)
-	if b.loosened {
+	if b.loosened || b.sweeps.wide {
 		room = nodes.MostRoom()
 	}
 	s.openings = append(s.openings, opening{needsRoom, room.WithStart().Flip()})
@@ -78,8 +81,11 @@ func (b *Backlog) firstDue(br *Branch) (found *Line) {
 	if br.eased {
 		s.openings = append(s.openings, opening{quotaBit(br.queue.Depth), br.queue.Gate.Headroom().Flip()})
 	}
+	swept := br.swept == b.sweeps.number
+	s.swept = swept
 	br.children.Search(s.suits, func(child *Branch) bool {
 		found = b.firstDue(child)
+		s.swept = swept
 		return found != nil
 	})
 	br.searchLines(s.suits, func(l *Line) bool {
@@ -90,6 +96,9 @@ func (b *Backlog) firstDue(br *Branch) (found *Line) {
 	})
 	if found != nil && found.branch == br && !br.short.Empty() && b.context.Backfills(found) {
 		found = b.shortest(found)
+	}
+	if found == nil && s.only == 0 {
+		br.swept = b.sweeps.number
 	}
 	if br.eased {
 		s.openings = s.openings[:len(s.openings)-1]
@@ -110,7 +119,11 @@ func (s *search) suits(summary *order.Summary) bool {
 		return true
 	}
 	for i := range s.openings {
-		if summary.Mask&s.openings[i].bit != 0 && summary.Sketch.Covers(s.openings[i].most) {
+		o := &s.openings[i]
+		switch {
+		case summary.Mask&o.bit == 0 || !summary.Sketch.Covers(o.most):
+		case o.bit&(needsRoom|needsNodes) != 0 && s.skips(summary):
+		default:
 			return true
 		}
 	}
@@ -119,6 +132,7 @@ func (s *search) suits(summary *order.Summary) bool {
 
 // due checks exactly what the sketches only suggest.
 func (b *Backlog) due(l *Line) bool {
+	b.ledger.Work().Look(1)
 	if !l.Parked() {
 		return true
 	}
@@ -127,6 +141,7 @@ func (b *Backlog) due(l *Line) bool {
 	}
 	byQuota := l.verdict.Depths != 0 || l.crowd != nil
 	if !byQuota && l.checked == b.fresh.count && l.loosenings == b.loosenings {
+		b.search.note(l, false)
 		return false
 	}
 	withheld := b.WithheldFrom(l)
@@ -139,6 +154,7 @@ func (b *Backlog) due(l *Line) bool {
 	if b.hasRoom(l, withheld.Limits(l.verdict)) {
 		return true
 	}
+	b.search.note(l, true)
 	l.checked = b.fresh.count
 	l.loosenings = b.loosenings
 	l.binding = withheld.Binding
@@ -148,7 +164,7 @@ func (b *Backlog) due(l *Line) bool {
 // hasRoom reports whether room has come free for a line since it was checked. It counts the room for a gang, which
 // costs far less than a try that fails: after that the search would begin again.
 func (b *Backlog) hasRoom(l *Line, limits place.Limits) bool {
-	since := max(l.checked, b.fresh.spent)
+	since := max(l.checked, b.fresh.useless)
 	if l.binding&^limits.Binding == 0 && !b.fresh.forgotSince(since) {
 		suits := b.fresh.since(since, func(n *node.Node) bool { return b.placer.Suits(l.request, limits, l.failure, n) })
 		if !suits || l.request.Members == 1 {

@@ -35,6 +35,7 @@ func quotaBit(depth int) uint64 { return 1 << (quotaShift + depth) }
 // parking is what a line waits for.
 type parking struct {
 	mask    uint64
+	need    resource.Sketch // flipped; the least that could let it in
 	verdict queue.Verdict
 	failure *place.Failure    // nil if no pool was open to it
 	checked uint64            // gains of room that are known not to help
@@ -78,13 +79,12 @@ func (l *Line) summary() order.Summary {
 		summary.Mask |= contends
 	}
 	if l.Parked() && l.mask != 0 {
-		summary.Sketch = l.need()
+		summary.Sketch = l.need
 	}
 	return summary
 }
 
-// need is the flipped sketch of the least that could let the line in.
-func (l *Line) need() resource.Sketch {
+func (l *Line) leastNeed() resource.Sketch {
 	need := l.request.Smallest()
 	// A pool's max may let in a part of a gang.
 	if l.members > 0 && (l.verdict.Depths == 0 || len(l.seat.Leaf.InPool) == 1) {
@@ -101,6 +101,7 @@ func (l *Line) need() resource.Sketch {
 func (b *Backlog) Park(l *Line, withheld *place.Withheld, verdict queue.Verdict, failure *place.Failure) {
 	b.unpark(l)
 	l.parking = parking{mask: verdict.Depths << quotaShift, verdict: verdict, failure: failure, binding: withheld.Binding, checked: b.fresh.count, loosenings: b.loosenings}
+	l.need = l.leastNeed()
 	switch {
 	case failure == nil || failure.Stopped():
 	case l.members > 0:
@@ -110,7 +111,7 @@ func (b *Backlog) Park(l *Line, withheld *place.Withheld, verdict queue.Verdict,
 	}
 	for q := l.seat.Leaf; q != nil; q = q.Parent {
 		if l.mask&quotaBit(q.Depth) != 0 {
-			q.Gate.Watch(true)
+			q.Gate.Watch(&l.request.Ask)
 		}
 	}
 	switch {

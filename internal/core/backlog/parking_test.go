@@ -31,6 +31,8 @@ func (f *failing) Begin(*ledger.PodSpec) (place.Trial, *reason.Reason) {
 	return nil, nil
 }
 
+func (f *failing) Preferences() place.Preferences { return nil }
+
 func (f *failing) Filter(*node.Spec) (string, error) { return "", errors.New("timed out") }
 
 func TestAPluginsErrorEndsTheStepAndBacksOffThatShapeAlone(t *testing.T) {

@@ -110,19 +110,35 @@ func (b *Backlog) LineOf(p *ledger.Pod) *Line {
 	return nil
 }
 
-// Aside yields the waiting pods that are in no line, each with what keeps it out.
-// That is nil for a pod with a Problem.
+// Aside yields the waiting pods that are in no line, each with its Hindrance.
 func (b *Backlog) Aside() iter.Seq2[*ledger.Pod, *reason.Reason] {
 	return func(yield func(*ledger.Pod, *reason.Reason) bool) {
 		for _, w := range b.aside {
-			var hindrance *reason.Reason
-			if app := w.pod.App(); app != nil {
-				_, own := b.context.TermsOf(w.pod)
-				hindrance = cmp.Or(app.Hindrance(), own)
-			}
+			hindrance, _ := b.Hindrance(w.pod)
 			if !yield(w.pod, hindrance) {
 				return
 			}
 		}
 	}
+}
+
+// AsidePods returns a new slice of those pods.
+func (b *Backlog) AsidePods() []*ledger.Pod {
+	pods := make([]*ledger.Pod, len(b.aside))
+	for i, w := range b.aside {
+		pods[i] = w.pod
+	}
+	return pods
+}
+
+// Hindrance reports whether a pod is aside, and returns what keeps it out of line. That is nil for a pod with a Problem.
+func (b *Backlog) Hindrance(p *ledger.Pod) (hindrance *reason.Reason, aside bool) {
+	if w := b.waiters.Get(p); w == nil || w.batch != nil {
+		return nil, false
+	}
+	if p.App() == nil {
+		return nil, true
+	}
+	_, own := b.context.TermsOf(p)
+	return cmp.Or(p.App().Hindrance(), own), true
 }

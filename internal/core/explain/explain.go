@@ -6,12 +6,12 @@ package explain
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
-	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/reclaim"
@@ -37,6 +37,7 @@ type Explainer struct {
 	told    map[*ledger.Pod]*reason.Reason
 	batches map[*backlog.Batch]report // as of the last pass
 	hidden  []Demand                  // likewise
+	pass    *pass                     // nil unless one is under way
 }
 
 // New returns an explainer that has told nothing.
@@ -65,23 +66,43 @@ func (e *Explainer) Follow(change *ledger.Change) {
 // Explain returns the blocked pods whose reason is no longer the same. It looks at every line.
 // Pods may not have come or gone since the last step, or it returns nothing.
 func (e *Explainer) Explain() []Wait {
+	e.dropPass()
+	waits, _ := e.goOn(math.MaxInt)
+	return waits
+}
+
+// ExplainSome is Explain in slices of bounded work, between which the engine may go on. It reports whether this was the last.
+func (e *Explainer) ExplainSome() (waits []Wait, done bool) { return e.goOn(stepsInSlice) }
+
+func (e *Explainer) goOn(steps int) (waits []Wait, done bool) {
 	if !e.backlog.Settled() {
-		return nil
+		return nil, false
 	}
-	p := &pass{Explainer: e, reports: map[*backlog.Batch]report{}, counted: map[*ledger.Application]bool{}, closedRoom: map[*node.Node]node.Room{}}
-	for pod, hindrance := range e.backlog.Aside() {
-		if pod.App() == nil {
-			hindrance = &reason.Reason{Kind: reason.InvalidPod, Detail: pod.Spec().Problem}
-		}
-		p.tell(pod, hindrance)
+	if e.pass != nil && e.pass.tree != e.ledger.Tree() {
+		e.dropPass()
 	}
-	p.mark(p.gather(e.backlog.Root()))
-	for pod := range e.reclaimer.Awaiting() {
-		p.tell(pod, reclaim.Preempting)
+	if e.pass == nil {
+		e.pass = e.newPass()
 	}
-	e.batches = p.reports
-	e.hidden = p.hidden
-	return p.waits
+	p := e.pass
+	for ; steps > 0 && !done; steps-- {
+		done = !p.step()
+	}
+	if done {
+		p.end()
+		e.pass = nil
+	}
+	waits = p.waits
+	p.waits = nil
+	return waits, done
+}
+
+// dropPass gives up a pass that is under way. It has told some pods other than the last did.
+func (e *Explainer) dropPass() {
+	if e.pass != nil {
+		e.pass = nil
+		e.batches = nil
+	}
 }
 
 // shutOut returns a cohort that only suits pools which its queue may not use, or nil.

@@ -25,10 +25,18 @@ type want struct {
 	marked  int
 }
 
+// outdated reports that the batch's line has moved on since it was diagnosed.
+func (w want) outdated() bool {
+	l := w.batch.Line()
+	return l == nil || l.Request() != w.request || w.marked >= w.batch.Len()
+}
+
 // wanting is a queue with wants, as it would stand if the pods marked so far ran.
 type wanting struct {
 	queue    *queue.Queue
-	children order.Heap[*wanting]
+	parent   *wanting
+	children order.Heap[*wanting] // that have wants
+	lines    []*backlog.Line      // that are yet to be diagnosed
 	wants    []want
 	used     resource.Vector
 	key      order.Key
@@ -48,39 +56,51 @@ func (w *wanting) Index() *int { return &w.index }
 
 func (w *wanting) done() bool { return len(w.children)+len(w.wants) == 0 }
 
-// gather reports the lines below a branch that nodes would not help, and returns the wants of the rest.
+// gather returns the queue of a branch, and lists the lines of the leaves below it.
 func (p *pass) gather(br *backlog.Branch) *wanting {
 	w := &wanting{queue: br.Queue(), key: br.Key(), used: slices.Clone(br.Queue().Usage.Total(queue.Used))}
-	br.EachChild(func(child *backlog.Branch) {
-		if below := p.gather(child); !below.done() {
-			w.children.Add(below)
-		}
-	})
-	br.EachLine(func(l *backlog.Line) {
-		why, pool := p.diagnose(l)
-		if why == nil {
-			return
-		}
-		for _, t := range l.Batches() {
-			why := why
-			if why.Kind == reason.NoRoom && !why.Start.IsZero() && t.App() != l.Request().First.App() {
-				why = new(*why)
-				why.Start = time.Time{} // It is promised to the first alone.
-			}
-			if why.Kind == reason.NoRoom {
-				w.wants = append(w.wants, want{batch: t, request: l.Request(), pool: pool, why: why})
-			} else {
-				p.report(t, report{rest: why})
-			}
-		}
-	})
-	slices.SortFunc(w.wants, func(a, b want) int { return backlog.InOrder(a.batch, b.batch) })
+	br.EachChild(func(child *backlog.Branch) { p.gather(child).parent = w })
+	br.EachLine(func(l *backlog.Line) { w.lines = append(w.lines, l) })
+	if len(w.lines) > 0 {
+		p.leaves = append(p.leaves, w)
+	}
 	return w
 }
 
-func (p *pass) mark(root *wanting) {
-	for !root.done() {
-		p.markFirst(root)
+// diagnoseNext sees to the next line of the first leaf. After its last, the leaf's wants await their marks.
+func (p *pass) diagnoseNext() {
+	w := p.leaves[0]
+	if len(w.lines) > 0 {
+		p.diagnoseLine(w, w.lines[0])
+		w.lines = w.lines[1:]
+		return
+	}
+	p.leaves = p.leaves[1:]
+	w.wants = slices.DeleteFunc(w.wants, want.outdated)
+	slices.SortFunc(w.wants, func(a, b want) int { return backlog.InOrder(a.batch, b.batch) })
+	for joins := len(w.wants) > 0; joins && w.parent != nil; w = w.parent {
+		joins = w.parent.done()
+		w.parent.children.Add(w)
+	}
+}
+
+// diagnoseLine reports a line that nodes would not help, or else adds its wants to its leaf.
+func (p *pass) diagnoseLine(leaf *wanting, l *backlog.Line) {
+	why, pool := p.diagnose(l)
+	if why == nil {
+		return
+	}
+	for _, t := range l.Batches() {
+		why := why
+		if why.Kind == reason.NoRoom && !why.Start.IsZero() && t.App() != l.Request().First.App() {
+			why = new(*why)
+			why.Start = time.Time{} // It is promised to the first alone.
+		}
+		if why.Kind == reason.NoRoom {
+			leaf.wants = append(leaf.wants, want{batch: t, request: l.Request(), pool: pool, why: why})
+		} else {
+			p.report(t, report{rest: why})
+		}
 	}
 }
 
@@ -109,6 +129,9 @@ func (p *pass) markFirst(w *wanting) (resource.Vector, int) {
 
 // markSome gives a want one turn. It returns how many pods or gangs it has marked, and whether that was its last.
 func (p *pass) markSome(w *want) (marked int, done bool) {
+	if w.outdated() {
+		return 0, true
+	}
 	// A gang is marked whole or not at all. Other turns grow longer as they go on, which
 	// keeps a large batch cheap and its share right to a few parts in a hundred.
 	isGang := w.request.Roster != nil

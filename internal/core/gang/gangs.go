@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/work"
+
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/binding"
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -28,7 +30,7 @@ type Gangs struct {
 
 	all        order.Bag[*Gang]
 	byApp      map[*ledger.Application]map[string]*Gang
-	members    map[*ledger.Pod]*Member
+	members    ledger.Table[*Member]
 	namespaces map[string]*namespace
 	stands     map[standKey]*stand
 	due        []*Gang
@@ -39,7 +41,7 @@ type Gangs struct {
 func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, binder *binding.Binder, timers *timer.Queue, outbox *decision.Outbox) *Gangs {
 	return &Gangs{
 		ledger: l, placer: placer, backlog: b, binder: binder, timers: timers, outbox: outbox,
-		byApp: map[*ledger.Application]map[string]*Gang{}, members: map[*ledger.Pod]*Member{}, namespaces: map[string]*namespace{},
+		byApp: map[*ledger.Application]map[string]*Gang{}, namespaces: map[string]*namespace{},
 		stands: map[standKey]*stand{},
 	}
 }
@@ -98,7 +100,7 @@ func (s *Gangs) CloseAll(app *ledger.Application) {
 
 // TermsOf returns what a waiting pod's gang asks of it, and a reason if that keeps it from being tried.
 func (s *Gangs) TermsOf(p *ledger.Pod) (place.Terms, *reason.Reason) {
-	m := s.members[p]
+	m := s.members.Get(p)
 	if m == nil {
 		return place.Terms{}, nil
 	}
@@ -150,10 +152,13 @@ func (s *Gangs) Due() bool { return len(s.due) > 0 }
 // Evict has running pods go, and reports whether they will.
 type Evict func(why *reason.Reason, pods ...*ledger.Pod) bool
 
-// Review takes each gang whose members have changed as far as it can go, while binds may be asked for.
+// Review takes some of the gangs whose members have changed as far as they can go, while binds may be asked for.
 func (s *Gangs) Review(evict Evict) {
-	for s.Due() && !s.outbox.Full() {
+	const membersInATurn = 1024
+	for left := membersInATurn; left > 0 && s.Due() && !s.outbox.Full(); {
 		g := s.due[0]
+		left -= 1 + len(g.members)
+		s.ledger.Work().Look(1 + len(g.members)*work.LooksPerUnit/4)
 		s.due = s.due[1:]
 		g.listed = false
 		g.lowerMinimum()
@@ -189,7 +194,7 @@ func (s *Gangs) Audit() error {
 		if !p.Spec().StandIn || p.Spec().Foreign {
 			continue
 		}
-		if m := s.members[p]; m == nil || m.gang.phase == Formed || m.gang.phase <= Forming && m.gang.stand == nil {
+		if m := s.members.Get(p); m == nil || m.gang.phase == Formed || m.gang.phase <= Forming && m.gang.stand == nil {
 			faults = append(faults, fmt.Errorf("stand-in %s outlives its gang's start", p.Spec().Name))
 		}
 	}

@@ -55,7 +55,7 @@ func (s *Gangs) enlist(g *Gang, standIn *ledger.Pod, role *Role) {
 
 // Drop removes a stand-in, whether or not it has become a member.
 func (s *Gangs) Drop(standIn *ledger.Pod) {
-	if m := s.members[standIn]; m != nil {
+	if m := s.members.Get(standIn); m != nil {
 		s.leave(m)
 	}
 	s.ledger.Remove(standIn)
@@ -85,7 +85,7 @@ func (s *Gangs) dropRoleStandIns(g *Gang) {
 // Forfeit removes a hold that another gang has taken. None is made in its stead, and a member that comes for it takes its turn.
 // A gang that has no member on a node then loses the rest of its holds too.
 func (s *Gangs) Forfeit(standIn *ledger.Pod) {
-	m := s.members[standIn]
+	m := s.members.Get(standIn)
 	if m == nil {
 		return // It has gone with the other stand-in of its keeper.
 	}

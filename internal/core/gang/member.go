@@ -66,14 +66,14 @@ func (s *Gangs) MemberOf(p *ledger.Pod) *Member {
 	if spec := p.Spec(); spec.Member == nil && !spec.StandIn {
 		return nil
 	}
-	return s.members[p]
+	return s.members.Get(p)
 }
 
 // Enrol keeps a real pod in the gang that it names. Before is how it was described until now, or nil if it is new.
 func (s *Gangs) Enrol(p *ledger.Pod, before *ledger.PodSpec) {
 	said := p.Spec().Member
 	if before != nil && before.Member != nil {
-		m := s.members[p]
+		m := s.members.Get(p)
 		switch {
 		case m == nil:
 		case said == nil || m.gang.app != p.App() || m.gang.key != said.Gang || said.Role != before.Member.Role:
@@ -122,7 +122,7 @@ func (s *Gangs) listFor(m *Member) {
 func (s *Gangs) join(g *Gang, p *ledger.Pod, role *Role) *Member {
 	m := &Member{pod: p, gang: g, role: role}
 	g.members.Add(m, indexInGang)
-	s.members[p] = m
+	s.members.Set(p, m)
 	g.pods += oneIf(!m.isStandIn())
 	return m
 }
@@ -141,7 +141,7 @@ func (s *Gangs) leave(m *Member) {
 	}
 	s.countStandIn(m, -1)
 	g.members.Remove(m, indexInGang)
-	delete(s.members, m.pod)
+	s.members.Delete(m.pod)
 	if !m.isStandIn() && g.pods == 0 && g.phase.hasStarted() && !g.awaitsPods() {
 		s.disband(g) // The next member may declare something else, and be bound before a review.
 	}

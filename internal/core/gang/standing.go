@@ -173,7 +173,7 @@ func (s *Gangs) LedBy(p *ledger.Pod) *Gang {
 	if !p.Spec().StandIn {
 		return nil
 	}
-	m := s.members[p]
+	m := s.members.Get(p)
 	if m == nil || !m.gang.AwaitsTurn() {
 		return nil
 	}

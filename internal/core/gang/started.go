@@ -21,7 +21,7 @@ func (s *Gangs) Of(r *place.Request) *Gang {
 	if r.Roster == nil {
 		return nil
 	}
-	return s.members[r.First].gang
+	return s.members.Get(r.First).gang
 }
 
 // Start starts a gang whose plan has been kept.
@@ -36,7 +36,7 @@ func (s *Gangs) Start(g *Gang, plan place.Plan) {
 	g.start.domain = nil
 	g.settleDomain(plan[0].Pod.Node())
 	for _, placement := range plan {
-		m := s.members[placement.Pod]
+		m := s.members.Get(placement.Pod)
 		if m != nil && !m.isStandIn() {
 			m.served = true
 		}
@@ -72,7 +72,7 @@ func (s *Gangs) AwaitVictims(g *Gang, held place.Plan, why *reason.Reason) {
 	s.dropLead(g)
 	s.wishFor(g, nil)
 	for _, placement := range held {
-		if s.members[placement.Pod] == nil {
+		if s.members.Get(placement.Pod) == nil {
 			s.enlist(g, placement.Pod, g.roles[placement.Role])
 		}
 	}
@@ -227,7 +227,7 @@ func (s *Gangs) fillVacancies(g *Gang) bool {
 			return false
 		}
 		m := st.arrivals[0]
-		if s.members[m.pod] == m && s.binder.BackingOff(m.pod) == nil {
+		if s.members.Get(m.pod) == m && s.binder.BackingOff(m.pod) == nil {
 			s.takeIn(m)
 		}
 	}
@@ -290,7 +290,7 @@ func (s *Gangs) mark(g *Gang) {
 	if g.declaration().Indivisible {
 		wanted = 3
 	}
-	if first := s.members[s.ledger.Pod(g.spec.UID)]; first != nil && first.gang == g {
+	if first := s.members.Get(s.ledger.Pod(g.spec.UID)); first != nil && first.gang == g {
 		s.markMember(first)
 	}
 	for i := len(g.members) - 1; i >= 0 && g.marked < wanted; i-- {

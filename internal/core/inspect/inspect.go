@@ -45,8 +45,12 @@ type Counts struct {
 	Nodes, Applications int
 	Waiting, Placed     int   // pods and stand-ins
 	Started             int64 // applications
+	// Resizes counts the times that the capacities of all queues have been worked out.
+	Resizes uint64
 	// NodesVisited counts the nodes that searches for room have looked at.
 	NodesVisited int64
+	// Work counts all that the engine has done, in looks at a node, a pod, a line or a queue.
+	Work int64
 }
 
 // Counts returns the sizes of the engine's state, at no cost.
@@ -55,6 +59,6 @@ func (i Inspector) Counts() Counts {
 	placed := l.Counts().Placed
 	return Counts{
 		Nodes: l.Nodes().Len(), Applications: len(l.Applications()), Waiting: len(l.Pods()) - placed, Placed: placed,
-		Started: l.Tree().Root.Started, NodesVisited: l.Nodes().Visited,
+		Started: l.Tree().Root.Started, Resizes: l.Tree().Resizes, NodesVisited: l.Nodes().Visited, Work: l.Work().Total() + l.Nodes().Visited,
 	}
 }

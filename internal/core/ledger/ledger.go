@@ -16,6 +16,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/work"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -87,6 +88,9 @@ func (l *Ledger) Nodes() *node.Index { return l.nodes }
 
 // Tree has the queues. A reload replaces it.
 func (l *Ledger) Tree() *queue.Tree { return l.tree }
+
+// Work counts all the core's work.
+func (l *Ledger) Work() *work.Meter { return l.tree.Work }
 
 // Config is the configuration in force.
 func (l *Ledger) Config() *queue.Config { return l.tree.Config }

@@ -18,7 +18,7 @@ type Size struct {
 	// GPUs is what it asks for of the resource GPU, which is the first such in the list. It is 0 if there is none.
 	GPUs    int64
 	GPU     resource.ID
-	devices bool // it asks for any
+	Devices bool // it asks for any
 
 	key  string
 	pods int
@@ -57,7 +57,7 @@ func (l *Ledger) Measure(list resource.List) *Size {
 	for _, amount := range list {
 		if id, ok := l.names.Lookup(amount.Name); ok && amount.Value > 0 {
 			size.Request.Set(id, min(amount.Value, resource.Largest))
-			size.devices = size.devices || l.names.IsDevice(id)
+			size.Devices = size.Devices || l.names.IsDevice(id)
 			if size.GPUs == 0 && resource.IsGPU(amount.Name) {
 				size.GPU = id
 				size.GPUs = size.Request[id]

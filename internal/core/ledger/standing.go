@@ -55,7 +55,7 @@ type Standing struct {
 func (s *Standing) parts(yield func(queue.Kind) bool) {
 	is := [...]bool{
 		queue.Held: s.State == Held, queue.Leaving: s.State == Leaving,
-		queue.Unevictable: s.Unevictable, queue.WithDevices: s.Size.devices && s.State != Leaving,
+		queue.Unevictable: s.Unevictable, queue.WithDevices: s.Size.Devices && s.State != Leaving,
 	}
 	for kind := queue.Held; int(kind) < len(is); kind++ {
 		if is[kind] && !yield(kind) {

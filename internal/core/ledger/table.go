@@ -9,7 +9,7 @@ type row[T any] struct {
 	value T
 }
 
-// Get returns the value of a pod, or the zero value.
+// Get returns the value of a pod, or the zero value. The pod may be nil.
 func (t *Table[T]) Get(p *Pod) (value T) {
 	if t.has(p) {
 		return t.rows[p.slot].value
@@ -32,7 +32,9 @@ func (t *Table[T]) Delete(p *Pod) {
 	}
 }
 
-func (t *Table[T]) has(p *Pod) bool { return p.slot < len(t.rows) && t.rows[p.slot].pod == p }
+func (t *Table[T]) has(p *Pod) bool {
+	return p != nil && p.slot < len(t.rows) && t.rows[p.slot].pod == p
+}
 
 // slots gives each record a small number that no other has at the same time.
 type slots struct {

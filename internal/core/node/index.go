@@ -75,10 +75,13 @@ func (x *Index) Arrange(layout Layout) {
 }
 
 // All yields every node, those that the cluster does not have included.
-func (x *Index) All() iter.Seq[*Node] {
+func (x *Index) All() iter.Seq[*Node] { return x.From(0) }
+
+// From is All, beginning at some node and going round. Any number stands for one.
+func (x *Index) From(first int) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		for _, n := range x.slots {
-			if n != nil && !yield(n) {
+		for i := range x.slots {
+			if n := x.slots[(first+i)%len(x.slots)]; n != nil && !yield(n) {
 				return
 			}
 		}

@@ -115,6 +115,19 @@ func (n *Node) Potential() Room {
 	return Room{amounts, n.devicesWithout(func(l *Load) int64 { return l.Used - l.Fixed })}
 }
 
+// CouldFit reports whether a request fits in the node's Potential room. It is quick for a node that is too small.
+func (n *Node) CouldFit(request resource.Vector) bool {
+	for i, asked := range request {
+		if id := resource.ID(i); asked > 0 && asked > resource.Sum(n.free.At(id), n.Used.At(id)-n.Fixed.At(id)) {
+			return false
+		}
+	}
+	return n.devices.asked(request) == 0 || n.Potential().HasDevices(request)
+}
+
+// HasLasting reports whether its Eventual room is less than its Potential room.
+func (n *Node) HasLasting() bool { return !n.lasting.Equal(nil) }
+
 // Eventual is the room that the node would have if all pods ended that do so by themselves.
 func (n *Node) Eventual() Room {
 	room := n.Potential()

@@ -33,6 +33,8 @@ type Withholding struct {
 	short int   // nodes that will not have enough by then
 	lost  bool  // a node has changed or gone
 	idle  resource.Vector
+
+	version uint64
 }
 
 // withheld is what one node keeps.
@@ -92,6 +94,9 @@ func (w *Withholding) Breached() bool { return w.lost || w.short > 0 }
 
 // Idle is the room that is kept, and free now. It is to be read only.
 func (w *Withholding) Idle() resource.Vector { return w.idle }
+
+// Version changes whenever the room of its nodes does.
+func (w *Withholding) Version() uint64 { return w.version }
 
 // Reserved reports whether the node is part of any withholding.
 func (n *Node) Reserved() bool { return n.withheld != nil }
@@ -153,6 +158,7 @@ func (w *withheld) bookEnding(request resource.Vector, end, sign int64) {
 func (x *Index) abandon(n *Node) {
 	for _, p := range n.withheld.portions {
 		p.of.lost = true
+		p.of.version++
 		p.of.idle.Add(p.idle, -1)
 	}
 	x.unreserve(n)
@@ -175,6 +181,7 @@ func (x *Index) withhold(n *Node) {
 
 // measure keeps a withholding's totals true to the free room of the portion's node.
 func (p *portion) measure(free resource.Vector) {
+	p.of.version++
 	if p.short {
 		p.of.short--
 	}

@@ -2,7 +2,6 @@ package preempt
 
 import (
 	"math"
-	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -25,7 +24,8 @@ type account struct {
 	meet        *account // the first one above that is the claimant's too
 	distance    float64
 
-	roll *roll // of a leaf, once a search has needed it
+	surveyed uint64 // the number of the last survey that has had it
+	roll     *roll  // of a leaf, once a search has needed it
 }
 
 func (p *Preempter) accountOf(q *queue.Queue, pool int) *account {
@@ -110,80 +110,4 @@ func (t *attempt) distance(a *account, lack resource.Vector) float64 {
 		}
 	}
 	return distance
-}
-
-// survey is what is worked out once for all the plans of a step.
-type survey struct {
-	leaves map[int][]*account // that use anything, by pool
-	ideals map[idealKey]bool
-}
-
-type idealKey struct {
-	pool      int
-	id        resource.ID
-	balancing bool
-}
-
-// Outdate says that usage or demand may have changed.
-func (p *Preempter) Outdate() {
-	clear(p.survey.leaves)
-	clear(p.survey.ideals)
-}
-
-func (p *Preempter) leaves(pool int) []*account {
-	leaves, ok := p.survey.leaves[pool]
-	if ok {
-		return leaves
-	}
-	for q := range p.ledger.Tree().All() {
-		if len(q.Children) == 0 && slices.ContainsFunc(q.Usage.In(queue.Used, pool), positive) {
-			leaves = append(leaves, p.accountOf(q, pool))
-		}
-	}
-	p.survey.leaves[pool] = leaves
-	p.work.Add(len(leaves) / looksPerUnit)
-	return leaves
-}
-
-func positive(amount int64) bool { return amount > 0 }
-
-// findIdeals gives every queue its ideal share of a pool, in each resource that is wanted.
-func (p *Preempter) findIdeals(pool int, wanted resource.Vector, balancing bool) {
-	tree := p.ledger.Tree()
-	nodes := &p.ledger.Nodes().Pools[pool]
-	for i, amount := range wanted {
-		key := idealKey{pool, resource.ID(i), balancing}
-		if amount <= 0 || p.survey.ideals[key] {
-			continue
-		}
-		p.survey.ideals[key] = true
-		root := p.shareOf(tree.Root, key)
-		root.protect()
-		// Other schedulers' pods are not there to be shared.
-		root.ideal = min(nodes.Capacity.At(key.id), resource.Sum(tree.Root.Usage.In(queue.Used, pool).At(key.id), nodes.Free(key.id)))
-		root.divide(balancing)
-		root.keep(key)
-	}
-}
-
-func (p *Preempter) shareOf(q *queue.Queue, key idealKey) *share {
-	in := &q.InPool[key.pool]
-	s := &share{
-		min: in.Guarantee.At(key.id), max: in.Max.At(key.id), used: q.Staying(key.pool, key.id),
-		pending: q.Usage.In(queue.Pending, key.pool).At(key.id), disabled: q.Settings().Protected, account: p.accountOf(q, key.pool),
-	}
-	p.work.Add(len(q.Children) / looksPerUnit)
-	if s.used > 0 || s.pending > 0 {
-		for _, child := range q.Children {
-			s.children = append(s.children, p.shareOf(child, key))
-		}
-	}
-	return s
-}
-
-func (s *share) keep(key idealKey) {
-	s.account.ideal(key.balancing).Set(key.id, s.ideal)
-	for _, child := range s.children {
-		child.keep(key)
-	}
 }

@@ -12,11 +12,8 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
-// The work of a search: so many units for each member and each victim, and one for so many pods or queues that it looks at.
-const (
-	unitsPerPod  = 4
-	looksPerUnit = 16
-)
+// unitsPerPod is the work of a search for each member and each victim.
+const unitsPerPod = 4
 
 const noCohort = -1
 
@@ -32,11 +29,16 @@ type attempt struct {
 	looked   int
 
 	// The victims so far.
-	units     []unit
-	selection *evict.Selection
-	chosen    map[*ledger.Pod]bool
-	lifted    map[*ledger.Pod]*node.Node
-	wholes    map[*gang.Gang]*unit // what is left of each gang, as far as it has been worked out
+	units      []unit
+	selection  *evict.Selection
+	chosen     map[*ledger.Pod]bool
+	lifted     map[*ledger.Pod]*node.Node
+	liftedFrom map[*ledger.Application]bool
+	wholes     map[*gang.Gang]*unit // what is left of each gang, as far as it has been worked out
+
+	// Barred are the pods that earlier attempts have found they may not take, and unfair those that this one has.
+	barred map[*ledger.Pod]bool
+	unfair []*ledger.Pod
 
 	// The members so far.
 	targets []Target
@@ -46,13 +48,16 @@ type attempt struct {
 	emptying []*node.Node // that pods are leaving
 	seen     node.Set     // for the member that is being placed
 	useless  node.Set     // to the cohort that is being placed
+	// noDeviceVictims says that no pod with devices is left to take for that cohort.
+	noDeviceVictims bool
 }
 
 func (p *Preempter) newAttempt(r *place.Request, e entitlement) *attempt {
 	p.attempts++
 	t := &attempt{
 		Preempter: p, entitlement: e, request: r, number: p.attempts, stranded: noCohort,
-		chosen: map[*ledger.Pod]bool{}, lifted: map[*ledger.Pod]*node.Node{}, wholes: map[*gang.Gang]*unit{}, onNode: map[*node.Node][]int{},
+		chosen: map[*ledger.Pod]bool{}, lifted: map[*ledger.Pod]*node.Node{}, liftedFrom: map[*ledger.Application]bool{},
+		wholes: map[*gang.Gang]*unit{}, onNode: map[*node.Node][]int{},
 	}
 	purpose := evict.ForPreemption
 	switch rule := e.rule.(type) {
@@ -90,7 +95,9 @@ func (t *attempt) plan(first int) (plan *Plan, total harm) {
 			total.add(&t.units[i].harm)
 		}
 	}
-	t.work.Add(unitsPerPod*(len(t.targets)+len(t.units)) + t.looked/looksPerUnit)
+	t.work.Add(unitsPerPod * (len(t.targets) + len(t.units)))
+	t.work.Look(t.looked)
+	t.findings.looks += t.looked
 	return plan, total
 }
 
@@ -155,6 +162,7 @@ func (t *attempt) findEmptying() {
 
 func (t *attempt) newPass() {
 	clear(t.useless)
+	t.noDeviceVictims = false
 	t.pass++
 }
 
@@ -189,6 +197,7 @@ func (t *attempt) liftPods(u *unit) {
 		u.stood = append(u.stood, pod.Standing())
 		if n := pod.Node(); n != nil && n.Spec != nil {
 			t.lifted[pod] = n
+			t.liftedFrom[pod.App()] = true
 			t.ledger.Lift(pod)
 		}
 	}
@@ -213,13 +222,15 @@ func (t *attempt) fair() bool {
 
 func (t *attempt) fairInOrder() bool {
 	t.release(t.units)
-	fair := true
+	t.unfair = nil
 	for i := range t.units {
 		u := &t.units[i]
-		fair = fair && (!u.evicts || u.under.covers(u.takenFor) && u.under.yields(u, u.takenFor))
+		if u.evicts && (!u.under.covers(u.takenFor) || !u.under.yields(u, u.takenFor)) {
+			t.unfair = append(t.unfair, u.pods()...)
+		}
 		t.take(u, 1)
 	}
-	return fair
+	return t.unfair == nil
 }
 
 // proved places the gang without the victims, volumes and devices included, and undoes that.

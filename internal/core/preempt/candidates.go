@@ -38,6 +38,7 @@ type candidate struct {
 	pod      *ledger.Pod // nil once it has left
 	began    int64
 	slot     int
+	devices  bool // it asks for any
 	priority int32
 	wear     int // above worn
 }
@@ -54,6 +55,9 @@ func (p *Preempter) Follow(change *ledger.Change) {
 	pod, from := change.Pod, &change.From
 	if pod.State() == ledger.Gone {
 		delete(p.returned, pod)
+	}
+	if pod.State().Placed() && pod.Seat() != nil && !change.SameUsage() {
+		p.noteUse(pod.Seat().Leaf, pod.Pool())
 	}
 	if from.State == pod.State() && from.Seat == pod.Seat() && from.Pool == pod.Pool() || !p.evictor.Evictable(pod) || pod.Seat() == nil {
 		return
@@ -88,17 +92,20 @@ func (p *Preempter) tierOf(pod *ledger.Pod, wear int) int {
 func (t *attempt) callRoll(a *account) *roll {
 	r := &roll{lending: t.reservations.Lending()}
 	for _, app := range t.ledger.In(a.queue) {
+		if !app.Started() && !t.liftedFrom[app] {
+			continue
+		}
 		wear := t.Wear(app)
 		for _, pod := range app.Pods() {
 			n := cmp.Or(pod.Node(), t.lifted[pod])
 			if n != nil && n.Pool == a.pool && (pod.State() == ledger.Away || t.evictor.Evictable(pod)) {
 				tier := t.tierOf(pod, wear)
-				r.candidates[tier] = append(r.candidates[tier], candidate{pod, pod.Began(), n.Slot, pod.Spec().Priority, max(wear-worn, 0)})
+				r.candidates[tier] = append(r.candidates[tier], candidate{pod, pod.Began(), n.Slot, pod.Size().Devices, pod.Spec().Priority, max(wear-worn, 0)})
 			} else if n != nil && n.Pool == a.pool && pod.State() == ledger.Running {
 				r.exempt = true
 			}
 		}
-		t.work.Add(len(app.Pods()) / looksPerUnit)
+		t.work.Look(len(app.Pods()))
 	}
 	for _, candidates := range r.candidates {
 		slices.SortFunc(candidates, byHarm)
@@ -120,17 +127,15 @@ func (r *roll) beginPass(pass uint64) {
 	}
 }
 
-// donors returns the leaves of some pools that the rule opens, those furthest above their ideal first.
-func (t *attempt) donors(pools []int, lack resource.Vector) []*account {
-	byDistance := func(a, b *account) int { return cmp.Compare(b.distance, a.distance) }
-	var donors []*account
+// donors returns the leaves of some pools that the rule opens, those furthest above their ideal first. Where there
+// are many, it returns one batch of them. It reports whether there are more.
+func (t *attempt) donors(pools []int, lack resource.Vector, batch int) (donors []*account, more bool) {
 	for _, pool := range pools {
-		leaves := t.leaves(pool)
-		for _, a := range leaves {
-			a.distance = t.distance(t.open(a), lack)
-		}
-		slices.SortStableFunc(leaves, byDistance) // They are nearly in order from the last time.
-		for _, a := range leaves {
+		all := t.leavesFor(pool, lack)
+		from, to := batchOf(batch, len(all))
+		more = more || to < len(all)
+		t.sortByDistance(all[from:to], lack)
+		for _, a := range all[from:to] {
 			switch {
 			case a.open:
 				donors = append(donors, a)
@@ -138,22 +143,25 @@ func (t *attempt) donors(pools []int, lack resource.Vector) []*account {
 				t.findings.protected = true
 			}
 		}
-		t.looked += len(leaves)
 	}
 	if len(pools) > 1 {
 		slices.SortStableFunc(donors, byDistance)
 	}
-	return donors
+	return donors, more
+}
+
+// batchOf returns the bounds of one batch of some leaves. A few are all in the first.
+func batchOf(batch, leaves int) (from, to int) {
+	size := fewLeaves
+	if leaves > fewLeaves {
+		size = fewLeaves / 4
+	}
+	return min(batch*size, leaves), min((batch+1)*size, leaves)
 }
 
 // eachCandidate visits the units that may be taken for a lack, roughly from the least harmful on, until visit returns true.
 // A pod that is of no use must stay so for the rest of the pass.
 func (t *attempt) eachCandidate(pools []int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) {
-	donors := t.donors(pools, lack)
-	above := 0
-	for above < len(donors) && donors[above].distance > 0 {
-		above++
-	}
 	var breakers []unit
 	unlessBreaks := func(u *unit) bool {
 		if u.breaks > 0 {
@@ -162,13 +170,17 @@ func (t *attempt) eachCandidate(pools []int, lack resource.Vector, ofUse func(*l
 		}
 		return visit(u)
 	}
+	var batches [][]*account
+	more := true
 	for _, round := range rounds {
-		for _, group := range [...][]*account{donors[:above], donors[above:]} {
-			for _, tier := range round {
-				found := func(a *account) bool { return t.eachInTier(a, tier, lack, ofUse, unlessBreaks) }
-				if slices.ContainsFunc(group, found) {
-					return
-				}
+		for i := 0; i < len(batches) || more; i++ {
+			if i == len(batches) {
+				var donors []*account
+				donors, more = t.donors(pools, lack, i)
+				batches = append(batches, donors)
+			}
+			if t.eachInRound(batches[i], round, lack, ofUse, unlessBreaks) {
+				return
 			}
 		}
 	}
@@ -177,6 +189,21 @@ func (t *attempt) eachCandidate(pools []int, lack resource.Vector, ofUse func(*l
 			return
 		}
 	}
+}
+
+func (t *attempt) eachInRound(donors []*account, round []int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) bool {
+	above := 0
+	for above < len(donors) && donors[above].distance > 0 {
+		above++
+	}
+	for _, group := range [...][]*account{donors[:above], donors[above:]} {
+		for _, tier := range round {
+			if slices.ContainsFunc(group, func(a *account) bool { return t.eachInTier(a, tier, lack, ofUse, visit) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (t *attempt) eachInTier(a *account, tier int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) bool {
@@ -190,13 +217,18 @@ func (t *attempt) eachInTier(a *account, tier int, lack resource.Vector, ofUse f
 	t.findings.protected = t.findings.protected || r.exempt
 	r.beginPass(t.pass)
 	candidates := r.candidates[tier]
+	onlyDevices := t.onlyDevices(lack)
 	var u unit
 	for i := r.spent[tier]; i < len(candidates) && int64(candidates[i].priority) <= a.ceiling; i++ {
 		c := &candidates[i]
 		t.looked++
 		switch {
+		case t.outOfLooks():
+			return true
 		case c.pod != nil && t.seen.HasSlot(c.slot) && !t.useless.HasSlot(c.slot):
 			// Its node has been weighed for this member.
+		case onlyDevices && !c.devices:
+			// It has nothing that is lacking.
 		case !t.usable(c, a) || !ofUse(c.pod):
 			if i == r.spent[tier] {
 				r.spent[tier]++
@@ -206,6 +238,16 @@ func (t *attempt) eachInTier(a *account, tier int, lack resource.Vector, ofUse f
 		}
 	}
 	return false
+}
+
+// onlyDevices reports that nothing but devices is lacking.
+func (t *attempt) onlyDevices(lack resource.Vector) bool {
+	for id, lacking := range lack {
+		if lacking > 0 && !t.ledger.Names().IsDevice(resource.ID(id)) {
+			return false
+		}
+	}
+	return true
 }
 
 // usable reports whether a candidate can be taken now. One that has left is forgotten.

@@ -57,11 +57,11 @@ func isTenantDaemon(r *place.Request) bool {
 	return r.Roster == nil && r.First.Spec().TenantDaemon && r.First.Spec().Class.Pinned != ""
 }
 
-// Awaits returns the queue whose usage must fall before a gang that is due is entitled to anything.
-// It is nil if the gang is entitled. Partly says that it fits its guarantee in some resource, so
-// that it may also become entitled as what is contested changes.
+// Awaits returns the queue whose usage must fall before a gang that is due is entitled to anything. It is nil if the
+// gang is entitled. It may also become so when Scarcity changes, and if partly is set through any change of what is free.
 func (p *Preempter) Awaits(r *place.Request) (highest *queue.Queue, partly bool) {
-	if len(p.entitlements(r)) > 0 || p.ledger.Config().Preemption.Balancing {
+	plainly := p.PlainlyUnentitled(r, r.Seat.Usable)
+	if p.ledger.Config().Preemption.Balancing || !plainly && len(p.entitlements(r)) > 0 {
 		return nil, false
 	}
 	leaf := r.Seat.Leaf
@@ -71,7 +71,7 @@ func (p *Preempter) Awaits(r *place.Request) (highest *queue.Queue, partly bool)
 			g := leaf.Written(bits.TrailingZeros64(pools), resource.ID(id))
 			if need > 0 && g.Holder != nil {
 				highest = highest.Meet(g.Holder)
-				partly = partly || g.Admits(need)
+				partly = partly || !plainly && g.Admits(need)
 			}
 		}
 	}
@@ -80,11 +80,15 @@ func (p *Preempter) Awaits(r *place.Request) (highest *queue.Queue, partly bool)
 
 // inEachPool returns an entitlement with no rule for each pool that some of a gang's members could use.
 func (p *Preempter) inEachPool(r *place.Request) []entitlement {
+	suitable := make([]uint64, len(r.Cohorts))
+	for i := range r.Cohorts {
+		suitable[i] = p.placer.Suitable(&r.Cohorts[i])
+	}
 	var all []entitlement
 	for pools := r.Seat.Pools(&r.Ask); pools != 0; pools &= pools - 1 {
 		e := entitlement{pool: bits.TrailingZeros64(pools), wanted: r.Ask.Request}
 		for i := range r.Cohorts {
-			if c := &r.Cohorts[i]; p.placer.Suitable(c)&(1<<e.pool) != 0 {
+			if c := &r.Cohorts[i]; suitable[i]&(1<<e.pool) != 0 {
 				e.ask.AddTimes(c.Size.Request, c.Count())
 			}
 		}
@@ -92,6 +96,7 @@ func (p *Preempter) inEachPool(r *place.Request) []entitlement {
 			all = append(all, e)
 		}
 	}
+	p.work.Add(len(all))
 	return all
 }
 

@@ -2,19 +2,23 @@ package preempt
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 const (
 	// In a pool of up to fewNodes every node is compared. Beyond that, the first
 	// few that will do are, in the order of their least harmful pods, and more
-	// while the best has over two victims.
+	// while the best takes more than two pods or gangs.
 	fewNodes      = 32
 	nodesCompared = 4
+	// The comparing also ends once it has cost a member its part of a plan's looks at pods, or the least that each has.
+	looksPerPlan, looksPerMember = 2048, 128
 	// nodesTried is the most nodes that the constraints are asked about for one member.
 	nodesTried = 64
 )
@@ -41,11 +45,12 @@ type nodeSearch struct {
 	unplaced      int // members of the cohort, this one included
 	best          option
 	found, trials int
+	enough        int // the attempt's looks at which the best so far will do
 }
 
 // clearNode chooses the node for the first of some members, and lifts the victims there. It returns nil if there is none.
 func (t *attempt) clearNode(c *place.Cohort, member *ledger.Pod, members int) *node.Node {
-	s := nodeSearch{attempt: t, cohort: c, member: member, unplaced: members}
+	s := nodeSearch{attempt: t, cohort: c, member: member, unplaced: members, enough: t.looked + max(looksPerPlan/t.request.Members, looksPerMember)}
 	clear(t.seen)
 	if pinned := c.Spec.Class.Pinned; pinned != "" {
 		s.consider(t.ledger.Nodes().Lookup(pinned))
@@ -69,11 +74,52 @@ func (s *nodeSearch) search() {
 			return
 		}
 	}
+	devices := s.wantedDevices()
+	if devices == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes {
+		s.searchFor(s.wanted)
+		return
+	}
+	// Most pods have no device. Evicting those helps only where devices are free.
+	if !s.noDeviceVictims {
+		s.searchFor(devices)
+		s.noDeviceVictims = s.best.node == nil
+	}
+	if s.best.node == nil {
+		s.searchWhereFree(devices)
+	}
+}
+
+// wantedDevices is what the member asks for of the devices that victims may be taken for, or nil.
+func (s *nodeSearch) wantedDevices() (devices resource.Vector) {
+	for i, asked := range s.cohort.Size.Request {
+		if id := resource.ID(i); asked > 0 && s.wanted.At(id) > 0 && s.ledger.Names().IsDevice(id) {
+			devices.Set(id, asked)
+		}
+	}
+	return devices
+}
+
+// searchFor weighs the nodes that have a candidate for a lack.
+func (s *nodeSearch) searchFor(lack resource.Vector) {
 	onSuitableNode := func(pod *ledger.Pod) bool { return s.suits(pod.Node()) }
-	s.eachCandidate([]int{s.pool}, s.wanted, onSuitableNode, func(u *unit) bool {
+	s.eachCandidate([]int{s.pool}, lack, onSuitableNode, func(u *unit) bool {
 		s.consider(u.pod.Node())
 		return s.trials >= nodesTried || s.goodEnough(u)
 	})
+}
+
+// searchWhereFree weighs nodes that have some devices free, or will have soon.
+func (s *nodeSearch) searchWhereFree(devices resource.Vector) {
+	const stride = 257 // Each attempt begins elsewhere, so that quick searches do not all see the same nodes.
+	for n := range s.ledger.Nodes().From(int(s.number%math.MaxInt32) * stride) {
+		s.work.Look(1)
+		if !s.useless.Has(n) && (n.Free().Fits(devices) || !n.Leaving.Equal(nil)) {
+			s.consider(n)
+		}
+		if s.trials >= nodesTried || s.found >= nodesCompared && s.best.breaks == 0 || s.outOfLooks() {
+			return
+		}
+	}
 }
 
 // goodEnough reports whether to look no further than a candidate. No later one is of a less harmful kind.
@@ -83,12 +129,12 @@ func (s *nodeSearch) goodEnough(last *unit) bool {
 		return false
 	}
 	unbeatable := best.victims <= 1 && !best.atIdeal && best.priority <= last.priority && best.owned == last.owned && !best.optedOut && !best.leader && best.wear < worn
-	return unbeatable || s.found >= nodesCompared && best.victims <= 2 || s.found >= nodesTried
+	return unbeatable || s.found >= nodesCompared && len(best.units) <= 2 || s.found >= nodesTried || s.looked >= s.enough
 }
 
 // suits reports whether a node would do if all its pods went, and remembers one that would not.
 func (s *nodeSearch) suits(n *node.Node) bool {
-	if n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.request, s.cohort, n) && n.Potential().Fits(s.cohort.Size.Request) {
+	if n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.request, s.cohort, n) && n.CouldFit(s.cohort.Size.Request) {
 		return true
 	}
 	s.useless.Add(n)

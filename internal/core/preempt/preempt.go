@@ -44,14 +44,14 @@ type Preempter struct {
 func New(l *ledger.Ledger, placer *place.Placer, reservations *reserve.Reservations, gangs *gang.Gangs, evictor *evict.Evictor, meter *work.Meter) *Preempter {
 	return &Preempter{
 		ledger: l, placer: placer, reservations: reservations, gangs: gangs, evictor: evictor, work: meter,
-		history: newHistory(), survey: survey{map[int][]*account{}, map[idealKey]bool{}},
+		history: newHistory(), survey: survey{number: 1, pools: map[int]*surveyed{}, ideals: map[idealKey]bool{}},
 	}
 }
 
 // Reset follows a reload. It drops what was worked out for the old queues, and keeps the history.
 func (p *Preempter) Reset() {
 	p.accounts = queue.Table[[]account]{}
-	p.Outdate()
+	p.dropSurvey()
 }
 
 // Plan is victims, and where a gang goes once they have gone.
@@ -71,17 +71,42 @@ type Target struct {
 	Devices        node.Assignment
 }
 
-// Plan returns the least harmful way that it finds for a gang to start, or else what stands in the way.
+// Found is what has come of a search. It has a Plan, or what stands in the way of one, or it was cut short.
+type Found struct {
+	Plan     *Plan
+	Obstacle *reason.Obstacle
+	CutShort bool
+	// Excess is how many more pods and queues it has looked at than a quick search may.
+	Excess int
+}
+
+// A quick search has so many looks, and so many more for each member.
+const quickLooks, quickLooksPerMember = 1024, 256
+
+// Plan searches for the least harmful way for a gang to start. Unless it is to be thorough, it is quick.
 // It leaves the books as they are. Reservations withhold nothing from it.
-func (p *Preempter) Plan(r *place.Request) (*Plan, *reason.Obstacle) {
+func (p *Preempter) Plan(r *place.Request, thorough bool) Found {
+	quick := quickLooks + quickLooksPerMember*r.Members
 	p.findings = findings{}
+	if !thorough {
+		p.findings.mostLooks = quick
+	}
+	defer func() { p.findings = findings{} }()
+	var plan *Plan
 	for _, e := range p.entitlements(r) {
-		p.findIdeals(e.pool, e.wanted, e.balancing)
-		if plan := p.inBestDomain(r, e); plan != nil {
-			return plan, nil
+		if plan == nil {
+			p.findIdeals(e.pool, e.wanted, e.balancing)
+			plan = p.inBestDomain(r, e)
 		}
 	}
-	return nil, p.findings.obstacle()
+	found := Found{Plan: plan, CutShort: plan == nil && p.findings.cutShort}
+	if thorough {
+		found.Excess = max(p.findings.looks-quick, 0)
+	}
+	if plan == nil && !found.CutShort {
+		found.Obstacle = p.findings.obstacle()
+	}
+	return found
 }
 
 // findings are what the attempts at one plan have come upon.
@@ -89,6 +114,17 @@ type findings struct {
 	borrower  bool  // a unit that could be taken
 	protected bool  // one that the gate has refused
 	until     int64 // when the first such protection ends by itself, or 0
+
+	// looks are those of the attempts that have ended. They are cut short at mostLooks, unless that is 0.
+	looks, mostLooks int
+	cutShort         bool
+}
+
+// outOfLooks reports whether the attempt must look no further.
+func (t *attempt) outOfLooks() bool {
+	f := &t.findings
+	f.cutShort = f.mostLooks > 0 && f.looks+t.looked >= f.mostLooks
+	return f.cutShort
 }
 
 func (f *findings) note(ruling evict.Ruling) {
@@ -198,9 +234,28 @@ func (p *Preempter) domainsFor(r *place.Request) []node.Domain {
 
 func (p *Preempter) inAnyOrder(r *place.Request, e entitlement) (plan *Plan, cost harm) {
 	r.InOrders(func(first int) (int, bool) {
-		t := p.newAttempt(r, e)
-		plan, cost = t.plan(first)
-		return t.stranded, plan != nil || t.stranded == noCohort
+		var stranded int
+		plan, cost, stranded = p.fairly(r, e, first)
+		return stranded, plan != nil || stranded == noCohort
 	})
 	return plan, cost
+}
+
+// fairly makes attempts from one cohort on. A victim that was taken for one resource may turn out to be needed
+// only for another, of which it has borrowed nothing. The next attempt then does without it.
+func (p *Preempter) fairly(r *place.Request, e entitlement, first int) (plan *Plan, cost harm, stranded int) {
+	const mostAttempts = 4
+	barred := map[*ledger.Pod]bool{}
+	for range mostAttempts {
+		t := p.newAttempt(r, e)
+		t.barred = barred
+		plan, cost = t.plan(first)
+		if t.unfair == nil {
+			return plan, cost, t.stranded
+		}
+		for _, pod := range t.unfair {
+			barred[pod] = true
+		}
+	}
+	return nil, harm{}, noCohort
 }

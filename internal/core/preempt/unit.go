@@ -37,25 +37,26 @@ func (u *unit) pods() []*ledger.Pod {
 // fillUnit fills in what would go with a pod, and reports whether that may be taken for a lack.
 func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 	*u = unit{pod: pod}
-	if t.chosen[pod] {
-		return false
-	}
-	if !t.evictor.Evictable(pod) {
-		return evict.Going(pod, t.ledger.Now())
+	if pod.State() == ledger.Leaving {
+		return !t.chosen[pod] && evict.Going(pod, t.ledger.Now())
 	}
 	u.seat = pod.Seat()
+	if u.seat == nil {
+		return false
+	}
+	// Most pods are ruled out by their queue alone, which saves reading the rest of them.
 	u.account = t.open(t.accountOf(u.seat.Leaf, pod.Pool()))
-	if !u.account.open || int64(pod.Spec().Priority) > u.account.ceiling {
+	if !u.account.open || !t.gives(u.account, lack) {
+		return false
+	}
+	if t.chosen[pod] || t.barred[pod] || !t.evictor.Evictable(pod) || int64(pod.Spec().Priority) > u.account.ceiling {
 		return false
 	}
 	if m := t.gangs.MemberOf(pod); m != nil {
 		u.gang = m.Gang()
 	}
-	if u.gang != nil && u.gang.Underway() && !t.gives(u.account, lack) {
-		return false // This saves going through the gang.
-	}
 	ruling := t.weigh(u)
-	if ruling.Protected && t.gives(u.account, lack) {
+	if ruling.Protected {
 		t.findings.note(ruling)
 	}
 	if ruling.Protected || int64(u.priority) > u.account.ceiling {
@@ -92,7 +93,7 @@ func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
 	}
 	u := &unit{account: a, whole: slices.DeleteFunc(t.selection.Rest(g), func(pod *ledger.Pod) bool { return t.chosen[pod] })}
 	t.wholes[g] = u
-	t.work.Add(len(g.Members()) / looksPerUnit)
+	t.work.Look(len(g.Members()))
 	u.ruling = t.selection.Judge(u.whole...)
 	if u.ruling.Protected {
 		return u

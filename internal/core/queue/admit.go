@@ -91,8 +91,10 @@ func (s *Seat) Admit(ask *Ask, promises *Promises, why *reason.Reason) Verdict {
 	}
 	// The narrowest cause is named: a limit, then a share, then a queue's max.
 	total, refused := s.firstToRefuse(totals, ask, why)
-	if total.limit == nil && !ask.Urgent && s.passesShare(ask, why) {
-		return Verdict{Gate: &s.Leaf.sharing.gate}
+	if total.limit == nil && !ask.Urgent {
+		if gate := s.passedShare(ask, why); gate != nil {
+			return Verdict{Gate: gate}
+		}
 	}
 	if refused {
 		return total.closed()
@@ -197,22 +199,25 @@ func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
 	return true
 }
 
-// passesShare reports that the ask would take more of the leaf than its user's share, or the drivers'.
-func (s *Seat) passesShare(ask *Ask, why *reason.Reason) bool {
+// passedShare returns the gate of the share of the leaf that an ask would pass: the drivers' or its user's. It is nil if there is none.
+func (s *Seat) passedShare(ask *Ask, why *reason.Reason) *Gate {
 	leaf := s.Leaf
 	if ask.Driver {
 		if most, over := leaf.overDrivers(ask.drivers()); over {
 			if why != nil {
-				*why = s.shareReason(reason.DriverShare, ask, leaf.sharing.drivers, most)
+				*why = s.shareReason(reason.DriverShare, ask, leaf.drivers.used, most)
 			}
-			return true
+			return &leaf.drivers.gate
 		}
 	}
 	if s.member == nil {
-		return false
+		return nil
 	}
 	limit, over := leaf.overShare(s.member, ask.Request)
-	if over && why != nil {
+	if !over {
+		return nil
+	}
+	if why != nil {
 		id := s.member.used.Dominant(leaf.basis)
 		*why = s.shareReason(reason.UserShare, ask, s.member.used, resource.Max{ID: id, Value: toAmount(limit*float64(leaf.basis[id]) + 0.5)})
 		why.Subject = s.User.Name
@@ -221,7 +226,7 @@ func (s *Seat) passesShare(ask *Ask, why *reason.Reason) bool {
 			why.LimitGrows = false
 		}
 	}
-	return over
+	return &s.member.gate
 }
 
 func (s *Seat) shareReason(kind reason.Kind, ask *Ask, used resource.Vector, most resource.Max) reason.Reason {

@@ -2,8 +2,6 @@ package queue
 
 import (
 	"maps"
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -42,7 +40,8 @@ type PoolCapacity struct {
 	// the sum of its children's if it has none.
 	absolute resource.Vector
 	// divided is the sum of the children's guarantees.
-	divided resource.Vector
+	divided   resource.Vector
+	divisions []division // by resource, of a queue with children
 	keeping
 }
 
@@ -58,6 +57,8 @@ func (s shares) at(id resource.ID) *Share {
 	}
 	return s.every
 }
+
+func (s shares) set() bool { return s.every != nil || len(s.byID) > 0 }
 
 func (c Capacity) set() bool { return c.Every != nil || len(c.ByName) > 0 }
 
@@ -82,7 +83,7 @@ func (t *Tree) shares(c Capacity) shares {
 func (q *Queue) configure() {
 	t := q.tree
 	terms := &q.Spec.Terms
-	t.stale = t.stale || q.guaranteedPools != 0
+	q.leave()
 	q.policies = newPolicies(&terms.Settings)
 	q.capacities = capacities{InPool: make([]PoolCapacity, len(t.Pools))}
 	everywhere := t.shares(terms.Max)
@@ -119,15 +120,8 @@ func (q *Queue) configure() {
 	}
 	q.reach = q.ownReach()
 	t.stale = t.stale || q.Parent != nil && q.reach&^q.Parent.reach != 0
-	// Without a guarantee the queue takes nothing from its siblings.
-	t.stale = t.stale || q.guaranteedPools != 0 || t.names.Len() != len(t.Root.Max)
-	if !t.stale {
-		for pool := range t.Pools {
-			q.limit(pool)
-		}
-		q.sumPools()
-		t.ease(&q.Gate)
-	}
+	t.stale = t.stale || t.names.Len() != len(t.Root.Max)
+	q.join()
 }
 
 // Resize works out all capacities again if the pools or the queues have
@@ -144,6 +138,7 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 		return false
 	}
 	t.stale = false
+	t.Resizes++
 	t.keeping = 0
 	for pool := range t.Pools {
 		t.Root.sumAbsolute(pool)
@@ -161,6 +156,7 @@ func (t *Tree) Resize(pools []node.Pool) bool {
 	}
 	t.Root.findReach()
 	for q := range t.All() {
+		t.Work.Look(len(t.Pools))
 		q.sumPools()
 		q.rememberUsage()
 		q.rescaleUsers()
@@ -175,22 +171,6 @@ func (c *PoolCapacity) reset(resources int) {
 		clear(*v)
 	}
 	c.cap = c.cap[:0]
-}
-
-// sumAbsolute sums the absolute guarantees of a subtree, from below.
-func (q *Queue) sumAbsolute(pool int) {
-	in := &q.InPool[pool]
-	in.absolute.Grow(q.tree.names.Len())
-	clear(in.absolute)
-	for _, child := range q.Children {
-		child.sumAbsolute(pool)
-		in.absolute.Add(child.InPool[pool].absolute, 1)
-	}
-	for id := range in.absolute {
-		if share := in.guaranteed.at(resource.ID(id)); share != nil {
-			in.absolute[id] = share.Amount
-		}
-	}
 }
 
 // limit works out a queue's max in one pool from its parent's.
@@ -220,107 +200,6 @@ func (q *Queue) limit(pool int) {
 		in.Max[id] = min(most, q.cap.At(id))
 		in.ceiling[id] = min(ceiling, q.cap.At(id))
 	}
-}
-
-// divide works out the capacities below q in one pool.
-func (q *Queue) divide(pool int) {
-	if len(q.Children) == 0 {
-		return
-	}
-	guaranteed := false
-	for _, child := range q.Children {
-		child.limit(pool)
-		guaranteed = guaranteed || child.guaranteedPools&(1<<pool) != 0 || len(child.Children) > 0
-	}
-	for id := 0; guaranteed && id < len(q.InPool[pool].Guarantee); id++ {
-		q.divideResource(pool, resource.ID(id))
-	}
-	for _, child := range q.Children {
-		q.InPool[pool].divided.Add(child.InPool[pool].Guarantee, 1)
-		child.divide(pool)
-	}
-}
-
-// divideResource shares out q's guarantee: absolute amounts first, then
-// percentages of the rest, then weights of what is still left.
-func (q *Queue) divideResource(pool int, id resource.ID) {
-	var amounts int64
-	var ratios [Weight + 1]float64
-	for _, child := range q.Children {
-		in := &child.InPool[pool]
-		amounts = resource.Sum(amounts, in.absolute[id])
-		if share := in.guaranteed.at(id); share != nil {
-			ratios[share.Form] += share.Ratio
-		}
-	}
-	left := q.InPool[pool].Guarantee[id]
-	for form := Absolute; form <= Weight && left > 0; form++ {
-		if form == Absolute && amounts == 0 || form != Absolute && ratios[form] == 0 {
-			continue
-		}
-		whole := left
-		for _, child := range q.Children {
-			in := &child.InPool[pool]
-			var amount int64
-			switch share := in.guaranteed.at(id); {
-			case form == Absolute:
-				amount = shrink(in.absolute[id], whole, amounts)
-			case share == nil || share.Form != form:
-				continue
-			case form == Percent:
-				// Queues made from one template may add up to more than 100.
-				amount = percent(whole, share.Ratio*min(1, 100/ratios[form]))
-			default:
-				amount = toAmount(math.Round(float64(whole) * (share.Ratio / ratios[form])))
-			}
-			in.Guarantee[id] = min(amount, in.Max[id], left, child.unpromised(pool, id, form))
-			left -= in.Guarantee[id]
-		}
-	}
-}
-
-// unpromised returns what the absolute max, which is over all pools, leaves for
-// a guarantee in one. Pools are divided in order, and a percentage or weight
-// makes way for the amounts that later ones are guaranteed.
-func (q *Queue) unpromised(pool int, id resource.ID, form Form) int64 {
-	room := q.cap.At(id)
-	if room == resource.Unlimited {
-		return room
-	}
-	for other := range q.InPool {
-		if in := &q.InPool[other]; other < pool {
-			room -= min(room, in.Guarantee[id])
-		} else if other > pool && form != Absolute {
-			room -= min(room, in.absolute[id])
-		}
-	}
-	return room
-}
-
-// shrink scales one of some amounts down, if together they exceed the whole.
-func shrink(amount, whole, sum int64) int64 {
-	if sum <= whole {
-		return amount
-	}
-	high, low := bits.Mul64(uint64(amount), uint64(whole)) //nolint:gosec // Amounts are not negative.
-	scaled, _ := bits.Div64(high, low, uint64(sum))        //nolint:gosec // As above.
-	return int64(scaled)                                   //nolint:gosec // It is below amount.
-}
-
-// percent rounds down, but not for the error of a ratio such as 33.3 in binary.
-func percent(whole int64, ratio float64) int64 {
-	if ratio >= 100 {
-		return whole
-	}
-	const slack = 1 + 1e-15
-	return min(whole, toAmount(float64(whole)*ratio/100*slack))
-}
-
-func toAmount(value float64) int64 {
-	if value >= math.MaxInt64 {
-		return resource.Unlimited
-	}
-	return int64(value)
 }
 
 // Reaches reports whether any pod of the subtree may use a pool.

@@ -3,18 +3,32 @@ package queue
 import "github.com/allot-scheduler/allot/internal/resource"
 
 // Gate is something that pods can be parked on until it eases: a queue's max, a
-// limit, a budget, or the shares of a leaf.
+// limit, a budget, or a share of a leaf.
 type Gate struct {
 	// Queue is set for the gate of a queue's max.
 	Queue *Queue
 
 	limit   *Allowance // nil but for the gate of a limit
+	member  *member    // nil but for the gate of a user's share
 	watched bool
 	eased   bool
 }
 
-// Watch says whether pods are parked on the gate. Only then is its easing reported.
-func (g *Gate) Watch(watched bool) { g.watched = watched }
+// Watch says that an ask is parked on the gate. Only then is its easing reported.
+func (g *Gate) Watch(ask *Ask) {
+	g.watched = true
+	if g.member != nil {
+		g.member.block(ask.Request)
+	}
+}
+
+// Unwatch says that nothing is parked on the gate any more.
+func (g *Gate) Unwatch() {
+	if g.watched && g.member != nil {
+		g.member.unblock()
+	}
+	g.watched = false
+}
 
 func (t *Tree) ease(g *Gate) {
 	if g.watched && !g.eased {
@@ -25,6 +39,11 @@ func (t *Tree) ease(g *Gate) {
 
 // TakeEased calls each for the watched gates that may have opened since the last call.
 func (t *Tree) TakeEased(each func(*Gate)) {
+	for _, leaf := range t.unsettled {
+		leaf.easeUsers()
+	}
+	clear(t.unsettled)
+	t.unsettled = t.unsettled[:0]
 	for _, g := range t.eased {
 		g.eased = false
 		each(g)

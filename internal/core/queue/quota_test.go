@@ -121,8 +121,8 @@ func TestAnExcessLeavesOutThePodsThatAreLeaving(t *testing.T) {
 func TestOnlyWatchedGatesReportThatTheyHaveEased(t *testing.T) {
 	tree := quotaTree(t, nested)
 	seat := seatIn(tree, "root.p.a", "ann")
-	tree.Lookup("root.p").Gate.Watch(true)
-	tree.Lookup("root.other").Gate.Watch(true)
+	tree.Lookup("root.p").Gate.Watch(&queue.Ask{})
+	tree.Lookup("root.other").Gate.Watch(&queue.Ask{})
 	expect := func(want ...string) {
 		t.Helper()
 		var got []string

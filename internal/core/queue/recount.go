@@ -87,7 +87,7 @@ func (r *Recount) Compare(tree *Tree) []error {
 		expect(q.Usage.Equal(&want.usage), q.Path, "usage", q.Usage, want.usage)
 		expect(q.Started == want.started, q.Path, "started", q.Started, want.started)
 		expect(slices.Equal(q.Priorities, want.priorities), q.Path, "priorities", q.Priorities, want.priorities)
-		expect(q.sharing.drivers.Equal(want.drivers), q.Path, "drivers", q.sharing.drivers, want.drivers)
+		expect(q.drivers.used.Equal(want.drivers), q.Path, "drivers", q.drivers.used, want.drivers)
 		expect(q.Origin == Managed || want.applications > 0, q.Path, "applications", "some", 0)
 		for _, s := range q.seats {
 			expect(int64(s.applications) == r.of(s).applications, q.Path, "seated", s.applications, r.of(s).applications)
@@ -98,7 +98,7 @@ func (r *Recount) Compare(tree *Tree) []error {
 			expect(a.Used.Equal(want.usage.Total(Used)), a, "usage", a.Used, want.usage)
 			expect(a.Started == want.started && want.applications > 0, a, "started", a.Started, want.started)
 		}
-		for user, m := range q.sharing.members {
+		for user, m := range q.users.members {
 			want := r.of(m)
 			expect(m.used.Equal(want.usage.Total(Used)), q.Path+" "+user, "usage", m.used, want.usage)
 		}

@@ -22,6 +22,7 @@ type Seat struct {
 	CountsStarts bool
 
 	member       *member
+	wasActive    bool // as its leaf's sums have it
 	budgets      []*account
 	maxPod       []podMax
 	stopped      *Queue
@@ -113,7 +114,7 @@ func (s *Seat) Leave() {
 	if s.member != nil {
 		s.member.seats--
 		if s.member.seats == 0 {
-			delete(leaf.sharing.members, s.User.Name)
+			delete(leaf.users.members, s.User.Name)
 		}
 	}
 	for _, a := range s.Allowances {
@@ -152,7 +153,7 @@ func (s *Seat) Want(started bool, sign int64) {
 		s.wanting.unstarted += sign
 	}
 	if s.member != nil {
-		s.Leaf.unsettleShares()
+		s.followUser()
 	}
 }
 
@@ -172,13 +173,13 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 		a.Used.Add(request, sign)
 	}
 	if driver {
-		s.Leaf.sharing.drivers.Add(request, sign)
-		t.ease(&s.Leaf.sharing.gate)
+		s.Leaf.drivers.used.Add(request, sign)
+		t.ease(&s.Leaf.drivers.gate)
 	}
 	if m := s.member; m != nil {
 		m.used.Add(request, sign)
-		s.Leaf.rememberUser(s.User.Name, m)
-		s.Leaf.unsettleShares()
+		s.Leaf.rememberUser(m)
+		s.followUser()
 	}
 	if sign < 0 {
 		s.Ease()
@@ -201,13 +202,24 @@ func (s *Seat) Start(sign int64) {
 	for _, a := range s.Allowances {
 		a.Started += sign
 	}
-	if t := s.tree(); len(t.sharers) > 0 {
-		t.starts++
-		for leaf := range t.sharers {
-			t.ease(&leaf.sharing.gate)
-		}
+	if len(s.tree().sharers) > 0 {
+		s.followStart(sign)
 	}
 	if sign < 0 {
 		s.Ease()
+	}
+}
+
+// followStart sees to a quota of applications that has become full, or is no longer. That changes who is active below it.
+func (s *Seat) followStart(sign int64) {
+	for c := range s.quotas(totals) {
+		if c.full(0) == c.full(-sign) {
+			continue
+		}
+		for leaf := range s.tree().sharers {
+			if c.queue.Contains(leaf) {
+				leaf.outdateUsers()
+			}
+		}
 	}
 }

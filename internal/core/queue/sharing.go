@@ -6,114 +6,17 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// sharing is how the users of a leaf share it, under YARN's user limit and its
-// cap on drivers. Everything is measured as a dominant share of the leaf's
-// guarantee, so that two users who need different resources cannot each be
-// above the other.
-type sharing struct {
-	members map[string]*member
-	// Sums over members, in units of 1/fine so that the order of adding does not
-	// matter. They are current while summed equals the tree's count of starts.
-	consumed, activeUsage, activeWeight int64
-	summed                              uint64
+// The users of a leaf share it under YARN's user limit and its cap on drivers. Everything is
+// measured as a dominant share of the leaf's guarantee, so that two users who need
+// different resources cannot each be above the other.
 
-	drivers resource.Vector
-	gate    Gate
-}
-
-const fine = 1 << 32
-
-// member is a user in a leaf.
-type member struct {
-	used   resource.Vector
-	weight float64
-	seats  int
-	active bool // while the sums are made
+// drivers are those of one leaf.
+type drivers struct {
+	used resource.Vector
+	gate Gate
 }
 
 func (s *Settings) limitsUsers() bool { return s.MinUserPercent > 0 || s.UserLimitFactor > 0 }
-
-// joinLeaf returns a user's member, or nil if the leaf has no use for one.
-func joinLeaf(leaf *Queue, user string) *member {
-	settings := leaf.Settings()
-	s := &leaf.sharing
-	if !settings.limitsUsers() && settings.HalfLife == 0 && settings.Intraqueue != ByUserLimit {
-		return nil
-	}
-	m := s.members[user]
-	if m == nil {
-		m = &member{weight: 1}
-		if weight, ok := settings.UserWeights[user]; ok {
-			m.weight = weight
-		}
-		if s.members == nil {
-			s.members = map[string]*member{}
-		}
-		s.members[user] = m
-	}
-	m.seats++
-	return m
-}
-
-// rememberUser records a member's share, after its usage or the leaf's capacity has changed.
-func (q *Queue) rememberUser(user string, m *member) {
-	if halfLife := q.Settings().HalfLife; halfLife > 0 {
-		q.tree.remember(decayKey{q.Path, user}, halfLife, m.used.Share(q.basis)/max(m.weight, 1.0/fine))
-	}
-}
-
-// unsettleShares says that the users' shares of the leaf may have changed.
-func (q *Queue) unsettleShares() {
-	q.sharing.summed = 0
-	q.tree.ease(&q.sharing.gate)
-}
-
-func (q *Queue) rescaleUsers() {
-	if len(q.sharing.members) > 0 {
-		for user, m := range q.sharing.members {
-			q.rememberUser(user, m)
-		}
-	}
-	q.unsettleShares()
-}
-
-// sumUsers brings the sums up to date. A user is active with an application
-// that waits, unless that could not start whatever the shares were.
-func (q *Queue) sumUsers() {
-	s := &q.sharing
-	if s.summed == q.tree.starts {
-		return
-	}
-	s.summed = q.tree.starts
-	s.consumed = 0
-	s.activeUsage = 0
-	s.activeWeight = 0
-	for _, seat := range q.seats {
-		seat.member.active = seat.member.active || seat.active()
-	}
-	fixed := func(x float64) int64 { return int64(min(x, 1<<16) * fine) }
-	for _, m := range s.members {
-		share := fixed(m.used.Share(q.basis))
-		s.consumed += share
-		if m.active {
-			s.activeUsage = s.activeUsage + share
-			s.activeWeight = s.activeWeight + fixed(m.weight)
-			m.active = false
-		}
-	}
-}
-
-// active reports whether the seat has an application that waits, and that only its share may stop.
-func (s *Seat) active() bool {
-	if s.wanting.started > 0 {
-		return true
-	}
-	if s.wanting.unstarted == 0 || s.stopped != nil {
-		return false
-	}
-	_, refused := s.firstToRefuse(totals, &Ask{Starts: true}, nil)
-	return !refused
-}
 
 // userLimit is YARN's formula. All amounts are shares of the guarantee.
 type userLimit struct {
@@ -125,9 +28,11 @@ type userLimit struct {
 	factor       float64 // 0 is off
 }
 
+// slack is the part of a step that the rounding of the sums may come to.
+const slack = 1e-4
+
 // of returns the limit of a user with a weight.
 func (u userLimit) of(weight float64) float64 {
-	const slack = 1e-4 // of a step, for the sums' rounding
 	up := func(x float64) float64 { return math.Ceil(x/u.step-slack) * u.step }
 	base := math.Inf(1)
 	if u.minPercent > 0 {
@@ -143,31 +48,57 @@ func (u userLimit) of(weight float64) float64 {
 	return up(base) * weight
 }
 
+// mostBase is no less than the limit of a user of weight 1 before it is rounded up, with this step or any smaller.
+func (u userLimit) mostBase() float64 {
+	base := math.Inf(1)
+	if u.minPercent > 0 {
+		base = max((u.activeUsage+u.step)/u.activeWeight, max(1, u.consumed+2*u.step)*u.minPercent/100)
+	}
+	if u.factor > 0 {
+		base = min(base, u.factor)
+	}
+	return base
+}
+
+// thresholdOf is what that base must pass, for a user who has some share to take one more step.
+func thresholdOf(share, weight, step float64) float64 {
+	if share == 0 || weight == 0 {
+		return math.Inf(-1)
+	}
+	return (math.Floor((share/step+slack/2)/weight) + slack/2) * step
+}
+
+func (q *Queue) stepOf(request resource.Vector) float64 { return max(request.Share(q.basis), 1.0/fine) }
+
+// userLimit returns the formula for a request. The sums must be current.
+func (q *Queue) userLimit(request resource.Vector) userLimit {
+	u := userLimit{
+		consumed: float64(q.users.consumed) / fine, activeUsage: float64(q.users.activeUsage) / fine,
+		activeWeight: max(float64(q.users.activeWeight), 1) / fine, step: q.stepOf(request),
+		minPercent: q.Settings().MinUserPercent,
+	}
+	if q.weight > 0 {
+		u.factor = q.Settings().UserLimitFactor // Without a guarantee the ceiling is the max.
+	}
+	return u
+}
+
 // overShare returns a member's limit, if it has reached it. One pod may pass
 // the limit, so that no size of pod is shut out.
 func (q *Queue) overShare(m *member, request resource.Vector) (float64, bool) {
-	settings := q.Settings()
-	s := &q.sharing
-	if !settings.limitsUsers() || m.used.Share(q.basis) == 0 {
+	if !q.Settings().limitsUsers() || m.used.Share(q.basis) == 0 {
 		return 0, false
 	}
 	q.sumUsers()
-	u := userLimit{
-		consumed: float64(s.consumed) / fine, activeUsage: float64(s.activeUsage) / fine,
-		activeWeight: max(float64(s.activeWeight), 1) / fine, step: max(request.Share(q.basis), 1.0/fine),
-		minPercent: settings.MinUserPercent,
-	}
-	if q.weight > 0 {
-		u.factor = settings.UserLimitFactor // Without a guarantee the ceiling is the max.
-	}
+	u := q.userLimit(request)
 	limit := u.of(m.weight)
-	return limit, m.used.Share(q.basis) >= limit-u.step*1e-4
+	return limit, m.used.Share(q.basis) >= limit-u.step*slack
 }
 
 // overDrivers returns the max that one more driver would pass. One driver may always start.
 func (q *Queue) overDrivers(request resource.Vector) (resource.Max, bool) {
 	ratio := q.Settings().MaxDriverPercent
-	drivers := q.sharing.drivers
+	drivers := q.drivers.used
 	if ratio == 0 || drivers.At(resource.Pods) == 0 {
 		return resource.Max{}, false
 	}

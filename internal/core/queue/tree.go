@@ -15,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
+	"github.com/allot-scheduler/allot/internal/core/work"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -55,7 +56,8 @@ type Queue struct {
 	identity   *Identity
 	tree       *Tree
 	limits     limits
-	sharing    sharing
+	users      users
+	drivers    drivers
 	remnant    *Queue
 	dynamic    int // children that rules made
 	seats      map[seatKey]*Seat
@@ -91,6 +93,8 @@ type Tree struct {
 	Users  map[string]*Account
 	// Pools names the pools by their handle. Pool 0 is the default pool.
 	Pools []string
+	// Work counts all the core's work. A tree that succeeds this one has the same meter.
+	Work *work.Meter
 
 	names   *resource.Names
 	byPath  map[string]*Queue
@@ -104,19 +108,17 @@ type Tree struct {
 	budgets budgets
 	history
 
-	// An application that starts or ends anywhere may change who is active in
-	// the leaves that limit their users.
-	starts  uint64
-	sharers map[*Queue]struct{}
-	// Pruned counts the queues that have been removed.
-	Pruned uint64
+	sharers   map[*Queue]struct{} // the leaves that limit their users
+	unsettled []*Queue            // those of them whose users' shares may have changed
+	// Pruned counts the queues that have been removed, and Resizes the times that all capacities have been worked out.
+	Pruned, Resizes uint64
 }
 
 // NewTree builds the managed queues. They have no capacity until Resize.
 func NewTree(config *Config, names *resource.Names) *Tree {
 	t := &Tree{
-		Config: config, Users: map[string]*Account{}, Pools: []string{DefaultPool},
-		names: names, byPath: map[string]*Queue{}, stale: true, starts: 1, sharers: map[*Queue]struct{}{},
+		Config: config, Users: map[string]*Account{}, Pools: []string{DefaultPool}, Work: &work.Meter{},
+		names: names, byPath: map[string]*Queue{}, stale: true, sharers: map[*Queue]struct{}{},
 		budgets: budgets{budget.NewAccounts(names, config.Accounting.Zone()), map[budget.Payer]*account{}},
 		history: history{decays: map[decayKey]*decay{}},
 	}
@@ -227,6 +229,7 @@ func (t *Tree) add(parent *Queue, spec *Spec, origin Origin) *Queue {
 		q.Path = parent.Path
 		parent.remnant = q
 	case Dynamic:
+		t.stale = t.stale || parent.dynamic == ManyDynamic
 		parent.dynamic++
 		fallthrough
 	default:
@@ -255,12 +258,13 @@ func (t *Tree) prune(q *Queue) {
 		parent := q.Parent
 		at := slices.Index(parent.Children, q)
 		parent.Children = slices.Delete(parent.Children, at, at+1)
-		t.stale = t.stale || q.guaranteedPools != 0
+		q.leave()
 		switch q.Origin {
 		case Remnant:
 			parent.remnant = nil
 		case Dynamic:
 			parent.dynamic--
+			t.stale = t.stale || parent.dynamic == ManyDynamic
 			fallthrough
 		default:
 			delete(t.byPath, q.Path)
@@ -287,6 +291,7 @@ func (q *Queue) home() *Queue {
 // dynamic ones as they were, and removed ones draining, with their max and
 // limits but no guarantee.
 func (t *Tree) Succeed(old *Tree) {
+	t.Work = old.Work
 	t.inherit(&old.history)
 	t.budgets.accounts.Succeed(old.budgets.accounts)
 	for q := range old.All() {

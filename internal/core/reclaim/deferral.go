@@ -1,7 +1,6 @@
 package reclaim
 
 import (
-	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -10,95 +9,119 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
-// awaited is what must happen before a line that could not preempt is worth another try.
-// The zero value is nothing.
-type awaited struct {
-	what  happening
-	queue *queue.Queue // for lowerUsage
-}
+// deferrals are the lines that could not preempt, and are not tried again until something has happened.
+type deferrals struct {
+	// unentitled has lines by the queue whose usage must fall. Those under nil need new capacities.
+	unentitled order.Bags[*queue.Queue, *tries]
+	retries    retries
 
-type happening uint8
+	// What has happened since the last review: usage has fallen in some queues, or all lines are to be looked at.
+	lowered []*queue.Queue
+	listed  map[*queue.Queue]bool
+	sweeps  bool
+	review  *timer.Timer
+	due     bool
+	// reviewing are the lines that a review has yet to look at.
+	reviewing []*tries
+	// The pools in which anything has changed: since the last review, since the last sweep, and for the review under way.
+	sinceReview, sinceSweep, reviewed uint64
+
+	// partly is set if some line may become entitled through any change of usage. The others
+	// may only if scarcity is no longer as it was. Sweep has all lines looked at.
+	partly   bool
+	scarcity uint64
+	sweep    *timer.Timer
+}
 
 const (
-	anyChange     happening = iota + 1 // on a node, or in what protects pods
-	lowerUsage                         // of a queue
-	newCapacities                      // of any queue; it counts as all of the others too
+	// sweepPerLine paces the looks at all deferred lines, so that they take a bounded part of the time.
+	sweepPerLine = 20 * time.Millisecond
+	// linesInATurn is how many a review looks at before other work has its turn.
+	linesInATurn = 256
 )
 
-// deferrals are the lines that await something.
-type deferrals struct {
-	lines order.Bags[awaited, *tries]
-	// What has happened since the last review, as a list and as a set.
-	happened []awaited
-	listed   map[awaited]bool
-	review   *timer.Timer
-	due      bool
-
-	// partly is set if some line may become entitled through any change of usage. Sweep has all lines looked at.
-	partly bool
-	sweep  *timer.Timer
-}
-
-// sweepPerLine paces the looks at all deferred lines, so that they take a bounded part of the time.
-const sweepPerLine = 20 * time.Millisecond
-
 func newDeferrals() deferrals {
-	return deferrals{lines: order.Bags[awaited, *tries]{}, listed: map[awaited]bool{}}
-}
-
-func indexInLines(t *tries) *int32 { return &t.inLines }
-
-func (t *tries) deferred() bool { return t.awaits != awaited{} }
-
-func (d *deferrals) await(t *tries, a awaited) {
-	if t.awaits != a {
-		d.resume(t)
-		t.awaits = a
-		d.lines.Add(a, t, indexInLines)
+	return deferrals{
+		unentitled: order.Bags[*queue.Queue, *tries]{}, listed: map[*queue.Queue]bool{},
+		retries: retries{byLeaf: map[*queue.Queue]*failures{}},
 	}
 }
 
-// awaitEntitlement defers a line as Preempter.Awaits says.
-func (d *deferrals) awaitEntitlement(t *tries, q *queue.Queue, partly bool) {
-	d.await(t, awaited{lowerUsage, q})
-	d.partly = d.partly || partly
+func indexInUnentitled(t *tries) *int32 { return &t.inUnentitled }
+
+func (t *tries) deferred() bool { return t.unentitled || t.among != nil }
+
+func (d *deferrals) any() bool { return len(d.unentitled) > 0 || len(d.retries.leaves) > 0 }
+
+// awaitEntitlement defers a line until the usage of a queue falls, or with nil until the capacities change.
+func (d *deferrals) awaitEntitlement(t *tries, q *queue.Queue) {
+	if t.unentitled && t.awaits == q {
+		return
+	}
+	d.resume(t)
+	t.unentitled = true
+	t.awaits = q
+	d.unentitled.Add(q, t, indexInUnentitled)
+}
+
+// awaitChange defers a line whose search has failed.
+func (d *deferrals) awaitChange(t *tries) {
+	d.resume(t)
+	d.retries.add(t)
 }
 
 func (d *deferrals) resume(t *tries) {
-	if t.deferred() {
-		d.lines.Remove(t.awaits, t, indexInLines)
-		t.awaits = awaited{}
+	t.leaveFailures()
+	if t.unentitled {
+		d.unentitled.Remove(t.awaits, t, indexInUnentitled)
+		t.unentitled = false
 	}
 }
 
 // followUsage takes note of a move that may help a line which could not preempt.
 func (c *Reclaimer) followUsage(change *ledger.Change) {
-	p, from := change.Pod, &change.From
-	if len(c.deferrals.lines) == 0 || from.Node == nil && p.Node() == nil {
+	d, p, from := &c.deferrals, change.Pod, &change.From
+	if !d.any() || from.Node == nil && p.Node() == nil {
 		return
 	}
+	d.note(1<<from.Pool | 1<<p.Pool())
 	c.Changed()
-	if c.deferrals.partly {
+	if d.partly {
 		c.sweepSoon()
+	}
+	if len(d.unentitled) > 1 || len(d.unentitled) == 1 && d.unentitled[nil] == nil {
+		c.reviewSoon() // What is scarce may have changed.
 	}
 	if from.Node == nil || from.Seat == nil || p.Node() != nil && change.SameUsage() {
 		return
 	}
 	for q := from.Seat.Leaf; q != nil; q = q.Parent {
-		c.happened(awaited{lowerUsage, q})
+		if len(d.unentitled[q]) > 0 && !d.listed[q] {
+			d.listed[q] = true
+			d.lowered = append(d.lowered, q)
+		}
 	}
 }
 
-// happened has the lines that await something looked at in a moment.
-func (c *Reclaimer) happened(a awaited) {
-	d := &c.deferrals
-	concerns := len(d.lines[a]) > 0 || a.what == newCapacities && len(d.lines) > 0
-	if !concerns || d.listed[a] {
-		return
+const allPools = ^uint64(0)
+
+// note says that something has changed in some pools.
+func (d *deferrals) note(pools uint64) {
+	d.sinceReview |= pools
+	d.sinceSweep |= pools
+}
+
+// Changed says that something has changed which may help a gang to find victims.
+func (c *Reclaimer) Changed() {
+	r := &c.deferrals.retries
+	r.changedAt = r.failed
+	if len(r.leaves) > 0 {
+		c.reviewSoon()
 	}
-	d.listed[a] = true
-	d.happened = append(d.happened, a)
-	if !d.review.Pending() {
+}
+
+func (c *Reclaimer) reviewSoon() {
+	if d := &c.deferrals; !d.review.Pending() {
 		d.review = c.parts.Timers.After(gatherTime, func() { d.due = true })
 	}
 }
@@ -106,57 +129,89 @@ func (c *Reclaimer) happened(a awaited) {
 // sweepSoon has all deferred lines looked at: in a moment if they are few, and later if they are many.
 func (c *Reclaimer) sweepSoon() {
 	d := &c.deferrals
-	if len(d.lines) == 0 || d.sweep.Pending() {
-		return
+	if d.any() && !d.sweep.Pending() {
+		d.sweep = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*sweepPerLine), d.sweepNow)
 	}
-	d.sweep = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*sweepPerLine), d.sweepNow)
 }
 
 func (d *deferrals) sweepNow() {
-	d.listed[awaited{what: newCapacities}] = true
+	d.sweeps = true
 	d.due = true
 }
 
 // DeferralsDue reports whether ReviewDeferrals has work.
-func (c *Reclaimer) DeferralsDue() bool { return c.deferrals.due }
+func (c *Reclaimer) DeferralsDue() bool { return c.deferrals.due || len(c.deferrals.reviewing) > 0 }
 
-// ReviewDeferrals wakes the deferred lines that are now entitled to room. The backlog must be settled.
+// ReviewDeferrals wakes some of the deferred lines that are now entitled to room. The backlog must be settled.
 func (c *Reclaimer) ReviewDeferrals() {
 	d := &c.deferrals
-	resized := d.listed[awaited{what: newCapacities}]
-	if resized {
-		d.happened = nil
-		d.partly = false
-		for q := range c.parts.Ledger.Tree().All() {
-			d.happened = append(d.happened, awaited{lowerUsage, q})
-		}
-		d.happened = append(d.happened, awaited{what: anyChange}, awaited{what: newCapacities})
+	if len(d.reviewing) == 0 {
+		c.beginReview()
 	}
-	for _, a := range d.happened {
-		for _, t := range slices.Backward(slices.Clone(d.lines[a])) {
-			c.reconsider(t, resized)
+	turn := d.reviewing[:min(len(d.reviewing), linesInATurn)]
+	d.reviewing = d.reviewing[len(turn):]
+	for _, t := range turn {
+		c.reconsider(t)
+	}
+	clear(turn)
+}
+
+// beginReview lists the lines that what has happened may help.
+func (c *Reclaimer) beginReview() {
+	d := &c.deferrals
+	scarcity := c.parts.Preempter.Scarcity()
+	if scarcity != d.scarcity && !d.sweeps {
+		c.sweepSoon()
+	}
+	d.reviewed = d.sinceReview
+	d.sinceReview = 0
+	if d.sweeps {
+		d.reviewed = d.sinceSweep
+		d.sinceSweep = 0
+		d.partly = false
+		d.scarcity = scarcity
+		d.retries.changedAt = d.retries.failed
+		d.lowered = append(d.lowered[:0], nil)
+		for q := range c.parts.Ledger.Tree().All() {
+			d.lowered = append(d.lowered, q)
 		}
+	}
+	for _, q := range d.lowered {
+		d.reviewing = append(d.reviewing, d.unentitled[q]...)
+	}
+	failed, more := d.retries.inReview()
+	d.reviewing = append(d.reviewing, failed...)
+	if more {
+		c.reviewSoon()
 	}
 	clear(d.listed)
-	d.happened = nil
+	d.lowered = nil
+	d.sweeps = false
 	d.due = false
 }
 
-func (c *Reclaimer) reconsider(t *tries, resized bool) {
-	c.parts.Work.Add(1)
-	r := t.line.Request()
+func (c *Reclaimer) reconsider(t *tries) {
+	c.parts.Work.Look(1)
+	if !t.deferred() {
+		return // It has been tried, or has ended, since it was listed.
+	}
+	d, r := &c.deferrals, t.line.Request()
 	if _, never := c.parts.Preempter.Due(r); never != "" {
+		t.search = search{}
+		d.awaitEntitlement(t, nil)
+		return
+	}
+	if t.awaits != nil && t.unentitled && !t.partly && c.parts.Preempter.PlainlyUnentitled(r, d.reviewed) {
 		return
 	}
 	q, partly := c.parts.Preempter.Awaits(r)
-	switch {
-	case q == nil:
-		c.deferrals.resume(t)
+	if q == nil {
+		d.resume(t)
 		c.parts.Backlog.Wake(t.line)
-	case t.failed || resized:
-		t.search = search{}
-		c.deferrals.awaitEntitlement(t, q, partly)
-	case partly:
-		c.deferrals.partly = true
+		return
 	}
+	t.search = search{}
+	d.awaitEntitlement(t, q)
+	t.partly = partly
+	d.partly = d.partly || partly
 }

@@ -5,14 +5,17 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
 // A line whose search for victims has cost more than this waits longer after each failure.
-const costlySearch = 1024
+// One that was cut short waits longer still, since it also gets a turn for a thorough search.
+const costlySearch, slowerWhenCut = 1024, 8
 
 // tries is what is remembered of a line's tries to preempt.
 type tries struct {
@@ -21,16 +24,22 @@ type tries struct {
 	search
 	moveAt time.Time // when it may next look for pods to move
 
-	// While it is deferred, it is tried again only after what it awaits.
-	awaits  awaited
-	inLines int32
+	// While it is deferred, it is either unentitled and awaits a queue, or among the failures of its leaf.
+	unentitled   bool
+	awaits       *queue.Queue
+	partly       bool // as Preempter.Awaits has it
+	inUnentitled int32
+	among        *failures
+	failure      uint64 // the number of its last
+	inFailures   order.Entry[*tries]
 }
 
 // search is what has come of the searches for a line's victims.
 type search struct {
 	// failed says that it was entitled to room, and that the last search has evicted nobody.
 	failed    bool
-	costly    int // failures that have cost much
+	hasTurn   bool // for a thorough search
+	costly    int  // failures that have cost much
 	notBefore time.Time
 	obstacle  *reason.Obstacle // of the last search
 	reported  *ledger.Pod      // under observeonly, the first pod whose plan has been reported
@@ -66,7 +75,7 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 		t.failed = false // An earlier search says nothing of the time after, say, a renewal.
 	}
 	if never != "" || failure.Stopped() {
-		c.deferrals.await(t, awaited{what: newCapacities}) // Its queue may yet get a guarantee.
+		c.deferrals.awaitEntitlement(t, nil) // Its queue may yet get a guarantee.
 		return false
 	}
 	if t.failed && t.deferred() {
@@ -82,15 +91,18 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 	}
 	if q, partly := c.parts.Preempter.Awaits(r); q != nil {
 		t.failed = false
-		c.deferrals.awaitEntitlement(t, q, partly)
+		d := &c.deferrals
+		d.awaitEntitlement(t, q)
+		t.partly = partly
+		d.partly = d.partly || partly || d.scarcity != c.parts.Preempter.Scarcity()
 		return false
 	}
 	plan := c.findPlan(t)
 	if plan == nil {
 		t.failed = true
-		c.deferrals.await(t, awaited{what: anyChange})
-		if until := t.obstacle.Until; !until.IsZero() {
-			c.lapse = c.parts.Timers.NoLaterThan(c.lapse, until, c.Changed)
+		c.deferrals.awaitChange(t)
+		if t.obstacle != nil && !t.obstacle.Until.IsZero() {
+			c.lapse = c.parts.Timers.NoLaterThan(c.lapse, t.obstacle.Until, c.Changed)
 		}
 		return false
 	}
@@ -102,6 +114,9 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 		return false
 	}
 	c.handOver(r, plan)
+	retries := &c.deferrals.retries
+	next, _ := retries.next(retries.byLeaf[r.Seat.Leaf], retriesPerSuccess)
+	c.deferrals.reviewing = append(c.deferrals.reviewing, next...)
 	return true
 }
 
@@ -109,12 +124,21 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 	r := t.line.Request()
 	began := c.parts.Work.Done()
-	plan, obstacle := c.parts.Preempter.Plan(r)
-	t.obstacle = obstacle
+	found := c.parts.Preempter.Plan(r, c.mayBeThorough(t))
+	plan := found.Plan
+	t.obstacle = found.Obstacle
+	t.hasTurn = false
+	c.pay(found.Excess)
+	if found.CutShort {
+		c.awaitTurn(t)
+	}
 	switch {
 	case plan != nil && len(plan.Victims) == 0 && c.waitsBehindOwn(t.line):
 		t.obstacle = &reason.Obstacle{Kind: reason.NoBorrower}
 		return nil
+	case found.CutShort:
+		t.costly++
+		t.notBefore = c.parts.Timers.Now().Add(slowerWhenCut * timer.Backoff(t.costly))
 	case plan == nil && c.parts.Work.Done()-began > costlySearch:
 		t.costly++
 		t.notBefore = c.parts.Timers.Now().Add(timer.Backoff(t.costly))

@@ -11,6 +11,8 @@ package reclaim
 import (
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/queue"
+
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/binding"
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -49,6 +51,7 @@ type Reclaimer struct {
 
 	tries     map[*backlog.Line]*tries
 	deferrals deferrals
+	thorough  thorough
 	handovers handovers
 	overQuota overQuota
 	moves     moves
@@ -59,7 +62,7 @@ type Reclaimer struct {
 // New returns a reclaimer.
 func New(parts Parts) *Reclaimer {
 	return &Reclaimer{
-		parts: parts, tries: map[*backlog.Line]*tries{}, deferrals: newDeferrals(),
+		parts: parts, tries: map[*backlog.Line]*tries{}, deferrals: newDeferrals(), thorough: thorough{lines: map[*queue.Queue][]*tries{}},
 		handovers: handovers{byPod: map[*ledger.Pod][]*handover{}},
 	}
 }
@@ -87,7 +90,11 @@ func (c *Reclaimer) Follow(change *ledger.Change) {
 
 // Resized says that the capacities of the queues have changed.
 func (c *Reclaimer) Resized() {
-	c.happened(awaited{what: newCapacities})
+	if c.deferrals.any() {
+		c.deferrals.note(allPools)
+		c.deferrals.sweeps = true
+		c.reviewSoon()
+	}
 	c.watchQuotas()
 }
 
@@ -95,12 +102,10 @@ func (c *Reclaimer) Resized() {
 // was entitled to nothing, so all deferred lines are looked at.
 func (c *Reclaimer) NodeChanged(n *node.Node) {
 	c.windows.note(n)
+	c.deferrals.note(allPools)
 	c.Changed()
 	c.sweepSoon()
 }
-
-// Changed says that something other than usage has changed which may help a gang to find victims.
-func (c *Reclaimer) Changed() { c.happened(awaited{what: anyChange}) }
 
 // Spared puts back a victim that stays. If the cluster has refused to let it go, it is left alone for a while.
 func (c *Reclaimer) Spared(uid string, refused, byBudget bool) {

@@ -99,13 +99,14 @@ func (o *outlook) byEnds() *plan {
 // endPods lets pods end until some domain has room for each kind, and at least
 // some number have ended. It reports whether any are left.
 func (o *outlook) endPods(least int) bool {
+	const mostTogether = 1024 // after so many, pods that end at one time are no longer taken together
 	seen := 0
 	for pod := range o.ledger.Ending() {
 		seen++
 		if seen <= o.ended {
 			continue
 		}
-		if o.ended >= least && pod.Likely() != o.time && len(o.ready) > 0 {
+		if o.ended >= least && (pod.Likely() != o.time || o.ended >= mostTogether) && len(o.ready) > 0 {
 			return true
 		}
 		o.ended++

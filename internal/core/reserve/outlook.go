@@ -27,6 +27,7 @@ type outlook struct {
 	own     node.Withholdings // the reservation, and when it began
 	began   int64
 	crowded bool
+	useless node.Set
 
 	sites   map[*node.Node]*site
 	byValue map[string]*domain
@@ -91,8 +92,12 @@ func (o *outlook) siteOf(n *node.Node) *site {
 	if s := o.sites[n]; s != nil {
 		return s
 	}
+	if o.useless.Has(n) {
+		return nil
+	}
 	o.cost++
 	if !o.couldUse(n) {
+		o.useless.Add(n)
 		return nil
 	}
 	d := o.domainOf(n)
@@ -112,9 +117,10 @@ func (o *outlook) couldUse(n *node.Node) bool {
 		return false
 	}
 	o.crowded = o.crowded || n.Withholds(o.binding)
-	potential := o.eventual(n)
+	lessThanPotential := n.Withholds(o.binding) || n.HasLasting()
 	return slices.ContainsFunc(o.kinds, func(k kind) bool {
-		return potential.Fits(k.Size.Request) && o.placer.Admits(o.request, k.Cohort, n)
+		fits := n.CouldFit(k.Size.Request) && (!lessThanPotential || o.eventual(n).Fits(k.Size.Request))
+		return fits && o.placer.Admits(o.request, k.Cohort, n)
 	})
 }
 

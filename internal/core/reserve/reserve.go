@@ -6,6 +6,7 @@
 // Those are withheld from other work, but lent to work that will have ended in time.
 //
 //   - review.go decides when a reservation begins, moves and ends;
+//   - round.go does, a moment later, what need not come before a decision;
 //   - foresee.go finds its nodes and its time;
 //   - binds.go says whom it keeps off, and to whom it lends;
 //   - contest.go gives up one that makes no progress.
@@ -109,6 +110,7 @@ type Reservations struct {
 	// longestRun is that of the pods that have ended by themselves.
 	longestRun time.Duration
 	loans
+	reviews
 	rounds
 }
 

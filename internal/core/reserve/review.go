@@ -10,21 +10,23 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
-// A reservation is worked out again after each change that may bring it forward,
-// unless that has cost more than the changes pay for. Then it waits for the next round.
+// A reservation is worked out again after each change that may bring it forward, or that takes its room, unless that has cost more
+// than the changes pay for. Then time must pay for it: it waits for a round, and the longer the more it has cost.
 // Changes pay far less while no end is known, since there is no start to bring forward.
 const (
 	freeForesight = 512
-	paidPerChange = 64
+	paidPerChange = 8
+	waitPerCost   = 100 * time.Millisecond
+	longestWait   = 10 * time.Minute
+	// hurry divides the wait of one whose room is due, or that has lost room and can keep others off new room.
+	hurry = 4
 )
 
-// What need not be done before a decision is done in a round, a moment after any change.
-// Rounds are further apart where they look at many heads.
-const (
-	roundWait    = time.Second
-	waitPerHead  = 10 * time.Millisecond
-	headsInATurn = 64 // that are looked at before one decision
-)
+// So many heads are looked at before one decision, and so many reservations that are not known to have changed.
+const headsInATurn, checkedInTurn = 64, 2
+
+// waitPerPassed paces the looks at the lines that have passed.
+const waitPerPassed = 10 * time.Millisecond
 
 const (
 	// farOff is the furthest start for which anything is withheld. A gang that is further off is looked at again after farWait, if pods have ended.
@@ -36,20 +38,22 @@ const (
 
 // pace says when one reservation is worked out again.
 type pace struct {
-	seen   int  // the number of changes at the last look ahead
-	cost   int  // of that look
+	seen   int // the number of changes at the last look ahead
+	cost   int // of that look
+	seenAt time.Time
 	due    bool // it is to be worked out again, whatever that costs
 	review *timer.Timer
+	// checked has the versions of its leaf and its withholding, as of the last check.
+	checked struct{ leaf, idle uint64 }
 }
 
-// rounds is what paces the work on all reservations.
-type rounds struct {
+// reviews is what paces the work on all reservations.
+type reviews struct {
 	changes int    // that may bring room sooner
 	ended   uint64 // reservations
-	stirred bool   // the books have changed since the last round
-	heads   int    // that the last round has looked at
-	round   *timer.Timer
-	isDue   bool
+	// turn counts the checks. The next is of all reservations if checksAll is set.
+	turn      int
+	checksAll bool
 
 	// When a line last passed: the version of the nodes, and if it was far off the number of changes.
 	nodes        uint64
@@ -87,7 +91,8 @@ func (s *Reservations) Review(next *backlog.Line, takeBack TakeBack) bool {
 func (s *Reservations) check(takeBack TakeBack) bool {
 	now := s.timers.Now()
 	changed := false
-	for _, v := range s.listed() {
+	stale := s.stale()
+	for _, v := range stale {
 		v.noteProgress(now)
 		switch {
 		case !s.stands(v, takeBack):
@@ -101,18 +106,30 @@ func (s *Reservations) check(takeBack TakeBack) bool {
 	if changed {
 		return true
 	}
-	for _, v := range s.listed() {
+	for _, v := range stale {
 		before := v.rights
 		s.age(v)
 		changed = s.weigh(v) || changed
 		s.stirred = s.stirred || v.rights != before
+		v.checked.leaf = v.line.Version()
+		v.checked.idle = v.withholding.Version()
 	}
 	return changed
 }
 
-// listed returns the reservations, for a walk that ends or reorders some. It is good until the next call.
-func (s *Reservations) listed() []*Reservation {
-	s.walked = append(s.walked[:0], s.all...)
+// stale returns the reservations to check: those whose leaf or room has changed, and a few more in turn, since the usage
+// of other leaves bears on their rights. A round has all checked. The list is good until the next call.
+func (s *Reservations) stale() []*Reservation {
+	s.walked = s.walked[:0]
+	s.turn++
+	for i, v := range s.all {
+		same := v.checked.leaf == v.line.Version() && v.checked.idle == v.withholding.Version()
+		if !same || v.due || s.checksAll || (i+s.turn)%len(s.all) < checkedInTurn {
+			s.walked = append(s.walked, v)
+		}
+	}
+	s.work.Look(len(s.walked))
+	s.checksAll = false
 	return s.walked
 }
 
@@ -149,6 +166,9 @@ func (s *Reservations) holds(v *Reservation) bool {
 func (s *Reservations) reviewBefore(next *backlog.Line, takeBack TakeBack) bool {
 	changed := false
 	left := headsInATurn
+	if len(s.all) == mostReservations {
+		left = 0 // Only a round has one make way for another.
+	}
 	s.backlog.EachHead(func(head *backlog.Line) bool {
 		left--
 		if left < 0 || !head.Before(next) {
@@ -171,9 +191,7 @@ func (s *Reservations) reviewAtRest(takeBack TakeBack) bool {
 	if s.isDue {
 		return s.doRound(takeBack)
 	}
-	if s.stirred && !s.round.Pending() {
-		s.round = s.timers.After(max(roundWait, time.Duration(s.heads)*waitPerHead), func() { s.isDue = true })
-	}
+	s.roundSoon()
 	if !s.ledger.AnyEnds() {
 		return s.renewAny(takeBack, func(v *Reservation) bool { return v.due })
 	}
@@ -183,30 +201,6 @@ func (s *Reservations) reviewAtRest(takeBack TakeBack) bool {
 		return true
 	})
 	return changed || s.renewAny(takeBack, s.worthALook)
-}
-
-// doRound gives reservations to the heads that lead or have waited long, and works out those that were put off.
-// It then has the work that they bind looked at again, since who binds whom moves with all usage.
-func (s *Reservations) doRound(takeBack TakeBack) bool {
-	changed := false
-	s.heads = 0
-	s.backlog.EachHead(func(head *backlog.Line) bool {
-		s.heads++
-		stake, _ := head.Stake()
-		waited := s.timers.Now().Sub(s.contestOf(head, stake).since(head.Request()))
-		changed = (s.leads(head) || waited >= insistsAfter && !lacksOwnQuota(head)) && s.begin(head, takeBack)
-		return changed
-	})
-	if changed || s.renewAny(takeBack, func(v *Reservation) bool { return v.due || v.seen != s.changes }) {
-		return true
-	}
-	s.isDue = false
-	s.stirred = false
-	for _, v := range s.all {
-		v.request.Seat.Ease()
-		s.backlog.Loosen()
-	}
-	return len(s.all) > 0
 }
 
 // lacksOwnQuota reports that only the work of a head's own leaf could take what it waits for.
@@ -271,14 +265,25 @@ func (s *Reservations) inTheWayOfAnother(r *place.Request) *Reservation {
 func (s *Reservations) worthALook(v *Reservation) bool {
 	changes := s.changes - v.seen
 	switch {
-	case v.due || v.withholding.Breached():
+	case v.due || v.withholding.Breached() && s.price(v) <= freeForesight:
 		return true
 	case changes == 0:
 		return false
 	case !s.ledger.AnyEnds():
-		return v.cost <= changes
+		return v.cost*len(s.all) <= changes
 	}
-	return v.cost*len(s.all) <= freeForesight+paidPerChange*changes
+	return s.price(v) <= freeForesight+paidPerChange*changes
+}
+
+// price is what it would cost to work out all reservations, if each cost as much as one last did.
+func (s *Reservations) price(v *Reservation) int {
+	const overhead = 32
+	return (v.cost + overhead) * len(s.all)
+}
+
+// paidAfter is the time that pays for a reservation's last look ahead.
+func (s *Reservations) paidAfter(v *Reservation) time.Duration {
+	return min(time.Duration(max(s.price(v)-freeForesight, 0))*waitPerCost, longestWait)
 }
 
 // renewAny works out the reservations that pass a test, until one changes. Those whose gang is about to be tried are left.
@@ -297,6 +302,7 @@ func (s *Reservations) renew(v *Reservation, takeBack TakeBack) bool {
 	p, yields := s.foresee(v)
 	s.ledger.Publish()
 	v.seen = s.changes
+	v.seenAt = now
 	v.due = false
 	if v.withholding != nil && s.holds(v) && (p == nil || p.until == 0 || p.until > v.until) {
 		p = &v.plan // A start is never put off.
@@ -336,7 +342,11 @@ func (s *Reservations) renew(v *Reservation, takeBack TakeBack) bool {
 func (s *Reservations) setReview(v *Reservation) {
 	now := s.timers.Now()
 	at := s.stallsAt(v)
-	times := []time.Time{v.since.Add(insistsAfter), v.since.Add(overdueAfter), time.UnixMicro(v.until)}
+	roomDue := time.UnixMicro(v.until)
+	if paid := now.Add(s.paidAfter(v) / hurry); v.until != 0 && !s.hasLent(v) && paid.After(roomDue) {
+		roomDue = paid
+	}
+	times := []time.Time{v.since.Add(insistsAfter), v.since.Add(overdueAfter), roomDue}
 	if v.until != 0 && v.until <= s.ledger.Now() {
 		times = append(times, now.Add(ledger.Patience))
 	}
@@ -346,8 +356,10 @@ func (s *Reservations) setReview(v *Reservation) {
 		}
 	}
 	v.review.Stop()
-	v.review = s.timers.At(at, func() { v.due = true })
+	v.review = s.timers.At(at, v.fallDue)
 }
+
+func (p *pace) fallDue() { p.due = true }
 
 // pass ends a reservation, and lets the next line in its contest be the head, since waiting would not help this one.
 func (s *Reservations) pass(v *Reservation) {
@@ -373,7 +385,7 @@ func (s *Reservations) watchPassed() bool {
 	default:
 		return false
 	}
-	at := s.reconsidered.Add(max(wait, time.Duration(passed)*waitPerHead))
+	at := s.reconsidered.Add(max(wait, time.Duration(passed)*waitPerPassed))
 	if at.After(s.timers.Now()) {
 		s.reconsiderBy(at)
 		return false

@@ -1,0 +1,74 @@
+package preempt
+
+import (
+	"math/bits"
+
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
+
+// Most waiting gangs are plainly above their guarantee: in the scarcest of the resources that they ask for.
+// That is told far more cheaply than a claim, and lasts until their queue uses less or another resource is scarcer.
+
+// Scarcity is a checksum of which resources are scarcer than which, in each pool.
+func (p *Preempter) Scarcity() uint64 {
+	var sum uint64
+	for pool := range p.ledger.Nodes().Pools {
+		c := claimant{Preempter: p, pool: pool}
+		resources := resource.ID(len(p.ledger.Nodes().Pools[pool].Capacity))
+		for id := range resources {
+			share := c.freeShare(id)
+			for other := range id {
+				const prime = 1_000_003
+				sum = sum*prime + uint64(compareBools(share < c.freeShare(other), share > c.freeShare(other))+1) //nolint:gosec // It is not negative.
+			}
+		}
+	}
+	return sum
+}
+
+// PlainlyUnentitled is true only for a gang that has no entitlement in some pools.
+func (p *Preempter) PlainlyUnentitled(r *place.Request, pools uint64) bool {
+	leaf := r.Seat.Leaf
+	if r.Ask.Daemon || isTenantDaemon(r) || leaf.Settings().Intraqueue != queue.NoIntraqueue || p.ledger.Config().Preemption.Balancing {
+		return false
+	}
+	pools &= r.Seat.Usable & r.Seat.Preferred
+	if bits.OnesCount64(r.Seat.Usable) > 1 {
+		if len(r.Cohorts) > 1 {
+			return false // Only some of its members may be for a pool.
+		}
+		pools &= p.placer.Suitable(&r.Cohorts[0])
+	}
+	for ; pools != 0; pools &= pools - 1 {
+		p.work.Look(1)
+		if !(claimant{p, leaf, bits.TrailingZeros64(pools), r.Ask.Request}).plainlyAbove() {
+			return false
+		}
+	}
+	return true
+}
+
+// plainlyAbove reports that the gang passes its guarantee of the scarcest resource that it asks for, and that no device brings it more.
+func (c claimant) plainlyAbove() bool {
+	var scarcest resource.ID
+	var least float64
+	found := false
+	for i, need := range c.ask {
+		if need <= 0 {
+			continue
+		}
+		id := resource.ID(i)
+		if c.ledger.Names().IsDevice(id) && c.leaf.Written(c.pool, id).Admits(need) {
+			return false
+		}
+		if share := c.freeShare(id); !found || share < least {
+			scarcest = id
+			least = share
+			found = true
+		}
+	}
+	g := c.leaf.Written(c.pool, scarcest)
+	return found && scarcest != resource.Pods && g.Holder != nil && !g.Admits(c.ask[scarcest])
+}
