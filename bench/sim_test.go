@@ -23,6 +23,9 @@ type slsTrace struct {
 	name      string
 	jobSize   int
 	every     time.Duration // between jobs
+	// There are so many queues and users. A container runs from shortest to two minutes.
+	queues, users int
+	shortest time.Duration
 	taskLines bool          // each container is an object of its own, as in a converted history
 }
 
@@ -31,7 +34,7 @@ func (s slsTrace) write(out io.Writer) error {
 	_, _ = fmt.Fprintf(w, `{"num.nodes": %d, "num.racks": 200}`+"\n", simNodes)
 	for job := range simContainers / s.jobSize {
 		_, _ = fmt.Fprintf(w, `{"job.id": "job_%d", "job.start.ms": %d, "job.queue.name": "q%d", "job.user": "u%d", "job.tasks": [`,
-			job, (time.Duration(job) * s.every).Milliseconds(), job%10, job%97)
+			job, (time.Duration(job) * s.every).Milliseconds(), job%s.queues, job%s.users)
 		reduces := s.jobSize / 10
 		for left := s.jobSize - 1; left > 0; {
 			kind, count := "reduce", left
@@ -42,7 +45,7 @@ func (s slsTrace) write(out io.Writer) error {
 				count = 1
 			}
 			_, _ = fmt.Fprintf(w, "\n"+` {"count": %d, "container.type": %q, "container.duration.ms": %d, "container.memory-mb": 1024, "container.vcores": 1}`,
-				count, kind, 10_000+random.IntN(110_000))
+				count, kind, s.shortest.Milliseconds()+int64(random.IntN(int((2*time.Minute-s.shortest).Milliseconds()))))
 			left -= count
 			if left > 0 {
 				_ = w.WriteByte(',')
@@ -62,9 +65,10 @@ func BenchmarkSim(b *testing.B) {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	for _, trace := range []slsTrace{
-		{name: "steady", jobSize: 100, every: 75 * time.Millisecond},
-		{name: "listed", jobSize: 100, every: 75 * time.Millisecond, taskLines: true},
-		{name: "burst", jobSize: 1000},
+		{name: "teams", jobSize: 100, every: 100 * time.Millisecond, queues: 20, users: 200, shortest: 30 * time.Second, taskLines: true},
+		{name: "steady", jobSize: 100, every: 75 * time.Millisecond, queues: 10, users: 97, shortest: 10 * time.Second},
+		{name: "listed", jobSize: 100, every: 75 * time.Millisecond, queues: 10, users: 97, shortest: 10 * time.Second, taskLines: true},
+		{name: "burst", jobSize: 1000, queues: 10, users: 97, shortest: 10 * time.Second},
 	} {
 		b.Run(trace.name, func(b *testing.B) {
 			file, err := os.Create(filepath.Join(b.TempDir(), "trace.json"))
