@@ -3,7 +3,10 @@ package v1
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -13,14 +16,28 @@ func (r Resources) MarshalJSON() ([]byte, error) {
 	if r == nil {
 		return []byte("null"), nil
 	}
-	shown := make(map[string]json.Number, len(r))
-	for name, value := range r {
-		shown[name] = json.Number(strconv.FormatInt(value, 10))
+	// A page of nodes has thousands, so this does without reflection.
+	text := append(make([]byte, 0, 32*len(r)+2), '{')
+	for i, name := range slices.Sorted(maps.Keys(r)) {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(appendName(text, name), ':')
 		if resource.Divisible(name) {
-			shown[name] = json.Number(resource.Format(name, value))
+			text = append(text, resource.Format(name, r[name])...)
+		} else {
+			text = strconv.AppendInt(text, r[name], 10)
 		}
 	}
-	return json.Marshal(shown)
+	return append(text, '}'), nil
+}
+
+func appendName(text []byte, name string) []byte {
+	if !strings.ContainsFunc(name, func(c rune) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' }) {
+		return append(append(append(text, '"'), name...), '"')
+	}
+	escaped, _ := json.Marshal(name) // Strings always marshal.
+	return append(text, escaped...)
 }
 
 // UnmarshalJSON undoes MarshalJSON.

@@ -17,3 +17,9 @@ func TestJSONCountsADeviceAsOne(t *testing.T) {
 		t.Errorf("it is read as %v (%v)", read, err)
 	}
 }
+
+func TestAnOddNameStaysText(t *testing.T) {
+	if text, err := json.Marshal(Resources{"a\"\n": 1, "b": 2}); err != nil || string(text) != `{"a\"\n":1,"b":2}` {
+		t.Errorf("%s (%v)", text, err)
+	}
+}

@@ -115,9 +115,6 @@ func (g *Gang) Members() []*Member { return g.members }
 // Lost counts the members that it has lost since it started.
 func (g *Gang) Lost() int { return g.start.failures }
 
-// Live counts the real members that have room and are not leaving.
-func (g *Gang) Live() int { return g.live }
-
 // Roster is set while the gang is ready to be tried.
 func (g *Gang) Roster() *place.Roster { return g.roster }
 
