@@ -38,11 +38,9 @@ const (
 	ApplicationRefused Kind = "ApplicationRefused"
 	GroupLookup        Kind = "GroupLookup"
 	InvalidPod         Kind = "InvalidPod"
-	// Gated is Kubernetes' own reason. The engine is not told of such a pod.
-	Gated           Kind = "SchedulingGated"
-	ClaimNotReady   Kind = "ClaimNotReady"
-	BindFailed      Kind = "BindFailed"
-	ConstraintError Kind = "ConstraintError"
+	ClaimNotReady      Kind = "ClaimNotReady"
+	BindFailed         Kind = "BindFailed"
+	ConstraintError    Kind = "ConstraintError"
 
 	InvalidGang    Kind = "InvalidGang"
 	GangIncomplete Kind = "GangIncomplete"
@@ -68,6 +66,9 @@ const (
 	Roomless    Kind = "Roomless"
 	PodsOverdue Kind = "PodsOverdue"
 )
+
+// Gated is Kubernetes' own reason. The engine never gives it, since it is not told of such a pod.
+const Gated Kind = "SchedulingGated"
 
 // IsQuota reports whether a reason of this kind has arithmetic that moves with usage.
 func (k Kind) IsQuota() bool {

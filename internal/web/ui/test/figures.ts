@@ -76,7 +76,7 @@ walk("nothing that is wrong looks well", "POOLED", async (visit, page) => {
   await visit("applications", "SchedulingGated", "InvalidPod", "behind-gate", "misspelt");
   await visit("applications?state=finished", "Failed");
   await row(page, "nightly").getByRole("link", { name: "nightly" }).click();
-  for (const text of ["1 failed", "Waited", "Ran", "Used", "root.default"]) await sees(page, text);
+  for (const text of ["1 failed", "Waited", "Ran", "Resource-hours", "root.default"]) await sees(page, text);
   await check(page, "POOLED-finished-run");
   await visit("applications/red/nightly", "nightly-again-0");
 });

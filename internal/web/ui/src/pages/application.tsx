@@ -63,7 +63,7 @@ function outcomeFacts({ ended, waitedSeconds, ranSeconds, hours: used }: Api["Ou
     Ended: clock(ended),
     Waited: duration(waitedSeconds),
     Ran: duration(ranSeconds),
-    Used: spent.map((name) => `${hours(of(used, name))} ${hoursLabel(name)}`).join(" · ") || "–",
+    "Resource-hours": spent.map((name) => `${hours(of(used, name))} ${hoursLabel(name)}`).join(" · ") || "–",
   };
 }
 

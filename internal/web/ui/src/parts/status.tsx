@@ -17,6 +17,8 @@ function titleOf(url: string): string {
   return entry(titles, kind) ?? (parts.length % 2 ? kind : `the ${kind.slice(0, -1)}`);
 }
 
+const retrying = (cause: string) => `${cause.charAt(0).toUpperCase()}${cause.slice(1).replace(/\.?$/, ".")} Trying again.`;
+
 export interface Staleness {
   whole: boolean;
   text: string;
@@ -29,16 +31,14 @@ export function useStaleness({ data, moment, failure }: Live<Api["Cluster"]>): S
     return () => clearInterval(timer);
   }, []);
   const whole = (cause: string) => ({ whole: true, text: moment ? `This page is from ${clock(moment)}. ${cause}` : cause });
-  if (failure) return failure.status === 401 ? undefined : whole(`${failure.message.replace(/\.?$/, ".")} Trying again.`);
+  if (failure) return failure.status === 401 ? undefined : whole(retrying(failure.message));
   if (silent && silence() > patience) return whole("The scheduler is slow to answer.");
   if (data && Date.parse(data.time) - Date.parse(data.moment) > patience)
     return whole("The scheduler is too busy to give later figures.");
   const parts = outages().filter(([url]) => url !== frame);
   const said = parts.map(([url, part]) => `${titleOf(url)} (${part.moment ? `stale since ${clock(part.moment)}` : "missing"})`);
   const cause = parts[0]?.[1].failure?.message;
-  return cause
-    ? { whole: false, text: `Not current: ${said.join(", ")}. ${cause.replace(/\.?$/, ".")} Trying again.` }
-    : undefined;
+  return cause ? { whole: false, text: `Not current: ${said.join(", ")}. ${retrying(cause)}` } : undefined;
 }
 
 export function Pulse({ moment, staleness }: { moment: string; staleness?: Staleness }) {
