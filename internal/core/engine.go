@@ -199,6 +199,7 @@ func (e *Engine) settle() {
 	resized := e.ledger.Tree().Resize(e.ledger.Nodes().Pools)
 	e.backlog.Settle(resized)
 	if resized {
+		e.gangs.Resized()
 		e.preempter.Outdate()
 		e.reclaimer.Resized()
 	}

@@ -31,7 +31,7 @@ func New(config *queue.Config, constraints place.Constraints) *Engine {
 	e.reservations = reserve.New(l, e.placer, e.backlog, &e.timers, e.work)
 	e.nominees = nominee.New(l, e.placer, e.backlog, &e.timers)
 	e.binder = binding.New(l, e.backlog, e.reservations, &e.timers, &e.outbox)
-	e.gangs = gang.New(l, e.placer, e.backlog, e.binder, &e.timers, &e.outbox)
+	e.gangs = gang.New(l, e.placer, e.backlog, e.binder, &e.timers, &e.outbox, backlogContext{e}.Wear)
 	e.evictor = evict.New(l, e.gangs, &e.timers, &e.outbox)
 	e.applications = application.New(l, e.backlog, e.gangs, e.evictor, &e.timers, &e.outbox)
 	e.preempter = preempt.New(l, e.placer, e.reservations, e.gangs, e.evictor, e.work)

@@ -75,17 +75,6 @@ func (s *Gangs) form(g *Gang, evict Evict) {
 	s.refile(g)
 }
 
-// shield makes all waiting members of a gang that goes whole unevictable if one is, since none can go without it.
-func (s *Gangs) shield(g *Gang, members []*Member) {
-	asks := func(m *Member) bool {
-		return m.pod.State() == ledger.Waiting && m.pod.Spec().Unevictable || m.pod.State().Placed() && m.pod.Unevictable()
-	}
-	g.start.shielded = g.spec != nil && g.declaration().Indivisible && slices.ContainsFunc(members, asks)
-	for _, m := range members {
-		s.ledger.Shield(m.pod, g.start.shielded)
-	}
-}
-
 func (s *Gangs) beingCreated(g *Gang) bool {
 	why := g.hindrance
 	if why == nil || why.Kind != reason.GangIncomplete || g.live > 0 {

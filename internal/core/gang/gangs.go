@@ -27,6 +27,7 @@ type Gangs struct {
 	binder  *binding.Binder
 	timers  *timer.Queue
 	outbox  *decision.Outbox
+	wear    Wear
 
 	all        order.Bag[*Gang]
 	byApp      map[*ledger.Application]map[string]*Gang
@@ -34,13 +35,17 @@ type Gangs struct {
 	namespaces map[string]*namespace
 	stands     map[standKey]*stand
 	due        []*Gang
-	resources  int // names that were known when the gangs were last measured
+	wornOut    []*Gang // that are shielded for their wear; some may have started since
+	resources  int     // names that were known when the gangs were last measured
 }
 
+// Wear returns how often an application has been preempted.
+type Wear func(*ledger.Application) int
+
 // New returns an empty set.
-func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, binder *binding.Binder, timers *timer.Queue, outbox *decision.Outbox) *Gangs {
+func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, binder *binding.Binder, timers *timer.Queue, outbox *decision.Outbox, wear Wear) *Gangs {
 	return &Gangs{
-		ledger: l, placer: placer, backlog: b, binder: binder, timers: timers, outbox: outbox,
+		ledger: l, placer: placer, backlog: b, binder: binder, timers: timers, outbox: outbox, wear: wear,
 		byApp: map[*ledger.Application]map[string]*Gang{}, namespaces: map[string]*namespace{},
 		stands: map[standKey]*stand{},
 	}

@@ -15,12 +15,14 @@ const (
 	wholeTier
 	leaderTier
 	wornTier
+	moreWornTier
+	mostWornTier
 	optedOutTier
 	tiers
 )
 
 // rounds are the tiers that a search meets together: first in the leaves that are above their ideal share, and then in the others.
-var rounds = [...][]int{{lentTier, plainTier, wholeTier, leaderTier}, {wornTier}, {optedOutTier}}
+var rounds = [...][]int{{lentTier, plainTier, wholeTier, leaderTier}, {wornTier}, {moreWornTier}, {mostWornTier}, {optedOutTier}}
 
 // roll is the pods of a leaf in one pool that could be victims, by tier, the least harmful first.
 // It lasts until another becomes one. Those that have gone since it was made are still in it.
@@ -76,6 +78,10 @@ func (p *Preempter) tierOf(pod *ledger.Pod, wear int) int {
 	switch {
 	case pod.Spec().OptedOut:
 		return optedOutTier
+	case wear >= mostWorn:
+		return mostWornTier
+	case wear >= moreWorn:
+		return moreWornTier
 	case wear >= worn:
 		return wornTier
 	case p.evictor.Leads(pod):

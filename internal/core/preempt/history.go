@@ -78,6 +78,9 @@ func (p *Preempter) Kept(plan *Plan, leaf *queue.Queue, members []*ledger.Pod) {
 // Without that, one that has just started again would be the youngest, and go again.
 const worn = 3
 
+// Among those, a search meets the less worn of all leaves first.
+const moreWorn, mostWorn = 5, 7
+
 // Wear is how often an application has lost as many pods as it has.
 func (h *history) Wear(app *ledger.Application) int {
 	const slack = 1e-6 // for the sum of fractions

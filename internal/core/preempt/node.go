@@ -125,7 +125,7 @@ func (s *nodeSearch) searchWhereFree(devices resource.Vector) {
 // goodEnough reports whether to look no further than a candidate. No later one is of a less harmful kind.
 func (s *nodeSearch) goodEnough(last *unit) bool {
 	best := &s.best
-	if best.node == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes || best.breaks > last.breaks {
+	if best.node == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes || best.breaks > last.breaks || best.wear > max(last.wear, moreWorn-1) {
 		return false
 	}
 	unbeatable := best.victims <= 1 && !best.atIdeal && best.priority <= last.priority && best.owned == last.owned && !best.optedOut && !best.leader && best.wear < worn

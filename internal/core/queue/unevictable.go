@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"math/bits"
+
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -17,13 +19,7 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 		if need <= 0 || t.Root.InPool[pool].divided.At(id) == 0 {
 			continue
 		}
-		g := s.Leaf.Written(pool, id)
-		if g.Holder == nil && id == resource.Pods {
-			g = s.Leaf.Implied(pool, id, request)
-		}
-		if g.Holder == nil {
-			g.Holder = s.Leaf
-		}
+		g := s.shelter(pool, id, request)
 		used := g.Holder.spokenFor(pool, id)
 		if need <= g.Amount-used {
 			continue
@@ -36,6 +32,36 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 		return g.Holder
 	}
 	return nil
+}
+
+// shelter returns the guarantee that unevictable pods must fit in. Where there is none, it is the leaf's of nothing.
+func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guarantee {
+	g := s.Leaf.Written(pool, id)
+	if g.Holder == nil && id == resource.Pods {
+		g = s.Leaf.Implied(pool, id, request)
+	}
+	if g.Holder == nil {
+		g.Holder = s.Leaf
+	}
+	return g
+}
+
+// CouldShield reports whether some pods could run unevictable in every pool of the seat, once the leaf has no others that do.
+func (s *Seat) CouldShield(request resource.Vector) bool {
+	for pools := s.Usable; pools != 0; pools &= pools - 1 {
+		pool := bits.TrailingZeros64(pools)
+		for i, need := range request {
+			id := resource.ID(i)
+			if need <= 0 || s.tree().Root.InPool[pool].divided.At(id) == 0 {
+				continue
+			}
+			g := s.shelter(pool, id, request)
+			if need > g.Amount-g.Holder.InPool[pool].divided.At(id) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // spokenFor is how much of a queue's guarantee unevictable pods have, or the queues below it are guaranteed.
