@@ -81,7 +81,9 @@ func (g *gauge) settle() {
 	if g.reshared || resizes != g.resizes {
 		g.resizes = resizes
 		for _, w := range g.queues {
-			g.watch(w.queue)
+			if w.tally.Waits() {
+				g.watch(w.queue)
+			}
 		}
 		g.reshared = false
 		if g.charts {

@@ -199,6 +199,9 @@ func (s *Seat) barred(ask *Ask, why *reason.Reason) bool {
 	return true
 }
 
+// OverShare reports whether a share of the leaf keeps an ask from starting.
+func (s *Seat) OverShare(ask *Ask) bool { return !ask.Urgent && s.passedShare(ask, nil) != nil }
+
 // passedShare returns the gate of the share of the leaf that an ask would pass: the drivers' or its user's. It is nil if there is none.
 func (s *Seat) passedShare(ask *Ask, why *reason.Reason) *Gate {
 	leaf := s.Leaf

@@ -9,10 +9,10 @@ import (
 
 // Each queue that comes or goes changes the guarantees of its siblings, if those divide their parent's. Under a
 // parent with more than ManyDynamic dynamic queues, what they ask for together is rounded up, by less than one
-// part in 64. Most then come and go without a change to any other.
+// part in 32. Most then come and go without a change to any other.
 const ManyDynamic = 256
 
-const significantBits = 7
+const significantBits = 6
 
 // division is how a queue's guarantee of one resource in one pool is shared out among its children.
 type division struct {

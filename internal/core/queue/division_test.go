@@ -56,7 +56,7 @@ func TestManyQueuesComeAndGoAlone(t *testing.T) {
 			}
 			parent := tree.Lookup("root.users")
 			all, whole := most*seats[0].Leaf.Guarantee[resource.VCore], parent.Guarantee[resource.VCore]
-			if all > whole || all < whole*98/100 {
+			if all > whole || all < whole*96/100 {
 				t.Errorf("the queues are guaranteed %d of %d", all, whole)
 			}
 			for len(seats) > 0 {

@@ -70,6 +70,10 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 	if failure != nil && !failure.Stopped() && c.move(t, line) {
 		return true
 	}
+	if failure == nil && r.Seat.Leaf.Settings().Intraqueue == queue.NoIntraqueue && r.Seat.OverShare(&r.Ask) {
+		c.Forget(line) // No pod of another leaf is in its way, and its share wakes it.
+		return false
+	}
 	due, never := c.parts.Preempter.Due(r)
 	if never != "" {
 		t.failed = false // An earlier search says nothing of the time after, say, a renewal.

@@ -137,6 +137,9 @@ func (t *Tally) Wait(delta int) {
 	}
 }
 
+// Waits reports whether any pod waits in the queue or below it.
+func (t *Tally) Waits() bool { return t.waiting.value > 0 }
+
 // Starve says whether this one queue, which is not root, is under its guarantee with demand.
 func (t *Tally) Starve(starved bool) {
 	m := t.meter
