@@ -33,7 +33,7 @@ var pages = [][]string{
 
 // BenchmarkReaders is BenchmarkPipeline with 100,000 pods on the books, half of which run already and ask
 // for next to nothing. Each reader has one of the UI's pages open, which asks again a second after it is answered.
-// It reports how long a whole page took, and the longest that one copy held the engine.
+// It reports how long a whole page took, and how long a copy holds the engine once all pods are bound.
 func BenchmarkReaders(b *testing.B) {
 	for _, clients := range []int{0, 10} {
 		b.Run(fmt.Sprint(clients, "-readers"), func(b *testing.B) {
