@@ -4,14 +4,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+	"unique"
 
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/core/decision"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/core/place"
+	"github.com/allot-scheduler/allot/internal/core/place/placetest"
 	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/enginetest"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -155,4 +160,197 @@ func TestAClaimThatIsCutShortGetsItsTurn(t *testing.T) {
 		w.now = wake
 	}
 	t.Error("the claim is never met")
+}
+
+// newLabelledWorkload is a workload whose pods may select nodes by a label.
+func newLabelledWorkload(t *testing.T, partition string) *workload {
+	t.Helper()
+	return &workload{Engine: core.New(enginetest.Load(t, partition), placetest.New()), t: t, now: time.Unix(1e9, 0)}
+}
+
+// addNode adds a node with the label name:NAME, and with some more that are all set to "yes".
+func (w *workload) addNode(name string, vcore int64, more ...string) {
+	labels := map[string]string{"name": name}
+	for _, key := range more {
+		labels[key] = "yes"
+	}
+	w.Apply(w.now, core.NodeSet{Node: &node.Spec{Name: name, Labels: labels, Capacity: coresAndGibibytes(vcore, 64)}})
+}
+
+// addPod adds a pod that is created now and is an application of its own, as some functions change it.
+func (w *workload) addPod(queue string, vcore int64, changes ...func(*ledger.PodSpec)) string {
+	submission := ledger.Submission{ID: fmt.Sprint("job", w.made), Queue: queue, User: "ann"}
+	set := w.pod(submission, resource.ListOf(map[string]int64{"vcore": vcore * 1000}), nil).(core.PodSet)
+	set.Pod.Created += w.now.UnixMicro()
+	for _, change := range changes {
+		change(set.Pod)
+	}
+	w.Apply(w.now, set)
+	return set.Pod.UID
+}
+
+func runningOn(name string) func(*ledger.PodSpec) {
+	return func(p *ledger.PodSpec) { p.Node = name }
+}
+
+func selecting(label string, priority int32) func(*ledger.PodSpec) {
+	return func(p *ledger.PodSpec) {
+		p.Class.Nodes = unique.Make(label)
+		p.Priority = priority
+	}
+}
+
+// pass lets some time pass, and returns what is decided. It fails if the engine does not come to rest.
+func (w *workload) pass(wait time.Duration) (all []decision.Decision) {
+	w.t.Helper()
+	end := w.now.Add(wait)
+	for range 200 {
+		decisions, wake := w.Step(w.now, 128)
+		all = append(all, decisions...)
+		if wake.IsZero() || wake.After(end) {
+			w.now = end
+			return all
+		}
+		w.now = wake
+	}
+	w.t.Fatal("the engine does not come to rest")
+	return nil
+}
+
+// A leaf has all the reservations that it may. Two older pods each take the place of the youngest, and find their node promised.
+func TestHeadsThatYieldDoNotTakeTurnsForEver(t *testing.T) {
+	w := newLabelledWorkload(t, "queues: [{name: a}]")
+	for i := range 8 {
+		w.addNode(fmt.Sprint("node", i), 2, fmt.Sprint("alias", i))
+		w.addPod("root.a", 1, runningOn(fmt.Sprint("node", i)))
+	}
+	for i := range 2 {
+		w.addPod("root.a", 2, selecting(fmt.Sprintf("alias%d:yes", i), 0))
+	}
+	for i := range 8 {
+		w.addPod("root.a", 2, selecting(fmt.Sprint("name:node", i), 1))
+	}
+	w.pass(5 * time.Minute)
+}
+
+// The heads that have waited long come late in the order, and are too many for one step.
+func TestAReloadMayComeInTheMiddleOfARound(t *testing.T) {
+	const young, old = 70, 1000
+	var leaves []string
+	for i := range young + old {
+		leaves = append(leaves, fmt.Sprintf("{name: q%d}", i))
+	}
+	partition := "queues: [" + strings.Join(leaves, ", ") + "]"
+	w := newLabelledWorkload(t, partition)
+	w.addNode("only", 2)
+	w.addPod("root.q0", 1, runningOn("only"))
+	var waited []string
+	for i := range old {
+		waited = append(waited, w.addPod(fmt.Sprint("root.q", young+i), 3, selecting("name:only", 0)))
+	}
+	w.now = w.now.Add(time.Hour)
+	w.addPod("root.q0", 2, selecting("name:only", 2))
+	for i := 1; i < young; i++ {
+		w.addPod(fmt.Sprint("root.q", i), 2, selecting("name:only", 1))
+	}
+	w.pass(0)
+	w.now = w.now.Add(time.Second)
+	if _, wake := w.Step(w.now, 128); !wake.Equal(w.now) {
+		t.Fatal("the round is done in one step")
+	}
+	w.Apply(w.now, core.Configured{Config: enginetest.Load(t, partition)})
+	for _, uid := range waited {
+		w.Apply(w.now, core.PodGone{UID: uid})
+	}
+	w.pass(5 * time.Second)
+	if err := w.Audit(); err != nil {
+		t.Error(err)
+	}
+}
+
+// So many leaves are in use that the list of those that borrow outlasts a step. The first claim
+// takes the only borrower off the books for quota, then looks for cores and memory, and finds no node.
+func TestAClaimThatFailsHidesNoBorrowerFromTheNext(t *testing.T) {
+	const others = 70
+	partition := `reservation: {enabled: false}
+queues:
+- {name: p, resources: {max: {vcore: 4}}, queues: [{name: a, resources: {guaranteed: {vcore: 4, memory: 1Gi}}}, {name: b}]}
+- {name: c, resources: {guaranteed: {vcore: 4, memory: 1Gi}}}`
+	for i := range others {
+		partition += fmt.Sprintf("\n- {name: q%d, resources: {guaranteed: {vcore: 1}}}", i)
+	}
+	w := newLabelledWorkload(t, partition)
+	w.addNode("owned", others)
+	w.addNode("lent", 4)
+	w.addNode("small", 1)
+	w.addNode("idle", 10)
+	for i := range others {
+		w.addPod(fmt.Sprint("root.q", i), 1, runningOn("owned"))
+	}
+	w.addPod("root.p.b", 4, runningOn("lent"))
+	withMemory := func(p *ledger.PodSpec) { p.Request = coresAndGibibytes(4, 1) }
+	w.addPod("root.p.a", 4, selecting("name:small", 0), withMemory)
+	w.pass(100 * time.Millisecond)
+	claimant := w.addPod("root.c", 4, selecting("name:lent", 0), withMemory)
+	w.expectEvictionFor(claimant)
+}
+
+func (w *workload) expectEvictionFor(claimant string) {
+	w.t.Helper()
+	met := slices.ContainsFunc(w.pass(time.Hour), func(d decision.Decision) bool {
+		evict, ok := d.(*decision.Evict)
+		return ok && evict.For.UID == claimant
+	})
+	if !met {
+		w.t.Error("the claim is never met")
+	}
+}
+
+// faultyConstraints fail for every pod while failing is set.
+type faultyConstraints struct {
+	*placetest.Constraints
+	failing bool
+}
+
+func (c *faultyConstraints) Begin(pod *ledger.PodSpec) (place.Trial, *reason.Reason) {
+	if c.failing {
+		return nil, &reason.Reason{Kind: reason.ConstraintError}
+	}
+	return c.Constraints.Begin(pod)
+}
+
+func TestAFailedClaimIsTriedAgainAfterAnErrorOfTheConstraints(t *testing.T) {
+	constraints := &faultyConstraints{Constraints: placetest.New()}
+	config := enginetest.Load(t, "queues: [{name: a, resources: {guaranteed: {vcore: 2}}}, {name: b, properties: {preemption.minruntime: 5m}}]")
+	w := &workload{Engine: core.New(config, constraints), t: t, now: time.Unix(1e9, 0)}
+	w.addNode("only", 2)
+	w.addPod("root.b", 2)
+	w.play()
+	claimant := w.addPod("root.a", 2, func(p *ledger.PodSpec) { p.Class.Peers = unique.Make("peers") })
+	w.pass(time.Minute)
+	constraints.failing = true
+	w.addNode("small", 1)
+	w.pass(5 * time.Second)
+	constraints.failing = false
+	w.expectEvictionFor(claimant)
+}
+
+// Queue a has many pods that no node suits. Sweeps find nothing among them, and their pause grows to its longest.
+func TestOneLeafAloneDoesNotHaveAnotherSkimmedOver(t *testing.T) {
+	w := newLabelledWorkload(t, "reservation: {enabled: false}\nqueues: [{name: a}, {name: b}]")
+	w.addNode("only", 5)
+	inTheWay := w.addPod("root.b", 4, runningOn("only"))
+	for i := range 100 {
+		w.addPod("root.a", 1, selecting(fmt.Sprint("name:missing", i), 0))
+	}
+	w.addPod("root.b", 5, selecting("name:only", 0))
+	for range 8 {
+		w.pass(3 * time.Minute)
+		brief := w.addPod("root.b", 1, runningOn("only"))
+		w.Apply(w.now, core.PodGone{UID: brief})
+	}
+	w.pass(time.Second)
+	if started := w.play(core.PodGone{UID: inTheWay}); started != 1 {
+		t.Errorf("%d pods start on the empty node", started)
+	}
 }

@@ -22,7 +22,7 @@ type group struct {
 	// While it leads any line it is in a branch, under its key with its user's decayed usage.
 	lines order.Tree[*Line]
 	// Ranked counts those lines that are also among the short or in a contest. They are there under
-	// rankedAs, which has missed so many changes of filed.
+	// rankedAs, a copy of the key that may lag. Missed counts the changes of filed since that copy was made.
 	ranked, missed int
 	rankedAs       order.Key
 	entry          order.Entry[*group]

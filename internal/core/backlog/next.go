@@ -97,6 +97,9 @@ func (b *Backlog) firstDue(br *Branch) (found *Line) {
 	if found != nil && found.branch == br && !br.short.Empty() && b.context.Backfills(found) {
 		found = b.shortest(found)
 	}
+	if found == nil && !br.groups.Empty() {
+		s.leaveLeaf()
+	}
 	if found == nil && s.only == 0 {
 		br.swept = b.sweeps.number
 	}

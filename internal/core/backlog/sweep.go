@@ -73,6 +73,19 @@ type skim struct {
 	// least has the flipped bulk of the least needs that have not fitted. None is at least as great as another.
 	least   []resource.Sketch
 	skipped bool
+	// begunAnew is set once the search has forgotten the lines that did not fit.
+	begunAnew bool
+}
+
+// leaveLeaf follows the search of a leaf. After the first leaf in which the few looks are used up, the count begins anew.
+// So one tenant's lines that fit nowhere do not keep all others from free room for a whole pause.
+func (k *skim) leaveLeaf() {
+	if k.begunAnew || k.unfit < fewLooks {
+		return
+	}
+	k.begunAnew = true
+	k.unfit = 0
+	k.least = k.least[:0]
 }
 
 // note counts a line that has no room. If an earlier search has found that, it has cost no look, and counts only so that both skim alike.

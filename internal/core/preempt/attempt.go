@@ -33,6 +33,7 @@ type attempt struct {
 	selection  *evict.Selection
 	chosen     map[*ledger.Pod]bool
 	lifted     map[*ledger.Pod]*node.Node
+	everLifted []*ledger.Pod // in order, with those that were put back
 	liftedFrom map[*ledger.Application]bool
 	wholes     map[*gang.Gang]*unit // what is left of each gang, as far as it has been worked out
 
@@ -89,6 +90,12 @@ func (t *attempt) plan(first int) (plan *Plan, total harm) {
 		}
 	}
 	t.ledger.Rollback(mark)
+	// What was surveyed during the attempt was seen without its victims.
+	for _, pod := range t.everLifted {
+		if pod.Seat() != nil {
+			t.noteUse(pod.Seat().Leaf, pod.Pool())
+		}
+	}
 	if placed && t.fair() && t.proved() {
 		plan = t.result()
 		for i := range t.units {
@@ -197,6 +204,7 @@ func (t *attempt) liftPods(u *unit) {
 		u.stood = append(u.stood, pod.Standing())
 		if n := pod.Node(); n != nil && n.Spec != nil {
 			t.lifted[pod] = n
+			t.everLifted = append(t.everLifted, pod)
 			t.liftedFrom[pod.App()] = true
 			t.ledger.Lift(pod)
 		}

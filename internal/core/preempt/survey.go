@@ -116,7 +116,7 @@ func (in *surveyed) add(a *account, number uint64) {
 	}
 }
 
-// noteUse keeps the survey complete, when a leaf has a new pod in a pool.
+// noteUse keeps the survey complete, when a leaf has a pod in a pool that it may not have had when it was surveyed.
 func (p *Preempter) noteUse(leaf *queue.Queue, pool int) {
 	if !p.survey.large {
 		return

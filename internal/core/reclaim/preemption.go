@@ -82,8 +82,8 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 		c.deferrals.awaitEntitlement(t, nil) // Its queue may yet get a guarantee.
 		return false
 	}
-	if t.failed && t.deferred() {
-		return false
+	if t.failed && t.among != nil {
+		return false // Its turn to search again is yet to come.
 	}
 	if due.Before(t.notBefore) {
 		due = t.notBefore

@@ -11,8 +11,6 @@ package reclaim
 import (
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/core/queue"
-
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/binding"
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -22,6 +20,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reserve"
 	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/core/work"

@@ -13,12 +13,13 @@ import (
 // then take turns to have one thorough search.
 const (
 	timePerLook = 50 * time.Microsecond
-	credit      = 10 * time.Second
+	// credit is how far paidAt may be ahead of the clock, before the searches are in debt.
+	credit = 10 * time.Second
 )
 
 // thorough paces those searches.
 type thorough struct {
-	paidAt time.Time
+	paidAt time.Time // when the searches so far will have been paid for
 	// leaves are in the order of their turns, and lines in that of theirs. Some lines may have ended.
 	leaves []*queue.Queue
 	lines  map[*queue.Queue][]*tries

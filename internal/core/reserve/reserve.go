@@ -171,10 +171,15 @@ func (s *Reservations) release(v *Reservation) {
 	s.version++
 }
 
+// end removes a reservation, and lets the contests that have yielded try again.
 func (s *Reservations) end(v *Reservation) {
 	if v.withholding != nil {
 		s.ended++
 	}
+	s.remove(v)
+}
+
+func (s *Reservations) remove(v *Reservation) {
 	v.contest.lastEnd = s.timers.Now()
 	s.release(v)
 	s.count(v, nil)
@@ -191,6 +196,7 @@ func (s *Reservations) EndAll() {
 		s.end(s.all[0])
 	}
 	s.contests = queue.Table[map[backlog.Stake]*contest]{}
+	s.further = nil // Those lines are of the old tree.
 }
 
 // Redeem ends the reservation of a gang that has been given room, if it has one.

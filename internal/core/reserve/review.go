@@ -50,7 +50,7 @@ type pace struct {
 // reviews is what paces the work on all reservations.
 type reviews struct {
 	changes int    // that may bring room sooner
-	ended   uint64 // reservations
+	ended   uint64 // reservations, but for those that have made way for another
 	// turn counts the checks. The next is of all reservations if checksAll is set.
 	turn      int
 	checksAll bool
@@ -230,7 +230,8 @@ func (s *Reservations) begin(head *backlog.Line, takeBack TakeBack) bool {
 		if !c.since(r).Before(youngest.since) || !s.placer.Conceivable(r, r.Seat.Pools(&r.Ask)) {
 			return false
 		}
-		s.end(youngest)
+		// If this counted as an end, two heads that each take its place and then yield would wake each other for ever.
+		s.remove(youngest)
 	}
 	s.renew(s.add(head, stake, c), takeBack)
 	return true
