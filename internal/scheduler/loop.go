@@ -114,6 +114,7 @@ func (l *loop) turn(writing context.Context, now time.Time) error {
 		room = 0
 		changed = false
 		l.explainAt = time.Time{}
+		l.explaining.outdated = l.explaining.begun
 	case l.behind:
 		room = 0
 	}

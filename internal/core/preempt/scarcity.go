@@ -2,6 +2,7 @@ package preempt
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -33,6 +34,9 @@ func (p *Preempter) PlainlyUnentitled(r *place.Request, pools uint64) bool {
 	leaf := r.Seat.Leaf
 	if r.Ask.Daemon || isTenantDaemon(r) || leaf.Settings().Intraqueue != queue.NoIntraqueue || p.ledger.Config().Preemption.Balancing {
 		return false
+	}
+	if slices.ContainsFunc(r.Cohorts, func(c place.Cohort) bool { return c.Spec.Worst != nil }) {
+		return false // It may need less than it asks for.
 	}
 	pools &= r.Seat.Usable & r.Seat.Preferred
 	if bits.OnesCount64(r.Seat.Usable) > 1 {

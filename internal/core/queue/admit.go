@@ -130,18 +130,6 @@ func (s *Seat) admitInPools(ask *Ask, why *reason.Reason) Verdict {
 	return verdict
 }
 
-// RefusalIn says what closes one pool to an ask, or returns nil if it is open.
-func (s *Seat) RefusalIn(pool int, ask *Ask) *reason.Reason {
-	why := new(reason.Reason)
-	if s.passesGuarantee(pool, ask.Unevictable, why) != nil {
-		return why
-	}
-	if _, refused := s.firstToRefuse(scope{pools: 1 << pool, unkept: ask.Daemon}, ask, why); refused {
-		return why
-	}
-	return nil
-}
-
 func (s *Seat) firstToRefuse(within scope, ask *Ask, why *reason.Reason) (quota, bool) {
 	for c := range s.quotas(within) {
 		if c.refuses(ask, why) {

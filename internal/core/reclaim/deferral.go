@@ -18,24 +18,24 @@ type deferrals struct {
 	// What has happened since the last review: usage has fallen in some queues, or all lines are to be looked at.
 	lowered []*queue.Queue
 	listed  map[*queue.Queue]bool
-	sweeps  bool
+	full    bool
 	review  *timer.Timer
 	due     bool
 	// reviewing are the lines that a review has yet to look at.
 	reviewing []*tries
-	// The pools in which anything has changed: since the last review, since the last sweep, and for the review under way.
-	sinceReview, sinceSweep, reviewed uint64
+	// The pools in which anything has changed: since the last review, since the last full one, and for the review under way.
+	sinceReview, sinceFullReview, reviewed uint64
 
 	// partly is set if some line may become entitled through any change of usage. The others
-	// may only if scarcity is no longer as it was. Sweep has all lines looked at.
-	partly   bool
-	scarcity uint64
-	sweep    *timer.Timer
+	// may only if scarcity is no longer as it was. A full review has all lines looked at.
+	partly     bool
+	scarcity   uint64
+	fullReview *timer.Timer
 }
 
 const (
-	// sweepPerLine paces the looks at all deferred lines, so that they take a bounded part of the time.
-	sweepPerLine = 20 * time.Millisecond
+	// waitPerLine paces the looks at all deferred lines, so that they take a bounded part of the time.
+	waitPerLine = 20 * time.Millisecond
 	// linesInATurn is how many a review looks at before other work has its turn.
 	linesInATurn = 256
 )
@@ -87,7 +87,7 @@ func (c *Reclaimer) followUsage(change *ledger.Change) {
 	d.note(1<<from.Pool | 1<<p.Pool())
 	c.Changed()
 	if d.partly {
-		c.sweepSoon()
+		c.reviewAllSoon()
 	}
 	if len(d.unentitled) > 1 || len(d.unentitled) == 1 && d.unentitled[nil] == nil {
 		c.reviewSoon() // What is scarce may have changed.
@@ -108,7 +108,7 @@ const allPools = ^uint64(0)
 // note says that something has changed in some pools.
 func (d *deferrals) note(pools uint64) {
 	d.sinceReview |= pools
-	d.sinceSweep |= pools
+	d.sinceFullReview |= pools
 }
 
 // Changed says that something has changed which may help a gang to find victims.
@@ -126,16 +126,16 @@ func (c *Reclaimer) reviewSoon() {
 	}
 }
 
-// sweepSoon has all deferred lines looked at: in a moment if they are few, and later if they are many.
-func (c *Reclaimer) sweepSoon() {
+// reviewAllSoon has all deferred lines looked at: in a moment if they are few, and later if they are many.
+func (c *Reclaimer) reviewAllSoon() {
 	d := &c.deferrals
-	if d.any() && !d.sweep.Pending() {
-		d.sweep = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*sweepPerLine), d.sweepNow)
+	if d.any() && !d.fullReview.Pending() {
+		d.fullReview = c.parts.Timers.After(max(gatherTime, time.Duration(len(c.tries))*waitPerLine), d.reviewAllNow)
 	}
 }
 
-func (d *deferrals) sweepNow() {
-	d.sweeps = true
+func (d *deferrals) reviewAllNow() {
+	d.full = true
 	d.due = true
 }
 
@@ -160,14 +160,14 @@ func (c *Reclaimer) ReviewDeferrals() {
 func (c *Reclaimer) beginReview() {
 	d := &c.deferrals
 	scarcity := c.parts.Preempter.Scarcity()
-	if scarcity != d.scarcity && !d.sweeps {
-		c.sweepSoon()
+	if scarcity != d.scarcity && !d.full {
+		c.reviewAllSoon()
 	}
 	d.reviewed = d.sinceReview
 	d.sinceReview = 0
-	if d.sweeps {
-		d.reviewed = d.sinceSweep
-		d.sinceSweep = 0
+	if d.full {
+		d.reviewed = d.sinceFullReview
+		d.sinceFullReview = 0
 		d.partly = false
 		d.scarcity = scarcity
 		d.retries.changedAt = d.retries.failed
@@ -186,7 +186,7 @@ func (c *Reclaimer) beginReview() {
 	}
 	clear(d.listed)
 	d.lowered = nil
-	d.sweeps = false
+	d.full = false
 	d.due = false
 }
 

@@ -269,7 +269,7 @@ func (c *Reclaimer) conclude(h *handover, plan place.Plan) {
 	h.tick.Stop()
 	c.handovers.remove(h)
 	if plan == nil {
-		c.deferrals.sweepNow() // Its line may have failed only for the room that it held.
+		c.deferrals.reviewAllNow() // Its line may have failed only for the room that it held.
 	}
 	for _, p := range h.members {
 		switch state := p.State(); {

@@ -91,7 +91,7 @@ func (c *Reclaimer) Follow(change *ledger.Change) {
 func (c *Reclaimer) Resized() {
 	if c.deferrals.any() {
 		c.deferrals.note(allPools)
-		c.deferrals.sweeps = true
+		c.deferrals.full = true
 		c.reviewSoon()
 	}
 	c.watchQuotas()
@@ -103,7 +103,7 @@ func (c *Reclaimer) NodeChanged(n *node.Node) {
 	c.windows.note(n)
 	c.deferrals.note(allPools)
 	c.Changed()
-	c.sweepSoon()
+	c.reviewAllSoon()
 }
 
 // Spared puts back a victim that stays. If the cluster has refused to let it go, it is left alone for a while.

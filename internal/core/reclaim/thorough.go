@@ -38,7 +38,7 @@ func (c *Reclaimer) pay(looks int) {
 	if now := c.parts.Timers.Now(); s.paidAt.Before(now) {
 		s.paidAt = now
 	}
-	s.paidAt = s.paidAt.Add(time.Duration(looks) * timePerLook)
+	s.paidAt = s.paidAt.Add(min(time.Duration(looks)*timePerLook, credit)) // No one search puts the others off for long.
 }
 
 // awaitTurn follows a search that was cut short.

@@ -6,6 +6,7 @@
 // Those are withheld from other work, but lent to work that will have ended in time.
 //
 //   - review.go decides when a reservation begins, moves and ends;
+//   - pace.go says how often one is worked out again, and passed.go when a gang that had no use for one is;
 //   - round.go does, a moment later, what need not come before a decision;
 //   - foresee.go finds its nodes and its time;
 //   - binds.go says whom it keeps off, and to whom it lends;

@@ -5,28 +5,12 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
-	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
-// A reservation is worked out again after each change that may bring it forward, or that takes its room, unless that has cost more
-// than the changes pay for. Then time must pay for it: it waits for a round, and the longer the more it has cost.
-// Changes pay far less while no end is known, since there is no start to bring forward.
-const (
-	freeForesight = 512
-	paidPerChange = 8
-	waitPerCost   = 100 * time.Millisecond
-	longestWait   = 10 * time.Minute
-	// hurry divides the wait of one whose room is due, or that has lost room and can keep others off new room.
-	hurry = 4
-)
-
 // So many heads are looked at before one decision, and so many reservations that are not known to have changed.
 const headsInATurn, checkedInTurn = 64, 2
-
-// waitPerPassed paces the looks at the lines that have passed.
-const waitPerPassed = 10 * time.Millisecond
 
 const (
 	// farOff is the furthest start for which anything is withheld. A gang that is further off is looked at again after farWait, if pods have ended.
@@ -35,17 +19,6 @@ const (
 	// yieldWait is how long a head whose room is promised to others waits for a look, unless one of those starts.
 	yieldWait = time.Minute
 )
-
-// pace says when one reservation is worked out again.
-type pace struct {
-	seen   int // the number of changes at the last look ahead
-	cost   int // of that look
-	seenAt time.Time
-	due    bool // it is to be worked out again, whatever that costs
-	review *timer.Timer
-	// checked has the versions of its leaf and its withholding, as of the last check.
-	checked struct{ leaf, idle uint64 }
-}
 
 // reviews is what paces the work on all reservations.
 type reviews struct {
@@ -262,31 +235,6 @@ func (s *Reservations) inTheWayOfAnother(r *place.Request) *Reservation {
 	return nil
 }
 
-// worthALook reports whether a reservation is to be worked out before the next round.
-func (s *Reservations) worthALook(v *Reservation) bool {
-	changes := s.changes - v.seen
-	switch {
-	case v.due || v.withholding.Breached() && s.price(v) <= freeForesight:
-		return true
-	case changes == 0:
-		return false
-	case !s.ledger.AnyEnds():
-		return v.cost*len(s.all) <= changes
-	}
-	return s.price(v) <= freeForesight+paidPerChange*changes
-}
-
-// price is what it would cost to work out all reservations, if each cost as much as one last did.
-func (s *Reservations) price(v *Reservation) int {
-	const overhead = 32
-	return (v.cost + overhead) * len(s.all)
-}
-
-// paidAfter is the time that pays for a reservation's last look ahead.
-func (s *Reservations) paidAfter(v *Reservation) time.Duration {
-	return min(time.Duration(max(s.price(v)-freeForesight, 0))*waitPerCost, longestWait)
-}
-
 // renewAny works out the reservations that pass a test, until one changes. Those whose gang is about to be tried are left.
 func (s *Reservations) renewAny(takeBack TakeBack, test func(*Reservation) bool) bool {
 	for _, v := range s.all {
@@ -337,71 +285,4 @@ func (s *Reservations) renew(v *Reservation, takeBack TakeBack) bool {
 	v.noteProgress(now)
 	s.setReview(v)
 	return changed || !v.line.Parked()
-}
-
-// setReview has a reservation worked out again when its room is due, its rights grow, or it stalls.
-func (s *Reservations) setReview(v *Reservation) {
-	now := s.timers.Now()
-	at := s.stallsAt(v)
-	roomDue := time.UnixMicro(v.until)
-	if paid := now.Add(s.paidAfter(v) / hurry); v.until != 0 && !s.hasLent(v) && paid.After(roomDue) {
-		roomDue = paid
-	}
-	times := []time.Time{v.since.Add(insistsAfter), v.since.Add(overdueAfter), roomDue}
-	if v.until != 0 && v.until <= s.ledger.Now() {
-		times = append(times, now.Add(ledger.Patience))
-	}
-	for _, t := range times {
-		if t.After(now) && t.Before(at) {
-			at = t
-		}
-	}
-	v.review.Stop()
-	v.review = s.timers.At(at, v.fallDue)
-}
-
-func (p *pace) fallDue() { p.due = true }
-
-// pass ends a reservation, and lets the next line in its contest be the head, since waiting would not help this one.
-func (s *Reservations) pass(v *Reservation) {
-	if s.backlog.Passed() == 0 {
-		s.nodes = s.ledger.Nodes().Version
-	}
-	s.backlog.Pass(v.line)
-	s.end(v)
-}
-
-// watchPassed lets the lines that have passed try again after the nodes have changed or pods have ended:
-// at once, unless they have tried a moment ago. It reports whether they do so now.
-func (s *Reservations) watchPassed() bool {
-	passed := s.backlog.Passed()
-	var wait time.Duration
-	switch {
-	case passed == 0:
-		return false
-	case s.nodes != s.ledger.Nodes().Version:
-		wait = roundWait
-	case s.far && s.farAt != s.changes:
-		wait = farWait
-	default:
-		return false
-	}
-	at := s.reconsidered.Add(max(wait, time.Duration(passed)*waitPerPassed))
-	if at.After(s.timers.Now()) {
-		s.reconsiderBy(at)
-		return false
-	}
-	s.reconsiderPassed()
-	return true
-}
-
-func (s *Reservations) reconsiderBy(at time.Time) {
-	s.reconsider = s.timers.NoLaterThan(s.reconsider, at, s.reconsiderPassed)
-}
-
-func (s *Reservations) reconsiderPassed() {
-	s.reconsidered = s.timers.Now()
-	s.far = false
-	s.stirred = true
-	s.backlog.Reconsider()
 }
