@@ -1,7 +1,9 @@
 package resource
 
 import (
+	"encoding/json"
 	"math"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -55,6 +57,23 @@ func TestFormatAndRound(t *testing.T) {
 	} {
 		if exact, round := Format(c.name, c.value), Round(c.name, c.value); exact != c.exact || round != c.round {
 			t.Errorf("%s %d: %s and %s, want %s and %s", c.name, c.value, exact, round, c.exact, c.round)
+		}
+	}
+}
+
+// The UI's test reads the same file.
+func TestRoundWritesMemoryAsTheUIDoes(t *testing.T) {
+	file, err := os.ReadFile("testdata/bytes.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var written map[string]int64
+	if err := json.Unmarshal(file, &written); err != nil {
+		t.Fatal(err)
+	}
+	for want, bytes := range written {
+		if got := Round(MemoryName, bytes); got != want {
+			t.Errorf("%d bytes are %s, want %s", bytes, got, want)
 		}
 	}
 }

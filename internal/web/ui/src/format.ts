@@ -21,11 +21,29 @@ export const of = (resources: Resources | undefined, name: string) => entry(reso
 
 const inBytes = (name: string) => name === "memory" || name === "ephemeral-storage" || name.startsWith("hugepages-");
 
+const binary = { Ei: 2 ** 60, Pi: 2 ** 50, Ti: 2 ** 40, Gi: 2 ** 30, Mi: 2 ** 20, Ki: 2 ** 10 };
+const { Ki, ...aboveKi } = binary;
+/** In the order in which they are preferred. */
+const exactUnits = { ...aboveKi, E: 1e18, P: 1e15, T: 1e12, G: 1e9, M: 1e6, Ki, k: 1e3 };
+const oneDecimal = new Intl.NumberFormat("en", {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+  roundingMode: "halfEven",
+  useGrouping: false,
+} as Intl.NumberFormatOptions);
+
+/** Writes bytes as resource.Round does for reasons and commands: exactly where that is short, and else to one decimal. */
+function bytes(value: number): string {
+  const divisor = Object.entries(exactUnits).find(([, unit]) => value !== 0 && value % unit === 0);
+  const exact = divisor ? value / divisor[1] + divisor[0] : String(value);
+  const largest = Object.entries(binary).find(([, unit]) => value >= unit);
+  if (exact.length <= "1000Mi".length || !largest) return exact;
+  return oneDecimal.format(value / largest[1]) + largest[0];
+}
+
 export function amount(name: string, value: number): string {
   if (name === "vcore") return count(value / 1000);
-  if (!inBytes(name)) return count(value);
-  const power = Math.max(0, Math.floor(Math.log2(value) / 10));
-  return rounded.format(value / 1024 ** power) + ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][power];
+  return inBytes(name) ? bytes(value) : count(value);
 }
 
 /** Writes hours or a cost, which is never rounded to nothing. */
