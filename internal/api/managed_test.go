@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -13,17 +14,43 @@ import (
 	"github.com/allot-scheduler/allot/internal/kube/workload"
 )
 
+// addManagedJob adds one of red's, whose pods ask for a core each.
+func (r *rig) addManagedJob(name, queue string, pods int32) {
+	r.t.Helper()
+	r.must(r.cluster.Add(&batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "red", Name: name, Labels: map[string]string{workload.ManagedKey: "true"}},
+		Spec: batchv1.JobSpec{Suspend: new(true), Parallelism: &pods, Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"applicationId": "red-" + name, "queue": queue}},
+			Spec:       corev1.PodSpec{SchedulerName: "allot", Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: cores(1)}}}},
+		}},
+	}))
+}
+
+// No controller runs here, so a Job that is resumed makes no pods, and is suspended at its time-out.
+func TestManagedWorkloadsHaveMetrics(t *testing.T) {
+	onMock(t, inRoot("{name: a}"), func(r *rig) {
+		expect := func(after time.Duration, waiting, resumed, suspended int) {
+			r.t.Helper()
+			time.Sleep(after)
+			r.expect("admin", "/metrics", 200, fmt.Sprintf("allot_queue_waiting_workloads{queue=\"root.a\"} %d\n", waiting))
+			r.expect("admin", "/metrics", 200, fmt.Sprintf("allot_workloads_total{action=\"resumed\"} %d\n", resumed))
+			r.expect("admin", "/metrics", 200, fmt.Sprintf("allot_workloads_total{action=\"suspended\"} %d\n", suspended))
+		}
+		r.addManagedJob("small", "root.a", 2)
+		r.addManagedJob("large", "root.a", 20)
+		r.addPods("red-gang", "root.a", 2, 20, inGangOf(2))
+		expect(time.Minute, 2, 0, 0)
+		r.addNode("node", 4)
+		expect(time.Minute, 1, 1, 0)
+		expect(4*time.Minute+30*time.Second, 2, 1, 1)
+	})
+}
+
 func TestAJobThatWaitsWithoutPodsIsShown(t *testing.T) {
 	onMock(t, inRoot("{name: a, resources: {max: {vcore: 4}}}"), func(r *rig) {
 		r.addNode("node", 8)
 		r.addPods("red-old", "root.a", 1, 2)
-		r.must(r.cluster.Add(&batchv1.Job{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "red", Name: "train", Labels: map[string]string{workload.ManagedKey: "true"}},
-			Spec: batchv1.JobSpec{Suspend: new(true), Parallelism: new(int32(3)), Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"applicationId": "red-train", "queue": "root.a"}},
-				Spec:       corev1.PodSpec{SchedulerName: "allot", Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Limits: cores(1)}}}},
-			}},
-		}))
+		r.addManagedJob("train", "root.a", 3)
 		time.Sleep(time.Minute)
 		const red = "/api/v1/namespaces/red/"
 		for _, path := range []string{"controllers/Job/train", "applications/red-train"} {

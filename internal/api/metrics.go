@@ -41,6 +41,7 @@ func collect(s *scrape.Scrape) {
 		collectQueues(s, m.Tree)
 		collectGPUs(s, m.Nodes)
 		collectWaits(s, m)
+		collectManaged(s, m)
 		collectBudgets(s, m)
 		collectWindows(s, m)
 		collectReservations(s, m)
@@ -60,15 +61,35 @@ func collect(s *scrape.Scrape) {
 	}
 }
 
+// queueLabel is empty for an application that is in no queue.
+func queueLabel(tree *view.Tree, app *view.Application) string {
+	if q := tree.Lookup(app.Queue); q != nil {
+		return tree.Label(q)
+	}
+	return ""
+}
+
+func collectManaged(s *scrape.Scrape, m *view.Moment) {
+	workloads := map[string]int{}
+	for _, app := range m.Applications.All {
+		for _, g := range app.Gangs {
+			if g.Suspended {
+				workloads[queueLabel(m.Tree, app)]++
+			}
+		}
+	}
+	waiting := s.Gauge("allot_queue_waiting_workloads", "Managed workloads that wait without pods.", "queue")
+	for label, count := range workloads {
+		waiting(float64(count), label)
+	}
+}
+
 // collectWaits leaves out gated pods, which do not wait for the scheduler.
 func collectWaits(s *scrape.Scrape, m *view.Moment) {
 	pods := map[[2]string]int{}
 	oldest := map[string]int64{}
 	for _, app := range m.Applications.All {
-		label := ""
-		if q := m.Tree.Lookup(app.Queue); q != nil {
-			label = m.Tree.Label(q)
-		}
+		label := queueLabel(m.Tree, app)
 		for _, w := range app.Waiters {
 			kind := reason.Kind("None")
 			if w.Reason != nil {

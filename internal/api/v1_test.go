@@ -52,6 +52,7 @@ func TestMonitoringAndManualNameOnlyMetricsThatAreServed(t *testing.T) {
 		r.configure("queues.yaml", queuesText+"          - {name: keeper, resources: {guaranteed: {vcore: 4}, lendable: 25%}}\n")
 		r.addNode("n3", 8)
 		r.addGPUs("n3")
+		r.addManagedJob("large", "root.borrow", 100)
 		r.addPods("red-safe", "root.keeper", 1, 1, unevictable)
 		served := r.send("admin", "/metrics", "").Body.String() + "\nallot_queue_held{" // Nothing is held in this cluster.
 		for _, file := range []string{"deploy/monitoring/alerts.yaml", "deploy/monitoring/dashboard.json", "docs/metrics.md"} {

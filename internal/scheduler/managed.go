@@ -177,6 +177,7 @@ func (m *managed) sawPriorityClass(class *schedulingv1.PriorityClass, wasDefault
 
 func (l *loop) resume(d decision.Resume) {
 	if w := l.command(d.Gang, false, d.Backoff); w != nil {
+		l.metrics.resumed.Inc()
 		l.events.Eventf(w.object.Reference(), nil, v1.EventTypeNormal, "RoomHeld", "Resuming",
 			"Room is held for its pods (%d), and it is resumed.", d.Gang.Declaration.Minimum())
 	}
@@ -184,6 +185,7 @@ func (l *loop) resume(d decision.Resume) {
 
 func (l *loop) suspend(d decision.Suspend) {
 	if w := l.command(d.Gang, true, d.Backoff); w != nil {
+		l.metrics.suspended.Inc()
 		l.log.Info("Suspending a workload", "namespace", d.Gang.Namespace, "kind", w.object.GetKind(), "name", d.Gang.Name, "reason", d.Why.String())
 		l.events.Eventf(w.object.Reference(), nil, v1.EventTypeWarning, string(d.Why.Kind), "Suspending", "%s", d.Why)
 	}

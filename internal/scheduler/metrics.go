@@ -16,6 +16,7 @@ type metrics struct {
 	bound, failed       prometheus.Counter
 	bindSeconds         prometheus.Histogram
 	evictions           prometheus.Counter
+	resumed, suspended  prometheus.Counter
 	leader, configOK    prometheus.Gauge
 	waiting, placed     prometheus.Gauge
 	nodes, applications prometheus.Gauge
@@ -36,6 +37,9 @@ func newMetrics() *metrics {
 	}
 	binds := with.NewCounterVec(prometheus.CounterOpts{Name: "allot_binds_total", Help: "Binds, by how they ended."}, []string{"result"})
 	pods := with.NewGaugeVec(prometheus.GaugeOpts{Name: "allot_pods", Help: "Pods that wait, and pods of any scheduler that take room."}, []string{"state"})
+	workloads := with.NewCounterVec(prometheus.CounterOpts{
+		Name: "allot_workloads_total", Help: "Times that allot has decided to resume a managed workload, or to suspend one.",
+	}, []string{"action"})
 	return &metrics{
 		registry: registry,
 		turnSeconds: with.NewHistogram(prometheus.HistogramOpts{
@@ -47,6 +51,7 @@ func newMetrics() *metrics {
 		}, []string{"configmap"}),
 		bound: binds.WithLabelValues("bound"), failed: binds.WithLabelValues("failed"),
 		waiting: pods.WithLabelValues("waiting"), placed: pods.WithLabelValues("placed"),
+		resumed: workloads.WithLabelValues("resumed"), suspended: workloads.WithLabelValues("suspended"),
 		bindSeconds: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "allot_bind_duration_seconds", Help: "Time from a decision to its outcome, volumes and devices included.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
