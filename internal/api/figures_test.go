@@ -28,6 +28,19 @@ func TestAMomentIsKeptWhileItIsRead(t *testing.T) {
 	})
 }
 
+func TestAMomentCannotBeKeptForEver(t *testing.T) {
+	onMock(t, inRoot(`{name: q}`), func(r *rig) {
+		moment := r.send("red", "/api/v1/cluster", "").Header().Get(v1.MomentHeader)
+		began := time.Now()
+		for time.Since(began) < 5*time.Minute && r.send("red", "/api/v1/cluster", "", v1.MomentHeader, moment).Code == 200 {
+			time.Sleep(time.Second)
+		}
+		if kept := time.Since(began); (kept - 2*time.Minute).Abs() > 5*time.Second {
+			r.t.Errorf("a moment that is read every second is kept for %s", kept)
+		}
+	})
+}
+
 func TestAGangThatWaitsForItsVictims(t *testing.T) {
 	onMock(t, inRoot(`{name: owner, resources: {guaranteed: {vcore: 8}}, properties: {preemption.delay: 1s}}, {name: other}`), func(r *rig) {
 		r.addNode("n1", 8)
@@ -199,6 +212,51 @@ func TestAUserIsShownTheirShareAndLimitsWhereTheyHaveNoWork(t *testing.T) {
 		r.expect("red", "/api/v1/users/red-user", 200, `"limits":[{"queue":"root.idle","used":{},"runningApplications":0,"max":{},"maxApplications":2},`+
 			`{"queue":"root.idle","group":"staff","used":{},"runningApplications":0,"max":{},"maxApplications":9},`+
 			`{"queue":"root.q","used":{"vcore":4000},"runningApplications":0,"share":true,"max":{"vcore":4000}}]`)
+	})
+}
+
+func TestLimitsDoNotTellOfAUsersWorkInQueuesWhereTheCallerSeesNone(t *testing.T) {
+	text := inRoot(`{name: q}, {name: other, limits: [{users: ["*"], maxapplications: 2}, {groups: [staff], maxapplications: 9}]}`)
+	onMock(t, text, func(r *rig) {
+		asBlue := func(p *corev1.Pod) {
+			p.Annotations["yunikorn.apache.org/user.info"] = `{"user":"blue","groups":["staff"]}`
+		}
+		r.addNode("n1", 8)
+		r.addPods("red-job", "root.q", 1, 1, asBlue)
+		r.addPods("blue-job", "root.other", 1, 3, asBlue)
+		r.expect("red", "/api/v1/users/blue", 200, `"limits":[]`)
+		for _, token := range []string{"blue", "admin"} {
+			r.expect(token, "/api/v1/users/blue", 200, `{"queue":"root.other","used":{"pods":1,"vcore":3000}`)
+		}
+	})
+}
+
+func TestYuniKornsApplicationLeavesOutItsGatedAndInvalidPods(t *testing.T) {
+	onMock(t, inRoot(`{name: q}`), func(r *rig) {
+		inJob := func(p *corev1.Pod) { p.Labels["applicationId"] = "red-job" }
+		r.addPods("red-job", "root.q", 1, 1)
+		r.addPods("red-gated", "root.q", 1, 2, inJob, gated)
+		r.addPods("red-invalid", "root.q", 1, 4, inJob, invalid)
+		r.expect("red", redApps+"red-job", 200, `"pending":{"pods":3,"vcore":7000}`)
+		r.expect("red", "/ws/v1/partition/default/application/red-job", 200, `"pendingResource":{"pods":1,"vcore":1000}`)
+	})
+}
+
+func TestFailedPodsTakeNoRoomAfterAStart(t *testing.T) {
+	onMock(t, inRoot(`{name: q}`), func(r *rig) {
+		r.addNode("n1", 2)
+		r.createPods("red-old", "root.q", 200, 1, func(p *corev1.Pod) {
+			p.Spec.NodeName = "n1"
+			p.Status.Phase = corev1.PodFailed
+		})
+		r.addPods("red-new", "root.q", 2, 1)
+		r.stop()
+		time.Sleep(time.Minute)
+		r.scheduler, r.handler = r.replica()
+		time.Sleep(time.Minute)
+		if cluster := get[v1.Cluster](r, "admin", "/api/v1/cluster"); cluster.PodCounts != (v1.PodCounts{PlacedPods: 2}) || cluster.Applications != 1 {
+			r.t.Errorf("%+v", cluster)
+		}
 	})
 }
 

@@ -53,6 +53,7 @@ type rig struct {
 	scheduler *scheduler.Scheduler
 	handler   http.Handler
 	revoked   *atomic.Bool
+	stop      context.CancelFunc // ends the latest replica
 }
 
 func onMock(t *testing.T, text string, test func(*rig)) {
@@ -74,8 +75,10 @@ func (r *rig) replica() (*scheduler.Scheduler, http.Handler) {
 		Cluster: r.cluster.Config(), Namespace: "default", SchedulerNames: []string{"allot"}, LeaderElect: true, Log: slog.New(slog.DiscardHandler),
 	})
 	r.must(err)
-	go func() { _ = s.Run(r.t.Context()) }()
-	go s.Views().Run(r.t.Context())
+	ctx, stop := context.WithCancel(r.t.Context())
+	r.stop = stop
+	go func() { _ = s.Run(ctx) }()
+	go s.Views().Run(ctx)
 	time.Sleep(time.Second)
 	return s, Handler(s, &Gate{
 		Namespace: "default",

@@ -65,25 +65,32 @@ func (u *users) describe(name string) v1.User {
 }
 
 // limitsOf returns the limits that bind a user's work, and those that would in the other queues that they may submit to.
+// In those others, whatever counts against a limit may be hidden work. So only the user, and one who sees all work, are shown a limit that is in use.
 func (u *users) limitsOf(name string) (limits []v1.Limit) {
 	tree := u.Moment.Tree
 	applicant := u.applicant(name)
 	own := tree.Shares(u.byUser[name])
 	working := tree.Shares(u.seen[name])
+	seesUse := name == u.UserName || u.SeesAll()
 	idle := 0
 	for _, q := range u.limited {
 		if working[q] == nil && (idle >= mostIdleLimits || !admits(q, applicant)) {
 			continue
 		}
 		before := len(limits)
+		add := func(group string, limit *queue.Limit, share *view.Share) {
+			if working[q] != nil || seesUse || share == nil {
+				limits = append(limits, limitOf(q, group, limit, share))
+			}
+		}
 		if limit := q.UserLimit(name); limit != nil {
-			limits = append(limits, limitOf(q, "", limit, own[q]))
+			add("", limit, own[q])
 		}
 		for _, group := range groupsUnder(q, u.seen[name], applicant) {
 			if u.ofGroup[group] == nil {
 				u.ofGroup[group] = tree.Shares(u.byGroup[group])
 			}
-			limits = append(limits, limitOf(q, group, q.GroupLimit(group), u.ofGroup[group][q]))
+			add(group, q.GroupLimit(group), u.ofGroup[group][q])
 		}
 		if working[q] == nil {
 			idle += len(limits) - before

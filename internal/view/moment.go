@@ -13,8 +13,10 @@ import (
 )
 
 // A moment is kept for recallPatience after it was last asked for, unless there are more than keptMoments.
+// One that is older than oldestRecall is refused, so that no caller can hold its memory, and its pods', by asking on and on.
 const (
 	recallPatience = 5 * time.Second
+	oldestRecall   = 2 * time.Minute
 	keptMoments    = 8
 )
 
@@ -110,7 +112,7 @@ func (r *Reader) Moment(ctx context.Context) (*Moment, error) {
 // Recall returns the moment with an ID, or ErrForgotten.
 func (r *Reader) Recall(id string) (*Moment, error) {
 	m := r.moments.find(id)
-	if m == nil {
+	if m == nil || time.Since(m.Time) > oldestRecall {
 		return nil, ErrForgotten
 	}
 	r.moments.keep(m)

@@ -156,9 +156,11 @@ func byInstanceType(seconds resource.List) map[string]Resources {
 
 // applicationOf converts an application. The reservations may be others'.
 func applicationOf(app *view.Application, reservations []inspect.Reservation) Application {
+	kept := slices.Clone(app.Held)
+	kept.Add(app.Promised, 1)
 	a := Application{
 		ID: app.ID, Partition: partitionName, QueueName: app.Queue, State: string(app.Phase), User: app.User, Groups: app.Groups,
-		Used: without(app.Used, slices.Concat(app.Held, app.Promised)), MaxUsed: resources(app.Peak), Pending: resources(app.Pending),
+		Used: without(app.Used, kept), MaxUsed: resources(app.Peak), Pending: resources(pendingOf(app)),
 		SubmissionTime: nanos(app.Submitted), FinishedTime: nanos(app.Finished), StartMillis: nanos(app.Started) / 1e6, MaxRequestPriority: app.Priority,
 	}
 	a.History.Usage = byInstanceType(app.Spent)
@@ -194,6 +196,16 @@ func applicationOf(app *view.Application, reservations []inspect.Reservation) Ap
 		}
 	}
 	return a
+}
+
+// pendingOf leaves out gated and invalid pods, as the application's requests and its queue's sum do.
+func pendingOf(app *view.Application) (pending resource.List) {
+	for at := range app.Pods {
+		if p := &app.Pods[at]; p.State == ledger.Waiting && !view.IsStray(p) {
+			pending.Add(p.Size.List, int64(p.Count()))
+		}
+	}
+	return pending
 }
 
 func without(whole, part resource.List) Resources {
