@@ -43,6 +43,8 @@ type PodGone struct {
 	UID string
 	// Succeeded is set for a pod that has done its work. It is not for one that was told to stop, however that exits.
 	Succeeded bool
+	// Failed is set for one that has failed by itself. Only observers read it.
+	Failed bool
 }
 
 func (v PodGone) apply(e *Engine) {

@@ -173,6 +173,22 @@ func TestAFinishedApplicationIsOneLogRecord(t *testing.T) {
 	}
 }
 
+func TestAnApplicationWhosePodFailsIsLoggedAsFailed(t *testing.T) {
+	var log bytes.Buffer
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.log = slog.New(slog.NewJSONHandler(&log, nil))
+		r.addNode("node", 8)
+		r.start(false)
+		r.addPods("job", 1, 0)
+		r.expectBound(time.Second, "job", 1)
+		r.must(r.SetPhase("default", "job-0", v1.PodFailed))
+		time.Sleep(time.Minute)
+	})
+	if text := log.String(); !strings.Contains(text, `"outcome":"Failed"`) {
+		t.Error(text)
+	}
+}
+
 // lives has the time for which each pod was bound, and how long the scheduler took to hear of its start and of its end.
 type lives struct {
 	mu     sync.Mutex

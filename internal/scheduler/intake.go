@@ -225,7 +225,7 @@ func (l *loop) removePod(pod *v1.Pod) {
 	l.cluster.forgetEarly(pod)
 	l.endNomination(pod)
 	l.shown.recorder.Removing(pod)
-	l.apply(core.PodGone{UID: string(pod.UID), Succeeded: workload.Succeeded(pod)})
+	l.apply(core.PodGone{UID: string(pod.UID), Succeeded: workload.Succeeded(pod), Failed: workload.Failed(pod)})
 	l.constraints.RemovePod(pod.UID)
 	l.marker.Drop(string(pod.UID))
 	l.evictor.Drop(string(pod.UID))

@@ -22,18 +22,34 @@ type Finished struct {
 	Hours Row
 }
 
+// Failure says whether the pods of an application have failed.
+type Failure struct {
+	// Failed is set if the last pod to end by itself has failed, or the last driver. So a retry that succeeds makes up for a failure.
+	Failed bool
+
+	driverFailed bool
+}
+
+// EndedByItself takes in a pod that was neither evicted nor deleted.
+func (f *Failure) EndedByItself(pod *ledger.PodSpec, failed bool) {
+	if pod.Driver {
+		f.driverFailed = failed
+	}
+	f.Failed = failed || f.driverFailed
+}
+
 // Journal follows each application to its end. It is a ledger.Listener and a core.Observer.
 type Journal struct {
 	tell    func(*Finished)
 	courses map[uint64]*course
-	// The pod that was last released, and its application. The event that says how it ended follows at once.
-	released   string
-	releasedOf *course
+	// The last entry of a pod that was released. The event that says how it ended follows at once.
+	released ledger.PodEntry
 }
 
 // course has a pod's request times its start taken off its hours, until the request times its end is added.
 type course struct {
 	Finished
+	Failure
 	started, ended int64 // microseconds
 }
 
@@ -56,8 +72,7 @@ func (j *Journal) Pod(entry ledger.PodEntry) {
 		c.ended = entry.Time
 	case ledger.Released:
 		c.ended = entry.Time
-		j.released = entry.Pod.UID
-		j.releasedOf = c
+		j.released = entry
 	}
 	if before.Node != "" {
 		c.Hours.addFor(Used, before.Request, millis(entry.Time))
@@ -89,6 +104,9 @@ func (j *Journal) Application(entry ledger.ApplicationEntry) {
 		c.Queue = entry.Queue.Path
 	}
 	c.Outcome = entry.Phase
+	if c.Failed && entry.Phase == ledger.PhaseCompleted {
+		c.Outcome = ledger.PhaseFailed
+	}
 	c.Submitted = time.UnixMicro(entry.Submitted)
 	ended := cmp.Or(c.ended, entry.Time)
 	started := cmp.Or(c.started, ended)
@@ -99,10 +117,20 @@ func (j *Journal) Application(entry ledger.ApplicationEntry) {
 
 // Applied implements core.Observer.
 func (j *Journal) Applied(_ time.Time, event core.Event) {
-	if gone, ok := event.(core.PodGone); ok && gone.Succeeded && gone.UID == j.released {
-		j.releasedOf.Succeeded++
+	gone, ok := event.(core.PodGone)
+	pod := j.released.Pod
+	j.released.Pod = nil
+	if !ok || pod == nil || gone.UID != pod.UID {
+		return
 	}
-	j.released = ""
+	switch c := j.courses[j.released.Application]; {
+	case c == nil: // It had no queue, and has ended with its pod.
+	case gone.Succeeded:
+		c.Succeeded++
+		c.EndedByItself(pod, false)
+	case gone.Failed && j.released.Cause == nil:
+		c.EndedByItself(pod, true)
+	}
 }
 
 // Decided implements core.Observer.

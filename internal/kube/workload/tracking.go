@@ -16,3 +16,8 @@ func Untracked(pod *v1.Pod) bool {
 func Succeeded(pod *v1.Pod) bool {
 	return pod.Status.Phase == v1.PodSucceeded && pod.DeletionTimestamp == nil
 }
+
+// Failed reports whether a pod has failed by itself. One that is deleted while it runs is often failed by its kubelet on the way out.
+func Failed(pod *v1.Pod) bool {
+	return pod.Status.Phase == v1.PodFailed && pod.DeletionTimestamp == nil
+}
