@@ -60,11 +60,21 @@ func (b *rosterBuilder) addLead(standIns []*Member) {
 }
 
 func (b *rosterBuilder) addMissing(like *ledger.PodSpec, size *ledger.Size, role, missing int) {
-	if missing > 0 {
-		b.roster.Cohorts = append(b.roster.Cohorts, place.Cohort{Spec: like, Size: size, Missing: missing, Role: role, Unevictable: like.Unevictable})
-		b.untimed = true
-		b.missing.Add(like.Request, int64(missing))
+	if missing <= 0 {
+		return
 	}
+	b.untimed = true
+	b.missing.Add(like.Request, int64(missing))
+	// A lead is one of the missing, and is counted with them.
+	for i := range b.roster.Cohorts {
+		c := &b.roster.Cohorts[i]
+		if c.Spec.StandIn && c.Missing == 0 && c.Spec.Class == like.Class && c.Unevictable == like.Unevictable && slices.Equal(c.Size.List, size.List) {
+			c.Missing = missing
+			c.Role = role
+			return
+		}
+	}
+	b.roster.Cohorts = append(b.roster.Cohorts, place.Cohort{Spec: like, Size: size, Missing: missing, Role: role, Unevictable: like.Unevictable})
 }
 
 // addGrains is addMissing for an amount of unknown shape.

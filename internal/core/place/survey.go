@@ -11,6 +11,7 @@ import (
 // What rules out a node, apart from the constraints' own causes.
 const (
 	causeRoom      = "without enough free room"
+	causeMoreRoom  = "without room for more of them"
 	causePool      = "in a pool that is closed to the queue or at its max"
 	causeCordoned  = "cordoned"
 	causeOtherNode = "not the node that the pod names"
@@ -118,7 +119,11 @@ func (p *Placer) refusals(c *Cohort, pools uint64, failure *Failure) []reason.Re
 			full += nodes
 		}
 	})
-	refused = reason.Count(refused, causeRoom, full)
+	cause := causeRoom
+	if failure != nil && failure.Fitted > 0 {
+		cause = causeMoreRoom
+	}
+	refused = reason.Count(refused, cause, full)
 	return reason.Count(refused, causeOtherNode, p.ledger.Nodes().Len()-rated)
 }
 
