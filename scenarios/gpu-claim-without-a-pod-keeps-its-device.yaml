@@ -18,7 +18,11 @@ steps:
       kind: ResourceClaim
       metadata: {name: kept, namespace: default}
       spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu.nvidia.com, allocationMode: ExactCount, count: 1}}]}}
-      status: {allocation: {devices: {results: [{request: gpu, driver: gpu.nvidia.com, pool: node-0, device: gpu-0}]}}}
+      status:
+        allocation:
+          # Kubernetes' plugin adds a time where there is none, which a 1.37 server then refuses.
+          allocationTimestamp: "2026-01-01T00:00:00Z"
+          devices: {results: [{request: gpu, driver: gpu.nvidia.com, pool: node-0, device: gpu-0}]}
   - sleep: 1s
   - pods: {name: a, count: 2, queue: root.a, cpu: 1, claim: {count: 1}}
   - expect: {bound: {a: 1}, unschedulable: {a: 1}}

@@ -78,7 +78,7 @@ func remedy(why *reason.Reason, around circumstances) string {
 	case reason.LifetimeExceeded:
 		return fmt.Sprintf("Delete its workload and create it again, under a new ID if it names one, or have %s allow a longer lifetime.", why.Queue)
 	case reason.ApplicationRefused:
-		return "Name a queue that its user may submit to, or change the placement rules or ACLs. It is tried again when the configuration changes."
+		return "Submit it where the placement rules give a queue that its user may use, or change those rules or the ACLs. It is tried again when the configuration changes."
 	case reason.GroupLookup:
 		return fmt.Sprintf("It goes on when the directory gives the groups of %s.", why.Subject)
 	case reason.InvalidPod:

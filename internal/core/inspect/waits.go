@@ -89,8 +89,22 @@ func (w *waits) newWait(line *backlog.Line, told *reason.Reason) *Wait {
 	wait.Unasked = w.obstacles > mostObstacles
 	if !wait.Unasked {
 		wait.Obstacle = w.obstacleOf(line)
+		wait.Reason = w.recounted(line, wait.Reason)
 	}
 	return wait
+}
+
+// recounted returns a reason of no room with the counts of now. A pod is not told of each change in those.
+func (w *waits) recounted(line *backlog.Line, told *reason.Reason) *reason.Reason {
+	if told.Kind != reason.NoRoom {
+		return told
+	}
+	current := w.explainer.Current(line)
+	if current == nil || current.Kind != reason.NoRoom {
+		return told
+	}
+	current.Start = told.Start // It is promised to the first of the line alone.
+	return current
 }
 
 // current returns the quota that stops a pod now, or nil. A pod is not told of each change of usage.

@@ -11,7 +11,7 @@ import (
 // What rules out a node, apart from the constraints' own causes.
 const (
 	causeRoom      = "without enough free room"
-	causeMoreRoom  = "without room for more of them"
+	causeMoreRoom  = "without room for another member"
 	causePool      = "in a pool that is closed to the queue or at its max"
 	causeCordoned  = "cordoned"
 	causeOtherNode = "not the node that the pod names"
@@ -52,6 +52,7 @@ func (p *Placer) HasRoom(r *Request, limits Limits, last *Failure) bool {
 // NoRoom is the reason of a gang that found no nodes within some limits. The counts
 // come from the ratings and from its failure.
 func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Reason {
+	failure = p.recount(r, limits, failure)
 	c := failure.CohortOf(r)
 	why := &reason.Reason{Kind: reason.NoRoom, Request: c.Size.List}
 	if r.Members > 1 {
@@ -90,6 +91,18 @@ func (p *Placer) NoRoom(r *Request, limits Limits, failure *Failure) *reason.Rea
 	return why
 }
 
+// recount returns a gang's failure with the room that there is now, if too little room is why it would fail.
+func (p *Placer) recount(r *Request, limits Limits, failure *Failure) *Failure {
+	if failure == nil || r.Members == 1 || r.Require() != "" || failure.Constrained() {
+		return failure
+	}
+	t := p.newTry(r, limits, failure)
+	if t.enough() || t.Cohort != failure.Cohort {
+		return failure
+	}
+	return &t.Failure
+}
+
 // timeOf is the zero time for 0.
 func timeOf(microseconds int64) time.Time {
 	if microseconds == 0 {
@@ -120,7 +133,7 @@ func (p *Placer) refusals(c *Cohort, pools uint64, failure *Failure) []reason.Re
 		}
 	})
 	cause := causeRoom
-	if failure != nil && failure.Fitted > 0 {
+	if c.Count() > 1 {
 		cause = causeMoreRoom
 	}
 	refused = reason.Count(refused, cause, full)
