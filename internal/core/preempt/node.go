@@ -17,7 +17,7 @@ const (
 	// while the best takes more than two pods or gangs.
 	fewNodes      = 32
 	nodesCompared = 4
-	// The comparing also ends once it has cost a member its part of a plan's looks at pods, or the least that each has.
+	// For a gang, the comparing also ends once it has cost a member its part of a plan's looks at pods, or the least that each has.
 	looksPerPlan, looksPerMember = 2048, 128
 	// nodesTried is the most nodes that the constraints are asked about for one member.
 	nodesTried = 64
@@ -129,7 +129,7 @@ func (s *nodeSearch) goodEnough(last *unit) bool {
 		return false
 	}
 	unbeatable := best.victims <= 1 && !best.atIdeal && best.priority <= last.priority && best.owned == last.owned && !best.optedOut && !best.leader && best.wear < worn
-	return unbeatable || s.found >= nodesCompared && len(best.units) <= 2 || s.found >= nodesTried || s.looked >= s.enough
+	return unbeatable || s.found >= nodesCompared && len(best.units) <= 2 || s.found >= nodesTried || s.request.Members > 1 && s.looked >= s.enough
 }
 
 // suits reports whether a node would do if all its pods went, and remembers one that would not.
