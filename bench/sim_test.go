@@ -20,13 +20,13 @@ const simNodes, simContainers = 8000, 1_000_000
 
 // slsTrace is a million containers, masters included, on nodes that hold ten each.
 type slsTrace struct {
-	name      string
-	jobSize   int
-	every     time.Duration // between jobs
+	name    string
+	jobSize int
+	every   time.Duration // between jobs
 	// There are so many queues and users. A container runs from shortest to two minutes.
 	queues, users int
-	shortest time.Duration
-	taskLines bool          // each container is an object of its own, as in a converted history
+	shortest      time.Duration
+	taskLines     bool // each container is an object of its own, as in a converted history
 }
 
 func (s slsTrace) write(out io.Writer) error {

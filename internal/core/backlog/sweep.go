@@ -19,7 +19,8 @@ const (
 	shortSweep = 64
 	// The pause grows fourfold while sweeps find nothing that was skimmed over, and is halved when they do.
 	leastPausePerLook = time.Millisecond
-	longestPause      = 2 * time.Minute
+	mostPausePerLook  = 500 * time.Millisecond
+	longestPause      = 5 * time.Minute
 	// fewLooks are those that a search has before it skims.
 	fewLooks = 16
 )
@@ -61,7 +62,7 @@ func (s *sweeps) end(timers *timer.Queue, k *skim, found *Line) {
 		s.pause *= 4
 	}
 	s.fruitful = false
-	s.pause = min(max(s.pause, time.Duration(s.looks)*leastPausePerLook), longestPause)
+	s.pause = min(max(s.pause, time.Duration(s.looks)*leastPausePerLook), time.Duration(s.looks)*mostPausePerLook, longestPause)
 	s.next = timers.After(s.pause, func() {}) // It only has the engine woken.
 }
 

@@ -83,7 +83,7 @@ func (p *pass) end() {
 	for pod := range p.reclaimer.Awaiting() {
 		p.tell(pod, reclaim.Preempting)
 	}
-	p.Explainer.batches = p.reports
+	p.batches = p.reports
 	p.Explainer.hidden = p.hidden
 }
 

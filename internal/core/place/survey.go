@@ -45,7 +45,10 @@ func (p *Placer) MeantFor(c *Cohort) uint64 {
 
 // HasRoom reports whether there is room for a gang within some limits, as far as can be told without a plan.
 func (p *Placer) HasRoom(r *Request, limits Limits, last *Failure) bool {
-	t := p.newTry(r, limits, last)
+	t := try{Placer: p, Request: r, Limits: limits}
+	if last != nil {
+		t.Failure = *last // Counting changes none of its memories.
+	}
 	return t.enough()
 }
 

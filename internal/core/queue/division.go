@@ -7,9 +7,9 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Each queue that comes or goes changes the guarantees of its siblings, if those divide their parent's. Under a
-// parent with more than ManyDynamic dynamic queues, what they ask for together is rounded up, by less than one
-// part in 32. Most then come and go without a change to any other.
+// ManyDynamic is the most dynamic queues under one parent that divide its guarantee exactly. Each that comes or goes
+// then changes the guarantees of its siblings. Where there are more, what they ask for together is rounded up, by less
+// than one part in 32. Most then come and go without a change to any other.
 const ManyDynamic = 256
 
 const significantBits = 6

@@ -196,12 +196,12 @@ func (c *Reclaimer) reconsider(t *tries) {
 		return // It has been tried, or has ended, since it was listed.
 	}
 	d, r := &c.deferrals, t.line.Request()
+	if t.awaits != nil && t.unentitled && !t.partly && c.parts.Preempter.PlainlyUnentitled(r, d.reviewed) {
+		return
+	}
 	if _, never := c.parts.Preempter.Due(r); never != "" {
 		t.search = search{}
 		d.awaitEntitlement(t, nil)
-		return
-	}
-	if t.awaits != nil && t.unentitled && !t.partly && c.parts.Preempter.PlainlyUnentitled(r, d.reviewed) {
 		return
 	}
 	q, partly := c.parts.Preempter.Awaits(r)
