@@ -103,6 +103,9 @@ func (p *Preempter) Plan(r *place.Request, thorough bool) Found {
 	if thorough {
 		found.Excess = max(p.findings.looks-quick, 0)
 	}
+	if plan != nil {
+		p.survey.noteDetour(found.Excess)
+	}
 	if plan == nil && !found.CutShort {
 		found.Obstacle = p.findings.obstacle()
 	}

@@ -15,6 +15,8 @@ import (
 const (
 	fewLeaves  = 64
 	surveyLife = time.Second
+	// detourPerLeaf is how many looks in vain for each leaf make a new survey the cheaper way.
+	detourPerLeaf = 16
 )
 
 // survey is what has been worked out of all queues.
@@ -23,6 +25,8 @@ type survey struct {
 	began   int64
 	resizes uint64 // of the tree by then
 	large   bool
+	leaves  int // in all pools
+	detours int // looks of the searches that have found their victims late
 	pools   map[int]*surveyed
 	ideals  map[idealKey]bool
 }
@@ -73,10 +77,15 @@ type idealKey struct {
 func (p *Preempter) Outdate() {
 	s := &p.survey
 	old := p.ledger.Now()-s.began >= surveyLife.Microseconds() || s.resizes != p.ledger.Tree().Resizes
-	if !s.large || old || p.ledger.Config().Preemption.Balancing {
+	misleads := s.detours > detourPerLeaf*s.leaves
+	if !s.large || old || misleads || p.ledger.Config().Preemption.Balancing {
 		p.dropSurvey()
 	}
 }
+
+// noteDetour follows a search that has found its victims only after some more looks than a quick one has.
+// It is the sign that the leaves which come first have given all that they can.
+func (s *survey) noteDetour(looks int) { s.detours += looks }
 
 func (p *Preempter) dropSurvey() {
 	s := &p.survey
@@ -84,6 +93,8 @@ func (p *Preempter) dropSurvey() {
 	s.began = p.ledger.Now()
 	s.resizes = p.ledger.Tree().Resizes
 	s.large = false
+	s.leaves = 0
+	s.detours = 0
 	clear(s.pools)
 	clear(s.ideals)
 }
@@ -101,6 +112,7 @@ func (p *Preempter) surveyOf(pool int) *surveyed {
 	}
 	p.survey.pools[pool] = in
 	p.survey.large = p.survey.large || len(in.leaves) > fewLeaves
+	p.survey.leaves += len(in.leaves)
 	p.work.Look(len(in.leaves))
 	return in
 }

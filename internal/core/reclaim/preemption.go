@@ -132,7 +132,9 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 	plan := found.Plan
 	t.obstacle = found.Obstacle
 	t.hasTurn = false
-	c.pay(found.Excess)
+	if plan == nil {
+		c.pay(found.Excess)
+	}
 	if found.CutShort {
 		c.awaitTurn(t)
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
-// A search for victims that fails has looked at most pods of a pool. So what searches cost beyond a quick one is
-// paid for with time. While they are in debt, each is only quick. The leaves whose lines were cut short
-// then take turns to have one thorough search.
+// A search for victims that fails has looked at most pods of a pool, and may fail again and again. So what failures
+// cost beyond a quick search is paid for with time. While they are in debt, each search is only quick. The leaves
+// whose lines were cut short then take turns to have one thorough search.
 const (
 	timePerLook = 50 * time.Microsecond
 	// credit is how far paidAt may be ahead of the clock, before the searches are in debt.
@@ -32,7 +32,7 @@ func (c *Reclaimer) mayBeThorough(t *tries) bool {
 	return t.hasTurn || len(s.leaves) == 0 && !s.paidAt.After(c.parts.Timers.Now().Add(credit))
 }
 
-// pay follows a search that has had some looks more than a quick one.
+// pay follows a search that has failed after some looks more than a quick one.
 func (c *Reclaimer) pay(looks int) {
 	s := &c.thorough
 	if now := c.parts.Timers.Now(); s.paidAt.Before(now) {
