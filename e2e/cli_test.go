@@ -108,7 +108,7 @@ func TestCommandsFindTheSchedulerThroughTheKubeconfig(t *testing.T) {
 		return said
 	}
 	const arithmetic = "Needs 4 vcore. Queue root.shared is at"
-	if said := await("amber", "why amber-waits", arithmetic, "amber/amber-job", "other applications", "Remedy"); strings.Contains(said, "violet") {
+	if said := await("amber", "why amber-waits", arithmetic, "amber/amber-job", "other work", "Remedy"); strings.Contains(said, "violet") {
 		t.Errorf("amber is told of violet: %s", said)
 	}
 	await("amber", "get apps", "amber-job", "QueueMax")
