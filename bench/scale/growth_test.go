@@ -162,6 +162,9 @@ func BenchmarkGrowth(b *testing.B) {
 // TestCostGrowsWithTheWork holds the counted work of ten times a workload to twenty times its own.
 // Some are small enough that nothing waits. So each counts as at least what takes about a tenth of a second.
 func TestCostGrowsWithTheWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays large workloads, on one goroutine")
+	}
 	const least = 500_000
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) {

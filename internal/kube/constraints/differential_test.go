@@ -75,11 +75,14 @@ func TestShortcutsAgreeWithThePlugins(t *testing.T) {
 			},
 		})
 	})
-	if min(fast, slow, waited) < 100 && !t.Failed() {
+	if testing.Short() || t.Failed() {
+		return // A run that is cut short cannot meet every case.
+	}
+	if min(fast, slow, waited) < 100 {
 		t.Errorf("%d pods took the fast path, %d met the plugins and %d waited; too few to tell", fast, slow, waited)
 	}
 	for _, r := range []*refusal{lacksLabel, tooSkewed, notNear, notFar, repelled, awayFromVolume, {cause: outsideRegion}, {cause: scoredLower}} {
-		if refusals[r.cause] < 20 && !t.Failed() {
+		if refusals[r.cause] < 20 {
 			t.Errorf("%d nodes %s; too few to tell", refusals[r.cause], r.cause)
 		}
 	}
