@@ -16,6 +16,8 @@ import (
 const (
 	// checkpointEvery leaves time for one write to fail within a minute.
 	checkpointEvery = 25 * time.Second
+	// firstCheckpoint comes soon, or leaders that crash one after another would never write any.
+	firstCheckpoint = time.Second
 	// recallPatience is how long the first decisions wait for a store that does not answer.
 	recallPatience = 5 * time.Second
 	// lastCheckpoint is how long the one at the end of a loop may take.
@@ -93,10 +95,12 @@ type usageKeeper struct {
 // run returns when the context ends, and reports whether the meter then goes on from what the store has.
 func (k *usageKeeper) run(ctx context.Context) bool {
 	for k.recall(ctx) {
+		pause := firstCheckpoint
 		for superseded := false; !superseded; {
-			if !sleep(ctx, checkpointEvery) {
+			if !sleep(ctx, pause) {
 				return true
 			}
+			pause = checkpointEvery
 			_ = k.syncOrders(ctx) // It is reported, and tried again the next time.
 			checkpoint, err := Inspect(ctx, k.loop.Scheduler, func(*core.Engine) *store.Checkpoint { return k.loop.checkpoint() })
 			if err != nil {

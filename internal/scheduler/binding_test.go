@@ -30,8 +30,8 @@ func TestAPromptlyPlacedPodCostsOneWrite(t *testing.T) {
 		r.addPods("job", 500, 0)
 		r.expectBound(time.Minute, "job", 500)
 		for request, count := range r.Requests() {
-			if request == "get configmaps" && count <= 60 || request == "create configmaps" && count == 2 || request == "update configmaps" && count == 1 {
-				continue // The store is read at the start and at the first checkpoint, and written at each.
+			if request == "get configmaps" && count <= 60 || request == "create configmaps" && count == 2 || request == "update configmaps" && count == 2 {
+				continue // The store is read at the start and at the first checkpoint. A minute has three checkpoints, which each write.
 			}
 			if verb, _, _ := strings.Cut(request, " "); verb != "watch" && verb != "list" && (request != "create pods/binding" || count != 500) {
 				t.Errorf("%d of %s", count, request)
