@@ -7,7 +7,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/config"
 	"github.com/allot-scheduler/allot/internal/store"
@@ -17,7 +16,7 @@ import (
 func (e *exam) configuration(ctx context.Context) error {
 	configMaps := map[string]*v1.ConfigMap{}
 	for _, name := range config.ConfigMapNames {
-		configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+		configMap, err := e.ownConfigMap(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -61,7 +60,7 @@ func (e *exam) configuration(ctx context.Context) error {
 
 // fallBack says what a scheduler that restarts does while its ConfigMaps are refused.
 func (e *exam) fallBack(ctx context.Context, configMaps map[string]*v1.ConfigMap) string {
-	configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, store.ConfigFormat.ConfigMap, metav1.GetOptions{}))
+	configMap, err := e.ownConfigMap(ctx, store.ConfigFormat.ConfigMap)
 	if err != nil {
 		return fmt.Sprintf("Whether an earlier one is stored was not checked: %v", err)
 	}

@@ -3,8 +3,6 @@ package doctor
 import (
 	"context"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/text"
 )
@@ -13,7 +11,7 @@ import (
 func (e *exam) orders(ctx context.Context) error {
 	const risk = "No order is taken, and after a restart none stands."
 	name := control.Format.ConfigMap
-	configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	configMap, err := e.ownConfigMap(ctx, name)
 	if err != nil {
 		return err
 	}

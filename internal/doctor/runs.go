@@ -3,8 +3,6 @@ package doctor
 import (
 	"context"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/allot-scheduler/allot/internal/store"
 )
 
@@ -12,7 +10,7 @@ import (
 func (e *exam) runs(ctx context.Context) error {
 	const risk = "Run times are learnt anew after each restart."
 	name := store.RunsFormat.ConfigMap
-	configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+	configMap, err := e.ownConfigMap(ctx, name)
 	if err != nil {
 		return err
 	}

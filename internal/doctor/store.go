@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/store"
@@ -15,7 +16,7 @@ import (
 func (e *exam) store(ctx context.Context) error {
 	const risk = "Scheduling goes on, but not after a restart while the configuration is refused."
 	record := store.ConfigFormat.ConfigMap
-	configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, record, metav1.GetOptions{}))
+	configMap, err := e.ownConfigMap(ctx, record)
 	if err != nil {
 		return err
 	}
@@ -41,4 +42,9 @@ func (e *exam) store(ctx context.Context) error {
 		e.report(OK, "", "ConfigMap %s has the last good configuration.", record)
 	}
 	return nil
+}
+
+// ownConfigMap reads a ConfigMap of allot's namespace. It returns nil if there is none.
+func (e *exam) ownConfigMap(ctx context.Context, name string) (*v1.ConfigMap, error) {
+	return found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
 }

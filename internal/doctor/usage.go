@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allot-scheduler/allot/internal/store"
 )
@@ -21,7 +20,7 @@ func (e *exam) usage(ctx context.Context) error {
 	var missing []string
 	size := 0
 	for i, name := range store.UsageRecords() {
-		configMap, err := found(e.client.CoreV1().ConfigMaps(e.Namespace).Get(ctx, name, metav1.GetOptions{}))
+		configMap, err := e.ownConfigMap(ctx, name)
 		if err != nil {
 			return err
 		}
