@@ -123,15 +123,30 @@ func TestPodsMayGoAndStartBetweenSlices(t *testing.T) {
 	}
 }
 
-// TestAClaimThatIsCutShortGetsItsTurn has one node that a claim could clear, and many costly claims that none would help.
+func TestAQuickSearchFindsTheOneNodeThatCanBeCleared(t *testing.T) {
+	if late := latenessOfClaim(t, 1500, 100); late != 0 {
+		t.Errorf("pods are evicted %v after its delay", late)
+	}
+}
+
 func TestAClaimThatIsCutShortGetsItsTurn(t *testing.T) {
-	const nodes, hopeless = 1500, 100
+	if late := latenessOfClaim(t, 6000, 300); late == 0 || late > 5*time.Second {
+		t.Errorf("pods are evicted %v after its delay", late)
+	}
+}
+
+// latenessOfClaim has one node among many that a claim could clear, and many costly claims that none would help.
+// It returns how long after that claim's delay its victims are evicted.
+func latenessOfClaim(t *testing.T, nodes, hopeless int) time.Duration {
+	t.Helper()
 	w := newWorkload(t, "reservation: {enabled: false}\nqueues: [{name: a, resources: {guaranteed: 1w}}, {name: b}, {name: c, resources: {guaranteed: 1w}}]")
+	capacity := resource.ListOf(map[string]int64{"vcore": 4000, "memory": 64 << 30, "pods": 110})
+	oneCore := resource.ListOf(map[string]int64{"vcore": 1000, "pods": 1})
 	for i := range nodes {
 		name := fmt.Sprint("node", i)
-		w.Apply(w.now, core.NodeSet{Node: &node.Spec{Name: name, Capacity: coresAndGibibytes(4, 64)}})
+		w.Apply(w.now, core.NodeSet{Node: &node.Spec{Name: name, Capacity: capacity}})
 		for k := range 4 {
-			set := w.pod(ledger.Submission{ID: name, Queue: "root.b", User: "bob"}, coresAndGibibytes(1, 1), nil).(core.PodSet)
+			set := w.pod(ledger.Submission{ID: name, Queue: "root.b", User: "bob"}, oneCore, nil).(core.PodSet)
 			set.Pod.Node = name
 			set.Pod.Critical = k == 0 || k == 1 && i > 0
 			w.Apply(w.now, set)
@@ -152,14 +167,15 @@ func TestAClaimThatIsCutShortGetsItsTurn(t *testing.T) {
 	for !w.now.IsZero() {
 		decisions, wake := w.Step(w.now, 128)
 		for _, d := range decisions {
-			if evict := d.(*decision.Evict); evict.For.UID != claimant || !w.now.After(due) || w.now.Sub(due) > 5*time.Second {
-				t.Fatalf("pods are evicted for %s, %v after its delay", evict.For.UID, w.now.Sub(due))
+			if evict := d.(*decision.Evict); evict.For.UID != claimant {
+				t.Fatalf("pods are evicted for %s", evict.For.UID)
 			}
-			return
+			return w.now.Sub(due)
 		}
 		w.now = wake
 	}
-	t.Error("the claim is never met")
+	t.Fatal("the claim is never met")
+	return 0
 }
 
 // newLabelledWorkload is a workload whose pods may select nodes by a label.

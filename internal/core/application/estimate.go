@@ -19,8 +19,8 @@ type Estimator interface {
 const (
 	renewalsPerEnd = 8
 	podsPerRenewal = 64
-	// Among more than manyTurns, most would be renewed again before they start. Fewer are then.
-	manyTurns, renewalsAmongMany = 256, 2
+	// Among more than manyTurns, most would be renewed again before they start. One for each end renews each about once in its life.
+	manyTurns, renewalsAmongMany = 256, 1
 )
 
 // estimates are the state of that renewal.

@@ -1,6 +1,8 @@
 package backlog
 
 import (
+	"iter"
+
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -29,14 +31,15 @@ func (b *Backlog) Gained(n *node.Node) {
 	f.count++
 }
 
-// since reports whether any node that gained room since a count passes a test. None may have been forgotten.
-func (f *fresh) since(count uint64, test func(*node.Node) bool) bool {
-	for ; count < f.count; count++ {
-		if test(f.nodes[count%uint64(len(f.nodes))]) {
-			return true
+// since yields the nodes that have gained room since a count. None may have been forgotten.
+func (f *fresh) since(count uint64) iter.Seq[*node.Node] {
+	return func(yield func(*node.Node) bool) {
+		for at := count; at < f.count; at++ {
+			if !yield(f.nodes[at%uint64(len(f.nodes))]) {
+				return
+			}
 		}
 	}
-	return false
 }
 
 func (f *fresh) forgotSince(count uint64) bool { return f.count-count > uint64(len(f.nodes)) }
@@ -47,9 +50,8 @@ func (f *fresh) room(all *node.Index) resource.Sketch {
 		return all.MostRoom()
 	}
 	var room resource.Sketch
-	f.since(f.spent, func(n *node.Node) bool {
+	for n := range f.since(f.spent) {
 		room = room.Max(n.Free().Sketch())
-		return false
-	})
+	}
 	return room
 }

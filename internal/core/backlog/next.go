@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -169,7 +168,7 @@ func (b *Backlog) due(l *Line) bool {
 func (b *Backlog) hasRoom(l *Line, limits place.Limits) bool {
 	since := max(l.checked, b.fresh.useless)
 	if l.binding&^limits.Binding == 0 && !b.fresh.forgotSince(since) {
-		suits := b.fresh.since(since, func(n *node.Node) bool { return b.placer.Suits(l.request, limits, l.failure, n) })
+		suits := b.placer.AnySuits(l.request, limits, l.failure, b.fresh.since(since))
 		if !suits || l.request.Members == 1 {
 			return suits
 		}

@@ -17,20 +17,20 @@ import (
 const (
 	// shortSweep is the most looks in vain that need no pause.
 	shortSweep = 64
-	// The pause grows fourfold while sweeps find nothing that was skimmed over, and is halved when they do.
+	// The pause for each look grows fourfold while sweeps find nothing that was skimmed over, and is halved when they do.
 	leastPausePerLook = time.Millisecond
 	mostPausePerLook  = 500 * time.Millisecond
 	longestPause      = 5 * time.Minute
 	// fewLooks are those that a search has before it skims.
-	fewLooks = 16
+	fewLooks = 8
 )
 
 // sweeps paces the looks at the lines that lack room.
 type sweeps struct {
-	number uint64
-	looks  int // in vain, in this sweep
-	pause  time.Duration
-	next   *timer.Timer // pending during a pause
+	number       uint64
+	looks        int // in vain, in this sweep
+	pausePerLook time.Duration
+	next         *timer.Timer // pending during a pause
 	// skimmed is set if a search has passed over lines since this sweep began. The next is then wide:
 	// it is for all free room, until a search finds nothing. A sweep is fruitful if it finds what skimming would not.
 	skimmed, wide, fruitful bool
@@ -53,17 +53,25 @@ func (s *sweeps) end(timers *timer.Queue, k *skim, found *Line) {
 	s.fruitful = s.fruitful || found != nil && found.lacksRoom() && k.passesOver(found.need)
 	s.wide = s.wide && found != nil
 	s.looks += k.sweepLooks
-	if s.looks <= shortSweep || s.next.Pending() {
+	if s.looks <= shortSweep || k.sweepLooks == 0 {
 		return
 	}
+	if !s.next.Pending() {
+		s.adaptPause()
+	}
+	// A sweep that finds lines takes several searches. The pause is for the looks of them all.
+	s.next.Stop()
+	s.next = timers.After(min(time.Duration(s.looks)*s.pausePerLook, longestPause), func() {}) // It only has the engine woken.
+}
+
+func (s *sweeps) adaptPause() {
 	if s.fruitful {
-		s.pause /= 2
+		s.pausePerLook /= 2
 	} else {
-		s.pause *= 4
+		s.pausePerLook *= 4
 	}
 	s.fruitful = false
-	s.pause = min(max(s.pause, time.Duration(s.looks)*leastPausePerLook), time.Duration(s.looks)*mostPausePerLook, longestPause)
-	s.next = timers.After(s.pause, func() {}) // It only has the engine woken.
+	s.pausePerLook = min(max(s.pausePerLook, leastPausePerLook), mostPausePerLook)
 }
 
 // skim is what one search has looked at in vain.

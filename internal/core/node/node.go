@@ -150,11 +150,14 @@ type Stay struct {
 type Set []uint64
 
 // Add puts a node in.
-func (s *Set) Add(n *Node) {
-	for len(*s) <= n.Slot/64 {
+func (s *Set) Add(n *Node) { s.AddSlot(n.Slot) }
+
+// AddSlot puts the node with a slot in.
+func (s *Set) AddSlot(slot int) {
+	for len(*s) <= slot/64 {
 		*s = append(*s, 0)
 	}
-	(*s)[n.Slot/64] |= 1 << (n.Slot % 64)
+	(*s)[slot/64] |= 1 << (slot % 64)
 }
 
 // Has reports whether a node is in.

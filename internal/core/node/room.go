@@ -36,8 +36,11 @@ func (r Room) Times(request resource.Vector, most int) int {
 
 // Lack is what a request needs beyond the room, in each resource that it asks
 // for. An amount is negative where there is that much to spare.
-func (r Room) Lack(request resource.Vector) resource.Vector {
-	lack := make(resource.Vector, len(request))
+func (r Room) Lack(request resource.Vector) resource.Vector { return r.LackIn(nil, request) }
+
+// LackIn is Lack in the memory of a buffer.
+func (r Room) LackIn(buffer, request resource.Vector) resource.Vector {
+	lack := append(buffer[:0], request...)
 	for id, asked := range request {
 		if asked > 0 {
 			lack[id] = resource.Sum(asked, -r.amounts.At(resource.ID(id)))

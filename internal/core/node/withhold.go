@@ -43,6 +43,9 @@ type withheld struct {
 	by       Withholdings
 	spare    resource.Vector
 	entry    order.Entry[*Node]
+	// Lines that are tried in a row are mostly bound alike. So this keeps what Beside has last answered, until the room changes.
+	lastAsked Withholdings
+	lastLeft  resource.Vector
 }
 
 // portion is one node's part in a Withholding.
@@ -104,7 +107,7 @@ func (n *Node) Reserved() bool { return n.withheld != nil }
 // Withholds reports whether the node is part of any of some withholdings.
 func (n *Node) Withholds(some Withholdings) bool { return n.withheld != nil && n.withheld.by&some != 0 }
 
-// Beside is the free room that some withholdings leave.
+// Beside is the free room that some withholdings leave. It is the node's own, and good until the next call.
 func (n *Node) Beside(some Withholdings) Room {
 	switch {
 	case !n.Withholds(some):
@@ -112,9 +115,12 @@ func (n *Node) Beside(some Withholdings) Room {
 	case n.withheld.by&^some == 0:
 		return n.Spare()
 	}
-	room := n.Free().Clone()
-	room.amounts = n.leftBy(some, room.amounts)
-	return room
+	w := n.withheld
+	if w.lastAsked != w.by&some {
+		w.lastAsked = w.by & some
+		w.lastLeft = n.leftBy(some, w.lastLeft)
+	}
+	return Room{w.lastLeft, n.devices}
 }
 
 // Promised is all that the gangs of some withholdings will take of the node.
@@ -175,6 +181,7 @@ func (x *Index) withhold(n *Node) {
 	for _, p := range w.portions {
 		p.measure(n.free)
 	}
+	w.lastAsked = 0
 	w.spare = n.leftBy(w.by, w.spare)
 	x.Pools[n.Pool].reserved.Put(&w.entry, n, n.lead(), &order.Summary{Sketch: n.Free().Sketch()})
 }

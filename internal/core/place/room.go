@@ -1,6 +1,7 @@
 package place
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -12,7 +13,7 @@ const plenty = 1 << 30
 
 // slots is how many of a cohort's members a node has room for, up to a most.
 func (t *try) slots(c *Cohort, n *node.Node, most int) int {
-	if n.Spec == nil || t.Pools&(1<<n.Pool) == 0 {
+	if n.Spec == nil || t.Pools&(1<<n.Pool) == 0 || !n.Free().Fits(c.Size.Request) {
 		return 0
 	}
 	slots := t.room(n).Times(c.Size.Request, most)
@@ -27,17 +28,19 @@ func (t *try) shuns(c *Cohort, n *node.Node) bool {
 	return n.Withholds(t.Exclusive) && !c.Spec.Class.Fast()
 }
 
-// Suits reports whether a node is worth a plan for a gang: it has room for a
+// AnySuits reports whether any of some nodes is worth a plan for a gang: it has room for a
 // member, and nothing that is known rules the plan out.
-func (p *Placer) Suits(r *Request, limits Limits, last *Failure, n *node.Node) bool {
+func (p *Placer) AnySuits(r *Request, limits Limits, last *Failure, nodes iter.Seq[*node.Node]) bool {
 	t := try{Placer: p, Request: r, Limits: limits}
-	for i := range r.Cohorts {
-		switch {
-		case t.slots(&r.Cohorts[i], n, 1) == 0:
-		case r.Members == 1:
-			return !last.Refused(n)
-		default:
-			return t.covered((*node.Pool).Free)
+	for n := range nodes {
+		for i := range r.Cohorts {
+			switch {
+			case t.slots(&r.Cohorts[i], n, 1) == 0:
+			case r.Members > 1:
+				return t.covered((*node.Pool).Free)
+			case !last.Refused(n):
+				return true
+			}
 		}
 	}
 	return false

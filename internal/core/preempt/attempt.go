@@ -49,6 +49,8 @@ type attempt struct {
 	emptying []*node.Node // that pods are leaving
 	seen     node.Set     // for the member that is being placed
 	useless  node.Set     // to the cohort that is being placed
+	// inVain are the looks that weighing useless nodes has cost. At sumsAt, it may pay to rule out the rest by their shortfall.
+	inVain, sumsAt int
 	// noDeviceVictims says that no pod with devices is left to take for that cohort.
 	noDeviceVictims bool
 }
@@ -169,6 +171,8 @@ func (t *attempt) findEmptying() {
 
 func (t *attempt) newPass() {
 	clear(t.useless)
+	t.inVain = 0
+	t.sumsAt = leastInVain
 	t.noDeviceVictims = false
 	t.pass++
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -38,9 +39,10 @@ type roll struct {
 // candidate is a pod whose node a search looks at. It has copies of what a search passes most pods by.
 type candidate struct {
 	pod      *ledger.Pod // nil once it has left
+	node     *node.Node
+	size     *ledger.Size
 	began    int64
 	slot     int
-	devices  bool // it asks for any
 	priority int32
 	wear     int // above worn
 }
@@ -61,7 +63,7 @@ func (p *Preempter) Follow(change *ledger.Change) {
 	if pod.State().Placed() && pod.Seat() != nil && !change.SameUsage() {
 		p.noteUse(pod.Seat().Leaf, pod.Pool())
 	}
-	if from.State == pod.State() && from.Seat == pod.Seat() && from.Pool == pod.Pool() || !p.evictor.Evictable(pod) || pod.Seat() == nil {
+	if from.State == pod.State() && from.Seat == pod.Seat() && from.Pool == pod.Pool() && from.Size == pod.Size() || !p.evictor.Evictable(pod) || pod.Seat() == nil {
 		return
 	}
 	if accounts := p.accounts.Get(pod.Seat().Leaf); accounts != nil {
@@ -94,6 +96,15 @@ func (p *Preempter) tierOf(pod *ledger.Pod, wear int) int {
 	return plainTier
 }
 
+// rollOf returns the roll of a leaf that gives.
+func (t *attempt) rollOf(a *account) *roll {
+	if a.roll == nil {
+		a.roll = t.callRoll(a)
+	}
+	t.findings.protected = t.findings.protected || a.roll.exempt
+	return a.roll
+}
+
 // callRoll lists the pods of a leaf. Those that the attempt has lifted count where they were.
 func (t *attempt) callRoll(a *account) *roll {
 	r := &roll{lending: t.reservations.Lending()}
@@ -106,7 +117,10 @@ func (t *attempt) callRoll(a *account) *roll {
 			n := cmp.Or(pod.Node(), t.lifted[pod])
 			if n != nil && n.Pool == a.pool && (pod.State() == ledger.Away || t.evictor.Evictable(pod)) {
 				tier := t.tierOf(pod, wear)
-				r.candidates[tier] = append(r.candidates[tier], candidate{pod, pod.Began(), n.Slot, pod.Size().Devices, pod.Spec().Priority, max(wear-worn, 0)})
+				r.candidates[tier] = append(r.candidates[tier], candidate{
+					pod: pod, node: n, size: pod.Size(), began: pod.Began(), slot: n.Slot,
+					priority: pod.Spec().Priority, wear: max(wear-worn, 0),
+				})
 			} else if n != nil && n.Pool == a.pool && pod.State() == ledger.Running {
 				r.exempt = true
 			}
@@ -143,9 +157,10 @@ func (t *attempt) donors(pools []int, lack resource.Vector, batch int) (donors [
 		t.sortByDistance(all[from:to], lack)
 		for _, a := range all[from:to] {
 			switch {
+			case !t.gives(a, lack):
 			case a.open:
 				donors = append(donors, a)
-			case a.queue.Settings().Protected && t.claims != nil && !fenced(t.claimant, a.queue) && t.gives(a, lack):
+			case a.queue.Settings().Protected && t.claims != nil && !fenced(t.claimant, a.queue):
 				t.findings.protected = true
 			}
 		}
@@ -213,27 +228,23 @@ func (t *attempt) eachInRound(donors []*account, round []int, lack resource.Vect
 }
 
 func (t *attempt) eachInTier(a *account, tier int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) bool {
-	if a.roll != nil && len(a.roll.candidates[tier]) == 0 && !a.roll.exempt || !t.gives(a, lack) {
-		return false
-	}
-	if a.roll == nil {
-		a.roll = t.callRoll(a)
-	}
-	r := a.roll
-	t.findings.protected = t.findings.protected || r.exempt
+	r := t.rollOf(a)
 	r.beginPass(t.pass)
 	candidates := r.candidates[tier]
 	onlyDevices := t.onlyDevices(lack)
 	var u unit
 	for i := r.spent[tier]; i < len(candidates) && int64(candidates[i].priority) <= a.ceiling; i++ {
 		c := &candidates[i]
+		if t.useless.HasSlot(c.slot) && i%candidatesPerLook != 0 && i != r.spent[tier] {
+			continue
+		}
 		t.looked++
 		switch {
 		case t.outOfLooks():
 			return true
 		case c.pod != nil && t.seen.HasSlot(c.slot) && !t.useless.HasSlot(c.slot):
 			// Its node has been weighed for this member.
-		case onlyDevices && !c.devices:
+		case onlyDevices && !c.size.Devices:
 			// It has nothing that is lacking.
 		case !t.usable(c, a) || !ofUse(c.pod):
 			if i == r.spent[tier] {
@@ -271,14 +282,15 @@ func (t *attempt) usable(c *candidate, a *account) bool {
 
 // gives is false for a leaf of which no pod may be taken for a lack, which saves listing them.
 func (t *attempt) gives(a *account, lack resource.Vector) bool {
-	r, ok := t.rule.(*reclaim)
-	if !ok {
-		return true
-	}
 	for id, lacking := range lack {
-		if lacking > 0 && r.borrows(a, resource.ID(id), 0) {
+		if lacking > 0 && t.givesOf(a, resource.ID(id)) {
 			return true
 		}
 	}
 	return false
+}
+
+func (t *attempt) givesOf(a *account, id resource.ID) bool {
+	r, ok := t.rule.(*reclaim)
+	return !ok || r.borrows(a, id, 0)
 }

@@ -76,7 +76,7 @@ func (s *nodeSearch) search() {
 	}
 	devices := s.wantedDevices()
 	if devices == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes {
-		s.searchFor(s.wanted)
+		s.searchFor(s.mayLack())
 		return
 	}
 	// Most pods have no device. Evicting those helps only where devices are free.
@@ -87,6 +87,17 @@ func (s *nodeSearch) search() {
 	if s.best.node == nil {
 		s.searchWhereFree(devices)
 	}
+}
+
+// mayLack is what victims may be taken for on a node. Nearly every leaf borrows pod slots, as few are guaranteed
+// any. So those are left out while no node lacks them, unless a pod may be in the way of the member's constraints.
+func (s *nodeSearch) mayLack() resource.Vector {
+	if s.wanted.At(resource.Pods) == 0 || !s.member.Spec().Class.Fast() || s.ledger.Nodes().Pools[s.pool].AnyOutOfSlots() {
+		return s.wanted
+	}
+	lack := slices.Clone(s.wanted)
+	lack[resource.Pods] = 0
+	return lack
 }
 
 // wantedDevices is what the member asks for of the devices that victims may be taken for, or nil.
@@ -104,6 +115,9 @@ func (s *nodeSearch) searchFor(lack resource.Vector) {
 	onSuitableNode := func(pod *ledger.Pod) bool { return s.suits(pod.Node()) }
 	s.eachCandidate([]int{s.pool}, lack, onSuitableNode, func(u *unit) bool {
 		s.consider(u.pod.Node())
+		if s.best.node == nil && s.inVain >= s.sumsAt && s.ruleOutNodes() {
+			return true
+		}
 		return s.trials >= nodesTried || s.goodEnough(u)
 	})
 }
@@ -132,9 +146,13 @@ func (s *nodeSearch) goodEnough(last *unit) bool {
 	return unbeatable || s.found >= nodesCompared && len(best.units) <= 2 || s.found >= nodesTried || s.request.Members > 1 && s.looked >= s.enough
 }
 
+func (s *nodeSearch) admits(n *node.Node) bool {
+	return n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.request, s.cohort, n)
+}
+
 // suits reports whether a node would do if all its pods went, and remembers one that would not.
 func (s *nodeSearch) suits(n *node.Node) bool {
-	if n.Spec != nil && n.Pool == s.pool && s.placer.Admits(s.request, s.cohort, n) && n.CouldFit(s.cohort.Size.Request) {
+	if s.admits(n) && n.CouldFit(s.cohort.Size.Request) {
 		return true
 	}
 	s.useless.Add(n)
@@ -147,6 +165,7 @@ func (s *nodeSearch) consider(n *node.Node) {
 		return
 	}
 	s.seen.Add(n)
+	before := s.looked
 	useful := false
 	for _, room := range s.needsOn(n) {
 		useful = s.weighWay(n, &room) || useful
@@ -154,6 +173,7 @@ func (s *nodeSearch) consider(n *node.Node) {
 	if useful {
 		s.found++
 	} else {
+		s.inVain += s.looked - before
 		s.useless.Add(n)
 	}
 }
@@ -182,12 +202,33 @@ func (s *nodeSearch) weighWay(n *node.Node, room *need) bool {
 		for i := range units {
 			free.Give(room.help(&units[i]))
 		}
-		o.members = max(1, free.Times(s.cohort.Size.Request, s.unplaced))
+		here := max(1, free.Times(s.cohort.Size.Request, s.unplaced))
+		o.members = min(here+s.roomElsewhere(n, units), s.unplaced)
 	}
 	if s.best.node == nil || o.better(&s.best) {
 		s.best = o
 	}
 	return true
+}
+
+// roomElsewhere is how many members would fit on the other nodes that some units' gangs leave.
+func (s *nodeSearch) roomElsewhere(n *node.Node, units []unit) (members int) {
+	freed := map[*node.Node]resource.Vector{}
+	for i := range units {
+		for _, pod := range units[i].whole {
+			if other := pod.Node(); other != n {
+				sum := freed[other]
+				sum.Add(pod.Size().Request, 1)
+				freed[other] = sum
+			}
+		}
+	}
+	for other, sum := range freed {
+		if s.admits(other) {
+			members += other.Free().With(sum).Times(s.cohort.Size.Request, s.unplaced)
+		}
+	}
+	return members
 }
 
 func (s *nodeSearch) needOn(n *node.Node) need {

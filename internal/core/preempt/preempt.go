@@ -36,6 +36,7 @@ type Preempter struct {
 	accounts queue.Table[[]account] // by pool
 	survey   survey
 	findings findings
+	sums
 	// Each of these numbers the things of one kind.
 	attempts, pass uint64
 }
