@@ -5,7 +5,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -15,10 +17,39 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := newRoot().ExecuteContext(ctx); err != nil {
-		return 1
+	return execute(ctx, newRoot(), os.Args[1:])
+}
+
+// cleanUpTime is how long a command has after a signal, unless it is a server. One that reads or parses does not notice the signal.
+const cleanUpTime = time.Second
+
+var servers = []string{"allot run", "allot webhook", "allot demo"}
+
+// execute runs a command until it ends, or has had its time to clean up after the context has. It returns the exit status.
+func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	root.SetArgs(args)
+	cmd, _, _ := root.Find(args) // An unknown command is reported when it is executed.
+	interrupted := ctx.Done()
+	if slices.Contains(servers, cmd.CommandPath()) {
+		interrupted = nil
 	}
-	return 0
+	ended := make(chan error, 1)
+	go func() { ended <- root.ExecuteContext(ctx) }()
+	var givenUp <-chan time.Time
+	for {
+		select {
+		case err := <-ended:
+			if err != nil {
+				return 1
+			}
+			return 0
+		case <-interrupted:
+			interrupted = nil
+			givenUp = time.After(cleanUpTime)
+		case <-givenUp:
+			return 1
+		}
+	}
 }
 
 func newRoot() *cobra.Command {
