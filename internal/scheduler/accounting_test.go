@@ -88,6 +88,25 @@ func TestUsageOutlivesAStopACrashAndATakeover(t *testing.T) {
 	})
 }
 
+func TestLeadersThatCrashInARowLoseOneIntervalOfUsage(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		const life, leaders = 20 * time.Second, 5
+		r.addNode("node", 8)
+		r.addPods("job", 1, 0)
+		for range leaders {
+			s := r.start(false)
+			time.Sleep(life)
+			crash(s)
+		}
+		r.succeed("job", 1)
+		s := r.start(false)
+		time.Sleep(time.Minute)
+		if got, least := r.coreSeconds(s, usage.Used)["root.default"], ((leaders - 1) * life).Seconds(); got < least {
+			r.t.Errorf("%v core-seconds, want %v at least", got, least)
+		}
+	})
+}
+
 func TestDecayedUsageAndEvictionsOutliveACrash(t *testing.T) {
 	onMock(t, mockcluster.Options{}, func(r rig) {
 		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", properties: {usage.halflife: 168h}, queues: [
