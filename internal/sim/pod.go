@@ -71,7 +71,8 @@ func (p *player) create(j *job, w work, delay time.Duration) {
 	}
 	one.spec = ledger.PodSpec{
 		Name: name, UID: name, Namespace: j.namespace, Submission: j.identity, Priority: j.Priority, Driver: w.task == nil, Replaced: true, Member: j.member,
-		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, MaxRuntime: j.MaxRuntime, Enforced: j.MaxRuntime > 0, Ref: one,
+		Request: one.shape.request, Class: one.shape.class, Selector: one.shape.labels, MaxRuntime: j.MaxRuntime, Enforced: j.MaxRuntime > 0,
+		Unevictable: j.Unevictable, Ref: one,
 	}
 	if p.Placed != nil {
 		one.placement = &Placement{Job: j.ID, Pod: j.made}

@@ -214,6 +214,15 @@ func TestEvictedWorkStartsAgain(t *testing.T) {
 	}})
 }
 
+func TestUnevictableWorkKeepsToItsGuarantee(t *testing.T) {
+	checkCourses(t, []course{{
+		name:  "two jobs",
+		trace: "id,submit,duration,queue,evictable\nfirst,0,100,a,false\nsecond,1,100,a,no\nborrower,2,10,a,",
+		nodes: "1xcpu=2", queues: "{name: a, resources: {guaranteed: 50%}}",
+		want: []string{"borrower root.a completed 2-12", "first root.a completed 0-100", "second root.a completed 100-200"},
+	}})
+}
+
 func TestMastersThatFillTheClusterAreGivenUpOn(t *testing.T) {
 	result, outcomes := play(t, sls("old", "a", 0, second)+sls("young", "b", 0, second), "1xcpu=2,memory=4Gi", "{name: a}, {name: b}")
 	if len(outcomes) != 2 || !strings.HasPrefix(describe(outcomes[0]), "young root.b stuck Needs") || outcomes[1].State != measure.Completed {

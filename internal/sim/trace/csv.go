@@ -15,7 +15,7 @@ import (
 )
 
 var jobColumns = []string{
-	"", "id", "name", "submit", "duration", "start", "end", "queue", "user", "groups", "namespace", "pods", "gang", "priority", "max_runtime", "selector",
+	"", "id", "name", "submit", "duration", "start", "end", "queue", "user", "groups", "namespace", "pods", "gang", "evictable", "priority", "max_runtime", "selector",
 }
 
 // A spreadsheet's numbers for the days from 2000 to 2050, when they are read as seconds.
@@ -62,7 +62,8 @@ func readCSV(in *input, trace *Trace) error {
 		t.require("submit")
 		job := &Job{
 			ID: cmp.Or(t.text("id"), t.text("name"), strconv.Itoa(trace.Jobs+1)), Queue: t.text("queue"), User: t.text("user"), Namespace: t.text("namespace"),
-			Groups: splitList(t.text("groups")), Submit: moment("submit"), Gang: t.flag("gang"), MaxRuntime: t.span("max_runtime"),
+			Groups: splitList(t.text("groups")), Submit: moment("submit"), MaxRuntime: t.span("max_runtime"),
+			Gang: t.flag("gang", false), Unevictable: !t.flag("evictable", true),
 			Priority: int32(t.whole("priority", 0, math.MinInt32+1, math.MaxInt32)), //nolint:gosec // It is within range.
 		}
 		task := Task{Count: t.whole("pods", 1, 1, MaxPodsPerJob)}

@@ -35,6 +35,8 @@ type Job struct {
 	Priority                   int32
 	// Gang makes all its pods start together, and go together.
 	Gang bool
+	// Unevictable says that its pods are never preempted.
+	Unevictable bool
 	// MaxRuntime is how long a pod may run before it is killed, or 0 for no limit.
 	MaxRuntime time.Duration
 	// Driver adds a pod of the first shape, which starts before the tasks and ends with the last of them.

@@ -239,8 +239,8 @@ func (t *table) whole(name string, fallback, least, most int) int {
 
 func (t *table) span(name string) time.Duration { return cell(t, name, 0, parseSpan) }
 
-func (t *table) flag(name string) bool {
-	return cell(t, name, false, func(text string) (bool, error) {
+func (t *table) flag(name string, otherwise bool) bool {
+	return cell(t, name, otherwise, func(text string) (bool, error) {
 		switch strings.ToLower(text) {
 		case "true", "yes", "y", "t", "1":
 			return true, nil
