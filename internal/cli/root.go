@@ -20,17 +20,18 @@ func Main() int {
 	return execute(ctx, newRoot(), os.Args[1:])
 }
 
-// cleanUpTime is how long a command has after a signal, unless it is a server. One that reads or parses does not notice the signal.
+// cleanUpTime is how long a command has after a signal, unless it is one of those that finish. One that reads or parses does not notice the signal.
 const cleanUpTime = time.Second
 
-var servers = []string{"allot run", "allot webhook", "allot demo"}
+// finishing are the servers, and the command whose file would be left cut off.
+var finishing = []string{"allot run", "allot webhook", "allot demo", "allot snapshot"}
 
 // execute runs a command until it ends, or has had its time to clean up after the context has. It returns the exit status.
 func execute(ctx context.Context, root *cobra.Command, args []string) int {
 	root.SetArgs(args)
 	cmd, _, _ := root.Find(args) // An unknown command is reported when it is executed.
 	interrupted := ctx.Done()
-	if slices.Contains(servers, cmd.CommandPath()) {
+	if slices.Contains(finishing, cmd.CommandPath()) {
 		interrupted = nil
 	}
 	ended := make(chan error, 1)
@@ -47,6 +48,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 			interrupted = nil
 			givenUp = time.After(cleanUpTime)
 		case <-givenUp:
+			root.PrintErrln("Error: interrupted")
 			return 1
 		}
 	}

@@ -30,6 +30,7 @@ type sweeps struct {
 	number       uint64
 	looks        int // in vain, in this sweep
 	pausePerLook time.Duration
+	pausedAt     time.Time
 	next         *timer.Timer // pending during a pause
 	// skimmed is set if a search has passed over lines since this sweep began. The next is then wide:
 	// it is for all free room, until a search finds nothing. A sweep is fruitful if it finds what skimming would not.
@@ -57,11 +58,12 @@ func (s *sweeps) end(timers *timer.Queue, k *skim, found *Line) {
 		return
 	}
 	if !s.next.Pending() {
+		s.pausedAt = timers.Now()
 		s.adaptPause()
 	}
 	// A sweep that finds lines takes several searches. The pause is for the looks of them all.
 	s.next.Stop()
-	s.next = timers.After(min(time.Duration(s.looks)*s.pausePerLook, longestPause), func() {}) // It only has the engine woken.
+	s.next = timers.At(s.pausedAt.Add(min(time.Duration(s.looks)*s.pausePerLook, longestPause)), func() {}) // It only has the engine woken.
 }
 
 func (s *sweeps) adaptPause() {

@@ -90,6 +90,11 @@ func (n *Node) summary() order.Summary {
 // Free is the room that no pod takes, whether or not it is withheld.
 func (n *Node) Free() Room { return Room{n.free, n.devices} }
 
+// OutOfSlots reports whether the node has as many pods as it may.
+func (n *Node) OutOfSlots() bool {
+	return len(n.free) > int(resource.Pods) && n.free[resource.Pods] <= 0
+}
+
 // Spare is the free room that no reservation withholds.
 func (n *Node) Spare() Room {
 	if n.withheld != nil {

@@ -9,12 +9,13 @@ import (
 type Pool struct {
 	Nodes    int
 	Capacity resource.Vector
+	// OutOfSlots counts the nodes that have as many pods as they may.
+	OutOfSlots int
 
 	free      resource.Vector // an overdrawn node counts as having none
 	uncounted resource.Vector // nodes that leave each resource to the constraints
 	largest   resource.Vector // no node has ever had more
 	gpuNodes  int
-	slotless  int // nodes that have room for no more pods
 	order     Order
 	weights   []weight
 	beside    map[resource.ID]resource.Vector
@@ -39,9 +40,6 @@ func (p *Pool) Free(id resource.ID) int64 {
 	}
 	return p.free.At(id)
 }
-
-// AnyOutOfSlots reports whether any node has as many pods as it may.
-func (p *Pool) AnyOutOfSlots() bool { return p.slotless > 0 }
 
 // Beside is the capacity of the nodes that have a device.
 func (p *Pool) Beside(device resource.ID) resource.Vector { return p.beside[device] }
@@ -84,8 +82,8 @@ func (p *Pool) countBeside(device resource.ID, capacity resource.Vector, sign in
 }
 
 func (x *Index) countFree(n *Node, sign int64) {
-	if len(n.free) > 0 && n.free.At(resource.Pods) <= 0 {
-		x.Pools[n.Pool].slotless += int(sign)
+	if n.OutOfSlots() {
+		x.Pools[n.Pool].OutOfSlots += int(sign)
 	}
 	sum := &x.Pools[n.Pool].free
 	sum.Grow(len(n.free))

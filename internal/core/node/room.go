@@ -9,7 +9,7 @@ import (
 // Room is what a node has free, now or as a plan supposes. It is the only code
 // that compares a request with a node. An amount is negative where the node is overdrawn.
 //
-// The rooms that Free and Spare return are the node's own. Clone one before it is changed.
+// The rooms that Free, Spare and Beside return are the node's own. Clone one before it is changed.
 type Room struct {
 	amounts resource.Vector
 	devices *deviceRoom // nil if GPUs count only in their sum

@@ -101,7 +101,6 @@ func (t *attempt) rollOf(a *account) *roll {
 	if a.roll == nil {
 		a.roll = t.callRoll(a)
 	}
-	t.findings.protected = t.findings.protected || a.roll.exempt
 	return a.roll
 }
 
@@ -229,16 +228,17 @@ func (t *attempt) eachInRound(donors []*account, round []int, lack resource.Vect
 
 func (t *attempt) eachInTier(a *account, tier int, lack resource.Vector, ofUse func(*ledger.Pod) bool, visit func(*unit) bool) bool {
 	r := t.rollOf(a)
+	t.findings.protected = t.findings.protected || r.exempt
 	r.beginPass(t.pass)
 	candidates := r.candidates[tier]
 	onlyDevices := t.onlyDevices(lack)
 	var u unit
 	for i := r.spent[tier]; i < len(candidates) && int64(candidates[i].priority) <= a.ceiling; i++ {
 		c := &candidates[i]
-		if t.useless.HasSlot(c.slot) && i%candidatesPerLook != 0 && i != r.spent[tier] {
-			continue
+		// Of those that are passed by for their node, one pays for several.
+		if i%candidatesPerLook == 0 || !t.useless.HasSlot(c.slot) {
+			t.looked++
 		}
-		t.looked++
 		switch {
 		case t.outOfLooks():
 			return true
@@ -282,15 +282,14 @@ func (t *attempt) usable(c *candidate, a *account) bool {
 
 // gives is false for a leaf of which no pod may be taken for a lack, which saves listing them.
 func (t *attempt) gives(a *account, lack resource.Vector) bool {
+	r, ok := t.rule.(*reclaim)
+	if !ok {
+		return true
+	}
 	for id, lacking := range lack {
-		if lacking > 0 && t.givesOf(a, resource.ID(id)) {
+		if lacking > 0 && r.borrows(a, resource.ID(id), 0) {
 			return true
 		}
 	}
 	return false
-}
-
-func (t *attempt) givesOf(a *account, id resource.ID) bool {
-	r, ok := t.rule.(*reclaim)
-	return !ok || r.borrows(a, id, 0)
 }

@@ -77,22 +77,31 @@ func (s *nodeSearch) search() {
 	devices := s.wantedDevices()
 	if devices == nil || s.ledger.Nodes().Pools[s.pool].Nodes <= fewNodes {
 		s.searchFor(s.mayLack())
+		if s.best.node == nil && s.leavesOutSlots() && s.ledger.Nodes().Pools[s.pool].OutOfSlots > 0 {
+			s.searchWhere((*node.Node).OutOfSlots)
+		}
 		return
 	}
-	// Most pods have no device. Evicting those helps only where devices are free.
+	// Most pods have no device. Evicting those helps only where devices are free, or will be soon.
 	if !s.noDeviceVictims {
 		s.searchFor(devices)
 		s.noDeviceVictims = s.best.node == nil
 	}
 	if s.best.node == nil {
-		s.searchWhereFree(devices)
+		s.searchWhere(func(n *node.Node) bool { return n.Free().Fits(devices) || !n.Leaving.Equal(nil) })
 	}
 }
 
-// mayLack is what victims may be taken for on a node. Nearly every leaf borrows pod slots, as few are guaranteed
-// any. So those are left out while no node lacks them, unless a pod may be in the way of the member's constraints.
+// leavesOutSlots reports whether candidates are not looked for among the leaves that borrow only pod slots. Nearly every
+// leaf does, as few are guaranteed any. It is false unless hardly a node lacks them, and no pod can be in the way of the member's constraints.
+func (s *nodeSearch) leavesOutSlots() bool {
+	pool := &s.ledger.Nodes().Pools[s.pool]
+	return s.wanted.At(resource.Pods) > 0 && s.member.Spec().Class.Fast() && pool.OutOfSlots*fewNodes < pool.Nodes
+}
+
+// mayLack is what candidates are looked for.
 func (s *nodeSearch) mayLack() resource.Vector {
-	if s.wanted.At(resource.Pods) == 0 || !s.member.Spec().Class.Fast() || s.ledger.Nodes().Pools[s.pool].AnyOutOfSlots() {
+	if !s.leavesOutSlots() {
 		return s.wanted
 	}
 	lack := slices.Clone(s.wanted)
@@ -115,19 +124,20 @@ func (s *nodeSearch) searchFor(lack resource.Vector) {
 	onSuitableNode := func(pod *ledger.Pod) bool { return s.suits(pod.Node()) }
 	s.eachCandidate([]int{s.pool}, lack, onSuitableNode, func(u *unit) bool {
 		s.consider(u.pod.Node())
-		if s.best.node == nil && s.inVain >= s.sumsAt && s.ruleOutNodes() {
-			return true
+		// A gang's member that has a node is soon content with it.
+		if s.inVain >= s.sumsAt && (s.best.node == nil || s.request.Members == 1) {
+			s.ruleOutNodes()
 		}
 		return s.trials >= nodesTried || s.goodEnough(u)
 	})
 }
 
-// searchWhereFree weighs nodes that have some devices free, or will have soon.
-func (s *nodeSearch) searchWhereFree(devices resource.Vector) {
+// searchWhere weighs the nodes that pass a test.
+func (s *nodeSearch) searchWhere(test func(*node.Node) bool) {
 	const stride = 257 // Each attempt begins elsewhere, so that quick searches do not all see the same nodes.
 	for n := range s.ledger.Nodes().From(int(s.number%math.MaxInt32) * stride) {
 		s.work.Look(1)
-		if !s.useless.Has(n) && (n.Free().Fits(devices) || !n.Leaving.Equal(nil)) {
+		if !s.useless.Has(n) && test(n) {
 			s.consider(n)
 		}
 		if s.trials >= nodesTried || s.found >= nodesCompared && s.best.breaks == 0 || s.outOfLooks() {

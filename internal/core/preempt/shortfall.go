@@ -17,11 +17,10 @@ const (
 	candidatesPerLook = 8
 )
 
-// shortfall is what a node would still lack for a member, without all its pods that may be taken.
+// shortfall is what a node would still lack for a member, without its pods of the leaves that give. The true lack is no less.
 type shortfall struct {
-	pass    uint64
-	lacking resources // with those pods
-	lack    resource.Vector
+	pass uint64
+	lack resource.Vector
 }
 
 // sums are kept from one pass to the next, for their memory alone.
@@ -30,91 +29,71 @@ type sums struct {
 	summed     []int       // the slots that the last pass has met
 }
 
-// resources is a set of them. Beyond 64 they share bits, which only makes a shortfall seem smaller.
-type resources uint64
-
-func (r resources) with(id int) resources { return r | 1<<(id%64) }
-
-// giver is a leaf, and the resources that its pods may be taken for.
-type giver struct {
-	*account
-	gives resources
-}
-
-// ruleOutNodes marks the nodes that have a shortfall as useless, if that is worth its cost
-// by now. It reports whether that leaves no node with a candidate.
-func (s *nodeSearch) ruleOutNodes() (noneLeft bool) {
+// ruleOutNodes marks the nodes that have a shortfall as useless, if that is worth its cost by now.
+func (s *nodeSearch) ruleOutNodes() {
 	lack := s.mayLack()
 	leaves := s.leavesFor(s.pool, lack)
 	if !s.affords(len(leaves)) {
-		return false
+		return
 	}
-	givers, pods := s.giversAmong(leaves, lack)
-	if !s.affords(pods / candidatesPerLook) {
-		return false
+	var givers []*account
+	var pods int64
+	for _, a := range leaves {
+		if s.open(a).open && s.gives(a, lack) {
+			givers = append(givers, a)
+			pods += a.base.At(resource.Pods)
+		}
+	}
+	if !s.affords(int(pods) / candidatesPerLook) {
+		return
 	}
 	s.sumsAt = math.MaxInt
 	s.summed = s.summed[:0]
-	for _, g := range givers {
-		s.sumUp(g)
+	for _, a := range givers {
+		s.sumUp(a)
 	}
-	noneLeft = true
 	for _, slot := range s.summed {
 		if slices.ContainsFunc(s.shortfalls[slot].lack, positive) {
 			s.useless.AddSlot(slot)
 		}
-		noneLeft = noneLeft && s.useless.HasSlot(slot)
 	}
-	return noneLeft
 }
 
 // affords counts some looks for the sums, unless they are too many. Then it puts the sums off, for good if the search is too quick for them.
 func (s *nodeSearch) affords(looks int) bool {
-	switch f := &s.findings; {
-	case f.mostLooks > 0 && f.looks+s.looked+looks >= f.mostLooks:
+	f := &s.findings
+	quick := f.mostLooks > 0
+	switch {
+	case quick && f.looks+s.looked+looks >= f.mostLooks:
 		s.sumsAt = math.MaxInt
+		return false
 	case looks > sumsPerLookInVain*s.inVain:
 		s.sumsAt = looks/sumsPerLookInVain + 1
-	default:
-		s.looked += looks
-		return true
+		return false
+	case quick:
+		f.mostLooks += looks // The sums may rule out nothing, and must not keep it from a node that it would have reached.
 	}
-	return false
-}
-
-// giversAmong returns the leaves that give for a lack, and how many pods they run.
-func (s *nodeSearch) giversAmong(leaves []*account, lack resource.Vector) (givers []giver, pods int) {
-	for _, a := range leaves {
-		g := giver{account: s.open(a)}
-		for id, lacking := range lack {
-			if lacking > 0 && a.open && s.givesOf(a, resource.ID(id)) {
-				g.gives = g.gives.with(id)
-			}
-		}
-		if g.gives != 0 {
-			givers = append(givers, g)
-			pods += int(a.base.At(resource.Pods))
-		}
-	}
-	return givers, pods
+	s.looked += looks
+	return true
 }
 
 // sumUp takes a leaf's candidates off the shortfalls of their nodes.
-func (s *nodeSearch) sumUp(g giver) {
-	for _, tier := range s.rollOf(g.account).candidates {
+func (s *nodeSearch) sumUp(a *account) {
+	for _, tier := range s.rollOf(a).candidates {
 		for i := range tier {
 			c := &tier[i]
-			if c.pod == nil || int64(c.priority) > g.ceiling {
+			if c.pod == nil || int64(c.priority) > a.ceiling {
 				continue
 			}
-			if short := s.shortfallOf(c); short.lacking&g.gives != 0 {
+			if short := s.shortfallOf(c); short != nil {
 				short.lack.Add(c.size.Request, -1)
 			}
 		}
 	}
 }
 
-// shortfallOf returns that of a candidate's node, and begins it if the node is new to this pass.
+// shortfallOf returns that of a candidate's node, and begins it if the node is new to this pass. It returns nil for a
+// node that has gone, whose slot another may have, and for one that is out of pod slots, where other leaves may give too.
 func (s *nodeSearch) shortfallOf(c *candidate) *shortfall {
 	for len(s.shortfalls) <= c.slot {
 		s.shortfalls = append(s.shortfalls, shortfall{})
@@ -123,14 +102,13 @@ func (s *nodeSearch) shortfallOf(c *candidate) *shortfall {
 	if short.pass == s.pass {
 		return short
 	}
-	s.summed = append(s.summed, c.slot)
 	n, request := c.node, s.cohort.Size.Request
-	*short = shortfall{pass: s.pass, lack: n.Free().LackIn(short.lack, request)}
-	for id, lacking := range short.lack {
-		if lacking > 0 {
-			short.lacking = short.lacking.with(id)
-		}
+	if n.Spec == nil || n.OutOfSlots() {
+		return nil
 	}
+	s.summed = append(s.summed, c.slot)
+	short.pass = s.pass
+	short.lack = n.Free().LackIn(short.lack, request)
 	if gpu, _ := n.GPU(); !n.Free().HasDevices(request) {
 		short.lack[gpu] = 1 // The least piece may be all that keeps a device from being whole.
 	}
