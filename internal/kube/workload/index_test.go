@@ -260,3 +260,13 @@ func TestNamesOf(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodMayNameOneMissingWorkloadTwice(t *testing.T) {
+	x := NewIndex()
+	p := pod("p", "labels: {jobset.sigs.k8s.io/jobset-name: w}, ownerReferences: [{kind: JobSet, name: w, uid: 1-aaaaaaaa, controller: true}]")
+	x.SetPod(p, false)
+	x.RemovePod(p)
+	if len(x.entries) > 0 {
+		t.Errorf("%d entries are left", len(x.entries))
+	}
+}

@@ -9,11 +9,13 @@ import (
 // known kind, and the workload above that, if there is one. Either may be zero.
 type keys struct{ controller, top key }
 
+// each yields the keys that are not zero. A pod may name one object in both ways, and that comes once.
 func (ks keys) each(yield func(key) bool) {
-	for _, k := range [...]key{ks.controller, ks.top} {
-		if k.kind != nil && !yield(k) {
-			return
-		}
+	if ks.controller.kind != nil && !yield(ks.controller) {
+		return
+	}
+	if ks.top.kind != nil && ks.top != ks.controller {
+		yield(ks.top)
 	}
 }
 
