@@ -35,7 +35,7 @@ type Optional struct {
 	transform cache.TransformFunc
 	// dispensable lets a start go on without a resource that fails to be listed.
 	dispensable bool
-	failures    int
+	failures    atomic.Int32
 
 	resource schema.GroupResource
 	versions []string
@@ -108,14 +108,18 @@ func (o *Optional) look(ctx context.Context) {
 			if ctx.Err() == nil {
 				klog.FromContext(ctx).Error(err, "A resource could not be listed, and will be again", "resource", o.Name())
 			}
-			o.failures++
-			if o.dispensable && o.failures == mostFailures {
-				o.finishLoading()
-			}
+			o.noteFailure()
 			return
 		}
 	}
 	o.finishLoading()
+}
+
+// noteFailure follows a list that has failed.
+func (o *Optional) noteFailure() {
+	if o.dispensable && o.failures.Add(1) >= mostFailures {
+		o.finishLoading()
+	}
 }
 
 func (o *Optional) follow(ctx context.Context, source *cache.ListWatch) {
@@ -129,6 +133,8 @@ func (o *Optional) follow(ctx context.Context, source *cache.ListWatch) {
 				list, err := source.ListWithContext(ctx, options)
 				if apierrors.IsNotFound(err) {
 					stop()
+				} else if err != nil {
+					o.noteFailure()
 				}
 				return list, err
 			},
