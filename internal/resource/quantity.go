@@ -102,3 +102,8 @@ func Round(name string, value int64) string {
 func inBytes(name string) bool {
 	return name == MemoryName || name == "ephemeral-storage" || strings.HasPrefix(name, "hugepages-")
 }
+
+// Notable is false for pods, storage and the like, which every node has and few queues are about.
+func Notable(name string) bool {
+	return name == VCoreName || name == MemoryName || strings.Contains(name, "/")
+}

@@ -1,9 +1,9 @@
 package whatif
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -29,7 +29,28 @@ type CapacityChange struct {
 	After    Capacity `json:"after"`
 }
 
-// Capacity is in thousandths for vcore, and in bytes for memory. It is all 0 where there is no such queue or pool.
+// MarshalJSON counts a device as 1, as the API does.
+func (c CapacityChange) MarshalJSON() ([]byte, error) {
+	type plain CapacityChange
+	type shown struct {
+		Guarantee float64 `json:"guarantee"`
+		Max       float64 `json:"max"`
+		Used      float64 `json:"used"`
+	}
+	if !resource.Divisible(c.Resource) {
+		return json.Marshal(plain(c))
+	}
+	show := func(figures Capacity) shown {
+		return shown{resource.Shown(c.Resource, figures.Guarantee), resource.Shown(c.Resource, figures.Max), resource.Shown(c.Resource, figures.Used)}
+	}
+	return json.Marshal(struct {
+		plain
+		Before shown `json:"before"`
+		After  shown `json:"after"`
+	}{plain(c), show(c.Before), show(c.After)})
+}
+
+// Capacity is in thousandths for vcore and GPUs, and in bytes for memory. It is all 0 where there is no such queue or pool.
 type Capacity struct {
 	Guarantee int64 `json:"guarantee"`
 	Max       int64 `json:"max"`
@@ -74,7 +95,7 @@ func compareQueues(before, after *inspect.Tree) ([]QueueChange, []CapacityChange
 			a := figures(was, pool)
 			b := figures(is, pool)
 			for _, name := range keysOf(a, b) {
-				if a[name] != b[name] && (notable(name) || mentions(was, pool, name) || mentions(is, pool, name)) {
+				if a[name] != b[name] && (resource.Notable(name) || mentions(was, pool, name) || mentions(is, pool, name)) {
 					capacities = append(capacities, CapacityChange{path, pool, name, a[name], b[name]})
 				}
 			}
@@ -97,11 +118,6 @@ func figures(q *inspect.Queue, pool string) map[string]Capacity {
 		all[amount.Name] = c
 	}
 	return all
-}
-
-// notable is false for pods, storage and the like, which every node has and few queues are about.
-func notable(name string) bool {
-	return name == resource.VCoreName || name == resource.MemoryName || strings.Contains(name, "/")
 }
 
 func mentions(q *inspect.Queue, pool, name string) bool {

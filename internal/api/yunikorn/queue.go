@@ -94,7 +94,8 @@ func headroom(q *inspect.Queue) Resources {
 	room := Resources{}
 	for ; q != nil; q = q.Parent {
 		for name, most := range ownMax(q) {
-			used, _ := q.Used.Get(name)
+			amount, _ := q.Used.Get(name)
+			used := resource.RoundedUp(name, amount)
 			if left, ok := room[name]; !ok || most-used < left {
 				room[name] = most - used
 			}
