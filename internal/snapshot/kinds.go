@@ -78,7 +78,8 @@ var kinds = []kind{
 	})},
 	// The config of claims and classes is a driver's own, and may contain anything.
 	{group: devicesGroup, name: "ResourceClaim", resource: "resourceclaims", versions: stable, namespaced: true, allowed: object(allowed{
-		"spec": {"devices": {"requests constraints": nil}},
+		"metadata": metadata.and(allowed{"finalizers": nil}),
+		"spec":     {"devices": {"requests constraints": nil}},
 		"status": {
 			"reservedFor": nil,
 			"allocation":  {"nodeSelector allocationTimestamp": nil, "devices": {"results": nil}},
@@ -95,8 +96,9 @@ var kinds = []kind{
 		"spec": {"deviceSelector taint": nil},
 	})},
 	{group: "policy", name: "PodDisruptionBudget", resource: "poddisruptionbudgets", versions: stable, namespaced: true, allowed: object(allowed{
-		"spec":   {"selector minAvailable maxUnavailable unhealthyPodEvictionPolicy": nil},
-		"status": {"observedGeneration disruptedPods disruptionsAllowed currentHealthy desiredHealthy expectedPods": nil},
+		"metadata": metadata.and(allowed{"generation": nil}),
+		"spec":     {"selector minAvailable maxUnavailable unhealthyPodEvictionPolicy": nil},
+		"status":   {"observedGeneration disruptedPods disruptionsAllowed currentHealthy desiredHealthy expectedPods": nil},
 	})},
 	{group: schedulingGroup, name: "PriorityClass", resource: "priorityclasses", versions: stable, allowed: object(allowed{
 		"value globalDefault preemptionPolicy": nil,

@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	resourceapi "k8s.io/api/resource/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -202,4 +204,19 @@ func FuzzRead(f *testing.F) {
 			_, _ = s.Serve(everything)
 		}
 	})
+}
+
+func TestASnapshotKeepsWhatSaysThatABudgetLagsOrAClaimIsReleased(t *testing.T) {
+	cluster := mockcluster.New(mockcluster.Options{})
+	must(0, cluster.Add(
+		&policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "budget", Generation: 3}},
+		&resourceapi.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: "claim", Finalizers: []string{resourceapi.Finalizer}}},
+	))(t)
+	served := must(must(Take(t.Context(), cluster.Config(), "allot"))(t).Serve(everything))(t)
+	if got := mockcluster.List[policyv1.PodDisruptionBudget](served, "")[0].Generation; got != 3 {
+		t.Errorf("the budget's generation is %d", got)
+	}
+	if got := mockcluster.List[resourceapi.ResourceClaim](served, "")[0].Finalizers; len(got) != 1 {
+		t.Errorf("the claim's finalizers are %v", got)
+	}
 }
