@@ -1,9 +1,6 @@
 package api
 
 import (
-	"slices"
-
-	"github.com/allot-scheduler/allot/internal/api/scrape"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -35,32 +32,4 @@ func (c *call) devicesOf(n *view.Node, pods []*inspect.Pod) []v1.Device {
 		devices = append(devices, device)
 	}
 	return devices
-}
-
-func collectGPUs(s *scrape.Scrape, nodes view.Nodes) {
-	type sum struct {
-		pool, resource string
-		free, unusable int64
-	}
-	var sums []sum
-	for _, n := range nodes {
-		if n.GPU == "" {
-			continue
-		}
-		at := slices.IndexFunc(sums, func(s sum) bool { return s.pool == n.Pool && s.resource == n.GPU })
-		if at < 0 {
-			at = len(sums)
-			sums = append(sums, sum{pool: n.Pool, resource: n.GPU})
-		}
-		capacity, _ := n.Capacity.Get(n.GPU)
-		used, _ := n.Used.Get(n.GPU)
-		sums[at].free += max(0, capacity-used)
-		sums[at].unusable += n.Unusable
-	}
-	free := s.Gauge("allot_gpus_free", "GPUs that no pod has.", "pool", "resource")
-	unusable := s.Gauge("allot_gpus_unusable", "Free GPUs that a typical pod could not use: they are in pieces, or lack cores or memory.", "pool", "resource")
-	for _, sum := range sums {
-		free(resource.Shown(sum.resource, sum.free), sum.pool, sum.resource)
-		unusable(resource.Shown(sum.resource, sum.unusable), sum.pool, sum.resource)
-	}
 }

@@ -152,3 +152,107 @@ func collectQueues(s *scrape.Scrape, tree *view.Tree) {
 		}
 	}
 }
+
+func collectGPUs(s *scrape.Scrape, nodes view.Nodes) {
+	type sum struct {
+		pool, resource string
+		free, unusable int64
+	}
+	var sums []sum
+	for _, n := range nodes {
+		if n.GPU == "" {
+			continue
+		}
+		at := slices.IndexFunc(sums, func(s sum) bool { return s.pool == n.Pool && s.resource == n.GPU })
+		if at < 0 {
+			at = len(sums)
+			sums = append(sums, sum{pool: n.Pool, resource: n.GPU})
+		}
+		capacity, _ := n.Capacity.Get(n.GPU)
+		used, _ := n.Used.Get(n.GPU)
+		sums[at].free += max(0, capacity-used)
+		sums[at].unusable += n.Unusable
+	}
+	free := s.Gauge("allot_gpus_free", "GPUs that no pod has.", "pool", "resource")
+	unusable := s.Gauge("allot_gpus_unusable", "Free GPUs that a typical pod could not use: they are in pieces, or lack cores or memory.", "pool", "resource")
+	for _, sum := range sums {
+		free(resource.Shown(sum.resource, sum.free), sum.pool, sum.resource)
+		unusable(resource.Shown(sum.resource, sum.unusable), sum.pool, sum.resource)
+	}
+}
+
+func collectBudgets(s *scrape.Scrape, m *view.Moment) {
+	labels := []string{"queue", "user", "group", "resource", "period"}
+	hours := s.Gauge("allot_budget_hours", "The resource-hours that a budget allows in its period. vcore is in cores, memory in GiB.", labels...)
+	spent := s.Gauge("allot_budget_spent_hours", "The resource-hours of a budget that are spent.", labels...)
+	balances := slices.Clone(m.Balances)
+	slices.SortStableFunc(balances, func(a, b reason.Balance) int { return cmp.Compare(b.Spent/b.Hours, a.Spent/a.Hours) })
+	for _, b := range balances[:min(len(balances), mostBudgetSeries)] {
+		hours(b.Hours, b.Queue, b.User, b.Group, b.Resource, string(b.Period))
+		spent(b.Spent, b.Queue, b.User, b.Group, b.Resource, string(b.Period))
+	}
+}
+
+// mostBudgetSeries limits the budgets that have metrics. Those that are nearest to being spent do.
+const mostBudgetSeries = 1000
+
+func collectReservations(s *scrape.Scrape, m *view.Moment) {
+	counts := map[string]float64{"nodes": 0, "quota": 0}
+	idle := map[string]float64{resource.VCoreName: 0, resource.MemoryName: 0}
+	overdue := 0.0
+	for _, v := range m.Reservations {
+		if v.Overdue {
+			overdue++
+		}
+		if v.Quota != "" {
+			counts["quota"]++
+			continue
+		}
+		counts["nodes"]++
+		for _, amount := range v.Idle {
+			idle[amount.Name] += inUnits(amount)
+		}
+	}
+	addCount := s.Gauge("allot_reservations", "Reservations in force, by what they gather.", "of")
+	for of, count := range counts {
+		addCount(count, of)
+	}
+	s.Gauge("allot_reservations_overdue", "Reservations whose gangs have waited long enough to keep more than their queue's share.")(overdue)
+	addIdle := s.Gauge("allot_reservations_idle", "Room on nodes that reservations have gathered. vcore is in cores, memory in bytes.", "resource")
+	for name, amount := range idle {
+		addIdle(amount, name)
+	}
+}
+
+func collectUsage(s *scrape.Scrape) {
+	counters, err := s.Views.UsageCounters(s.Context)
+	if err != nil {
+		return
+	}
+	hours := s.Counter("allot_queue_resource_hours_total", "Resource-hours that were used, held, withheld or lost. vcore is in cores, memory in GiB.",
+		"queue", "pool", "resource", "kind")
+	for series, row := range counters {
+		for _, cell := range row {
+			hours(cell.Hours.In(cell.Resource), series.Queue, series.Pool, cell.Resource, cell.Kind.String())
+		}
+	}
+}
+
+func collectWindows(s *scrape.Scrape, m *view.Moment) {
+	labels := []string{"window", "queue"}
+	start := s.Gauge("allot_window_start_timestamp_seconds", "When a window has opened, or next opens.", labels...)
+	end := s.Gauge("allot_window_end_timestamp_seconds", "When a window next ends.", labels...)
+	nodes := s.Gauge("allot_window_nodes", "The nodes that a window sets aside.", labels...)
+	others := s.Gauge("allot_window_other_pods", "The pods on a window's nodes that it is not for.", labels...)
+	now := m.Time
+	for _, w := range m.Windows(view.AllPools) {
+		span := w.Next(now)
+		if span.Over(now) {
+			continue
+		}
+		start(float64(span.Start.Unix()), w.Name, w.Queue)
+		end(float64(span.End.Unix()), w.Name, w.Queue)
+		nodes(float64(w.Selected), w.Name, w.Queue)
+		others(float64(w.Others), w.Name, w.Queue)
+	}
+}

@@ -214,3 +214,26 @@ func roomRemedy(why *reason.Reason, miss *view.Miss) string {
 	}
 	return "It starts when what rules out a node is lifted, or a node that suits it is added."
 }
+
+func budgetRemedy(b *reason.Balance) string {
+	raised := "the budget of " + b.Whose() + " is raised"
+	switch {
+	case b.Hours == 0:
+		return "It starts when " + raised + "."
+	case b.Need > b.Hours:
+		return "No renewal is enough. It starts when it declares a shorter run time, or " + raised + "."
+	case b.Need > 0 && b.Spent+b.Need <= b.Hours:
+		return fmt.Sprintf("It starts when running work ends early, or on %s, or when %s.", b.Renews, raised)
+	case b.Need > 0 && b.Spent < b.Hours:
+		return fmt.Sprintf("It starts on %s, or when it declares a shorter run time, or %s.", b.Renews, raised)
+	}
+	return fmt.Sprintf("It starts on %s, or when %s above %s.", b.Renews, raised, resource.RoundHours(b.Spent+b.Need))
+}
+
+func windowRemedy(w *reason.Window) string {
+	text := fmt.Sprintf("It is tried again by %s, when the window ends, or when another node has room.", w.End.UTC().Format(time.RFC3339))
+	if w.Open {
+		return text
+	}
+	return text + " It may start there now if its allot.dev/max-runtime ends by " + w.Start.UTC().Format(time.RFC3339) + "."
+}

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// Options say how to serve. The zero value is plain HTTP on loopback, and TLS with sign-in elsewhere.
+// Options say how to serve. Log is required. By default it is plain HTTP on loopback, and TLS with sign-in elsewhere.
 type Options struct {
 	// Secure demands TLS and sign-in on loopback too. Insecure drops both everywhere.
 	Secure, Insecure bool

@@ -48,7 +48,8 @@ func (c *call) podOf(p *inspect.Pod) v1.Pod {
 	pod := v1.Pod{
 		Namespace: p.Spec.Namespace, Name: p.Spec.Name, UID: view.UIDOf(p), Application: p.Application, State: podState(p),
 		Request: resources(p.Size.List), Priority: p.Spec.Priority, Created: time.UnixMicro(p.Spec.Created), Node: p.Node, Pool: c.Moment.Tree.Pools[p.Pool],
-		Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Claim: p.Spec.LoneClaim, Nominated: p.Nominated(), Unevictable: p.Unevictable,
+		Role: p.Role, Backfilled: p.Lent, Foreign: p.Spec.Foreign, Claim: p.Spec.LoneClaim, Nominated: p.Nominated(),
+		Replacement: p.Spec.Berth, Unevictable: p.Unevictable,
 	}
 	if p.Waits() {
 		pod.Reason = c.reasonFor(p.Wait)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/api/route"
-	"github.com/allot-scheduler/allot/internal/api/scrape"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
 	"github.com/allot-scheduler/allot/internal/calendar"
 	"github.com/allot-scheduler/allot/internal/usage"
@@ -111,18 +110,4 @@ func (c *call) wantedUsage(span usage.Span) (func(usage.Key) bool, error) {
 			inQueue(key.Queue) && (pool == "" || key.Pool == pool) &&
 			(user == "" || key.User == user) && (namespace == "" || key.Namespace == namespace)
 	}, c.Undecided()
-}
-
-func collectUsage(s *scrape.Scrape) {
-	counters, err := s.Views.UsageCounters(s.Context)
-	if err != nil {
-		return
-	}
-	hours := s.Counter("allot_queue_resource_hours_total", "Resource-hours that were used, held, withheld or lost. vcore is in cores, memory in GiB.",
-		"queue", "pool", "resource", "kind")
-	for series, row := range counters {
-		for _, cell := range row {
-			hours(cell.Hours.In(cell.Resource), series.Queue, series.Pool, cell.Resource, cell.Kind.String())
-		}
-	}
 }

@@ -1,13 +1,10 @@
 package api
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/allot-scheduler/allot/internal/api/scrape"
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/view"
 )
@@ -48,31 +45,4 @@ func windowOf(w view.Window, span window.Span, now time.Time) v1.Window {
 		shown.State = "Draining"
 	}
 	return shown
-}
-
-func windowRemedy(w *reason.Window) string {
-	text := fmt.Sprintf("It is tried again by %s, when the window ends, or when another node has room.", w.End.UTC().Format(time.RFC3339))
-	if w.Open {
-		return text
-	}
-	return text + " It may start there now if its allot.dev/max-runtime ends by " + w.Start.UTC().Format(time.RFC3339) + "."
-}
-
-func collectWindows(s *scrape.Scrape, m *view.Moment) {
-	labels := []string{"window", "queue"}
-	start := s.Gauge("allot_window_start_timestamp_seconds", "When a window has opened, or next opens.", labels...)
-	end := s.Gauge("allot_window_end_timestamp_seconds", "When a window next ends.", labels...)
-	nodes := s.Gauge("allot_window_nodes", "The nodes that a window sets aside.", labels...)
-	others := s.Gauge("allot_window_other_pods", "The pods on a window's nodes that it is not for.", labels...)
-	now := m.Time
-	for _, w := range m.Windows(view.AllPools) {
-		span := w.Next(now)
-		if span.Over(now) {
-			continue
-		}
-		start(float64(span.Start.Unix()), w.Name, w.Queue)
-		end(float64(span.End.Unix()), w.Name, w.Queue)
-		nodes(float64(w.Selected), w.Name, w.Queue)
-		others(float64(w.Others), w.Name, w.Queue)
-	}
 }

@@ -36,19 +36,20 @@ func loadConfigFile(cmd *cobra.Command, path string, report io.Writer) (*config.
 	if err == nil {
 		loaded, err = source.Load()
 	}
-	name := configFileName(path)
+	name := fileName(path)
 	if source.Key != "" && source.LinesBefore == 0 {
 		name += "[" + source.Key + "]" // lines count from the start of this value
 	}
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
 		writeConfigProblems(report, name, "error", refusal.Problems)
 		writeConfigProblems(report, name, "warning", refusal.Warnings)
-		return nil, fmt.Errorf("%s is refused: %s, %s", configFileName(path),
-			configCount(len(refusal.Problems), "error"), configCount(len(refusal.Warnings), "warning"))
+		return nil, fmt.Errorf("%s is refused: %s, %s", fileName(path),
+			counted(len(refusal.Problems), "error"), counted(len(refusal.Warnings), "warning"))
 	} else if err != nil {
 		return nil, err
 	}
-	loaded.Warnings = loaded.Doubts()
+	_, ofSettings := source.Reporting()
+	loaded.Warnings = append(loaded.Doubts(), ofSettings...)
 	writeConfigProblems(report, name, "warning", loaded.Warnings)
 	return loaded, nil
 }
@@ -67,22 +68,8 @@ func readConfigFile(cmd *cobra.Command, path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(in, config.MaxSize+1))
 }
 
-func configFileName(path string) string {
-	if path == "-" {
-		return "<stdin>"
-	}
-	return path
-}
-
 func writeConfigProblems(w io.Writer, name, severity string, problems []config.Problem) {
 	for _, line := range config.Report(name, severity, problems) {
 		_, _ = fmt.Fprintln(w, line)
 	}
-}
-
-func configCount(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

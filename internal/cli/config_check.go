@@ -24,12 +24,12 @@ The exit status is 0 if the scheduler would load it, and 1 if not.`,
 			if err != nil {
 				return err
 			}
-			name := configFileName(args[0])
-			warnings := configCount(len(loaded.Warnings), "warning")
+			name := fileName(args[0])
+			warnings := counted(len(loaded.Warnings), "warning")
 			if strict && len(loaded.Warnings) > 0 {
 				return fmt.Errorf("%s is refused by --strict: %s", name, warnings)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s, %s\n", name, configCount(loaded.Queues, "queue"), warnings)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s, %s\n", name, counted(loaded.Queues, "queue"), warnings)
 			return err
 		},
 	}

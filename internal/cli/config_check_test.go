@@ -29,6 +29,10 @@ func TestConfigCheck(t *testing.T) {
 			"manifest with a string", "q.yaml", head + `"` + strings.ReplaceAll(bad, "\n", `\n`) + `"`,
 			"q.yaml[queues.yaml]:6: " + misspelt + "q.yaml[queues.yaml]:5: " + warning, "refused",
 		},
+		{
+			"bad setting", "--strict -", head + strings.ReplaceAll("|\n"+good, "\n", "\n    ") + "\n  health.checkInterval: soon",
+			"<stdin>: warning: health.checkInterval: \"soon\" is not a duration such as 30s, or 0, so the default holds\n", "--strict",
+		},
 		{"other manifest", "-", "kind: Pod", "<stdin>: error: the manifest holds no ConfigMap with the key queues.yaml\n", "refused"},
 		{"empty and strict", "--strict -", "", "<stdin>: warning: the text is empty, so everyone may submit and each namespace gets a queue\n", "--strict"},
 		{"missing file", "none.yaml", "", "", "none.yaml"},

@@ -29,12 +29,12 @@ and the exit status is 1.`,
 			if err != nil {
 				return err
 			}
-			name := configFileName(args[0])
+			name := fileName(args[0])
 			report := cmd.ErrOrStderr()
 			result, err := yarn.Convert(content)
 			if refusal, ok := errors.AsType[*config.Error](err); ok {
 				writeConfigProblems(report, name, "error", refusal.Problems)
-				return fmt.Errorf("%s cannot be converted: %s", name, configCount(len(refusal.Problems), "error"))
+				return fmt.Errorf("%s cannot be converted: %s", name, counted(len(refusal.Problems), "error"))
 			} else if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ and the exit status is 1.`,
 			if _, err := cmd.OutOrStdout().Write(result.YAML); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(report, "%s is converted: %s, %s\n", name, configCount(result.Queues, "queue"), configCount(len(result.Notes), "warning"))
+			_, err = fmt.Fprintf(report, "%s is converted: %s, %s\n", name, counted(result.Queues, "queue"), counted(len(result.Notes), "warning"))
 			return err
 		},
 	}

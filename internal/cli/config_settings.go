@@ -20,7 +20,7 @@ func writeSettings(page *bytes.Buffer, config *queue.Config) {
 	percent := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) + "%" }
 	fmt.Fprintf(page, "\npreemption:  enabled %t, quotapreemptionenabled %t, strictbudgets %t, observeonly %t,\n",
 		!p.Disabled, p.Quota, p.StrictBudgets, p.ObserveOnly)
-	fmt.Fprintf(page, "             balancing %t, deadzone %s, roundcap ", p.Balancing, percent(p.DeadZonePercent))
+	fmt.Fprintf(page, "             balancing %t, movesperhour %d, deadzone %s, roundcap ", p.Balancing, p.MovesPerHour, percent(p.DeadZonePercent))
 	if p.RoundPercent == 0 {
 		page.WriteString("off\n")
 	} else {

@@ -126,11 +126,7 @@ func showLive(ctx context.Context, out, report io.Writer, config *queue.Config, 
 		return fmt.Errorf("list the nodes of %s: %w", connection.Host, err)
 	}
 	warnOfContestedNodes(report, config.Pools, nodes)
-	// Every node has pods, storage and the like, which few queues are about.
-	notable := func(name string) bool {
-		return name == resource.VCoreName || name == resource.MemoryName || strings.Contains(name, "/")
-	}
-	return writeCapacities(out, config, effectiveQueues(config, nodes), notable)
+	return writeCapacities(out, config, effectiveQueues(config, nodes), resource.Notable)
 }
 
 func listNodeSpecs(ctx context.Context, connection *rest.Config) ([]*node.Spec, error) {

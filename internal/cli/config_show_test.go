@@ -53,7 +53,7 @@ root   vcore     -           118        -    118
   b    vcore     -           75         -    102
 
 preemption:  enabled true, quotapreemptionenabled false, strictbudgets false, observeonly false,
-             balancing false, deadzone 0%, roundcap 5%, round 3s
+             balancing false, movesperhour 0, deadzone 0%, roundcap 5%, round 3s
 reservation: enabled true
 demandpods:  true
 
@@ -154,7 +154,7 @@ root            vcore     -           100        -    100
 The guarantees of vcore below root have shrunk to fit: they ask for 200, and get 100.
 
 preemption:  enabled true, quotapreemptionenabled false, strictbudgets false, observeonly false,
-             balancing false, deadzone 0%, roundcap off
+             balancing false, movesperhour 0, deadzone 0%, roundcap off
 reservation: enabled true
 demandpods:  true
 

@@ -59,7 +59,7 @@ The exit status is 1 if there is an error, and 0 if there are only warnings.`,
 				counts[finding.Severity]++
 			}
 			if err == nil && counts[doctor.Error] > 0 {
-				return fmt.Errorf("found %s and %s", configCount(counts[doctor.Error], "error"), configCount(counts[doctor.Warning], "warning"))
+				return fmt.Errorf("found %s and %s", counted(counts[doctor.Error], "error"), counted(counts[doctor.Warning], "warning"))
 			}
 			return err
 		},

@@ -106,3 +106,17 @@ func listenOn(ctx context.Context, address string) (net.Listener, error) {
 	}
 	return listener, nil
 }
+
+func fileName(path string) string {
+	if path == "-" {
+		return "<stdin>"
+	}
+	return path
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

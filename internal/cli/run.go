@@ -70,7 +70,7 @@ yunikorn-configs and allot, of which the later wins. Changes apply at once.`,
 	flags.BoolVar(&serving.Insecure, "insecure", false, "serve plain HTTP with no sign-in: whoever reaches the port sees every tenant's pods")
 	flags.StringVar(&serving.CertFile, "tls-cert-file", "", "certificate to serve, in place of a self-signed one; implies --secure")
 	flags.StringVar(&serving.KeyFile, "tls-private-key-file", "", "key of --tls-cert-file")
-	flags.BoolVar(&serving.Profiling, "profiling", false, "serve /debug/pprof/ and /debug/stack")
+	flags.BoolVar(&serving.Profiling, "profiling", false, "serve /debug/pprof/")
 	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-private-key-file")
 	cmd.MarkFlagsMutuallyExclusive("insecure", "secure")
 	cmd.MarkFlagsMutuallyExclusive("insecure", "tls-cert-file")

@@ -55,7 +55,7 @@ trace names.`,
 	flags.StringVar(&f.format, "format", "", fmt.Sprintf("the trace's format, one of %v; by default its content tells", trace.Formats))
 	flags.StringArrayVar(&f.configs, "config", nil, "queues.yaml, or a ConfigMap manifest; repeat it to compare several `file`s")
 	flags.StringArrayVar(&f.nodes, "nodes", nil, "`nodes` as a file, or as a count and a size such as 20xcpu=32,memory=128Gi,gpu=8:zone=a; repeat it to add more")
-	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
+	choiceFlag(cmd, &f.output, "output", "o", "how to print", "text", "json")
 	flags.StringVar(&f.jobs, "jobs", "", "write a CSV with a row for each job to this `file`")
 	flags.BoolVar(&f.estimates, "estimates", false, "tell each job at its submission when it should start, add that to --jobs, and report how good it was")
 	flags.StringVar(&f.placements, "placements", "", "write a CSV with the node and the GPUs of each pod to this `file`")
@@ -81,7 +81,7 @@ func (f *simFlags) run(cmd *cobra.Command, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	r := &report.Report{Name: configFileName(path)}
+	r := &report.Report{Name: fileName(path)}
 	r.Trace, err = readSimTrace(cmd, path, trace.Options{Format: trace.Format(f.format), Cluster: cluster}, bar)
 	if err != nil {
 		return err
@@ -115,9 +115,6 @@ func (f *simFlags) check(path string) error {
 	if f.format != "" && !slices.Contains(trace.Formats, trace.Format(f.format)) {
 		return fmt.Errorf("--format is %q, and must be one of %v", f.format, trace.Formats)
 	}
-	if f.output != "text" && f.output != "json" {
-		return fmt.Errorf("--output is %q, and must be text or json", f.output)
-	}
 	if path == "-" && slices.Contains(f.configs, "-") {
 		return errors.New("the trace and a configuration cannot both come from standard input")
 	}
@@ -143,7 +140,7 @@ func (f *simFlags) play(cmd *cobra.Command, r *report.Report, configs []*queue.C
 	for i, config := range configs {
 		run := report.Run{}
 		if config != nil {
-			run.Config = configFileName(f.configs[i])
+			run.Config = fileName(f.configs[i])
 		}
 		options := sim.Options{Config: config, Charts: f.page != "", Estimates: f.estimates}
 		options.Progress = func(pods int) { bar.show("Playing", int64(i*r.Trace.Pods+pods), int64(len(configs)*r.Trace.Pods)) }

@@ -39,7 +39,7 @@ func readSimTrace(cmd *cobra.Command, path string, options trace.Options, bar *p
 		}
 		in.from = file
 	}
-	return trace.Read(configFileName(path), in, options)
+	return trace.Read(fileName(path), in, options)
 }
 
 func readSimNodes(values []string) (trace.Cluster, error) {

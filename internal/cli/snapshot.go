@@ -48,7 +48,7 @@ gzipped if that ends in .gz, or else to standard output.`,
 			} else if s.Queues.ConfigMap != "" {
 				queues = "the queues of ConfigMap " + s.Queues.Namespace + "/" + s.Queues.ConfigMap
 			}
-			cmd.PrintErrf("Saved %s, %s and %s.\n", configCount(s.Count("Node"), "node"), configCount(s.Count("Pod"), "pod"), queues)
+			cmd.PrintErrf("Saved %s, %s and %s.\n", counted(s.Count("Node"), "node"), counted(s.Count("Pod"), "pod"), queues)
 			for _, gap := range s.Gaps() {
 				cmd.PrintErrln("warning:", gap)
 			}

@@ -17,10 +17,10 @@ import (
 )
 
 type whatifFlags struct {
-	cluster                             clusterFlags
-	question                            whatif.Question
-	snapshot, current, grouping, output string
-	addNodes, submit                    []string
+	cluster                   clusterFlags
+	question                  whatif.Question
+	snapshot, current, output string
+	addNodes, submit          []string
 }
 
 func newWhatif() *cobra.Command {
@@ -53,9 +53,9 @@ that hold one.`,
 	flags.StringVar(&f.current, "current", "", "`file` with the queues to compare with (default the cluster's)")
 	flags.BoolVar(&q.Restart, "restart", false, "preview a start of the scheduler under NEW.yaml, not a reload")
 	flags.DurationVar(&q.Horizon, "horizon", 0, "how far to look ahead (default a minute past the longest delay of preemption)")
-	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
+	choiceFlag(cmd, &f.output, "output", "o", "how to print", "text", "json")
 	flags.StringSliceVar(&q.SchedulerNames, "scheduler-name", []string{"allot"}, "spec.schedulerName of the pods to schedule; may be repeated")
-	flags.StringVar(&f.grouping, "group-pods-by", string(translate.ByController), "as for allot run: controller, namespace or pod")
+	choiceFlag(cmd, &q.Grouping, "group-pods-by", "", "as for allot run", translate.ByController, translate.ByNamespace, translate.ByPod)
 	flags.StringVar(&q.LDAPDir, "ldap-dir", "/run/secrets/ldap", "folder with the settings of the LDAP resolver")
 	return cmd
 }
@@ -93,13 +93,8 @@ func (f *whatifFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *whatifFlags) check(args []string) error {
 	q := &f.question
-	q.Grouping = translate.Grouping(f.grouping)
 	files := slices.Concat(args, f.addNodes, f.submit, []string{f.snapshot, f.current})
 	switch {
-	case f.output != "text" && f.output != "json":
-		return fmt.Errorf("--output is %q; use text or json", f.output)
-	case !slices.Contains([]translate.Grouping{translate.ByController, translate.ByNamespace, translate.ByPod}, q.Grouping):
-		return fmt.Errorf("--group-pods-by is %q; use controller, namespace or pod", f.grouping)
 	case len(q.SchedulerNames) == 0:
 		return errors.New("--scheduler-name is empty")
 	case q.Horizon < 0 || q.Horizon > whatif.MaxHorizon:
@@ -180,7 +175,7 @@ func readWhatifFile[T any](cmd *cobra.Command, path string, read func(io.Reader)
 	}
 	value, err = read(in)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", configFileName(path), err)
+		err = fmt.Errorf("%s: %w", fileName(path), err)
 	}
 	return value, err
 }

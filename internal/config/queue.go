@@ -9,10 +9,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-const (
-	rootName     = "root"
-	recoveryPath = "root.@recovery@"
-)
+const rootName = "root"
 
 var (
 	queueKeys    = []string{"name", "parent", "queues", "resources", "pools", "maxapplications", "properties", "submitacl", "adminacl", "childtemplate", "limits", "budget"}
@@ -121,7 +118,7 @@ func (r reader) children(p *partition, q *draft, items []field) {
 			name = text.Quote(written)
 		case q.byName[name] != nil:
 			r.errorf(item.line, "two children are named %s, ignoring case; the first is on line %d", name, q.byName[name].line)
-		case q.path+"."+name == recoveryPath:
+		case q.path+"."+name == queue.RecoveryPath:
 			r.errorf(item.line, "the name %s is kept for running pods that no rule places", name)
 		}
 		child := r.at(q.path+"."+name).listedQueue(p, item, name, q)

@@ -87,6 +87,9 @@ func (e *Engine) Step(now time.Time, window int) ([]decision.Decision, time.Time
 			break
 		}
 	}
+	if e.outbox.Halted() {
+		return e.takeDecisions(), now
+	}
 	return e.takeDecisions(), e.wake()
 }
 
@@ -169,9 +172,6 @@ func (e *Engine) review(next *backlog.Line) bool {
 // start keeps a plan.
 func (e *Engine) start(request *place.Request, plan place.Plan, withheld *place.Withheld) {
 	e.reservations.Lend(plan, withheld)
-	if plan.Estimated() {
-		e.work.Add(stepWork) // No quota is spent again before the caller has said what the plan takes.
-	}
 	e.reservations.Redeem(request)
 	if g := e.gangs.Of(request); g != nil {
 		e.gangs.Start(g, plan)

@@ -190,9 +190,6 @@ func (m *model) compare() {
 			priorities(q.Path, nil, q.Priority(), owns)
 		}
 	}
-	for name, user := range books.Tree().Users {
-		usage(name, &user.Usage, func(l line) bool { return !l.spec.Foreign && l.spec.Submission.User == name })
-	}
 	for _, a := range books.Applications() {
 		owns := func(l line) bool { return !l.spec.Foreign && l.spec.Submission.ID == a.ID() }
 		usage(a.Name(), a.Usage(), owns)

@@ -46,6 +46,9 @@ func (e *exam) configuration(ctx context.Context) error {
 		e.report(OK, "", "%s is valid, with %d queues.", where, loaded.Queues)
 	}
 	e.reportEditsBesideHelm(configMaps[name])
+	if _, warnings := source.Reporting(); len(warnings) > 0 {
+		e.report(Warning, "Mend or remove these keys.", "Settings have warnings:\n%v", &config.Error{Problems: warnings})
+	}
 	faults, unused := webhook.CheckSettings(source.Settings)
 	unused = append(source.UnusedSettings(), unused...)
 	if len(unused) > 0 {

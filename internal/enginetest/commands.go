@@ -282,6 +282,9 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		spec.Daemon = true
 		spec.TenantDaemon = true
 	}
+	if worst := a.number("worst-vcore", 0); worst > 0 {
+		spec.Worst = cores(worst)
+	}
 	if a.flag("invalid") {
 		spec.Problem = "it has a bad annotation"
 	}

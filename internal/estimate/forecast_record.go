@@ -62,7 +62,7 @@ func (r *Record) begin(now time.Time, waiters []inspect.Waiter) outcomes {
 	}
 	for _, w := range waiters {
 		if r.pending[w.Serial] == nil && len(r.pending) < keptOutcomes {
-			r.pending[w.Serial] = &pending{queue: w.Queue, made: now}
+			r.pending[w.Serial] = &pending{}
 		}
 	}
 	return known

@@ -82,9 +82,6 @@ func newDirectory(inOS, inLDAP func(user string) ([]string, error)) *Directory {
 // A user whom LDAP does not know has no groups. One whom the operating system
 // does not know is an error.
 func (d *Directory) Lookup(ctx context.Context, resolver queue.Resolver, user string) ([]string, error) {
-	if resolver == queue.OwnName {
-		return []string{user}, nil
-	}
 	from, ok := d.sources[resolver]
 	if !ok {
 		return nil, fmt.Errorf("unknown resolver %q", resolver)

@@ -136,9 +136,6 @@ func TestAHungSourceIsBounded(t *testing.T) {
 
 func TestResolvers(t *testing.T) {
 	d := New(t.TempDir())
-	if got, err := d.Lookup(t.Context(), queue.OwnName, "ann"); err != nil || !slices.Equal(got, []string{"ann"}) {
-		t.Errorf("own name: %v, %v", got, err)
-	}
 	if _, err := d.Lookup(t.Context(), "roster", "ann"); err == nil {
 		t.Error("an unknown resolver answered")
 	}

@@ -1,5 +1,5 @@
 // Package kube is the way to an API server. The packages below it are the
-// Kubernetes side of the scheduler: watch, translate, constraints and write.
+// Kubernetes side of the scheduler: watch, workload, translate, constraints, devices and write.
 package kube
 
 import (

@@ -42,9 +42,6 @@ type recalledUsage struct {
 	opened chan struct{}
 }
 
-// storeOverdue says that recallPatience has passed.
-type storeOverdue struct{}
-
 // keepUsage has the stored usage read, and from then on checkpoints written, until the context ends or finishUsage is called.
 func (l *loop) keepUsage(ctx context.Context) {
 	journal := usage.NewJournal(l.logFinished)
@@ -68,6 +65,13 @@ func (l *loop) keepUsage(ctx context.Context) {
 	ctx, k.stop = context.WithCancel(ctx)
 	l.accounting.keeper = k
 	l.background.Go(func() { k.current <- k.run(ctx) })
+}
+
+// awaitStore has decisions go on without the store after recallPatience. It is for the start of the turns,
+// since the stored orders cannot be put in force before that, however long the load has taken.
+func (l *loop) awaitStore() *time.Timer {
+	giveUp := intervention(func(time.Time, *core.Engine) { l.accounting.awaited = false })
+	return time.AfterFunc(recallPatience, func() { l.inbox.put(giveUp) })
 }
 
 // finishUsage writes the last checkpoint of a loop that has run.
@@ -114,7 +118,6 @@ func (k *usageKeeper) run(ctx context.Context) bool {
 
 // recall has the meter opened with what the store has. It reports false if the context ends first.
 func (k *usageKeeper) recall(ctx context.Context) bool {
-	defer time.AfterFunc(recallPatience, func() { k.loop.inbox.put(storeOverdue{}) }).Stop()
 	stored, err := k.load(ctx)
 	for pause := recallPause; err != nil; pause = min(2*pause, checkpointEvery) {
 		if !sleep(ctx, pause) {
@@ -138,12 +141,6 @@ func (k *usageKeeper) load(ctx context.Context) (*store.Checkpoint, error) {
 		return nil, err
 	}
 	return k.Load(ctx, time.Now(), k.zone)
-}
-
-func (k *usageKeeper) syncOrders(ctx context.Context) error {
-	err := k.loop.desk.Sync(ctx)
-	k.report(control.Format.ConfigMap, err)
-	return err
 }
 
 // sleep reports false if the context ends first.

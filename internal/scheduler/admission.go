@@ -170,6 +170,12 @@ func (d *probedDeclaration) withAnswers() *ledger.Declaration {
 	return d.admitted
 }
 
+// keepsOut reports whether a pod that is on no node may be off the books, since it waits for an answer.
+func (a *admission) keepsOut(uid types.UID) bool {
+	d := a.byUID[uid]
+	return d != nil && d.awaitsAnswer()
+}
+
 func (d *probedDeclaration) awaitsAnswer() bool {
 	for _, p := range d.probes {
 		if p != nil && p.awaited {
@@ -284,6 +290,13 @@ func (l *loop) retryProbe(p *probe, refusal error) {
 	p.pause = min(max(2*p.pause, firstProbePause), longestProbePause)
 	if p.mayWait() {
 		l.admission.prober.Ask(p.pod, p.pause)
+	}
+}
+
+// concludeWait follows the end of probePatience. The inbox outlives a loop, so the probe may be an earlier loop's.
+func (l *loop) concludeWait(p *probe) {
+	if l.admission.probes[p.pod.Namespace][p.pod.Name] == p {
+		l.giveUpWaiting(p)
 	}
 }
 

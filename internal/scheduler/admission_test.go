@@ -44,7 +44,7 @@ func (r rig) addSpecialNode(name string, cpu int, taints ...v1.Taint) {
 }
 
 // addSelectingDriver adds a driver of two executors, as admission would have left it.
-func (r rig) addSelectingDriver() {
+func (r rig) addSelectingDriver(gates ...v1.PodSchedulingGate) {
 	r.t.Helper()
 	driver := member("driver", map[string]string{
 		"yunikorn.apache.org/task-group-name": "driver",
@@ -52,6 +52,7 @@ func (r rig) addSelectingDriver() {
 			{"name": "executor", "minMember": 2, "minResource": {"cpu": "1"}}]`,
 	})
 	driver.Spec.NodeSelector = map[string]string{"kind": "special"}
+	driver.Spec.SchedulingGates = gates
 	r.must(r.Add(driver))
 }
 
@@ -101,6 +102,21 @@ func TestAProbeThatIsNotAnsweredDelaysAGangOnlyBriefly(t *testing.T) {
 		r.expectBound(time.Second, "gang", 0)
 		r.expectBound(1100*time.Millisecond, "gang", 1)
 	})
+}
+
+// The rig fails a test in which the self-audit finds a difference. The gate is lifted just before the audit comes to the pod.
+func TestTheSelfAuditExcusesAPodThatWaitsForAProbe(t *testing.T) {
+	for after := 19 * time.Second; after < 23*time.Second; after += 700 * time.Millisecond {
+		onMock(t, mockcluster.Options{}, func(r rig) {
+			r.onCreation(func() mockcluster.Fault { return mockcluster.Fault{Delay: time.Minute} })
+			r.addSpecialNode("node", 3)
+			r.addSelectingDriver(v1.PodSchedulingGate{Name: "shut"})
+			r.start(false)
+			time.Sleep(after)
+			r.must(mockcluster.Update(r.Cluster, "default", "driver", func(pod *v1.Pod) { pod.Spec.SchedulingGates = nil }))
+			r.expectBound(10*time.Second, "gang", 1)
+		})
+	}
 }
 
 func TestARefusedProbeIsSentAgain(t *testing.T) {

@@ -138,7 +138,7 @@ func (l *loop) unrecorded(pod *v1.Pod) bool {
 	switch {
 	case spec == nil:
 		return recorded
-	case spec.Node == "" && (translate.IsPlaceholder(pod) || l.cluster.early[pod.Namespace][pod.UID] != nil):
+	case spec.Node == "" && (translate.IsPlaceholder(pod) || l.cluster.early[pod.Namespace][pod.UID] != nil || l.admission.keepsOut(pod.UID)):
 		return false
 	}
 	return !recorded || spec.Node != "" && record.Node != spec.Node || !slices.Equal(record.Spec.Request, l.constraints.Devices().RequestOf(spec))

@@ -105,7 +105,7 @@ func (l *loop) receive(now time.Time, items []any) {
 		case write.Probed:
 			l.concludeProbe(item)
 		case probeOverdue:
-			l.giveUpWaiting(item.probe)
+			l.concludeWait(item.probe)
 		case []core.Spared:
 			for _, spared := range item {
 				l.apply(spared)
@@ -114,8 +114,6 @@ func (l *loop) receive(now time.Time, items []any) {
 			l.apply(item)
 		case *recalledUsage:
 			l.accounting.recalled = item
-		case storeOverdue:
-			l.accounting.awaited = false
 		case intervention:
 			item(now, l.engine)
 		case inspection:

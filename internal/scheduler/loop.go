@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -73,6 +74,7 @@ type loop struct {
 // run decides until deciding ends, or the books have drifted. Its decisions are carried out under writing.
 func (l *loop) run(deciding, writing context.Context) error {
 	l.selfAudit.at = time.Now().Add(auditEvery)
+	defer l.awaitStore().Stop()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for deciding.Err() == nil {
@@ -196,43 +198,6 @@ func (l *loop) evict(evict *decision.Evict) {
 	}
 }
 
-// explain has the waiting pods told their reasons, and autoscalers the demand, a moment after any change.
-func (l *loop) explain(now time.Time, changed bool) {
-	switch {
-	case l.explainAt.IsZero() && changed:
-		l.explainAt = now.Add(max(explainDelay, l.explainPause))
-	case !l.explainAt.IsZero() && !l.explainAt.After(now):
-		began := time.Now()
-		waits, done := l.engine.ExplainSome()
-		l.untold = append(l.untold, waits...)
-		if done {
-			l.demander.Want(l.engine.Demands())
-		}
-		l.explaining.took += time.Since(began)
-		l.explaining.outdated = l.explaining.outdated || l.explaining.begun && changed
-		l.explaining.begun = true
-		if done {
-			l.endExplaining(now)
-		}
-	}
-}
-
-// endExplaining follows the last slice of a pass. If anything has changed meanwhile, another is to follow.
-func (l *loop) endExplaining(now time.Time) {
-	l.explainPause = explainShare * l.explaining.took
-	l.explainAt = time.Time{}
-	if l.explaining.outdated {
-		l.explainAt = now.Add(max(explainDelay, l.explainPause))
-	}
-	l.explaining = explaining{}
-}
-
-// explaining is a pass of reasons that is under way.
-type explaining struct {
-	begun, outdated bool
-	took            time.Duration
-}
-
 func (l *loop) measure(began time.Time) {
 	counts := l.engine.Inspect().Counts()
 	m := l.metrics
@@ -252,4 +217,12 @@ func earlier(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// anyNews reports whether the inbox had more than inspections, which change nothing.
+func anyNews(items []any) bool {
+	return slices.ContainsFunc(items, func(item any) bool {
+		_, reads := item.(inspection)
+		return !reads
+	})
 }

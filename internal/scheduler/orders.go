@@ -84,3 +84,9 @@ func (l *loop) tellOf(r *control.Receipt) {
 	}
 	l.events.Eventf(regarding, nil, v1.EventTypeNormal, "Ordered", string(r.Verb), "%s", r.String())
 }
+
+func (k *usageKeeper) syncOrders(ctx context.Context) error {
+	err := k.loop.desk.Sync(ctx)
+	k.report(control.Format.ConfigMap, err)
+	return err
+}

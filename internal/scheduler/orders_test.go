@@ -84,3 +84,26 @@ func TestOrdersOutliveACrash(t *testing.T) {
 		r.expectBound(time.Minute, "paused", 0)
 	})
 }
+
+func TestAPauseHoldsAfterASlowLoad(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.configure(`partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: a}, {name: b}]}]}]`)
+		r.addNode("node", 8)
+		s := r.start(false)
+		time.Sleep(time.Second)
+		_, err := s.Order(r.t.Context(), operator{}, control.Command{Verb: control.Pause, Target: control.Target{Queue: "root.a"}}, false)
+		r.must(err)
+		crash(s)
+		r.addIn("root.a", "paused", 1, nil)
+		r.addIn("root.b", "other", 1, nil)
+		r.Intercept(func(request mockcluster.Request) (fault mockcluster.Fault) {
+			if request.Resource == "pods" && (request.Verb == "list" || request.Verb == "watch") {
+				fault.Delay = 8 * time.Second
+			}
+			return fault
+		})
+		r.start(false)
+		r.expectBound(time.Minute, "other", 1)
+		r.expectBound(0, "paused", 0)
+	})
+}

@@ -119,7 +119,7 @@ func (s *Scheduler) Ready() bool { return s.ready.Load() }
 func (s *Scheduler) Metrics() prometheus.Gatherer { return s.metrics.registry }
 
 // Inspect calls look on the engine's goroutine between two steps, and returns
-// its result. It waits while the scheduler loads, or stands by.
+// its result. It waits while the scheduler stands by. During a load, the engine has only a part of the cluster.
 func Inspect[T any](ctx context.Context, s *Scheduler, look func(*core.Engine) T) (T, error) {
 	result := make(chan T, 1)
 	s.inbox.put(inspection(func(engine *core.Engine) { result <- look(engine) }))

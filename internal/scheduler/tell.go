@@ -35,3 +35,40 @@ func (l *loop) tellSome(now time.Time) {
 	}
 	l.inbox.ring()
 }
+
+// explain has the waiting pods told their reasons, and autoscalers the demand, a moment after any change.
+func (l *loop) explain(now time.Time, changed bool) {
+	switch {
+	case l.explainAt.IsZero() && changed:
+		l.explainAt = now.Add(max(explainDelay, l.explainPause))
+	case !l.explainAt.IsZero() && !l.explainAt.After(now):
+		began := time.Now()
+		waits, done := l.engine.ExplainSome()
+		l.untold = append(l.untold, waits...)
+		if done {
+			l.demander.Want(l.engine.Demands())
+		}
+		l.explaining.took += time.Since(began)
+		l.explaining.outdated = l.explaining.outdated || l.explaining.begun && changed
+		l.explaining.begun = true
+		if done {
+			l.endExplaining(now)
+		}
+	}
+}
+
+// endExplaining follows the last slice of a pass. If anything has changed meanwhile, another is to follow.
+func (l *loop) endExplaining(now time.Time) {
+	l.explainPause = explainShare * l.explaining.took
+	l.explainAt = time.Time{}
+	if l.explaining.outdated {
+		l.explainAt = now.Add(max(explainDelay, l.explainPause))
+	}
+	l.explaining = explaining{}
+}
+
+// explaining is a pass of reasons that is under way.
+type explaining struct {
+	begun, outdated bool
+	took            time.Duration
+}

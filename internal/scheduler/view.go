@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -97,12 +96,4 @@ func (s *shown) Pod(namespace, name string) *v1.Pod {
 	}
 	pod, _ := (*pods).Pods(namespace).Get(name) // Its only error is that there is none.
 	return pod
-}
-
-// anyNews reports whether the inbox had more than inspections, which change nothing.
-func anyNews(items []any) bool {
-	return slices.ContainsFunc(items, func(item any) bool {
-		_, reads := item.(inspection)
-		return !reads
-	})
 }

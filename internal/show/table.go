@@ -195,6 +195,8 @@ func podState(p v1.Pod) string {
 	switch {
 	case p.Nominated:
 		return "Kept for another scheduler"
+	case p.Replacement:
+		return "Kept for a moved pod"
 	case p.Unevictable:
 		return p.State + ",Unevictable"
 	}

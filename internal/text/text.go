@@ -1,5 +1,5 @@
 // Package text makes users' text fit to show: safe for a terminal, cut to a
-// length, or laid out as a table.
+// length, or laid out as a table. It also words the times of forecasts.
 package text
 
 import (

@@ -5,7 +5,8 @@
 // and at the end of a month the month's days do. Books are a copy of all sheets, for reports and for
 // the store. All hours are whole numbers, so every sum is exact, in whatever order it is made.
 //
-// The package has no clock and no I/O. Its times are in milliseconds since 1970.
+// The package has no clock and no I/O. Its times are in milliseconds since 1970, but for those of the
+// Journal, which sums up each application as it finishes.
 package usage
 
 import (

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -47,5 +48,28 @@ func (r *Recorder) evicting(now time.Time, evict *decision.Evict) {
 			r.evicted[victim.Pod.UID] = eviction
 			c.tally.countEviction(evict.Why.Kind)
 		}
+	}
+}
+
+// Evictions returns the latest evictions, newest first.
+func (r *Recorder) Evictions() []Eviction {
+	var evictions []Eviction
+	for _, eviction := range slices.Backward(r.evictions.all()) {
+		evictions = append(evictions, *eviction)
+	}
+	return evictions
+}
+
+// RecallEvictions adds those of an earlier leader, newest first, as far as they came before all that the recorder has.
+func (r *Recorder) RecallEvictions(earlier []Eviction) {
+	own := r.evictions.all()
+	r.evictions = ring[*Eviction]{most: keptEvictions}
+	for _, eviction := range slices.Backward(earlier) {
+		if len(own) == 0 || eviction.Time.Before(own[0].Time) {
+			r.evictions.add(&eviction)
+		}
+	}
+	for _, eviction := range own {
+		r.evictions.add(eviction)
 	}
 }

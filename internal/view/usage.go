@@ -3,7 +3,6 @@ package view
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/inspect"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -15,29 +14,6 @@ var ErrUsageUnread = errors.New("the stored usage has not been read yet")
 
 // Meter returns the meter of the engine that the recorder follows. Whoever has read the store opens it.
 func (r *Recorder) Meter() *usage.Meter { return r.meter }
-
-// Evictions returns the latest evictions, newest first.
-func (r *Recorder) Evictions() []Eviction {
-	var evictions []Eviction
-	for _, eviction := range slices.Backward(r.evictions.all()) {
-		evictions = append(evictions, *eviction)
-	}
-	return evictions
-}
-
-// RecallEvictions adds those of an earlier leader, newest first, as far as they came before all that the recorder has.
-func (r *Recorder) RecallEvictions(earlier []Eviction) {
-	own := r.evictions.all()
-	r.evictions = ring[*Eviction]{most: keptEvictions}
-	for _, eviction := range slices.Backward(earlier) {
-		if len(own) == 0 || eviction.Time.Before(own[0].Time) {
-			r.evictions.add(&eviction)
-		}
-	}
-	for _, eviction := range own {
-		r.evictions.add(eviction)
-	}
-}
 
 // Usage is the books, and how they are dated and priced.
 type Usage struct {

@@ -1,6 +1,6 @@
 // Package virtual runs an engine in virtual time: the clock stands still while
 // the engine decides, and then jumps to the next thing that happens. The
-// simulator and the preview of a change both run on it.
+// simulator, forecasts and the preview of a change run on it.
 package virtual
 
 import (

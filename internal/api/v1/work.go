@@ -156,6 +156,8 @@ type Pod struct {
 	Claim bool `json:"claim,omitempty"`
 	// Nominated is set for such a pod that is not bound yet, and for which room is kept on the node. Its state is Held.
 	Nominated bool `json:"nominated,omitempty"`
+	// Replacement is set if this is no pod, but room that is kept for the replacement of one that was moved. It counts as foreign, and its state is Held.
+	Replacement bool `json:"replacement,omitempty"`
 	// Unevictable is set for a pod that is never preempted, or will not be once it has room.
 	Unevictable bool    `json:"unevictable,omitempty"`
 	Reason      *Reason `json:"reason,omitempty"`
@@ -283,7 +285,7 @@ type Waiter struct {
 
 // Obstacle is why preemption does not help a waiting pod.
 type Obstacle struct {
-	// Kind is PreemptionOff, NeverPreempts, NoGuarantee, AboveGuarantee, OwnQuota, NoNode, Delay, NoBorrower,
+	// Kind is PreemptionOff, NeverPreempts, AwaitsBudget, NoGuarantee, AboveGuarantee, OwnQuota, NoNode, Delay, NoBorrower,
 	// ProtectedVictims, NoPlacement or ObserveOnly.
 	Kind    string `json:"kind"`
 	Message string `json:"message"`

@@ -60,7 +60,7 @@ func (r *report) refusal() error {
 		message := fmt.Sprintf("the result would have more than the limit of %d notes, rules, pools on queues and inherited properties", MaxEntries)
 		return &config.Error{Problems: []config.Problem{{Message: message}}}
 	}
-	return &config.Error{Problems: byLine(r.faults), Warnings: byLine(r.notes)}
+	return &config.Error{Problems: byLine(r.faults)}
 }
 
 func byLine(problems []config.Problem) []config.Problem {

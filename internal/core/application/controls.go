@@ -134,7 +134,7 @@ func (s *Applications) CheckMove(app *ledger.Application, path string, access Ac
 	return nil
 }
 
-// Requeue evicts all of an application's pods, and gives up its holds. Pods that are still being bound are evicted once they run.
+// Requeue evicts all of an application's pods, and gives up the holds of a gang that has started. Pods that are still being bound are evicted once they run.
 func (s *Applications) Requeue(app *ledger.Application, by string) {
 	why := &reason.Reason{Kind: reason.Requeued, Subject: by}
 	var victims []*ledger.Pod
@@ -142,7 +142,7 @@ func (s *Applications) Requeue(app *ledger.Application, by string) {
 		switch {
 		case p.State() == ledger.Binding:
 			s.requeued[p] = why
-		case p.State() == ledger.Running, p.State() == ledger.Held && p.Spec().StandIn:
+		case p.State() == ledger.Running, p.Spec().StandIn && s.evictor.Evictable(p):
 			victims = append(victims, p)
 		}
 	}

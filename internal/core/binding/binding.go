@@ -72,6 +72,9 @@ func (b *Binder) Bind(plan place.Plan, inGang bool) {
 	if len(members) > 0 {
 		b.outbox.Add(&decision.Start{Members: members})
 	}
+	if plan.Estimated() {
+		b.outbox.Halt() // No quota is spent again before the caller has said what the plan takes.
+	}
 }
 
 // Describe returns a placed pod that has a queue, as its last bind would ask for it.

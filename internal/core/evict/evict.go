@@ -2,7 +2,7 @@
 //
 // Others decide that room must be freed: preemption, a lowered max, an overrun, a
 // half-started gang, an expired application. All of them end in Evictor.Evict, which
-// alone knows of observeonly. Those who choose among victims do so through a Selection,
+// only reports under observeonly. Those who choose among victims do so through a Selection,
 // which has the one rule of what goes with a pod, and the one gate of what protects it.
 package evict
 

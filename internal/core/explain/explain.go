@@ -1,7 +1,7 @@
 // Package explain says why each pod waits, and which pods autoscalers should see.
 //
 // It only reads: no decision depends on whether or when it is called. The reasons
-// come from the verdicts and failures with which the backlog's lines were parked.
+// come from how the backlog's lines were parked, and their figures are worked out afresh.
 package explain
 
 import (

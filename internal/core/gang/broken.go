@@ -7,8 +7,6 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/place"
-	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
@@ -91,28 +89,6 @@ func (g *Gang) countAsWhole() {
 			m.part = ran
 		}
 	}
-}
-
-// addHold adds a stand-in to a gang that has started, and gives it room on a node if it can. The node may be nil.
-func (s *Gangs) addHold(g *Gang, role *Role, like *ledger.PodSpec, n *node.Node) {
-	standIn := s.ledger.StandIn(g.app, g.spec, like)
-	s.enlist(g, standIn, role)
-	request := standIn.Size().Request
-	if n == nil || standIn.Size().Unknown || !s.MayUse(standIn, n) || !n.Free().Fits(request) {
-		return
-	}
-	if standIn.Seat().Admit(askOf(standIn), nil, nil).Pools&(1<<n.Pool) != 0 {
-		s.placer.PlaceAt(place.Spot{Pod: standIn, Node: n})
-	}
-}
-
-// askOf is what a member that completes its gang wants of its seat.
-func askOf(p *ledger.Pod) *queue.Ask {
-	ask := &queue.Ask{Request: p.Size().Request, Urgent: true}
-	if p.Unevictable() {
-		ask.Unevictable = ask.Request
-	}
-	return ask
 }
 
 func (g *Gang) brokenTimeout() time.Duration {

@@ -1,7 +1,7 @@
 // Package gang looks after pods that start together, from their declaration to their end.
 //
-// The table in phase.go is a gang's whole life. Whatever happens to a member only
-// lists its gang for Review, which takes the gang as far as it can go:
+// The table in phase.go is a gang's whole life. Most of what happens to a member only lists its gang
+// for Review, which takes it as far as it can go. Only the last member's going and a failed bind act at once.
 //
 //   - forming.go decides when a gang may be tried, and with which members;
 //   - started.go has late members take over its holds;

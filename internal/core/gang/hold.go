@@ -151,17 +151,39 @@ func (s *Gangs) takeHolds(p *ledger.Pod, holds ...*Member) place.Plan {
 	if !n.Free().With(held).Fits(request) {
 		return nil
 	}
-	paid := request.FitsIn(held) && (!p.Unevictable() || holds[0].pod.Unevictable())
+	paid := s.placer.WorstOf(p.Spec(), p.Size()).FitsIn(held) && (!p.Unevictable() || holds[0].pod.Unevictable())
 	mark := s.ledger.Mark()
 	for _, hold := range holds {
 		s.ledger.Lift(hold.pod)
 	}
 	var plan place.Plan
-	if paid || p.Seat().Admit(askOf(p), nil, nil).Pools&(1<<n.Pool) != 0 {
+	if paid || p.Seat().Admit(s.askOf(p), nil, nil).Pools&(1<<n.Pool) != 0 {
 		plan = s.placer.PlaceAt(place.Spot{Pod: p, Node: n})
 	}
 	if plan == nil {
 		s.ledger.Rollback(mark)
 	}
 	return plan
+}
+
+// addHold adds a stand-in to a gang that has started, and gives it room on a node if it can. The node may be nil.
+func (s *Gangs) addHold(g *Gang, role *Role, like *ledger.PodSpec, n *node.Node) {
+	standIn := s.ledger.StandIn(g.app, g.spec, like)
+	s.enlist(g, standIn, role)
+	request := standIn.Size().Request
+	if n == nil || standIn.Size().Unknown || !s.MayUse(standIn, n) || !n.Free().Fits(request) {
+		return
+	}
+	if standIn.Seat().Admit(s.askOf(standIn), nil, nil).Pools&(1<<n.Pool) != 0 {
+		s.placer.PlaceAt(place.Spot{Pod: standIn, Node: n})
+	}
+}
+
+// askOf is what a member that completes its gang wants of its seat.
+func (s *Gangs) askOf(p *ledger.Pod) *queue.Ask {
+	ask := &queue.Ask{Request: s.placer.WorstOf(p.Spec(), p.Size()), Urgent: true}
+	if p.Unevictable() {
+		ask.Unevictable = ask.Request
+	}
+	return ask
 }

@@ -2,12 +2,9 @@ package inspect
 
 import (
 	"iter"
-	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
-	"github.com/allot-scheduler/allot/internal/core/queue"
-	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -44,15 +41,3 @@ func freePart(room node.Room, need resource.Vector) resource.Vector {
 	}
 	return part
 }
-
-// Decayed returns the decayed usage of queues and users.
-func (i Inspector) Decayed() []queue.Decayed { return i.ledger.Tree().Decayed() }
-
-// Balances returns how each budget stands.
-func (i Inspector) Balances() []reason.Balance { return i.ledger.Tree().Balances() }
-
-// AwaitsBudget reports whether any pod waits for a budget.
-func (i Inspector) AwaitsBudget() bool { return i.ledger.Tree().AwaitsBudget() }
-
-// Now is the latest time that the engine has been given.
-func (i Inspector) Now() time.Time { return time.UnixMicro(i.ledger.Now()) }

@@ -6,6 +6,8 @@
 package inspect
 
 import (
+	"time"
+
 	"github.com/allot-scheduler/allot/internal/core/backlog"
 	"github.com/allot-scheduler/allot/internal/core/explain"
 	"github.com/allot-scheduler/allot/internal/core/gang"
@@ -13,6 +15,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/nominee"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/core/reclaim"
 	"github.com/allot-scheduler/allot/internal/core/reserve"
 )
@@ -62,3 +65,18 @@ func (i Inspector) Counts() Counts {
 		Started: l.Tree().Root.Started, Resizes: l.Tree().Resizes, NodesVisited: l.Nodes().Visited, Work: l.Work().Total() + l.Nodes().Visited,
 	}
 }
+
+// Decayed returns the decayed usage of queues and users.
+func (i Inspector) Decayed() []queue.Decayed { return i.ledger.Tree().Decayed() }
+
+// Balances returns how each budget stands.
+func (i Inspector) Balances() []reason.Balance { return i.ledger.Tree().Balances() }
+
+// AwaitsBudget reports whether any pod waits for a budget.
+func (i Inspector) AwaitsBudget() bool { return i.ledger.Tree().AwaitsBudget() }
+
+// Now is the latest time that the engine has been given.
+func (i Inspector) Now() time.Time { return time.UnixMicro(i.ledger.Now()) }
+
+// AwaitsWindow reports whether a window's start or end may let waiting work start.
+func (i Inspector) AwaitsWindow() bool { return i.reclaimer.AwaitsWindow() }

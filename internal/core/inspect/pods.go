@@ -44,7 +44,7 @@ func (p *Pod) Waits() bool { return p.Wait != nil }
 func (p *Pod) Promised() bool { return p.Waits() && p.State == ledger.Held }
 
 // Nominated reports whether this is room that is kept for another scheduler's pod.
-func (p *Pod) Nominated() bool { return p.Spec.Foreign && p.State == ledger.Held }
+func (p *Pod) Nominated() bool { return p.Spec.Foreign && p.State == ledger.Held && !p.Spec.Berth }
 
 // Count is the number of pods that this stands for.
 func (p *Pod) Count() int { return max(p.Unmade, 1) }
@@ -75,7 +75,7 @@ func (i Inspector) fill(copied *Pod, p *ledger.Pod) {
 
 func (i Inspector) copyPod(p *ledger.Pod) (copied Pod) {
 	i.fill(&copied, p)
-	if p.State() <= ledger.Held && !copied.Nominated() {
+	if p.State() <= ledger.Held && !p.Spec().Foreign {
 		copied.Reason = i.explainer.Told(p)
 	}
 	return copied

@@ -69,26 +69,19 @@ func (u *audit) queue(q *queue.Queue, applications []*Application) int {
 	return len(q.Children) + len(applications)
 }
 
-// subjects audits what users and groups have.
+// subjects audits what the limits of users and groups count.
 func (u *audit) subjects(l *Ledger) {
 	sums := map[*resource.Vector]resource.Vector{}
-	users := map[*queue.Account]resource.Vector{}
 	for _, a := range l.applications {
 		if a.seat == nil {
 			continue
 		}
 		used := a.usage.Total(queue.Used)
-		sum := users[a.seat.User]
-		sum.Add(used, 1)
-		users[a.seat.User] = sum
 		for _, allowance := range a.seat.Allowances {
 			sum := sums[&allowance.Used]
 			sum.Add(used, 1)
 			sums[&allowance.Used] = sum
 		}
-	}
-	for user, sum := range users {
-		u.expect(sum.Equal(user.Usage.Total(queue.Used)), "user %s has %v in use, and their applications %v", user.Name, user.Usage.Total(queue.Used), sum)
 	}
 	for has, sum := range sums {
 		u.expect(sum.Equal(*has), "a limit counts %v, and its applications %v", *has, sum)

@@ -32,7 +32,6 @@ func TestBothAuditsNameAWrongTotal(t *testing.T) {
 		{"leaf", func(p *Pod) { drift(&p.Seat().Leaf.Usage, p) }, "root.a has usage", "root.a has usage"},
 		{"parent", func(p *Pod) { drift(&p.Seat().Leaf.Parent.Usage, p) }, "root has usage", "root has usage"},
 		{"started", func(p *Pod) { p.Seat().Leaf.Started++ }, "root.a has started 2", "root.a has"},
-		{"user", func(p *Pod) { drift(&p.Seat().User.Usage, p) }, "ann has usage", "user ann has"},
 		{"limit", func(p *Pod) { p.Seat().Allowances[0].Used.Add(p.Size().Request, 1) }, "UserLimit of ann in root.a has usage", "a limit counts"},
 	} {
 		t.Run(c.total, func(t *testing.T) {

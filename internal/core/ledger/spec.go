@@ -36,6 +36,8 @@ type PodSpec struct {
 	StandIn bool
 	// LoneClaim is set on a foreign record that is no pod: it stands for devices that are allocated, and that no pod on a node has.
 	LoneClaim bool
+	// Berth is set by the core on a foreign stand-in that keeps room for the replacement of a pod that was moved.
+	Berth bool
 	// Enforced says that the cluster ends the pod at its MaxRuntime, which else is
 	// only its owner's word.
 	Enforced bool

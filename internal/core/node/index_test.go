@@ -143,8 +143,8 @@ func TestTheRoomsOfANode(t *testing.T) {
 	x.Book(n, vcores(1), nil, node.Stay{Fixed: true}, 1)
 	x.Book(n, vcores(2), nil, node.Stay{Leaving: true}, 1)
 	x.Book(n, vcores(4), nil, node.Stay{}, 1)
-	got := fmt.Sprintf("free %d, soon %d, potential %d, empty %d", vcoresIn(n.Free()), vcoresIn(n.Soon()), vcoresIn(n.Potential()), vcoresIn(n.Empty()))
-	if got != "free 8, soon 10, potential 14, empty 15" {
+	got := fmt.Sprintf("free %d, soon %d, potential %d", vcoresIn(n.Free()), vcoresIn(n.Soon()), vcoresIn(n.Potential()))
+	if got != "free 8, soon 10, potential 14" {
 		t.Error(got)
 	}
 }

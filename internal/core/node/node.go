@@ -140,9 +140,6 @@ func (n *Node) Eventual() Room {
 	return room
 }
 
-// Empty is the room that the node would have with no pods.
-func (n *Node) Empty() Room { return n.Free().With(n.Used) }
-
 // Stay is what is known of how long a pod stays on its node.
 type Stay struct {
 	End     int64 // when it is likely to have gone, in microseconds; 0 if not known

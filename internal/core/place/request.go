@@ -124,8 +124,8 @@ func (p *Placer) Release(r *Request) {
 	}
 }
 
-// worstOf is what quotas must have room for, for a pod of a size.
-func (p *Placer) worstOf(spec *ledger.PodSpec, size *ledger.Size) resource.Vector {
+// WorstOf is what quotas must have room for, for a pod of a size.
+func (p *Placer) WorstOf(spec *ledger.PodSpec, size *ledger.Size) resource.Vector {
 	if spec.Worst == nil {
 		return size.Request
 	}
@@ -134,7 +134,7 @@ func (p *Placer) worstOf(spec *ledger.PodSpec, size *ledger.Size) resource.Vecto
 
 func (p *Placer) requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 	spec := pod.Spec()
-	ask := queue.Ask{Request: p.worstOf(spec, pod.Size()), Driver: spec.Driver, Daemon: spec.TrustedDaemon(), Urgent: terms.Urgent}
+	ask := queue.Ask{Request: p.WorstOf(spec, pod.Size()), Driver: spec.Driver, Daemon: spec.TrustedDaemon(), Urgent: terms.Urgent}
 	if pod.Unevictable() {
 		ask.Unevictable = ask.Request
 	}
@@ -152,7 +152,7 @@ func (p *Placer) requestOfGang(roster *Roster) *Request {
 	r := &Request{Ask: queue.Ask{Parts: parts}, Cohorts: slices.Clone(roster.Cohorts), MaxRuntime: roster.MaxRuntime, Roster: roster}
 	for _, c := range r.Cohorts {
 		r.Members += c.Count()
-		worst := p.worstOf(c.Spec, c.Size)
+		worst := p.WorstOf(c.Spec, c.Size)
 		r.Ask.Request.AddTimes(worst, c.Count())
 		if c.Unevictable {
 			r.Ask.Unevictable.AddTimes(worst, c.Count())

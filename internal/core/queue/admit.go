@@ -196,7 +196,7 @@ func (s *Seat) passedShare(ask *Ask, why *reason.Reason) *Gate {
 	if ask.Driver {
 		if most, over := leaf.overDrivers(ask.drivers()); over {
 			if why != nil {
-				*why = s.shareReason(reason.DriverShare, ask, leaf.drivers.used, most)
+				*why = s.shareReason(reason.DriverShare, ask.drivers(), leaf.drivers.used, most)
 			}
 			return &leaf.drivers.gate
 		}
@@ -210,7 +210,7 @@ func (s *Seat) passedShare(ask *Ask, why *reason.Reason) *Gate {
 	}
 	if why != nil {
 		id := s.member.used.Dominant(leaf.basis)
-		*why = s.shareReason(reason.UserShare, ask, s.member.used, resource.Max{ID: id, Value: toAmount(limit*float64(leaf.basis[id]) + 0.5)})
+		*why = s.shareReason(reason.UserShare, ask.Request, s.member.used, resource.Max{ID: id, Value: toAmount(limit*float64(leaf.basis[id]) + 0.5)})
 		why.Subject = s.User.Name
 		// A share that has reached its factor of a fixed guarantee grows no further.
 		if factor := leaf.Settings().UserLimitFactor; factor > 0 && limit >= factor*s.member.weight && leaf.guaranteeIsFixed(id) {
@@ -220,9 +220,9 @@ func (s *Seat) passedShare(ask *Ask, why *reason.Reason) *Gate {
 	return &s.member.gate
 }
 
-func (s *Seat) shareReason(kind reason.Kind, ask *Ask, used resource.Vector, most resource.Max) reason.Reason {
+func (s *Seat) shareReason(kind reason.Kind, need, used resource.Vector, most resource.Max) reason.Reason {
 	return reason.Reason{
 		Kind: kind, Queue: s.Leaf.Path, Resource: s.tree().names.Name(most.ID),
-		Need: ask.Request.At(most.ID), Used: used.At(most.ID), Limit: most.Value, LimitGrows: s.Leaf.maxGrows(most.ID),
+		Need: need.At(most.ID), Used: used.At(most.ID), Limit: most.Value, LimitGrows: s.Leaf.maxGrows(most.ID),
 	}
 }

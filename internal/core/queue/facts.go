@@ -1,8 +1,7 @@
 package queue
 
 import (
-	"maps"
-	"time"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -49,85 +48,19 @@ func newPolicies(s *Settings) policies {
 	return policies{order.QueuePolicies[s.QueueOrder], order.ApplicationPolicies[s.ApplicationOrder]}
 }
 
-// history is the decayed usage of queues and users. It outlives both, and
-// reloads. Decayed and Recall carry it over a restart.
-type history struct {
-	now     int64 // microseconds
-	decays  map[decayKey]*decay
-	sweepAt int
-}
-
-type decayKey struct{ path, user string }
-
-type decay struct {
-	order.Decay
-	halfLife time.Duration
-}
-
-// SetTime gives the time at which usage is booked from now on.
-func (t *Tree) SetTime(now time.Time) {
-	t.now = now.UnixMicro()
-	renewed := t.budgets.accounts.SetTime(now.UnixMilli())
-	if renewed {
-		t.easeBudgets()
+// Withhold counts room that is kept for the seat's work in the order of its queues if sign is 1, and no longer if sign is -1.
+func (s *Seat) Withhold(room resource.Vector, sign int64) {
+	for q := s.Leaf; q != nil; q = q.Parent {
+		q.withheld.Add(room, sign)
 	}
 }
 
-// inherit takes over a history. All shares start at zero, and are booked again.
-func (h *history) inherit(old *history) {
-	*h = *old
-	*old = history{decays: map[decayKey]*decay{}}
-	for _, d := range h.decays {
-		d.Set(h.now, d.halfLife, 0)
+// withWithheld returns some usage of the queue together with the room that is kept for it.
+func (q *Queue) withWithheld(used resource.Vector) resource.Vector {
+	if q.withheld.Equal(nil) {
+		return used
 	}
-}
-
-// Recent orders the queue among equal siblings, by its decayed usage.
-func (q *Queue) Recent() float64 { return q.tree.recent(q.decayKey(), q.Parent.Settings().HalfLife) }
-
-// Recent orders the seat's user among equals in the leaf, by decayed usage.
-func (s *Seat) Recent() float64 {
-	return s.Leaf.tree.recent(decayKey{s.Leaf.Path, s.User.Name}, s.Leaf.Settings().HalfLife)
-}
-
-func (q *Queue) decayKey() decayKey {
-	if q.Origin == Remnant {
-		return decayKey{path: q.Path + "."}
-	}
-	return decayKey{path: q.Path}
-}
-
-func (h *history) recent(key decayKey, halfLife time.Duration) float64 {
-	if halfLife == 0 {
-		return 0
-	}
-	var none decay
-	d := h.decays[key]
-	if d == nil {
-		d = &none
-	}
-	return d.Key(h.now, halfLife)
-}
-
-// remember records the share that a queue or a user has from now on.
-func (h *history) remember(key decayKey, halfLife time.Duration, share float64) {
-	d := h.decays[key]
-	if d == nil {
-		if len(h.decays) >= h.sweepAt {
-			const forgotten = 1e-9
-			maps.DeleteFunc(h.decays, func(_ decayKey, d *decay) bool { return d.Idle() && d.Value(h.now, d.halfLife) < forgotten })
-			h.sweepAt = 2*len(h.decays) + 64
-		}
-		d = &decay{}
-		h.decays[key] = d
-	}
-	d.halfLife = halfLife
-	d.Set(h.now, halfLife, share)
-}
-
-// rememberUsage records the shares of a queue, after its usage or its capacity has changed.
-func (q *Queue) rememberUsage() {
-	if q.Parent != nil && q.Parent.Settings().HalfLife > 0 {
-		q.tree.remember(q.decayKey(), q.Parent.Settings().HalfLife, q.Usage.Total(Used).Share(q.basis))
-	}
+	sum := slices.Clone(used)
+	sum.Add(q.withheld, 1)
+	return sum
 }

@@ -1,6 +1,8 @@
 package queue
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Guarantee is what a queue's work may count on, of one resource in one pool. The zero value is none.
 type Guarantee struct {
@@ -88,4 +90,29 @@ func (q *Queue) impliedBy(pool int, id, source resource.ID) Guarantee {
 		amount = shrink(beside, from.Amount, whole.At(source))
 	}
 	return Guarantee{Holder: from.Holder, Amount: amount, ForDevices: device, pool: pool, id: id}
+}
+
+// Guaranteed reports whether a request has guaranteed resources, and fits in what is left of each in one of some pools.
+func (s *Seat) Guaranteed(request resource.Vector, pools uint64) bool {
+	for pool := range s.tree().Pools {
+		if pools&s.Preferred&(1<<pool) != 0 && s.guaranteedIn(request, pool) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Seat) guaranteedIn(request resource.Vector, pool int) bool {
+	some := false
+	for id, need := range request {
+		g := s.Leaf.Written(pool, resource.ID(id))
+		if need <= 0 || g.Holder == nil {
+			continue
+		}
+		if !g.Admits(need) {
+			return false
+		}
+		some = true
+	}
+	return some
 }

@@ -104,8 +104,7 @@ func (r *Recount) Compare(tree *Tree) []error {
 		}
 	}
 	for name, user := range tree.Users {
-		want := r.of(user)
-		expect(user.Usage.Equal(&want.usage) && want.applications > 0, name, "usage", user.Usage, want.usage)
+		expect(r.of(user).applications > 0, name, "seats", user.seats, 0)
 	}
 	return faults
 }

@@ -38,8 +38,6 @@ var fallback = Rule{Kind: Fixed, Value: "root.default"}
 // Refusal is why an application got no queue.
 type Refusal struct {
 	Cause string
-	// Denied is set if an ACL or a rule that rejects had a part in it.
-	Denied bool
 	// Passing is set if it may end when a draining or dynamic queue goes.
 	Passing bool
 
@@ -68,7 +66,6 @@ func (t *Tree) Route(a *Applicant) (*Queue, *Refusal) {
 			continue
 		}
 		all.Cause = strings.TrimPrefix(all.Cause+"; "+refusal.Cause, "; ")
-		all.Denied = all.Denied || refusal.Denied
 		all.Passing = all.Passing || refusal.Passing
 		if refusal.final {
 			break
@@ -80,7 +77,6 @@ func (t *Tree) Route(a *Applicant) (*Queue, *Refusal) {
 		all.Cause = "the pod names no queue, and no placement rule gives one"
 	default:
 		all.Cause = "no placement rule applies to user " + a.User
-		all.Denied = true
 	}
 	return nil, &all
 }
@@ -107,7 +103,7 @@ func (t *Tree) apply(rule *Rule, a *Applicant) (string, *Refusal) {
 		return "", nil
 	}
 	if rule.Kind == Reject {
-		return "", &Refusal{Cause: "a placement rule rejects application " + a.ID + " of user " + a.User, Denied: true, final: true}
+		return "", &Refusal{Cause: "a placement rule rejects application " + a.ID + " of user " + a.User, final: true}
 	}
 	names, whole := rule.names(a)
 	if len(names) == 0 || names[0] == "" {
@@ -183,7 +179,7 @@ func (t *Tree) checkEntry(path string, a *Applicant) *Refusal {
 	passing := q.Origin != Managed
 	switch {
 	case !a.Trusted && !q.Admits(a):
-		return &Refusal{Cause: "user " + a.User + " may not submit to " + path, Denied: true}
+		return &Refusal{Cause: "user " + a.User + " may not submit to " + path}
 	case len(missing) == 0 && q.Spec.Parent:
 		return &Refusal{Cause: "queue " + path + " is a parent, and only leaves take applications", Passing: passing}
 	case len(missing) == 0 && q.Origin == Draining:

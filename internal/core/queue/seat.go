@@ -140,7 +140,6 @@ func (s *Seat) Wait(pool int, request resource.Vector, priority int32, sign int6
 	for q := s.Leaf; q != nil; q = q.Parent {
 		q.Usage.Book(Pending, pool, request, sign)
 	}
-	s.User.Usage.Book(Pending, pool, request, sign)
 	s.Leaf.wait(priority, sign)
 	s.attend(pool, sign)
 }
@@ -168,7 +167,6 @@ func (s *Seat) Use(pool int, request resource.Vector, driver bool, sign int64) {
 		}
 	}
 	s.attend(pool, sign)
-	s.User.Usage.Book(Used, pool, request, sign)
 	for _, a := range s.Allowances {
 		a.Used.Add(request, sign)
 	}
@@ -191,7 +189,6 @@ func (s *Seat) Note(kind Kind, pool int, request resource.Vector, sign int64) {
 	for q := s.Leaf; q != nil; q = q.Parent {
 		q.Usage.Book(kind, pool, request, sign)
 	}
-	s.User.Usage.Book(kind, pool, request, sign)
 }
 
 // Start counts an application as started if sign is 1, and no longer if sign is -1.
@@ -223,3 +220,6 @@ func (s *Seat) followStart(sign int64) {
 		}
 	}
 }
+
+// Borrows reports whether the seat may use a pool only because that lends to all.
+func (s *Seat) Borrows(pool int) bool { return pool != 0 && s.Leaf.namedPools&(1<<pool) == 0 }

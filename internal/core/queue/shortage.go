@@ -1,6 +1,9 @@
 package queue
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"github.com/allot-scheduler/allot/internal/core/reason"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Shortage is a max or a limit that has too little left. Evictions can cure it.
 type Shortage struct {
@@ -65,13 +68,46 @@ func (q *Queue) Staying(pool int, id resource.ID) int64 {
 	return q.Usage.In(Used, pool).At(id) - q.Usage.In(Leaving, pool).At(id)
 }
 
-// UserUsage is what the seat's user has in a leaf that preempts by user limit. It is to be read only.
-func (s *Seat) UserUsage() resource.Vector { return s.member.used }
+// Quota names a max or a limit. Equal values are the same one, and the zero value is none.
+type Quota struct{ quota }
 
-// UserShare is some usage as a share of that leaf, over the user's weight.
-func (s *Seat) UserShare(used resource.Vector) float64 {
-	return used.Share(s.Leaf.basis) / max(s.member.weight, 1.0/fine)
+// Quota is the one that is short.
+func (s *Shortage) Quota() Quota {
+	named := s.quota
+	named.borrower = nil
+	return Quota{named}
 }
 
-// Borrows reports whether the seat may use a pool only because that lends to all.
-func (s *Seat) Borrows(pool int) bool { return pool != 0 && s.Leaf.namedPools&(1<<pool) == 0 }
+// Awaits returns the quota that an ask waits for in a pool, or nil. It is nil too if
+// the ends of other pods would not let the ask start.
+func (s *Seat) Awaits(ask *Ask, pool int) *Shortage {
+	var why reason.Reason
+	if s.Admit(ask, nil, &why).Pools&(1<<pool) != 0 || why.Resource == reason.Applications {
+		return nil
+	}
+	switch why.Kind {
+	case reason.QueueMax, reason.UserLimit, reason.GroupLimit, reason.NotLent:
+	default:
+		return nil
+	}
+	for c := range s.quotas(scope{totals: true, pools: 1 << pool, unkept: ask.Daemon}) {
+		if _, tooLarge := c.cap().Exceeded(nil, ask.Request); tooLarge {
+			return nil
+		}
+	}
+	return s.Shortage(ask, ask.Request, ask.Request, pool)
+}
+
+// Left is how much of a request the quota has room for now, in the resources that it caps.
+func (s *Shortage) Left(request resource.Vector) resource.Vector {
+	var left resource.Vector
+	for _, most := range s.quota.cap() {
+		left.Set(most.ID, max(min(request.At(most.ID), s.quota.left(most.ID)), 0))
+	}
+	return left
+}
+
+// Lacking reports whether the quota has no room for a request now.
+func (s *Shortage) Lacking(request resource.Vector) bool {
+	return s.quota.refuses(&Ask{Request: request}, nil)
+}

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/node"
@@ -323,4 +324,13 @@ func (t *Tree) adopt(old *Queue) *Queue {
 		spec.Pools[name] = PoolTerms{Max: terms.Max}
 	}
 	return t.add(parent, &spec, Draining)
+}
+
+// SetTime gives the time at which usage is booked from now on.
+func (t *Tree) SetTime(now time.Time) {
+	t.now = now.UnixMicro()
+	renewed := t.budgets.accounts.SetTime(now.UnixMilli())
+	if renewed {
+		t.easeBudgets()
+	}
 }

@@ -113,10 +113,9 @@ func (u *Usage) Equal(other *Usage) bool {
 	return true
 }
 
-// Account is what one user has in the whole tree.
+// Account stands for one user in the whole tree.
 type Account struct {
 	Name  string
-	Usage Usage
 	seats int
 }
 

@@ -218,3 +218,11 @@ func (q *Queue) rescaleUsers() {
 	q.outdateUsers()
 	q.tree.ease(&q.drivers.gate)
 }
+
+// UserUsage is what the seat's user has in a leaf that preempts by user limit. It is to be read only.
+func (s *Seat) UserUsage() resource.Vector { return s.member.used }
+
+// UserShare is some usage as a share of that leaf, over the user's weight.
+func (s *Seat) UserShare(used resource.Vector) float64 {
+	return used.Share(s.Leaf.basis) / max(s.member.weight, 1.0/fine)
+}

@@ -105,7 +105,7 @@ type Reason struct {
 	Refused []Refusal // nodes ruled out, by cause
 
 	Members int       // of the gang, if it has more than one
-	Missing int       // members that do not exist yet; or victims that are yet to go
+	Missing int       // members that do not exist yet
 	Start   time.Time // that a reservation promises; zero if none is known
 	Retry   time.Time // when a back-off ends
 

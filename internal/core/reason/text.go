@@ -141,8 +141,9 @@ func forCount(isOne bool, one, several string) string {
 
 func (r *Reason) arithmetic(who, limit, origin string) string {
 	var text strings.Builder
+	passable := r.Kind == UserShare || r.Kind == DriverShare // The first work may pass a share, whatever its size.
 	switch {
-	case r.Members > 1 && r.Need > r.Limit && r.Resource != Applications:
+	case r.Members > 1 && r.Need > r.Limit && r.Resource != Applications && !passable:
 		fmt.Fprintf(&text, "The gang of %d needs %s, and is too large to start. %s has %s of %s", r.Members, r.quantity(r.Need), who, limit, r.amount(r.Limit))
 	case r.Resource == Applications:
 		fmt.Fprintf(&text, "%s runs %s, of at most %d", who, r.quantity(r.Used), r.Limit)

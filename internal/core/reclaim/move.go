@@ -40,7 +40,7 @@ func (c *Reclaimer) move(t *tries, line *backlog.Line) bool {
 	r, now := line.Request(), parts.Timers.Now()
 	config := &parts.Ledger.Config().Preemption
 	due, never := parts.Preempter.Due(r)
-	if config.MovesPerHour == 0 || config.ObserveOnly || r.Cohorts[0].Size.GPUs == 0 || never != "" && never != reason.NoGuarantee {
+	if config.MovesPerHour == 0 || c.parts.Evictor.ObservesOnly() || r.Cohorts[0].Size.GPUs == 0 || never != "" && never != reason.NoGuarantee {
 		return false
 	}
 	if never == reason.NoGuarantee {
@@ -100,7 +100,7 @@ func (c *Reclaimer) findBerths(r *place.Request, plan *preempt.Plan) []place.Spo
 func (c *Reclaimer) standInFor(victim *ledger.Pod) *ledger.Pod {
 	like := victim.Spec()
 	return c.parts.Ledger.Record(nil, &ledger.PodSpec{
-		StandIn: true, Foreign: true, UID: like.UID + "-replacement", Name: like.Name + "-replacement", Namespace: like.Namespace,
+		StandIn: true, Foreign: true, Berth: true, UID: like.UID + "-replacement", Name: like.Name + "-replacement", Namespace: like.Namespace,
 		Created: like.Created, Priority: like.Priority, Request: like.Request, Ref: like.Ref,
 	}, nil)
 }

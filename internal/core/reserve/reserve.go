@@ -9,6 +9,7 @@
 //   - pace.go says how often one is worked out again, and passed.go when a gang that had no use for one is;
 //   - round.go does, a moment later, what need not come before a decision;
 //   - foresee.go finds its nodes and its time;
+//   - rights.go says how far it holds against other leaves, and what it counts for in their order;
 //   - binds.go says whom it keeps off, and to whom it lends;
 //   - contest.go gives up one that makes no progress.
 package reserve

@@ -65,7 +65,7 @@ type Constraints struct {
 	declarations declarations
 	shares       shares
 	key          []byte
-	// sample is how many nodes are compared in the order of the node policy, for a pod that has a choice.
+	// sample is how many nodes are compared in the order of the node policy, for a pod that has a choice. Only tests change it.
 	sample int
 }
 

@@ -21,7 +21,7 @@ type unbound struct {
 	gangs   map[types.UID][]*classed
 	// suspects are yet to be tested against a new term.
 	suspects []suspect
-	looked   int // at how many, in all
+	looked   int // at how many, in all; only a test of the cost reads it
 }
 
 // classed is a pod, or a template of a declaration or of a workload's gang.

@@ -202,7 +202,7 @@ func (h *holding) lifted() bool {
 
 func (d *Devices) hasHolding(uid string) bool {
 	p := d.pods[uid]
-	return d.lone[uid] != nil || d.reserved[uid] != nil || p != nil && p.terms.devices != nil
+	return d.reserved[uid] != nil || p != nil && p.terms.devices != nil
 }
 
 // addAssigned leaves partitions out: which of them the parts stand for is not known.

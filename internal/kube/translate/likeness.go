@@ -22,7 +22,7 @@ func isEndless(pod *v1.Pod) bool {
 
 // likeness returns what a pod has in common with the earlier runs of its workload, whose name is empty for a bare pod.
 func (t *Translator) likeness(pod *v1.Pod, workload string) *ledger.Likeness {
-	like := ledger.Likeness{Name: stem(cmp.Or(pod.Labels["spark-app-name"], workload, pod.GenerateName, pod.Name))}
+	like := ledger.Likeness{Name: stem(cmp.Or(pod.Labels["spark-app-name"], workload, pod.Name))}
 	if len(pod.Spec.Containers) > 0 {
 		like.Image = repository(pod.Spec.Containers[0].Image)
 	}

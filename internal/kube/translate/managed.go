@@ -9,7 +9,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/kube/workload"
@@ -124,18 +123,4 @@ func (t *Translator) templateOf(template *v1.Pod) *ledger.PodSpec {
 		spec.NeverPreempts = class.PreemptionPolicy != nil && *class.PreemptionPolicy == v1.PreemptNever
 	}
 	return spec
-}
-
-// priorityClassOf returns nil if a pod would have none. Of several defaults, admission takes the lowest.
-func (t *Translator) priorityClassOf(template *v1.Pod) *schedulingv1.PriorityClass {
-	if name := template.Spec.PriorityClassName; name != "" {
-		return t.priorityClasses[name]
-	}
-	var lowest *schedulingv1.PriorityClass
-	for _, class := range t.priorityClasses {
-		if class.GlobalDefault && (lowest == nil || class.Value < lowest.Value) {
-			lowest = class
-		}
-	}
-	return lowest
 }

@@ -60,13 +60,11 @@ type Translator struct {
 	runtimes   memo[string, time.Duration]
 	likenesses memo[ledger.Likeness, *ledger.Likeness]
 
-	taskGroups   memo[string, []taskGroup]
-	declarations memo[declarationKey, *ledger.Declaration]
-	probes       memo[probeKey, *v1.Pod]
-	workloads    *workload.Index
-	podGroups    map[GroupKey]*podGroup
-	// optedOut has the PriorityClasses that opt their pods out of preemption.
-	optedOut        map[string]bool
+	taskGroups      memo[string, []taskGroup]
+	declarations    memo[declarationKey, *ledger.Declaration]
+	probes          memo[probeKey, *v1.Pod]
+	workloads       *workload.Index
+	podGroups       map[GroupKey]*podGroup
 	priorityClasses map[string]*schedulingv1.PriorityClass
 }
 
@@ -74,7 +72,7 @@ type Translator struct {
 func New(schedulerNames []string, grouping Grouping) *Translator {
 	return &Translator{
 		names: schedulerNames, grouping: grouping,
-		workloads: workload.NewIndex(), podGroups: map[GroupKey]*podGroup{}, optedOut: map[string]bool{},
+		workloads: workload.NewIndex(), podGroups: map[GroupKey]*podGroup{},
 		priorityClasses: map[string]*schedulingv1.PriorityClass{},
 	}
 }

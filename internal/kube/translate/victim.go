@@ -5,7 +5,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -25,30 +24,6 @@ func isUnevictable(pod *v1.Pod) (bool, error) {
 	}
 	evictable, err := readBool(evictableKey, text)
 	return err == nil && !evictable, err
-}
-
-func (t *Translator) optsOutOfPreemption(pod *v1.Pod) bool {
-	switch folded(pod.Annotations[allowPreemptionKey]) {
-	case "true":
-		return false
-	case "false":
-		return true
-	}
-	return t.optedOut[pod.Spec.PriorityClassName]
-}
-
-// SetPriorityClass takes in a class or its end, and reports whether its pods must be translated again.
-func (t *Translator) SetPriorityClass(class *schedulingv1.PriorityClass, gone bool) bool {
-	was := t.optedOut[class.Name]
-	delete(t.optedOut, class.Name)
-	t.priorityClasses[class.Name] = class
-	if gone {
-		delete(t.priorityClasses, class.Name)
-	}
-	if !gone && folded(class.Annotations[allowPreemptionKey]) == "false" {
-		t.optedOut[class.Name] = true
-	}
-	return t.optedOut[class.Name] != was
 }
 
 // mostDisrupted is how many evictions a budget may have under way before the API server refuses more.

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 )
@@ -95,16 +94,6 @@ func (k *Kind) trim(whole any) *Object {
 	return object
 }
 
-// decode reads an object of the kind from JSON.
-func (k *Kind) decode(data []byte) (metav1.Object, error) {
-	if k.Example != nil {
-		object := k.Example.DeepCopyObject()
-		return object.(metav1.Object), json.Unmarshal(data, object)
-	}
-	object := &unstructured.Unstructured{}
-	return object, json.Unmarshal(data, &object.Object)
-}
-
 // GetAPIVersion is as for an unstructured object.
 func (o *Object) GetAPIVersion() string { return o.kind.Resource.GroupVersion().String() }
 
@@ -162,3 +151,12 @@ func (f fields) hasCondition(name string) bool {
 	}
 	return false
 }
+
+// ID names the application of the object's pods, unless they name one.
+func (o *Object) ID() string {
+	top := o.top()
+	return ID(top.kind, top.name, top.uid)
+}
+
+// Over reports that the object has ended, is suspended or is being deleted.
+func (o *Object) Over() bool { return o.facts.over }

@@ -1,8 +1,6 @@
 package workload
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -119,15 +117,6 @@ func (o *Object) Managed() *Managed { return o.managed }
 // Kind is the object's adapter.
 func (o *Object) Kind() *Kind { return o.kind }
 
-// ID names the application of the object's pods, unless they name one.
-func (o *Object) ID() string {
-	top := o.top()
-	return ID(top.kind, top.name, top.uid)
-}
-
-// Over reports that the object has ended, is suspended or is being deleted.
-func (o *Object) Over() bool { return o.facts.over }
-
 // Reference is the object, as an event names it.
 func (o *Object) Reference() *v1.ObjectReference {
 	return &v1.ObjectReference{APIVersion: o.GetAPIVersion(), Kind: o.kind.Name, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
@@ -135,41 +124,3 @@ func (o *Object) Reference() *v1.ObjectReference {
 
 // RoleOf returns the name of the role that a pod of a managed workload is in.
 func (o *Object) RoleOf(pod *v1.Pod) string { return o.kind.manager.roleOn(pod) }
-
-// Admission is what the webhook needs to know of a new object.
-type Admission struct {
-	Meta metav1.Object
-	// Manageable is false if the label would be ignored. The rest is then zero.
-	Manageable bool
-	Suspended  bool
-	// Suspend is the path of the field that suspends it.
-	Suspend []string
-	// SchedulerNames has the scheduler that each template names, by the JSON pointer of the template.
-	SchedulerNames map[string]string
-}
-
-// Admit reads a new object of some kind from JSON. It returns nil for a kind that never waits without pods.
-func Admit(kind metav1.GroupVersionKind, data []byte) (*Admission, error) {
-	at := slices.IndexFunc(Kinds, func(k *Kind) bool {
-		return k.manager != nil && k.Name == kind.Kind && k.Resource.Group == kind.Group && k.Resource.Version == kind.Version
-	})
-	if at < 0 {
-		return nil, nil
-	}
-	k := Kinds[at]
-	object, err := k.decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("read the %s: %w", k.Name, err)
-	}
-	plan := k.manager.plan(object)
-	if plan == nil || len(plan.parts) == 0 || !mayBeManaged(object) {
-		return &Admission{Meta: object}, nil
-	}
-	admission := &Admission{Meta: object, Manageable: true, Suspended: plan.suspended, Suspend: k.manager.suspend, SchedulerNames: map[string]string{}}
-	for _, p := range plan.parts {
-		if p.path != "" {
-			admission.SchedulerNames[p.path] = cmp.Or(p.template.Spec.SchedulerName, v1.DefaultSchedulerName)
-		}
-	}
-	return admission, nil
-}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// chores keeps one outstanding write for each pod, the latest replacing any
+// chores keeps one outstanding write for each key, such as a pod's UID, the latest replacing any
 // before it, and tries each until it is done or dropped.
 type chores[T any] struct {
 	queue workqueue.TypedRateLimitingInterface[string]
@@ -30,7 +30,7 @@ func (c *chores[T]) add(uid string, chore *T, delay time.Duration) {
 	c.queue.AddAfter(uid, delay)
 }
 
-// Drop forgets what was to be written for a pod.
+// Drop forgets what was to be written for a key.
 func (c *chores[T]) Drop(uid string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

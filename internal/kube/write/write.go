@@ -1,6 +1,6 @@
-// Package write carries out decisions at the API server: it binds, evicts and
-// fails pods, tells them why they wait, and keeps the demand pods. Nothing here
-// blocks its caller.
+// Package write carries out decisions at the API server: it binds, evicts and fails pods,
+// tells them why they wait, allocates claims, suspends workloads, sends probes and keeps the
+// demand pods. Nothing that the engine's goroutine calls during a turn waits for the server.
 //
 // Binds come first. They pass through a Window that adapts to the server, and
 // conditions and events go out only as the window leaves room for them.

@@ -102,22 +102,18 @@ func (j *Job) Ideal() float64 {
 }
 
 // shapeOf returns the index of a shape, and copies it in unless it is among the last few.
-func (j *Job) shapeOf(request resource.List, selector []Match) int {
+func (j *Job) shapeOf(request resource.List) int {
 	const recent = 8
 	for i := len(j.Shapes) - 1; i >= max(0, len(j.Shapes)-recent); i-- {
-		if slices.Equal(j.Shapes[i].Request, request) && slices.EqualFunc(j.Shapes[i].Selector, selector, Match.equal) {
+		if slices.Equal(j.Shapes[i].Request, request) {
 			return i
 		}
 	}
-	j.Shapes = append(j.Shapes, Shape{slices.Clone(request), selector})
+	j.Shapes = append(j.Shapes, Shape{Request: slices.Clone(request)})
 	return len(j.Shapes) - 1
 }
 
 func (m Match) String() string { return m.Key + "=" + strings.Join(m.Values, "|") }
-
-func (m Match) equal(other Match) bool {
-	return m.Key == other.Key && slices.Equal(m.Values, other.Values)
-}
 
 // checkName refuses what no name in a trace may be.
 func checkName(name string) error {

@@ -71,7 +71,7 @@ func (a *application) add(c container, request resource.List) error {
 	if a.pods > MaxPodsPerJob {
 		return fmt.Errorf("the job has more pods than the limit of %d", MaxPodsPerJob)
 	}
-	c.Shape = a.shapeOf(request, nil)
+	c.Shape = a.shapeOf(request)
 	a.containers = append(a.containers, c)
 	return nil
 }

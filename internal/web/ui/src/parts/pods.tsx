@@ -25,9 +25,9 @@ function Row({ pod, onNode }: { pod: Api["Pod"]; onNode: boolean }) {
       <td class="name">
         <Name pod={pod} /> {pod.role && <Badge>{pod.role}</Badge>} {pod.backfilled && <Badge tone="held">backfilled</Badge>}{" "}
         {pod.unevictable && <Badge tone="info">unevictable</Badge>}{" "}
-        {pod.foreign && <Badge>{pod.claim ? "claim without a pod" : "other scheduler"}</Badge>}
+        {pod.foreign && !pod.replacement && <Badge>{pod.claim ? "claim without a pod" : "other scheduler"}</Badge>}
       </td>
-      <td>{pod.nominated ? <Badge tone="held">Room kept for it</Badge> : <State state={pod.state} />}</td>
+      <td>{pod.nominated || pod.replacement ? <Badge tone="held">Room kept for it</Badge> : <State state={pod.state} />}</td>
       <td class="figure">
         {amounts(pod.request)}
         {(pod.standsFor ?? 0) > 1 && " each"}

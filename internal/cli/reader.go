@@ -20,7 +20,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/text"
 )
 
-// readerFlags find a running scheduler for get, describe and why.
+// readerFlags find a running scheduler for the verbs that ask it or give it orders.
 type readerFlags struct {
 	cluster                        clusterFlags
 	server, token, home, authority string
