@@ -151,12 +151,24 @@ func (d *Desk) enforce(now time.Time, e *core.Engine, orders Orders) {
 	d.inForce.Store(&orders)
 }
 
-// Sync puts the stored orders in force, and drops those that have lapsed. It is for a start, and for now and then after it.
+// Recall puts the stored orders in force. It is for a start, and calls only Engine.Intervene.
+func (d *Desk) Recall(ctx context.Context) error {
+	return d.withOrders(ctx, func(stored Orders) error { return d.putInForce(ctx, stored) })
+}
+
+func (d *Desk) putInForce(ctx context.Context, orders Orders) error {
+	if orders.equal(d.Orders()) {
+		return nil
+	}
+	return d.engine.Intervene(ctx, func(now time.Time, e *core.Engine) { d.enforce(now, e, orders) })
+}
+
+// Sync is Recall for now and then after a start. It also drops the orders that have lapsed.
 func (d *Desk) Sync(ctx context.Context) error {
 	return d.withOrders(ctx, func(stored Orders) error {
 		orders, err := d.withoutLapsed(ctx, stored)
-		if err == nil && !orders.equal(d.Orders()) {
-			err = d.engine.Intervene(ctx, func(now time.Time, e *core.Engine) { d.enforce(now, e, orders) })
+		if err == nil {
+			err = d.putInForce(ctx, orders)
 		}
 		if err != nil || len(orders) == len(stored) {
 			return err

@@ -161,6 +161,8 @@ func (orders Orders) Controls() application.Controls {
 			control.Precedence = o.precedence()
 		case Requeue:
 			control.Submitted = o.Submitted
+			control.RequeuedBy = by
+			control.Requeued = o.Time.UnixMicro()
 		}
 		controls.Applications[name] = control
 	}

@@ -18,7 +18,7 @@ const (
 	checkpointEvery = 25 * time.Second
 	// firstCheckpoint comes soon, or leaders that crash one after another would never write any.
 	firstCheckpoint = time.Second
-	// recallPatience is how long the first decisions wait for a store that does not answer.
+	// recallPatience is how long the first decisions wait for usage that the store does not give.
 	recallPatience = 5 * time.Second
 	// lastCheckpoint is how long the one at the end of a loop may take.
 	lastCheckpoint = 3 * time.Second
@@ -67,9 +67,9 @@ func (l *loop) keepUsage(ctx context.Context) {
 	l.background.Go(func() { k.current <- k.run(ctx) })
 }
 
-// awaitStore has decisions go on without the store after recallPatience. It is for the start of the turns,
-// since the stored orders cannot be put in force before that, however long the load has taken.
-func (l *loop) awaitStore() *time.Timer {
+// awaitUsage has decisions go on without the stored usage after recallPatience. It is for the start of
+// the turns, since the meter cannot be opened before that, however long the load has taken.
+func (l *loop) awaitUsage() *time.Timer {
 	giveUp := intervention(func(time.Time, *core.Engine) { l.accounting.awaited = false })
 	return time.AfterFunc(recallPatience, func() { l.inbox.put(giveUp) })
 }
@@ -137,7 +137,7 @@ func (k *usageKeeper) recall(ctx context.Context) bool {
 
 // load puts the orders in force first, so that each pod's past is counted in the queue that it was moved to.
 func (k *usageKeeper) load(ctx context.Context) (*store.Checkpoint, error) {
-	if err := k.syncOrders(ctx); err != nil && !store.Lasting(err) {
+	if err := k.recallOrders(ctx); err != nil {
 		return nil, err
 	}
 	return k.Load(ctx, time.Now(), k.zone)
@@ -164,6 +164,7 @@ func (l *loop) account(now time.Time) {
 	}
 	if meter.TakeRewritten() {
 		l.recallSpending(now)
+		meter.TakeRewritten() // A sheet that is too full was folded again just now, as the budgets have been told.
 		l.inbox.ring()
 	}
 	if meter.Opened() && now.Sub(a.withheldAt) >= withheldEvery {

@@ -165,7 +165,7 @@ func TestAStoreThatDoesNotAnswerStopsNoScheduling(t *testing.T) {
 		})
 		s := r.start(false)
 		r.addPods("job", 1, 0)
-		r.expectBound(6*time.Second, "job", 1)
+		r.expectBound(26*time.Second, "job", 1)
 		r.Intercept(nil)
 		time.Sleep(99 * time.Second)
 		if got := r.coreSeconds(s, usage.Used)["root.default"]; got != 100 {

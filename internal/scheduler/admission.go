@@ -310,17 +310,5 @@ func (l *loop) giveUpWaiting(p *probe) {
 
 // awaitProbes takes in answers before the first decision, so that no gang loses its turn or its holds in a restart.
 func (l *loop) awaitProbes(ctx context.Context) error {
-	patience := time.NewTimer(probePatience)
-	defer patience.Stop()
-	for l.admission.unanswered > 0 {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-patience.C:
-			return nil
-		case <-l.inbox.bell:
-			l.takeIn(time.Now(), l.inbox.take())
-		}
-	}
-	return nil
+	return l.takeInUntil(ctx, probePatience, func() bool { return l.admission.unanswered == 0 })
 }

@@ -23,6 +23,9 @@ func (l *loop) refreshDevices() {
 	for _, pod := range outdated.Pods {
 		l.setPod(pod)
 	}
+	if outdated.Templates {
+		l.outdateClassed(l.constraints.TakeTemplates())
+	}
 	for _, record := range outdated.Lone {
 		l.apply(core.PodSet{Pod: record})
 	}

@@ -77,12 +77,32 @@ func (l *loop) load(ctx context.Context, watcher *watch.Watcher) error {
 		}
 	}
 	l.takeIn(time.Now(), items)
+	if err := l.awaitOrders(ctx); err != nil {
+		return err
+	}
 	if err := l.awaitProbes(ctx); err != nil {
 		return err
 	}
 	l.explainAt = time.Now().Add(explainDelay)
 	counts := l.engine.Inspect().Counts()
 	l.log.Info("Loaded the cluster", "nodes", counts.Nodes, "placed", counts.Placed, "waiting", counts.Waiting)
+	return nil
+}
+
+// takeInUntil takes in what comes until something holds, or for some time at most.
+func (l *loop) takeInUntil(ctx context.Context, most time.Duration, holds func() bool) error {
+	patience := time.NewTimer(most)
+	defer patience.Stop()
+	for !holds() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-patience.C:
+			return nil
+		case <-l.inbox.bell:
+			l.takeIn(time.Now(), l.inbox.take())
+		}
+	}
 	return nil
 }
 

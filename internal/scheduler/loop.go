@@ -48,6 +48,7 @@ type loop struct {
 	accounting  accounting
 	admission   admission
 	desk        *control.Desk
+	ordersKnown bool // the stored ones are in force, or cannot be read
 
 	resourceQuotas resourceQuotas
 
@@ -74,7 +75,7 @@ type loop struct {
 // run decides until deciding ends, or the books have drifted. Its decisions are carried out under writing.
 func (l *loop) run(deciding, writing context.Context) error {
 	l.selfAudit.at = time.Now().Add(auditEvery)
-	defer l.awaitStore().Stop()
+	defer l.awaitUsage().Stop()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for deciding.Err() == nil {

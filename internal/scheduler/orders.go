@@ -14,6 +14,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/control"
 	"github.com/allot-scheduler/allot/internal/core"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
+	"github.com/allot-scheduler/allot/internal/store"
 	"github.com/allot-scheduler/allot/internal/view"
 )
 
@@ -83,6 +84,26 @@ func (l *loop) tellOf(r *control.Receipt) {
 		regarding = translate.Object(r.Pod)
 	}
 	l.events.Eventf(regarding, nil, v1.EventTypeNormal, "Ordered", string(r.Verb), "%s", r.String())
+}
+
+// ordersPatience is how long a load waits for the stored orders. It is enough for several attempts, each of which may time out.
+const ordersPatience = 20 * time.Second
+
+// awaitOrders ends a load. No application may be given a queue before the orders are in force: one
+// that was moved would be held to the lifetime of its old queue, and one that is paused would start.
+func (l *loop) awaitOrders(ctx context.Context) error {
+	return l.takeInUntil(ctx, ordersPatience, func() bool { return l.ordersKnown })
+}
+
+// recallOrders puts the stored orders in force, during a load too. It fails only for a fault that may pass.
+func (k *usageKeeper) recallOrders(ctx context.Context) error {
+	err := k.loop.desk.Recall(ctx)
+	k.report(control.Format.ConfigMap, err)
+	if err != nil && !store.Lasting(err) {
+		return err
+	}
+	k.loop.inbox.put(intervention(func(time.Time, *core.Engine) { k.loop.ordersKnown = true }))
+	return nil
 }
 
 func (k *usageKeeper) syncOrders(ctx context.Context) error {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/yaml"
 
 	"github.com/allot-scheduler/allot/internal/control"
@@ -105,5 +107,58 @@ func TestAPauseHoldsAfterASlowLoad(t *testing.T) {
 		r.start(false)
 		r.expectBound(time.Minute, "other", 1)
 		r.expectBound(0, "paused", 0)
+	})
+}
+
+// afterOrder starts a job in root.short, gives an order for it, and then has the leader crash.
+func (r rig) afterOrder(command control.Command) {
+	r.configure(`partitions: [{queues: [{name: root, submitacl: "*", queues: [{name: short, properties: {application.max.lifetime: 1h}}, {name: long}]}]}]`)
+	r.addNode("node", 8)
+	s := r.start(false)
+	r.addIn("root.short", "job", 1, nil)
+	r.expectBound(time.Minute, "job", 1)
+	command.Target = control.Target{Namespace: "default", Application: "job"}
+	_, err := s.Order(r.t.Context(), operator{}, command, false)
+	r.must(err)
+	crash(s)
+}
+
+func TestAMovedApplicationOutlivesTheLifetimeOfItsOldQueueAfterARestart(t *testing.T) {
+	for _, failures := range []int32{0, 4} {
+		onMock(t, mockcluster.Options{}, func(r rig) {
+			r.afterOrder(control.Command{Verb: control.Move, To: "root.long"})
+			time.Sleep(2 * time.Hour)
+			var reads atomic.Int32
+			r.Intercept(func(request mockcluster.Request) (fault mockcluster.Fault) {
+				if request.Name == control.Format.ConfigMap && reads.Add(1) <= failures {
+					fault.Err = apierrors.NewInternalError(errors.New("etcd is busy"))
+				}
+				return fault
+			})
+			r.start(false)
+			time.Sleep(time.Minute)
+			if got := r.Requests()["create pods/eviction"]; got != 0 {
+				t.Errorf("after %d failed reads there were %d evictions", failures, got)
+			}
+		})
+	}
+}
+
+func TestTheNextLeaderFinishesARequeue(t *testing.T) {
+	onMock(t, mockcluster.Options{}, func(r rig) {
+		r.Intercept(func(request mockcluster.Request) (fault mockcluster.Fault) {
+			if request.Subresource == "eviction" {
+				fault.Err = apierrors.NewInternalError(errors.New("etcd is busy"))
+			}
+			return fault
+		})
+		r.afterOrder(control.Command{Verb: control.Requeue})
+		r.Intercept(nil)
+		before := r.Requests()["create pods/eviction"]
+		r.start(false)
+		time.Sleep(time.Minute)
+		if got := r.Requests()["create pods/eviction"] - before; got != 1 {
+			t.Errorf("it has sent %d evictions", got)
+		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/allot-scheduler/allot/internal/kube/constraints"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
@@ -40,15 +41,19 @@ func (l *loop) refreshSome(most int) bool {
 	for {
 		l.refreshDevices()
 		outdated := l.constraints.TakeOutdated(most)
-		l.outdate(outdated.Pods)
-		for _, uid := range outdated.Gangs {
-			l.managed.outdated[uid] = true
-		}
+		l.outdateClassed(outdated)
 		set := l.setOutdated(most)
 		most -= set
 		if set == 0 {
 			return !outdated.More && len(l.cluster.outdated)+len(l.managed.outdated) == 0
 		}
+	}
+}
+
+func (l *loop) outdateClassed(outdated constraints.Outdated) {
+	l.outdate(outdated.Pods)
+	for _, uid := range outdated.Gangs {
+		l.managed.outdated[uid] = true
 	}
 }
 

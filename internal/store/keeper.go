@@ -30,6 +30,10 @@ type Keeper struct {
 	// loaded is the checkpoint that Load has found, without its lists.
 	loaded   aboutUsage
 	archives [len(ArchiveFormats)]archiveState
+	// blindSince is the first day that was counted without the stored open day, which could not be read; else 0.
+	blindSince calendar.Date
+	// superseded is the checkpoint of the last Save, if that has returned ErrSuperseded.
+	superseded *Checkpoint
 }
 
 type archiveState struct {
@@ -47,7 +51,8 @@ func NewKeeper(configMaps corev1.ConfigMapInterface, report func(configMap strin
 // If no open day is stored, the books are counted up to the start of today in a zone.
 func (k *Keeper) Load(ctx context.Context, now time.Time, zone *time.Location) (*Checkpoint, error) {
 	open, err := UsageFormat.In(k.configMaps).Load(ctx)
-	if err != nil && !Lasting(err) {
+	blind := err != nil
+	if blind && !Lasting(err) {
 		k.report(UsageFormat.ConfigMap, err)
 		return nil, err
 	}
@@ -70,7 +75,28 @@ func (k *Keeper) Load(ctx context.Context, now time.Time, zone *time.Location) (
 			books.Days[day] = sheet
 		}
 	}
+	open = k.withUnstored(open)
+	k.blindSince = 0
+	if blind {
+		k.blindSince = calendar.DateOf(now, zone)
+	}
 	return open, nil
+}
+
+// withUnstored joins what was read to what this leader has counted and could not store, so that mending the store loses a day at most.
+// Two counts of one day may overlap, so only one is kept: the store's, unless the leader has counted for longer than a day without it.
+func (k *Keeper) withUnstored(stored *Checkpoint) *Checkpoint {
+	kept, other := stored, k.superseded
+	k.superseded = nil
+	if other == nil {
+		return stored
+	}
+	if k.blindSince != 0 && other.Books.Today > k.blindSince {
+		kept, other = other, kept
+	}
+	joined := *kept
+	joined.Books = kept.Books.FilledFrom(other.Books)
+	return &joined
 }
 
 // booksAfter opens the day after the last closed one, so that the meter closes any month that has ended since.
@@ -112,8 +138,13 @@ func (k *Keeper) loadArchives(ctx context.Context) (*Archive, error) {
 // that cannot be written until someone acts is reported, and holds up no other.
 func (k *Keeper) Save(ctx context.Context, c *Checkpoint) error {
 	err := k.save(ctx, c)
-	if !errors.Is(err, ErrSuperseded) {
+	if errors.Is(err, ErrSuperseded) {
+		k.superseded = c
+	} else {
 		k.report(UsageFormat.ConfigMap, err)
+	}
+	if err == nil {
+		k.blindSince = 0
 	}
 	return err
 }

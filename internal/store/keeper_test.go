@@ -9,6 +9,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/yaml"
 
@@ -178,4 +179,24 @@ func TestUsageOfVersion1Opens(t *testing.T) {
 	if err != nil || stored.Decayed[0].Value != 0.5 || stored.Evictions[0].Pod.Name != "victim" {
 		t.Errorf("%+v, %v", stored, err)
 	}
+}
+
+func TestMendingTheStoreKeepsTheDaysThatWereCountedMeanwhile(t *testing.T) {
+	cluster := mockcluster.New(mockcluster.Options{})
+	lead(t, cluster, began).mustSave(after(24))
+	cluster.Intercept(func(mockcluster.Request) mockcluster.Fault {
+		return mockcluster.Fault{Err: apierrors.NewForbidden(v1.Resource("configmaps"), "", errors.New("no right"))}
+	})
+	l := lead(t, cluster, after(24))
+	cluster.Intercept(nil)
+	if err := l.save(after(100)); !errors.Is(err, store.ErrSuperseded) {
+		t.Fatalf("the mended store is not read again: %v", err)
+	}
+	stored, err := l.Load(t.Context(), after(100), time.UTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.meter.Open(after(100), time.UTC, stored.Books, slices.Values([]ledger.Charge{})) // The pod has ended.
+	l.expect(after(101), 100)
+	l.mustSave(after(101))
 }

@@ -50,6 +50,22 @@ func (b *Books) clone() *Books {
 	return &copied
 }
 
+// FilledFrom returns the books with the sheets of others, for the closed days and months for which they have none.
+func (b *Books) FilledFrom(other *Books) *Books {
+	filled := b.clone()
+	for day, sheet := range other.Days {
+		if b.Days[day] == nil && day >= b.OldestDay() && day < b.Today {
+			filled.Days[day] = sheet
+		}
+	}
+	for first, sheet := range other.Months {
+		if b.Months[first] == nil && first >= b.OldestMonth() && calendar.Month.Next(first) <= b.Today {
+			filled.Months[first] = sheet
+		}
+	}
+	return filled
+}
+
 // turnPage makes the next day the open one. It closes the month if that ends too, and drops what is too old.
 func (b *Books) turnPage() {
 	first := calendar.Month.First(b.Today)

@@ -75,6 +75,7 @@ func (s *Applications) admit(app *ledger.Application) {
 	}
 	s.ledger.Seat(app, tree.Seat(q, first.Submission.User, groups))
 	s.obey(app)
+	s.finishRequeue(app)
 
 	s.beginEstimates(app)
 	if known {

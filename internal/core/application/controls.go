@@ -3,6 +3,7 @@ package application
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
@@ -28,6 +29,9 @@ type Control struct {
 	Precedence *ledger.Precedence
 	// Submitted is the place in line that it had when it was requeued.
 	Submitted int64
+	// Requeued is when that was.
+	Requeued   int64
+	RequeuedBy string
 }
 
 func (s *Applications) controlOf(app *ledger.Application) Control {
@@ -147,6 +151,19 @@ func (s *Applications) Requeue(app *ledger.Application, by string) {
 		}
 	}
 	s.evictor.End(why, victims...)
+}
+
+// finishRequeue evicts the pods that ran when the application was requeued, and that an earlier engine has left running.
+func (s *Applications) finishRequeue(app *ledger.Application) {
+	control := s.controlOf(app)
+	if control.Requeued == 0 {
+		return
+	}
+	// The cluster rounds a pod's start down to a second.
+	left := slices.DeleteFunc(slices.Clone(app.Pods()), func(p *ledger.Pod) bool {
+		return p.State() != ledger.Running || p.Began()+time.Second.Microseconds() > control.Requeued
+	})
+	s.evictor.End(&reason.Reason{Kind: reason.Requeued, Subject: control.RequeuedBy}, left...)
 }
 
 // followRequeue evicts a pod whose bind was under way when it was requeued, and has succeeded.

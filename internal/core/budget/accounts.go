@@ -33,6 +33,7 @@ func NewAccounts(names *resource.Names, zone *time.Location) *Accounts {
 
 // Succeed takes over the time and the spending of the accounts under the last configuration. None may be open yet.
 func (s *Accounts) Succeed(old *Accounts) {
+	s.today = old.today
 	s.SetTime(old.now)
 	s.past = old.Spending()
 }
@@ -139,7 +140,7 @@ func (s *Accounts) SetTime(now int64) bool {
 
 func (s *Accounts) renew() {
 	last := s.today
-	s.today = calendar.DateOf(time.UnixMilli(s.now), s.zone)
+	s.today = max(last, calendar.DateOf(time.UnixMilli(s.now), s.zone)) // A zone further west opens no day again.
 	s.midnight = (s.today + 1).Start(s.zone).UnixMilli()
 	over := func(period calendar.Period, _ Spending) bool { return period.First(s.today) > last }
 	maps.DeleteFunc(s.past, over)

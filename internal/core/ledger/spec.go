@@ -68,6 +68,8 @@ type PodSpec struct {
 	// Worst is set for a waiting pod that may turn out to take more than its Request, depending on its node. Quotas
 	// admit it at that. The step in which it starts ends there, so that it can be described again as it has turned out.
 	Worst resource.List
+	// PlacedFirst is set for a gang's member that must have its node before others can.
+	PlacedFirst bool
 	// Selector has labels that the pod's node must have. It tells which pool the
 	// pod is meant for while no node suits it; the constraints enforce it.
 	Selector map[string]string

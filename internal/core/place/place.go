@@ -17,6 +17,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/timer"
 	"github.com/allot-scheduler/allot/internal/core/window"
 	"github.com/allot-scheduler/allot/internal/core/work"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // Placer makes plans.
@@ -94,6 +95,9 @@ type try struct {
 	Limits
 	Failure // as it would be if the try ended now
 
+	// unbooked is what the members so far may take beyond what they are booked with, by pool. It is kept only for pools that are open in part.
+	unbooked map[int]resource.Vector
+
 	lentQuota bool
 	choosing  bool  // it looks for the best node, and not only for room
 	first     int   // the cohort to begin with
@@ -141,6 +145,7 @@ func (t *try) cleared() bool {
 func (t *try) book(sites []*Site) bool {
 	mark := t.ledger.Mark()
 	t.beginPlan()
+	t.unbooked = nil
 	for i := range t.Cohorts {
 		if !t.bookCohort((t.first+i)%len(t.Cohorts), sites) {
 			t.Abandon(mark)
@@ -169,6 +174,7 @@ func (t *try) bookCohort(cohort int, sites []*Site) bool {
 		}
 		t.forgetNodes(cohort)
 		among.take(n, c.Size.Request)
+		t.noteUnbooked(c, n.Pool)
 		lent := n.Withholds(t.OnWord) || t.lentQuota
 		t.put(Placement{Pod: pod, Trial: trial, Role: c.Role, Lent: lent}, n)
 	}
@@ -181,11 +187,26 @@ func (t *try) open(c *Cohort) uint64 {
 	pools := t.Pools
 	for rest := t.Partly; rest != 0; rest &= rest - 1 {
 		pool := bits.TrailingZeros64(rest)
-		if t.Seat.FullIn(pool, c.Size.Request, nil) {
+		need := slices.Clone(t.unbooked[pool])
+		need.Add(t.WorstOf(c.Spec, c.Size), 1)
+		if t.Seat.FullIn(pool, need, nil) {
 			pools &^= 1 << pool
 		}
 	}
 	return pools
+}
+
+func (t *try) noteUnbooked(c *Cohort, pool int) {
+	if c.Spec.Worst == nil || t.Partly&(1<<pool) == 0 {
+		return
+	}
+	if t.unbooked == nil {
+		t.unbooked = map[int]resource.Vector{}
+	}
+	sum := t.unbooked[pool]
+	sum.Add(t.WorstOf(c.Spec, c.Size), 1)
+	sum.Add(c.Size.Request, -1)
+	t.unbooked[pool] = sum
 }
 
 func (p *Placer) beginPlan() {

@@ -69,6 +69,8 @@ type Request struct {
 	First *ledger.Pod
 	Seat  *queue.Seat
 	Ask   queue.Ask
+	// least is the room that all members need. The quota in Ask is more, if any has a Worst.
+	least resource.Vector
 	// Cohorts has the members, those that are hardest to place first.
 	Cohorts    []Cohort
 	Members    int
@@ -140,6 +142,7 @@ func (p *Placer) requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 	}
 	return &Request{
 		Ask:        ask,
+		least:      pod.Size().Request,
 		Cohorts:    []Cohort{{Spec: spec, Size: pod.Size(), Pods: []*ledger.Pod{pod}}},
 		Members:    1,
 		MaxRuntime: pod.MaxRuntime(),
@@ -153,6 +156,7 @@ func (p *Placer) requestOfGang(roster *Roster) *Request {
 	for _, c := range r.Cohorts {
 		r.Members += c.Count()
 		worst := p.WorstOf(c.Spec, c.Size)
+		r.least.AddTimes(c.Size.Request, c.Count())
 		r.Ask.Request.AddTimes(worst, c.Count())
 		if c.Unevictable {
 			r.Ask.Unevictable.AddTimes(worst, c.Count())
@@ -166,11 +170,21 @@ func (p *Placer) requestOfGang(roster *Roster) *Request {
 	}
 	cluster := p.ledger.Tree().Root.Max
 	slices.SortStableFunc(r.Cohorts, func(a, b Cohort) int {
+		if a.Spec.PlacedFirst != b.Spec.PlacedFirst {
+			return firstIf(a.Spec.PlacedFirst)
+		}
 		return cmp.Or(
 			cmp.Compare(b.Spec.Class.Pinned, a.Spec.Class.Pinned),
 			cmp.Compare(b.Size.Request.Share(cluster), a.Size.Request.Share(cluster)))
 	})
 	return r
+}
+
+func firstIf(holds bool) int {
+	if holds {
+		return -1
+	}
+	return 1
 }
 
 // SetFirst makes the request that of another pod of the same shape and seat, or gives its gang another first member.

@@ -64,7 +64,7 @@ func (p *Placer) Conceivable(r *Request, pools uint64) bool {
 
 // covered reports whether the pools together have as much as the gang asks for, by some measure.
 func (t *try) covered(has func(*node.Pool, resource.ID) int64) bool {
-	for id, need := range t.Ask.Request {
+	for id, need := range t.least {
 		var sum int64
 		for rest := t.Pools; rest != 0 && sum < need; rest &= rest - 1 {
 			pool := &t.ledger.Nodes().Pools[bits.TrailingZeros64(rest)]

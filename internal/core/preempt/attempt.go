@@ -182,7 +182,7 @@ func (t *attempt) clearInAnyPool(c *place.Cohort, member *ledger.Pod, members in
 	n := t.clearNode(c, member, members)
 	own := t.entitlement
 	for _, other := range own.others {
-		if n != nil || t.limits.Pools&(1<<other.pool) == 0 || t.request.Seat.FullIn(other.pool, c.Size.Request, nil) {
+		if n != nil || t.limits.Pools&(1<<other.pool) == 0 || t.request.Seat.FullIn(other.pool, t.placer.WorstOf(c.Spec, c.Size), nil) {
 			continue
 		}
 		t.entitlement = other

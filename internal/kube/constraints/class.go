@@ -30,7 +30,7 @@ func (c *Constraints) SetPod(spec *ledger.PodSpec) {
 	spec.Replaced = spec.Replaced && c.devices.Movable(spec.UID)
 	c.declare(spec)
 	if spec.Node == "" || spec.Member != nil || spec.Replaced {
-		spec.Class = c.classOf(spec)
+		spec.Class = c.classOf(spec, c.devices.NeedOf(spec.UID))
 	}
 	c.unbound.removePod(pod.UID)
 	if spec.Node == "" {
@@ -38,9 +38,8 @@ func (c *Constraints) SetPod(spec *ledger.PodSpec) {
 	}
 }
 
-func (c *Constraints) classOf(spec *ledger.PodSpec) ledger.Class {
+func (c *Constraints) classOf(spec *ledger.PodSpec, need devices.Need) ledger.Class {
 	pod := translate.Object(spec)
-	need := c.devices.NeedOf(spec.UID)
 	return ledger.Class{Nodes: c.nodeClass(pod, need), Pinned: translate.Pinned(pod), Peers: c.peerClass(forPlugins(pod, need), need, spec.Worst)}
 }
 

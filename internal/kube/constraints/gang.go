@@ -59,7 +59,7 @@ func (c *Constraints) declare(spec *ledger.PodSpec) {
 		d.templates = nil
 		for i, role := range plain.Roles {
 			template := *role.Template
-			template.Class = c.classOf(&template)
+			c.classify(&template)
 			d.classed.Roles[i].Template = &template
 			d.templates = append(d.templates, c.unbound.add(&classed{pod: translate.Object(&template), declaration: d, lastTerm: c.terms.made}))
 		}
@@ -81,10 +81,16 @@ func (c *Constraints) SetGang(gang *ledger.GangSpec) {
 	}
 	c.unbound.removeGang(uid)
 	for _, role := range gang.Declaration.Roles {
-		role.Template.Class = c.classOf(role.Template)
+		c.classify(role.Template)
 		template := c.unbound.add(&classed{pod: translate.Object(role.Template), gang: uid, lastTerm: c.terms.made})
 		c.unbound.gangs[uid] = append(c.unbound.gangs[uid], template)
 	}
+}
+
+// classify gives a template its class, and the request that its pods will have.
+func (c *Constraints) classify(template *ledger.PodSpec) {
+	need := c.devices.SetTemplate(template)
+	template.Class = c.classOf(template, need)
 }
 
 // RemoveGang undoes SetGang.

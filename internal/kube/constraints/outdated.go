@@ -126,6 +126,16 @@ func (c *Constraints) TakeOutdated(most int) Outdated {
 	return outdated
 }
 
+// TakeTemplates returns all templates as outdated.
+func (c *Constraints) TakeTemplates() (outdated Outdated) {
+	for _, one := range c.unbound.all {
+		if !one.done && (one.gang != "" || one.declaration != nil) {
+			outdated.add(one)
+		}
+	}
+	return outdated
+}
+
 func (o *Outdated) add(c *classed) {
 	c.done = true
 	if o.Pods == nil {

@@ -47,8 +47,8 @@ type verdict struct {
 	// These are the least and the most that one of them costs, and the most that all on one node do.
 	least, most, all int64
 	count            int64 // the most on one node
-	// gpu is the resource of the nodes' GPUs, if all of the devices are among those.
-	gpu string
+	// gpu is the resource of the nodes' GPUs, if all of the devices are among those, and someGPU if any is.
+	gpu, someGPU string
 	// uneven says that the core cannot choose among them: only some of a node's GPUs would do, or it cannot tell what fits.
 	uneven bool
 	remote bool
@@ -66,6 +66,7 @@ func (v *verdict) add(other verdict) {
 		v.count = max(v.count, other.count)
 		v.uneven = v.uneven || other.uneven
 		v.remote = v.remote || other.remote
+		v.someGPU = max(v.someGPU, other.someGPU)
 		if v.gpu != other.gpu {
 			v.gpu = ""
 		}
@@ -102,6 +103,7 @@ func (d *Devices) verdictOn(a *ask, in *inventory) verdict {
 		own := verdict{least: cost, most: cost, count: 1, uneven: !safe || !one.plain(), remote: in.node == remote}
 		if one.isGPU {
 			own.gpu = in.gpus.Resource
+			own.someGPU = own.gpu
 		}
 		v.add(own)
 		count++

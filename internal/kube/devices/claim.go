@@ -32,6 +32,8 @@ type claim struct {
 	bearer *pod
 	lone   *ledger.PodSpec
 	lifted bool // the lone record is off its node, for a trial
+	// listedCharge is what allocated came to when slices last listed all its devices, or nil.
+	listedCharge resource.List
 	// leaders has the member of each gang that is charged for it until it has a holding.
 	leaders map[gangKey]*pod
 }
@@ -67,9 +69,16 @@ func (d *Devices) claimNamed(key claimKey) *claim {
 
 // setClaim takes in a claim's object, or with nil its end.
 func (d *Devices) setClaim(c *claim, object *resourceapi.ResourceClaim) {
+	another := object == nil || c.object == nil || c.object.UID != object.UID
+	if another {
+		d.bequeath(c)
+	}
+	if another || object.Status.Allocation == nil {
+		c.listedCharge = nil
+	}
 	if object == nil {
 		c.wants = nil
-	} else if c.object == nil || c.object.UID != object.UID { // Its spec never changes.
+	} else if another { // Its spec never changes.
 		c.wants = wantsOf(object)
 	}
 	c.object = object
@@ -79,6 +88,17 @@ func (d *Devices) setClaim(c *claim, object *resourceapi.ResourceClaim) {
 		c.allocated = d.hold(&holding{claim: c, results: object.Status.Allocation.Devices.Results, wants: c.wants})
 	}
 	d.stale.claims.Insert(c)
+}
+
+// bequeath leaves the bill of a claim that has gone with the pod that runs on it. A tenant may take off a claim's finalizer, and the pod keeps the devices.
+func (d *Devices) bequeath(c *claim) {
+	p := c.bearer
+	if c.allocated == nil || p == nil || p.object.Spec.NodeName == "" || p.extended == c {
+		return
+	}
+	b := d.billOf(c.allocated)
+	p.bequeathed.charge.Add(b.charge, 1)
+	p.bequeathed.devices = append(p.bequeathed.devices, b.devices...)
 }
 
 func wantsOf(object *resourceapi.ResourceClaim) [][]want {
@@ -165,12 +185,29 @@ type bill struct {
 }
 
 // billOf charges each device as its class. A GPU is charged as a GPU too, whatever class it was claimed by.
-func (d *Devices) billOf(h *holding) (b bill) {
+// A kubelet takes its slices away while it restarts. The charge then stays as it was, or if that is not known is for whole devices.
+func (d *Devices) billOf(h *holding) bill {
+	b, listed := d.billBySlices(h)
+	switch c := h.claim; {
+	case c == nil || c.allocated != h:
+	case listed:
+		c.listedCharge = b.charge
+	case c.listedCharge != nil:
+		b.charge = c.listedCharge
+	}
+	return b
+}
+
+// billBySlices also reports whether all the devices are listed.
+func (d *Devices) billBySlices(h *holding) (b bill, listed bool) {
+	listed = true
 	for i := range h.results {
 		result := &h.results[i]
 		cost := int64(resource.Whole)
 		var gpu string
-		if one := d.deviceOf(result); one != nil {
+		one := d.deviceOf(result)
+		listed = listed && one != nil
+		if one != nil {
 			b.node = cmp.Or(b.node, one.on.node)
 			cost = one.part
 			if result.ShareID != nil {
@@ -183,7 +220,7 @@ func (d *Devices) billOf(h *holding) (b bill) {
 		}
 		b.charge.Add(chargeOf(d.classes.resourceOf(h.classOf(result)), gpu, 1, cost), 1)
 	}
-	return b
+	return b, listed
 }
 
 func (h *holding) classOf(result *resourceapi.DeviceRequestAllocationResult) string {

@@ -117,6 +117,8 @@ type Outdated struct {
 	AllNodes bool
 	Nodes    []string
 	Pods     []*v1.Pod
+	// Templates says that SetTemplate may give other answers.
+	Templates bool
 	// Lone are the records of lone claims that are new or have changed, and Released the UIDs of those that have ended.
 	Lone     []*ledger.PodSpec
 	Released []string
@@ -164,7 +166,8 @@ func (d *Devices) restock(outdated *Outdated) {
 	for _, name := range outdated.Nodes {
 		d.takeStock(name)
 	}
-	if changed := d.surveyAgain(); changed || all || !supplied.Equal(sets.KeySet(d.suppliers)) {
+	outdated.Templates = all || !supplied.Equal(sets.KeySet(d.suppliers))
+	if changed := d.surveyAgain(); changed || outdated.Templates {
 		for _, p := range d.pods {
 			d.stale.pods.Insert(p)
 		}

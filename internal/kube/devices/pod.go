@@ -25,10 +25,11 @@ type pod struct {
 	started bool          // it is bound, or its bind has been asked for
 	placed  bool          // the ledger has it on a node
 
-	claims   []*claim
-	extended *claim // the one that Kubernetes has made for its extended resources, or nil
-	unnamed  error  // why one of its claims has no name yet
-	terms    terms  // as the core was last told
+	claims     []*claim
+	extended   *claim // the one that Kubernetes has made for its extended resources, or nil
+	unnamed    error  // why one of its claims has no name yet
+	bequeathed bill   // of its claims that were deleted while it ran
+	terms      terms  // as the core was last told
 }
 
 type gangKey struct{ application, gang string }
@@ -48,10 +49,12 @@ type terms struct {
 	Need
 	request, worst resource.List
 	devices        node.Assignment
+	leads          bool // it is charged for a claim that other members of its gang wait for
 }
 
 func (t *terms) equal(other *terms) bool {
-	return t.Need == other.Need && slices.Equal(t.request, other.request) && slices.Equal(t.worst, other.worst) && slices.Equal(t.devices, other.devices)
+	return t.Need == other.Need && t.leads == other.leads &&
+		slices.Equal(t.request, other.request) && slices.Equal(t.worst, other.worst) && slices.Equal(t.devices, other.devices)
 }
 
 // olderThan is true of nil.
@@ -91,6 +94,18 @@ func (d *Devices) SetPod(spec *ledger.PodSpec) {
 	spec.Request = p.terms.request
 	spec.Worst = p.terms.worst
 	spec.Devices = p.terms.devices
+	spec.PlacedFirst = p.terms.leads
+}
+
+// SetTemplate puts what a template's containers ask for in the terms that its pods will have, and returns the nodes that those need.
+func (d *Devices) SetTemplate(template *ledger.PodSpec) Need {
+	if !slices.ContainsFunc(template.Request, isExtended) {
+		return Need{}
+	}
+	var e estimate
+	d.addContainers(&e, &pod{request: template.Request})
+	template.Request = e.request
+	return Need{Nodes: e.nodes.key()}
 }
 
 // RequestOf returns the request that SetPod has last given a pod, if the pod still asks for what it did then.
@@ -186,11 +201,25 @@ func (d *Devices) use(p *pod, claims []*claim, extended *claim) {
 type estimate struct {
 	terms
 	nodes demand
+	// piece has the largest fraction of a device that any request needs.
+	piece resource.List
 }
 
 func (e *estimate) add(least, worst resource.List) {
 	e.request.Add(least, 1)
 	e.worst.Add(worst, 1)
+}
+
+// addUnallocated is add for a request. Fractions are not added up, since the core would look for their sum on one device.
+func (e *estimate) addUnallocated(least, worst resource.List) {
+	e.worst.Add(worst, 1)
+	for _, amount := range least {
+		if resource.Divisible(amount.Name) && amount.Value < resource.Whole {
+			e.piece.Raise(resource.List{amount})
+		} else {
+			e.request.Add(resource.List{amount}, 1)
+		}
+	}
 }
 
 func (d *Devices) termsOf(p *pod) terms {
@@ -203,6 +232,9 @@ func (d *Devices) termsOf(p *pod) terms {
 	for _, c := range p.claims {
 		d.addClaim(&e, p, c)
 	}
+	e.request.Raise(e.piece)
+	e.add(p.bequeathed.charge, p.bequeathed.charge)
+	e.devices = append(e.devices, p.bequeathed.devices...)
 	e.Common = e.Common && e.Wait == ""
 	e.Plugin = e.Plugin || len(p.object.Spec.ResourceClaims) > 0 && !e.Common
 	e.Nodes = e.nodes.key()
@@ -246,6 +278,7 @@ func (d *Devices) addClaim(e *estimate, p *pod, c *claim) {
 		e.Wait = cmp.Or(e.Wait, fmt.Sprintf("could not find ResourceClaim %q", c.namespace+"/"+c.name))
 	case h == nil:
 		leader := c.leaders[p.gang]
+		e.leads = e.leads || leader == p
 		e.Common = e.Common && len(c.users) == 1 && c.isCommonFor(p)
 		for _, alternatives := range c.wants {
 			d.addRequest(e, c, alternatives, leader == nil || leader == p)
@@ -289,7 +322,7 @@ func (d *Devices) addRequest(e *estimate, c *claim, alternatives []want, charged
 			return
 		}
 		survey := d.surveyOf(d.askOf(w.filter), c.namespace)
-		low, high := boundsOf(d.classes.resourceOf(w.class), w.count, survey)
+		low, high := boundsOf(d.classes.resourceOf(w.class), w.count, survey, d.mayBeGPU(w, survey))
 		worst.Raise(high)
 		if i == 0 {
 			least = low
@@ -307,12 +340,25 @@ func (d *Devices) addRequest(e *estimate, c *claim, alternatives []want, charged
 		e.nodes.Requests = append(e.nodes.Requests, filters)
 	}
 	if charged {
-		e.add(least, worst)
+		e.addUnallocated(least, worst)
 	}
 }
 
+// mayBeGPU returns the resource of any GPU that a request could get, or nothing. Without a survey, it goes by the class.
+func (d *Devices) mayBeGPU(w want, survey *verdict) string {
+	if survey != nil {
+		return survey.someGPU
+	}
+	own := d.askOf(w.filter).filter
+	a := d.askOf((&filter{Class: own.Class, Tolerations: own.Tolerations}).key())
+	if a.survey == nil {
+		d.takeSurvey(a)
+	}
+	return a.survey.someGPU
+}
+
 // boundsOf returns what a request needs of a node at least, and what it may cost at most. The survey may be nil.
-func boundsOf(name string, count int64, survey *verdict) (least, most resource.List) {
+func boundsOf(name string, count int64, survey *verdict, mayBeGPU string) (least, most resource.List) {
 	v := verdict{least: 1, most: resource.Whole, count: resourceapi.AllocationResultsMaxSize, all: resourceapi.AllocationResultsMaxSize * resource.Whole}
 	switch {
 	case survey == nil:
@@ -322,14 +368,14 @@ func boundsOf(name string, count int64, survey *verdict) (least, most resource.L
 		v = *survey
 	}
 	if count == 0 {
-		return chargeOf(name, v.gpu, 1, v.least), chargeOf(name, v.gpu, v.count, v.all)
+		return chargeOf(name, v.gpu, 1, v.least), chargeOf(name, mayBeGPU, v.count, v.all)
 	}
 	// The core would look for the sum of several fractions on one device.
 	room := v.least
 	if room == resource.Whole {
 		room *= count
 	}
-	return chargeOf(name, v.gpu, count, room), chargeOf(name, v.gpu, count, count*v.most)
+	return chargeOf(name, v.gpu, count, room), chargeOf(name, mayBeGPU, count, count*v.most)
 }
 
 // AwaitsLeader reports whether a pod shares a claim that another member of its gang is charged for, and that member has no node yet.
