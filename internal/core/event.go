@@ -110,6 +110,7 @@ func (v NodeGone) apply(e *Engine) {
 	if n := e.ledger.Nodes().Lookup(v.Name); n != nil {
 		e.ledger.RemoveNode(n)
 		e.gangs.CheckHolds(n)
+		e.reservations.Changed()
 	}
 }
 

@@ -95,7 +95,7 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 }
 
 // checkNeeded says that with any one victim left in place, or any one gang of
-// them, the preemptor would pass a node's capacity or a queue's max.
+// them, the preemptor would pass a node's capacity or a queue's max. On a reserved node, it may have had to leave what its leaf has gathered.
 func (c *course) checkNeeded(evict *decision.Evict) {
 	members := slices.DeleteFunc(slices.Clone(c.ledger.Pod(evict.For.UID).App().Pods()), func(p *ledger.Pod) bool { return p.State() != ledger.Held })
 	asked := evict.For.Request
@@ -116,7 +116,7 @@ func (c *course) checkNeeded(evict *decision.Evict) {
 		full := func(n *node.Node) bool {
 			return over(func(p *ledger.Pod) bool { return p.Node() == n }, n.Spec.Capacity)
 		}
-		needed := slices.ContainsFunc(members, func(p *ledger.Pod) bool { return full(p.Node()) })
+		needed := slices.ContainsFunc(members, func(p *ledger.Pod) bool { return full(p.Node()) || p.Node().Reserved() })
 		for q := members[0].Seat().Leaf; q != nil; q = q.Parent {
 			if most, ok := q.Spec.Max.ByName["vcore"]; ok {
 				needed = needed || over(func(p *ledger.Pod) bool { return q.Contains(p.Seat().Leaf) }, resource.List{{Name: "vcore", Value: most.Amount}})

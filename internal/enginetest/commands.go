@@ -240,6 +240,7 @@ func (c *Cluster) setResourceQuota(a *arguments) {
 func (c *Cluster) describeJob(a *arguments) {
 	app := a.name()
 	owed, most, over := a.number("owed", 0), a.number("most", 0), a.flag("over")
+	waves := a.flag("waves")
 	if over {
 		c.apply(core.WorkloadOver{Namespace: namespace, Application: app})
 	}
@@ -249,6 +250,7 @@ func (c *Cluster) describeJob(a *arguments) {
 				spec.Member = new(*spec.Member)
 				spec.Member.Owed = owed
 				spec.Member.Most = most
+				spec.Member.InWaves = waves
 				spec.Member.Over = over
 			})
 		}

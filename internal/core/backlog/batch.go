@@ -32,7 +32,7 @@ func shapeOf(p *ledger.Pod, terms place.Terms) shape {
 	spec := p.Spec()
 	return shape{
 		size: p.Size(), class: spec.Class, maxRuntime: p.MaxRuntime(), lengths: p.App().Lengths(), terms: terms,
-		priority: spec.Priority, driver: spec.Driver, neverPreempts: spec.NeverPreempts, unevictable: p.Unevictable(),
+		priority: spec.Priority, driver: spec.Driver, neverPreempts: spec.NeverPreempts || spec.StandIn, unevictable: p.Unevictable(),
 		daemon: spec.Daemon, tenantDaemon: spec.TenantDaemon,
 	}
 }

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"unique"
 
@@ -67,7 +68,7 @@ func indexInBranch(c *contest) *int32 { return &c.inBranch }
 // findStake works out what a line that is being parked contends for, if anything.
 // One that lacks only what is promised to others does not: it is tried again as that changes.
 func (b *Backlog) findStake(l *Line) {
-	if b.ledger.Config().Reservation.Disabled || l.failure.Stopped() {
+	if b.ledger.Config().Reservation.Disabled || l.failure.Stopped() || b.outgrowsAPool(l) {
 		return
 	}
 	r := l.request
@@ -88,6 +89,24 @@ func (b *Backlog) findStake(l *Line) {
 			l.hasStake = true
 		}
 	}
+}
+
+// outgrowsAPool reports whether the members of a gang that can use only one pool are too many for its max there.
+func (b *Backlog) outgrowsAPool(l *Line) bool {
+	r := l.request
+	for rest := l.verdict.Partly; rest != 0; rest &= rest - 1 {
+		pool := bits.TrailingZeros64(rest)
+		var need resource.Vector
+		for i := range r.Cohorts {
+			if c := &r.Cohorts[i]; b.placer.Suitable(c)&r.Seat.Pools(&r.Ask) == 1<<pool {
+				need.AddTimes(b.placer.WorstOf(c.Spec, c.Size), c.Count())
+			}
+		}
+		if r.Seat.TooLargeIn(pool, need) {
+			return true
+		}
+	}
+	return false
 }
 
 // kindOf returns the first device that a request asks for, or else the resource of which it needs most.

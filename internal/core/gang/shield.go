@@ -20,17 +20,31 @@ func (s *Gangs) shield(g *Gang, members []*Member) {
 	for _, m := range members {
 		s.ledger.Shield(m.pod, g.start.shielded)
 	}
+	for _, role := range g.roles {
+		for _, lead := range role.standIns {
+			s.ledger.Shield(lead.pod, g.start.shielded)
+		}
+	}
 }
 
 // isWornOut reports whether a gang that waits is to be shielded for its wear. If so, it is looked at again when the guarantees change.
 func (s *Gangs) isWornOut(g *Gang, members []*Member) bool {
 	seat := g.app.Seat()
-	if seat == nil || g.live > 0 || len(members) < g.declaration().Minimum() || s.wear(g.app) < wornOut {
+	if seat == nil || g.live > 0 || s.wear(g.app) < wornOut {
 		return false
 	}
 	var request resource.Vector
-	for _, m := range members {
-		request.Add(m.pod.Size().Request, 1)
+	switch {
+	case g.AwaitsTurn():
+		for _, role := range g.roles {
+			request.AddTimes(s.ledger.Measure(role.declared.Template.Request).Request, role.declared.Min)
+		}
+	case len(members) < g.declaration().Minimum():
+		return false
+	default:
+		for _, m := range members {
+			request.Add(m.pod.Size().Request, 1)
+		}
 	}
 	if !seat.CouldShield(request) {
 		return false

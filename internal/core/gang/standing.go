@@ -43,10 +43,13 @@ func (s *Gangs) gangOf(spec *ledger.GangSpec) *Gang {
 // A gang that pods have declared already is left as it is.
 func (s *Gangs) Declare(app *ledger.Application, spec *ledger.GangSpec) {
 	g := s.open(app, spec.Key)
-	if g.spec != nil {
+	// Withdraw leaves the declaration of a gang that awaits its victims.
+	again := g.phase == Claiming && g.stand == nil && g.spec.Name == spec.Name
+	if g.spec != nil && !again {
 		return
 	}
-	g.stand = &stand{spec: spec, spent: g.phase > Forming, backoff: spec.Backoff}
+	g.workload.over = false
+	g.stand = &stand{spec: spec, spent: g.phase.hasStarted(), backoff: spec.Backoff}
 	s.stands[keyOf(spec)] = g.stand
 	if g.phase == Undeclared {
 		g.on(declared)

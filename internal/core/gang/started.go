@@ -96,9 +96,10 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 	s.resume(g)
 	g.past.evicted = false
 	g.start.began = s.ledger.Now()
-	// A declaration that comes after its pods have started one by one has had no turn, and so gets no holds.
+	g.start.amount = nil // It is of a roster that was never placed.
+	// A declaration that comes after its pods have started one by one has had no turn, and so gets no holds. Nor does one with a problem.
 	startedTogether := func(m *Member) bool { return isLive(m.counted) && !m.pod.StartedAlone() }
-	if g.spec == nil || !slices.ContainsFunc(members, startedTogether) {
+	if g.spec == nil || g.spec.Problem != "" || !slices.ContainsFunc(members, startedTogether) {
 		s.finish(g, whole)
 		return
 	}

@@ -13,13 +13,13 @@ const betweenStages = 2 * time.Minute
 
 // workload is what the last member to be described has said of the gang's workload.
 type workload struct {
-	owed, most int
-	over       bool
+	owed, most    int
+	over, inWaves bool
 }
 
 // hear takes note of what a member says of its workload.
 func (s *Gangs) hear(g *Gang, said *ledger.Membership) {
-	now := workload{owed: said.Owed, most: said.Most, over: said.Over}
+	now := workload{owed: said.Owed, most: said.Most, over: said.Over, inWaves: said.InWaves}
 	if now == g.workload {
 		return
 	}

@@ -188,9 +188,11 @@ func (a *Application) countWant(sign int64) {
 }
 
 // settle keeps the seat's counts of applications true to the pods. An application
-// whose first bind fails no longer counts as started. One that has had no pods must start again.
+// whose first bind fails no longer counts as started. One that has had no pods must start again,
+// and so must one that was ended for its lifetime.
 func (a *Application) settle() {
-	a.ran = a.ran && len(a.pods) > 0
+	expired := a.placed == 0 && a.HinderedBy(reason.LifetimeExceeded)
+	a.ran = a.ran && len(a.pods) > 0 && !expired
 	started := a.placed > 0 || a.ran
 	if started != a.started {
 		a.countStart(-1)

@@ -26,6 +26,8 @@ type Membership struct {
 	// Owed is how many completions are still owed, in a gang by size whose pods belong
 	// to one Job that counts them. It is 0 if that is not known.
 	Owed int
+	// InWaves says that its Job has more completions than pods at once, so that pods which wait need not be replacements.
+	InWaves bool
 	// Most is the most pods that the workload runs at once; 0 if that is not known.
 	Most int
 	// Over says that the workload has ended, is suspended or is deleted.

@@ -123,6 +123,18 @@ func (n *Node) Beside(some Withholdings) Room {
 	return Room{w.lastLeft, n.devices}
 }
 
+// Gathered is the free room that some withholdings keep, with what they need of the room that leaving pods are about to free.
+func (n *Node) Gathered(some Withholdings) resource.Vector {
+	gathered := n.Promised(some)
+	left := n.leftBy(some, nil)
+	for i := range gathered {
+		id := resource.ID(i)
+		kept := max(n.free.At(id)-max(left.At(id), 0), 0)
+		gathered[id] = min(gathered[id], kept+n.Leaving.At(id))
+	}
+	return gathered
+}
+
 // Promised is all that the gangs of some withholdings will take of the node.
 func (n *Node) Promised(some Withholdings) resource.Vector {
 	var sum resource.Vector

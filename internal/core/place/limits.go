@@ -18,6 +18,8 @@ type Limits struct {
 type Withheld struct {
 	// Binding are those whose room and quota the gang must leave.
 	Binding node.Withholdings
+	// OfLeaf are those of them that are for earlier work of its own leaf.
+	OfLeaf node.Withholdings
 	// Lending are those that would bind it, if it were not to end before they need their room. It takes that room first.
 	// OnWord are those of them that lend on its max runtime, and not on an estimate.
 	Lending, OnWord node.Withholdings

@@ -53,7 +53,7 @@ func (r *reclaim) yields(u *unit, lack resource.Vector) bool {
 	return false
 }
 
-// withinGuarantees reports whether a unit's queue has guarantees, and is above none of them.
+// withinGuarantees reports whether a unit's queue has guarantees that the claimant does not share, and is above none of them.
 // Pods with devices are measured against what their devices bring.
 func withinGuarantees(u *unit) bool {
 	leaf, pool := u.seat.Leaf, u.account.pool
@@ -61,7 +61,7 @@ func withinGuarantees(u *unit) bool {
 	for i, size := range u.size {
 		id := resource.ID(i)
 		g := leaf.Written(pool, id)
-		if size <= 0 || g.Holder == nil {
+		if size <= 0 || g.Holder == nil || g.Holder.Contains(u.account.meet.queue) {
 			continue
 		}
 		if !g.Admits(0) && !leaf.Implied(pool, id, u.size).Admits(0) {

@@ -97,7 +97,7 @@ func (t *attempt) interchangeable(a, b *ledger.Pod) bool {
 		a.State() != ledger.Running || b.State() != ledger.Running,
 		x.Member != nil || y.Member != nil,
 		x.Priority != y.Priority || x.OptedOut != y.OptedOut || x.Driver != y.Driver,
-		t.chosen[a] || !t.evictor.Alike(a, b):
+		t.chosen[a] || t.barred[a] || t.returned[a] != t.returned[b] || !t.evictor.Alike(a, b):
 		return false
 	}
 	lender := t.reservations.LenderOf(a)

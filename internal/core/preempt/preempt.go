@@ -85,7 +85,7 @@ type Found struct {
 const quickLooks, quickLooksPerMember = 1024, 256
 
 // Plan searches for the least harmful way for a gang to start. Unless it is to be thorough, it is quick.
-// It leaves the books as they are. Reservations withhold nothing from it.
+// It leaves the books as they are. Reservations withhold nothing from it that the caller has not set aside.
 func (p *Preempter) Plan(r *place.Request, thorough bool) Found {
 	quick := quickLooks + quickLooksPerMember*r.Members
 	p.findings = findings{}

@@ -157,6 +157,16 @@ func (s *Seat) FullIn(pool int, request resource.Vector, why *reason.Reason) boo
 	return refused
 }
 
+// TooLargeIn reports whether a request would pass a queue's max in one pool, even if that had nothing else there.
+func (s *Seat) TooLargeIn(pool int, request resource.Vector) bool {
+	for c := range s.quotas(inPool(pool)) {
+		if _, exceeded := c.cap().Exceeded(nil, request); exceeded {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *Seat) tree() *Tree { return s.Leaf.tree }
 
 // barred reports what no change of usage can lift.

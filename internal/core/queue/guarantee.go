@@ -93,6 +93,7 @@ func (q *Queue) impliedBy(pool int, id, source resource.ID) Guarantee {
 }
 
 // Guaranteed reports whether a request has guaranteed resources, and fits in what is left of each in one of some pools.
+// No guarantee brings a device that it does not name.
 func (s *Seat) Guaranteed(request resource.Vector, pools uint64) bool {
 	for pool := range s.tree().Pools {
 		if pools&s.Preferred&(1<<pool) != 0 && s.guaranteedIn(request, pool) {
@@ -106,7 +107,7 @@ func (s *Seat) guaranteedIn(request resource.Vector, pool int) bool {
 	some := false
 	for id, need := range request {
 		g := s.Leaf.Written(pool, resource.ID(id))
-		if need <= 0 || g.Holder == nil {
+		if need <= 0 || g.Holder == nil && !s.tree().names.IsDevice(resource.ID(id)) {
 			continue
 		}
 		if !g.Admits(need) {

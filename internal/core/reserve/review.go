@@ -124,6 +124,10 @@ func (s *Reservations) stands(v *Reservation, takeBack TakeBack) bool {
 	case v.quota != nil || v.line.Shortage() == nil:
 		return false
 	case s.holds(v):
+		if v.due { // It is not worked out again meanwhile, and must still be looked at when its start comes.
+			v.due = false
+			s.setReview(v)
+		}
 		return true // Its quota has been lent.
 	}
 	takeBack(v.line.Request())

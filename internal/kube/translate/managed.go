@@ -45,6 +45,7 @@ func (t *Translator) joinManaged(spec *ledger.PodSpec, pod *v1.Pod, w *workload.
 	spec.Member = &ledger.Membership{Gang: object.ID(), Role: object.RoleOf(pod), Formed: folded(pod.Annotations[FormedKey]) == "true"}
 	if !w.Composite {
 		spec.Member.Owed = w.Job.Owed
+		spec.Member.InWaves = w.Job.InWaves()
 	}
 	return true
 }

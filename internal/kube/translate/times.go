@@ -37,6 +37,9 @@ func (t *Translator) setTimes(spec *ledger.PodSpec, pod *v1.Pod) error {
 		spec.MaxRuntime = seconds(*deadline) + spec.Grace
 		spec.Enforced = true
 	}
+	if grace := pod.DeletionGracePeriodSeconds; grace != nil && spec.Deleted != 0 {
+		spec.Grace = max(spec.Grace, seconds(*grace)) // Whoever deletes a pod may give it longer.
+	}
 	text := pod.Annotations[maxRuntimeKey]
 	if text == "" {
 		return nil

@@ -94,3 +94,10 @@ func TestBudgetsFollowTheEvictionAPI(t *testing.T) {
 		}
 	}
 }
+
+func TestADeletionMayLengthenTheGracePeriod(t *testing.T) {
+	const deleted = "metadata: {deletionTimestamp: '2030-01-02T00:00:00Z', deletionGracePeriodSeconds: 86400}\nspec: {nodeName: node}"
+	if got := translated(t, ByController, deleted).Grace; got != 24*time.Hour {
+		t.Errorf("it is %v", got)
+	}
+}

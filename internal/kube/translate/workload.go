@@ -49,6 +49,7 @@ func limitGang(spec *ledger.PodSpec, w *workload.Workload) {
 	}
 	if own && !w.Composite || w.Job.Width >= declared.Minimum() {
 		member.Owed = w.Job.Owed
+		member.InWaves = w.Job.InWaves()
 	}
 }
 

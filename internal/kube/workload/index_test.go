@@ -270,3 +270,9 @@ func TestAPodMayNameOneMissingWorkloadTwice(t *testing.T) {
 		t.Errorf("%d entries are left", len(x.entries))
 	}
 }
+
+func TestANoteCannotOverflowTheCountOfLapses(t *testing.T) {
+	if got := readNote(`{"version":1,"lapses":9223372036854775807}`).Lapses; got != mostLapses {
+		t.Errorf("it counts %d", got)
+	}
+}

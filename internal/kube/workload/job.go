@@ -34,6 +34,9 @@ type Job struct {
 	winnable int
 }
 
+// InWaves reports whether it has more completions than pods at once.
+func (j *Job) InWaves() bool { return j.winnable > j.Width }
+
 // OfJob returns what the watch would keep of a Job.
 func OfJob(job *batchv1.Job) *Object { return jobs.trim(job) }
 

@@ -11,6 +11,9 @@ const NoteKey = "allot.dev/suspension"
 
 const noteVersion = 1
 
+// mostLapses keeps the count, which a tenant can write, far from overflowing.
+const mostLapses = 1_000_000
+
 // Note is written together with each change of the suspension. It is zero if there is none that can be read.
 type Note struct {
 	Version int `json:"version"`
@@ -26,6 +29,7 @@ func readNote(text string) Note {
 	if text == "" || json.Unmarshal([]byte(text), &note) != nil || note.Version != noteVersion || note.Lapses < 0 {
 		return Note{}
 	}
+	note.Lapses = min(note.Lapses, mostLapses)
 	return note
 }
 
