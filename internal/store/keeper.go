@@ -30,8 +30,8 @@ type Keeper struct {
 	// loaded is the checkpoint that Load has found, without its lists.
 	loaded   aboutUsage
 	archives [len(ArchiveFormats)]archiveState
-	// blindSince is the first day that was counted without the stored open day, which could not be read; else 0.
-	blindSince calendar.Date
+	// blindSince is when the stored open day was found unreadable, or zero.
+	blindSince time.Time
 	// superseded is the checkpoint of the last Save, if that has returned ErrSuperseded.
 	superseded *Checkpoint
 }
@@ -75,28 +75,27 @@ func (k *Keeper) Load(ctx context.Context, now time.Time, zone *time.Location) (
 			books.Days[day] = sheet
 		}
 	}
-	open = k.withUnstored(open)
-	k.blindSince = 0
+	open = k.withUnstored(open, now)
+	k.blindSince = time.Time{}
 	if blind {
-		k.blindSince = calendar.DateOf(now, zone)
+		k.blindSince = now
 	}
 	return open, nil
 }
 
 // withUnstored joins what was read to what this leader has counted and could not store, so that mending the store loses a day at most.
 // Two counts of one day may overlap, so only one is kept: the store's, unless the leader has counted for longer than a day without it.
-func (k *Keeper) withUnstored(stored *Checkpoint) *Checkpoint {
-	kept, other := stored, k.superseded
+func (k *Keeper) withUnstored(stored *Checkpoint, now time.Time) *Checkpoint {
+	own := k.superseded
 	k.superseded = nil
-	if other == nil {
-		return stored
+	switch {
+	case own == nil:
+	case !k.blindSince.IsZero() && now.Sub(k.blindSince) > 24*time.Hour:
+		stored.Books = own.Books.FilledFrom(stored.Books)
+	default:
+		stored.Books = stored.Books.FilledFrom(own.Books)
 	}
-	if k.blindSince != 0 && other.Books.Today > k.blindSince {
-		kept, other = other, kept
-	}
-	joined := *kept
-	joined.Books = kept.Books.FilledFrom(other.Books)
-	return &joined
+	return stored
 }
 
 // booksAfter opens the day after the last closed one, so that the meter closes any month that has ended since.
@@ -144,7 +143,7 @@ func (k *Keeper) Save(ctx context.Context, c *Checkpoint) error {
 		k.report(UsageFormat.ConfigMap, err)
 	}
 	if err == nil {
-		k.blindSince = 0
+		k.blindSince = time.Time{}
 	}
 	return err
 }

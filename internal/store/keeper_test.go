@@ -199,4 +199,5 @@ func TestMendingTheStoreKeepsTheDaysThatWereCountedMeanwhile(t *testing.T) {
 	l.meter.Open(after(100), time.UTC, stored.Books, slices.Values([]ledger.Charge{})) // The pod has ended.
 	l.expect(after(101), 100)
 	l.mustSave(after(101))
+	l.expect(after(24*200), 100) // January is then a month alone.
 }

@@ -53,14 +53,21 @@ func (b *Books) clone() *Books {
 // FilledFrom returns the books with the sheets of others, for the closed days and months for which they have none.
 func (b *Books) FilledFrom(other *Books) *Books {
 	filled := b.clone()
+	gained := map[calendar.Date]bool{} // by the first date of a month
 	for day, sheet := range other.Days {
 		if b.Days[day] == nil && day >= b.OldestDay() && day < b.Today {
 			filled.Days[day] = sheet
+			gained[calendar.Month.First(day)] = true
 		}
 	}
 	for first, sheet := range other.Months {
 		if b.Months[first] == nil && first >= b.OldestMonth() && calendar.Month.Next(first) <= b.Today {
 			filled.Months[first] = sheet
+		}
+	}
+	for first := range gained {
+		if first >= b.OldestDay() && calendar.Month.Next(first) <= b.Today {
+			filled.closeMonth(first)
 		}
 	}
 	return filled
@@ -71,14 +78,18 @@ func (b *Books) turnPage() {
 	first := calendar.Month.First(b.Today)
 	b.Today++
 	if b.Today == calendar.Month.Next(first) {
-		rows := Rows[Key]{}
-		for day := first; day < b.Today; day++ {
-			b.Days[day].addTo(rows)
-		}
-		b.Months[first], _ = seal(rows)
+		b.closeMonth(first)
 	}
 	maps.DeleteFunc(b.Days, func(day calendar.Date, s Sheet) bool { return day < b.OldestDay() || s == nil })
 	maps.DeleteFunc(b.Months, func(month calendar.Date, s Sheet) bool { return month < b.OldestMonth() || s == nil })
+}
+
+func (b *Books) closeMonth(first calendar.Date) {
+	rows := Rows[Key]{}
+	for day := first; day < calendar.Month.Next(first); day++ {
+		b.Days[day].addTo(rows)
+	}
+	b.Months[first], _ = seal(rows)
 }
 
 // Span is some sheets that follow each other, and what they are summed by in a chart.

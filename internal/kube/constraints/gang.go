@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/kube/devices"
 	"github.com/allot-scheduler/allot/internal/kube/translate"
 )
 
@@ -59,7 +60,9 @@ func (c *Constraints) declare(spec *ledger.PodSpec) {
 		d.templates = nil
 		for i, role := range plain.Roles {
 			template := *role.Template
-			c.classify(&template)
+			// A task group does not say whether its members ask a device plugin or have claims, so any node with the devices may do.
+			c.devices.SetTemplate(&template)
+			template.Class = c.classOf(&template, devices.Need{})
 			d.classed.Roles[i].Template = &template
 			d.templates = append(d.templates, c.unbound.add(&classed{pod: translate.Object(&template), declaration: d, lastTerm: c.terms.made}))
 		}
@@ -81,16 +84,11 @@ func (c *Constraints) SetGang(gang *ledger.GangSpec) {
 	}
 	c.unbound.removeGang(uid)
 	for _, role := range gang.Declaration.Roles {
-		c.classify(role.Template)
+		need := c.devices.SetTemplate(role.Template)
+		role.Template.Class = c.classOf(role.Template, need)
 		template := c.unbound.add(&classed{pod: translate.Object(role.Template), gang: uid, lastTerm: c.terms.made})
 		c.unbound.gangs[uid] = append(c.unbound.gangs[uid], template)
 	}
-}
-
-// classify gives a template its class, and the request that its pods will have.
-func (c *Constraints) classify(template *ledger.PodSpec) {
-	need := c.devices.SetTemplate(template)
-	template.Class = c.classOf(template, need)
 }
 
 // RemoveGang undoes SetGang.

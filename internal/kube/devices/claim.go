@@ -32,6 +32,8 @@ type claim struct {
 	bearer *pod
 	lone   *ledger.PodSpec
 	lifted bool // the lone record is off its node, for a trial
+	// deleted is set on the copy that running pods keep of a claim that has gone.
+	deleted bool
 	// listedCharge is what allocated came to when slices last listed all its devices, or nil.
 	listedCharge resource.List
 	// leaders has the member of each gang that is charged for it until it has a holding.
@@ -71,7 +73,7 @@ func (d *Devices) claimNamed(key claimKey) *claim {
 func (d *Devices) setClaim(c *claim, object *resourceapi.ResourceClaim) {
 	another := object == nil || c.object == nil || c.object.UID != object.UID
 	if another {
-		d.bequeath(c)
+		d.keepForUsers(c)
 	}
 	if another || object.Status.Allocation == nil {
 		c.listedCharge = nil
@@ -90,15 +92,23 @@ func (d *Devices) setClaim(c *claim, object *resourceapi.ResourceClaim) {
 	d.stale.claims.Insert(c)
 }
 
-// bequeath leaves the bill of a claim that has gone with the pod that runs on it. A tenant may take off a claim's finalizer, and the pod keeps the devices.
-func (d *Devices) bequeath(c *claim) {
-	p := c.bearer
-	if c.allocated == nil || p == nil || p.object.Spec.NodeName == "" || p.extended == c {
+// keepForUsers follows the deletion of an allocated claim. A tenant may take off its finalizer, and the pods that run on it keep the devices.
+// So they go on with a copy, which no other pod can name.
+func (d *Devices) keepForUsers(c *claim) {
+	if c.allocated == nil {
 		return
 	}
-	b := d.billOf(c.allocated)
-	p.bequeathed.charge.Add(b.charge, 1)
-	p.bequeathed.devices = append(p.bequeathed.devices, b.devices...)
+	kept := &claim{claimKey: c.claimKey, object: c.object, wants: c.wants, users: sets.Set[*pod]{}, listedCharge: c.listedCharge, deleted: true}
+	for p := range c.users {
+		if p.object.Spec.NodeName != "" && p.extended != c {
+			p.deleted = append(p.deleted, kept)
+			d.nameClaims(p)
+		}
+	}
+	if len(kept.users) > 0 {
+		kept.bearer = c.bearer
+		kept.allocated = d.hold(&holding{claim: kept, results: c.allocated.results, wants: c.wants})
+	}
 }
 
 func wantsOf(object *resourceapi.ResourceClaim) [][]want {
@@ -248,6 +258,9 @@ func chargeOf(name, gpu string, count, cost int64) resource.List {
 
 // review works out who is charged for a claim.
 func (d *Devices) review(c *claim, now time.Time, outdated *Outdated) {
+	if c.deleted && len(c.users) == 0 {
+		d.drop(c.allocated)
+	}
 	if !c.users.Has(c.bearer) || !c.bearer.started {
 		c.bearer = nil
 	}

@@ -25,11 +25,11 @@ type pod struct {
 	started bool          // it is bound, or its bind has been asked for
 	placed  bool          // the ledger has it on a node
 
-	claims     []*claim
-	extended   *claim // the one that Kubernetes has made for its extended resources, or nil
-	unnamed    error  // why one of its claims has no name yet
-	bequeathed bill   // of its claims that were deleted while it ran
-	terms      terms  // as the core was last told
+	claims   []*claim
+	extended *claim   // the one that Kubernetes has made for its extended resources, or nil
+	unnamed  error    // why one of its claims has no name yet
+	deleted  []*claim // what it keeps of those that were deleted while it ran
+	terms    terms    // as the core was last told
 }
 
 type gangKey struct{ application, gang string }
@@ -172,7 +172,7 @@ func (d *Devices) nameClaims(p *pod) {
 		if name == nil {
 			continue
 		}
-		if c := d.claimNamed(claimKey{p.object.Namespace, *name}); !slices.Contains(claims, c) {
+		if c := d.claimOf(p, *name); !slices.Contains(claims, c) {
 			claims = append(claims, c)
 		}
 	}
@@ -182,6 +182,13 @@ func (d *Devices) nameClaims(p *pod) {
 	if !slices.Equal(claims, p.claims) || extended != p.extended {
 		d.use(p, claims, extended)
 	}
+}
+
+func (d *Devices) claimOf(p *pod, name string) *claim {
+	if at := slices.IndexFunc(p.deleted, func(c *claim) bool { return c.name == name }); at >= 0 {
+		return p.deleted[at]
+	}
+	return d.claimNamed(claimKey{p.object.Namespace, name})
 }
 
 func (d *Devices) use(p *pod, claims []*claim, extended *claim) {
@@ -233,8 +240,6 @@ func (d *Devices) termsOf(p *pod) terms {
 		d.addClaim(&e, p, c)
 	}
 	e.request.Raise(e.piece)
-	e.add(p.bequeathed.charge, p.bequeathed.charge)
-	e.devices = append(e.devices, p.bequeathed.devices...)
 	e.Common = e.Common && e.Wait == ""
 	e.Plugin = e.Plugin || len(p.object.Spec.ResourceClaims) > 0 && !e.Common
 	e.Nodes = e.nodes.key()
