@@ -198,6 +198,7 @@ func (e *Engine) settle() {
 	}
 	resized := e.ledger.Tree().Resize(e.ledger.Nodes().Pools)
 	e.backlog.Settle(resized)
+	e.reclaimer.WatchReservations()
 	if resized {
 		e.gangs.Resized()
 		e.preempter.Outdate()

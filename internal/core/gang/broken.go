@@ -100,12 +100,14 @@ func (g *Gang) brokenTimeout() time.Duration {
 //
 // Those that have gone may have succeeded. So they are lost only if the Job still owes
 // them, or where that is not known, if replacements wait. None are if pods may wait that the gang has never had: its Job runs in
-// waves, or some member has started alone, which shows that the gang had formed with fewer.
+// waves, or some member has started alone though there is no surplus, which shows that the gang had formed with fewer.
 func (s *Gangs) findLosses(g *Gang, members []*Member) (lost int) {
 	if !g.declaration().Indivisible || g.workload.owed > g.declaration().Minimum() {
 		return 0
 	}
-	if g.workload.inWaves || slices.ContainsFunc(members, func(m *Member) bool { return isLive(m.counted) && m.pod.StartedAlone() }) {
+	startedAlone := func(m *Member) bool { return isLive(m.counted) && m.pod.StartedAlone() }
+	grown := len(members) <= g.declaration().Minimum() && slices.ContainsFunc(members, startedAlone)
+	if g.workload.inWaves || grown {
 		return 0
 	}
 	for _, role := range g.roles {

@@ -129,8 +129,8 @@ func (n *Node) Gathered(some Withholdings) resource.Vector {
 	left := n.leftBy(some, nil)
 	for i := range gathered {
 		id := resource.ID(i)
-		kept := max(n.free.At(id)-max(left.At(id), 0), 0)
-		gathered[id] = min(gathered[id], kept+n.Leaving.At(id))
+		soon := resource.Sum(n.free.At(id), n.Leaving.At(id))
+		gathered[id] = min(gathered[id], max(soon-max(left.At(id), 0), 0))
 	}
 	return gathered
 }

@@ -190,7 +190,8 @@ func (p *Preempter) findIdeals(pool int, wanted resource.Vector, balancing bool)
 		root := p.shareOf(tree.Root, key)
 		root.protect()
 		// Other schedulers' pods are not there to be shared.
-		root.ideal = min(nodes.Capacity.At(key.id), resource.Sum(tree.Root.Usage.In(queue.Used, pool).At(key.id), nodes.Free(key.id)))
+		free := resource.Sum(nodes.Free(key.id), p.reservations.Aside(pool, key.id))
+		root.ideal = min(nodes.Capacity.At(key.id), resource.Sum(tree.Root.Usage.In(queue.Used, pool).At(key.id), free))
 		root.divide(balancing)
 		root.keep(key)
 	}

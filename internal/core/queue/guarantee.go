@@ -93,7 +93,7 @@ func (q *Queue) impliedBy(pool int, id, source resource.ID) Guarantee {
 }
 
 // Guaranteed reports whether a request has guaranteed resources, and fits in what is left of each in one of some pools.
-// No guarantee brings a device that it does not name.
+// If it asks for devices, some of those must be guaranteed.
 func (s *Seat) Guaranteed(request resource.Vector, pools uint64) bool {
 	for pool := range s.tree().Pools {
 		if pools&s.Preferred&(1<<pool) != 0 && s.guaranteedIn(request, pool) {
@@ -104,16 +104,37 @@ func (s *Seat) Guaranteed(request resource.Vector, pools uint64) bool {
 }
 
 func (s *Seat) guaranteedIn(request resource.Vector, pool int) bool {
-	some := false
 	for id, need := range request {
-		g := s.Leaf.Written(pool, resource.ID(id))
-		if need <= 0 || g.Holder == nil && !s.tree().names.IsDevice(resource.ID(id)) {
-			continue
-		}
-		if !g.Admits(need) {
+		if g := s.Leaf.Written(pool, resource.ID(id)); need > 0 && g.Holder != nil && !g.Admits(need) {
 			return false
 		}
-		some = true
 	}
-	return some
+	return s.partlyGuaranteedIn(request, pool)
+}
+
+// PartlyGuaranteed reports whether a request fits in what is left of any guarantee of the seat. If it asks for devices, that must be of one of them.
+func (s *Seat) PartlyGuaranteed(request resource.Vector) bool {
+	for pool := range s.tree().Pools {
+		if s.Preferred&(1<<pool) != 0 && s.partlyGuaranteedIn(request, pool) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Seat) partlyGuaranteedIn(request resource.Vector, pool int) bool {
+	var fits, asksForDevices bool
+	for i, need := range request {
+		id := resource.ID(i)
+		if need <= 0 {
+			continue
+		}
+		device, admitted := s.tree().names.IsDevice(id), s.Leaf.Written(pool, id).Admits(need)
+		if device && admitted {
+			return true
+		}
+		fits = fits || admitted
+		asksForDevices = asksForDevices || device
+	}
+	return fits && !asksForDevices
 }

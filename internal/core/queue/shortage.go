@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"slices"
+
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -29,11 +31,29 @@ func (s *Seat) Shortage(ask *Ask, more, moreInPool resource.Vector, pool int) *S
 		if c.pool != allPools {
 			added = moreInPool
 		}
+		if aside := s.tree().aside[c]; aside != nil {
+			added = slices.Clone(added)
+			added.Add(aside, 1)
+		}
 		if short := c.shortage(ask.Request, added); short != nil {
 			return short
 		}
 	}
 	return nil
+}
+
+// SetAside has Seat.Shortage count some of the quota as used if sign is 1, and no longer if sign is -1.
+func (s *Shortage) SetAside(amount resource.Vector, sign int64) {
+	t := s.quota.queue.tree
+	if t.aside == nil {
+		t.aside = map[quota]resource.Vector{}
+	}
+	sum := t.aside[s.quota]
+	sum.Add(amount, sign)
+	t.aside[s.quota] = sum
+	if sum.Equal(nil) {
+		delete(t.aside, s.quota)
+	}
 }
 
 func (c quota) shortage(wanted, more resource.Vector) *Shortage {

@@ -97,6 +97,7 @@ type Tree struct {
 	// Work counts all the core's work. A tree that succeeds this one has the same meter.
 	Work *work.Meter
 
+	aside   map[quota]resource.Vector // see Shortage.SetAside
 	names   *resource.Names
 	byPath  map[string]*Queue
 	lending uint64

@@ -74,7 +74,7 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 		c.Forget(line) // No pod of another leaf is in its way, and its share wakes it.
 		return false
 	}
-	if failure == nil && c.lacksOnlyGathered(line) {
+	if failure == nil && c.lacksOwnPromised(line) {
 		c.Forget(line) // That quota wakes it likewise.
 		return false
 	}
@@ -132,9 +132,7 @@ func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 	r := t.line.Request()
 	began := c.parts.Work.Done()
-	// A guarantee takes room from other queues, and not what the line's own leaf has gathered for earlier work.
-	withheld := c.parts.Backlog.WithheldFrom(t.line)
-	undo := c.parts.Reservations.SetAside(withheld.OfLeaf)
+	undo := c.parts.Reservations.SetAside(c.mustLeave(t.line))
 	found := c.parts.Preempter.Plan(r, c.mayBeThorough(t))
 	undo()
 	plan := found.Plan
@@ -147,7 +145,7 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 		c.awaitTurn(t)
 	}
 	switch {
-	case plan != nil && len(plan.Victims) == 0 && withheld.Binding != 0 && !mayPassReservations(r):
+	case plan != nil && len(plan.Victims) == 0 && c.takesPromised(t.line):
 		t.obstacle = &reason.Obstacle{Kind: reason.NoBorrower}
 		return nil
 	case found.CutShort:
@@ -165,19 +163,6 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 		return nil
 	}
 	return plan
-}
-
-// lacksOnlyGathered reports that all the quota which a line lacks has been gathered for earlier work of its own leaf.
-func (c *Reclaimer) lacksOnlyGathered(line *backlog.Line) bool {
-	own := c.parts.Backlog.WithheldFrom(line)
-	own.Binding = own.OfLeaf
-	verdict := own.Admit(line.Request(), nil)
-	return verdict.Promised && verdict.Pools == 0
-}
-
-// mayPassReservations reports whether a gang may have room that is kept for other leaves, with no victim to make up for it.
-func mayPassReservations(r *place.Request) bool {
-	return r.First.Spec().Daemon || r.Seat.Guaranteed(r.Ask.Request, r.Seat.Usable)
 }
 
 // Obstacle says why preemption does not help the first gang of a parked line, or nil if that is not known yet. It only reads.

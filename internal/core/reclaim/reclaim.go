@@ -55,6 +55,7 @@ type Reclaimer struct {
 	overQuota overQuota
 	moves     moves
 	windows   windows
+	reserved  uint64       // the version of the reservations, as last seen
 	lapse     *timer.Timer // for the first minimum runtime that is in a line's way
 }
 

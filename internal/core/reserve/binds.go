@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
-	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 )
 
@@ -128,30 +127,6 @@ func (v *Reservation) addTo(w *place.Withheld, r *place.Request, now int64) {
 		w.Queue = v.leaf().Path
 		w.Until = v.until
 	}
-}
-
-// SetAside takes what some reservations have gathered out of the nodes' free room, until the returned function is called.
-func (s *Reservations) SetAside(some node.Withholdings) (undo func()) {
-	var aside []node.Share
-	var met node.Set
-	for _, v := range s.all {
-		if some&v.bit() == 0 {
-			continue
-		}
-		for _, share := range v.shares {
-			if n := share.Node; n.Withholds(some) && !met.Has(n) {
-				met.Add(n)
-				aside = append(aside, node.Share{Node: n, Need: n.Gathered(some)})
-			}
-		}
-	}
-	book := func(sign int64) {
-		for _, share := range aside {
-			s.ledger.Nodes().Book(share.Node, share.Need, nil, node.Stay{}, sign)
-		}
-	}
-	book(1)
-	return func() { book(-1) }
 }
 
 // Backfills reports whether a line is behind a reservation of its own leaf for what it needs, and has none itself.

@@ -11,6 +11,7 @@
 //   - foresee.go finds its nodes and its time;
 //   - rights.go says how far it holds against other leaves, and what it counts for in their order;
 //   - binds.go says whom it keeps off, and to whom it lends;
+//   - aside.go keeps what one has gathered from a search for victims;
 //   - contest.go gives up one that makes no progress.
 package reserve
 
@@ -108,6 +109,7 @@ type Reservations struct {
 	numbers  node.Withholdings
 	promises [mostReservations]queue.Promise // by number
 	version  uint64
+	aside    []node.Share // while a search for victims lasts
 	contests queue.Table[map[backlog.Stake]*contest]
 	// longestRun is that of the pods that have ended by themselves.
 	longestRun time.Duration
