@@ -12,6 +12,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reserve"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -95,9 +96,14 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 }
 
 // checkNeeded says that with any one victim left in place, or any one gang of
-// them, the preemptor would pass a node's capacity or a queue's max. On a reserved node, it may have had to leave what its leaf has gathered.
+// them, the preemptor would pass a node's capacity or a queue's max. That need not hold where it has had to
+// leave what is gathered: for its own leaf, or on a reserved node.
 func (c *course) checkNeeded(evict *decision.Evict) {
 	members := slices.DeleteFunc(slices.Clone(c.ledger.Pod(evict.For.UID).App().Pods()), func(p *ledger.Pod) bool { return p.State() != ledger.Held })
+	ofLeaf := func(v *reserve.Reservation) bool { return v.Request().Seat.Leaf == members[0].Seat().Leaf }
+	if slices.ContainsFunc(c.reservations.All(), ofLeaf) {
+		return
+	}
 	asked := evict.For.Request
 	for _, stays := range evict.Victims {
 		// over reports whether the pods that would remain in a place pass a bound in something that is asked for.

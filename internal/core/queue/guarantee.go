@@ -109,20 +109,33 @@ func (s *Seat) guaranteedIn(request resource.Vector, pool int) bool {
 			return false
 		}
 	}
-	return s.partlyGuaranteedIn(request, pool)
+	return s.coverIn(request, pool) == Covered
 }
 
-// PartlyGuaranteed reports whether a request fits in what is left of any guarantee of the seat. If it asks for devices, that must be of one of them.
-func (s *Seat) PartlyGuaranteed(request resource.Vector) bool {
+// Cover says how far guarantees reach a request.
+type Cover uint8
+
+// The covers, the least first.
+const (
+	// Uncovered means that no resource of it fits in what is left of a guarantee.
+	Uncovered Cover = iota
+	// CoveredButDevices means that some does, and that it asks for devices of which none does.
+	CoveredButDevices
+	// Covered means that some does: a device, if it asks for any.
+	Covered
+)
+
+// Cover returns the best in any pool.
+func (s *Seat) Cover(request resource.Vector) (best Cover) {
 	for pool := range s.tree().Pools {
-		if s.Preferred&(1<<pool) != 0 && s.partlyGuaranteedIn(request, pool) {
-			return true
+		if s.Preferred&(1<<pool) != 0 {
+			best = max(best, s.coverIn(request, pool))
 		}
 	}
-	return false
+	return best
 }
 
-func (s *Seat) partlyGuaranteedIn(request resource.Vector, pool int) bool {
+func (s *Seat) coverIn(request resource.Vector, pool int) Cover {
 	var fits, asksForDevices bool
 	for i, need := range request {
 		id := resource.ID(i)
@@ -131,10 +144,16 @@ func (s *Seat) partlyGuaranteedIn(request resource.Vector, pool int) bool {
 		}
 		device, admitted := s.tree().names.IsDevice(id), s.Leaf.Written(pool, id).Admits(need)
 		if device && admitted {
-			return true
+			return Covered
 		}
 		fits = fits || admitted
 		asksForDevices = asksForDevices || device
 	}
-	return fits && !asksForDevices
+	switch {
+	case !fits:
+		return Uncovered
+	case asksForDevices:
+		return CoveredButDevices
+	}
+	return Covered
 }

@@ -2,24 +2,27 @@ package reclaim
 
 import (
 	"github.com/allot-scheduler/allot/internal/core/backlog"
-	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/reserve"
 )
 
-// mustLeave returns the reservations whose room and quota a line may not have by preempting. A guarantee
-// passes those of other leaves, but never takes what its own leaf has gathered for earlier work.
-func (c *Reclaimer) mustLeave(line *backlog.Line) node.Withholdings {
+// mustLeave returns the reservations whose room and quota a line may not have by preempting. A guarantee passes those
+// of other leaves, but for the devices that it does not name. It never takes what its own leaf has gathered for earlier work.
+func (c *Reclaimer) mustLeave(line *backlog.Line) reserve.Kept {
 	r, withheld := line.Request(), c.parts.Backlog.WithheldFrom(line)
-	if r.First.Spec().Daemon || r.Seat.PartlyGuaranteed(r.Ask.Request) {
-		return withheld.OfLeaf
+	switch cover := r.Seat.Cover(r.Ask.Request); {
+	case cover == queue.Covered || r.First.Spec().Daemon:
+		return reserve.Kept{All: withheld.OfLeaf}
+	case cover == queue.CoveredButDevices:
+		return reserve.Kept{All: withheld.OfLeaf, Devices: withheld.Binding}
 	}
-	return withheld.Binding
+	return reserve.Kept{All: withheld.Binding}
 }
 
-// verdictAfter admits a line, as if only the reservations that it must leave were to bind it.
+// verdictAfter admits a line, as if only the reservations that it must leave whole were to bind it.
 func (c *Reclaimer) verdictAfter(line *backlog.Line) queue.Verdict {
 	withheld := c.parts.Backlog.WithheldFrom(line)
-	withheld.Binding = c.mustLeave(line)
+	withheld.Binding = c.mustLeave(line).All
 	return withheld.Admit(line.Request(), nil)
 }
 

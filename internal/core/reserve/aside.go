@@ -7,16 +7,23 @@ import (
 
 // A search for victims knows nothing of reservations. What it must leave to some of them is taken out of its sight while it lasts.
 
-// SetAside has the room and the quota that some reservations have gathered count as taken, until undo is called.
-func (s *Reservations) SetAside(some node.Withholdings) (undo func()) {
+// Kept names the reservations that a search must leave all that they have gathered, and those that it must leave only the devices.
+type Kept struct{ All, Devices node.Withholdings }
+
+// SetAside has the room and the quota that are kept count as taken, until undo is called.
+func (s *Reservations) SetAside(kept Kept) (undo func()) {
+	some := kept.All | kept.Devices
 	var met node.Set
 	quotas := map[*Reservation]resource.Vector{}
 	for _, v := range s.all {
-		if some&v.bit() == 0 {
+		switch {
+		case some&v.bit() == 0:
 			continue
-		}
-		if v.quota != nil {
+		case v.quota == nil:
+		case kept.All&v.bit() != 0:
 			quotas[v] = v.Idle()
+		default:
+			quotas[v] = s.devicesOf(v.Idle())
 		}
 		s.work.Look(len(v.shares))
 		for _, share := range v.shares {
@@ -25,7 +32,9 @@ func (s *Reservations) SetAside(some node.Withholdings) (undo func()) {
 				continue
 			}
 			met.Add(n)
-			if gathered := n.Gathered(some); !gathered.Equal(nil) {
+			gathered := s.devicesOf(n.Gathered(some))
+			gathered.Raise(n.Gathered(kept.All))
+			if !gathered.Equal(nil) {
 				s.aside = append(s.aside, node.Share{Node: n, Need: gathered})
 			}
 		}
@@ -44,6 +53,15 @@ func (s *Reservations) SetAside(some node.Withholdings) (undo func()) {
 		book(-1)
 		s.aside = nil
 	}
+}
+
+func (s *Reservations) devicesOf(room resource.Vector) (devices resource.Vector) {
+	for i, amount := range room {
+		if id := resource.ID(i); s.ledger.Names().IsDevice(id) {
+			devices.Set(id, amount)
+		}
+	}
+	return devices
 }
 
 // Aside is how much of a resource is set aside on the nodes of a pool.
