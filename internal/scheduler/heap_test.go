@@ -102,7 +102,7 @@ func (c *churn) round() {
 			made = append(made, &pod)
 		}
 	}
-	var items []any
+	items := c.inbox.take() // What the writers and the timers have left there.
 	c.alive = append(c.alive, made)
 	if len(c.alive) > lifetime {
 		for _, object := range c.alive[0] {

@@ -154,5 +154,10 @@ func (t *try) promisedSites() []*Site {
 			sites = append(sites, &Site{node: share.Node, room: share.Node.Free().Within(share.Need)})
 		}
 	}
+	// A node may have changed its domain since, and be reserved for another gang.
+	if label := t.Require(); label != "" && len(sites) > 0 {
+		domain := &node.Domain{Label: label, Value: sites[0].node.Spec.Labels[label]}
+		sites = slices.DeleteFunc(sites, func(s *Site) bool { return !domain.Has(s.node) })
+	}
 	return sites
 }
