@@ -20,7 +20,9 @@ func (c *Cluster) carryOut(d decision.Decision) {
 		c.evict(d)
 	case decision.Fail:
 		c.printDecision("fail %s: %s", d.Pod.Name, d.Why)
-		c.remove(c.pods[d.Pod.UID])
+		if p := c.pods[d.Pod.UID]; !p.stuck {
+			c.remove(p)
+		}
 	case decision.Warn:
 		c.printDecision("warn %s: %s", d.Pod.Name, d.Why)
 	case decision.MarkFormed:

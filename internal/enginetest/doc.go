@@ -44,7 +44,7 @@
 //	land NAME     the pods are seen to be bound where their last binds asked
 //	directory HOW look-ups of groups work (up), fail (down), or wait (silent)
 //	keep NAME     the cluster refuses to evict the pods
-//	stick NAME    the pods stay terminating once they are evicted
+//	stick NAME    the pods stay once they are evicted or told to fail
 //	control APP   replaces what an operator has ordered: paused, queue, priority; a move that is refused is printed
 //	control-queue NAME  the same for a queue: paused
 //	requeue APP   an operator has the application evicted

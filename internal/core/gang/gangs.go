@@ -192,10 +192,13 @@ func (s *Gangs) Review(evict Evict) {
 	}
 }
 
-// Audit returns a fault for each stand-in that no gang has a use for.
+// Audit returns a fault for each stand-in that no gang has a use for, and for each member that could start though its gang forbids it.
 func (s *Gangs) Audit() error {
 	var faults []error
 	for _, p := range s.ledger.Pods() {
+		if _, hindrance := s.TermsOf(p); hindrance != nil && s.backlog.LineOf(p) != nil {
+			faults = append(faults, fmt.Errorf("pod %s stands in a line despite this: %s", p.Spec().Name, hindrance))
+		}
 		if !p.Spec().StandIn || p.Spec().Foreign {
 			continue
 		}

@@ -101,6 +101,7 @@ func (s *Gangs) giveUp(g *Gang, evict Evict) {
 			running = append(running, m.pod)
 		case state == ledger.Waiting && g.declaration().Hard && m.failure == nil:
 			m.failure = why
+			s.backlog.File(m.pod)
 			s.outbox.Add(decision.Fail{Pod: m.pod.Spec(), Why: why})
 		}
 	}
