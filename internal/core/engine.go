@@ -173,10 +173,14 @@ func (e *Engine) review(next *backlog.Line) bool {
 func (e *Engine) start(request *place.Request, plan place.Plan, withheld *place.Withheld) {
 	e.reservations.Lend(plan, withheld)
 	e.reservations.Redeem(request)
-	if g := e.gangs.Of(request); g != nil {
+	g := e.gangs.Of(request)
+	switch {
+	case g != nil:
 		e.gangs.Start(g, plan)
+	case request.Ask.Urgent:
+		g = e.gangs.MemberOf(request.First).Gang()
 	}
-	e.binder.Bind(plan, request.Roster != nil || request.Ask.Urgent)
+	e.binder.Bind(plan, g.DeclaredMinimum())
 }
 
 // advance sets the time, and runs the timers that are due.

@@ -56,15 +56,15 @@ func New(l *ledger.Ledger, b *backlog.Backlog, reservations *reserve.Reservation
 	}
 }
 
-// Bind asks for the real pods of a plan to be bound. InGang says that they start as part of a gang's minimum.
-func (b *Binder) Bind(plan place.Plan, inGang bool) {
+// Bind asks for the real pods of a plan to be bound. They start as part of a gang's minimum of some size, or with zero alone.
+func (b *Binder) Bind(plan place.Plan, gangMinimum int) {
 	members := make([]decision.Member, 0, len(plan))
 	for _, placement := range plan {
 		p := placement.Pod
 		if p.Spec().StandIn {
 			continue
 		}
-		b.inFlight[b.ledger.Attempt(p, inGang)] = p
+		b.inFlight[b.ledger.Attempt(p, gangMinimum)] = p
 		member := b.Describe(p)
 		member.Trial = placement.Trial
 		members = append(members, member)
@@ -81,7 +81,7 @@ func (b *Binder) Bind(plan place.Plan, inGang bool) {
 func (b *Binder) Describe(p *ledger.Pod) decision.Member {
 	return decision.Member{
 		Pod: p.Spec(), Node: p.Node().Name, Devices: p.Devices(), Attempt: p.Attempt(), Owner: p.App().Owner(), Began: p.Began(),
-		Lender: string(b.reservations.LenderOf(p)), Unevictable: p.Unevictable(), InGang: !p.StartedAlone(),
+		Lender: string(b.reservations.LenderOf(p)), Unevictable: p.Unevictable(), InGang: !p.StartedAlone(), GangMinimum: p.GangMinimum(),
 	}
 }
 

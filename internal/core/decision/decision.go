@@ -31,13 +31,15 @@ type Member struct {
 	Began               int64
 	Lender              string
 	Unevictable, InGang bool
+	GangMinimum         int
 }
 
 // Grant is what is to be recorded on the pod as it is bound.
 func (m *Member) Grant() ledger.Grant {
 	return ledger.Grant{
 		Application: m.Owner.Application, Queue: m.Owner.Queue, User: m.Owner.User, Group: m.Owner.Group,
-		Began: m.Began, MaxRuntime: m.Pod.MaxRuntime, Lender: m.Lender, Unevictable: m.Unevictable, Driver: m.Pod.Driver, InGang: m.InGang,
+		Began: m.Began, MaxRuntime: m.Pod.MaxRuntime, Lender: m.Lender, Unevictable: m.Unevictable, Driver: m.Pod.Driver,
+		InGang: m.InGang, GangMinimum: m.GangMinimum,
 	}
 }
 

@@ -140,7 +140,7 @@ func (s *Gangs) takeGrains(m *Member) *node.Node {
 			for _, grain := range grains {
 				s.drop(grain)
 			}
-			s.binder.Bind(plan, true)
+			s.binder.Bind(plan, m.gang.DeclaredMinimum())
 			return m.pod.Node()
 		}
 	}

@@ -139,6 +139,14 @@ func (g *Gang) Minimum() int {
 	return sum
 }
 
+// DeclaredMinimum is the minimum before it is lowered to what the gang's Job still owes. It is zero for a nil gang.
+func (g *Gang) DeclaredMinimum() int {
+	if g == nil || g.spec == nil {
+		return 0
+	}
+	return g.declaration().Minimum()
+}
+
 // Underway reports that the gang is declared and has started.
 func (g *Gang) Underway() bool { return g.phase.hasStarted() && g.spec != nil }
 

@@ -131,7 +131,7 @@ func (s *Gangs) takeAnyHold(m *Member) bool {
 	for _, hold := range slices.Backward(holds[max(0, len(holds)-holdsTried):]) {
 		if plan := s.takeHolds(m.pod, hold); plan != nil {
 			s.drop(hold)
-			s.binder.Bind(plan, true)
+			s.binder.Bind(plan, m.gang.DeclaredMinimum())
 			return true
 		}
 	}

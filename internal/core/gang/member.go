@@ -57,6 +57,11 @@ func (m *Member) declares() bool {
 	return said != nil && (said.Declares != nil || said.Problem != "")
 }
 
+func (m *Member) startedInSmallerGang() bool {
+	then := m.pod.GangMinimum()
+	return isLive(m.counted) && then > 0 && then < m.gang.DeclaredMinimum()
+}
+
 func (m *Member) bearsMark() bool { return !m.isStandIn() && m.pod.Spec().Member.Formed }
 
 func byAge(a, b *Member) int { return ledger.ByAge(a.pod, b.pod) }

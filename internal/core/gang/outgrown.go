@@ -72,7 +72,7 @@ func (s *Gangs) startOutgrown(g *Gang) bool {
 		default:
 			plan := s.takeHolds(m.pod, m.kept...)
 			s.dropKept(m)
-			s.binder.Bind(plan, true)
+			s.binder.Bind(plan, g.DeclaredMinimum())
 		}
 		return m.kept == nil
 	})

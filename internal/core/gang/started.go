@@ -119,6 +119,11 @@ func (s *Gangs) adopt(g *Gang, members []*Member, evict Evict) {
 			m.count()
 		}
 	}
+	// A gang that has grown since it started has never had the members that it lacks.
+	if slices.ContainsFunc(members, (*Member).startedInSmallerGang) {
+		s.finish(g, whole)
+		return
+	}
 	g.findLeftBehind(members)
 	if g.past.ran || !g.start.mending && g.timedOutBy(s.ledger.Now()) {
 		s.finish(g, whole)

@@ -15,6 +15,8 @@ type Grant struct {
 	Driver      bool
 	// InGang is set for a pod that was started as part of its gang's minimum, and not alone.
 	InGang bool
+	// GangMinimum is the size that this minimum was declared to have, or zero if that is not known.
+	GangMinimum int
 }
 
 // Owner is the part of a Grant that all pods of an application share. It never changes.
@@ -79,8 +81,10 @@ func (p *Pod) believe(to *Standing) {
 	case grant == nil:
 		to.Unevictable = false
 		p.alone = false
+		p.gangMinimum = 0
 	default:
 		to.Unevictable = grant.Unevictable
 		p.alone = !grant.InGang
+		p.gangMinimum = grant.GangMinimum
 	}
 }

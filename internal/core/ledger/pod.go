@@ -16,15 +16,16 @@ const Patience = 30 * time.Second
 
 // Pod is the one record of a pod, from its request to the end of its allocation.
 type Pod struct {
-	standing  Standing // only move changes it
-	slot      int
-	since     int64
-	attempt   uint64
-	refusedBy string
-	dismissal *reason.Reason
-	shielded  bool   // by its gang
-	alone     bool   // it was started without a gang
-	announced uint64 // the round of the stream that last had it
+	standing    Standing // only move changes it
+	slot        int
+	since       int64
+	attempt     uint64
+	refusedBy   string
+	dismissal   *reason.Reason
+	shielded    bool // by its gang
+	alone       bool // it was started without a gang
+	gangMinimum int
+	announced   uint64 // the round of the stream that last had it
 
 	ending                                  order.Entry[*Pod]
 	inAll, inApplication, onNode, inLeaving int32
@@ -70,6 +71,9 @@ func (p *Pod) Unevictable() bool { return p.standing.Unevictable }
 
 // StartedAlone reports that allot has bound the pod, and not as part of a gang's minimum.
 func (p *Pod) StartedAlone() bool { return p.alone }
+
+// GangMinimum is the minimum that the pod's gang declared when the pod started as part of it. It is zero if it did not, or if that is not known.
+func (p *Pod) GangMinimum() int { return p.gangMinimum }
 
 // Began is when a placed pod started, or else when it was given its room.
 func (p *Pod) Began() int64 { return cmp.Or(p.standing.Spec.Began, p.since) }

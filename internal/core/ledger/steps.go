@@ -14,9 +14,10 @@ func (l *Ledger) Hold(p *Pod, n *node.Node, devices ...node.Part) { l.step(p, He
 // Bind gives a waiting pod room on a node, as Hold does.
 func (l *Ledger) Bind(p *Pod, n *node.Node, devices ...node.Part) { l.step(p, Binding, n, devices...) }
 
-// Attempt numbers a bind that is being asked for. No number comes twice.
-func (l *Ledger) Attempt(p *Pod, inGang bool) uint64 {
-	p.alone = !inGang
+// Attempt numbers a bind that is being asked for. No number comes twice. The minimum is zero for a pod that starts alone.
+func (l *Ledger) Attempt(p *Pod, gangMinimum int) uint64 {
+	p.alone = gangMinimum == 0
+	p.gangMinimum = gangMinimum
 	l.attempts++
 	p.attempt = l.attempts
 	return p.attempt

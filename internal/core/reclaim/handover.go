@@ -287,5 +287,5 @@ func (c *Reclaimer) conclude(h *handover, plan place.Plan) {
 	default:
 		parts.Gangs.Start(h.gang, plan)
 	}
-	parts.Binder.Bind(plan, h.gang != nil)
+	parts.Binder.Bind(plan, h.gang.DeclaredMinimum())
 }

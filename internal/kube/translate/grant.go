@@ -53,6 +53,9 @@ func writeGrant(uid string, grant ledger.Grant) string {
 	if grant.InGang {
 		record = append(record, ",gang"...)
 	}
+	if grant.GangMinimum != 0 {
+		record = strconv.AppendInt(append(record, ",minimum="...), int64(grant.GangMinimum), 10)
+	}
 	return string(record)
 }
 
@@ -120,6 +123,8 @@ func (r *grantRecord) set(name, value string) (err error) {
 		r.Driver = true
 	case "gang":
 		r.InGang = true
+	case "minimum":
+		r.GangMinimum, err = strconv.Atoi(value)
 	}
 	return err
 }

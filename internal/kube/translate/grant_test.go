@@ -32,7 +32,7 @@ func TestASavedGrantOpens(t *testing.T) {
 	record := strings.TrimSpace(string(saved))
 	want := ledger.Grant{
 		Application: "etl, nightly", Queue: "root.a.b", User: "system:serviceaccount:ci:bot", Group: "R&D", Began: 1767225600000001,
-		MaxRuntime: 90 * time.Minute, Lender: "ns/gang", Unevictable: true, Driver: true, InGang: true,
+		MaxRuntime: 90 * time.Minute, Lender: "ns/gang", Unevictable: true, Driver: true, InGang: true, GangMinimum: 8,
 	}
 	later := strings.Replace(record, "v=1,", "v=2,budget=%zz,urgent,", 1)
 	for _, record := range []string{record, later} {
