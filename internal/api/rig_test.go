@@ -72,7 +72,7 @@ func onMock(t *testing.T, text string, test func(*rig)) {
 
 func (r *rig) replica() (*scheduler.Scheduler, http.Handler) {
 	s, err := scheduler.New(scheduler.Options{
-		Cluster: r.cluster.Config(), Namespace: "default", SchedulerNames: []string{"allot"}, LeaderElect: true, Log: slog.New(slog.DiscardHandler),
+		Cluster: r.cluster.Config(), Namespace: "default", SchedulerNames: []string{"allot", "yunikorn"}, LeaderElect: true, Log: slog.New(slog.DiscardHandler),
 	})
 	r.must(err)
 	ctx, stop := context.WithCancel(r.t.Context())

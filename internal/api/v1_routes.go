@@ -58,7 +58,7 @@ func operations() []operation {
 		parameter{"state", "A state; or active, finished, or waiting for those with a pod that waits."},
 		parameter{"reason", "A kind of reason that any of its pods has."}, search("the ID, a workload's name, the namespace, queue or user"),
 		parameter{"workload", "The name of a workload or a controller that has pods in it."}, parameter{"kind", "The kind of that workload, such as Job."})
-	add("getApplication", application, route.SignedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID, or else of a workload with that name", run)
+	add("getApplication", application, route.SignedIn, (*call).getApplication, v1.ApplicationDetail{}, "The latest application with an ID, or else of a workload or a pod with that name", run)
 	add("listApplicationPods", application+"/pods", route.SignedIn, (*call).applicationPods, v1.PodList{}, "An application's pods", append([]parameter{run}, ofPods...)...)
 	add("explainApplication", application+"/why", route.SignedIn, (*call).whyApplication, v1.Why{}, "Why an application's pods wait", run)
 	add("listPods", "namespaces/{namespace}/pods", route.SignedIn, (*call).listPods, v1.PodList{}, "The scheduler's pods in a namespace", ofPods...)

@@ -84,8 +84,10 @@ func (c *call) spanOf(books *usage.Books) (usage.Span, error) {
 		return usage.Span{}, fmt.Errorf("from: %w", err)
 	case first > last:
 		return usage.Span{}, fmt.Errorf("from is %s, which is after %s", first, last)
-	case first > books.Today || last < books.OldestMonth():
-		return usage.Span{}, fmt.Errorf("usage is kept from %s to %s", books.OldestMonth(), books.Today)
+	case first > books.Today:
+		return usage.Span{}, fmt.Errorf("%s is in the future: today is %s", first, books.Today)
+	case last < books.OldestMonth():
+		return usage.Span{}, fmt.Errorf("usage is kept from %s on", books.OldestMonth())
 	}
 	return books.Span(first, last)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/api/route"
@@ -151,6 +152,9 @@ func (c *call) findApplication() (*view.Application, error) {
 	if app == nil {
 		app = c.Moment.OfWorkload(namespace, "", id)
 	}
+	if pod := c.Moment.Pod(namespace, id); app == nil && pod != nil {
+		app = c.Moment.Lookup(namespace, pod.Application, time.Time{})
+	}
 	if app == nil {
 		return nil, route.Fail(http.StatusNotFound, "there is no application %.200q in namespace %.100q", id, namespace)
 	}
@@ -177,6 +181,10 @@ func (c *call) getApplication() (any, error) {
 	detail := v1.ApplicationDetail{
 		Application: c.applicationOf(app, view.AllPools), Groups: app.Groups, Peak: resources(app.Peak), States: statesOf(app),
 		EndedPods: v1.EndedPods{Succeeded: app.SucceededPods, Failed: app.FailedPods, Evicted: app.EvictedPods, Deleted: app.DeletedPods},
+	}
+	// A name without root is that of a queue below some parent.
+	if !strings.HasSuffix(strings.ToLower("."+app.Queue), strings.ToLower("."+app.AskedQueue)) {
+		detail.AskedQueue = app.AskedQueue
 	}
 	if len(app.Pods) == 0 {
 		detail.Outcome = outcomeOf(app)

@@ -22,6 +22,8 @@ import (
 
 const mostBlocks = 10
 
+const rivalRuns = " allot binds no pod while YuniKorn's scheduler runs."
+
 func (c *call) whyPod() (any, error) {
 	namespace := c.PathValue("namespace")
 	name := c.PathValue("name")
@@ -34,7 +36,10 @@ func (c *call) whyPod() (any, error) {
 	case pod != nil && pod.Waits():
 		answer, err := c.explainPods("Pod "+name, []*inspect.Pod{pod})
 		answer.Summary = "Pod " + name + " waits."
-		if pod.Reason == nil {
+		switch {
+		case c.Views.HasRival():
+			answer.Summary += rivalRuns
+		case pod.Reason == nil:
 			answer.Summary = "Pod " + name + " waits for its turn. Nothing has been found to block it."
 		}
 		return answer, err
@@ -242,6 +247,9 @@ func (c *call) explain(subject string, all []view.Waiters) (v1.Why, error) {
 		}
 	}
 	answer.Summary = summaryOf(subject, &answer)
+	if answer.WaitingPods > 0 && c.Views.HasRival() {
+		answer.Summary += rivalRuns
+	}
 	if len(merged) == 0 {
 		return answer, nil
 	}

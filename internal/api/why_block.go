@@ -160,18 +160,21 @@ func scopeOf(why *reason.Reason) string {
 
 // addHolders lists the largest that the caller may see, and adds up the rest.
 func (c *call) addHolders(block *v1.Block, name, scope string, holders view.Holders) {
-	others := holders.Total
+	var listed, others int64
 	for _, h := range holders.All {
-		if len(block.Holders) < mostHolders && c.Sees(h.Namespace) {
-			others -= h.Amount
-			block.Holders = append(block.Holders, v1.Holder{
-				Namespace: h.Namespace, Application: h.ID, Queue: h.Queue, User: h.User, Amount: resource.Shown(name, h.Amount),
-			})
+		if len(block.Holders) == mostHolders || !c.Sees(h.Namespace) {
+			others += h.Amount
+			continue
 		}
+		listed += h.Amount
+		block.Holders = append(block.Holders, v1.Holder{
+			Namespace: h.Namespace, Application: h.ID, Queue: h.Queue, User: h.User, Amount: resource.Shown(name, h.Amount),
+		})
 	}
 	block.Resource = name
 	block.Scope = scope
 	block.HeldByOthers = resource.Shown(name, others)
+	block.HeldInNoQueue = resource.Shown(name, holders.Total-listed-others)
 }
 
 func (c *call) nearestMiss(miss *view.Miss) *v1.NearestMiss {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/allot-scheduler/allot/internal/api/v1"
+	"github.com/allot-scheduler/allot/internal/mockcluster"
 )
 
 func TestWhy(t *testing.T) {
@@ -159,5 +161,59 @@ func TestWhyAWorkloadSpansItsControllers(t *testing.T) {
 			}
 		}
 		r.expect("red", red+"controllers/RayJob/train/why", 404, "has no unfinished pod")
+	})
+}
+
+const oneQueue = `partitions: [{placementrules: [{name: provided}], queues: [{name: default, submitacl: "*", resources: {guaranteed: 100%}}]}]`
+
+func TestWhyNamesOtherSchedulersPods(t *testing.T) {
+	onMock(t, oneQueue, func(r *rig) {
+		r.addNode("n1", 4)
+		r.addPods("blue-old", "", 1, 3, func(p *corev1.Pod) {
+			p.Spec.SchedulerName = corev1.DefaultSchedulerName
+			p.Spec.NodeName = "n1"
+		})
+		r.addPods("blue-new", "root.default", 1, 1)
+		r.addPods("red-late", "root.default", 1, 2)
+		b := get[v1.Why](r, "red", "/api/v1/namespaces/red/pods/red-late-0/why").Blocks[0]
+		if b.HeldByOthers != 1000 || b.HeldInNoQueue != 3000 {
+			t.Errorf("other applications hold %v, and pods in no queue %v", b.HeldByOthers, b.HeldInNoQueue)
+		}
+	})
+}
+
+func TestWhyPromisesNoStartWhileYuniKornRuns(t *testing.T) {
+	onMock(t, oneQueue, func(r *rig) {
+		r.addNode("n1", 4)
+		r.must(r.cluster.Add(&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "rival", Labels: map[string]string{"component": "yunikorn-scheduler"}},
+			Spec:       corev1.PodSpec{NodeName: "n1", Containers: []corev1.Container{{Name: "main", Image: "none"}}},
+		}))
+		time.Sleep(time.Second)
+		r.addPods("red-job", "root.default", 1, 1)
+		for _, path := range []string{"pods/red-job-0", "applications/red-job"} {
+			why := get[v1.Why](r, "red", "/api/v1/namespaces/red/"+path+"/why")
+			if !strings.HasSuffix(why.Summary, rivalRuns) || why.Forecast == nil || why.Forecast.Unknown != "RivalScheduler" {
+				t.Errorf("%s: %q, with %+v", path, why.Summary, why.Forecast)
+			}
+		}
+		r.must(mockcluster.Delete[corev1.Pod](r.cluster, "default", "rival"))
+		r.addPods("red-large", "root.default", 1, 4)
+		if why := get[v1.Why](r, "red", "/api/v1/namespaces/red/pods/red-large-0/why"); strings.Contains(why.Summary, rivalRuns) {
+			t.Errorf("once it has gone: %q", why.Summary)
+		}
+	})
+}
+
+func TestAnApplicationShowsTheQueueThatItDidNotGet(t *testing.T) {
+	onMock(t, oneQueue, func(r *rig) {
+		r.addNode("n1", 4)
+		for job, asked := range map[string]string{"red-lost": "root.none", "red-full": "ROOT.default", "red-short": "default", "red-silent": ""} {
+			r.addPods(job, asked, 1, 1)
+			app := get[v1.ApplicationDetail](r, "red", "/api/v1/namespaces/red/applications/"+job+"-0")
+			if want := map[string]string{"red-lost": asked}[job]; app.ID != job || app.Queue != "root.default" || app.AskedQueue != want {
+				t.Errorf("%s is %s in %q, and has asked for %q", job, app.ID, app.Queue, app.AskedQueue)
+			}
+		}
 	})
 }

@@ -36,6 +36,7 @@ const (
 	NeverFreed  Unknown = "NeverFreed"
 	TooFar      Unknown = "TooFar"
 	TooLarge    Unknown = "TooLarge"
+	Rival       Unknown = "RivalScheduler"
 )
 
 var explanations = map[Unknown]string{
@@ -48,6 +49,7 @@ var explanations = map[Unknown]string{
 	NeverFreed:  "the pods in its way do not end by themselves",
 	TooFar:      "its turn is further off than a forecast looks",
 	TooLarge:    "the cluster has more pods and nodes than a forecast copies",
+	Rival:       "allot binds no pod while YuniKorn's scheduler runs",
 }
 
 // Explanation is a clause that can follow "because".
@@ -71,6 +73,15 @@ type Start struct {
 type Forecast struct {
 	Time   time.Time
 	Starts map[inspect.Name]Start
+}
+
+// Without returns a forecast that gives all waiting applications their place in line, and one reason in place of times.
+func Without(waiters []inspect.Waiter, now time.Time, why Unknown) *Forecast {
+	f := &Forecast{Time: now, Starts: make(map[inspect.Name]Start, len(waiters))}
+	for _, w := range waiters {
+		f.Starts[w.Name] = Start{Queue: w.Queue, Place: w.Place, Of: w.Of, Unknown: why}
+	}
+	return f
 }
 
 // Scene is all that a forecast needs of an engine. It may be used on any goroutine.

@@ -71,6 +71,7 @@ func (l *loop) takeOver() bool {
 			l.events.Eventf(pod, nil, v1.EventTypeWarning, "RivalScheduler", "Scheduling", text)
 		}
 	}
+	l.shown.reader.SetRival(t.waiting)
 	if !t.waiting && len(t.placeholders) > 0 {
 		l.log.Info("Deleting YuniKorn's placeholder pods", "count", len(t.placeholders))
 		for _, uid := range slices.Sorted(maps.Keys(t.placeholders)) {

@@ -65,7 +65,7 @@ func waiters(block v1.Block) string {
 }
 
 func (p *Page) holders(block v1.Block) {
-	if len(block.Holders) == 0 && block.HeldByOthers == 0 && block.Apart == 0 {
+	if len(block.Holders) == 0 && block.HeldByOthers == 0 && block.HeldInNoQueue == 0 && block.Apart == 0 {
 		return
 	}
 	amount := func(shown float64) string {
@@ -77,6 +77,9 @@ func (p *Page) holders(block v1.Block) {
 	}
 	if block.HeldByOthers > 0 {
 		p.line("", amount(block.HeldByOthers), "other work")
+	}
+	if block.HeldInNoQueue > 0 {
+		p.line("", amount(block.HeldInNoQueue), "other schedulers' pods, which are in no queue")
 	}
 	if block.Apart != 0 {
 		p.line("", amount(block.Apart), "counts too, and is not in the way")
@@ -213,6 +216,7 @@ func Application(a v1.ApplicationDetail) Page {
 	page.fact("Namespace", a.Namespace)
 	page.fact("Workload", workload(a.Application))
 	page.fact("Queue", orNone(a.Queue))
+	page.fact("Asked for", a.AskedQueue)
 	if a.Recovery {
 		page.fact("Recovery", "No queue takes these running pods. They are only counted here, and no other pod starts.")
 	}

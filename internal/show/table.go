@@ -63,6 +63,18 @@ func queueState(q v1.Queue) string {
 	return q.Origin
 }
 
+// queueStanding begins with what keeps a queue from taking new work.
+func queueStanding(q v1.Queue) string {
+	parts := []string{standing(q.Capacity, q.Depth)}
+	switch {
+	case q.Stopped:
+		parts = slices.Insert(parts, 0, "stopped")
+	case q.Origin == "draining":
+		parts = slices.Insert(parts, 0, q.Origin)
+	}
+	return strings.TrimSuffix(strings.Join(parts, "; "), "; ")
+}
+
 // standing says in words how a queue stands against its guarantee. Root owns the cluster, and has none.
 func standing(c v1.Capacity, depth int) string {
 	var borrowed, below []string
@@ -101,7 +113,7 @@ var Queues = []Column[v1.Queue]{
 	{"PLACED", func(q v1.Queue) string { return number(q.PlacedPods) }, false},
 	{"WAITING", func(q v1.Queue) string { return number(q.WaitingPods) }, false},
 	{"DEVICES", func(q v1.Queue) string { return devices(q.Usage, q.Guarantee, q.Max) }, false},
-	{"STANDING", func(q v1.Queue) string { return standing(q.Capacity, q.Depth) }, false},
+	{"STANDING", queueStanding, false},
 	{"STATE", queueState, true},
 	{"PENDING", func(q v1.Queue) string { return amounts(q.Pending) }, true},
 }

@@ -21,6 +21,11 @@ const (
 // Forecast returns when the waiting applications should start. The engine only gives a copy, which is played beside it.
 func (r *Reader) Forecast(ctx context.Context) (*estimate.Forecast, error) {
 	return share(ctx, r, "forecast", func(v *visit) *estimate.Forecast {
+		if r.HasRival() {
+			var waiters []inspect.Waiter
+			v.look(func(i inspect.Inspector) { waiters = i.Waiters() })
+			return estimate.Without(waiters, time.Now(), estimate.Rival)
+		}
 		var scene *estimate.Scene
 		var record *estimate.Record
 		v.lookAtEngine(func(e *core.Engine) {

@@ -65,6 +65,7 @@ type Reader struct {
 	moments  moments
 	health   atomic.Pointer[Health]
 	drift    atomic.Int64
+	rival    atomic.Bool
 
 	mu     sync.Mutex
 	shared map[any]*copied
@@ -93,6 +94,12 @@ func awaitStart(ctx context.Context, there func() bool) {
 
 // Leader returns the holder of the Lease, or nothing if that is not known.
 func (r *Reader) Leader(ctx context.Context) string { return r.source.Leader(ctx) }
+
+// SetRival says whether YuniKorn's scheduler runs, so that allot binds nothing.
+func (r *Reader) SetRival(runs bool) { r.rival.Store(runs) }
+
+// HasRival returns what SetRival has said.
+func (r *Reader) HasRival() bool { return r.rival.Load() }
 
 // Run samples usage and checks health until the context ends.
 func (r *Reader) Run(ctx context.Context) {

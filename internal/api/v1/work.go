@@ -47,7 +47,8 @@ type Forecast struct {
 	Latest time.Time `json:"latest,omitzero"`
 	// FirstOf counts its waiting pods, if there are several and they start one by one. The times are those of the first.
 	FirstOf int `json:"firstOf,omitempty"`
-	// Unknown is set in place of the times. It is Paused, OverBudget, Blocked, Constrained, NeverFits, NoRunTimes, NeverFreed, TooFar or TooLarge.
+	// Unknown is set in place of the times. It is Paused, OverBudget, Blocked, Constrained, NeverFits, NoRunTimes, NeverFreed,
+	// TooFar, TooLarge or RivalScheduler.
 	Unknown string `json:"unknown,omitempty"`
 	// Because says that in words.
 	Because string `json:"because,omitempty"`
@@ -65,7 +66,9 @@ type ApplicationList struct {
 // ApplicationDetail is an application with its course.
 type ApplicationDetail struct {
 	Application
-	Groups []string `json:"groups,omitempty"`
+	// AskedQueue is the queue that it names, if a placement rule or an operator has put it in another.
+	AskedQueue string   `json:"askedQueue,omitempty"`
+	Groups     []string `json:"groups,omitempty"`
 	// Peak is the most that it has used of each resource.
 	Peak Resources `json:"peak"`
 	// States are its latest changes of state, oldest first.
@@ -268,6 +271,8 @@ type Block struct {
 	Holders []Holder `json:"holders"`
 	// HeldByOthers is what all other applications hold of it.
 	HeldByOthers float64 `json:"heldByOthers,omitempty"`
+	// HeldInNoQueue is what pods of no application hold of it, as those of other schedulers do. No guarantee takes it back.
+	HeldInNoQueue float64 `json:"heldInNoQueue,omitempty"`
 	// Apart is the rest of what the arithmetic has as used. For NotLent it is what the queue that keeps
 	// the room uses, and for Unevictable what the queues below are guaranteed. Freeing it does not help.
 	Apart       float64      `json:"apart,omitempty"`

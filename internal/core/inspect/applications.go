@@ -15,6 +15,8 @@ type Application struct {
 	// Serial is that of its entries in the ledger's stream.
 	Serial                     uint64
 	Namespace, ID, Queue, User string
+	// AskedQueue is the queue that it names, if any.
+	AskedQueue string
 	// Group is the one that limits count it under, if any.
 	Group     string
 	Phase     ledger.Phase
@@ -52,7 +54,7 @@ type Role struct {
 
 func (c *copier) copyApplication(app *ledger.Application) Application {
 	copied := Application{
-		Serial: app.Serial(), Namespace: app.Namespace(), ID: app.ID(), User: app.First().Submission.User,
+		Serial: app.Serial(), Namespace: app.Namespace(), ID: app.ID(), User: app.First().Submission.User, AskedQueue: app.First().Submission.Queue,
 		Phase: app.Phase(), Submitted: time.UnixMicro(app.Submitted()), Counted: app.Started(),
 		Priority: app.Priority(), Hindrance: app.Hindrance(), Typical: app.Lengths().Typical,
 	}

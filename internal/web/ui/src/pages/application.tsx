@@ -102,6 +102,7 @@ export function ApplicationPage({ namespace, id }: { namespace: string; id: stri
                 facts={{
                   [app.workload?.kind ?? "Workload"]: app.workload?.name,
                   Queue: <QueueLink path={app.queue} />,
+                  "Asked for": app.askedQueue,
                   User: <UserLink name={app.user} />,
                   Groups: app.groups?.join(", "),
                   ...(app.outcome ? outcomeFacts(app.outcome) : usageFacts(app)),

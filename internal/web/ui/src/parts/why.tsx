@@ -52,8 +52,8 @@ function Nodes({ nodes, miss }: { nodes: Api["NodeCount"]; miss?: Api["NearestMi
 }
 
 function Holders({ block }: { block: Api["Block"] }) {
-  const { holders, resource = "", heldByOthers = 0, apart = 0 } = block;
-  const most = Math.max(heldByOthers, apart, ...holders.map((h) => h.amount));
+  const { holders, resource = "", heldByOthers = 0, heldInNoQueue = 0, apart = 0 } = block;
+  const most = Math.max(heldByOthers, heldInNoQueue, apart, ...holders.map((h) => h.amount));
   if (most <= 0) return null;
   return (
     <div>
@@ -73,6 +73,12 @@ function Holders({ block }: { block: Api["Block"] }) {
           <li style={{ "--share": heldByOthers / most }}>
             <span class="dim">Other work</span>
             <b>{amount(resource, heldByOthers)}</b>
+          </li>
+        )}
+        {heldInNoQueue > 0 && (
+          <li style={{ "--share": heldInNoQueue / most }}>
+            <span class="dim">Other schedulers' pods, which are in no queue</span>
+            <b>{amount(resource, heldInNoQueue)}</b>
           </li>
         )}
         {apart > 0 && (
