@@ -184,6 +184,7 @@ func (c *Cluster) declareGang(a *arguments) {
 	like.Created = c.created()
 	like.UID = fmt.Sprint("gang-", c.made)
 	c.gangs[name] = like.Gang()
+	c.gangs[name].Problem = like.Problem
 	c.gangs[name].Resumed = a.flag("resumed")
 	c.gangs[name].Declaration.Indivisible = a.flag("whole")
 	c.apply(core.GangSet{Gang: c.gangs[name]})
