@@ -116,6 +116,8 @@ func (e *Engine) followUp() bool {
 		e.reclaimer.ReviewDeferrals()
 	case e.reclaimer.QuotasDue():
 		e.reclaimer.CheckQuotas()
+	case e.reservations.RestorationDue():
+		e.reservations.Restore(e.reclaimer.TakeBack)
 	default:
 		return false
 	}

@@ -96,6 +96,9 @@ func (b *Backlog) Reset() {
 	if b.root != nil {
 		b.dropLines(b.root)
 	}
+	for _, g := range b.groups {
+		g.reminder.Stop()
+	}
 	*b = Backlog{
 		ledger: b.ledger, placer: b.placer, timers: b.timers, context: b.context,
 		groups:  map[*ledger.Application]*group{},

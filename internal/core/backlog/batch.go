@@ -128,6 +128,7 @@ func (b *Backlog) settleBatch(t *Batch) {
 	if t.Len() == 0 {
 		g.remove(t)
 		if len(g.batches) == 0 {
+			g.reminder.Stop()
 			delete(b.groups, g.app)
 		}
 		return

@@ -1,9 +1,12 @@
 package backlog
 
 import (
+	"time"
+
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/order"
 	"github.com/allot-scheduler/allot/internal/core/queue"
+	"github.com/allot-scheduler/allot/internal/core/timer"
 )
 
 // group is the waiting pods of one application. The lines that it leads hang in
@@ -30,6 +33,8 @@ type group struct {
 	filed          order.Key
 	// since is when the pod that goes first was created.
 	since int64
+	// reminder runs before the application can have been passed over for too long.
+	reminder *timer.Timer
 
 	stale, moved bool
 }
@@ -107,7 +112,11 @@ func (b *Backlog) rankGroup(g *group) {
 			b.staleBatch(t)
 		}
 	}
-	rank := g.seat.Leaf.RankApplication(a.Usage(), a.Priority(), a.Submitted())
+	usage := a.Usage()
+	if b.isPassedOver(g) {
+		usage = &queue.Usage{}
+	}
+	rank := g.seat.Leaf.RankApplication(usage, a.Priority(), a.Submitted())
 	if rank == g.key.Rank && a.Submitted() == g.key.Since {
 		return
 	}
@@ -121,6 +130,38 @@ func (b *Backlog) rankGroup(g *group) {
 		}
 	}
 	b.moveGroup(g)
+}
+
+// passedOverAfter is how long an application waits without a start before it is ranked as if it ran nothing.
+// Else each new application would go before it for ever, in a leaf that orders by share.
+const passedOverAfter = 12 * time.Hour
+
+// isPassedOver reports whether a group's application has waited for that long. If it may yet, it is ranked again then.
+func (b *Backlog) isPassedOver(g *group) bool {
+	if g.app.Placed() == 0 || g.seat.Leaf.Steady() || g.reminder.Pending() {
+		return false
+	}
+	now := b.timers.Now()
+	due := time.UnixMicro(g.app.Served()).Add(passedOverAfter)
+	if !due.After(now) {
+		due = time.UnixMicro(max(g.app.Served(), g.oldest(now))).Add(passedOverAfter)
+	}
+	if due.After(now) {
+		g.reminder = b.timers.At(due, func() { b.staleGroup(g) })
+		return false
+	}
+	return true
+}
+
+// oldest is when the first of a group's waiting pods was created.
+func (g *group) oldest(now time.Time) int64 {
+	created := now.UnixMicro()
+	for _, t := range g.batches {
+		if t.Len() > 0 {
+			created = min(created, t.waiters.First().created)
+		}
+	}
+	return created
 }
 
 // fileGroup puts a group in the branch of its leaf, or takes it out if it leads no line.

@@ -15,6 +15,7 @@ type Application struct {
 	serial    uint64
 	first     *PodSpec
 	submitted int64
+	served    int64
 	groups    []string
 	seat      *queue.Seat
 	owner     *Owner // nil without a seat
@@ -62,6 +63,9 @@ func (a *Application) First() *PodSpec { return a.first }
 
 // Submitted is when the oldest of its pods and their workloads was created.
 func (a *Application) Submitted() int64 { return a.submitted }
+
+// Served is when the last of its pods was bound, or 0 if none has been.
+func (a *Application) Served() int64 { return a.served }
 
 // Groups are its user's. They are nil until they are known.
 func (a *Application) Groups() []string { return a.groups }

@@ -200,6 +200,7 @@ func (l *Ledger) Record(p *Pod, spec *PodSpec, app *Application) *Pod {
 	if app != nil {
 		to.Seat = app.seat
 		app.submitted = min(app.submitted, spec.since())
+		app.served = max(app.served, spec.Began)
 	}
 	if from.Size == nil || !slices.Equal(from.Spec.Request, spec.Request) {
 		to.Size = l.sizeOf(spec.Request)

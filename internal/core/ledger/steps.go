@@ -18,6 +18,7 @@ func (l *Ledger) Bind(p *Pod, n *node.Node, devices ...node.Part) { l.step(p, Bi
 func (l *Ledger) Attempt(p *Pod, gangMinimum int) uint64 {
 	p.alone = gangMinimum == 0
 	p.gangMinimum = gangMinimum
+	p.App().served = l.Now()
 	l.attempts++
 	p.attempt = l.attempts
 	return p.attempt

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -15,6 +16,8 @@ type Promise struct {
 	Pools uint64 // where the gang is to run
 	// Lacks is set for a gang that lacks a quota. It is then promised no wider one.
 	Lacks *Shortage
+	// Gathered are the quotas that it has lacked before, and keeps meanwhile.
+	Gathered []Quota
 }
 
 // Promises are those that bind one gang. The zero value is none.
@@ -29,7 +32,7 @@ func (p *Promise) covers(c quota) bool {
 	switch {
 	case p.Seat == nil || !c.binds(p.Seat, p.Pools):
 		return false
-	case p.Lacks == nil:
+	case p.Lacks == nil || slices.Contains(p.Gathered, c.name()):
 		return true
 	case p.Lacks.Limit():
 		return c == p.Lacks.quota

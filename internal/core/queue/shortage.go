@@ -92,10 +92,30 @@ func (q *Queue) Staying(pool int, id resource.ID) int64 {
 type Quota struct{ quota }
 
 // Quota is the one that is short.
-func (s *Shortage) Quota() Quota {
-	named := s.quota
-	named.borrower = nil
-	return Quota{named}
+func (s *Shortage) Quota() Quota { return s.quota.name() }
+
+func (c quota) name() Quota {
+	c.borrower = nil
+	return Quota{c}
+}
+
+// QuotaKey names a max or a limit in any tree, and so outlasts a reload.
+type QuotaKey struct {
+	queue string
+	pool  int
+	subject
+}
+
+// Key is the zero value for no quota.
+func (q Quota) Key() (key QuotaKey) {
+	if q.queue != nil {
+		key.queue = q.queue.Path
+		key.pool = q.pool
+	}
+	if q.limit != nil {
+		key.subject = q.limit.subject
+	}
+	return key
 }
 
 // Awaits returns the quota that an ask waits for in a pool, or nil. It is nil too if

@@ -1,6 +1,9 @@
 package queue
 
-import "maps"
+import (
+	"iter"
+	"maps"
+)
 
 // Table keeps another package's value for each queue, and lets go of those whose
 // queue has been removed. The zero value is empty and ready to use.
@@ -11,6 +14,9 @@ type Table[T any] struct {
 
 // Get returns the value of a queue, or the zero value.
 func (t *Table[T]) Get(q *Queue) T { return t.values[q] }
+
+// All returns the queues and their values, in no order.
+func (t *Table[T]) All() iter.Seq2[*Queue, T] { return maps.All(t.values) }
 
 // Set sets the value of a queue.
 func (t *Table[T]) Set(q *Queue, value T) {

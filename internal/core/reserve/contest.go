@@ -39,6 +39,10 @@ type contest struct {
 	// While the room is promised to others, the contest waits for one of their reservations to end, or until a time.
 	yieldsUntil time.Time
 	yieldedAt   uint64
+
+	// A reload has ended the reservation of the gang of this pod, which had made this progress.
+	interrupted *ledger.Pod
+	progress    progress
 }
 
 // contestOf returns the record of a head's contest.
@@ -58,7 +62,7 @@ func (s *Reservations) contestOf(head *backlog.Line, stake backlog.Stake) *conte
 			return !c.rested.After(s.timers.Now()) && head.HeadOf(stake) == nil
 		})
 	}
-	c := &contest{}
+	c := s.recall(leaf, stake)
 	contests[stake] = c
 	return c
 }

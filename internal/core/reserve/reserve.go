@@ -12,7 +12,8 @@
 //   - rights.go says how far it holds against other leaves, and what it counts for in their order;
 //   - binds.go says whom it keeps off, and to whom it lends;
 //   - aside.go keeps what one has gathered from a search for victims;
-//   - contest.go gives up one that makes no progress.
+//   - contest.go gives up one that makes no progress;
+//   - restore.go brings them back after a start or a reload.
 package reserve
 
 import (
@@ -46,6 +47,8 @@ type Reservation struct {
 	// since is from when the gang's wait counts: its creation, or the last start in its contest.
 	since time.Time
 	began int64
+	// gathered are the quotas that the gang has had reservations for, before it came to lack something else.
+	gathered []queue.Quota
 
 	plan
 	withholding *node.Withholding // nil until it has a plan
@@ -116,11 +119,12 @@ type Reservations struct {
 	loans
 	reviews
 	rounds
+	restoration
 }
 
 // New returns an empty list.
 func New(l *ledger.Ledger, placer *place.Placer, b *backlog.Backlog, timers *timer.Queue, meter *work.Meter) *Reservations {
-	return &Reservations{ledger: l, placer: placer, backlog: b, timers: timers, work: meter, loans: newLoans()}
+	return &Reservations{ledger: l, placer: placer, backlog: b, timers: timers, work: meter, loans: newLoans(), restoration: restoration{wanted: true}}
 }
 
 // All returns the reservations in force, the senior first. They are to be read only.
@@ -146,6 +150,10 @@ func (s *Reservations) add(head *backlog.Line, stake backlog.Stake, c *contest) 
 	if s.timers.Now().Sub(c.lastEnd) >= s.ledger.Config().Reservation.Timeout {
 		c.unknownSince = time.Time{} // The room has been free for as long as a time-out would have made it.
 	}
+	if c.interrupted == r.First {
+		v.progress = c.progress
+	}
+	c.interrupted = nil
 	s.numbers |= v.bit()
 	s.all = append(s.all, v)
 	s.noteLender(v)
@@ -158,7 +166,7 @@ func (s *Reservations) follow(v *Reservation, p *plan) {
 	s.release(v)
 	v.plan = *p
 	v.withholding = s.ledger.Nodes().Withhold(v.number, p.shares, p.until)
-	s.promises[v.number] = queue.Promise{Seat: v.request.Seat, Ask: v.request.Ask, Pools: p.pools, Lacks: p.quota}
+	s.promises[v.number] = queue.Promise{Seat: v.request.Seat, Ask: v.request.Ask, Pools: p.pools, Lacks: p.quota, Gathered: v.gathered}
 	s.version++
 }
 
@@ -192,15 +200,6 @@ func (s *Reservations) remove(v *Reservation) {
 	s.promises[v.number] = queue.Promise{}
 	s.noteLender(v)
 	v.review.Stop()
-}
-
-// EndAll ends every reservation. A reload needs it first.
-func (s *Reservations) EndAll() {
-	for len(s.all) > 0 {
-		s.end(s.all[0])
-	}
-	s.contests = queue.Table[map[backlog.Stake]*contest]{}
-	s.further = nil // Those lines are of the old tree.
 }
 
 // Redeem ends the reservation of a gang that has been given room, if it has one.

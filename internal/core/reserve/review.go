@@ -70,6 +70,9 @@ func (s *Reservations) check(takeBack TakeBack) bool {
 		switch {
 		case !s.stands(v, takeBack):
 			s.end(v)
+			if s.changeStake(v, takeBack) {
+				return true
+			}
 			changed = true
 		case !s.stallsAt(v).After(now):
 			s.stall(v)
@@ -134,6 +137,34 @@ func (s *Reservations) stands(v *Reservation, takeBack TakeBack) bool {
 	return false
 }
 
+// changeStake follows the end of a reservation. If its gang has waited long and now lacks something else, it gets a reservation for that
+// at once, and keeps the quota that it has gathered. Else it could gather each of two things in turn for ever.
+func (s *Reservations) changeStake(ended *Reservation, takeBack TakeBack) bool {
+	head := ended.line
+	if head == nil || !head.IsHead() || !ended.isFor(head.Request()) {
+		return false
+	}
+	stake, contends := head.Stake()
+	waited := s.timers.Now().Sub(time.UnixMicro(ended.request.First.Spec().Created))
+	if !contends || stake == ended.stake || waited < overdueAfter {
+		return false
+	}
+	v := s.open(head)
+	if v == nil {
+		return false
+	}
+	v.gathered = ended.gathered
+	if ended.quota != nil && !slices.Contains(v.gathered, ended.stake.Quota) {
+		v.gathered = append(v.gathered, ended.stake.Quota)
+	}
+	if ended.since.Before(v.since) {
+		v.since = ended.since
+		s.age(v)
+	}
+	s.renew(v, takeBack)
+	return true
+}
+
 // holds reports whether a reservation foresees a start that is yet to come and can be kept.
 func (s *Reservations) holds(v *Reservation) bool {
 	return v.until > s.ledger.Now() && !v.withholding.Breached()
@@ -193,25 +224,33 @@ func (s *Reservations) leads(head *backlog.Line) bool {
 
 // begin gives a head a reservation if it has none and may have one. It reports whether anything has changed.
 func (s *Reservations) begin(head *backlog.Line, takeBack TakeBack) bool {
+	v := s.open(head)
+	if v != nil {
+		s.renew(v, takeBack)
+	}
+	return v != nil
+}
+
+// open lists a reservation with no plan for a head. It returns nil if the head has one, or may have none.
+func (s *Reservations) open(head *backlog.Line) *Reservation {
 	r := head.Request()
 	stake, _ := head.Stake()
 	inContest := func(v *Reservation) bool { return v.stake == stake && v.leaf() == r.Seat.Leaf }
 	if s.of(r) != nil || slices.ContainsFunc(s.all, inContest) {
-		return false
+		return nil
 	}
 	c := s.contestOf(head, stake)
 	if c.yieldedAt == s.ended && c.yieldsUntil.After(s.timers.Now()) {
-		return false
+		return nil
 	}
 	if youngest := s.inTheWayOfAnother(r); youngest != nil {
 		if !c.since(r).Before(youngest.since) || !s.placer.Conceivable(r, r.Seat.Pools(&r.Ask)) {
-			return false
+			return nil
 		}
 		// If this counted as an end, two heads that each take its place and then yield would wake each other for ever.
 		s.remove(youngest)
 	}
-	s.renew(s.add(head, stake, c), takeBack)
-	return true
+	return s.add(head, stake, c)
 }
 
 // inTheWayOfAnother returns the reservation that must end before a gang may have one, or nil if there is room for another.

@@ -94,3 +94,41 @@ func TestAReservationIdlesNoOtherQueuesShare(t *testing.T) {
 		}
 	})
 }
+
+// stream submits a pod every hour for some days. Each runs for over two hours, so there is no moment at which none does.
+func stream(days int, kinds ...string) string {
+	var script strings.Builder
+	for hour := range 24 * days {
+		for i, kind := range kinds {
+			fmt.Fprintf(&script, "pod small-%d-%d runs=130m %s\nwait %s\n", i, hour, kind, time.Hour/time.Duration(len(kinds)))
+		}
+	}
+	return script.String()
+}
+
+// Each new application of a fair leaf has a share of zero, and so is earlier in order than one whose driver runs.
+func TestNewApplicationsDoNotPassAnOldOneInAFairLeafForEver(t *testing.T) {
+	for _, policy := range []string{"fair", "fair-by-size"} {
+		c := enginetest.NewCluster(t)
+		c.Configure("queues: [{name: a, properties: {application.sort.policy: " + policy + "}}]")
+		c.Play("node n vcore=8\npod driver app=job queue=a driver\n" + strings.Replace(stream(1, "queue=a"), "pod small-0-2 ", "pod large app=job vcore=7\npod small-0-2 ", 1))
+		if at, ok := started(t, c, "large"); !ok || at > 17*time.Hour {
+			t.Errorf("%s: started %t, at %s", policy, ok, at)
+		}
+	}
+}
+
+// The user's own work in another leaf takes what is free of her limit, and another user's takes the other thing that the job needs.
+func TestAJobThatLacksTwoThingsInTurnGathersBoth(t *testing.T) {
+	for other, leaf := range map[string]string{"a max": "{name: x, resources: {max: {vcore: 4}}}", "a node": "{name: x}"} {
+		c := enginetest.NewCluster(t)
+		c.Configure("queues: [{name: p, limits: [{users: [ann], maxresources: {vcore: 4}}], queues: [{name: y}, " + leaf + "]}]")
+		size := map[string]int{"a max": 64, "a node": 4}[other]
+		small := stream(2, "queue=p.x user=bob only=n", "queue=p.y only=m")
+		small = strings.Replace(small, "pod small-0-3 ", "pod large queue=p.x vcore=4 only=n\npod small-0-3 ", 1)
+		c.Play(fmt.Sprintf("node n vcore=%d\nnode m vcore=64\n%s", size, small))
+		if at, ok := started(t, c, "large"); !ok || at > 24*time.Hour {
+			t.Errorf("beside %s: started %t, at %s", other, ok, at)
+		}
+	}
+}
