@@ -158,6 +158,9 @@ func (s *Gangs) leave(m *Member) {
 // Follow implements ledger.Follower.
 func (s *Gangs) Follow(change *ledger.Change) {
 	p := change.Pod
+	if len(s.wornOut) > 0 && p.Spec().Unevictable && p.State().Placed() && !change.From.State.Placed() {
+		s.Resized()
+	}
 	m := s.MemberOf(p)
 	if m != nil && (m.counted != p.State() || change.From.Size != p.Size()) {
 		leaves := m.counted == ledger.Running && p.State() == ledger.Leaving

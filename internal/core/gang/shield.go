@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -27,7 +28,8 @@ func (s *Gangs) shield(g *Gang, members []*Member) {
 	}
 }
 
-// isWornOut reports whether a gang that waits is to be shielded for its wear. If so, it is looked at again when the guarantees change.
+// isWornOut reports whether a gang that waits is to be shielded for its wear. If so, it is looked at again when the guarantees change, or
+// another pod takes a part of them.
 func (s *Gangs) isWornOut(g *Gang, members []*Member) bool {
 	seat := g.app.Seat()
 	if seat == nil || g.live > 0 || s.wear(g.app) < wornOut {
@@ -44,6 +46,12 @@ func (s *Gangs) isWornOut(g *Gang, members []*Member) bool {
 	default:
 		for _, m := range members {
 			request.Add(m.pod.Size().Request, 1)
+		}
+	}
+	// Those that have asked for their protection may never end.
+	for _, other := range s.ledger.In(seat.Leaf) {
+		if other.First().Unevictable {
+			request.Add(other.Usage().Total(queue.Unevictable), 1)
 		}
 	}
 	if !seat.CouldShield(request) {

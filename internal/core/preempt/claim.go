@@ -12,7 +12,7 @@ type ground uint8
 const (
 	// unfounded means that nobody is evicted where the resource is lacking.
 	unfounded ground = iota
-	// uncontested means that the pool has enough free. Nobody is evicted for it, but victims for another resource may free it.
+	// uncontested means that the pool has enough free, or that it only comes along. Nobody is evicted for it, but victims for another resource may free it.
 	uncontested
 	// implied means that another guarantee brings it. That takes no queue below a written one.
 	implied
@@ -82,6 +82,9 @@ func (c claimant) judge(id resource.ID, fitting resource.Vector) (claim, bool) {
 	if fitting.At(id) > 0 {
 		return claim{written, own.Holder}, true
 	}
+	if c.comesAlong(id, fitting) {
+		return claim{ground: uncontested}, true
+	}
 	plentiful := c.free(id) >= c.ask[id]
 	// Pods with devices come first for what their queue names only while that is plentiful.
 	brought := c.leaf.Implied(c.pool, id, fitting)
@@ -93,6 +96,21 @@ func (c claimant) judge(id resource.ID, fitting resource.Vector) (claim, bool) {
 		return claim{ground: uncontested}, stands
 	}
 	return claim{}, stands
+}
+
+// comesAlong reports whether a resource is one that pods use beside the guaranteed ones, such as a scratch disk or a network device, and
+// that no queue is guaranteed. Else a borrower could void any guarantee by asking for all of it. A device comes only with another.
+func (c claimant) comesAlong(id resource.ID, fitting resource.Vector) bool {
+	if id <= resource.Pods || c.ledger.Tree().Guarantees(c.pool, id) {
+		return false
+	}
+	names := c.ledger.Names()
+	for i, need := range fitting {
+		if need > 0 && (names.IsDevice(resource.ID(i)) || !names.IsDevice(id)) {
+			return true
+		}
+	}
+	return false
 }
 
 // outweighs reports whether any resource that fits is a device, or is scarcer than one that does not.

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -10,13 +11,23 @@ import (
 // Pods that cannot be evicted must never stand in the way of a guarantee. So in each
 // resource that any queue is guaranteed in a pool, they run only within their own.
 
+// Guarantees reports whether any queue is guaranteed a resource in a pool.
+func (t *Tree) Guarantees(pool int, id resource.ID) bool {
+	return t.Root.InPool[pool].divided.At(id) > 0
+}
+
+// shelters reports whether unevictable pods need a guarantee of a resource. One of cores or memory is of no use without pod slots.
+func (t *Tree) shelters(pool int, id resource.ID) bool {
+	return t.Guarantees(pool, id) || id == resource.Pods && (t.Guarantees(pool, resource.VCore) || t.Guarantees(pool, resource.Memory))
+}
+
 // passesGuarantee returns the queue whose guarantee in a pool has no room for some
 // more unevictable pods, or nil. If there is one, and why is not nil, it fills why in.
 func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Reason) *Queue {
 	t := s.tree()
 	for i, need := range request {
 		id := resource.ID(i)
-		if need <= 0 || t.Root.InPool[pool].divided.At(id) == 0 {
+		if need <= 0 || !t.shelters(pool, id) {
 			continue
 		}
 		g := s.shelter(pool, id, request)
@@ -38,7 +49,11 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guarantee {
 	g := s.Leaf.Written(pool, id)
 	if g.Holder == nil && id == resource.Pods {
-		g = s.Leaf.Implied(pool, id, request)
+		// Cores and memory bring slots for pods that ask for neither too.
+		sources := slices.Clone(request)
+		sources.Set(resource.VCore, 1)
+		sources.Set(resource.Memory, 1)
+		g = s.Leaf.Implied(pool, id, sources)
 	}
 	if g.Holder == nil {
 		g.Holder = s.Leaf
@@ -52,7 +67,7 @@ func (s *Seat) CouldShield(request resource.Vector) bool {
 		pool := bits.TrailingZeros64(pools)
 		for i, need := range request {
 			id := resource.ID(i)
-			if need <= 0 || s.tree().Root.InPool[pool].divided.At(id) == 0 {
+			if need <= 0 || !s.tree().shelters(pool, id) {
 				continue
 			}
 			g := s.shelter(pool, id, request)
