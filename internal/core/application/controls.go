@@ -1,14 +1,12 @@
 package application
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // Controls are all that operators have ordered. They never change, and may name what does not exist.
@@ -57,15 +55,6 @@ func (s *Applications) SetControls(controls Controls) {
 	}
 }
 
-// orderedQueue returns the leaf that an application was moved to, or nil.
-func (s *Applications) orderedQueue(app *ledger.Application) *queue.Queue {
-	path := s.controlOf(app).Queue
-	if path == "" {
-		return nil
-	}
-	return s.ledger.Tree().ConfiguredLeaf(path)
-}
-
 // obey holds an application that has a queue to the other controls.
 func (s *Applications) obey(app *ledger.Application) {
 	control := s.controlOf(app)
@@ -94,46 +83,6 @@ func (s *Applications) queuePause(q *queue.Queue) *reason.Reason {
 		if by := s.controls.PausedQueues[q.Path]; by != "" {
 			return &reason.Reason{Kind: reason.Paused, Queue: q.Path, Subject: by}
 		}
-	}
-	return nil
-}
-
-// Access is what a move asks of the application's user.
-type Access uint8
-
-// The kinds of access, the strictest first.
-const (
-	ByRules Access = iota // the placement rules would give the queue to a pod that names it
-	ByACL                 // the user may submit to it
-	Granted               // nothing
-)
-
-// CheckMove returns why an application may not be moved to a queue, or nil. It changes nothing.
-func (s *Applications) CheckMove(app *ledger.Application, path string, access Access) error {
-	tree := s.ledger.Tree()
-	q := tree.ConfiguredLeaf(path)
-	user := app.First().Submission.User
-	applicant := &queue.Applicant{ID: app.ID(), Queue: path, User: user, Groups: app.Groups(), Namespace: s.namespace(app.Namespace())}
-	switch {
-	case q == nil:
-		return errors.New("the configuration lists no such leaf")
-	case app.Groups() == nil:
-		return errors.New("the groups of user " + user + " are not known yet")
-	case app.HinderedBy(reason.LifetimeExceeded):
-		return errors.New("it has outlived its lifetime")
-	case access != Granted && !q.Admits(applicant):
-		return errors.New("user " + user + " may not submit there")
-	case access == ByRules && tree.Destination(applicant) != path:
-		return errors.New("the placement rules do not let user " + user + " choose that queue")
-	}
-	var largest resource.Vector
-	for _, p := range app.Pods() {
-		largest.Raise(p.Size().Request)
-	}
-	seat := tree.Seat(q, user, app.Groups())
-	defer seat.Leave()
-	if why := seat.RefusesMove(app.Seat(), app.Usage(), largest, app.Started()); why != nil {
-		return errors.New(why.String())
 	}
 	return nil
 }
