@@ -157,6 +157,7 @@ func (orders Orders) Controls() application.Controls {
 			control.PausedBy = by
 		case Move:
 			control.Queue = o.To
+			control.Moved = o.Time.UnixMicro()
 		case Prioritize:
 			control.Precedence = o.precedence()
 		case Requeue:

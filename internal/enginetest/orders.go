@@ -22,6 +22,7 @@ func (c *Cluster) control(a *arguments) {
 	}
 	if leaf := a.text("queue", ""); leaf != "" {
 		control.Queue = "root." + leaf
+		control.Moved = c.now.UnixMicro()
 		c.settle()
 		if err := c.engine.CheckMove(namespace, name.ID, control.Queue, application.ByRules); err != nil {
 			c.printf("%s stays: %v", name.ID, err)

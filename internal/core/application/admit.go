@@ -60,6 +60,8 @@ func (s *Applications) admit(app *ledger.Application) {
 	var hindrance *reason.Reason
 	switch {
 	case refusal == nil:
+	case q != nil:
+		hindrance = refused(refusal)
 	case !runs:
 		s.refuse(app, refusal)
 		return
@@ -85,9 +87,13 @@ func (s *Applications) admit(app *ledger.Application) {
 }
 
 // route returns the queue that an application was moved to, or else the one that the rules give.
+// A queue that comes with a refusal counts the running pods, and starts no more.
 func (s *Applications) route(app *ledger.Application, groupsKnown bool) (*queue.Queue, *queue.Refusal) {
 	if q := s.orderedQueue(app); q != nil {
 		return q, nil
+	}
+	if s.ranInOrderedQueue(app) {
+		return s.ledger.Tree().Revive(s.controlOf(app).Queue)
 	}
 	first := app.First()
 	granted := first.Granted() != nil
@@ -167,7 +173,7 @@ func (s *Applications) Reconfigured() {
 		case app.Seat() == nil:
 			s.ledger.SetGroups(app, nil)
 			s.list(app)
-		case app.Groups() == nil || inRecovery(app):
+		case app.Groups() == nil || inRecovery(app) || app.HinderedBy(reason.ApplicationRefused):
 			s.list(app)
 		default:
 			s.watchLifetime(app)

@@ -22,8 +22,10 @@ type Name struct{ Namespace, ID, User string }
 // Control is what was ordered for one application. Each field is zero if nothing was.
 type Control struct {
 	PausedBy string
-	// Queue is where it counts whatever the rules say, while that is a configured leaf.
+	// Queue is where it counts whatever the rules say, and Moved since when. If that is
+	// no longer a configured leaf, it holds only while pods run that have counted there.
 	Queue      string
+	Moved      int64
 	Precedence *ledger.Precedence
 	// Submitted is the place in line that it had when it was requeued.
 	Submitted int64
@@ -49,7 +51,10 @@ func (s *Applications) SetControls(controls Controls) {
 			s.list(app)
 		case ordered != nil && ordered != app.Seat().Leaf:
 			s.admit(app)
-		case app.Seat() != nil:
+		case app.Seat() == nil:
+		case app.Seat().Leaf.Path != s.controlOf(app).Queue && s.ranInOrderedQueue(app):
+			s.admit(app) // The order was read late, and its queue has gone.
+		default:
 			s.obey(app)
 		}
 	}

@@ -3,6 +3,7 @@ package application
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -18,6 +19,18 @@ func (s *Applications) orderedQueue(app *ledger.Application) *queue.Queue {
 		return nil
 	}
 	return s.ledger.Tree().ConfiguredLeaf(path)
+}
+
+// ranInOrderedQueue reports whether any bound pod of an application has counted in the queue that it was moved to.
+// None has if the rules have placed the application anew, after that queue had gone.
+func (s *Applications) ranInOrderedQueue(app *ledger.Application) bool {
+	control := s.controlOf(app)
+	return control.Queue != "" && slices.ContainsFunc(app.Pods(), func(p *ledger.Pod) bool {
+		grant := p.Spec().Granted()
+		startedThere := grant != nil && grant.Queue == control.Queue
+		movedThere := p.State() >= ledger.Running && p.Began() <= control.Moved
+		return startedThere || movedThere
+	})
 }
 
 // Access is what a move asks of the application's user.

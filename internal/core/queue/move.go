@@ -2,6 +2,7 @@ package queue
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -13,6 +14,27 @@ func (t *Tree) ConfiguredLeaf(path string) *Queue {
 		return q
 	}
 	return nil
+}
+
+// Revive returns the queue for running pods that were moved to a path where the configuration no longer lists a leaf.
+// What is missing of the path is made as draining queues. Their limits are not known, so a refusal then
+// says that no pod may start there. The caller seats the application at once.
+func (t *Tree) Revive(path string) (*Queue, *Refusal) {
+	refusal := &Refusal{Cause: "queue " + clip(path) + ", which it was moved to, has left the configuration"}
+	if !strings.HasPrefix(path, t.Root.Path+".") || checkPath(path) != nil {
+		return t.Recovery(), refusal
+	}
+	q, missing := t.deepest(path)
+	if len(missing) > 0 && !q.Spec.Parent {
+		return t.Recovery(), refusal
+	}
+	for i, name := range missing {
+		q = t.add(q, &Spec{Name: name, Parent: i < len(missing)-1}, Draining)
+	}
+	if q.Origin == Draining {
+		return q, refusal
+	}
+	return q, nil
 }
 
 // Destination returns the path of the queue that Route would give, or nothing. It creates none.
