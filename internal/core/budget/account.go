@@ -26,6 +26,8 @@ type line struct {
 	// Of the pods whose end is yet to come: the sum of their requests, and that of each request times its end.
 	bounded int64
 	ends    resource.Hours
+	// held is what the pods that have room, and have not started, will take.
+	held resource.Hours
 }
 
 func (a *Account) spent(l *line) resource.Hours {
@@ -33,7 +35,7 @@ func (a *Account) spent(l *line) resource.Hours {
 }
 
 func (a *Account) committed(l *line) resource.Hours {
-	return l.ends.Minus(resource.HoursOf(l.bounded, a.accounts.now))
+	return l.ends.Minus(resource.HoursOf(l.bounded, a.accounts.now)).Plus(l.held)
 }
 
 // Run counts a bound pod from now on if sign is 1, and no longer if sign is -1.
@@ -67,6 +69,15 @@ func (a *Account) Commit(request resource.List, end, sign int64) bool {
 		a.accounts.settle(d)
 	}
 	return true
+}
+
+// Hold commits the whole run time of a pod that is yet to start if sign is 1, and no longer if sign is -1.
+func (a *Account) Hold(request resource.List, runtime time.Duration, sign int64) {
+	for i := range a.lines {
+		l := &a.lines[i]
+		amount, _ := request.Get(l.Resource)
+		l.held = l.held.Plus(resource.HoursOf(sign*amount, runtime.Milliseconds()))
+	}
 }
 
 // Refuses reports whether the budget keeps work from starting: it is spent in a resource that the

@@ -5,7 +5,8 @@
 // It counts as package usage does: bound pods, to the millisecond, in whole numbers. What was spent
 // before this engine began, or before a budget was set, comes from there through Accounts.Recall.
 //
-// A pod with a known end has also committed the hours until then. Times are in milliseconds since 1970.
+// A pod with a known end has also committed the hours until then, and one that is held all of its run time.
+// Times are in milliseconds since 1970.
 package budget
 
 import (

@@ -164,7 +164,11 @@ func (s *Standing) bookSeat(sign int64) {
 }
 
 func (s *Standing) bookBudgets(sign int64) {
-	if s.Seat != nil && s.State.Placed() {
+	switch {
+	case s.Seat == nil:
+	case s.State == Held:
+		s.Seat.Hold(s.Size.List, s.maxRuntime(), sign)
+	case s.State.Placed():
 		s.Seat.Spend(s.Size.List, s.bound(), s.End, sign)
 	}
 }

@@ -108,7 +108,7 @@ func (s *Seat) leaveBudgets() {
 // Budgeted reports whether any seat is under a budget.
 func (t *Tree) Budgeted() bool { return len(t.budgets.open) > 0 }
 
-// Spend books a placed pod in the seat's budgets if sign is 1, and takes it away if sign is -1.
+// Spend books a pod that has started in the seat's budgets if sign is 1, and takes it away if sign is -1.
 // It spends while it is bound. End is when it will have gone, in microseconds, or 0.
 func (s *Seat) Spend(request resource.List, bound bool, end, sign int64) {
 	for _, a := range s.budgets {
@@ -117,6 +117,19 @@ func (s *Seat) Spend(request resource.List, bound bool, end, sign int64) {
 		}
 		committed := a.Commit(request, end/1000, sign)
 		if committed && sign < 0 {
+			s.tree().ease(&a.gate)
+		}
+	}
+}
+
+// Hold commits the run time of a held pod in the seat's budgets if sign is 1, and gives it back if sign is -1.
+func (s *Seat) Hold(request resource.List, runtime time.Duration, sign int64) {
+	if runtime == 0 {
+		return
+	}
+	for _, a := range s.budgets {
+		a.Hold(request, runtime, sign)
+		if sign < 0 {
 			s.tree().ease(&a.gate)
 		}
 	}

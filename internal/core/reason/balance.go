@@ -15,7 +15,7 @@ type Balance struct {
 	Resource           string
 	Period             calendar.Period
 	Hours, Spent       float64
-	// Committed is what running pods will take until their known ends.
+	// Committed is what running pods will take until their known ends, and held ones once they start.
 	Committed float64
 	// Need is what the declared run time of the work that waits takes, if it has one.
 	Need   float64
