@@ -76,6 +76,7 @@ func (s *Applications) admit(app *ledger.Application) {
 		groups = []string{grant.Group}
 	}
 	s.ledger.Seat(app, tree.Seat(q, first.Submission.User, groups))
+	s.followBudgets(app)
 	s.obey(app)
 	s.finishRequeue(app)
 
@@ -176,7 +177,15 @@ func (s *Applications) Reconfigured() {
 		case app.Groups() == nil || inRecovery(app) || app.HinderedBy(reason.ApplicationRefused):
 			s.list(app)
 		default:
+			s.followBudgets(app)
 			s.watchLifetime(app)
 		}
+	}
+}
+
+// followBudgets follows an application's move to a new seat. The run time that budgets count for its gangs depends on that.
+func (s *Applications) followBudgets(app *ledger.Application) {
+	if app.Seat().Budgeted() {
+		s.gangs.Reconsider(app)
 	}
 }

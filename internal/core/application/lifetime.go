@@ -32,7 +32,7 @@ func (s *Applications) watchLifetime(app *ledger.Application) {
 // expire stops an application. Pods that are still being bound are evicted once they run.
 func (s *Applications) expire(app *ledger.Application, why *reason.Reason) {
 	s.hinder(app, why)
-	s.gangs.Expired(app)
+	s.gangs.Reconsider(app)
 	for _, p := range app.Pods() {
 		if p.State() == ledger.Running {
 			s.evictor.End(why, p)

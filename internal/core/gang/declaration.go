@@ -24,7 +24,7 @@ func (g *Gang) agree(members []*Member) (problem string) {
 	case g.stand != nil:
 	case oldest == nil:
 		g.declare(nil)
-	case g.spec == nil || g.spec.UID != oldest.UID || g.declaration() != newest.Member.Declares:
+	case g.spec == nil || g.spec.UID != oldest.UID || g.spec.TimedLike.MaxRuntime != oldest.MaxRuntime || g.declaration() != newest.Member.Declares:
 		spec := oldest.Gang()
 		spec.Declaration = newest.Member.Declares
 		g.declare(spec)

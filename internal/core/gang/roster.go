@@ -10,10 +10,11 @@ import (
 
 // rosterBuilder sorts members into cohorts.
 type rosterBuilder struct {
-	roster  place.Roster
-	cohorts map[cohortKey]int
-	untimed bool          // some member's max runtime is not known
-	missing resource.List // what the members that do not exist ask for together
+	roster     place.Roster
+	cohorts    map[cohortKey]int
+	untimed    bool          // some member's max runtime is not known
+	unbudgeted bool          // some member that exists has no run time for budgets
+	missing    resource.List // what the members that do not exist ask for together
 }
 
 type cohortKey struct {
@@ -39,6 +40,8 @@ func (b *rosterBuilder) addPods(members []*Member) {
 		r.MaxRuntime = max(r.MaxRuntime, m.pod.MaxRuntime())
 		r.NeverPreempts = r.NeverPreempts || spec.NeverPreempts
 		b.untimed = b.untimed || m.pod.MaxRuntime() == 0
+		r.BudgetRuntime = max(r.BudgetRuntime, m.pod.BudgetRuntime())
+		b.unbudgeted = b.unbudgeted || m.pod.BudgetRuntime() == 0
 
 		key := cohortKey{m.pod.Size(), spec.Class, spec.Driver, m.pod.Unevictable()}
 		at, known := b.cohorts[key]
@@ -87,6 +90,9 @@ func (b *rosterBuilder) build() *place.Roster {
 	if b.untimed {
 		b.roster.MaxRuntime = 0
 	}
+	if b.unbudgeted {
+		b.roster.BudgetRuntime = 0
+	}
 	return &b.roster
 }
 
@@ -95,7 +101,7 @@ func sameRoster(a, b *place.Roster) bool {
 	if a == nil || b == nil || a.Gang.UID != b.Gang.UID || !sameDeclaration(a.Gang.Declaration, b.Gang.Declaration) {
 		return false
 	}
-	return a.Priority == b.Priority && a.MaxRuntime == b.MaxRuntime && a.NeverPreempts == b.NeverPreempts &&
+	return a.Priority == b.Priority && a.MaxRuntime == b.MaxRuntime && a.BudgetRuntime == b.BudgetRuntime && a.NeverPreempts == b.NeverPreempts &&
 		slices.EqualFunc(a.Cohorts, b.Cohorts, sameCohort)
 }
 

@@ -42,8 +42,8 @@ func (s *Gangs) WorkloadOver(app *ledger.Application) {
 	}
 }
 
-// Expired has the gangs of an application give up their holds, once that has outlived its lifetime.
-func (s *Gangs) Expired(app *ledger.Application) {
+// Reconsider has the gangs of an application reviewed, after it has outlived its lifetime or got another seat.
+func (s *Gangs) Reconsider(app *ledger.Application) {
 	for _, g := range s.In(app) {
 		s.list(g)
 	}

@@ -91,6 +91,9 @@ type GangSpec struct {
 	Priority      int32
 	NeverPreempts bool
 	Declaration   *Declaration
+	// TimedLike is the pod or template whose max runtime budgets assume for members that do not exist yet, or nil.
+	// Those members are not bound by it, so nothing is promised or lent on it.
+	TimedLike *PodSpec
 	// Ref is the caller's own object.
 	Ref any
 
@@ -116,7 +119,7 @@ type Backoff struct {
 func (s *PodSpec) Gang() *GangSpec {
 	return &GangSpec{
 		UID: s.UID, Name: s.Name, Namespace: s.Namespace, Created: s.Created, Submission: s.Submission,
-		Key: s.Member.Gang, Priority: s.Priority, NeverPreempts: s.NeverPreempts, Declaration: s.Member.Declares, Ref: s.Ref,
+		Key: s.Member.Gang, Priority: s.Priority, NeverPreempts: s.NeverPreempts, Declaration: s.Member.Declares, TimedLike: s, Ref: s.Ref,
 	}
 }
 
@@ -124,7 +127,7 @@ func (s *PodSpec) Gang() *GangSpec {
 func (g *GangSpec) StandIn(suffix string, like *PodSpec) *PodSpec {
 	return &PodSpec{
 		StandIn: true, UID: g.UID + suffix, Name: g.Name + suffix, Namespace: g.Namespace,
-		Created: g.Created, Submission: g.Submission, Priority: g.Priority, NeverPreempts: g.NeverPreempts,
+		Created: g.Created, Submission: g.Submission, Priority: g.Priority, NeverPreempts: g.NeverPreempts, TimedLike: g.TimedLike,
 		Request: like.Request, Class: like.Class, Selector: like.Selector, Near: like.Near, Ref: like.Ref, Unevictable: like.Unevictable,
 	}
 }

@@ -167,7 +167,7 @@ func (s *Standing) bookBudgets(sign int64) {
 	switch {
 	case s.Seat == nil:
 	case s.State == Held:
-		s.Seat.Hold(s.Size.List, s.maxRuntime(), sign)
+		s.Seat.Hold(s.Size.List, s.Spec.budgetRuntimeIn(s.Seat), sign)
 	case s.State.Placed():
 		s.Seat.Spend(s.Size.List, s.bound(), s.End, sign)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/queue"
 )
 
 // Likeness is what tells like jobs of one user, apart from their size. It never changes.
@@ -82,12 +84,23 @@ func (l *Ledger) SetEstimate(a *Application, estimate *Estimate) bool {
 // MaxRuntime is the pod's own, or else its queue's default; 0 if there is none.
 func (p *Pod) MaxRuntime() time.Duration { return p.standing.maxRuntime() }
 
-func (s *Standing) maxRuntime() time.Duration {
-	spec := s.Spec
-	if spec.MaxRuntime > 0 || s.Seat == nil || spec.StandIn || spec.endless() {
-		return spec.MaxRuntime
+func (s *Standing) maxRuntime() time.Duration { return s.Spec.maxRuntimeIn(s.Seat) }
+
+// BudgetRuntime is the run time that budgets count for a pod that has not started. It is 0 if there is none, or no budget.
+func (p *Pod) BudgetRuntime() time.Duration { return p.Spec().budgetRuntimeIn(p.Seat()) }
+
+func (s *PodSpec) budgetRuntimeIn(seat *queue.Seat) time.Duration {
+	if seat == nil || !seat.Budgeted() {
+		return 0
 	}
-	settings := s.Seat.Leaf.Settings()
+	return cmp.Or(s.TimedLike, s).maxRuntimeIn(seat)
+}
+
+func (s *PodSpec) maxRuntimeIn(seat *queue.Seat) time.Duration {
+	if s.MaxRuntime > 0 || seat == nil || s.StandIn || s.endless() {
+		return s.MaxRuntime
+	}
+	settings := seat.Leaf.Settings()
 	given := cmp.Or(settings.DefaultMaxRuntime, settings.LargestMaxRuntime)
 	return min(given, cmp.Or(settings.LargestMaxRuntime, given))
 }

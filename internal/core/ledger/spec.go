@@ -44,6 +44,8 @@ type PodSpec struct {
 	// MaxRuntime is the longest that the pod runs, with the time that it takes to
 	// stop; 0 if that is not known.
 	MaxRuntime time.Duration
+	// TimedLike is that of a stand-in's gang. Only budgets read it.
+	TimedLike *PodSpec
 	// Endless is set for a pod that never ends by itself, as a Deployment's.
 	Endless bool
 	// Likeness is nil if nothing but its user and its size tells which jobs are like its own.

@@ -38,13 +38,14 @@ type Roster struct {
 	Cohorts       []Cohort
 	Priority      int32         // the highest
 	MaxRuntime    time.Duration // the longest; 0 if any is not known
+	BudgetRuntime time.Duration // the same for budgets, where missing members leave it as it is
 	NeverPreempts bool          // any member says so
 }
 
 // Like reports whether nothing but their names and ages tells two gangs apart. It is false unless all members take the fast path.
 func (r *Roster) Like(other *Roster) bool {
 	x, y := r.Gang.Declaration, other.Gang.Declaration
-	if x.Require != y.Require || !slices.Equal(x.Prefer, y.Prefer) || r.NeverPreempts != other.NeverPreempts {
+	if x.Require != y.Require || !slices.Equal(x.Prefer, y.Prefer) || r.NeverPreempts != other.NeverPreempts || r.BudgetRuntime != other.BudgetRuntime {
 		return false
 	}
 	return slices.EqualFunc(r.Cohorts, other.Cohorts, func(a, b Cohort) bool {
@@ -137,6 +138,9 @@ func (p *Placer) WorstOf(spec *ledger.PodSpec, size *ledger.Size) resource.Vecto
 func (p *Placer) requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 	spec := pod.Spec()
 	ask := queue.Ask{Request: p.WorstOf(spec, pod.Size()), Driver: spec.Driver, Daemon: spec.TrustedDaemon(), Urgent: terms.Urgent}
+	if !spec.StandIn {
+		ask.BudgetRuntime = pod.BudgetRuntime()
+	}
 	if pod.Unevictable() {
 		ask.Unevictable = ask.Request
 	}
@@ -152,7 +156,7 @@ func (p *Placer) requestOfPod(pod *ledger.Pod, terms Terms) *Request {
 
 func (p *Placer) requestOfGang(roster *Roster) *Request {
 	parts := &queue.Parts{Smallest: slices.Clone(roster.Cohorts[0].Size.Request)}
-	r := &Request{Ask: queue.Ask{Parts: parts}, Cohorts: slices.Clone(roster.Cohorts), MaxRuntime: roster.MaxRuntime, Roster: roster}
+	r := &Request{Ask: queue.Ask{Parts: parts, BudgetRuntime: roster.BudgetRuntime}, Cohorts: slices.Clone(roster.Cohorts), MaxRuntime: roster.MaxRuntime, Roster: roster}
 	for _, c := range r.Cohorts {
 		r.Members += c.Count()
 		worst := p.WorstOf(c.Spec, c.Size)

@@ -20,6 +20,8 @@ type Ask struct {
 	Urgent bool
 	// MaxRuntime is the longest that any of its pods runs; 0 if that is not known.
 	MaxRuntime time.Duration
+	// BudgetRuntime is the run time that budgets count. Unlike MaxRuntime, a gang may have one while members are missing.
+	BudgetRuntime time.Duration
 	// Parts is nil for one pod.
 	Parts *Parts
 }

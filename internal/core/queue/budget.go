@@ -108,6 +108,9 @@ func (s *Seat) leaveBudgets() {
 // Budgeted reports whether any seat is under a budget.
 func (t *Tree) Budgeted() bool { return len(t.budgets.open) > 0 }
 
+// Budgeted reports whether the seat is under a budget.
+func (s *Seat) Budgeted() bool { return len(s.budgets) > 0 }
+
 // Spend books a pod that has started in the seat's budgets if sign is 1, and takes it away if sign is -1.
 // It spends while it is bound. End is when it will have gone, in microseconds, or 0.
 func (s *Seat) Spend(request resource.List, bound bool, end, sign int64) {
@@ -142,7 +145,7 @@ func (s *Seat) refusingBudget(ask *Ask, why *reason.Reason) *account {
 		return nil
 	}
 	for _, a := range s.budgets {
-		if a.Refuses(ask.Request, ask.MaxRuntime, why) {
+		if a.Refuses(ask.Request, ask.BudgetRuntime, why) {
 			return a
 		}
 	}

@@ -78,6 +78,7 @@ func (t *Translator) Gang(object *workload.Object) *ledger.GangSpec {
 	if declared.Minimum() == 0 {
 		return nil
 	}
+	gang.TimedLike = longestRunning(declared.Roles)
 	gang.Ref = declared.Roles[0].Template.Ref
 	var err error
 	gang.Declaration, err = declareManaged(declared, m)
@@ -90,6 +91,22 @@ func (t *Translator) Gang(object *workload.Object) *ledger.GangSpec {
 			workload.ManagedKey, stranger.Spec.SchedulerName, t.names[0])
 	}
 	return gang
+}
+
+// longestRunning returns the template with the longest max runtime. It returns nil if any declares
+// none, since only a pod tells whether it gets its Job's deadline or its queue's default.
+func longestRunning(roles []ledger.Role) *ledger.PodSpec {
+	var longest *ledger.PodSpec
+	for _, role := range roles {
+		switch template := role.Template; {
+		case role.Min == 0:
+		case template.MaxRuntime == 0:
+			return nil
+		case longest == nil || template.MaxRuntime > longest.MaxRuntime:
+			longest = template
+		}
+	}
+	return longest
 }
 
 // declareManaged applies the gang's annotations. Those of the workload count before those of its first template.
