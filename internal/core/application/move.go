@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
-	"github.com/allot-scheduler/allot/internal/resource"
 )
 
 // orderedQueue returns the leaf that an application was moved to, or nil.
@@ -64,16 +64,25 @@ func (s *Applications) CheckMove(app *ledger.Application, path string, access Ac
 	if err := s.checkSurvival(app, q); err != nil {
 		return err
 	}
-	var largest resource.Vector
-	for _, p := range app.Pods() {
-		largest.Raise(p.Size().Request)
-	}
 	seat := tree.Seat(q, user, app.Groups())
 	defer seat.Leave()
-	if why := seat.RefusesMove(app.Seat(), app.Usage(), largest, app.Started()); why != nil {
+	if why := seat.RefusesMove(s.mover(app, seat)); why != nil {
 		return errors.New(why.String())
 	}
 	return nil
+}
+
+// mover describes an application for the seat that it is to be moved to.
+func (s *Applications) mover(app *ledger.Application, to *queue.Seat) *queue.Mover {
+	m := &queue.Mover{From: app.Seat(), Usage: app.Usage(), Started: app.Started()}
+	for _, p := range app.Pods() {
+		m.Largest.Raise(p.Size().Request)
+		m.MaxRuntime = max(m.MaxRuntime, p.Spec().MaxRuntime)
+		if p.State().Placed() {
+			m.Placed = append(m.Placed, budget.Work{Request: p.Size().Request, Runtime: s.ledger.TimeLeftIn(p, to)})
+		}
+	}
+	return m
 }
 
 // checkSurvival returns why an application would be evicted as soon as it was in a leaf, or nil.

@@ -80,19 +80,23 @@ func (a *Account) Hold(request resource.List, runtime time.Duration, sign int64)
 	}
 }
 
-// Refuses reports whether the budget keeps work from starting: it is spent in a resource that the
-// work needs, or has less left than the work's run time takes. That is 0 if it is not known.
-// If so, and why is not nil, it fills why in.
-func (a *Account) Refuses(request resource.Vector, runtime time.Duration, why *reason.Reason) bool {
+// Work is a request for some run time, which is 0 if it is not known.
+type Work struct {
+	Request resource.Vector
+	Runtime time.Duration
+}
+
+// Refuses reports whether the budget keeps some work from starting: it is spent in a resource that the
+// work needs, or has less left than the work's run times take. If so, and why is not nil, it fills why in.
+func (a *Account) Refuses(why *reason.Reason, work ...Work) bool {
 	for i := range a.lines {
 		l := &a.lines[i]
-		id, known := a.accounts.names.Lookup(l.Resource)
-		if !known || request.At(id) <= 0 {
+		need, asked := a.need(l, work)
+		if !asked {
 			continue
 		}
 		spent := a.spent(l)
-		need := resource.HoursOf(request.At(id), runtime.Milliseconds())
-		overspends := runtime > 0 && spent.Plus(a.committed(l)).Plus(need).Compare(l.Hours) > 0
+		overspends := need != resource.Hours{} && spent.Plus(a.committed(l)).Plus(need).Compare(l.Hours) > 0
 		if !overspends && spent.Compare(l.Hours) < 0 {
 			continue
 		}
@@ -104,6 +108,18 @@ func (a *Account) Refuses(request resource.Vector, runtime time.Duration, why *r
 		return true
 	}
 	return false
+}
+
+// need returns the hours that some work takes of a line's resource, and whether it asks for that at all.
+func (a *Account) need(l *line, work []Work) (need resource.Hours, asked bool) {
+	id, known := a.accounts.names.Lookup(l.Resource)
+	for _, w := range work {
+		if known && w.Request.At(id) > 0 {
+			asked = true
+			need = need.Plus(resource.HoursOf(w.Request.At(id), w.Runtime.Milliseconds()))
+		}
+	}
+	return need, asked
 }
 
 func (a *Account) balance(l *line) reason.Balance {

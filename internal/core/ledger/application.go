@@ -166,16 +166,21 @@ func (l *Ledger) Seat(a *Application, seat *queue.Seat) {
 	}
 	for _, p := range a.pods {
 		to := p.standing
-		to.Seat = seat
-		if to.maxRuntime() != p.MaxRuntime() {
-			l.time(p, &to)
-		}
+		l.reseat(p, &to, seat)
 		l.move(p, to.inPool())
 	}
 	if old != nil {
 		old.Leave()
 	}
 	l.stream.noteChanged(a)
+}
+
+// reseat gives a copy of a pod's standing another seat, whose default max runtime may change its end.
+func (l *Ledger) reseat(p *Pod, to *Standing, seat *queue.Seat) {
+	to.Seat = seat
+	if to.maxRuntime() != p.MaxRuntime() {
+		l.time(p, to)
+	}
 }
 
 func (a *Application) countStart(sign int64) {

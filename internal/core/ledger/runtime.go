@@ -89,6 +89,16 @@ func (s *Standing) maxRuntime() time.Duration { return s.Spec.maxRuntimeIn(s.Sea
 // BudgetRuntime is the run time that budgets count for a pod that has not started. It is 0 if there is none, or no budget.
 func (p *Pod) BudgetRuntime() time.Duration { return p.Spec().budgetRuntimeIn(p.Seat()) }
 
+// TimeLeftIn is the run time that a placed pod would commit if it were moved to a seat with a budget; 0 if there is none.
+func (l *Ledger) TimeLeftIn(p *Pod, seat *queue.Seat) time.Duration {
+	if p.State() == Held {
+		return p.Spec().budgetRuntimeIn(seat)
+	}
+	moved := p.standing
+	l.reseat(p, &moved, seat)
+	return time.Duration(max(moved.End-l.now, 0)) * time.Microsecond
+}
+
 func (s *PodSpec) budgetRuntimeIn(seat *queue.Seat) time.Duration {
 	if seat == nil || !seat.Budgeted() {
 		return 0

@@ -145,7 +145,7 @@ func (s *Seat) refusingBudget(ask *Ask, why *reason.Reason) *account {
 		return nil
 	}
 	for _, a := range s.budgets {
-		if a.Refuses(ask.Request, ask.BudgetRuntime, why) {
+		if a.Refuses(why, budget.Work{Request: ask.Request, Runtime: ask.BudgetRuntime}) {
 			return a
 		}
 	}

@@ -3,7 +3,9 @@ package queue
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/budget"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -55,11 +57,23 @@ func (t *Tree) Destination(a *Applicant) string {
 	return ""
 }
 
-// RefusesMove returns why the seat cannot take an application from another, which may be nil, or else nil.
-// The application has some usage and a largest pod. A quota that counts it in both seats refuses nothing.
-func (s *Seat) RefusesMove(from *Seat, usage *Usage, largest resource.Vector, started bool) *reason.Reason {
+// Mover is an application that is to be moved.
+type Mover struct {
+	From    *Seat // nil if it has none
+	Usage   *Usage
+	Started bool
+	// Largest and MaxRuntime are the most that any of its pods asks for and declares.
+	Largest    resource.Vector
+	MaxRuntime time.Duration
+	// Placed has its pods that take room, each with the run time that it would commit in the new seat.
+	Placed []budget.Work
+}
+
+// RefusesMove returns why the seat cannot take an application, or nil. A quota that counts it in both seats refuses nothing.
+func (s *Seat) RefusesMove(m *Mover) *reason.Reason {
+	from, usage := m.From, m.Usage
 	why := &reason.Reason{}
-	if s.barred(&Ask{Request: largest, Starts: true}, why) {
+	if s.barred(&Ask{Request: m.Largest, MaxRuntime: m.MaxRuntime, Starts: true}, why) {
 		return why
 	}
 	refuses := func(within scope, ask *Ask) bool {
@@ -71,7 +85,7 @@ func (s *Seat) RefusesMove(from *Seat, usage *Usage, largest resource.Vector, st
 		}
 		return false
 	}
-	if refuses(totals, &Ask{Request: usage.Total(Used), Starts: started}) {
+	if refuses(totals, &Ask{Request: usage.Total(Used), Starts: m.Started}) {
 		return why
 	}
 	for pool, name := range s.tree().Pools {
@@ -86,7 +100,7 @@ func (s *Seat) RefusesMove(from *Seat, usage *Usage, largest resource.Vector, st
 	}
 	for _, a := range s.budgets {
 		counted := from != nil && slices.Contains(from.budgets, a)
-		if !counted && a.Refuses(usage.Total(Used), 0, why) {
+		if !counted && a.Refuses(why, m.Placed...) {
 			return why
 		}
 	}
