@@ -67,6 +67,9 @@ func (s *Applications) obey(app *ledger.Application) {
 	if pause == nil && control.PausedBy != "" {
 		pause = &reason.Reason{Kind: reason.Paused, Subject: control.PausedBy}
 	}
+	if pause == nil && app.Paused() {
+		s.gangs.Unpaused(app)
+	}
 	hindered := app.Hindrance() != nil
 	s.ledger.Pause(app, pause)
 	s.refile(app, hindered)

@@ -172,13 +172,17 @@ func (s *Gangs) mend(g *Gang, evict Evict) {
 }
 
 // replacementDue returns the time-out of the replacement that has waited longest, if any waits.
+// None runs during a pause, and each counts anew from its end.
 func (g *Gang) replacementDue() (due time.Time, waits bool) {
+	if g.app.Paused() {
+		return time.Time{}, false
+	}
 	for _, m := range g.members {
 		needed := m.part == counts || m.leftBehind && m.couldCount()
 		if !needed || m.pod.State() != ledger.Waiting {
 			continue
 		}
-		since := time.UnixMicro(max(m.pod.Spec().Created, g.start.broke.UnixMicro()))
+		since := time.UnixMicro(max(m.pod.Spec().Created, g.start.broke.UnixMicro(), g.start.unpaused.UnixMicro()))
 		if at := since.Add(g.brokenTimeout()); !waits || at.Before(due) {
 			due = at
 			waits = true

@@ -84,6 +84,8 @@ type start struct {
 	amount resource.List
 	// pause runs while it is between two stages.
 	pause *timer.Timer
+	// unpaused is when an operator's pause of its application last ended, if one has.
+	unpaused time.Time
 	// forfeited says that another gang has taken one of its holds.
 	forfeited bool
 

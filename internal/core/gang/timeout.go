@@ -83,16 +83,46 @@ func (s *Gangs) Retry(p *ledger.Pod) {
 	}
 }
 
+// Unpaused follows the end of an application's pause. Members that have waited through it get a new time-out.
+func (s *Gangs) Unpaused(app *ledger.Application) {
+	for _, g := range s.In(app) {
+		if g.phase.awaitsMembers() {
+			g.start.unpaused = s.timers.Now()
+			s.list(g)
+		}
+	}
+}
+
+// excuse reports whether a pause may be why members of an overdue gang wait. If so, the gang is reviewed when that no longer holds.
+func (s *Gangs) excuse(g *Gang) bool {
+	waits := func(m *Member) bool { return m.pod.State() == ledger.Waiting && m.failure == nil }
+	due := g.start.unpaused.Add(g.timeout())
+	switch {
+	case !slices.ContainsFunc(g.members, waits):
+		return false
+	case g.app.Paused():
+		return true
+	case due.After(s.timers.Now()):
+		s.listAt(g, due, func() {})
+		return true
+	}
+	return false
+}
+
 // giveUp ends the holds of a gang that is overdue, and its start once no bind is in doubt.
 //
 // The waiting members of a hard gang fail. If a member that was planned for has no node,
-// the gang is half started and of no use, so those that run are evicted.
+// the gang is half started and of no use, so those that run are evicted. A pause puts off both.
 func (s *Gangs) giveUp(g *Gang, evict Evict) {
 	s.dropStandIns(g)
 	if slices.ContainsFunc(g.members, func(m *Member) bool { return m.pod.State() == ledger.Binding }) {
 		return
 	}
 	halfStarted := slices.ContainsFunc(g.members, func(m *Member) bool { return m.leftBehind && (m.part != extra || m.couldCount()) })
+	useless := halfStarted || g.cameShort()
+	if (useless || g.declaration().Hard) && s.excuse(g) {
+		return
+	}
 	why := &reason.Reason{Kind: reason.GangTimedOut, Detail: g.timeout().String()}
 	var running []*ledger.Pod
 	for _, m := range g.members {
@@ -106,7 +136,7 @@ func (s *Gangs) giveUp(g *Gang, evict Evict) {
 		}
 	}
 	// A gang that is evicted is emptied at its next review, and forms again.
-	evicted := (halfStarted || g.cameShort()) && evict(&reason.Reason{Kind: reason.GangHalfStarted}, running...)
+	evicted := useless && evict(&reason.Reason{Kind: reason.GangHalfStarted}, running...)
 	if !evicted {
 		s.finish(g, givenUp)
 	}

@@ -32,5 +32,8 @@ func (l *Ledger) Pause(a *Application, why *reason.Reason) {
 	a.settle()
 }
 
+// Paused reports that an order keeps the application's pods waiting.
+func (a *Application) Paused() bool { return a.pause != nil }
+
 // Backdate has an application count as submitted no later than a time.
 func (l *Ledger) Backdate(a *Application, submitted int64) { a.submitted = min(a.submitted, submitted) }
