@@ -81,7 +81,8 @@ type Request struct {
 	Roster *Roster
 	Domain *node.Domain
 
-	lapse *timer.Timer // for when its bars may change
+	lapse     *timer.Timer // for when its bars may change
+	delayedTo time.Time    // zero unless Delayed has made it
 }
 
 // NewRequest returns the request of a waiting pod, or of the gang that it waits

@@ -66,6 +66,10 @@ func (p *Placer) barsAt(r *Request, at time.Time) (window.Bars, time.Time) {
 // bar gives a request's cohorts their bars, until unbar.
 func (p *Placer) bar(r *Request) {
 	bars, until := p.barsAt(r, p.timers.Now())
+	if !r.delayedTo.IsZero() {
+		later, _ := p.barsAt(r, r.delayedTo)
+		bars = bars.Then(later)
+	}
 	for i := range r.Cohorts {
 		r.Cohorts[i].bars = bars
 	}
@@ -107,6 +111,17 @@ func (p *Placer) BarredAt(r *Request, at time.Time, shares []node.Share) bool {
 	return bars.Any() && slices.ContainsFunc(shares, func(share node.Share) bool {
 		return share.Node.Spec != nil && p.windows.timetable.Barring(bars, share.Node.Spec) != nil
 	})
+}
+
+// Delayed derives the request of the same gang, which is also kept off the nodes that it could not start on at a later time.
+// It needs a Release of its own.
+func (p *Placer) Delayed(r *Request, to time.Time) *Request {
+	derived := *r
+	derived.Cohorts = slices.Clone(r.Cohorts)
+	derived.delayedTo = to
+	derived.lapse = nil
+	p.acquire(&derived)
+	return &derived
 }
 
 // Shuts reports whether a window that is open keeps a pod with a seat off a node that the cluster has.

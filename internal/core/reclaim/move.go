@@ -62,7 +62,7 @@ func (c *Reclaimer) move(t *tries, line *backlog.Line) bool {
 		return false
 	}
 	plan := parts.Preempter.Move(r)
-	if plan == nil || len(plan.Victims) == 0 || len(c.moves.times)+len(plan.Victims) > config.MovesPerHour {
+	if plan == nil || len(plan.Victims) == 0 || len(c.moves.times)+len(plan.Victims) > config.MovesPerHour || c.tooLate(r, plan) {
 		return false
 	}
 	spots := c.findBerths(r, plan)

@@ -133,7 +133,7 @@ func (c *Reclaimer) findPlan(t *tries) *preempt.Plan {
 	r := t.line.Request()
 	began := c.parts.Work.Done()
 	undo := c.parts.Reservations.SetAside(c.mustLeave(t.line))
-	found := c.parts.Preempter.Plan(r, c.mayBeThorough(t))
+	found := c.planInTime(r, c.mayBeThorough(t))
 	undo()
 	plan := found.Plan
 	t.obstacle = found.Obstacle

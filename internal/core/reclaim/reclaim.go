@@ -5,7 +5,7 @@
 // reserved room (overrun.go). Package preempt finds the victims, and package evict has
 // them go. While they do, a handover keeps their room for the gang (handover.go).
 // If that is turned on, pods are also moved to make room for a gang (move.go).
-// And a window that opens may clear its nodes (window.go).
+// And a window that opens may clear its nodes (window.go), so no plan has a gang come too late for one (late.go).
 package reclaim
 
 import (

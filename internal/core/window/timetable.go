@@ -58,6 +58,11 @@ type Bars struct {
 // Any reports whether the work is kept off any node.
 func (b Bars) Any() bool { return b.open|b.near != 0 }
 
+// Then returns the bars of work that is given room under some, and starts later under others.
+func (b Bars) Then(later Bars) Bars {
+	return Bars{open: b.open | later.open, near: b.near | later.near, own: later.own}
+}
+
 // Bars returns those of work that would start at a time, in a queue, and run for some length or with 0 for any.
 // It also returns when they may next change, or the zero time.
 func (t *Timetable) Bars(now time.Time, queue string, length time.Duration) (bars Bars, until time.Time) {
