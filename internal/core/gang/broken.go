@@ -150,7 +150,7 @@ func (s *Gangs) mend(g *Gang, evict Evict) {
 	case !s.fillVacancies(g) || !s.startOutgrown(g):
 		s.list(g)
 		return
-	case g.hasRunWhole():
+	case g.hasRunWhole() || g.runsItsMinimum():
 		s.finish(g, whole)
 		return
 	}
@@ -169,6 +169,13 @@ func (s *Gangs) mend(g *Gang, evict Evict) {
 	if !next.IsZero() {
 		s.listAt(g, next, func() {})
 	}
+}
+
+// runsItsMinimum reports that each role has enough members that run, whichever of them were to fill its vacancies.
+func (g *Gang) runsItsMinimum() bool {
+	short := func(role *Role) bool { return role.bound < role.declared.Min }
+	inDoubt := func(m *Member) bool { return m.pod.State() == ledger.Binding }
+	return !slices.ContainsFunc(g.roles, short) && !slices.ContainsFunc(g.members, inDoubt)
 }
 
 // replacementDue returns the time-out of the replacement that has waited longest, if any waits.

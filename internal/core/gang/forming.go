@@ -41,7 +41,7 @@ func (s *Gangs) form(g *Gang, evict Evict) {
 	})
 	slices.SortFunc(members, byAge)
 	problem := g.agree(members)
-	g.past.ran = g.past.ran || g.provedToHaveRun()
+	g.past.ran = g.past.ran || g.provedToHaveRun() || g.replacesPlainPods(members)
 	isDeclared := g.spec != nil || problem != ""
 	switch {
 	case isDeclared && g.phase == Undeclared:
@@ -112,6 +112,9 @@ func (s *Gangs) retire(g *Gang) {
 
 // chooseRoster chooses among some members, oldest first, those with which a gang starts. Or it says why the gang cannot be tried yet.
 func (s *Gangs) chooseRoster(g *Gang, members []*Member) (*place.Roster, *reason.Reason) {
+	if len(members) > g.Minimum() && g.areReplicas(members) {
+		members = mostAlikeFirst(members)
+	}
 	byRole := map[*Role][]*Member{}
 	backingOff := map[*Role]*reason.Reason{}
 	for _, m := range members {

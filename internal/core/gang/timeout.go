@@ -42,7 +42,10 @@ func (g *Gang) timedOutBy(now int64) bool { return g.start.began+g.timeout().Mic
 // findLeftBehind notes those of some members that wait, and must have been in the plan with which the gang started.
 // A pod that came later, or is larger than declared, was in no plan.
 func (g *Gang) findLeftBehind(members []*Member) {
-	planned := g.start.began + min(g.timeout(), mendingTime).Microseconds()
+	planned := g.start.began
+	if holdsForLateMembers := !g.past.bySize || g.declaration().Total != nil; holdsForLateMembers && !g.workload.inWaves {
+		planned += min(g.timeout(), mendingTime).Microseconds()
+	}
 	for _, m := range members {
 		if m.pod.State() == ledger.Waiting && m.couldCount() && m.pod.Spec().Created <= planned && m.oversize() == "" {
 			m.leftBehind = true

@@ -1,0 +1,38 @@
+package gang
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+)
+
+// The pods of a Deployment or a StatefulSet are replicas: any of them will do, and in a rollout those of two revisions exist together.
+
+// areReplicas reports whether some members of a gang by size never end by themselves.
+func (g *Gang) areReplicas(members []*Member) bool {
+	ends := func(m *Member) bool { return !m.pod.Spec().Endless }
+	return g.past.bySize && len(members) > 0 && !slices.ContainsFunc(members, ends)
+}
+
+// replacesPlainPods reports that a rollout is making a gang of replicas that run. The rest of its members come only as those go.
+func (g *Gang) replacesPlainPods(members []*Member) bool {
+	lacking := g.Minimum() - len(members)
+	if g.live > 0 || lacking <= 0 || g.app.Placed() < lacking || !g.areReplicas(members) {
+		return false
+	}
+	for _, p := range g.app.Pods() {
+		lacking -= oneIf(p.Spec().Member == nil && p.Spec().Endless && p.State() == ledger.Running)
+	}
+	return lacking <= 0
+}
+
+// mostAlikeFirst returns members by how many have their shape, and else in their order.
+func mostAlikeFirst(members []*Member) []*Member {
+	shapeOf := func(m *Member) cohortKey { return cohortKey{size: m.pod.Size(), class: m.pod.Spec().Class} }
+	counts := map[cohortKey]int{}
+	for _, m := range members {
+		counts[shapeOf(m)]++
+	}
+	return slices.SortedStableFunc(slices.Values(members), func(a, b *Member) int { return cmp.Compare(counts[shapeOf(b)], counts[shapeOf(a)]) })
+}
