@@ -129,5 +129,6 @@ func (g *GangSpec) StandIn(suffix string, like *PodSpec) *PodSpec {
 		StandIn: true, UID: g.UID + suffix, Name: g.Name + suffix, Namespace: g.Namespace,
 		Created: g.Created, Submission: g.Submission, Priority: g.Priority, NeverPreempts: g.NeverPreempts, TimedLike: g.TimedLike,
 		Request: like.Request, Class: like.Class, Selector: like.Selector, Near: like.Near, Ref: like.Ref, Unevictable: like.Unevictable,
+		PicksDevices: like.PicksDevices,
 	}
 }

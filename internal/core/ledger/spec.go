@@ -72,6 +72,9 @@ type PodSpec struct {
 	Worst resource.List
 	// PlacedFirst is set for a gang's member that must have its node before others can.
 	PlacedFirst bool
+	// PicksDevices is set for a waiting pod whose devices the constraints choose. Its Request
+	// is then only the least that it needs: it may need more of a node's devices, or certain ones.
+	PicksDevices bool
 	// Selector has labels that the pod's node must have. It tells which pool the
 	// pod is meant for while no node suits it; the constraints enforce it.
 	Selector map[string]string

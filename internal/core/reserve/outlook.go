@@ -113,7 +113,7 @@ func (o *outlook) siteOf(n *node.Node) *site {
 }
 
 func (o *outlook) couldUse(n *node.Node) bool {
-	if n.Spec == nil || o.pools&(1<<n.Pool) == 0 || o.request.Members == 1 && o.failure.Refused(n) {
+	if n.Spec == nil || o.pools&(1<<n.Pool) == 0 || o.refused(n) {
 		return false
 	}
 	o.crowded = o.crowded || n.Withholds(o.binding)
@@ -122,6 +122,11 @@ func (o *outlook) couldUse(n *node.Node) bool {
 		fits := n.CouldFit(k.Size.Request) && (!lessThanPotential || o.eventual(n).Fits(k.Size.Request))
 		return fits && o.placer.Admits(o.request, k.Cohort, n)
 	})
+}
+
+// refused reports whether the constraints have refused a node to a lone pod, and more room there would not help.
+func (o *outlook) refused(n *node.Node) bool {
+	return o.request.Members == 1 && o.failure.Refused(n) && !o.kinds[0].Spec.PicksDevices
 }
 
 // eventual is the room that a node will have for the gang at best.
@@ -191,6 +196,7 @@ func (o *outlook) settle(sites []*site, at int64) *plan {
 	var ends endings
 	for i, need := range needs {
 		if len(need) > 0 {
+			o.raiseToAllDevices(need, sites[i], at)
 			p.shares = append(p.shares, node.Share{Node: sites[i].node, Need: need, Ending: sites[i].freed})
 			p.pools |= 1 << sites[i].node.Pool
 			ends.join(sites[i].ends)
@@ -198,6 +204,25 @@ func (o *outlook) settle(sites []*site, at int64) *plan {
 	}
 	p.schedule(at, ends)
 	return p
+}
+
+// raiseToAllDevices raises a need to all the devices that a site has room for at a time, of each kind that a member picks.
+// The trial has shown that those are enough. It cannot tell which of them other work could have.
+func (o *outlook) raiseToAllDevices(need resource.Vector, s *site, at int64) {
+	for _, c := range o.request.Cohorts {
+		if !c.Spec.PicksDevices {
+			continue
+		}
+		room := s.room
+		if at == 0 {
+			room = o.eventual(s.node)
+		}
+		for i, lack := range room.Lack(need) {
+			if id := resource.ID(i); lack < 0 && c.Size.Request.At(id) > 0 && o.ledger.Names().IsDevice(id) {
+				need[id] -= lack
+			}
+		}
+	}
 }
 
 // pack fills the sites in order, and returns what the gang needs of each, or nil if they are too few.

@@ -50,10 +50,11 @@ type terms struct {
 	request, worst resource.List
 	devices        node.Assignment
 	leads          bool // it is charged for a claim that other members of its gang wait for
+	picks          bool // the plugin is yet to choose devices for a claim that it is charged for
 }
 
 func (t *terms) equal(other *terms) bool {
-	return t.Need == other.Need && t.leads == other.leads &&
+	return t.Need == other.Need && t.leads == other.leads && t.picks == other.picks &&
 		slices.Equal(t.request, other.request) && slices.Equal(t.worst, other.worst) && slices.Equal(t.devices, other.devices)
 }
 
@@ -95,6 +96,7 @@ func (d *Devices) SetPod(spec *ledger.PodSpec) {
 	spec.Worst = p.terms.worst
 	spec.Devices = p.terms.devices
 	spec.PlacedFirst = p.terms.leads
+	spec.PicksDevices = p.terms.picks
 }
 
 // SetTemplate puts what a template's containers ask for in the terms that its pods will have, and returns the nodes that those need.
@@ -242,6 +244,7 @@ func (d *Devices) termsOf(p *pod) terms {
 	e.request.Raise(e.piece)
 	e.Common = e.Common && e.Wait == ""
 	e.Plugin = e.Plugin || len(p.object.Spec.ResourceClaims) > 0 && !e.Common
+	e.picks = e.picks && !e.Common
 	e.Nodes = e.nodes.key()
 	if p.started && len(p.claims) > 0 {
 		// Its place has been chosen, so it keeps its class until the bind fails.
@@ -346,6 +349,7 @@ func (d *Devices) addRequest(e *estimate, c *claim, alternatives []want, charged
 	}
 	if charged {
 		e.addUnallocated(least, worst)
+		e.picks = true
 	}
 }
 
