@@ -5,9 +5,10 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/gang"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// Company is the one rule of what goes with a pod. It returns the gang that goes
+// Company is the one rule of what a gang loses with a pod. It returns the gang that goes
 // whole if the pod goes, or nil if the pod goes alone.
 //
 // A gang of equals goes whole rather than below its minimum. Any other gang
@@ -72,4 +73,62 @@ func (s *Selection) Rest(g *gang.Gang) []*ledger.Pod {
 		}
 	}
 	return rest
+}
+
+// Sharers returns the other users of the claims that a pod is charged for, among those that have any of some resources.
+func (e *Evictor) Sharers(pod *ledger.Pod, of resource.Vector) []*ledger.Pod {
+	sharing := pod.Spec().Sharing
+	if sharing == nil {
+		return nil
+	}
+	matters := func(amount resource.Amount) bool {
+		id, known := e.ledger.Names().Lookup(amount.Name)
+		return known && of.At(id) > 0
+	}
+	var sharers []*ledger.Pod
+	for _, claim := range sharing.Borne {
+		if slices.ContainsFunc(claim.Charge, matters) {
+			sharers = append(sharers, e.ledger.UsersOf(claim)...)
+		}
+	}
+	return slices.DeleteFunc(sharers, func(user *ledger.Pod) bool { return user == pod })
+}
+
+// SharersWith returns what else must go for the devices of some pods to come free: their Sharers, the Company of
+// those, and so on. It leaves out pods that are going anyway, and returns apart those that a plan has chosen or lifted already.
+func (s *Selection) SharersWith(pods []*ledger.Pod, of resource.Vector, chosen map[*ledger.Pod]bool) (more, taken []*ledger.Pod) {
+	var all []*ledger.Pod
+	seen := map[*ledger.Pod]bool{}
+	add := func(pod *ledger.Pod) {
+		switch {
+		case seen[pod] || Going(pod, s.ledger.Now()):
+		case chosen[pod] || pod.State() == ledger.Away:
+			taken = append(taken, pod)
+		default:
+			all = append(all, pod)
+			s.Count(pod, 1) // The next member of its gang may be one too many.
+		}
+		seen[pod] = true
+	}
+	for _, pod := range pods {
+		add(pod)
+	}
+	own := len(all)
+	for i := 0; i < len(all); i++ { //nolint:intrange // The list grows meanwhile.
+		for _, sharer := range s.Sharers(all[i], of) {
+			if seen[sharer] {
+				continue
+			}
+			if g := s.Company(sharer); g != nil && !chosen[sharer] && !sharer.ToldToGo() {
+				for _, member := range s.Rest(g) {
+					add(member)
+				}
+			}
+			add(sharer)
+		}
+	}
+	for _, pod := range all {
+		s.Count(pod, -1)
+	}
+	return all[own:], taken
 }

@@ -69,6 +69,9 @@ func (p *Pod) End() int64 { return p.standing.End }
 // Unevictable reports that the pod is never preempted, or would not be once it had room.
 func (p *Pod) Unevictable() bool { return p.standing.Unevictable }
 
+// ToldToGo reports that the pod has been evicted or deleted. Unlike its state, that holds while a trial has lifted it.
+func (p *Pod) ToldToGo() bool { return p.dismissal != nil || p.standing.Spec.Deleted != 0 }
+
 // StartedAlone reports that allot has bound the pod, and not as part of a gang's minimum.
 func (p *Pod) StartedAlone() bool { return p.alone }
 

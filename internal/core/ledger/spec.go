@@ -85,6 +85,8 @@ type PodSpec struct {
 	Began int64
 	// Devices are those that have been allocated for a pod, or nil.
 	Devices node.Assignment
+	// Sharing is nil unless the pod is charged for devices that other pods name too, or waits to join such devices.
+	Sharing *Sharing
 	// Grace is how long the pod may take to go once it is told to.
 	Grace time.Duration
 

@@ -46,7 +46,7 @@ func (p *Placer) accepts(spot Spot) (Trial, bool) {
 		return nil, true
 	}
 	p.work.Add(work.Trial)
-	trial, stop := p.constraints.Begin(spec)
+	trial, stop := p.beginTrial(spec)
 	if stop != nil || trial == nil {
 		return nil, stop == nil
 	}

@@ -130,7 +130,7 @@ func (t *try) cleared() bool {
 		if c.Spec.Class.Fast() || len(c.Pods) == 0 || t.memories[i].cleared {
 			continue
 		}
-		_, t.Stop = t.constraints.Begin(c.Spec)
+		_, t.Stop = t.beginTrial(c.Spec)
 		t.work.Add(work.Trial + t.constraints.TakeWork()/work.NodesPerUnit)
 		if t.Stop != nil {
 			t.Cohort = i

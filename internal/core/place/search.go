@@ -9,7 +9,7 @@ import (
 
 // search is the look for one pod's node.
 type search struct {
-	constraints Constraints
+	placer      *Placer
 	pod         *ledger.Pod
 	memory      memory
 	stop        *reason.Reason
@@ -30,7 +30,7 @@ func (t *try) find(cohort int, pod *ledger.Pod, among *rota) (*node.Node, Trial)
 	c := &t.Cohorts[cohort]
 	fast := pod.Spec().Class.Fast()
 	s := &t.search
-	*s = search{constraints: t.constraints, pod: pod, begun: fast, found: s.found[:0], specs: s.specs[:0]}
+	*s = search{placer: t.Placer, pod: pod, begun: fast, found: s.found[:0], specs: s.specs[:0]}
 	if t.memories != nil {
 		s.memory = t.memories[cohort]
 	}
@@ -85,7 +85,7 @@ func (s *search) begin() {
 		return
 	}
 	s.begun = true
-	s.trial, s.stop = s.constraints.Begin(s.pod.Spec())
+	s.trial, s.stop = s.placer.beginTrial(s.pod.Spec())
 	s.memory.cleared = s.stop == nil
 	if s.trial != nil {
 		s.preferences = s.trial.Preferences()

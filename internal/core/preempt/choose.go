@@ -95,7 +95,7 @@ func (t *attempt) interchangeable(a, b *ledger.Pod) bool {
 	switch {
 	case a.App() != b.App() || a.Size() != b.Size() || a.Pool() != b.Pool(),
 		a.State() != ledger.Running || b.State() != ledger.Running,
-		x.Member != nil || y.Member != nil,
+		x.Member != nil || y.Member != nil || x.Sharing != nil || y.Sharing != nil,
 		x.Priority != y.Priority || x.OptedOut != y.OptedOut || x.Driver != y.Driver,
 		t.chosen[a] || t.barred[a] || t.returned[a] != t.returned[b] || !t.evictor.Alike(a, b):
 		return false
@@ -109,7 +109,7 @@ func (t *attempt) prune(units []unit, n *need) []unit {
 	for i := len(units) - 2; i >= 0; i-- { // The last was needed after all the others.
 		help := n.help(&units[i])
 		n.lack.Add(help, 1)
-		if !n.met() || tied(&units[i], units) {
+		if !n.met() || tied(&units[i], units) || t.reliedOn(&units[i]) {
 			n.lack.Add(help, -1)
 			continue
 		}

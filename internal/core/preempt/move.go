@@ -40,7 +40,7 @@ func (r *moving) yields(u *unit, _ resource.Vector) bool {
 	// A like pod that waits would take the room that is kept for the replacement.
 	waits := len(u.pod.App().Priorities()) > 0
 	switch {
-	case !spec.Replaced || spec.Member != nil || spec.Driver || spec.OptedOut || u.breaks > 0 || u.wear >= worn,
+	case !spec.Replaced || spec.Member != nil || u.shares || spec.Driver || spec.OptedOut || u.breaks > 0 || u.wear >= worn,
 		!spec.Class.Fast() || spec.Class.Pinned != "" || u.pod.Size().GPUs == 0 || u.pod.Size().GPUs >= r.gpus:
 		return false
 	}

@@ -24,13 +24,17 @@ func (t *attempt) spare() {
 	wholes := map[*gang.Gang]resource.Vector{} // what each gang that goes whole is needed for
 	for _, u := range order {
 		u.takenFor = wholes[u.gang]
-		if u.takenFor == nil {
+		switch {
+		case u.takenFor != nil:
+		case t.reliedOn(u):
+			u.takenFor = u.under.wanted
+		default:
 			u.takenFor = t.needs(u)
 		}
 		switch {
 		case u.takenFor == nil:
 			t.take(u, -1)
-		case u.whole != nil:
+		case u.whole != nil && u.gang != nil:
 			wholes[u.gang] = u.takenFor
 		}
 	}

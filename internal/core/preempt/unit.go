@@ -10,7 +10,7 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-// unit is pods that are taken together: one, or a whole gang.
+// unit is pods that are taken together: one or a whole gang, with the pods that share their devices.
 type unit struct {
 	pod   *ledger.Pod
 	whole []*ledger.Pod // nil if the pod goes alone
@@ -21,6 +21,9 @@ type unit struct {
 	account *account
 	size    resource.Vector
 	ruling  evict.Ruling // on what is left of a gang
+	shares  bool         // some of its pods are charged for shared devices
+	// reliesOn are the sharers of its devices that were taken before it. They may not be put back without it.
+	reliesOn []*ledger.Pod
 
 	under    *entitlement
 	stood    []ledger.Standing // before they were lifted
@@ -38,7 +41,7 @@ func (u *unit) pods() []*ledger.Pod {
 func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 	*u = unit{pod: pod}
 	if pod.State() == ledger.Leaving {
-		return !t.chosen[pod] && evict.Going(pod, t.ledger.Now())
+		return !t.chosen[pod] && evict.Going(pod, t.ledger.Now()) && !t.outlived(pod)
 	}
 	u.seat = pod.Seat()
 	if u.seat == nil {
@@ -56,6 +59,9 @@ func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool 
 		u.gang = m.Gang()
 	}
 	ruling := t.weigh(u)
+	if u.shares && !ruling.Protected {
+		ruling = t.addSharers(u)
+	}
 	if ruling.Protected {
 		t.findings.note(ruling)
 	}
@@ -76,6 +82,7 @@ func (t *attempt) weigh(u *unit) evict.Ruling {
 		u.whole = whole.whole
 		u.size = whole.size
 		u.harm = whole.harm
+		u.shares = whole.shares
 		return whole.ruling
 	}
 	ruling := t.selection.Judge(u.pod)
@@ -83,6 +90,7 @@ func (t *attempt) weigh(u *unit) evict.Ruling {
 	u.harm = t.harmOf(u.pod)
 	u.breaks = ruling.Breaks
 	u.needed = t.selection.Needed(u.pod)
+	u.shares = u.pod.Spec().Sharing != nil
 	return ruling
 }
 
@@ -103,6 +111,7 @@ func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
 		own := t.harmOf(pod)
 		u.add(&own)
 		hasDriver = hasDriver || pod.Spec().Driver
+		u.shares = u.shares || pod.Spec().Sharing != nil
 		if pod.Pool() == a.pool {
 			u.size.Add(pod.Size().Request, 1)
 		}
@@ -123,11 +132,12 @@ func (t *attempt) take(u *unit, sign int) {
 		return
 	}
 	for _, pod := range u.pods() {
-		if t.selection.Count(pod, sign) {
+		if t.selection.Count(pod, sign) || u.shares {
 			clear(t.wholes)
 		}
 	}
 	delete(t.wholes, u.gang)
+	t.rely(u, sign)
 	for a := u.account; a != u.account.meet; a = a.parent {
 		a.taken.Add(u.size, int64(sign))
 	}

@@ -90,7 +90,7 @@ func (c *Constraints) peerClass(pod *v1.Pod, need devices.Need, worst resource.L
 		spec.Affinity = &v1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
 	}
 	c.startKey(&spec)
-	c.addToKey(pod.Namespace, need.Wait, worst.String(), strconv.FormatBool(need.Plugin))
+	c.addToKey(pod.Namespace, need.Wait+need.Bearers, worst.String(), strconv.FormatBool(need.Plugin))
 	c.addToKey(labelsRead(pod)...)
 	for _, claim := range claimsOf(pod) {
 		c.addToKey(claim.name)

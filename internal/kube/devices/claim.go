@@ -31,7 +31,8 @@ type claim struct {
 	// bearer is the user that is charged for its holding. Without one it is lone.
 	bearer *pod
 	lone   *ledger.PodSpec
-	lifted bool // the lone record is off its node, for a trial
+	lifted bool                // the lone record is off its node, for a trial
+	shared *ledger.SharedClaim // nil unless it has a bearer and other users
 	// deleted is set on the copy that running pods keep of a claim that has gone.
 	deleted bool
 	// listedCharge is what allocated came to when slices last listed all its devices, or nil.
@@ -279,6 +280,7 @@ func (d *Devices) review(c *claim, now time.Time, outdated *Outdated) {
 		}
 	}
 	c.bearer = bearer
+	d.share(c)
 	d.setLone(c, d.loneRecord(c, now), outdated)
 	if c.object == nil && c.pending == nil && len(c.users) == 0 && d.claims[c.claimKey] == c {
 		delete(d.claims, c.claimKey)
@@ -306,7 +308,7 @@ func (d *Devices) loneRecord(c *claim, now time.Time) *ledger.PodSpec {
 		Ref: &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: c.name, UID: types.UID(uid)}},
 	}
 	// Kubernetes releases such a claim in a moment.
-	if len(c.users) == 0 && (c.pending != nil || slices.Contains(c.object.Finalizers, resourceapi.Finalizer)) {
+	if len(c.users) == 0 && (c.pending != nil || slices.Contains(c.object.Finalizers, resourceapi.Finalizer)) || d.abandoned(c) {
 		record.Deleted = now.UnixMicro()
 		if c.lone != nil {
 			record.Deleted = cmp.Or(c.lone.Deleted, record.Deleted)

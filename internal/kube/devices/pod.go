@@ -42,6 +42,8 @@ type Need struct {
 	Common, Plugin bool
 	// Wait says why it cannot be placed yet.
 	Wait string
+	// Bearers changes with the pods that are charged for the claims which it would join. The core may then let it.
+	Bearers string
 }
 
 // terms are what devices add to a pod's description.
@@ -49,12 +51,14 @@ type terms struct {
 	Need
 	request, worst resource.List
 	devices        node.Assignment
+	sharing        ledger.Sharing
 	leads          bool // it is charged for a claim that other members of its gang wait for
 	picks          bool // the plugin is yet to choose devices for a claim that it is charged for
 }
 
 func (t *terms) equal(other *terms) bool {
 	return t.Need == other.Need && t.leads == other.leads && t.picks == other.picks &&
+		slices.Equal(t.sharing.Borne, other.sharing.Borne) && slices.Equal(t.sharing.Joined, other.sharing.Joined) &&
 		slices.Equal(t.request, other.request) && slices.Equal(t.worst, other.worst) && slices.Equal(t.devices, other.devices)
 }
 
@@ -95,6 +99,7 @@ func (d *Devices) SetPod(spec *ledger.PodSpec) {
 	spec.Request = p.terms.request
 	spec.Worst = p.terms.worst
 	spec.Devices = p.terms.devices
+	spec.Sharing = p.terms.forCore()
 	spec.PlacedFirst = p.terms.leads
 	spec.PicksDevices = p.terms.picks
 }
@@ -296,6 +301,8 @@ func (d *Devices) addClaim(e *estimate, p *pod, c *claim) {
 		b := d.billOf(h)
 		e.add(b.charge, b.charge)
 		e.devices = append(e.devices, b.devices...)
+	case d.abandoned(c):
+		e.Wait = cmp.Or(e.Wait, fmt.Sprintf("resource claim %s/%s is being released", c.namespace, c.name))
 	case c.bearer == nil:
 		// The lone record has the room, and the pod is charged from its start on.
 		e.add(nil, d.billOf(h).charge)
@@ -303,6 +310,7 @@ func (d *Devices) addClaim(e *estimate, p *pod, c *claim) {
 	if h != nil && h.common {
 		e.Wait = cmp.Or(e.Wait, fmt.Sprintf("resource claim %s/%s is in the process of being allocated", c.namespace, c.name))
 	}
+	e.addShared(p, c)
 	e.Common = false
 }
 

@@ -1,0 +1,31 @@
+package place
+
+import (
+	"slices"
+
+	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/reason"
+)
+
+// beginTrial is Constraints.Begin, unless the pod may not join a claim that others have.
+func (p *Placer) beginTrial(spec *ledger.PodSpec) (Trial, *reason.Reason) {
+	if spec.Sharing == nil {
+		return p.constraints.Begin(spec)
+	}
+	for _, claim := range spec.Sharing.Joined {
+		if why := p.whyNotJoin(claim); why != "" {
+			return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "resource claim " + claim.Name + " " + why}
+		}
+	}
+	return p.constraints.Begin(spec)
+}
+
+// whyNotJoin says what keeps a waiting pod from a claim, or nothing.
+func (p *Placer) whyNotJoin(claim *ledger.SharedClaim) string {
+	// The replacements of victims would else keep the devices that those were evicted for.
+	stays := func(user *ledger.Pod) bool { return !user.ToldToGo() }
+	if !slices.ContainsFunc(p.ledger.UsersOf(claim), stays) {
+		return "is released first, since all its pods are leaving"
+	}
+	return ""
+}
