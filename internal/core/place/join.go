@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/queue"
 	"github.com/allot-scheduler/allot/internal/core/reason"
 )
 
@@ -13,7 +14,7 @@ func (p *Placer) beginTrial(spec *ledger.PodSpec) (Trial, *reason.Reason) {
 		return p.constraints.Begin(spec)
 	}
 	for _, claim := range spec.Sharing.Joined {
-		if why := p.whyNotJoin(claim); why != "" {
+		if why := p.whyNotJoin(spec, claim); why != "" {
 			return nil, &reason.Reason{Kind: reason.ClaimNotReady, Detail: "resource claim " + claim.Name + " " + why}
 		}
 	}
@@ -21,11 +22,16 @@ func (p *Placer) beginTrial(spec *ledger.PodSpec) (Trial, *reason.Reason) {
 }
 
 // whyNotJoin says what keeps a waiting pod from a claim, or nothing.
-func (p *Placer) whyNotJoin(claim *ledger.SharedClaim) string {
+func (p *Placer) whyNotJoin(spec *ledger.PodSpec, claim *ledger.SharedClaim) string {
 	// The replacements of victims would else keep the devices that those were evicted for.
 	stays := func(user *ledger.Pod) bool { return !user.ToldToGo() }
 	if !slices.ContainsFunc(p.ledger.UsersOf(claim), stays) {
 		return "is released first, since all its pods are leaving"
+	}
+	// The charge passes from one user to the next unasked. That must raise the usage of no quota.
+	pod, bearer := p.ledger.Pod(spec.UID), p.ledger.Pod(claim.Bearer)
+	if pod != nil && bearer != nil && !queue.CappedAlike(pod.Seat(), bearer.Seat(), bearer.Pool(), p.ledger.Measure(claim.Charge).Request) {
+		return "is charged to pod " + bearer.Spec().Name + ", which is under other maxes or limits for its devices"
 	}
 	return ""
 }

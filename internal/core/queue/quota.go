@@ -71,6 +71,25 @@ func (s *Seat) lentQuotas(pools uint64, yield func(quota) bool) {
 	}
 }
 
+// CappedAlike reports whether the same maxes and limits cap the resources of a request for two seats, in one pool. A nil seat is under none.
+func CappedAlike(a, b *Seat, pool int, request resource.Vector) bool {
+	return a == b || slices.Equal(a.capping(pool, request), b.capping(pool, request))
+}
+
+func (s *Seat) capping(pool int, request resource.Vector) []quota {
+	if s == nil {
+		return nil
+	}
+	asked := func(most resource.Max) bool { return request.At(most.ID) > 0 }
+	var capping []quota
+	for c := range s.quotas(scope{totals: true, pools: 1 << pool, unkept: true}) {
+		if slices.ContainsFunc(c.cap(), asked) {
+			capping = append(capping, c)
+		}
+	}
+	return capping
+}
+
 func (a *Allowance) quota() quota { return quota{queue: a.queue, pool: allPools, limit: a} }
 
 func (q *Queue) quota(pool int) quota { return quota{queue: q, pool: pool} }

@@ -23,6 +23,7 @@ type pod struct {
 	request resource.List // without its claims
 	gang    gangKey       // zero if it is in none
 	started bool          // it is bound, or its bind has been asked for
+	foreign bool          // it is another scheduler's
 	placed  bool          // the ledger has it on a node
 
 	claims   []*claim
@@ -67,6 +68,14 @@ func (p *pod) olderThan(other *pod) bool {
 	return other == nil || cmp.Or(p.object.CreationTimestamp.Compare(other.object.CreationTimestamp.Time), cmp.Compare(p.object.Name, other.object.Name)) < 0
 }
 
+// bearsBefore is true of nil. Another scheduler's pod comes last: it counts against no quota, so others would fill the one that the charge returns to.
+func (p *pod) bearsBefore(other *pod) bool {
+	if other != nil && p.foreign != other.foreign {
+		return other.foreign
+	}
+	return p.olderThan(other)
+}
+
 func isExtended(amount resource.Amount) bool {
 	return strings.Contains(amount.Name, "/") || resource.Divisible(amount.Name)
 }
@@ -92,6 +101,7 @@ func (d *Devices) SetPod(spec *ledger.PodSpec) {
 	p.object = object
 	p.request = spec.Request
 	p.gang = gang
+	p.foreign = spec.Foreign
 	p.started = p.started || spec.Node != ""
 	d.nameClaims(p)
 	p.bear()
