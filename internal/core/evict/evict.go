@@ -127,11 +127,11 @@ func (e *Evictor) Follow(change *ledger.Change) {
 	}
 }
 
-// longestGrace is how long a plan waits for a victim, whose grace period is its owner's choice.
-const longestGrace = 10 * time.Minute
+// LongestGrace is how long a plan waits for a victim, whose grace period is its owner's choice.
+const LongestGrace = 10 * time.Minute
 
 // Going reports whether a pod is leaving, and has not yet shown that it will not go soon.
 func Going(pod *ledger.Pod, now int64) bool {
-	patience := ledger.Patience - max(0, pod.Spec().Grace-longestGrace)
+	patience := ledger.Patience - max(0, pod.Spec().Grace-LongestGrace)
 	return pod.State() == ledger.Leaving && pod.End() != 0 && now < pod.End()+patience.Microseconds()
 }

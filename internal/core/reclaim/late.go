@@ -3,6 +3,7 @@ package reclaim
 import (
 	"time"
 
+	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/preempt"
@@ -10,9 +11,6 @@ import (
 )
 
 // A gang starts only when its victims have gone. By then a window may keep it off their nodes, and they would have gone in vain.
-
-// longestHandover is about as long as a handover waits for a victim. A longer grace period so protects no pod near a window.
-const longestHandover = 10 * time.Minute
 
 // planInTime searches for victims. If the gang would come too late for their nodes, it searches once more without all such nodes.
 func (c *Reclaimer) planInTime(r *place.Request, thorough bool) preempt.Found {
@@ -45,7 +43,7 @@ func (c *Reclaimer) tooLate(r *place.Request, plan *preempt.Plan) bool {
 	return c.parts.Placer.BarredAt(r, c.clearedAt(plan), nodes)
 }
 
-// clearedAt is when the grace periods of all pods in a plan's way will have ended.
+// clearedAt is when the grace periods of all pods in a plan's way will have ended, as far as a handover waits for them.
 func (c *Reclaimer) clearedAt(plan *preempt.Plan) time.Time {
 	now := c.parts.Timers.Now()
 	var wait time.Duration
@@ -55,5 +53,5 @@ func (c *Reclaimer) clearedAt(plan *preempt.Plan) time.Time {
 	for _, p := range plan.Going {
 		wait = max(wait, time.UnixMicro(p.End()).Sub(now))
 	}
-	return now.Add(min(wait, longestHandover))
+	return now.Add(min(wait, evict.LongestGrace))
 }
