@@ -58,6 +58,10 @@ func (d *Devices) reserve(uid string, object *resourceapi.ResourceClaim) *holdin
 		d.drop(h.claim.pending)
 		h.claim.pending = h
 		h.wants = h.claim.wants
+		// The slices may go before the claim is next reviewed.
+		if b, listed := d.billBySlices(h); listed {
+			h.claim.listedCharge = b.charge
+		}
 	}
 	d.reserved[uid] = append(d.reserved[uid], d.hold(h))
 	return h

@@ -35,7 +35,7 @@ type claim struct {
 	shared *ledger.SharedClaim // nil unless it has a bearer and other users
 	// deleted is set on the copy that running pods keep of a claim that has gone.
 	deleted bool
-	// listedCharge is what allocated came to when slices last listed all its devices, or nil.
+	// listedCharge is what its holding came to when slices last listed all its devices, or nil.
 	listedCharge resource.List
 	// leaders has the member of each gang that is charged for it until it has a holding.
 	leaders map[gangKey]*pod
@@ -76,7 +76,7 @@ func (d *Devices) setClaim(c *claim, object *resourceapi.ResourceClaim) {
 	if another {
 		d.keepForUsers(c)
 	}
-	if another || object.Status.Allocation == nil {
+	if another || object.Status.Allocation == nil && c.pending == nil {
 		c.listedCharge = nil
 	}
 	if object == nil {
@@ -200,7 +200,7 @@ type bill struct {
 func (d *Devices) billOf(h *holding) bill {
 	b, listed := d.billBySlices(h)
 	switch c := h.claim; {
-	case c == nil || c.allocated != h:
+	case c == nil || c.holding() != h:
 	case listed:
 		c.listedCharge = b.charge
 	case c.listedCharge != nil:
