@@ -22,9 +22,15 @@ func (g *Gang) replacesPlainPods(members []*Member) bool {
 		return false
 	}
 	for _, p := range g.app.Pods() {
-		lacking -= oneIf(p.Spec().Member == nil && p.Spec().Endless && p.State() == ledger.Running)
+		lacking -= oneIf(p.Spec().Member == nil && p.State() == ledger.Running && ofOneWorkload(p.Spec(), members[0].pod.Spec()))
 	}
 	return lacking <= 0
+}
+
+// ofOneWorkload goes by the workload's kind, age and name, since an application's ID may join several.
+func ofOneWorkload(a, b *ledger.PodSpec) bool {
+	sameName := a.Likeness == nil || b.Likeness == nil || a.Likeness.Name == b.Likeness.Name
+	return a.Endless == b.Endless && a.Submitted == b.Submitted && sameName
 }
 
 // mostAlikeFirst returns members by how many have their shape, and else in their order.

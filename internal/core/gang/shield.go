@@ -62,7 +62,7 @@ func (s *Gangs) isWornOut(g *Gang, members []*Member) bool {
 	return true
 }
 
-// Resized says that the capacities of the queues have changed.
+// Resized says that the capacities of the queues have changed, or what unevictable pods leave of them.
 func (s *Gangs) Resized() {
 	for _, g := range s.wornOut {
 		if len(g.members) > 0 {

@@ -30,8 +30,15 @@ func (p *Placer) whyNotJoin(spec *ledger.PodSpec, claim *ledger.SharedClaim) str
 	}
 	// The charge passes from one user to the next unasked. That must raise the usage of no quota.
 	pod, bearer := p.ledger.Pod(spec.UID), p.ledger.Pod(claim.Bearer)
-	if pod != nil && bearer != nil && !queue.CappedAlike(pod.Seat(), bearer.Seat(), bearer.Pool(), p.ledger.Measure(claim.Charge).Request) {
+	if pod == nil || bearer == nil {
+		return ""
+	}
+	if !queue.CappedAlike(pod.Seat(), bearer.Seat(), bearer.Pool(), p.ledger.Measure(claim.Charge).Request) {
 		return "is charged to pod " + bearer.Spec().Name + ", which is under other maxes or limits for its devices"
+	}
+	// It would protect devices that no guarantee is charged for.
+	if pod.Unevictable() && !bearer.Unevictable() {
+		return "is charged to pod " + bearer.Spec().Name + ", which may be evicted, while this pod may not"
 	}
 	return ""
 }

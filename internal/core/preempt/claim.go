@@ -99,7 +99,7 @@ func (c claimant) judge(id resource.ID, fitting resource.Vector) (claim, bool) {
 }
 
 // comesAlong reports whether a resource is one that pods use beside the guaranteed ones, such as a scratch disk or a network device, and
-// that no queue is guaranteed. Else a borrower could void any guarantee by asking for all of it. A device comes only with another.
+// that no queue is guaranteed. A victim that frees the one may then free the other too. A device comes only with another.
 func (c claimant) comesAlong(id resource.ID, fitting resource.Vector) bool {
 	if id <= resource.Pods || c.ledger.Tree().Guarantees(c.pool, id) {
 		return false

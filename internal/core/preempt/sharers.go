@@ -42,7 +42,7 @@ func (t *attempt) addSharers(u *unit) evict.Ruling {
 		if alone := t.selection.Judge(pod); alone.Protected && pod.Seat().Leaf != u.seat.Leaf {
 			return alone // Its own queue has a minimum run time.
 		}
-		if !t.reachesSharer(pod, u) {
+		if !t.reachesSharer(pod) {
 			return evict.Ruling{Protected: true}
 		}
 		harm := t.harmOf(pod)
@@ -55,22 +55,11 @@ func (t *attempt) addSharers(u *unit) evict.Ruling {
 	return ruling
 }
 
-// reachesSharer reports whether the entitlement lets a pod go with a unit. The rule
-// judges the unit by its own leaf. A pod of another leaf stays if a guarantee there has room for the devices.
-func (t *attempt) reachesSharer(pod *ledger.Pod, u *unit) bool {
-	leaf := pod.Seat().Leaf
-	a := t.open(t.accountOf(leaf, pod.Pool()))
-	if !a.open || t.barred[pod] || t.request != nil && pod.App() == t.request.First.App() {
-		return false
-	}
-	for i, size := range u.size {
-		id := resource.ID(i)
-		g := leaf.Written(u.account.pool, id)
-		if t.claims != nil && size > 0 && t.ledger.Names().IsDevice(id) && g.Admits(size) && !g.Holder.Contains(u.seat.Leaf) {
-			return false
-		}
-	}
-	return true
+// reachesSharer reports whether the entitlement lets a pod go with a unit. The rule judges the unit by its own leaf.
+// A guarantee of the pod's leaf does not protect the devices: it is not charged for them, and so could protect any number.
+func (t *attempt) reachesSharer(pod *ledger.Pod) bool {
+	a := t.open(t.accountOf(pod.Seat().Leaf, pod.Pool()))
+	return a.open && !t.barred[pod] && (t.request == nil || pod.App() != t.request.First.App())
 }
 
 // reliedOn reports whether a unit has a sharer of the devices that another was taken for.

@@ -21,7 +21,7 @@ type unit struct {
 	account *account
 	size    resource.Vector
 	ruling  evict.Ruling // on what is left of a gang
-	shares  bool         // some of its pods are charged for shared devices
+	shares  bool         // some of its pods have a part in shared claims
 	// reliesOn are the sharers of its devices that were taken before it. They may not be put back without it.
 	reliesOn []*ledger.Pod
 

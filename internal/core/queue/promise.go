@@ -17,7 +17,7 @@ type Promise struct {
 	// Lacks is set for a gang that lacks a quota. It is then promised no wider one.
 	Lacks *Shortage
 	// Gathered are the quotas that it has lacked before, and keeps meanwhile.
-	Gathered []Quota
+	Gathered []QuotaKey
 }
 
 // Promises are those that bind one gang. The zero value is none.
@@ -32,7 +32,7 @@ func (p *Promise) covers(c quota) bool {
 	switch {
 	case p.Seat == nil || !c.binds(p.Seat, p.Pools):
 		return false
-	case p.Lacks == nil || slices.Contains(p.Gathered, c.name()):
+	case p.Lacks == nil || len(p.Gathered) > 0 && slices.Contains(p.Gathered, c.name().Key()):
 		return true
 	case p.Lacks.Limit():
 		return c == p.Lacks.quota

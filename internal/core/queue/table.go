@@ -15,8 +15,16 @@ type Table[T any] struct {
 // Get returns the value of a queue, or the zero value.
 func (t *Table[T]) Get(q *Queue) T { return t.values[q] }
 
-// All returns the queues and their values, in no order.
-func (t *Table[T]) All() iter.Seq2[*Queue, T] { return maps.All(t.values) }
+// All returns the queues that have not been removed, and their values, in no order.
+func (t *Table[T]) All() iter.Seq2[*Queue, T] {
+	return func(yield func(*Queue, T) bool) {
+		for q, value := range t.values {
+			if !q.removed && !yield(q, value) {
+				return
+			}
+		}
+	}
+}
 
 // Set sets the value of a queue.
 func (t *Table[T]) Set(q *Queue, value T) {

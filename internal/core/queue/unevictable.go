@@ -45,6 +45,9 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 	return nil
 }
 
+// fewestSlots is what any guarantee brings for unevictable pods. On large nodes a small one would else hold none.
+const fewestSlots = 10
+
 // shelter returns the guarantee that unevictable pods must fit in. Where there is none, it is the leaf's of nothing.
 func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guarantee {
 	g := s.Leaf.Written(pool, id)
@@ -54,6 +57,9 @@ func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guaran
 		sources.Set(resource.VCore, 1)
 		sources.Set(resource.Memory, 1)
 		g = s.Leaf.Implied(pool, id, sources)
+		if g.Holder != nil {
+			g.Amount = max(g.Amount, fewestSlots)
+		}
 	}
 	if g.Holder == nil {
 		g.Holder = s.Leaf
@@ -61,7 +67,7 @@ func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guaran
 	return g
 }
 
-// CouldShield reports whether some pods could run unevictable in every pool of the seat, once the leaf has no others that do.
+// CouldShield reports whether some pods could run unevictable in every pool of the seat, if the leaf had no others that do.
 func (s *Seat) CouldShield(request resource.Vector) bool {
 	for pools := s.Usable; pools != 0; pools &= pools - 1 {
 		pool := bits.TrailingZeros64(pools)

@@ -1,17 +1,31 @@
 package reserve
 
-import "time"
+import (
+	"time"
+
+	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/place"
+)
 
 // waitPerPassed paces the looks at the lines that have passed.
 const waitPerPassed = 10 * time.Millisecond
 
 // pass ends a reservation, and lets the next line in its contest be the head, since waiting would not help this one.
 func (s *Reservations) pass(v *Reservation) {
+	s.passLine(v.line)
+	s.end(v)
+}
+
+func (s *Reservations) passLine(line *backlog.Line) {
 	if s.backlog.Passed() == 0 {
 		s.nodes = s.ledger.Nodes().Version
 	}
-	s.backlog.Pass(v.line)
-	s.end(v)
+	s.backlog.Pass(line)
+}
+
+// isHopeless reports that the nodes could plainly never hold a gang.
+func (s *Reservations) isHopeless(r *place.Request) bool {
+	return !s.placer.Conceivable(r, r.Seat.Pools(&r.Ask))
 }
 
 // watchPassed lets the lines that have passed try again after the nodes have changed or pods have ended:

@@ -13,7 +13,7 @@ import (
 func (s *Reservations) foreseeQuota(v *Reservation) *plan {
 	r := v.line.Request()
 	pool := r.First.Pool()
-	if !s.placer.Conceivable(r, r.Seat.Pools(&r.Ask)) {
+	if s.isHopeless(r) {
 		return nil
 	}
 	short := r.Seat.Awaits(&r.Ask, pool)

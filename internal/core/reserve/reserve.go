@@ -48,7 +48,7 @@ type Reservation struct {
 	since time.Time
 	began int64
 	// gathered are the quotas that the gang has had reservations for, before it came to lack something else.
-	gathered []queue.Quota
+	gathered []queue.QuotaKey
 
 	plan
 	withholding *node.Withholding // nil until it has a plan
@@ -154,6 +154,7 @@ func (s *Reservations) add(head *backlog.Line, stake backlog.Stake, c *contest) 
 		v.progress = c.progress
 	}
 	c.interrupted = nil
+	v.gathered = s.had[r.First]
 	s.numbers |= v.bit()
 	s.all = append(s.all, v)
 	s.noteLender(v)

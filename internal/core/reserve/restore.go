@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/backlog"
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/place"
 	"github.com/allot-scheduler/allot/internal/core/queue"
 )
@@ -23,6 +24,8 @@ type restoration struct {
 	lines  []*backlog.Line // the oldest first
 	parked int             // how many of them have been looked at
 	begun  int             // and how many have then been offered a reservation
+	// had has the first pod of each gang whose reservation a reload has ended, with the quotas that it had gathered.
+	had map[*ledger.Pod][]queue.QuotaKey
 	// past are the contests of the trees before, until each is met again.
 	past map[contestKey]*contest
 }
@@ -42,8 +45,11 @@ func keyOf(leaf *queue.Queue, stake backlog.Stake) contestKey {
 
 // EndAll ends every reservation, and keeps what the contests have learned. A reload needs it first.
 func (s *Reservations) EndAll() {
+	had := map[*ledger.Pod][]queue.QuotaKey{}
+	maps.Copy(had, s.had)
 	for len(s.all) > 0 {
 		v := s.all[0]
+		had[v.request.First] = v.gathered
 		v.contest.interrupted = v.request.First
 		v.contest.progress = v.progress
 		s.end(v)
@@ -55,10 +61,14 @@ func (s *Reservations) EndAll() {
 	})
 	for leaf, contests := range s.contests.All() {
 		for stake, c := range contests {
-			past[keyOf(leaf, stake)] = c
+			// A user's limit that has been made anew has the key of the old one.
+			key := keyOf(leaf, stake)
+			if other := past[key]; other == nil || c.lastEnd.After(other.lastEnd) {
+				past[key] = c
+			}
 		}
 	}
-	s.restoration = restoration{wanted: true, past: past}
+	s.restoration = restoration{wanted: true, had: had, past: past}
 	s.contests = queue.Table[map[backlog.Stake]*contest]{}
 	s.further = nil // Those lines are of the old tree.
 }
@@ -85,13 +95,16 @@ func (s *Reservations) Restore(takeBack TakeBack) {
 	case s.wanted:
 		s.wanted = false
 		s.lines = s.oldestLines()
+		if s.lines == nil {
+			s.had = nil
+		}
 	case s.parked < len(s.lines):
 		s.parkIfBlocked(s.lines[s.parked])
 		s.parked++
 	case s.begun < len(s.lines):
 		head := s.lines[s.begun]
 		s.begun++
-		if head.IsHead() && s.deserves(head, s.cutoff()) {
+		if head.IsHead() && (s.hadOne(head) || s.deserves(head, s.cutoff())) {
 			s.begin(head, takeBack)
 		}
 	default:
@@ -100,6 +113,11 @@ func (s *Reservations) Restore(takeBack TakeBack) {
 		}
 		s.restoration = restoration{past: s.past}
 	}
+}
+
+func (s *Reservations) hadOne(line *backlog.Line) bool {
+	_, had := s.had[line.Request().First]
+	return had
 }
 
 // oldestLines returns those that have waited long enough to keep off earlier work, among the first of each leaf.
@@ -114,7 +132,7 @@ func (s *Reservations) oldestLines() (lines []*backlog.Line) {
 		br.EachChild(visit)
 		taken := 0
 		br.EachLine(func(l *backlog.Line) {
-			if taken < mostInLeaf && created(l) <= before {
+			if (taken < mostInLeaf || s.hadOne(l)) && created(l) <= before && !s.isHopeless(l.Request()) {
 				taken++
 				lines = append(lines, l)
 			}

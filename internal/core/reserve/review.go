@@ -110,13 +110,17 @@ func (s *Reservations) stale() []*Reservation {
 }
 
 // stands reports whether a reservation's gang still waits, for the same, and ahead of all others in its contest.
+// A hopeless gang that is ahead of it passes.
 func (s *Reservations) stands(v *Reservation, takeBack TakeBack) bool {
 	v.line = s.backlog.LineOf(v.request.First)
 	if v.line == nil || !v.isFor(v.line.Request()) {
 		return false
 	}
 	if head := v.line.HeadOf(v.stake); head != nil && head.Before(v.line) && s.of(head.Request()) == nil {
-		return false
+		if !s.isHopeless(head.Request()) {
+			return false
+		}
+		s.passLine(head)
 	}
 	stake, contends := v.line.Stake()
 	switch {
@@ -154,8 +158,8 @@ func (s *Reservations) changeStake(ended *Reservation, takeBack TakeBack) bool {
 		return false
 	}
 	v.gathered = ended.gathered
-	if ended.quota != nil && !slices.Contains(v.gathered, ended.stake.Quota) {
-		v.gathered = append(v.gathered, ended.stake.Quota)
+	if ended.quota != nil && !slices.Contains(v.gathered, ended.stake.Quota.Key()) {
+		v.gathered = append(v.gathered, ended.stake.Quota.Key())
 	}
 	if ended.since.Before(v.since) {
 		v.since = ended.since
@@ -244,7 +248,7 @@ func (s *Reservations) open(head *backlog.Line) *Reservation {
 		return nil
 	}
 	if youngest := s.inTheWayOfAnother(r); youngest != nil {
-		if !c.since(r).Before(youngest.since) || !s.placer.Conceivable(r, r.Seat.Pools(&r.Ask)) {
+		if !c.since(r).Before(youngest.since) || s.isHopeless(r) {
 			return nil
 		}
 		// If this counted as an end, two heads that each take its place and then yield would wake each other for ever.

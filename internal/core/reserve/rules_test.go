@@ -119,14 +119,20 @@ func TestNewApplicationsDoNotPassAnOldOneInAFairLeafForEver(t *testing.T) {
 }
 
 // The user's own work in another leaf takes what is free of her limit, and another user's takes the other thing that the job needs.
+// What it has gathered outlasts each reload.
 func TestAJobThatLacksTwoThingsInTurnGathersBoth(t *testing.T) {
 	for other, leaf := range map[string]string{"a max": "{name: x, resources: {max: {vcore: 4}}}", "a node": "{name: x}"} {
 		c := enginetest.NewCluster(t)
-		c.Configure("queues: [{name: p, limits: [{users: [ann], maxresources: {vcore: 4}}], queues: [{name: y}, " + leaf + "]}]")
+		config := "queues: [{name: p, limits: [{users: [ann], maxresources: {vcore: 4}}], queues: [{name: y}, " + leaf + "]}]"
+		c.Configure(config)
 		size := map[string]int{"a max": 64, "a node": 4}[other]
 		small := stream(2, "queue=p.x user=bob only=n", "queue=p.y only=m")
 		small = strings.Replace(small, "pod small-0-3 ", "pod large queue=p.x vcore=4 only=n\npod small-0-3 ", 1)
-		c.Play(fmt.Sprintf("node n vcore=%d\nnode m vcore=64\n%s", size, small))
+		c.Play(fmt.Sprintf("node n vcore=%d\nnode m vcore=64", size))
+		for _, halfHour := range strings.SplitAfter(small, "wait 30m0s\n") {
+			c.Play(halfHour)
+			c.Configure(config)
+		}
 		if at, ok := started(t, c, "large"); !ok || at > 24*time.Hour {
 			t.Errorf("beside %s: started %t, at %s", other, ok, at)
 		}
