@@ -171,10 +171,12 @@ func (s *Gangs) Review(evict Evict) {
 		case !g.phase.hasStarted():
 		case g.live == 0 && !g.awaitsPods():
 			s.disband(g)
-		case !g.isOver():
+		case !g.isOver() && !g.isScaledDown():
 			s.holdForLosses(g)
 		case g.phase != Formed:
 			s.finish(g, whole)
+		default:
+			g.start.losses = nil
 		}
 		switch g.phase {
 		case Undeclared, Forming:

@@ -49,7 +49,8 @@ func (s *Gangs) Reconsider(app *ledger.Application) {
 	}
 }
 
-// lowerMinimum keeps the minimum of a gang by size to the completions that its Job still owes.
+// lowerMinimum keeps the minimum of a gang by size to the completions that its Job still owes,
+// and to what a managed Job has been scaled down to.
 func (g *Gang) lowerMinimum() {
 	if g.spec == nil || !g.past.bySize {
 		return
@@ -65,12 +66,21 @@ func (g *Gang) lowerMinimum() {
 		role.ran -= counted
 		role.taken -= counted
 	}
+	if g.stand != nil && g.phase >= Formed {
+		role.declared.Min = min(role.declared.Min, g.stand.spec.Declaration.Minimum())
+	}
+}
+
+// isScaledDown reports that the workload runs fewer pods at once than the minimum. Those that it lacks are not lost, since none will come.
+func (g *Gang) isScaledDown() bool {
+	most := g.workload.most
+	return g.spec != nil && g.past.bySize && most > 0 && most < g.Minimum()
 }
 
 // neverComplete says why the gang's members will never all exist at once, or nothing.
 func (g *Gang) neverComplete() string {
-	if most := g.workload.most; g.spec != nil && g.past.bySize && most > 0 && most < g.Minimum() {
-		return fmt.Sprintf("%s asks for %d members, and its workload runs at most %d pods at once", g.declaration().Source, g.Minimum(), most)
+	if g.isScaledDown() {
+		return fmt.Sprintf("%s asks for %d members, and its workload runs at most %d pods at once", g.declaration().Source, g.Minimum(), g.workload.most)
 	}
 	return ""
 }
