@@ -111,7 +111,7 @@ func (e *Engine) followUp() bool {
 	case e.reclaimer.HandoversDue():
 		e.reclaimer.ReviewHandovers()
 	case e.gangs.Due():
-		e.gangs.Review(e.evictor.End)
+		e.gangs.Review(e.evictor.Disband)
 	case e.reclaimer.DeferralsDue():
 		e.reclaimer.ReviewDeferrals()
 	case e.reclaimer.QuotasDue():

@@ -7,6 +7,7 @@
 package evict
 
 import (
+	"slices"
 	"time"
 
 	"github.com/allot-scheduler/allot/internal/core/decision"
@@ -88,6 +89,16 @@ func (e *Evictor) End(why *reason.Reason, pods ...*ledger.Pod) bool {
 	}
 	e.Evict(victims, why, nil)
 	return !e.ObservesOnly()
+}
+
+// Disband is End for the members of a gang that is to form again. None goes unless their disruption budgets
+// allow all: a budget recovers only when the missing member runs, and that would wait for the rest to go.
+func (e *Evictor) Disband(why *reason.Reason, pods ...*ledger.Pod) bool {
+	breaksBudget := func(v Victim) bool { return v.Force }
+	if slices.ContainsFunc(e.Select(ForPreemption).Victims(pods), breaksBudget) {
+		return false
+	}
+	return e.End(why, pods...)
 }
 
 func queueOf(p *ledger.Pod) string {
