@@ -43,7 +43,9 @@ func (g *Gang) timedOutBy(now int64) bool { return g.start.began+g.timeout().Mic
 // A pod that came later, or is larger than declared, was in no plan.
 func (g *Gang) findLeftBehind(members []*Member) {
 	planned := g.start.began
-	if holdsForLateMembers := !g.past.bySize || g.declaration().Total != nil; holdsForLateMembers && !g.workload.inWaves {
+	holdsForLateMembers := !g.past.bySize || g.declaration().Total != nil
+	// A gang that goes whole is of no use without those that come at once for its holds. Any other runs on without them.
+	if holdsForLateMembers && g.declaration().Indivisible && !g.workload.inWaves {
 		planned += min(g.timeout(), mendingTime).Microseconds()
 	}
 	for _, m := range members {
