@@ -27,6 +27,11 @@ func (g Guarantee) Used() int64 {
 // Admits reports whether there is a guarantee, and some more fits in it.
 func (g Guarantee) Admits(more int64) bool { return g.Holder != nil && more <= g.Amount-g.Used() }
 
+// grows reports whether more nodes could raise a written guarantee: it is relative, or has shrunk to fit.
+func (g Guarantee) grows() bool {
+	return g.Holder.Guarantees(g.pool, g.id) && g.Amount != g.Holder.InPool[g.pool].absolute.At(g.id)
+}
+
 // Guarantees reports whether the queue's own terms give it some of a resource in a pool.
 func (q *Queue) Guarantees(pool int, id resource.ID) bool {
 	in := &q.InPool[pool]

@@ -38,6 +38,7 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 		if why != nil {
 			*why = reason.Reason{
 				Kind: reason.Unevictable, Queue: g.Holder.Path, Pool: t.poolName(pool), Resource: t.names.Name(id), Need: need, Used: used, Limit: g.Amount,
+				LimitGrows: g.grows(),
 			}
 		}
 		return g.Holder
