@@ -274,6 +274,7 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		LoneClaim:     a.flag("lone-claim"),
 		Devices:       readAssignment(a),
 		Endless:       a.flag("endless"),
+		Revision:      a.text("revision", ""),
 		Critical:      a.flag("critical"),
 		Unevictable:   a.flag("unevictable"),
 		OptedOut:      a.flag("opted-out"),

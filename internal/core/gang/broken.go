@@ -199,6 +199,7 @@ func (g *Gang) replacementDue() (due time.Time, waits bool) {
 }
 
 // letGo evicts what is left of a gang, once no bind is in doubt. The gang is then emptied, and waits whole.
+// A rollout that has stuck is left as it is, so that it can be undone while the old pods still serve.
 func (s *Gangs) letGo(g *Gang, evict Evict) {
 	s.dropStandIns(g)
 	var running []*ledger.Pod
@@ -210,7 +211,7 @@ func (s *Gangs) letGo(g *Gang, evict Evict) {
 			running = append(running, m.pod)
 		}
 	}
-	if !evict(&reason.Reason{Kind: reason.GangBroken, Detail: g.brokenTimeout().String()}, running...) {
+	if g.isInRollout() || !evict(&reason.Reason{Kind: reason.GangBroken, Detail: g.brokenTimeout().String()}, running...) {
 		s.finish(g, givenUp)
 	}
 }

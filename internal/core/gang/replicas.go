@@ -42,3 +42,14 @@ func mostAlikeFirst(members []*Member) []*Member {
 	}
 	return slices.SortedStableFunc(slices.Values(members), func(a, b *Member) int { return cmp.Compare(counts[shapeOf(b)], counts[shapeOf(a)]) })
 }
+
+// isInRollout reports that the members which wait or run are of several revisions.
+func (g *Gang) isInRollout() bool {
+	revisions := map[string]bool{}
+	for _, m := range g.members {
+		if state := m.pod.State(); !m.isStandIn() && (state == ledger.Waiting || state == ledger.Running) {
+			revisions[m.pod.Spec().Revision] = true
+		}
+	}
+	return len(revisions) > 1
+}

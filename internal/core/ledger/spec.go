@@ -48,6 +48,8 @@ type PodSpec struct {
 	TimedLike *PodSpec
 	// Endless is set for a pod that never ends by itself, as a Deployment's.
 	Endless bool
+	// Revision tells apart the templates that a Deployment or a StatefulSet has had. It is empty for other pods.
+	Revision string
 	// Likeness is nil if nothing but its user and its size tells which jobs are like its own.
 	Likeness *Likeness
 	// Deadline is the time by which the pod will have gone, however late it began; 0 if there

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,6 +19,14 @@ var endlessKinds = []string{"ReplicaSet", "ReplicationController", "StatefulSet"
 func isEndless(pod *v1.Pod) bool {
 	controller := metav1.GetControllerOfNoCopy(pod)
 	return controller != nil && slices.Contains(endlessKinds, controller.Kind)
+}
+
+// revisionOf returns the hash by which a Deployment or a StatefulSet tells its templates apart, or nothing.
+func revisionOf(pod *v1.Pod) string {
+	if !isEndless(pod) {
+		return ""
+	}
+	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.StatefulSetRevisionLabel])
 }
 
 // likeness returns what a pod has in common with the earlier runs of its workload, whose name is empty for a bare pod.

@@ -99,6 +99,7 @@ func (t *Translator) Pod(pod *v1.Pod) *ledger.PodSpec {
 		}
 		spec.Selector = selector(pod)
 		spec.Near = near(pod)
+		spec.Revision = revisionOf(pod)
 		spec.Daemon = IsDaemon(pod)
 		spec.TenantDaemon = spec.Daemon && !t.system.TrustsDaemonSets(pod.Namespace)
 		spec.Critical = t.system.isCritical(pod)
