@@ -52,6 +52,15 @@ func (m *Member) mismatch() string {
 	return ""
 }
 
+// declaresAnother reports that a real member declares other roles or minimums than its gang has, as another job with the same ID may.
+func (m *Member) declaresAnother() bool {
+	if m.isStandIn() || m.pod.Spec().Member.Declares == nil {
+		return false
+	}
+	sameSize := func(a, b ledger.Role) bool { return a.Name == b.Name && a.Min == b.Min }
+	return !slices.EqualFunc(m.pod.Spec().Member.Declares.Roles, m.gang.declaration().Roles, sameSize)
+}
+
 func sameDeclaration(a, b *ledger.Declaration) bool {
 	if a == b {
 		return true

@@ -199,7 +199,7 @@ func (g *Gang) awaitsPods() bool {
 		return false
 	}
 	if g.start.pause.Pending() {
-		return len(g.members) > g.pods
+		return len(g.members) > g.pods && !slices.ContainsFunc(g.members, (*Member).declaresAnother)
 	}
 	return g.stand != nil && g.start.failures == 0 && !g.anyRan()
 }
