@@ -16,9 +16,29 @@ func (t *Tree) Guarantees(pool int, id resource.ID) bool {
 	return t.Root.InPool[pool].divided.At(id) > 0
 }
 
-// shelters reports whether unevictable pods need a guarantee of a resource. One of cores or memory is of no use without pod slots.
+// shelters reports whether unevictable pods need a guarantee of a resource. One of cores or memory
+// is of no use without pod slots, and one of devices alone without all three.
 func (t *Tree) shelters(pool int, id resource.ID) bool {
-	return t.Guarantees(pool, id) || id == resource.Pods && (t.Guarantees(pool, resource.VCore) || t.Guarantees(pool, resource.Memory))
+	switch {
+	case t.Guarantees(pool, id):
+		return true
+	case t.guaranteesCoresOrMemory(pool):
+		return id == resource.Pods
+	}
+	return id <= resource.Pods && t.guaranteesDevices(pool)
+}
+
+func (t *Tree) guaranteesCoresOrMemory(pool int) bool {
+	return t.Guarantees(pool, resource.VCore) || t.Guarantees(pool, resource.Memory)
+}
+
+func (t *Tree) guaranteesDevices(pool int) bool {
+	for id, amount := range t.Root.InPool[pool].divided {
+		if amount > 0 && t.names.IsDevice(resource.ID(id)) {
+			return true
+		}
+	}
+	return false
 }
 
 // passesGuarantee returns the queue whose guarantee in a pool has no room for some
@@ -50,20 +70,26 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 const fewestSlots = 10
 
 // shelter returns the guarantee that unevictable pods must fit in. Where there is none, it is the leaf's of nothing.
+// What another guarantee brings is also for pods that ask for none of that one.
 func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guarantee {
+	t := s.tree()
 	g := s.Leaf.Written(pool, id)
-	if g.Holder == nil && id == resource.Pods {
-		// Cores and memory bring slots for pods that ask for neither too.
+	switch {
+	case g.Holder != nil:
+		return g
+	case !t.guaranteesCoresOrMemory(pool):
+		g = s.Leaf.Implied(pool, id, t.Root.InPool[pool].divided)
+	case id == resource.Pods:
 		sources := slices.Clone(request)
 		sources.Set(resource.VCore, 1)
 		sources.Set(resource.Memory, 1)
 		g = s.Leaf.Implied(pool, id, sources)
-		if g.Holder != nil {
-			g.Amount = max(g.Amount, fewestSlots)
-		}
 	}
 	if g.Holder == nil {
-		g.Holder = s.Leaf
+		return Guarantee{Holder: s.Leaf}
+	}
+	if id == resource.Pods {
+		g.Amount = max(g.Amount, fewestSlots)
 	}
 	return g
 }
