@@ -282,6 +282,9 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		Node:          a.text("on", ""),
 		Class:         ledger.Class{Pinned: a.text("only", "")},
 	}
+	if others := a.list("shared-with"); len(others) > 0 {
+		spec.Sharing = &ledger.Sharing{Borne: []*ledger.SharedClaim{sharedClaim(name, others, spec.Devices)}}
+	}
 	if a.flag("tenant-daemon") {
 		spec.Daemon = true
 		spec.TenantDaemon = true

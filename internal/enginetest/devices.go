@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/allot-scheduler/allot/internal/core/ledger"
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
@@ -38,6 +39,12 @@ func readAssignment(a *arguments) (devices node.Assignment) {
 		devices = append(devices, node.Part{Device: device, Amount: int64(a.toNumber(amount))})
 	}
 	return devices
+}
+
+// sharedClaim is a claim on the first of a pod's devices, which other pods name too.
+func sharedClaim(bearer string, others []string, devices node.Assignment) *ledger.SharedClaim {
+	charge := resource.List{{Name: gpuName, Value: devices[0].Amount}}
+	return &ledger.SharedClaim{Name: bearer, Charge: charge, Devices: devices[:1], Bearer: bearer, Users: append(others, bearer)}
 }
 
 func printAssignment(devices node.Assignment) (text string) {

@@ -72,6 +72,7 @@
 //	invalid                        it cannot be scheduled, until it is mended
 //	gpus=AMOUNT                    GPUs, which take fractions; a node's are single devices, unless it says device-plugin
 //	devices=INDEX:THOUSANDTHS,...  what has been allocated for it; with lone-claim it is no pod
+//	shared-with=POD,...            the first of those devices is in a claim that these pods name too
 //	replaced                       a controller would make it again; the script does that
 //	on=NODE                        it is bound already
 //	only=NODE, selector=KEY:VALUE  the nodes that it may use; with ? after the value, that it prefers

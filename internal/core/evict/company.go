@@ -75,8 +75,8 @@ func (s *Selection) Rest(g *gang.Gang) []*ledger.Pod {
 	return rest
 }
 
-// Sharers returns the other users of the claims that a pod is charged for, among those that have any of some resources.
-func (e *Evictor) Sharers(pod *ledger.Pod, of resource.Vector) []*ledger.Pod {
+// SharedBy returns the shared claims that a pod is charged for, among those that have any of some resources.
+func (e *Evictor) SharedBy(pod *ledger.Pod, of resource.Vector) []*ledger.SharedClaim {
 	sharing := pod.Spec().Sharing
 	if sharing == nil {
 		return nil
@@ -85,16 +85,18 @@ func (e *Evictor) Sharers(pod *ledger.Pod, of resource.Vector) []*ledger.Pod {
 		id, known := e.ledger.Names().Lookup(amount.Name)
 		return known && of.At(id) > 0
 	}
-	var sharers []*ledger.Pod
-	for _, claim := range sharing.Borne {
-		if slices.ContainsFunc(claim.Charge, matters) {
-			sharers = append(sharers, e.ledger.UsersOf(claim)...)
-		}
-	}
-	return slices.DeleteFunc(sharers, func(user *ledger.Pod) bool { return user == pod })
+	return slices.DeleteFunc(slices.Clone(sharing.Borne), func(claim *ledger.SharedClaim) bool { return !slices.ContainsFunc(claim.Charge, matters) })
 }
 
-// SharersWith returns what else must go for the devices of some pods to come free: their Sharers, the Company of
+// sharers returns the users of those claims.
+func (e *Evictor) sharers(pod *ledger.Pod, of resource.Vector) (users []*ledger.Pod) {
+	for _, claim := range e.SharedBy(pod, of) {
+		users = append(users, e.ledger.UsersOf(claim)...)
+	}
+	return users
+}
+
+// SharersWith returns what else must go for the devices of some pods to come free: the pods that share them, the Company of
 // those, and so on. It leaves out pods that are going anyway, and returns apart those that a plan has chosen or lifted already.
 func (s *Selection) SharersWith(pods []*ledger.Pod, of resource.Vector, chosen map[*ledger.Pod]bool) (more, taken []*ledger.Pod) {
 	var all []*ledger.Pod
@@ -115,7 +117,7 @@ func (s *Selection) SharersWith(pods []*ledger.Pod, of resource.Vector, chosen m
 	}
 	own := len(all)
 	for i := 0; i < len(all); i++ { //nolint:intrange // The list grows meanwhile.
-		for _, sharer := range s.Sharers(all[i], of) {
+		for _, sharer := range s.sharers(all[i], of) {
 			if seen[sharer] {
 				continue
 			}

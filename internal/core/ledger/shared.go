@@ -1,6 +1,9 @@
 package ledger
 
-import "github.com/allot-scheduler/allot/internal/resource"
+import (
+	"github.com/allot-scheduler/allot/internal/core/node"
+	"github.com/allot-scheduler/allot/internal/resource"
+)
 
 // Sharing is a pod's part in the allocated resource claims that several pods name. It is not changed once given.
 type Sharing struct {
@@ -12,9 +15,28 @@ type Sharing struct {
 type SharedClaim struct {
 	Name   string
 	Charge resource.List
+	// Devices are the GPUs among them.
+	Devices node.Assignment
 	// Users has the UIDs of the pods that name it, in order. Bearer is the one that is charged.
 	Users  []string
 	Bearer string
+}
+
+// Remnant is what stays taken when a pod has gone: the claims that it was charged for, and that others use.
+type Remnant struct {
+	Size    *Size
+	Devices node.Assignment
+}
+
+// RemnantOf sums up some claims.
+func (l *Ledger) RemnantOf(claims []*SharedClaim) Remnant {
+	var charge resource.List
+	var devices node.Assignment
+	for _, claim := range claims {
+		charge.Add(claim.Charge, 1)
+		devices = append(devices, claim.Devices...)
+	}
+	return Remnant{Size: l.Measure(charge), Devices: devices}
 }
 
 // UsersOf returns those users of a claim that have been given room.

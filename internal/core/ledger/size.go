@@ -75,6 +75,10 @@ func (l *Ledger) countSize(size *Size, sign int64) {
 	if size.pods == 0 && l.sizes.byKey[size.key] == size {
 		delete(l.sizes.byKey, size.key)
 	}
+	// A trial that is undone may give a size back to its last pod.
+	if sign > 0 && size.pods == 1 && size.key != "" && l.sizes.byKey[size.key] == nil {
+		l.sizes.byKey[size.key] = size
+	}
 }
 
 // Resolve counts in the resources that have become known since the last call.

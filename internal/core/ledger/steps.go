@@ -51,6 +51,14 @@ func (l *Ledger) Remove(p *Pod) { l.move(p, Standing{Spec: p.Spec()}) }
 // Lift takes a pod off a node that the cluster has, for a trial.
 func (l *Ledger) Lift(p *Pod) { l.step(p, Away, nil) }
 
+// LiftBut is Lift for a pod whose claims other pods go on using. Until it is restored, it stands for those claims alone.
+func (l *Ledger) LiftBut(p *Pod, remnant Remnant) {
+	to := p.standing
+	to.Size = remnant.Size
+	to.Devices = remnant.Devices
+	l.move(p, to)
+}
+
 // Restore puts a lifted pod back as it stood, without undoing what came after.
 func (l *Ledger) Restore(p *Pod, stood Standing) { l.move(p, stood) }
 

@@ -40,5 +40,10 @@ func (p *Placer) whyNotJoin(spec *ledger.PodSpec, claim *ledger.SharedClaim) str
 	if pod.Unevictable() && !bearer.Unevictable() {
 		return "is charged to pod " + bearer.Spec().Name + ", which may be evicted, while this pod may not"
 	}
+	if pod.Unevictable() && !inOneLeaf(pod.Seat(), bearer.Seat()) {
+		return "is charged to pod " + bearer.Spec().Name + " of another queue, and this pod may not be evicted"
+	}
 	return ""
 }
+
+func inOneLeaf(a, b *queue.Seat) bool { return a != nil && b != nil && a.Leaf == b.Leaf }

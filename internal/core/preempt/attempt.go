@@ -36,7 +36,8 @@ type attempt struct {
 	everLifted []*ledger.Pod // in order, with those that were put back
 	liftedFrom map[*ledger.Application]bool
 	wholes     map[*gang.Gang]*unit // what is left of each gang, as far as it has been worked out
-	reliers    map[*ledger.Pod]int  // how many units rely on each
+	sharings   map[*gang.Gang]*sharing
+	reliers    map[*ledger.Pod]int // how many units rely on each
 
 	// Barred are the pods that earlier attempts have found they may not take, and unfair those that this one has.
 	barred map[*ledger.Pod]bool
@@ -61,7 +62,7 @@ func (p *Preempter) newAttempt(r *place.Request, e entitlement) *attempt {
 	t := &attempt{
 		Preempter: p, entitlement: e, request: r, number: p.attempts, stranded: noCohort,
 		chosen: map[*ledger.Pod]bool{}, lifted: map[*ledger.Pod]*node.Node{}, liftedFrom: map[*ledger.Application]bool{},
-		wholes: map[*gang.Gang]*unit{}, onNode: map[*node.Node][]int{},
+		wholes: map[*gang.Gang]*unit{}, sharings: map[*gang.Gang]*sharing{}, onNode: map[*node.Node][]int{},
 	}
 	purpose := evict.ForPreemption
 	switch rule := e.rule.(type) {
@@ -207,10 +208,16 @@ func (t *attempt) liftPods(u *unit) {
 	u.stood = nil
 	for _, pod := range u.pods() {
 		u.stood = append(u.stood, pod.Standing())
-		if n := pod.Node(); n != nil && n.Spec != nil {
-			t.lifted[pod] = n
-			t.everLifted = append(t.everLifted, pod)
-			t.liftedFrom[pod.App()] = true
+		n := pod.Node()
+		if n == nil || n.Spec == nil {
+			continue
+		}
+		t.lifted[pod] = n
+		t.everLifted = append(t.everLifted, pod)
+		t.liftedFrom[pod.App()] = true
+		if remnant, some := u.remnants[pod]; some {
+			t.ledger.LiftBut(pod, remnant)
+		} else {
 			t.ledger.Lift(pod)
 		}
 	}

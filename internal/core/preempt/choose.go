@@ -24,13 +24,17 @@ func (n *need) met() bool { return !slices.ContainsFunc(n.lack, positive) }
 
 // help is what a unit frees there.
 func (n *need) help(u *unit) resource.Vector {
-	if u.whole == nil {
+	if u.whole == nil && len(u.remnants) == 0 {
 		return n.helpOf(u.pod)
 	}
 	var sum resource.Vector
-	for _, pod := range u.whole {
-		if n.counts(pod) {
-			sum.Add(n.helpOf(pod), 1)
+	for _, pod := range u.pods() {
+		if !n.counts(pod) {
+			continue
+		}
+		sum.Add(n.helpOf(pod), 1)
+		if remnant, some := u.remnants[pod]; some {
+			sum.Add(n.helpOfRoom(remnant.Size.Request, remnant.Devices), -1)
 		}
 	}
 	return sum
@@ -65,6 +69,9 @@ func (t *attempt) pick(candidates []*ledger.Pod, n *need) (unit, bool) {
 			continue
 		}
 		part := n.part(n.help(&u)) / float64(max(u.victims, 1))
+		if part == 0 {
+			continue // All that would help stays taken.
+		}
 		if best.pod == nil || t.preferred(&u, &best, cmp.Compare(most, part)) {
 			best = u
 			most = part

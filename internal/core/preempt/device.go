@@ -17,13 +17,17 @@ type clearing struct {
 
 // helpOf is what one pod frees for a need.
 func (n *need) helpOf(pod *ledger.Pod) resource.Vector {
-	if n.clearing == nil || pod.Size().Request.At(n.clearing.gpu) == 0 {
-		return pod.Size().Request
+	return n.helpOfRoom(pod.Size().Request, pod.Devices())
+}
+
+func (n *need) helpOfRoom(request resource.Vector, devices node.Assignment) resource.Vector {
+	if n.clearing == nil || request.At(n.clearing.gpu) == 0 {
+		return request
 	}
-	help := slices.Clone(pod.Size().Request)
+	help := slices.Clone(request)
 	help[n.clearing.gpu] = 0
 	for _, device := range n.clearing.devices {
-		help[n.clearing.gpu] += pod.Devices().Of(device)
+		help[n.clearing.gpu] += devices.Of(device)
 	}
 	return help
 }
@@ -87,7 +91,7 @@ func (s *nodeSearch) sortByVictims(n *node.Node, loads []node.Load) {
 			sum := harms[part.Device]
 			sum.add(&u.harm)
 			harms[part.Device] = sum
-			stuck[part.Device] = stuck[part.Device] || !goes
+			stuck[part.Device] = stuck[part.Device] || !goes || u.remnants[pod].Devices.Of(part.Device) > 0
 		}
 	}
 	slices.SortStableFunc(loads, func(a, b node.Load) int {

@@ -290,6 +290,7 @@ func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
 func (s *nodeSearch) inTheWay(n *node.Node, units []unit) (pods []*ledger.Pod, ok bool) {
 	defer s.ledger.Rollback(s.ledger.Mark())
 	defer clear(s.wholes) // They may lack members that were lifted.
+	defer clear(s.sharings)
 	spot := place.Spot{Pod: s.member, Node: n}
 	for i := range units {
 		s.liftPods(&units[i])
@@ -300,7 +301,8 @@ func (s *nodeSearch) inTheWay(n *node.Node, units []unit) (pods []*ledger.Pod, o
 	var others []unit
 	for _, pod := range slices.Clone(s.ledger.On(n)) {
 		var u unit
-		if pod.State() != ledger.Away && s.fillUnit(&u, pod, s.wanted) {
+		isRemnant := slices.ContainsFunc(others, func(other unit) bool { return other.remnants[pod].Size != nil })
+		if pod.State() != ledger.Away && !isRemnant && s.fillUnit(&u, pod, s.wanted) {
 			s.liftPods(&u)
 			others = append(others, u)
 		}

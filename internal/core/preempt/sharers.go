@@ -5,6 +5,7 @@ import (
 
 	"github.com/allot-scheduler/allot/internal/core/evict"
 	"github.com/allot-scheduler/allot/internal/core/ledger"
+	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
@@ -16,10 +17,81 @@ func (t *attempt) asked() resource.Vector {
 	return t.request.Ask.Request
 }
 
-// outlived reports whether a leaving pod is charged for devices that another pod goes on using.
-func (t *attempt) outlived(pod *ledger.Pod) bool {
-	stays := func(sharer *ledger.Pod) bool { return !sharer.ToldToGo() }
-	return slices.ContainsFunc(t.evictor.Sharers(pod, t.asked()), stays)
+// sharing is the two ways to take a unit that is charged for shared claims.
+type sharing struct {
+	// alone leaves the claims to their other users.
+	alone unit
+	// together has those users too, unless the ruling on them says that they are protected.
+	together unit
+	ruling   evict.Ruling
+}
+
+// weighSharing has a unit take the users of its claims along, if the plan may need those devices and all users can go. Else it goes alone.
+func (t *attempt) weighSharing(u *unit, lack resource.Vector) {
+	ways := t.sharingOf(u)
+	pod := u.pod
+	switch {
+	case !t.mayLackDevices(pod.Node(), lack):
+		*u = ways.alone
+	case ways.ruling.Protected:
+		t.findings.note(ways.ruling)
+		*u = ways.alone
+	default:
+		*u = ways.together
+	}
+	u.pod = pod
+}
+
+// sharingOf keeps its answer for the other members of a gang that goes whole.
+func (t *attempt) sharingOf(u *unit) *sharing {
+	if ways := t.sharings[u.gang]; ways != nil && u.whole != nil && ways.alone.account == u.account {
+		return ways
+	}
+	ways := &sharing{alone: *u, together: *u}
+	t.leaveClaims(&ways.alone)
+	ways.ruling = t.addSharers(&ways.together)
+	if u.whole != nil {
+		t.sharings[u.gang] = ways
+	}
+	return ways
+}
+
+// mayLackDevices is false if the plan is for a lone pod that lacks none, on a node or under a quota.
+func (t *attempt) mayLackDevices(n *node.Node, lack resource.Vector) bool {
+	if t.request == nil || t.request.Members > 1 {
+		return true
+	}
+	onNode := n.Free().Lack(t.asked())
+	for i := range t.asked() {
+		if id := resource.ID(i); t.ledger.Names().IsDevice(id) && (lack.At(id) > 0 || onNode.At(id) > 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// leaveClaims has a unit free none of the claims that a pod outside it goes on using.
+func (t *attempt) leaveClaims(u *unit) {
+	within := map[*ledger.Pod]bool{}
+	for _, pod := range u.pods() {
+		within[pod] = true
+	}
+	t.work.Look(len(within))
+	stays := func(user *ledger.Pod) bool { return !within[user] && !evict.Going(user, t.ledger.Now()) }
+	released := func(claim *ledger.SharedClaim) bool { return !slices.ContainsFunc(t.ledger.UsersOf(claim), stays) }
+	u.remnants = map[*ledger.Pod]ledger.Remnant{}
+	u.size = slices.Clone(u.size)
+	for _, pod := range u.pods() {
+		claims := slices.DeleteFunc(t.evictor.SharedBy(pod, t.asked()), released)
+		if len(claims) == 0 {
+			continue
+		}
+		remnant := t.ledger.RemnantOf(claims)
+		u.remnants[pod] = remnant
+		if u.evicts && pod.Pool() == u.account.pool {
+			u.size.Add(remnant.Size.Request, -1)
+		}
+	}
 }
 
 // addSharers adds to a unit the pods without which its devices do not come free. It returns the ruling on all of them.
@@ -42,7 +114,7 @@ func (t *attempt) addSharers(u *unit) evict.Ruling {
 		if alone := t.selection.Judge(pod); alone.Protected && pod.Seat().Leaf != u.seat.Leaf {
 			return alone // Its own queue has a minimum run time.
 		}
-		if !t.reachesSharer(pod) {
+		if !t.reachesSharer(pod) || int64(pod.Spec().Priority) > u.account.ceiling {
 			return evict.Ruling{Protected: true}
 		}
 		harm := t.harmOf(pod)

@@ -24,6 +24,8 @@ type unit struct {
 	shares  bool         // some of its pods have a part in shared claims
 	// reliesOn are the sharers of its devices that were taken before it. They may not be put back without it.
 	reliesOn []*ledger.Pod
+	// remnants are what its pods leave taken.
+	remnants map[*ledger.Pod]ledger.Remnant
 
 	under    *entitlement
 	stood    []ledger.Standing // before they were lifted
@@ -41,7 +43,10 @@ func (u *unit) pods() []*ledger.Pod {
 func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
 	*u = unit{pod: pod}
 	if pod.State() == ledger.Leaving {
-		return !t.chosen[pod] && evict.Going(pod, t.ledger.Now()) && !t.outlived(pod)
+		if pod.Spec().Sharing != nil {
+			t.leaveClaims(u)
+		}
+		return !t.chosen[pod] && evict.Going(pod, t.ledger.Now())
 	}
 	u.seat = pod.Seat()
 	if u.seat == nil {
@@ -60,7 +65,7 @@ func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool 
 	}
 	ruling := t.weigh(u)
 	if u.shares && !ruling.Protected {
-		ruling = t.addSharers(u)
+		t.weighSharing(u, lack)
 	}
 	if ruling.Protected {
 		t.findings.note(ruling)
@@ -131,6 +136,7 @@ func (t *attempt) take(u *unit, sign int) {
 	if !u.evicts {
 		return
 	}
+	clear(t.sharings)
 	for _, pod := range u.pods() {
 		if t.selection.Count(pod, sign) || u.shares {
 			clear(t.wholes)

@@ -269,7 +269,7 @@ func (d *Devices) review(c *claim, now time.Time, outdated *Outdated) {
 	c.leaders = nil
 	for p := range c.users {
 		d.stale.pods.Insert(p)
-		if (c.bearer == nil || c.bearer.foreign) && p.started && p.bearsBefore(bearer) {
+		if (c.bearer == nil || p.rank() < c.bearer.rank()) && p.started && p.bearsBefore(bearer) {
 			bearer = p
 		}
 		if p.gang != (gangKey{}) && len(c.users) > 1 && p.olderThan(c.leaders[p.gang]) {

@@ -25,6 +25,8 @@ type pod struct {
 	started bool          // it is bound, or its bind has been asked for
 	foreign bool          // it is another scheduler's
 	placed  bool          // the ledger has it on a node
+	// unevictable is as it was when the pod started.
+	unevictable bool
 
 	claims   []*claim
 	extended *claim   // the one that Kubernetes has made for its extended resources, or nil
@@ -68,10 +70,22 @@ func (p *pod) olderThan(other *pod) bool {
 	return other == nil || cmp.Or(p.object.CreationTimestamp.Compare(other.object.CreationTimestamp.Time), cmp.Compare(p.object.Name, other.object.Name)) < 0
 }
 
-// bearsBefore is true of nil. Another scheduler's pod comes last: it counts against no quota, so others would fill the one that the charge returns to.
+// rank is least for the pods that are charged first. An unevictable one keeps the devices from others, so its guarantee must count them.
+// Another scheduler's pod comes last: it counts against no quota, so others would fill the one that the charge returns to.
+func (p *pod) rank() int {
+	switch {
+	case p.foreign:
+		return 2
+	case p.unevictable:
+		return 0
+	}
+	return 1
+}
+
+// bearsBefore is true of nil.
 func (p *pod) bearsBefore(other *pod) bool {
-	if other != nil && p.foreign != other.foreign {
-		return other.foreign
+	if other != nil && p.rank() != other.rank() {
+		return p.rank() < other.rank()
 	}
 	return p.olderThan(other)
 }
@@ -102,6 +116,11 @@ func (d *Devices) SetPod(spec *ledger.PodSpec) {
 	p.request = spec.Request
 	p.gang = gang
 	p.foreign = spec.Foreign
+	if grant := spec.Granted(); grant != nil {
+		p.unevictable = grant.Unevictable
+	} else if !p.started {
+		p.unevictable = spec.Unevictable
+	}
 	p.started = p.started || spec.Node != ""
 	d.nameClaims(p)
 	p.bear()

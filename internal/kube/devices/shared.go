@@ -14,13 +14,14 @@ func (d *Devices) share(c *claim) {
 		c.shared = nil
 		return
 	}
-	now := &ledger.SharedClaim{Name: c.namespace + "/" + c.name, Charge: d.billOf(c.holding()).charge, Bearer: c.bearer.uid}
+	b := d.billOf(c.holding())
+	now := &ledger.SharedClaim{Name: c.namespace + "/" + c.name, Charge: b.charge, Devices: b.devices, Bearer: c.bearer.uid}
 	for p := range c.users {
 		now.Users = append(now.Users, p.uid)
 	}
 	slices.Sort(now.Users)
 	last := c.shared
-	if last == nil || last.Bearer != now.Bearer || !slices.Equal(last.Users, now.Users) || !slices.Equal(last.Charge, now.Charge) {
+	if last == nil || last.Bearer != now.Bearer || !slices.Equal(last.Users, now.Users) || !slices.Equal(last.Charge, now.Charge) || !slices.Equal(last.Devices, now.Devices) {
 		c.shared = now
 	}
 }
