@@ -206,7 +206,7 @@ func (e *Engine) settle() {
 	e.backlog.Settle(resized)
 	e.reclaimer.WatchReservations()
 	if resized {
-		e.gangs.Resized()
+		e.gangs.ReconsiderWornOut()
 		e.preempter.Outdate()
 		e.reclaimer.Resized()
 	}

@@ -274,7 +274,6 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		LoneClaim:     a.flag("lone-claim"),
 		Devices:       readAssignment(a),
 		Endless:       a.flag("endless"),
-		Revision:      a.text("revision", ""),
 		Critical:      a.flag("critical"),
 		Unevictable:   a.flag("unevictable"),
 		OptedOut:      a.flag("opted-out"),
@@ -282,6 +281,7 @@ func readPod(name string, a *arguments) *ledger.PodSpec {
 		Node:          a.text("on", ""),
 		Class:         ledger.Class{Pinned: a.text("only", "")},
 	}
+	spec.Revision.Of, spec.Revision.Hash, _ = strings.Cut(a.text("revision", ""), ":")
 	if others := a.list("shared-with"); len(others) > 0 {
 		spec.Sharing = &ledger.Sharing{Borne: []*ledger.SharedClaim{sharedClaim(name, others, spec.Devices)}}
 	}

@@ -68,7 +68,7 @@
 //	runs, grace, max-runtime       times; a pod with no runs never ends by itself
 //	workload-age, deadline         how long ago its workload was created, and how soon that ends
 //	enforced, driver, daemon, tenant-daemon, critical, endless, foreign, opted-out, unevictable, never-preempts
-//	revision                       of its workload's template
+//	revision=OBJECT:HASH           it is a replica, of that template
 //	invalid                        it cannot be scheduled, until it is mended
 //	gpus=AMOUNT                    GPUs, which take fractions; a node's are single devices, unless it says device-plugin
 //	devices=INDEX:THOUSANDTHS,...  what has been allocated for it; with lone-claim it is no pod

@@ -164,7 +164,7 @@ func (s *Applications) left(app *ledger.Application, p *ledger.Pod) {
 		life := s.lives[app]
 		life.end.Stop()
 		life.end = s.timers.After(completing, func() { s.close(app) })
-	case app.Seat() == nil && p.Spec().UID == app.First().UID:
+	case app.Seat() == nil && p.Spec().UID == app.First().UID, s.outlastsItsMove(app):
 		s.lives[app].firstGone = true
 		s.list(app)
 	}

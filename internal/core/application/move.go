@@ -33,6 +33,11 @@ func (s *Applications) ranInOrderedQueue(app *ledger.Application) bool {
 	})
 }
 
+// outlastsItsMove reports that an application is refused for the queue that it was moved to, and has no pod left there.
+func (s *Applications) outlastsItsMove(app *ledger.Application) bool {
+	return app.Placed() == 0 && app.Seat() != nil && app.HinderedBy(reason.ApplicationRefused) && app.Seat().Leaf.Path == s.controlOf(app).Queue
+}
+
 // Access is what a move asks of the application's user.
 type Access uint8
 

@@ -56,7 +56,7 @@ func New(l *ledger.Ledger, b *backlog.Backlog, reservations *reserve.Reservation
 	}
 }
 
-// Bind asks for the real pods of a plan to be bound. They start as part of a gang's minimum of some size, or with zero alone.
+// Bind asks for the real pods of a plan to be bound. If they start a gang, its minimum is given. It is zero for a pod that starts alone.
 func (b *Binder) Bind(plan place.Plan, gangMinimum int) {
 	members := make([]decision.Member, 0, len(plan))
 	for _, placement := range plan {

@@ -52,13 +52,13 @@ func (m *Member) mismatch() string {
 	return ""
 }
 
-// declaresAnother reports that a real member declares other roles or minimums than its gang has, as another job with the same ID may.
+// declaresAnother reports that a real member declares other roles or amounts than its gang has, as another job with the same ID may.
 func (m *Member) declaresAnother() bool {
 	if m.isStandIn() || m.pod.Spec().Member.Declares == nil {
 		return false
 	}
-	sameSize := func(a, b ledger.Role) bool { return a.Name == b.Name && a.Min == b.Min }
-	return !slices.EqualFunc(m.pod.Spec().Member.Declares.Roles, m.gang.declaration().Roles, sameSize)
+	own, gangs := m.pod.Spec().Member.Declares, m.gang.declaration()
+	return !slices.EqualFunc(own.Roles, gangs.Roles, sameSize) || !slices.Equal(own.Total, gangs.Total)
 }
 
 func sameDeclaration(a, b *ledger.Declaration) bool {
@@ -71,10 +71,14 @@ func sameDeclaration(a, b *ledger.Declaration) bool {
 }
 
 func sameRole(a, b ledger.Role) bool {
+	return sameSize(a, b) && (a.Template == nil || a.Template.Class == b.Template.Class)
+}
+
+func sameSize(a, b ledger.Role) bool {
 	if a.Name != b.Name || a.Min != b.Min || (a.Template == nil) != (b.Template == nil) {
 		return false
 	}
-	return a.Template == nil || a.Template.Class == b.Template.Class && slices.Equal(a.Template.Request, b.Template.Request)
+	return a.Template == nil || slices.Equal(a.Template.Request, b.Template.Request)
 }
 
 // likeness returns what a role's missing members are taken to be like, or nil

@@ -190,7 +190,7 @@ func (s *Gangs) disband(g *Gang) {
 	s.noteOusting(g)
 	s.dropStandIns(g)
 	g.timer.Stop()
-	g.start.pause.Stop()
+	g.start.interval.Stop()
 	g.on(emptied)
 	g.past.ran = hasRun && !g.past.evicted || g.start.succeeded
 	g.past.rejoined = false

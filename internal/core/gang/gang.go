@@ -82,8 +82,8 @@ type start struct {
 	shielded bool
 	// amount is what is left of the total that it declares, while that is held in grains.
 	amount resource.List
-	// pause runs while it is between two stages.
-	pause *timer.Timer
+	// interval runs while it is between two stages.
+	interval *timer.Timer
 	// unpaused is when an operator's pause of its application last ended, if one has.
 	unpaused time.Time
 	// forfeited says that another gang has taken one of its holds.

@@ -159,7 +159,7 @@ func (s *Gangs) leave(m *Member) {
 func (s *Gangs) Follow(change *ledger.Change) {
 	p := change.Pod
 	if len(s.wornOut) > 0 && p.Spec().Unevictable && p.State().Placed() && !change.From.State.Placed() {
-		s.Resized()
+		s.ReconsiderWornOut()
 	}
 	m := s.MemberOf(p)
 	if m != nil && (m.counted != p.State() || change.From.Size != p.Size()) {

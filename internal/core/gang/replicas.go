@@ -43,13 +43,20 @@ func mostAlikeFirst(members []*Member) []*Member {
 	return slices.SortedStableFunc(slices.Values(members), func(a, b *Member) int { return cmp.Compare(counts[shapeOf(b)], counts[shapeOf(a)]) })
 }
 
-// isInRollout reports that the members which wait or run are of several revisions.
+// isInRollout reports that a member waits or runs beside a replica of another revision, which need be no member.
 func (g *Gang) isInRollout() bool {
-	revisions := map[string]bool{}
+	stays := func(p *ledger.Pod) bool {
+		return p.Spec().Revision.Hash != "" && (p.State() == ledger.Waiting || p.State() == ledger.Running)
+	}
+	hashes := map[string]string{}
 	for _, m := range g.members {
-		if state := m.pod.State(); !m.isStandIn() && (state == ledger.Waiting || state == ledger.Running) {
-			revisions[m.pod.Spec().Revision] = true
+		if revision := m.pod.Spec().Revision; stays(m.pod) {
+			hashes[revision.Of] = revision.Hash
 		}
 	}
-	return len(revisions) > 1
+	return len(hashes) > 0 && slices.ContainsFunc(g.app.Pods(), func(p *ledger.Pod) bool {
+		revision := p.Spec().Revision
+		hash, related := hashes[revision.Of]
+		return related && stays(p) && revision.Hash != hash
+	})
 }

@@ -48,13 +48,7 @@ func (s *Gangs) isWornOut(g *Gang, members []*Member) bool {
 			request.Add(m.pod.Size().Request, 1)
 		}
 	}
-	// Those that have asked for their protection may never end.
-	for _, other := range s.ledger.In(seat.Leaf) {
-		if other.First().Unevictable {
-			request.Add(other.Usage().Total(queue.Unevictable), 1)
-		}
-	}
-	if !seat.CouldShield(request) {
+	if !seat.CouldShield(request, s.protectedByChoice) {
 		return false
 	}
 	s.wornOut = slices.DeleteFunc(s.wornOut, func(other *Gang) bool { return other == g || other.phase != Forming })
@@ -62,8 +56,19 @@ func (s *Gangs) isWornOut(g *Gang, members []*Member) bool {
 	return true
 }
 
-// Resized says that the capacities of the queues have changed, or what unevictable pods leave of them.
-func (s *Gangs) Resized() {
+// protectedByChoice is what the unevictable pods of a leaf have, without those that are shielded for their wear. The others may never end.
+func (s *Gangs) protectedByChoice(leaf *queue.Queue, pool int, id resource.ID) (sum int64) {
+	for _, app := range s.ledger.In(leaf) {
+		used := app.Usage().In(queue.Unevictable, pool).At(id)
+		if used > 0 && (app.First().Unevictable || s.wear(app) < wornOut) {
+			sum = resource.Sum(sum, used)
+		}
+	}
+	return sum
+}
+
+// ReconsiderWornOut follows a change of the queues' capacities, or of what unevictable pods leave of them.
+func (s *Gangs) ReconsiderWornOut() {
 	for _, g := range s.wornOut {
 		if len(g.members) > 0 {
 			s.list(g)

@@ -198,7 +198,7 @@ func (g *Gang) awaitsPods() bool {
 	if g.phase != Started || g.isOver() || g.start.forfeited {
 		return false
 	}
-	if g.start.pause.Pending() {
+	if g.start.interval.Pending() {
 		return len(g.members) > g.pods && !slices.ContainsFunc(g.members, (*Member).declaresAnother)
 	}
 	return g.stand != nil && g.start.failures == 0 && !g.anyRan()

@@ -104,8 +104,8 @@ func (s *Gangs) Finished(p *ledger.Pod, succeeded bool) {
 		s.lose(m, new(p.Standing()))
 	case g.phase == Started && g.live == 0 && !p.Spec().Driver:
 		// The members of the next stage are created only now.
-		g.start.pause.Stop()
-		g.start.pause = s.timers.After(betweenStages, func() { s.list(g) })
+		g.start.interval.Stop()
+		g.start.interval = s.timers.After(betweenStages, func() { s.list(g) })
 	}
 	s.leave(m)
 }

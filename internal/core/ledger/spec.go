@@ -48,8 +48,8 @@ type PodSpec struct {
 	TimedLike *PodSpec
 	// Endless is set for a pod that never ends by itself, as a Deployment's.
 	Endless bool
-	// Revision tells apart the templates that a Deployment or a StatefulSet has had. It is empty for other pods.
-	Revision string
+	// Revision is zero unless the pod is a replica of a Deployment or a StatefulSet.
+	Revision Revision
 	// Likeness is nil if nothing but its user and its size tells which jobs are like its own.
 	Likeness *Likeness
 	// Deadline is the time by which the pod will have gone, however late it began; 0 if there
@@ -96,6 +96,12 @@ type PodSpec struct {
 	Problem string
 	// Ref is the caller's own object, for its constraints and its writers.
 	Ref any
+}
+
+// Revision is one of the templates that a Deployment or a StatefulSet has had.
+type Revision struct {
+	Of   string // that object's name
+	Hash string
 }
 
 // since is the earlier of the creation of the pod and that of its workload.

@@ -14,6 +14,8 @@ type Guarantee struct {
 
 	pool int
 	id   resource.ID
+	// source is the resource whose written guarantee this is, or brings it.
+	source resource.ID
 }
 
 // Used is what counts against the guarantee, without the pods that are leaving.
@@ -27,9 +29,18 @@ func (g Guarantee) Used() int64 {
 // Admits reports whether there is a guarantee, and some more fits in it.
 func (g Guarantee) Admits(more int64) bool { return g.Holder != nil && more <= g.Amount-g.Used() }
 
-// grows reports whether more nodes could raise a written guarantee: it is relative, or has shrunk to fit.
+// grows reports whether more nodes could raise a guarantee: it and each above it is relative, or has shrunk to fit, and is below its max.
 func (g Guarantee) grows() bool {
-	return g.Holder.Guarantees(g.pool, g.id) && g.Amount != g.Holder.InPool[g.pool].absolute.At(g.id)
+	if g.Amount == 0 {
+		return false
+	}
+	for q := g.Holder; q.Parent != nil; q = q.Parent {
+		in := &q.InPool[g.pool]
+		if amount := in.Guarantee.At(g.source); amount == in.absolute.At(g.source) || amount >= min(in.ceiling.At(g.source), q.cap.At(g.source)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Guarantees reports whether the queue's own terms give it some of a resource in a pool.
@@ -42,7 +53,7 @@ func (q *Queue) Guarantees(pool int, id resource.ID) bool {
 func (q *Queue) Written(pool int, id resource.ID) Guarantee {
 	for ; q != nil; q = q.Parent {
 		if q.Guarantees(pool, id) {
-			return Guarantee{Holder: q, Amount: q.InPool[pool].Guarantee[id], pool: pool, id: id}
+			return Guarantee{Holder: q, Amount: q.InPool[pool].Guarantee[id], pool: pool, id: id, source: id}
 		}
 	}
 	return Guarantee{}
@@ -94,7 +105,7 @@ func (q *Queue) impliedBy(pool int, id, source resource.ID) Guarantee {
 	if from.Amount < whole.At(source) {
 		amount = shrink(beside, from.Amount, whole.At(source))
 	}
-	return Guarantee{Holder: from.Holder, Amount: amount, ForDevices: device, pool: pool, id: id}
+	return Guarantee{Holder: from.Holder, Amount: amount, ForDevices: device, pool: pool, id: id, source: source}
 }
 
 // Guaranteed reports whether a request has guaranteed resources, and fits in what is left of each in one of some pools.

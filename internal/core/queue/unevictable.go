@@ -51,7 +51,7 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 			continue
 		}
 		g := s.shelter(pool, id, request)
-		used := g.Holder.spokenFor(pool, id)
+		used := g.Holder.spokenFor(pool, id, (*Queue).unevictable)
 		if need <= g.Amount-used {
 			continue
 		}
@@ -94,8 +94,8 @@ func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guaran
 	return g
 }
 
-// CouldShield reports whether some pods could run unevictable in every pool of the seat, if the leaf had no others that do.
-func (s *Seat) CouldShield(request resource.Vector) bool {
+// CouldShield reports whether some pods could run unevictable in every pool of the seat, if leaves had only some of the others that do.
+func (s *Seat) CouldShield(request resource.Vector, staying LeafUsage) bool {
 	for pools := s.Usable; pools != 0; pools &= pools - 1 {
 		pool := bits.TrailingZeros64(pools)
 		for i, need := range request {
@@ -104,7 +104,7 @@ func (s *Seat) CouldShield(request resource.Vector) bool {
 				continue
 			}
 			g := s.shelter(pool, id, request)
-			if need > g.Amount-g.Holder.InPool[pool].divided.At(id) {
+			if need > g.Amount-g.Holder.spokenFor(pool, id, staying) {
 				return false
 			}
 		}
@@ -112,14 +112,21 @@ func (s *Seat) CouldShield(request resource.Vector) bool {
 	return true
 }
 
-// spokenFor is how much of a queue's guarantee unevictable pods have, or the queues below it are guaranteed.
-func (q *Queue) spokenFor(pool int, id resource.ID) int64 {
+// LeafUsage is what some of a leaf's pods have of a resource in a pool.
+type LeafUsage func(leaf *Queue, pool int, id resource.ID) int64
+
+func (q *Queue) unevictable(pool int, id resource.ID) int64 {
+	return q.Usage.In(Unevictable, pool).At(id)
+}
+
+// spokenFor is how much of a queue's guarantee some pods have, or the queues below it are guaranteed.
+func (q *Queue) spokenFor(pool int, id resource.ID, usage LeafUsage) int64 {
 	if len(q.Children) == 0 {
-		return q.Usage.In(Unevictable, pool).At(id)
+		return usage(q, pool, id)
 	}
 	var sum int64
 	for _, child := range q.Children {
-		sum = resource.Sum(sum, max(child.spokenFor(pool, id), child.InPool[pool].Guarantee.At(id)))
+		sum = resource.Sum(sum, max(child.spokenFor(pool, id, usage), child.InPool[pool].Guarantee.At(id)))
 	}
 	return sum
 }

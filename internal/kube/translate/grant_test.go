@@ -25,14 +25,20 @@ func granted(record string) *v1.Pod {
 func grantIn(pod *v1.Pod) *ledger.Grant { return New([]string{"allot"}, ByController).Pod(pod).Grant }
 
 func TestASavedGrantOpens(t *testing.T) {
-	saved, err := os.ReadFile("testdata/grant-version-1.txt")
+	checkSavedGrant(t, "testdata/grant-version-1.txt", 0)
+	checkSavedGrant(t, "testdata/grant-version-1-with-minimum.txt", 8)
+}
+
+func checkSavedGrant(t *testing.T, file string, minimum int) {
+	t.Helper()
+	saved, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	record := strings.TrimSpace(string(saved))
 	want := ledger.Grant{
 		Application: "etl, nightly", Queue: "root.a.b", User: "system:serviceaccount:ci:bot", Group: "R&D", Began: 1767225600000001,
-		MaxRuntime: 90 * time.Minute, Lender: "ns/gang", Unevictable: true, Driver: true, InGang: true, GangMinimum: 8,
+		MaxRuntime: 90 * time.Minute, Lender: "ns/gang", Unevictable: true, Driver: true, InGang: true, GangMinimum: minimum,
 	}
 	later := strings.Replace(record, "v=1,", "v=2,budget=%zz,urgent,", 1)
 	for _, record := range []string{record, later} {

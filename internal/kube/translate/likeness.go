@@ -21,12 +21,14 @@ func isEndless(pod *v1.Pod) bool {
 	return controller != nil && slices.Contains(endlessKinds, controller.Kind)
 }
 
-// revisionOf returns the hash by which a Deployment or a StatefulSet tells its templates apart, or nothing.
-func revisionOf(pod *v1.Pod) string {
-	if !isEndless(pod) {
-		return ""
+// revisionOf returns the template of a Deployment's or a StatefulSet's pod. A ReplicaSet has its Deployment's name, followed by the hash.
+func revisionOf(pod *v1.Pod) ledger.Revision {
+	hash := cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.StatefulSetRevisionLabel])
+	if hash == "" || !isEndless(pod) {
+		return ledger.Revision{}
 	}
-	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.StatefulSetRevisionLabel])
+	name := metav1.GetControllerOfNoCopy(pod).Name
+	return ledger.Revision{Of: strings.TrimSuffix(name, "-"+hash), Hash: hash}
 }
 
 // likeness returns what a pod has in common with the earlier runs of its workload, whose name is empty for a bare pod.
