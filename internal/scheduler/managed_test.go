@@ -96,40 +96,46 @@ func TestACrashAtEveryWriteOfASuspensionOrAResumptionLosesNoJob(t *testing.T) {
 	for _, indexed := range []bool{false, true} {
 		for _, down := range []time.Duration{time.Second, 20 * time.Second} {
 			t.Run(fmt.Sprintf("indexed %t, down for %s", indexed, down), func(t *testing.T) {
-				crashesAtJob := 0
-				for write, at := 1, "none yet"; at != "" && !t.Failed(); write++ {
-					for _, lands := range []bool{false, true} {
-						onMock(t, mockcluster.Options{}, func(r rig) {
-							story := &suspensionStory{rig: r, crashAt: write, lands: lands, down: down}
-							at = story.play(indexed)
-						})
+				// The writes to each are counted apart, since their order among each other differs from run to run.
+				for _, resource := range []string{"jobs", "pods"} {
+					const least = 3 // resume, suspend and resume; or a Binding for each pod
+					if writes := crashAtEveryWrite(t, resource, indexed, down); writes < least {
+						t.Errorf("only %d crashes were at a write to %s", writes, resource)
 					}
-					if at == "jobs" {
-						crashesAtJob++
-					}
-				}
-				const resumeSuspendAndResume = 3
-				if crashesAtJob < resumeSuspendAndResume {
-					t.Errorf("only %d crashes were at a write to the Job", crashesAtJob)
 				}
 			})
 		}
 	}
 }
 
+// crashAtEveryWrite plays the story twice for each write to a resource, and returns the number of those.
+func crashAtEveryWrite(t *testing.T, resource string, indexed bool, down time.Duration) (writes int) {
+	t.Helper()
+	for crashed := true; crashed && !t.Failed(); writes++ {
+		for _, lands := range []bool{false, true} {
+			onMock(t, mockcluster.Options{}, func(r rig) {
+				story := &suspensionStory{rig: r, resource: resource, crashAt: writes + 1, lands: lands, down: down}
+				crashed = story.play(indexed)
+			})
+		}
+	}
+	return writes - 1
+}
+
 type suspensionStory struct {
 	rig
-	crashAt int
-	lands   bool
-	down    time.Duration
+	resource string
+	crashAt  int
+	lands    bool
+	down     time.Duration
 
 	writes    atomic.Int32
-	crashedAt atomic.Pointer[string]
+	crashed   atomic.Bool
 	restarted bool
 }
 
-// play returns the resource of the write at which allot was killed, or nothing if there were not so many.
-func (s *suspensionStory) play(indexed bool) string {
+// play reports whether there were enough writes for allot to be killed at one.
+func (s *suspensionStory) play(indexed bool) bool {
 	s.log = slog.New(slog.DiscardHandler)
 	s.startControllers()
 	s.addQueues(ownerAndBorrower)
@@ -140,8 +146,8 @@ func (s *suspensionStory) play(indexed bool) string {
 		if request.Connection != first.connection || !writes || !strings.HasPrefix(request.Name, "train") {
 			return fault
 		}
-		if request.Resource != "events" && int(s.writes.Add(1)) == s.crashAt {
-			s.crashedAt.Store(&request.Resource)
+		if request.Resource == s.resource && int(s.writes.Add(1)) == s.crashAt {
+			s.crashed.Store(true)
 			first.kill()
 			if !s.lands {
 				fault.Err = errors.New("reset")
@@ -175,10 +181,7 @@ func (s *suspensionStory) play(indexed bool) string {
 		s.t.Errorf("after a crash at write %d (landed: %t), %d pods have succeeded, and the Job has %+v", s.crashAt, s.lands, done, status)
 	}
 	s.expectBound(0, "younger", 1)
-	if at := s.crashedAt.Load(); at != nil {
-		return *at
-	}
-	return ""
+	return s.crashed.Load()
 }
 
 // addYounger adds a pod that needs the whole node, and so would keep the Job out if it went first.
@@ -193,7 +196,7 @@ func (s *suspensionStory) addYounger() {
 func (s *suspensionStory) pass() {
 	for range 20 {
 		time.Sleep(time.Second)
-		if s.crashedAt.Load() != nil && !s.restarted {
+		if s.crashed.Load() && !s.restarted {
 			s.restarted = true
 			time.Sleep(s.down)
 			s.start(false)
