@@ -1,5 +1,7 @@
 package node
 
+import "github.com/allot-scheduler/allot/internal/resource"
+
 // Domain is the nodes that have one value of a label, such as those of one rack.
 type Domain struct{ Label, Value string }
 
@@ -15,7 +17,8 @@ func (d *Domain) Has(n *Node) bool {
 // Group is a domain with its nodes.
 type Group struct {
 	Domain
-	Nodes []*Node
+	Nodes    []*Node
+	Capacity resource.Vector // of all of them
 }
 
 type domainKey struct{ label, within string }
@@ -46,6 +49,7 @@ func (x *Index) Domains(label, within string) []*Group {
 			domains = append(domains, d)
 		}
 		d.Nodes = append(d.Nodes, n)
+		d.Capacity.Add(n.Capacity, 1)
 	}
 	if x.domains == nil || len(x.domains) >= mostKept {
 		x.domains = map[domainKey][]*Group{}

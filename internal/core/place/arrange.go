@@ -146,12 +146,12 @@ func (t *try) roomiestNodes(c *Cohort) []*Site {
 	return sites
 }
 
-// promisedSites are the nodes of the gang's reservation, with as much of the promised room as is free.
+// promisedSites are the nodes of the gang's reservation, with as much of the promised room as is free for it.
 func (t *try) promisedSites() []*Site {
 	sites := []*Site{}
 	for _, share := range t.Own {
 		if share.Node.Reserved() {
-			sites = append(sites, &Site{node: share.Node, room: share.Node.Free().Within(share.Need)})
+			sites = append(sites, &Site{node: share.Node, room: t.room(share.Node).Within(share.Need)})
 		}
 	}
 	// A node may have changed its domain since, and be reserved for another gang.

@@ -3,6 +3,7 @@ package place
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/node"
 	"github.com/allot-scheduler/allot/internal/resource"
@@ -59,7 +60,22 @@ func (p *Placer) Conceivable(r *Request, pools uint64) bool {
 		}
 	}
 	t := try{Placer: p, Request: r, Limits: Limits{Pools: pools}}
-	return t.covered(func(pool *node.Pool, id resource.ID) int64 { return max(pool.Capacity.At(id), pool.Free(id)) })
+	return t.covered(func(pool *node.Pool, id resource.ID) int64 { return max(pool.Capacity.At(id), pool.Free(id)) }) && t.fitsSomeDomain()
+}
+
+// fitsSomeDomain is false for a gang that requires one domain, and asks for more than any has in all.
+func (t *try) fitsSomeDomain() bool {
+	if t.Require() == "" {
+		return true
+	}
+	counted := slices.Clone(t.least)
+	for id := range counted {
+		leftToConstraints := func(pool node.Pool) bool { return pool.Free(resource.ID(id)) == resource.Unlimited }
+		if slices.ContainsFunc(t.ledger.Nodes().Pools, leftToConstraints) {
+			counted[id] = 0
+		}
+	}
+	return slices.ContainsFunc(t.ledger.Nodes().Domains(t.Require(), ""), func(domain *node.Group) bool { return counted.FitsIn(domain.Capacity) })
 }
 
 // covered reports whether the pools together have as much as the gang asks for, by some measure.
