@@ -27,6 +27,8 @@ type course struct {
 	onPlan func(*decision.Evict) // is called before the victims go
 
 	evictions int
+	// gathering are the leaves that had a reservation before the last step, which may have ended it.
+	gathering []*queue.Queue
 }
 
 type job struct {
@@ -78,6 +80,10 @@ func (c *course) create(j *job, request resource.List) {
 // settle lets the engine decide all that it can now, and returns when it wants to go on.
 func (c *course) settle() time.Time {
 	for {
+		c.gathering = nil
+		for _, v := range c.reservations.All() {
+			c.gathering = append(c.gathering, v.Request().Seat.Leaf)
+		}
 		decisions, wake := c.Step(c.now, 1)
 		for _, v := range c.reservations.All() {
 			if v.Start() == 0 || v.Quota() != nil {

@@ -101,7 +101,7 @@ func TestEvictionsStopAndNoneIsInVain(t *testing.T) {
 func (c *course) checkNeeded(evict *decision.Evict) {
 	members := slices.DeleteFunc(slices.Clone(c.ledger.Pod(evict.For.UID).App().Pods()), func(p *ledger.Pod) bool { return p.State() != ledger.Held })
 	ofLeaf := func(v *reserve.Reservation) bool { return v.Request().Seat.Leaf == members[0].Seat().Leaf }
-	if slices.ContainsFunc(c.reservations.All(), ofLeaf) {
+	if slices.ContainsFunc(c.reservations.All(), ofLeaf) || slices.Contains(c.gathering, members[0].Seat().Leaf) {
 		return
 	}
 	asked := evict.For.Request

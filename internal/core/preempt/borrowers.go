@@ -17,6 +17,8 @@ type reclaim struct {
 	// balancing takes only what leaves the victims' queue with its ideal share.
 	balancing bool
 	returned  map[*ledger.Pod]bool // see Preempter.Kept
+	// givesWay is set for a claimant that is worn, and would borrow too. It takes no pod that has returned.
+	givesWay bool
 }
 
 func (r *reclaim) opens(a *account) bool {
@@ -40,7 +42,7 @@ func fenced(from, to *queue.Queue) bool {
 }
 
 func (r *reclaim) yields(u *unit, lack resource.Vector) bool {
-	if r.returned[u.pod] && withinGuarantees(u) {
+	if r.returned[u.pod] && (r.givesWay || withinGuarantees(u)) {
 		return false
 	}
 	for i, lacking := range lack {
@@ -70,6 +72,18 @@ func withinGuarantees(u *unit) bool {
 		some = true
 	}
 	return some
+}
+
+// passesGuarantee reports whether an ask would take a leaf above any of its guarantees, and above what its devices bring.
+func passesGuarantee(leaf *queue.Queue, pool int, ask resource.Vector) bool {
+	for i, need := range ask {
+		id := resource.ID(i)
+		g := leaf.Written(pool, id)
+		if need > 0 && g.Holder != nil && !g.Admits(need) && !leaf.Implied(pool, id, ask).Admits(need) {
+			return true
+		}
+	}
+	return false
 }
 
 // borrows reports whether a resource is claimed from a leaf, and that is above its guarantee, and so is each

@@ -116,7 +116,7 @@ func (p *Preempter) Plan(r *place.Request, thorough bool) Found {
 // findings are what the attempts at one plan have come upon.
 type findings struct {
 	borrower  bool  // a unit that could be taken
-	protected bool  // one that the gate has refused
+	protected bool  // one that the gate has refused, or that is safe since it has returned
 	until     int64 // when the first such protection ends by itself, or 0
 
 	// looks are those of the attempts that have ended. They are cut short at mostLooks, unless that is 0.

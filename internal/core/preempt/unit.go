@@ -77,6 +77,7 @@ func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool 
 	u.atIdeal = u.distance <= 0
 	yields := t.yields(u, lack)
 	t.findings.borrower = t.findings.borrower || yields
+	t.findings.protected = t.findings.protected || !yields && t.claims != nil && t.returned[pod]
 	return yields
 }
 
