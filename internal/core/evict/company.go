@@ -75,8 +75,8 @@ func (s *Selection) Rest(g *gang.Gang) []*ledger.Pod {
 	return rest
 }
 
-// SharedBy returns the shared claims that a pod is charged for, among those that have any of some resources.
-func (e *Evictor) SharedBy(pod *ledger.Pod, of resource.Vector) []*ledger.SharedClaim {
+// ClaimsChargedTo returns the shared claims that a pod is charged for, among those that have any of some resources.
+func (e *Evictor) ClaimsChargedTo(pod *ledger.Pod, of resource.Vector) []*ledger.SharedClaim {
 	sharing := pod.Spec().Sharing
 	if sharing == nil {
 		return nil
@@ -88,23 +88,15 @@ func (e *Evictor) SharedBy(pod *ledger.Pod, of resource.Vector) []*ledger.Shared
 	return slices.DeleteFunc(slices.Clone(sharing.Borne), func(claim *ledger.SharedClaim) bool { return !slices.ContainsFunc(claim.Charge, matters) })
 }
 
-// sharers returns the users of those claims.
-func (e *Evictor) sharers(pod *ledger.Pod, of resource.Vector) (users []*ledger.Pod) {
-	for _, claim := range e.SharedBy(pod, of) {
-		users = append(users, e.ledger.UsersOf(claim)...)
-	}
-	return users
-}
-
-// SharersWith returns what else must go for the devices of some pods to come free: the pods that share them, the Company of
-// those, and so on. It leaves out pods that are going anyway, and returns apart those that a plan has chosen or lifted already.
-func (s *Selection) SharersWith(pods []*ledger.Pod, of resource.Vector, chosen map[*ledger.Pod]bool) (more, taken []*ledger.Pod) {
+// SharersWith returns what else must go for some claims of some pods to come free: their users, the Company of those,
+// and so on. It leaves out pods that are going anyway, and returns apart those that a plan has chosen or lifted already.
+func (s *Selection) SharersWith(pods []*ledger.Pod, claimsOf func(*ledger.Pod) []*ledger.SharedClaim, chosen map[*ledger.Pod]bool) (more, taken []*ledger.Pod) {
 	var all []*ledger.Pod
 	seen := map[*ledger.Pod]bool{}
 	add := func(pod *ledger.Pod) {
 		switch {
 		case seen[pod] || Going(pod, s.ledger.Now()):
-		case chosen[pod] || pod.State() == ledger.Away:
+		case chosen[pod] || pod.Lifted():
 			taken = append(taken, pod)
 		default:
 			all = append(all, pod)
@@ -117,7 +109,11 @@ func (s *Selection) SharersWith(pods []*ledger.Pod, of resource.Vector, chosen m
 	}
 	own := len(all)
 	for i := 0; i < len(all); i++ { //nolint:intrange // The list grows meanwhile.
-		for _, sharer := range s.sharers(all[i], of) {
+		var sharers []*ledger.Pod
+		for _, claim := range claimsOf(all[i]) {
+			sharers = append(sharers, s.ledger.UsersOf(claim)...)
+		}
+		for _, sharer := range sharers {
 			if seen[sharer] {
 				continue
 			}

@@ -35,7 +35,7 @@ func (l *Ledger) move(p *Pod, to Standing) {
 	l.relistByState(p, &from)
 	l.relistByOwner(p, &from)
 
-	if from.Node != to.Node || to.Node != nil && from.Spec != to.Spec {
+	if from.Node != to.Node || from.remnant != to.remnant || to.Node != nil && from.Spec != to.Spec {
 		l.mirror.Moved(to.Spec, to.nodeName())
 	}
 	if to.Node != nil && from.Node == to.Node && from.Spec != to.Spec {

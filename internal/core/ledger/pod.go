@@ -66,6 +66,9 @@ func (p *Pod) Pool() int { return p.standing.Pool }
 // End is the time by which a placed pod will have gone; 0 if that is not known.
 func (p *Pod) End() int64 { return p.standing.End }
 
+// Lifted reports that a trial has taken the pod off its node, with or without a Remnant.
+func (p *Pod) Lifted() bool { return p.standing.State == Away || p.standing.remnant }
+
 // Unevictable reports that the pod is never preempted, or would not be once it had room.
 func (p *Pod) Unevictable() bool { return p.standing.Unevictable }
 

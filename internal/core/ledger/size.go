@@ -75,8 +75,9 @@ func (l *Ledger) countSize(size *Size, sign int64) {
 	if size.pods == 0 && l.sizes.byKey[size.key] == size {
 		delete(l.sizes.byKey, size.key)
 	}
-	// A trial that is undone may give a size back to its last pod.
-	if sign > 0 && size.pods == 1 && size.key != "" && l.sizes.byKey[size.key] == nil {
+	// A trial that is undone may give a shared size back to its last pod.
+	shared := size.key != ""
+	if sign > 0 && size.pods == 1 && shared && l.sizes.byKey[size.key] == nil {
 		l.sizes.byKey[size.key] = size
 	}
 }

@@ -49,6 +49,8 @@ type Standing struct {
 	State State
 	// Unevictable is set for a pod that is never preempted. It does not change while the pod has room.
 	Unevictable bool
+	// remnant is set while a trial has lifted all of the pod but its Remnant.
+	remnant bool
 }
 
 // parts yields the parts of queue.Used that a placed pod is in.
@@ -73,8 +75,9 @@ func (s *Standing) stay() node.Stay {
 	return node.Stay{End: s.Likely, Lasting: s.lasting(), Leaving: s.State == Leaving}
 }
 
+// nodeName is where the constraints see the pod.
 func (s *Standing) nodeName() string {
-	if s.Node == nil {
+	if s.Node == nil || s.remnant {
 		return ""
 	}
 	return s.Node.Name

@@ -56,6 +56,7 @@ func (l *Ledger) LiftBut(p *Pod, remnant Remnant) {
 	to := p.standing
 	to.Size = remnant.Size
 	to.Devices = remnant.Devices
+	to.remnant = true
 	l.move(p, to)
 }
 

@@ -35,9 +35,10 @@ type attempt struct {
 	lifted     map[*ledger.Pod]*node.Node
 	everLifted []*ledger.Pod // in order, with those that were put back
 	liftedFrom map[*ledger.Application]bool
-	wholes     map[*gang.Gang]*unit // what is left of each gang, as far as it has been worked out
-	sharings   map[*gang.Gang]*sharing
-	reliers    map[*ledger.Pod]int // how many units rely on each
+	wholes     map[*gang.Gang]*unit    // what is left of each gang, as far as it has been worked out
+	sharings   map[*gang.Gang]*sharing // likewise
+	metSharing bool                    // some candidate has been charged for a shared claim
+	reliers    map[*ledger.Pod]int     // how many units rely on each
 
 	// Barred are the pods that earlier attempts have found they may not take, and unfair those that this one has.
 	barred map[*ledger.Pod]bool

@@ -252,6 +252,9 @@ func (s *nodeSearch) needOn(n *node.Node) need {
 
 // makeRoom takes units until the member fits on a node.
 func (s *nodeSearch) makeRoom(n *node.Node, room *need) (units []unit, ok bool) {
+	if s.metSharing && !s.freesEnough(n, room) {
+		return nil, false
+	}
 	lacking := slices.Clone(room.lack)
 	for !room.met() {
 		u, ok := s.pick(s.ledger.On(n), room)
@@ -301,8 +304,7 @@ func (s *nodeSearch) inTheWay(n *node.Node, units []unit) (pods []*ledger.Pod, o
 	var others []unit
 	for _, pod := range slices.Clone(s.ledger.On(n)) {
 		var u unit
-		isRemnant := slices.ContainsFunc(others, func(other unit) bool { return other.remnants[pod].Size != nil })
-		if pod.State() != ledger.Away && !isRemnant && s.fillUnit(&u, pod, s.wanted) {
+		if !pod.Lifted() && s.fillUnit(&u, pod, s.wanted) {
 			s.liftPods(&u)
 			others = append(others, u)
 		}

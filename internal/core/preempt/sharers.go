@@ -21,7 +21,7 @@ func (t *attempt) asked() resource.Vector {
 type sharing struct {
 	// alone leaves the claims to their other users.
 	alone unit
-	// together has those users too, unless the ruling on them says that they are protected.
+	// together has the users of those claims that are not pinned, unless the ruling on all of them says that they are protected.
 	together unit
 	ruling   evict.Ruling
 }
@@ -47,9 +47,11 @@ func (t *attempt) sharingOf(u *unit) *sharing {
 	if ways := t.sharings[u.gang]; ways != nil && u.whole != nil && ways.alone.account == u.account {
 		return ways
 	}
+	t.metSharing = true
 	ways := &sharing{alone: *u, together: *u}
 	t.leaveClaims(&ways.alone)
 	ways.ruling = t.addSharers(&ways.together)
+	t.leaveClaims(&ways.together)
 	if u.whole != nil {
 		t.sharings[u.gang] = ways
 	}
@@ -73,7 +75,7 @@ func (t *attempt) mayLackDevices(n *node.Node, lack resource.Vector) bool {
 // leaveClaims has a unit free none of the claims that a pod outside it goes on using.
 func (t *attempt) leaveClaims(u *unit) {
 	within := map[*ledger.Pod]bool{}
-	for _, pod := range u.pods() {
+	for _, pod := range slices.Concat(u.pods(), u.reliesOn) {
 		within[pod] = true
 	}
 	t.work.Look(len(within))
@@ -82,22 +84,61 @@ func (t *attempt) leaveClaims(u *unit) {
 	u.remnants = map[*ledger.Pod]ledger.Remnant{}
 	u.size = slices.Clone(u.size)
 	for _, pod := range u.pods() {
-		claims := slices.DeleteFunc(t.evictor.SharedBy(pod, t.asked()), released)
+		claims := slices.DeleteFunc(t.evictor.ClaimsChargedTo(pod, t.asked()), released)
 		if len(claims) == 0 {
 			continue
 		}
 		remnant := t.ledger.RemnantOf(claims)
 		u.remnants[pod] = remnant
-		if u.evicts && pod.Pool() == u.account.pool {
+		if u.evicts && pod.Seat().Leaf == u.seat.Leaf && pod.Pool() == u.account.pool {
 			u.size.Add(remnant.Size.Request, -1)
 		}
 	}
 }
 
+// isPinned reports whether a claim has a user that cannot go with the pod that is charged for it.
+func (t *attempt) isPinned(claim *ledger.SharedClaim, bearer *ledger.Pod) bool {
+	for _, user := range t.ledger.UsersOf(claim) {
+		if user == bearer || t.chosen[user] || user.Lifted() || evict.Going(user, t.ledger.Now()) {
+			continue
+		}
+		ruling := t.selection.Judge(user)
+		// In the bearer's own leaf, a minimum run time runs from the start of the first user.
+		if ruling.Until != 0 && user.Seat().Leaf == bearer.Seat().Leaf {
+			continue
+		}
+		if ruling.Protected || !t.reachesSharer(user) {
+			t.findings.note(evict.Ruling{Protected: true, Until: ruling.Until})
+			return true
+		}
+	}
+	return false
+}
+
+// looseClaims returns the shared claims of a pod that the plan asks for, and that are not pinned.
+func (t *attempt) looseClaims(pod *ledger.Pod) []*ledger.SharedClaim {
+	return slices.DeleteFunc(t.evictor.ClaimsChargedTo(pod, t.asked()), func(claim *ledger.SharedClaim) bool { return t.isPinned(claim, pod) })
+}
+
+// freesEnough is false if pinned claims would keep a need on a node from being met, even if all its pods went.
+// Finding that out by taking them would cost a large gang's size on each of its nodes.
+func (t *attempt) freesEnough(n *node.Node, room *need) bool {
+	left := need{lack: slices.Clone(room.lack)}
+	for _, pod := range t.ledger.On(n) {
+		left.lack.Add(room.helpOf(pod), -1)
+		for _, claim := range t.evictor.ClaimsChargedTo(pod, t.asked()) {
+			if pod.Seat() != nil && !pod.Lifted() && t.isPinned(claim, pod) {
+				left.lack.Add(room.helpOfRoom(t.ledger.Measure(claim.Charge).Request, claim.Devices), 1)
+			}
+		}
+	}
+	return left.met()
+}
+
 // addSharers adds to a unit the pods without which its devices do not come free. It returns the ruling on all of them.
 func (t *attempt) addSharers(u *unit) evict.Ruling {
 	own := u.pods()
-	more, reliesOn := t.selection.SharersWith(own, t.asked(), t.chosen)
+	more, reliesOn := t.selection.SharersWith(own, t.looseClaims, t.chosen)
 	t.work.Look(len(more) + len(reliesOn))
 	all := slices.Concat(own, more)
 	ruling := t.selection.Judge(all...)

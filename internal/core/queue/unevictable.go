@@ -51,7 +51,7 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 			continue
 		}
 		g := s.shelter(pool, id, request)
-		used := g.Holder.spokenFor(pool, id, (*Queue).unevictable)
+		used := g.spokenFor(g.Holder, (*Queue).unevictable)
 		if need <= g.Amount-used {
 			continue
 		}
@@ -70,7 +70,7 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 const fewestSlots = 10
 
 // shelter returns the guarantee that unevictable pods must fit in. Where there is none, it is the leaf's of nothing.
-// What another guarantee brings is also for pods that ask for none of that one.
+// The cores that GPUs bring count even for pods with no GPU, and the slots that cores bring for pods with no cores.
 func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guarantee {
 	t := s.tree()
 	g := s.Leaf.Written(pool, id)
@@ -86,7 +86,7 @@ func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guaran
 		g = s.Leaf.Implied(pool, id, sources)
 	}
 	if g.Holder == nil {
-		return Guarantee{Holder: s.Leaf}
+		return Guarantee{Holder: s.Leaf, pool: pool, id: id, source: id}
 	}
 	if id == resource.Pods {
 		g.Amount = max(g.Amount, fewestSlots)
@@ -94,8 +94,9 @@ func (s *Seat) shelter(pool int, id resource.ID, request resource.Vector) Guaran
 	return g
 }
 
-// CouldShield reports whether some pods could run unevictable in every pool of the seat, if leaves had only some of the others that do.
-func (s *Seat) CouldShield(request resource.Vector, staying LeafUsage) bool {
+// CouldShield reports whether some pods could run unevictable in every pool of the seat.
+// Of the pods that are unevictable now, it counts only what a function gives for each leaf.
+func (s *Seat) CouldShield(request resource.Vector, counted LeafUsage) bool {
 	for pools := s.Usable; pools != 0; pools &= pools - 1 {
 		pool := bits.TrailingZeros64(pools)
 		for i, need := range request {
@@ -104,7 +105,7 @@ func (s *Seat) CouldShield(request resource.Vector, staying LeafUsage) bool {
 				continue
 			}
 			g := s.shelter(pool, id, request)
-			if need > g.Amount-g.Holder.spokenFor(pool, id, staying) {
+			if need > g.Amount-g.spokenFor(g.Holder, counted) {
 				return false
 			}
 		}
@@ -119,14 +120,18 @@ func (q *Queue) unevictable(pool int, id resource.ID) int64 {
 	return q.Usage.In(Unevictable, pool).At(id)
 }
 
-// spokenFor is how much of a queue's guarantee some pods have, or the queues below it are guaranteed.
-func (q *Queue) spokenFor(pool int, id resource.ID, usage LeafUsage) int64 {
+// spokenFor is how much of the guarantee some pods have in and below a queue, or the queues below that are guaranteed.
+func (g Guarantee) spokenFor(q *Queue, usage LeafUsage) int64 {
 	if len(q.Children) == 0 {
-		return usage(q, pool, id)
+		return usage(q, g.pool, g.id)
 	}
 	var sum int64
 	for _, child := range q.Children {
-		sum = resource.Sum(sum, max(child.spokenFor(pool, id, usage), child.InPool[pool].Guarantee.At(id)))
+		own := child.InPool[g.pool].Guarantee.At(g.id)
+		if g.source != g.id && child.Guarantees(g.pool, g.source) {
+			own = max(own, child.impliedBy(g.pool, g.id, g.source).Amount)
+		}
+		sum = resource.Sum(sum, max(g.spokenFor(child, usage), own))
 	}
 	return sum
 }
