@@ -34,7 +34,10 @@ func (s *Reservations) foresee(v *Reservation) (p *plan, yields bool) {
 		p = o.byPotential(v.shares)
 	}
 	v.cost = o.cost
-	s.work.Add(o.cost / work.NodesPerUnit)
+	if p != nil {
+		s.heedQuota(v, p)
+	}
+	s.work.Add(v.cost / work.NodesPerUnit)
 	if p == nil || s.repeats(v, p, withheld.Binding) {
 		return nil, p != nil || o.crowded
 	}

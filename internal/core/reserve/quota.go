@@ -2,6 +2,7 @@ package reserve
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/allot-scheduler/allot/internal/core/ledger"
@@ -22,8 +23,34 @@ func (s *Reservations) foreseeQuota(v *Reservation) *plan {
 		s.backlog.Wake(v.line)
 		return &plan{quota: v.line.Shortage(), pools: 1 << pool}
 	}
+	v.cost = 0
+	return s.foreseeRelief(v, short, pool)
+}
+
+// heedQuota has a plan for nodes promise no start before the gang has its quota, which may have been lent until a later start.
+func (s *Reservations) heedQuota(v *Reservation, p *plan) {
+	if p.start == 0 {
+		return
+	}
+	r := v.line.Request()
+	pool := bits.TrailingZeros64(p.pools)
+	short := r.Seat.Awaits(&r.Ask, pool)
+	if short == nil {
+		return
+	}
+	relief := s.foreseeRelief(v, short, pool)
+	if relief == nil || relief.start == 0 {
+		p.start = 0
+		return
+	}
+	p.ends.join(relief.ends)
+	p.schedule(max(p.until, relief.until), p.ends)
+}
+
+// foreseeRelief lets the pods under a quota end in order until it has enough. It returns nil if it never will.
+func (s *Reservations) foreseeRelief(v *Reservation, short *queue.Shortage, pool int) *plan {
 	pods := s.under(short)
-	v.cost = len(pods)
+	v.cost += len(pods)
 	pods = slices.DeleteFunc(pods, (*ledger.Pod).Lasting)
 	slices.SortFunc(pods, func(a, b *ledger.Pod) int {
 		return cmp.Or(oneIf(a.Likely() == 0)-oneIf(b.Likely() == 0), a.Compare(b))
