@@ -51,7 +51,7 @@ func (s *Seat) passesGuarantee(pool int, request resource.Vector, why *reason.Re
 			continue
 		}
 		g := s.shelter(pool, id, request)
-		used := g.spokenFor(g.Holder, (*Queue).unevictable)
+		used := s.spokenFor(g, g.Holder, (*Queue).unevictable)
 		if need <= g.Amount-used {
 			continue
 		}
@@ -105,7 +105,7 @@ func (s *Seat) CouldShield(request resource.Vector, counted LeafUsage) bool {
 				continue
 			}
 			g := s.shelter(pool, id, request)
-			if need > g.Amount-g.spokenFor(g.Holder, counted) {
+			if need > g.Amount-s.spokenFor(g, g.Holder, counted) {
 				return false
 			}
 		}
@@ -120,8 +120,8 @@ func (q *Queue) unevictable(pool int, id resource.ID) int64 {
 	return q.Usage.In(Unevictable, pool).At(id)
 }
 
-// spokenFor is how much of the guarantee some pods have in and below a queue, or the queues below that are guaranteed.
-func (g Guarantee) spokenFor(q *Queue, usage LeafUsage) int64 {
+// spokenFor is how much of the seat's guarantee some pods have in and below a queue, or the queues below that are guaranteed.
+func (s *Seat) spokenFor(g Guarantee, q *Queue, usage LeafUsage) int64 {
 	if len(q.Children) == 0 {
 		return usage(q, g.pool, g.id)
 	}
@@ -131,7 +131,25 @@ func (g Guarantee) spokenFor(q *Queue, usage LeafUsage) int64 {
 		if g.source != g.id && child.Guarantees(g.pool, g.source) {
 			own = max(own, child.impliedBy(g.pool, g.id, g.source).Amount)
 		}
-		sum = resource.Sum(sum, max(g.spokenFor(child, usage), own))
+		if g.source == g.id && !child.Contains(s.Leaf) {
+			own = max(own, g.besideDevicesOf(child))
+		}
+		sum = resource.Sum(sum, max(s.spokenFor(g, child, usage), own))
 	}
 	return sum
+}
+
+// besideDevicesOf is the part of a written guarantee that the devices of a queue below its holder bring.
+// A queue with half of the holder's GPUs has at most half of the holder's cores.
+func (g Guarantee) besideDevicesOf(q *Queue) int64 {
+	var most int64
+	for i, devices := range q.InPool[g.pool].Guarantee {
+		device := resource.ID(i)
+		if !q.Guarantees(g.pool, device) || !q.tree.names.IsDevice(device) {
+			continue
+		}
+		part := shrink(g.Amount, devices, g.Holder.InPool[g.pool].Guarantee.At(device))
+		most = max(most, min(part, q.impliedBy(g.pool, g.id, device).Amount))
+	}
+	return most
 }
