@@ -37,7 +37,7 @@ type attempt struct {
 	liftedFrom map[*ledger.Application]bool
 	wholes     map[*gang.Gang]*unit    // what is left of each gang, as far as it has been worked out
 	sharings   map[*gang.Gang]*sharing // likewise
-	metSharing bool                    // some candidate has been charged for a shared claim
+	metCostly  bool                    // some candidate has been a large gang, or charged for a shared claim
 	reliers    map[*ledger.Pod]int     // how many units rely on each
 
 	// Barred are the pods that earlier attempts have found they may not take, and unfair those that this one has.

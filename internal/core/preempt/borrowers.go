@@ -17,7 +17,7 @@ type reclaim struct {
 	// balancing takes only what leaves the victims' queue with its ideal share.
 	balancing bool
 	returned  map[*ledger.Pod]bool // see Preempter.Kept
-	// givesWay is set for a claimant that is worn, and would borrow too. It takes no pod that has returned.
+	// givesWay is set for a claimant that may be taking turns with another. It takes no pod that has returned.
 	givesWay bool
 }
 
@@ -72,6 +72,12 @@ func withinGuarantees(u *unit) bool {
 		some = true
 	}
 	return some
+}
+
+// givesWay reports whether a claimant is worn and would borrow too. One that is most worn gives way
+// in any case, since the rest of its leaf's work may be what borrows.
+func givesWay(leaf *queue.Queue, wear, pool int, ask resource.Vector) bool {
+	return wear >= mostWorn || wear >= worn && passesGuarantee(leaf, pool, ask)
 }
 
 // passesGuarantee reports whether an ask would take a leaf above any of its guarantees, and above what its devices bring.

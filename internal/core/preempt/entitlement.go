@@ -177,7 +177,7 @@ func (p *Preempter) claiming(r *place.Request, e entitlement, all claims) (entit
 	}
 	e.rule = &reclaim{
 		leaf: r.Seat.Leaf, claims: all, deadZone: p.ledger.Config().Preemption.DeadZonePercent, balancing: e.balancing, returned: p.returned,
-		givesWay: p.Wear(r.First.App()) >= worn && passesGuarantee(r.Seat.Leaf, e.pool, e.ask),
+		givesWay: givesWay(r.Seat.Leaf, p.Wear(r.First.App()), e.pool, e.ask),
 	}
 	if short := r.Seat.Shortage(&r.Ask, r.Ask.Request, e.ask, e.pool); short != nil && !e.cures(short) {
 		return e, &reason.Obstacle{Kind: reason.OwnQuota, Queue: short.Queue().Path}

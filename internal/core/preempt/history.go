@@ -17,16 +17,34 @@ type history struct {
 	lostAt map[string]int64
 	// returned are the pods that have preempted soon after their leaf lost one.
 	returned map[*ledger.Pod]bool
-	// evictions has what each application has lost, as a multiple of its size. It is swept when it has sweepAt entries.
-	evictions map[*ledger.Application]float64
-	sweepAt   int
+	// losses is swept when it has sweepAt entries.
+	losses  map[applicationKey]losses
+	sweepAt int
 
 	evicted  resource.Vector // in this round
 	roundEnd int64
 }
 
+// applicationKey outlasts an application's record, which ends if a victim is not replaced at once.
+type applicationKey struct{ namespace, id string }
+
+func keyOf(app *ledger.Application) applicationKey { return applicationKey{app.Namespace(), app.ID()} }
+
+// losses are what plans have taken from an application.
+type losses struct {
+	times float64 // as a multiple of its size
+	last  int64
+}
+
+// countFor reports whether they are those of an application that was submitted at a time, and not of an earlier one with its ID.
+func (l losses) countFor(submitted int64) bool {
+	// A victim's grace period counts for up to 10 minutes, and a Job backs off for up to 10 more.
+	const replacedWithin = 20 * time.Minute
+	return submitted-l.last < replacedWithin.Microseconds()
+}
+
 func newHistory() history {
-	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}, evictions: map[*ledger.Application]float64{}}
+	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}, losses: map[applicationKey]losses{}}
 }
 
 // Pace counts a plan against the cap on each round. If the plan must wait, it
@@ -84,18 +102,34 @@ const moreWorn, mostWorn = 5, 7
 // Wear is how often an application has lost as many pods as it has.
 func (h *history) Wear(app *ledger.Application) int {
 	const slack = 1e-6 // for the sum of fractions
-	return int(h.evictions[app] + slack)
+	return int(h.timesLost(app) + slack)
+}
+
+func (h *history) timesLost(app *ledger.Application) float64 {
+	lost := h.losses[keyOf(app)]
+	if !lost.countFor(app.Submitted()) {
+		return 0
+	}
+	return lost.times
+}
+
+// isSpent reports that some losses count for no application, and never will.
+func (p *Preempter) isSpent(key applicationKey, lost losses) bool {
+	if app := p.ledger.Application(key.namespace, key.id); app != nil {
+		return !lost.countFor(app.Submitted())
+	}
+	return !lost.countFor(p.ledger.Now())
 }
 
 // wearOut counts a victim against its application.
 func (p *Preempter) wearOut(victim *ledger.Pod) {
-	if len(p.evictions) >= p.sweepAt {
-		maps.DeleteFunc(p.evictions, func(app *ledger.Application, _ float64) bool { return app.Closed() })
-		p.sweepAt = 2*len(p.evictions) + 64
+	if len(p.losses) >= p.sweepAt {
+		maps.DeleteFunc(p.losses, p.isSpent)
+		p.sweepAt = 2*len(p.losses) + 64
 	}
 	app := victim.App()
 	before := p.Wear(app)
-	p.evictions[app] += 1 / float64(len(app.Pods()))
+	p.losses[keyOf(app)] = losses{times: p.timesLost(app) + 1/float64(len(app.Pods())), last: p.ledger.Now()}
 	if p.Wear(app) != before {
 		p.accountOf(victim.Seat().Leaf, victim.Pool()).roll = nil
 	}

@@ -252,7 +252,7 @@ func (s *nodeSearch) needOn(n *node.Node) need {
 
 // makeRoom takes units until the member fits on a node.
 func (s *nodeSearch) makeRoom(n *node.Node, room *need) (units []unit, ok bool) {
-	if s.metSharing && !s.freesEnough(n, room) {
+	if s.metCostly && !s.freesEnough(n, room) {
 		return nil, false
 	}
 	lacking := slices.Clone(room.lack)
@@ -267,6 +267,41 @@ func (s *nodeSearch) makeRoom(n *node.Node, room *need) (units []unit, ok bool) 
 	return s.prune(units, room), true
 }
 
+// freesEnough is false if pinned claims and pods that cannot go would keep a need on a node from being met, even if all else went.
+// Finding that out by taking them would cost a large gang's size on each of its nodes.
+func (t *attempt) freesEnough(n *node.Node, room *need) bool {
+	left := need{lack: slices.Clone(room.lack)}
+	for _, pod := range t.ledger.On(n) {
+		help := room.helpOf(pod)
+		if room.part(help) > 0 && t.stays(pod) {
+			continue
+		}
+		left.lack.Add(help, -1)
+		for _, claim := range t.evictor.ClaimsChargedTo(pod, t.asked()) {
+			if pod.Seat() != nil && !pod.Lifted() && t.isPinned(claim, pod) {
+				left.lack.Add(room.helpOfRoom(t.ledger.Measure(claim.Charge).Request, claim.Devices), 1)
+			}
+		}
+	}
+	return left.met()
+}
+
+// stays reports that no plan of this attempt can take a pod.
+func (t *attempt) stays(pod *ledger.Pod) bool {
+	if pod.State() != ledger.Running || t.chosen[pod] {
+		return false
+	}
+	if pod.Seat() == nil || !t.open(t.accountOf(pod.Seat().Leaf, pod.Pool())).open {
+		return true
+	}
+	ruling := t.selection.Judge(pod)
+	if !ruling.Protected || ruling.Until != 0 {
+		return false
+	}
+	t.findings.note(ruling)
+	return true
+}
+
 // makeWay adds to the units on a node those that the constraints need gone, as for a port.
 func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
 	inTheWay, ok := s.inTheWay(n, units)
@@ -278,7 +313,7 @@ func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
 			continue // It goes with its gang.
 		}
 		var u unit
-		if !s.fillUnit(&u, pod, s.wanted) {
+		if !s.fillInTheWay(&u, pod) {
 			return units, false
 		}
 		u.takenFor = s.wanted
@@ -286,6 +321,14 @@ func (s *nodeSearch) makeWay(n *node.Node, units []unit) ([]unit, bool) {
 		units = append(units, u)
 	}
 	return units, true
+}
+
+// fillInTheWay is fillUnit for a pod that the constraints may need gone. They need its devices only if they pick the member's.
+func (s *nodeSearch) fillInTheWay(u *unit, pod *ledger.Pod) bool {
+	if s.member.Spec().PicksDevices {
+		return s.fillUnit(u, pod, s.wanted)
+	}
+	return s.fillUnitToFree(u, pod, s.wanted, nil)
 }
 
 // inTheWay returns the pods that must go beside some units, for the constraints to accept the member
@@ -304,7 +347,7 @@ func (s *nodeSearch) inTheWay(n *node.Node, units []unit) (pods []*ledger.Pod, o
 	var others []unit
 	for _, pod := range slices.Clone(s.ledger.On(n)) {
 		var u unit
-		if !pod.Lifted() && s.fillUnit(&u, pod, s.wanted) {
+		if !pod.Lifted() && s.fillInTheWay(&u, pod) {
 			s.liftPods(&u)
 			others = append(others, u)
 		}

@@ -47,7 +47,7 @@ func (t *attempt) sharingOf(u *unit) *sharing {
 	if ways := t.sharings[u.gang]; ways != nil && u.whole != nil && ways.alone.account == u.account {
 		return ways
 	}
-	t.metSharing = true
+	t.metCostly = true
 	ways := &sharing{alone: *u, together: *u}
 	t.leaveClaims(&ways.alone)
 	ways.ruling = t.addSharers(&ways.together)
@@ -102,7 +102,7 @@ func (t *attempt) isPinned(claim *ledger.SharedClaim, bearer *ledger.Pod) bool {
 		if user == bearer || t.chosen[user] || user.Lifted() || evict.Going(user, t.ledger.Now()) {
 			continue
 		}
-		ruling := t.selection.Judge(user)
+		ruling := t.judgeWithCompany(user)
 		// In the bearer's own leaf, a minimum run time runs from the start of the first user.
 		if ruling.Until != 0 && user.Seat().Leaf == bearer.Seat().Leaf {
 			continue
@@ -115,24 +115,18 @@ func (t *attempt) isPinned(claim *ledger.SharedClaim, bearer *ledger.Pod) bool {
 	return false
 }
 
+// judgeWithCompany returns the ruling on a pod, and on the rest of its gang if that goes whole.
+func (t *attempt) judgeWithCompany(pod *ledger.Pod) evict.Ruling {
+	ruling := t.selection.Judge(pod)
+	if g := t.selection.Company(pod); g != nil && !ruling.Protected {
+		return t.wholeOf(g, t.accountOf(pod.Seat().Leaf, pod.Pool())).ruling
+	}
+	return ruling
+}
+
 // looseClaims returns the shared claims of a pod that the plan asks for, and that are not pinned.
 func (t *attempt) looseClaims(pod *ledger.Pod) []*ledger.SharedClaim {
 	return slices.DeleteFunc(t.evictor.ClaimsChargedTo(pod, t.asked()), func(claim *ledger.SharedClaim) bool { return t.isPinned(claim, pod) })
-}
-
-// freesEnough is false if pinned claims would keep a need on a node from being met, even if all its pods went.
-// Finding that out by taking them would cost a large gang's size on each of its nodes.
-func (t *attempt) freesEnough(n *node.Node, room *need) bool {
-	left := need{lack: slices.Clone(room.lack)}
-	for _, pod := range t.ledger.On(n) {
-		left.lack.Add(room.helpOf(pod), -1)
-		for _, claim := range t.evictor.ClaimsChargedTo(pod, t.asked()) {
-			if pod.Seat() != nil && !pod.Lifted() && t.isPinned(claim, pod) {
-				left.lack.Add(room.helpOfRoom(t.ledger.Measure(claim.Charge).Request, claim.Devices), 1)
-			}
-		}
-	}
-	return left.met()
 }
 
 // addSharers adds to a unit the pods without which its devices do not come free. It returns the ruling on all of them.

@@ -41,6 +41,11 @@ func (u *unit) pods() []*ledger.Pod {
 
 // fillUnit fills in what would go with a pod, and reports whether that may be taken for a lack.
 func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool {
+	return t.fillUnitToFree(u, pod, lack, lack)
+}
+
+// fillUnitToFree is fillUnit where the rule judges the pod by a lack, but only some other room has to come free.
+func (t *attempt) fillUnitToFree(u *unit, pod *ledger.Pod, lack, room resource.Vector) bool {
 	*u = unit{pod: pod}
 	if pod.State() == ledger.Leaving {
 		if pod.Spec().Sharing != nil {
@@ -65,7 +70,7 @@ func (t *attempt) fillUnit(u *unit, pod *ledger.Pod, lack resource.Vector) bool 
 	}
 	ruling := t.weigh(u)
 	if u.shares && !ruling.Protected {
-		t.weighSharing(u, lack)
+		t.weighSharing(u, room)
 	}
 	if ruling.Protected {
 		t.findings.note(ruling)
@@ -100,6 +105,9 @@ func (t *attempt) weigh(u *unit) evict.Ruling {
 	return ruling
 }
 
+// largeGang is the size from which taking a gang on trial costs more than a look at all the pods of a node.
+const largeGang = 64
+
 // wholeOf returns what is left of a gang as one unit. Only its ruling is filled in if it is protected.
 func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
 	if u := t.wholes[g]; u != nil && u.account == a {
@@ -108,6 +116,7 @@ func (t *attempt) wholeOf(g *gang.Gang, a *account) *unit {
 	u := &unit{account: a, whole: slices.DeleteFunc(t.selection.Rest(g), func(pod *ledger.Pod) bool { return t.chosen[pod] })}
 	t.wholes[g] = u
 	t.work.Look(len(g.Members()))
+	t.metCostly = t.metCostly || len(u.whole) >= largeGang
 	u.ruling = t.selection.Judge(u.whole...)
 	if u.ruling.Protected {
 		return u
