@@ -17,6 +17,7 @@ type gauge struct {
 	engine inspect.Inspector
 	charts bool
 	queues map[string]*watched
+	all    []*watched // the same, in the order of their coming, which is quicker to walk
 	moved  []*watched // since the last instant
 	// reshared is set when a queue is new to the charts. Resizes are the engine's, as of the last instant.
 	reshared bool
@@ -24,9 +25,10 @@ type gauge struct {
 }
 
 type watched struct {
-	queue *queue.Identity
-	tally *measure.Tally
-	moved bool
+	path   string
+	parent *watched // nil for root
+	tally  *measure.Tally
+	moved  bool
 }
 
 func newGauge(engine *core.Engine, meter *measure.Meter, charts bool) *gauge {
@@ -40,21 +42,27 @@ func (g *gauge) tally(path string) *measure.Tally {
 	return g.Tally(path)
 }
 
+// watch returns the record of a queue, which it makes if need be.
 func (g *gauge) watch(q *queue.Identity) *watched {
 	w := g.queues[q.Path]
-	if w == nil {
-		w = &watched{tally: g.tally(q.Path)}
-		g.queues[q.Path] = w
+	if w != nil {
+		return w
 	}
-	w.queue = q
-	if !w.moved {
-		w.moved = true
-		g.moved = append(g.moved, w)
-		if q.Parent != nil {
-			g.watch(q.Parent)
-		}
+	w = &watched{path: q.Path, tally: g.tally(q.Path)}
+	g.queues[q.Path] = w
+	g.all = append(g.all, w)
+	if q.Parent != nil {
+		w.parent = g.watch(q.Parent)
 	}
 	return w
+}
+
+// markMoved has a queue, and those above it, looked at when the instant ends.
+func (g *gauge) markMoved(w *watched) {
+	for ; w != nil && !w.moved; w = w.parent {
+		w.moved = true
+		g.moved = append(g.moved, w)
+	}
 }
 
 // Pod implements ledger.Listener.
@@ -63,10 +71,11 @@ func (g *gauge) Pod(entry ledger.PodEntry) {
 	if leaf == nil {
 		return
 	}
-	tally := g.watch(leaf).tally
-	if j := podOf(entry.Pod).job; j.tally != tally && !j.ended {
+	w := g.watch(leaf)
+	g.markMoved(w)
+	if j := podOf(entry.Pod).job; j.tally != w.tally && !j.ended {
 		j.tally.Wait(-j.waiting)
-		j.tally = tally
+		j.tally = w.tally
 		j.outcome.Queue = leaf.Path
 		j.tally.Wait(j.waiting)
 	}
@@ -80,9 +89,9 @@ func (g *gauge) settle() {
 	resizes := g.engine.Counts().Resizes
 	if g.reshared || resizes != g.resizes {
 		g.resizes = resizes
-		for _, w := range g.queues {
+		for _, w := range g.all {
 			if w.tally.Waits() {
-				g.watch(w.queue)
+				g.markMoved(w)
 			}
 		}
 		g.reshared = false
@@ -92,8 +101,8 @@ func (g *gauge) settle() {
 	}
 	for _, w := range g.moved {
 		w.moved = false
-		if w.queue.Parent != nil {
-			w.tally.Starve(g.engine.Starved(w.queue.Path))
+		if w.parent != nil {
+			w.tally.Starve(g.engine.Starved(w.path))
 		}
 	}
 	g.moved = g.moved[:0]

@@ -12,7 +12,7 @@ import (
 type share struct {
 	min, max, used, pending int64
 	disabled                bool // a leaf whose pods are no victims
-	children                []*share
+	children                []share
 
 	protected int64 // what it has above its min that cannot be taken
 	ideal     int64
@@ -23,8 +23,8 @@ type share struct {
 func (s *share) protect() int64 {
 	excess := max(s.used-s.min, 0)
 	var takeable int64
-	for _, child := range s.children {
-		takeable += child.protect()
+	for i := range s.children {
+		takeable += s.children[i].protect()
 	}
 	if len(s.children) == 0 && !s.disabled {
 		takeable = excess
@@ -43,7 +43,8 @@ func (s *share) protect() int64 {
 func (s *share) divide(balancing bool) {
 	left := s.ideal
 	var guaranteed, others []bucket
-	for _, child := range s.children {
+	for i := range s.children {
+		child := &s.children[i]
 		child.ideal = min(child.used, child.min+child.protected)
 		left -= child.ideal
 		most := min(child.max, resource.Sum(child.used, child.pending))
@@ -60,8 +61,8 @@ func (s *share) divide(balancing bool) {
 	}
 	left = pour(left, guaranteed)
 	pour(left, others)
-	for _, child := range s.children {
-		child.divide(balancing)
+	for i := range s.children {
+		s.children[i].divide(balancing)
 	}
 }
 

@@ -7,16 +7,16 @@ import (
 	"github.com/allot-scheduler/allot/internal/resource"
 )
 
-func leaf(least, used, pending int64) *share {
-	return &share{min: least, max: resource.Unlimited, used: used, pending: pending}
+func leaf(least, used, pending int64) share {
+	return share{min: least, max: resource.Unlimited, used: used, pending: pending}
 }
 
-func disabled(s *share) *share {
+func disabled(s share) share {
 	s.disabled = true
 	return s
 }
 
-func parent(least int64, children ...*share) *share {
+func parent(least int64, children ...share) share {
 	s := leaf(least, 0, 0)
 	for _, child := range children {
 		s.used, s.pending, s.children = s.used+child.used, s.pending+child.pending, children
@@ -40,7 +40,7 @@ func TestIdeals(t *testing.T) {
 	capped := leaf(50, 60, 0)
 	capped.max = 55
 	for name, c := range map[string]struct {
-		root      *share
+		root      share
 		balancing bool
 		want      []int64
 	}{

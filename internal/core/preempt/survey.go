@@ -197,16 +197,17 @@ func (p *Preempter) findIdeals(pool int, wanted resource.Vector, balancing bool)
 	}
 }
 
-func (p *Preempter) shareOf(q *queue.Queue, key idealKey) *share {
+func (p *Preempter) shareOf(q *queue.Queue, key idealKey) share {
 	in := &q.InPool[key.pool]
-	s := &share{
+	s := share{
 		min: in.Guarantee.At(key.id), max: in.Max.At(key.id), used: q.Staying(key.pool, key.id),
 		pending: q.Usage.In(queue.Pending, key.pool).At(key.id), disabled: q.Settings().Protected, account: p.accountOf(q, key.pool),
 	}
 	p.work.Look(len(q.Children))
 	if s.used > 0 || s.pending > 0 {
-		for _, child := range q.Children {
-			s.children = append(s.children, p.shareOf(child, key))
+		s.children = make([]share, len(q.Children))
+		for i, child := range q.Children {
+			s.children[i] = p.shareOf(child, key)
 		}
 	}
 	return s
@@ -214,7 +215,7 @@ func (p *Preempter) shareOf(q *queue.Queue, key idealKey) *share {
 
 func (s *share) keep(key idealKey) {
 	s.account.ideal(key.balancing).Set(key.id, s.ideal)
-	for _, child := range s.children {
-		child.keep(key)
+	for i := range s.children {
+		s.children[i].keep(key)
 	}
 }
