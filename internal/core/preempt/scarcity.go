@@ -56,23 +56,60 @@ func (p *Preempter) PlainlyUnentitled(r *place.Request, pools uint64) bool {
 
 // plainlyAbove reports that the gang passes its guarantee of the scarcest resource that it asks for, and that no device brings it more.
 func (c claimant) plainlyAbove() bool {
-	var scarcest resource.ID
+	for i, need := range c.ask {
+		if id := resource.ID(i); need > 0 && c.ledger.Names().IsDevice(id) && c.leaf.Written(c.pool, id).Admits(need) {
+			return false
+		}
+	}
+	return c.excess().stands()
+}
+
+// Excess is a gang's need of the scarcest resource that it asks for. The zero value is of no gang, and never stands.
+type Excess struct {
+	leaf     *queue.Queue
+	pool     int
+	id       resource.ID
+	need     int64
+	scarcity uint64
+}
+
+func (c claimant) excess() Excess {
+	e := Excess{leaf: c.leaf, pool: c.pool}
 	var least float64
-	found := false
 	for i, need := range c.ask {
 		if need <= 0 {
 			continue
 		}
-		id := resource.ID(i)
-		if c.ledger.Names().IsDevice(id) && c.leaf.Written(c.pool, id).Admits(need) {
-			return false
-		}
-		if share := c.freeShare(id); !found || share < least {
-			scarcest = id
+		if share := c.freeShare(resource.ID(i)); e.need == 0 || share < least {
+			e.id = resource.ID(i)
+			e.need = need
 			least = share
-			found = true
 		}
 	}
-	g := c.leaf.Written(c.pool, scarcest)
-	return found && scarcest != resource.Pods && g.Holder != nil && !g.Admits(c.ask[scarcest])
+	return e
+}
+
+// ExcessOf sums up why a gang is plainly unentitled, given the present Scarcity, so that it can be checked again without
+// reading the gang. It returns the zero value if the answer rests on more: on several pools, or on a second resource that is a device.
+func (p *Preempter) ExcessOf(r *place.Request, scarcity uint64) Excess {
+	usable := r.Seat.Usable
+	if bits.OnesCount64(usable) != 1 || !p.PlainlyUnentitled(r, usable) {
+		return Excess{}
+	}
+	e := claimant{p, r.Seat.Leaf, bits.TrailingZeros64(usable), r.Ask.Request}.excess()
+	for i, need := range r.Ask.Request {
+		if id := resource.ID(i); need > 0 && id != e.id && p.ledger.Names().IsDevice(id) {
+			return Excess{}
+		}
+	}
+	e.scarcity = scarcity
+	return e
+}
+
+// Stands reports whether the gang is still plainly unentitled, if neither it nor the configuration has changed.
+func (e Excess) Stands(scarcity uint64) bool { return e.scarcity == scarcity && e.stands() }
+
+func (e Excess) stands() bool {
+	g := e.leaf.Written(e.pool, e.id)
+	return e.need > 0 && e.id != resource.Pods && g.Holder != nil && !g.Admits(e.need)
 }

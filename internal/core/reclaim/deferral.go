@@ -150,8 +150,9 @@ func (c *Reclaimer) ReviewDeferrals() {
 	}
 	turn := d.reviewing[:min(len(d.reviewing), linesInATurn)]
 	d.reviewing = d.reviewing[len(turn):]
+	scarcity := c.parts.Preempter.Scarcity()
 	for _, t := range turn {
-		c.reconsider(t)
+		c.reconsider(t, scarcity)
 	}
 	clear(turn)
 }
@@ -177,7 +178,11 @@ func (c *Reclaimer) beginReview() {
 		}
 	}
 	for _, q := range d.lowered {
-		d.reviewing = append(d.reviewing, d.unentitled[q]...)
+		for _, t := range d.unentitled[q] {
+			if d.full || !t.excess.Stands(scarcity) {
+				d.reviewing = append(d.reviewing, t)
+			}
+		}
 	}
 	failed, more := d.retries.inReview()
 	d.reviewing = append(d.reviewing, failed...)
@@ -190,12 +195,13 @@ func (c *Reclaimer) beginReview() {
 	d.due = false
 }
 
-func (c *Reclaimer) reconsider(t *tries) {
+func (c *Reclaimer) reconsider(t *tries, scarcity uint64) {
 	c.parts.Work.Look(1)
 	if !t.deferred() {
 		return // It has been tried, or has ended, since it was listed.
 	}
 	d, r := &c.deferrals, t.line.Request()
+	t.excess = c.parts.Preempter.ExcessOf(r, scarcity)
 	if t.awaits != nil && t.unentitled && !t.partly && c.parts.Preempter.PlainlyUnentitled(r, d.reviewed) {
 		return
 	}

@@ -27,7 +27,8 @@ type tries struct {
 	// While it is deferred, it is either unentitled and awaits a queue, or among the failures of its leaf.
 	unentitled   bool
 	awaits       *queue.Queue
-	partly       bool // as Preempter.Awaits has it
+	partly       bool           // as Preempter.Awaits has it
+	excess       preempt.Excess // as of the last review, unless it has been tried since
 	inUnentitled int32
 	among        *failures
 	failure      uint64 // the number of its last
@@ -67,6 +68,7 @@ func (c *Reclaimer) Forget(line *backlog.Line) {
 // or has failed. It reports whether they do. If not, the line is woken when that may have changed.
 func (c *Reclaimer) Preempt(line *backlog.Line, failure *place.Failure) bool {
 	r, t := line.Request(), c.triesOf(line)
+	t.excess = preempt.Excess{}
 	if failure != nil && !failure.Stopped() && c.move(t, line) {
 		return true
 	}
