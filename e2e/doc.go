@@ -1,4 +1,4 @@
-// Package e2e tests allot against real servers on loopback: go test -tags e2e ./e2e.
+// Package e2e tests allot against real servers on loopback: go test -tags e2e -count=1 ./e2e.
 //
 // [StartCluster] takes etcd and kube-apiserver from the folder in KUBEBUILDER_ASSETS, or else builds them from Go
 // modules into the user's cache. That takes about six minutes, once, so give the first run -timeout 30m.
