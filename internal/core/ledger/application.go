@@ -10,7 +10,7 @@ import (
 
 // Application is the pods with one ID in one namespace.
 type Application struct {
-	key       applicationKey
+	key       ApplicationKey
 	name      string
 	serial    uint64
 	first     *PodSpec
@@ -41,16 +41,20 @@ type Application struct {
 	inAll, inLeaf int32
 }
 
-type applicationKey struct{ namespace, id string }
+// ApplicationKey tells apart the applications that are under way. A later one may have the key of one that has ended.
+type ApplicationKey struct{ Namespace, ID string }
 
 func indexOfApplication(a *Application) *int32 { return &a.inAll }
 func indexInLeaf(a *Application) *int32        { return &a.inLeaf }
 
+// Key is the application's namespace and ID.
+func (a *Application) Key() ApplicationKey { return a.key }
+
 // Namespace is that of the application's pods.
-func (a *Application) Namespace() string { return a.key.namespace }
+func (a *Application) Namespace() string { return a.key.Namespace }
 
 // ID is unique in the namespace, among the applications that are under way.
-func (a *Application) ID() string { return a.key.id }
+func (a *Application) ID() string { return a.key.ID }
 
 // Name is the namespace and the ID, with a slash between.
 func (a *Application) Name() string { return a.name }
@@ -104,7 +108,7 @@ func (a *Application) Closed() bool { return a.closed }
 
 // Application returns an application, or nil.
 func (l *Ledger) Application(namespace, id string) *Application {
-	return l.byName[applicationKey{namespace, id}]
+	return l.byName[ApplicationKey{namespace, id}]
 }
 
 // Applications returns all that are under way.
@@ -117,7 +121,7 @@ func (l *Ledger) In(leaf *queue.Queue) []*Application { return l.inLeaf[leaf] }
 func (l *Ledger) Open(first *PodSpec) *Application {
 	l.opened++
 	a := &Application{
-		key:       applicationKey{first.Namespace, first.Submission.ID},
+		key:       ApplicationKey{first.Namespace, first.Submission.ID},
 		name:      first.Namespace + "/" + first.Submission.ID,
 		serial:    l.opened,
 		first:     first,

@@ -46,7 +46,7 @@ type Ledger struct {
 	counts  Counts
 
 	applications order.Bag[*Application]
-	byName       map[applicationKey]*Application
+	byName       map[ApplicationKey]*Application
 	inLeaf       order.Bags[*queue.Queue, *Application]
 
 	log       []Change
@@ -74,7 +74,7 @@ func New(config *queue.Config, mirror Mirror) *Ledger {
 		nodes:  node.NewIndex(names, tree.Layout()),
 		mirror: mirror,
 		byUID:  map[string]*Pod{},
-		byName: map[applicationKey]*Application{},
+		byName: map[ApplicationKey]*Application{},
 		inLeaf: order.Bags[*queue.Queue, *Application]{},
 		sizes:  sizes{byKey: map[string]*Size{}},
 	}

@@ -17,18 +17,14 @@ type history struct {
 	lostAt map[string]int64
 	// returned are the pods that have preempted soon after their leaf lost one.
 	returned map[*ledger.Pod]bool
-	// losses is swept when it has sweepAt entries.
-	losses  map[applicationKey]losses
+	// losses outlast an application's record, which ends if a victim is not replaced at once.
+	// The map is swept when it has sweepAt entries.
+	losses  map[ledger.ApplicationKey]losses
 	sweepAt int
 
 	evicted  resource.Vector // in this round
 	roundEnd int64
 }
-
-// applicationKey outlasts an application's record, which ends if a victim is not replaced at once.
-type applicationKey struct{ namespace, id string }
-
-func keyOf(app *ledger.Application) applicationKey { return applicationKey{app.Namespace(), app.ID()} }
 
 // losses are what plans have taken from an application.
 type losses struct {
@@ -44,7 +40,7 @@ func (l losses) countFor(submitted int64) bool {
 }
 
 func newHistory() history {
-	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}, losses: map[applicationKey]losses{}}
+	return history{lostAt: map[string]int64{}, returned: map[*ledger.Pod]bool{}, losses: map[ledger.ApplicationKey]losses{}}
 }
 
 // Pace counts a plan against the cap on each round. If the plan must wait, it
@@ -106,7 +102,7 @@ func (h *history) Wear(app *ledger.Application) int {
 }
 
 func (h *history) timesLost(app *ledger.Application) float64 {
-	lost := h.losses[keyOf(app)]
+	lost := h.losses[app.Key()]
 	if !lost.countFor(app.Submitted()) {
 		return 0
 	}
@@ -114,8 +110,8 @@ func (h *history) timesLost(app *ledger.Application) float64 {
 }
 
 // isSpent reports that some losses count for no application, and never will.
-func (p *Preempter) isSpent(key applicationKey, lost losses) bool {
-	if app := p.ledger.Application(key.namespace, key.id); app != nil {
+func (p *Preempter) isSpent(key ledger.ApplicationKey, lost losses) bool {
+	if app := p.ledger.Application(key.Namespace, key.ID); app != nil {
 		return !lost.countFor(app.Submitted())
 	}
 	return !lost.countFor(p.ledger.Now())
@@ -129,7 +125,7 @@ func (p *Preempter) wearOut(victim *ledger.Pod) {
 	}
 	app := victim.App()
 	before := p.Wear(app)
-	p.losses[keyOf(app)] = losses{times: p.timesLost(app) + 1/float64(len(app.Pods())), last: p.ledger.Now()}
+	p.losses[app.Key()] = losses{times: p.timesLost(app) + 1/float64(len(app.Pods())), last: p.ledger.Now()}
 	if p.Wear(app) != before {
 		p.accountOf(victim.Seat().Leaf, victim.Pool()).roll = nil
 	}
